@@ -1,0 +1,71 @@
+package dev.millrace.broker.journal;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An ordered log of records, each of which is recovered whole or not at all.
+ *
+ * <p>A position names a record. Positions only grow and are never reused while this object lives,
+ * not even after a failure, so a reply held for a lost record can never pass as durable.
+ */
+public interface Journal extends AutoCloseable {
+  /**
+   * Replays what is committed into {@code state}, then accepts appends. From then on the journal
+   * calls {@code state} from its own threads to take snapshots and to reset it after a failure.
+   *
+   * @throws JournalException if the stored data cannot be used, naming the cause
+   */
+  void open(JournaledState state);
+
+  /** Whether records are kept at all. If not, the engine does not encode them. */
+  boolean keepsRecords();
+
+  /**
+   * Copies one record into the log and returns its position. It never throws and never waits for
+   * the disk: a failure shows as {@link Durability#LOST}. Call it only while holding the engine.
+   */
+  long append(byte[] record, int length);
+
+  /**
+   * The position that must be durable before anything read from the engine now may leave. Call it
+   * only while holding the engine.
+   */
+  long readBarrier();
+
+  /** What has become of a position. Any thread may call; it takes no lock. */
+  Durability durability(long position);
+
+  /**
+   * Runs {@code signal} once {@code position} is no longer pending: at once if that is so already,
+   * otherwise on the sync thread. So the signal may only wake another thread. Any thread may call.
+   */
+  void whenSettled(long position, Runnable signal);
+
+  /** Why a write may not run now, or null if it may. Called before every write, so it is cheap. */
+  @Nullable String writeRefusal();
+
+  /**
+   * Waits, for a bounded time, while the unsynced backlog is at its limit. Writers call it after
+   * releasing the engine.
+   */
+  void awaitCapacity();
+
+  /** Changes when records count as durable. Any thread may call. */
+  void syncPolicy(SyncPolicy policy);
+
+  /**
+   * Sets when a snapshot starts by itself: once the records since the last one exceed both {@code
+   * minimumBytes} and {@code growthPercent} of its size. A percentage of 0 means never.
+   */
+  void snapshotThreshold(long minimumBytes, int growthPercent);
+
+  /** Starts a snapshot in the background, or returns false if one is under way. Never blocks. */
+  boolean startSnapshot();
+
+  /** Figures for {@code INFO}. Any thread may call. */
+  JournalStatus status();
+
+  /** Makes every appended record durable and ends the journal's threads. Do not hold the engine. */
+  @Override
+  void close();
+}

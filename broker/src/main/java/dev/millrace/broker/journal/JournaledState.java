@@ -1,0 +1,19 @@
+package dev.millrace.broker.journal;
+
+import java.util.function.Consumer;
+
+/** The engine as a journal sees it. Each method takes the engine itself, and may wait for it. */
+public interface JournaledState {
+  /**
+   * Empties the state and rebuilds it from the records that {@code replay} gives, in order, to the
+   * consumer. The engine is held throughout, so nothing is appended meanwhile.
+   */
+  void rebuild(Consumer<RecordConsumer> replay);
+
+  /**
+   * Freezes the state between two records, in a pause that does not depend on its size.
+   *
+   * @param atFreeze runs while the engine is held and every change in the image has been appended
+   */
+  StateImage freeze(Runnable atFreeze);
+}
