@@ -22,6 +22,27 @@
           <groupId>net.openhft</groupId>
           <artifactId>chronicle-analytics</artifactId>
         </exclusion>
+        <!-- Native calls, CPU pinning, code generation and tools: the journal uses none. -->
+        <exclusion>
+          <groupId>net.openhft</groupId>
+          <artifactId>affinity</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>net.openhft</groupId>
+          <artifactId>compiler</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>net.java.dev.jna</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.github.jnr</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>commons-cli</groupId>
+          <artifactId>commons-cli</artifactId>
+        </exclusion>
       </exclusions>
     </dependency>
     <dependency>

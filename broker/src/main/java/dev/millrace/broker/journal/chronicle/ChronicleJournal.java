@@ -1,0 +1,233 @@
+package dev.millrace.broker.journal.chronicle;
+
+import dev.millrace.broker.journal.Durability;
+import dev.millrace.broker.journal.Journal;
+import dev.millrace.broker.journal.JournalException;
+import dev.millrace.broker.journal.JournalStatus;
+import dev.millrace.broker.journal.JournaledState;
+import dev.millrace.broker.journal.SyncPolicy;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A journal in a local directory, written through Chronicle Queue. docs/storage.md gives its format
+ * and guarantees.
+ *
+ * <p>An append copies into mapped memory. The sync thread forces all that has gathered since its
+ * last force, so commits group by themselves under load and a lone one waits for nobody. The same
+ * thread runs the {@link Recovery} after a failure, when there is nothing to force.
+ */
+public final class ChronicleJournal implements Journal {
+  private static final long SEGMENT_BYTES = Segment.MAPPING_BYTES - (1 << 20);
+  private static final int BACKLOG_SEGMENTS = 4;
+  private static final long CAPACITY_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final long CAPACITY_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final long EVERYSEC_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final Path directory;
+  private final Disk disk;
+  private final long segmentBytes;
+  private final long backlogLimitBytes;
+  private final Positions positions = new Positions();
+  private final Worker syncer = new Worker("sync", this::syncStep);
+  private final LogHead head;
+  private final Snapshotter snapshots;
+  private final AtomicBoolean policyChanged = new AtomicBoolean();
+  private volatile boolean syncerIdle;
+  private long forcedAtNanos = System.nanoTime();
+  private @Nullable DirectoryLock lock;
+  private @Nullable Recovery recovery;
+  private boolean used;
+
+  /** Touches nothing until {@link #open}. */
+  public ChronicleJournal(Path directory, SyncPolicy policy) {
+    this(directory, policy, new LocalDisk(), SEGMENT_BYTES);
+  }
+
+  ChronicleJournal(Path directory, SyncPolicy policy, Disk disk, long segmentBytes) {
+    this.directory = directory.toAbsolutePath();
+    this.disk = disk;
+    this.segmentBytes = segmentBytes;
+    backlogLimitBytes = BACKLOG_SEGMENTS * segmentBytes;
+    head = new LogHead(positions, policy, syncer::wake);
+    snapshots = new Snapshotter(positions, head);
+  }
+
+  @Override
+  public synchronized void open(JournaledState state) {
+    if (used) {
+      throw new IllegalStateException("A journal can be opened only once");
+    }
+    used = true;
+    ChronicleRuntime.prepare();
+    boolean interrupted = Thread.interrupted(); // Chronicle's file locks would fail
+    boolean opened = false;
+    try {
+      JournalFiles files = JournalFiles.in(directory, disk);
+      lock = new DirectoryLock(files.root());
+      recovery = new Recovery(files, state, positions, head, snapshots, segmentBytes);
+      recovery.open();
+      syncer.start();
+      snapshots.start(files, state);
+      opened = true;
+    } catch (IOException e) {
+      throw unusable(e);
+    } catch (UncheckedIOException e) {
+      throw unusable(Objects.requireNonNull(e.getCause()));
+    } finally {
+      if (!opened) {
+        close();
+      }
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private JournalException unusable(IOException cause) {
+    return new JournalException("Cannot use the data directory " + directory + ": " + cause, cause);
+  }
+
+  @Override
+  public boolean keepsRecords() {
+    return true;
+  }
+
+  @Override
+  public long append(byte[] record, int length) {
+    long position = head.append(record, length);
+    SegmentLog log = head.log();
+    if (log != null) {
+      if (syncerIdle || isForceUrgent(log)) {
+        syncer.wake();
+      }
+      snapshots.logGrew(log);
+    }
+    return position;
+  }
+
+  @Override
+  public long readBarrier() {
+    return positions.last();
+  }
+
+  @Override
+  public Durability durability(long position) {
+    return positions.durability(position);
+  }
+
+  @Override
+  public void whenSettled(long position, Runnable signal) {
+    positions.whenSettled(position, signal);
+  }
+
+  @Override
+  public @Nullable String writeRefusal() {
+    return head.writeRefusal();
+  }
+
+  @Override
+  public void awaitCapacity() {
+    if (!isBacklogFull()) {
+      return;
+    }
+    long start = System.nanoTime();
+    while (isBacklogFull()
+        && System.nanoTime() - start < CAPACITY_WAIT_NANOS
+        && !Thread.currentThread().isInterrupted()) {
+      LockSupport.parkNanos(this, CAPACITY_POLL_NANOS);
+    }
+  }
+
+  private boolean isBacklogFull() {
+    SegmentLog log = head.log();
+    return log != null && log.unforcedBytes() >= backlogLimitBytes;
+  }
+
+  @Override
+  public void syncPolicy(SyncPolicy policy) {
+    head.policy(policy);
+    policyChanged.set(true); // one force settles what the old policy left pending
+    syncer.wake();
+  }
+
+  @Override
+  public void snapshotThreshold(long minimumBytes, int growthPercent) {
+    snapshots.threshold(minimumBytes, growthPercent);
+  }
+
+  @Override
+  public boolean startSnapshot() {
+    return snapshots.request();
+  }
+
+  @Override
+  public JournalStatus status() {
+    return snapshots.status();
+  }
+
+  private boolean isForceUrgent(SegmentLog log) {
+    SyncPolicy policy = head.policy();
+    return policy == SyncPolicy.ALWAYS
+        || log.unforcedBytes() >= backlogLimitBytes / 2
+        || (policy == SyncPolicy.NO && log.hasUnforcedFinishedSegment());
+  }
+
+  private long syncStep() {
+    SegmentLog log = head.log();
+    if (log == null || positions.isDown()) {
+      return Objects.requireNonNull(recovery).attempt();
+    }
+    if (!policyChanged.getAndSet(false)) {
+      syncerIdle = true; // before looking, so that an append either is seen or wakes this thread
+      if (log.unforcedBytes() == 0) {
+        return Worker.UNTIL_WOKEN;
+      }
+      syncerIdle = false;
+      if (!isForceUrgent(log)) {
+        if (head.policy() == SyncPolicy.NO) {
+          return Worker.UNTIL_WOKEN;
+        }
+        long dueInNanos = EVERYSEC_NANOS - (System.nanoTime() - forcedAtNanos);
+        if (dueInNanos > 0) {
+          return dueInNanos;
+        }
+      }
+    }
+    forcedAtNanos = System.nanoTime();
+    head.force(log);
+    return 0;
+  }
+
+  /**
+   * {@inheritDoc}
+   *
+   * @throws JournalException if acknowledged records cannot be forced. All is released even so.
+   */
+  @Override
+  public synchronized void close() {
+    used = true;
+    snapshots.stop();
+    syncer.stop();
+    try {
+      if (recovery != null) {
+        recovery.finish();
+      }
+    } catch (IOException e) {
+      throw new JournalException("The journal in " + directory + " did not close cleanly: " + e, e);
+    } finally {
+      Cleanup.close(recovery);
+      Cleanup.close(lock);
+      recovery = null;
+      lock = null;
+      head.markClosed();
+      positions.runSignals();
+    }
+  }
+}

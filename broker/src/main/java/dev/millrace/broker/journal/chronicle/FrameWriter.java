@@ -1,0 +1,46 @@
+package dev.millrace.broker.journal.chronicle;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** Wraps records in frames, splitting large ones. For one thread at a time. */
+abstract class FrameWriter {
+  private final ByteBuffer frame = Format.buffer(Format.MAX_FRAME_BYTES);
+
+  /** The array in which each frame is built. */
+  final byte[] frameBytes() {
+    return frame.array();
+  }
+
+  /** Stores the first {@code length} bytes of {@link #frameBytes} as one document. */
+  abstract void store(int length) throws IOException;
+
+  final void writeIdentity() throws IOException {
+    ByteBuffer identity = Format.buffer(Format.IDENTITY_BYTES);
+    Format.putIdentity(identity);
+    write(Format.IDENTITY, 0, identity.array(), Format.IDENTITY_BYTES);
+  }
+
+  final void writeMarker(byte kind, long sequence) throws IOException {
+    write(kind, sequence, frame.array(), 0);
+  }
+
+  final void writeRecord(long sequence, byte[] record, int length) throws IOException {
+    write(Format.RECORD, sequence, record, length);
+  }
+
+  private void write(byte kind, long sequence, byte[] payload, int length) throws IOException {
+    int remaining = length;
+    do {
+      int part = Math.min(remaining, Format.MAX_PAYLOAD_BYTES);
+      frame.put(Format.PAYLOAD_OFFSET, payload, length - remaining, part);
+      remaining -= part;
+      frame.put(Format.KIND_OFFSET, kind);
+      frame.putLong(Format.SEQUENCE_OFFSET, sequence);
+      frame.putInt(Format.REMAINING_OFFSET, remaining);
+      int frameLength = Format.PAYLOAD_OFFSET + part;
+      frame.putInt(0, Format.checksum(frame.array(), Format.KIND_OFFSET, frameLength));
+      store(frameLength);
+    } while (remaining > 0);
+  }
+}

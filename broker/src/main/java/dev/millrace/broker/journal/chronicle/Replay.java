@@ -1,0 +1,191 @@
+package dev.millrace.broker.journal.chronicle;
+
+import dev.millrace.broker.journal.JournalException;
+import dev.millrace.broker.journal.RecordConsumer;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One reading of the stored journal: the newest snapshot, then the segments after it. Reading
+ * changes nothing. {@link #seal} then makes the files hold exactly what was read.
+ */
+final class Replay {
+  /** A segment with records. Those before {@code forcedBytes} are under the watermark. */
+  private record Extent(long number, long forcedBytes, long validBytes) {}
+
+  private final JournalFiles files;
+  private final Watermark watermark;
+  private final List<Extent> extents = new ArrayList<>();
+  private long firstSegment = 1;
+  private long sequence;
+  private long snapshotBytes;
+  private long snapshotMillis;
+  private String ending;
+
+  /**
+   * Gives {@code out} every whole record up to {@code lastSequence}.
+   *
+   * @throws JournalException if a record under the watermark is unreadable or a file is missing
+   */
+  Replay(JournalFiles files, Watermark watermark, long lastSequence, RecordConsumer out)
+      throws IOException {
+    this.files = files;
+    this.watermark = watermark;
+    List<Long> snapshots = files.snapshotNumbers();
+    if (!snapshots.isEmpty()) {
+      firstSegment = snapshots.get(snapshots.size() - 1);
+      readSnapshot(files.snapshot(firstSegment), out);
+    }
+    ending = files.segment(firstSegment) + " is missing";
+    for (long number : segmentsToRead()) {
+      if (!readSegment(number, lastSequence, out)) {
+        break;
+      }
+    }
+    if (sequence < watermark.sequence()) {
+      throw files.damage(
+          "records up to "
+              + watermark.sequence()
+              + " were synced, but record "
+              + (sequence + 1)
+              + " cannot be read: "
+              + ending);
+    }
+  }
+
+  private void readSnapshot(Path file, RecordConsumer out) throws IOException {
+    try (FrameReader reader = new FrameReader(file)) {
+      sequence = reader.readStart();
+      long count = 0;
+      while (sequence >= 0 && reader.readRecord(count + 1, out)) {
+        count++;
+      }
+      if (sequence < 0 || !reader.stoppedAtEnd(count)) {
+        throw files.damage(file + " has no valid record at byte " + reader.validBytes());
+      }
+    }
+    snapshotBytes = Files.size(file);
+    snapshotMillis = Files.getLastModifiedTime(file).toMillis();
+  }
+
+  private List<Long> segmentsToRead() throws IOException {
+    List<Long> numbers = files.segmentNumbers().stream().filter(n -> n >= firstSegment).toList();
+    for (int i = 0; i < numbers.size(); i++) {
+      if (numbers.get(i) != firstSegment + i) {
+        throw files.damage(
+            files.segmentDirectory(firstSegment + i)
+                + " is missing, and no snapshot stands for it");
+      }
+    }
+    return numbers;
+  }
+
+  /** Returns whether the segment continued the log. */
+  private boolean readSegment(long number, long lastSequence, RecordConsumer out)
+      throws IOException {
+    Path file = files.segment(number);
+    if (!Files.exists(file)) {
+      endsBefore(file + " is missing");
+      return false;
+    }
+    try (FrameReader reader = new FrameReader(file)) {
+      long previous = reader.readStart();
+      if (previous < 0) {
+        endsBefore(file + " has no valid header at byte 0");
+        return false;
+      }
+      if (previous != sequence) {
+        endsBefore(file + " starts after record " + previous);
+        return false;
+      }
+      long forcedBytes = 0;
+      while (sequence < lastSequence && reader.readRecord(sequence + 1, out)) {
+        if (++sequence <= watermark.sequence()) {
+          forcedBytes = reader.validBytes();
+        }
+      }
+      ending = file + " has no valid record at byte " + reader.validBytes();
+      if (sequence == previous) {
+        return false;
+      }
+      extents.add(new Extent(number, forcedBytes, reader.validBytes()));
+      return true;
+    }
+  }
+
+  private void endsBefore(String finding) {
+    ending = extents.isEmpty() ? finding : ending + ", and " + finding;
+  }
+
+  /**
+   * Makes what was read durable, and removes all else: torn tails, records that were never
+   * acknowledged, unused segments and what a snapshot replaced. A crash at any step is harmless.
+   */
+  void seal() throws IOException {
+    Disk disk = files.disk();
+    disk.delete(files.draft());
+    disk.forceDirectory(files.root());
+    files.deleteBefore(firstSegment);
+    List<Long> numbers = files.segmentNumbers();
+    // From the end, and each durably, so that no gap can appear.
+    for (int i = numbers.size() - 1; i >= 0 && numbers.get(i) >= nextSegment(); i--) {
+      files.deleteSegment(numbers.get(i));
+      disk.forceDirectory(files.root());
+    }
+    for (Extent extent : extents) {
+      seal(extent);
+    }
+    watermark.advance(sequence);
+    watermark.force();
+  }
+
+  private void seal(Extent extent) throws IOException {
+    Path path = files.segment(extent.number);
+    try (Disk.OpenFile file = files.disk().open(path);
+        RandomAccessFile source = new RandomAccessFile(path.toFile(), "r")) {
+      // A failed force leaves pages that look clean but never reached the disk. Writing them again
+      // makes this force mean something.
+      byte[] buffer = new byte[64 << 10];
+      source.seek(extent.forcedBytes);
+      for (long at = extent.forcedBytes; at < extent.validBytes; at += buffer.length) {
+        int length = (int) Math.min(buffer.length, extent.validBytes - at);
+        source.readFully(buffer, 0, length);
+        file.write(at, buffer, length);
+      }
+      if (source.length() != extent.validBytes) {
+        file.resize(extent.validBytes);
+      }
+      file.force();
+    }
+  }
+
+  /** The sequence of the last record read, or of the last that the snapshot stands for. */
+  long sequence() {
+    return sequence;
+  }
+
+  long nextSegment() {
+    return firstSegment + extents.size();
+  }
+
+  long logBytes() {
+    return extents.stream().mapToLong(Extent::validBytes).sum();
+  }
+
+  long countSegmentsSmallerThan(long bytes) {
+    return extents.stream().filter(extent -> extent.validBytes < bytes).count();
+  }
+
+  long snapshotBytes() {
+    return snapshotBytes;
+  }
+
+  /** When the snapshot was written, or 0 if there is none. */
+  long snapshotMillis() {
+    return snapshotMillis;
+  }
+}

@@ -1,0 +1,73 @@
+package dev.millrace.broker.journal.chronicle;
+
+import dev.millrace.broker.journal.StateImage;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.CancellationException;
+import java.util.function.BooleanSupplier;
+
+/** Writes a snapshot file: the documents of a segment, without Chronicle's header and indexes. */
+final class SnapshotWriter extends FrameWriter {
+  /** Forcing in steps keeps one great flush from stalling the log's commits. */
+  private static final long FORCE_STEP_BYTES = 8 << 20;
+
+  private final Disk.OpenFile file;
+  private final BooleanSupplier abandoned;
+  private final ByteBuffer buffer = Format.buffer(2 * Format.MAX_FRAME_BYTES);
+  private long recordCount;
+  private long writtenBytes;
+  private long forcedBytes;
+
+  SnapshotWriter(Disk.OpenFile file, BooleanSupplier abandoned) {
+    this.file = file;
+    this.abandoned = abandoned;
+  }
+
+  /**
+   * Writes the state after the record of that sequence, and returns the file's size. The caller
+   * forces the file.
+   *
+   * @throws CancellationException if the snapshot is abandoned
+   */
+  long write(StateImage image, long sequence) throws IOException {
+    writeIdentity();
+    writeMarker(Format.START, sequence);
+    image.writeTo(this::accept);
+    writeMarker(Format.END, recordCount);
+    flush();
+    return writtenBytes;
+  }
+
+  private void accept(byte[] record, int length) {
+    try {
+      writeRecord(++recordCount, record, length);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  void store(int length) throws IOException {
+    if (buffer.remaining() < Format.WORD_BYTES + Format.padded(length)) {
+      if (abandoned.getAsBoolean()) {
+        throw new CancellationException();
+      }
+      flush();
+    }
+    buffer.putInt(length).put(frameBytes(), 0, length);
+    while (buffer.position() % Format.WORD_BYTES != 0) {
+      buffer.put((byte) 0);
+    }
+  }
+
+  private void flush() throws IOException {
+    file.write(writtenBytes, buffer.array(), buffer.position());
+    writtenBytes += buffer.position();
+    buffer.clear();
+    if (writtenBytes - forcedBytes >= FORCE_STEP_BYTES) {
+      file.force();
+      forcedBytes = writtenBytes;
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package dev.millrace.broker.journal.chronicle;
+
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.LongSupplier;
+
+/** A thread that repeats one step, and sleeps in between for as long as the step says. */
+final class Worker {
+  static final long UNTIL_WOKEN = Long.MAX_VALUE;
+
+  private final Thread thread;
+  private final LongSupplier step;
+  private volatile boolean woken;
+  private volatile boolean stopping;
+
+  /** The step returns the nanoseconds to sleep, and must not throw. */
+  Worker(String name, LongSupplier step) {
+    this.step = step;
+    thread = new Thread(this::run, "millrace-journal-" + name);
+    thread.setDaemon(true);
+  }
+
+  void start() {
+    thread.start();
+  }
+
+  /** Has the step run again soon. Any thread may call, and repeating it costs next to nothing. */
+  void wake() {
+    if (!woken) {
+      woken = true;
+      LockSupport.unpark(thread);
+    }
+  }
+
+  /** Waits for the current step, even if the caller is interrupted. */
+  void stop() {
+    stopping = true;
+    LockSupport.unpark(thread);
+    boolean interrupted = false;
+    while (thread.isAlive()) {
+      try {
+        thread.join();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void run() {
+    while (!stopping) {
+      woken = false;
+      long sleepNanos = step.getAsLong();
+      Thread.interrupted(); // a stray interrupt would turn every sleep into a spin
+      if (woken || stopping) {
+        continue;
+      }
+      if (sleepNanos == UNTIL_WOKEN) {
+        LockSupport.park(this);
+      } else {
+        LockSupport.parkNanos(this, sleepNanos);
+      }
+    }
+  }
+}
