@@ -1,0 +1,34 @@
+package dev.millrace.broker.lua.runtime;
+
+import org.jspecify.annotations.Nullable;
+
+/** A function written in Lua, with the variables that it captured. */
+public final class LuaClosure extends LuaFunction {
+  private final Prototype prototype;
+
+  /** The value of each captured variable, or its {@link Cell} if it is ever assigned to. */
+  public final @Nullable Object[] upvalues;
+
+  public LuaClosure(Prototype prototype, int upvalueCount) {
+    this.prototype = prototype;
+    this.upvalues = upvalueCount == 0 ? Results.NONE : new Object[upvalueCount];
+  }
+
+  /** For compiled code, which then fills in the upvalues. */
+  public static LuaClosure create(Prototype prototype, int upvalueCount, LuaState state) {
+    LuaClosure closure = new LuaClosure(prototype, upvalueCount);
+    state.memory().charge(closure, 40 + 24L * upvalueCount);
+    return closure;
+  }
+
+  @Override
+  @Nullable Object invoke(LuaState state, @Nullable Object[] arguments) {
+    return prototype.code().run(this, arguments, state);
+  }
+
+  @Override
+  @Nullable Object invoke(
+      LuaState state, int count, @Nullable Object a, @Nullable Object b, @Nullable Object c) {
+    return prototype.code().run(this, count, a, b, c, state);
+  }
+}
