@@ -50,6 +50,13 @@ public interface Journal extends AutoCloseable {
    */
   void awaitCapacity();
 
+  /**
+   * Says that the engine holds changes that no record describes. The journal acts as after a failed
+   * append: until one of its threads has rebuilt the state from the records appended so far, writes
+   * are refused and the read barrier is lost. Call it only while holding the engine.
+   */
+  void reset(Throwable cause);
+
   /** Changes when records count as durable. Any thread may call. */
   void syncPolicy(SyncPolicy policy);
 

@@ -43,6 +43,9 @@ public final class NoJournal implements Journal {
   public void awaitCapacity() {}
 
   @Override
+  public void reset(Throwable cause) {}
+
+  @Override
   public void syncPolicy(SyncPolicy policy) {}
 
   @Override

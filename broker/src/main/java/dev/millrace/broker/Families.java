@@ -1,0 +1,23 @@
+package dev.millrace.broker;
+
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.family.DatabaseCommands;
+import dev.millrace.broker.command.family.ExpireCommands;
+import dev.millrace.broker.command.family.KeyCommands;
+import dev.millrace.broker.command.family.PubSubCommands;
+import dev.millrace.broker.command.family.StringCommands;
+import dev.millrace.broker.command.family.TransactionCommands;
+
+/** The list of every command family. */
+final class Families {
+  private Families() {}
+
+  static void install(Engine engine) {
+    KeyCommands.install(engine);
+    ExpireCommands.install(engine);
+    StringCommands.install(engine);
+    DatabaseCommands.install(engine);
+    TransactionCommands.install(engine);
+    PubSubCommands.install(engine);
+  }
+}

@@ -1,0 +1,147 @@
+package dev.millrace.broker;
+
+import dev.millrace.broker.command.Client;
+import dev.millrace.broker.command.CommandSpec;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Flag;
+import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.Session;
+import dev.millrace.broker.reply.ReplySink;
+import java.util.Locale;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** An in-process session, which runs one command at a time on its caller's thread. */
+final class LocalClient implements Client {
+  private final Engine engine;
+  private final Set<LocalClient> blockedClients;
+  private final boolean singleUse;
+  private final ReplyBuilder replies = new ReplyBuilder();
+
+  // Guarded by the engine.
+  private @Nullable Session session;
+  private @Nullable Outcome awaited;
+  private boolean closed;
+
+  /** Left by {@link #seal} for {@link #deliver}, if the caller may be asleep. */
+  private volatile @Nullable Outcome toWake;
+
+  /**
+   * Makes a client, whose session opens with its first command.
+   *
+   * @param blockedClients those that closing the broker must release; guarded by the engine
+   * @param singleUse whether it serves one command and is never closed
+   */
+  LocalClient(Engine engine, Set<LocalClient> blockedClients, boolean singleUse) {
+    this.engine = engine;
+    this.blockedClients = blockedClients;
+    this.singleUse = singleUse;
+  }
+
+  /** Runs a command. Its outcome is known on return, unless it has blocked. */
+  Outcome submit(byte[][] args) {
+    Outcome outcome = new Outcome(this, engine.journal());
+    engine.enter();
+    try {
+      Session own = admit(args);
+      awaited = outcome;
+      engine.dispatcher().execute(own, args);
+      if (own.isBlocked()) {
+        outcome.blocked = true;
+        blockedClients.add(this);
+      }
+    } finally {
+      engine.exit();
+    }
+    return outcome;
+  }
+
+  /** Gives up a blocked command, unless it has been served. Nothing is popped for it afterwards. */
+  boolean withdraw(Outcome outcome) {
+    return engine.call(
+        () -> {
+          if (awaited != outcome || session == null || !session.isBlocked()) {
+            return false;
+          }
+          session.stopWaiting();
+          blockedClients.remove(this);
+          awaited = null;
+          return true;
+        });
+  }
+
+  void close() {
+    engine.run(() -> disconnect(true));
+  }
+
+  @Override
+  public ReplySink replies() {
+    return replies;
+  }
+
+  @Override
+  public void seal(long position) {
+    Reply reply = replies.take();
+    Outcome outcome = awaited;
+    if (reply == null || outcome == null) {
+      return;
+    }
+    awaited = null;
+    outcome.settle(reply, position);
+    if (outcome.blocked) {
+      blockedClients.remove(this);
+      toWake = outcome;
+    }
+  }
+
+  @Override
+  public void deliver() {
+    Outcome outcome = toWake;
+    if (outcome != null) {
+      outcome.wake();
+    }
+  }
+
+  @Override
+  public void disconnect(boolean orderly) {
+    closed = true;
+    boolean wasBlocked = session != null && session.isBlocked();
+    if (session != null) {
+      engine.sessions().close(session);
+    }
+    Outcome outcome = awaited;
+    if (outcome != null && (wasBlocked || !orderly)) {
+      awaited = null;
+      blockedClients.remove(this);
+      String line = orderly || engine.isClosed() ? BrokerException.CLOSED : BrokerException.BROKEN;
+      outcome.fail(line);
+    }
+  }
+
+  private Session admit(byte[][] args) {
+    if (closed || engine.isClosed()) {
+      throw new BrokerException(BrokerException.CLOSED);
+    }
+    if (awaited != null) {
+      throw new IllegalStateException("this connection is still blocked in an earlier command");
+    }
+    CommandSpec spec = engine.commands().resolve(args);
+    if (spec != null && spec.has(Flag.STATEFUL)) {
+      checkStatefulUse(spec);
+    }
+    if (session == null) {
+      session = singleUse ? engine.sessions().openUnlisted(this) : engine.sessions().open(this);
+    }
+    return session;
+  }
+
+  private void checkStatefulUse(CommandSpec spec) {
+    String name = spec.name().toUpperCase(Locale.ROOT).replace('|', ' ');
+    if (spec.group() == Group.PUBSUB) {
+      throw new BrokerException("ERR in process, use Broker.subscribe instead of " + name);
+    }
+    if (singleUse) {
+      throw new BrokerException("ERR " + name + " needs a connection of its own: Broker.connect()");
+    }
+  }
+}

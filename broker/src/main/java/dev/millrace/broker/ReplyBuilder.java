@@ -1,0 +1,141 @@
+package dev.millrace.broker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.reply.ReplySink;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The sink that makes Java values. */
+final class ReplyBuilder implements ReplySink {
+  private static final Reply NIL = new Reply.Nil();
+  private static final Reply OK = new Reply.Status("OK");
+
+  private @Nullable Aggregate open;
+  private @Nullable Reply finished;
+
+  private record Aggregate(
+      @Nullable Aggregate parent, List<Reply> elements, int size, boolean isMap) {}
+
+  /** The reply that has been written whole, if any, which this builder then forgets. */
+  @Nullable Reply take() {
+    Reply reply = finished;
+    finished = null;
+    return reply;
+  }
+
+  @Override
+  public boolean isResp3() {
+    return true;
+  }
+
+  @Override
+  public void ok() {
+    add(OK);
+  }
+
+  @Override
+  public void simple(String text) {
+    add(new Reply.Status(decode(text)));
+  }
+
+  @Override
+  public void error(String text) {
+    add(new Reply.Failure(decode(text)));
+  }
+
+  @Override
+  public void integer(long value) {
+    add(new Reply.Whole(value));
+  }
+
+  @Override
+  public void bulk(byte[] bytes, int offset, int length) {
+    add(new Reply.Bulk(Arrays.copyOfRange(bytes, offset, offset + length)));
+  }
+
+  @Override
+  public void nullBulk() {
+    add(NIL);
+  }
+
+  @Override
+  public void nullArray() {
+    add(NIL);
+  }
+
+  @Override
+  public void doubleValue(double value) {
+    add(new Reply.Real(value));
+  }
+
+  @Override
+  public void bool(boolean value) {
+    add(new Reply.Bool(value));
+  }
+
+  @Override
+  public void bigNumber(byte[] digits) {
+    bulk(digits);
+  }
+
+  @Override
+  public void verbatim(String format, byte[] text) {
+    bulk(text);
+  }
+
+  @Override
+  public void array(int elements) {
+    begin(elements, false);
+  }
+
+  @Override
+  public void map(int pairs) {
+    begin(pairs * 2, true);
+  }
+
+  @Override
+  public void set(int elements) {
+    array(elements);
+  }
+
+  @Override
+  public void push(int elements) {
+    array(elements);
+  }
+
+  private void begin(int size, boolean isMap) {
+    open = new Aggregate(open, new ArrayList<>(size), size, isMap);
+    closeFullAggregates();
+  }
+
+  private void add(Reply reply) {
+    place(reply);
+    closeFullAggregates();
+  }
+
+  private void place(Reply reply) {
+    if (open == null) {
+      finished = reply;
+    } else {
+      open.elements().add(reply);
+    }
+  }
+
+  private void closeFullAggregates() {
+    while (open != null && open.elements().size() == open.size()) {
+      List<Reply> elements = Collections.unmodifiableList(open.elements());
+      Reply whole = open.isMap() ? new Reply.Pairs(elements) : new Reply.Array(elements);
+      open = open.parent();
+      place(whole);
+    }
+  }
+
+  private static String decode(String line) {
+    return new String(Bytes.of(line), UTF_8).replace('\r', ' ').replace('\n', ' ');
+  }
+}

@@ -1,0 +1,50 @@
+package dev.millrace.broker.bytes;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+/** Lossless moves between byte strings and {@code String}s that hold one byte in each char. */
+public final class Bytes {
+  @SuppressWarnings("MutablePublicArray") // It has no element to change.
+  public static final byte[] EMPTY = {};
+
+  private Bytes() {}
+
+  public static byte[] of(String text) {
+    return text.getBytes(ISO_8859_1);
+  }
+
+  public static String text(byte[] bytes) {
+    return new String(bytes, ISO_8859_1);
+  }
+
+  /** The start of an argument as Redis quotes it in an error: up to a limit or the first NUL. */
+  public static String excerpt(byte[] bytes, int maxLength) {
+    int length = 0;
+    while (length < bytes.length && length < maxLength && bytes[length] != 0) {
+      length++;
+    }
+    return new String(bytes, 0, length, ISO_8859_1);
+  }
+
+  /** Whether {@code bytes} spell {@code upperCaseWord} in any ASCII letter case. */
+  public static boolean spell(byte[] bytes, String upperCaseWord) {
+    if (bytes.length != upperCaseWord.length()) {
+      return false;
+    }
+    for (int i = 0; i < bytes.length; i++) {
+      if (toUpperCase(bytes[i]) != upperCaseWord.charAt(i)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  public static int toUpperCase(byte letter) {
+    return letter >= 'a' && letter <= 'z' ? letter - ('a' - 'A') : letter & 0xFF;
+  }
+
+  /** The heap that a byte array of this length takes, with its header and padding. */
+  public static long heapBytes(int length) {
+    return (length + 23L) & ~7L;
+  }
+}

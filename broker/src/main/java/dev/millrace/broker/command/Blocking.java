@@ -1,0 +1,28 @@
+package dev.millrace.broker.command;
+
+import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.types.ValueType;
+import java.util.function.Consumer;
+
+/**
+ * How a blocking command waits.
+ *
+ * @param type the command runs again when one of its keys changes and holds this type
+ * @param timeoutReply also the reply where waiting is not possible, as in {@code MULTI}
+ */
+public record Blocking(ValueType<?> type, Mode mode, Consumer<ReplySink> timeoutReply) {
+  /** Which waiters a change wakes. */
+  public enum Mode {
+    /** They compete for elements: the oldest in turn, until one finds nothing. */
+    COMPETING,
+    /** All of them. */
+    OBSERVING,
+    /** All of them, and also when the key is deleted or changes its type. */
+    OBSERVING_LOSS
+  }
+
+  /** Competes for the elements of a type, and times out with a null array. */
+  public static Blocking toPop(ValueType<?> type) {
+    return new Blocking(type, Mode.COMPETING, ReplySink::nullArray);
+  }
+}

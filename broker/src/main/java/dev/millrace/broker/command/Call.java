@@ -1,0 +1,135 @@
+package dev.millrace.broker.command;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Longs;
+import dev.millrace.broker.keyspace.Database;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.reply.ReplySink;
+import java.util.Arrays;
+import java.util.List;
+
+/** One command as its handler sees it. Argument 0 is the name. No argument's bytes may change. */
+public final class Call {
+  /** The timeout of a command that waits without end, as in the protocol. */
+  public static final long FOREVER = 0;
+
+  private final Session session;
+  private final CommandSpec spec;
+  private final byte[][] args;
+  private final boolean nested;
+
+  Call(Session session, CommandSpec spec, byte[][] args, boolean nested) {
+    this.session = session;
+    this.spec = spec;
+    this.args = args;
+    this.nested = nested;
+  }
+
+  public Engine engine() {
+    return session.engine;
+  }
+
+  public Session session() {
+    return session;
+  }
+
+  public CommandSpec spec() {
+    return spec;
+  }
+
+  public ReplySink reply() {
+    return session.replies;
+  }
+
+  /** The session's database. */
+  public Database db() {
+    return session.engine.keyspace().database(session.databaseIndex());
+  }
+
+  /** Wall time, which stands still during a command, transaction or script. */
+  public long nowMillis() {
+    return session.engine.keyspace().moment().nowMillis();
+  }
+
+  /** Whether a transaction or script makes this call. */
+  public boolean isNested() {
+    return nested;
+  }
+
+  /** The number of arguments, with the name. */
+  public int count() {
+    return args.length;
+  }
+
+  public byte[] arg(int position) {
+    return args[position];
+  }
+
+  /** All arguments. A command about to block may replace one, to run again with it. */
+  public byte[][] args() {
+    return args;
+  }
+
+  /** The arguments from {@code from} up to but without {@code to}. */
+  public List<byte[]> args(int from, int to) {
+    return Arrays.asList(args).subList(from, to);
+  }
+
+  public List<byte[]> argsFrom(int from) {
+    return args(from, args.length);
+  }
+
+  /** The argument with one byte in each char. */
+  public String text(int position) {
+    return Bytes.text(args[position]);
+  }
+
+  /** Whether the argument is this keyword, in any letter case. */
+  public boolean is(int position, String upperCaseKeyword) {
+    return Bytes.spell(args[position], upperCaseKeyword);
+  }
+
+  /** Whether the argument is this keyword, and at least {@code values} arguments follow it. */
+  public boolean is(int position, String upperCaseKeyword, int values) {
+    return position + values < args.length && is(position, upperCaseKeyword);
+  }
+
+  public long longArg(int position) {
+    return Longs.parse(args[position]);
+  }
+
+  /** An integer within inclusive bounds, with Redis's general errors. */
+  public long longArg(int position, long min, long max) {
+    long value = longArg(position);
+    if (value < min || value > max) {
+      throw new ErrorReply(
+          "ERR value is out of range, value must between " + min + " and " + max);
+    }
+    return value;
+  }
+
+  /** An integer of at least {@code min}, with one error for any other argument. */
+  public long longArg(int position, long min, String error) {
+    long value = Longs.parse(args[position], error);
+    if (value < min) {
+      throw new ErrorReply(error);
+    }
+    return value;
+  }
+
+  public ErrorReply wrongArity() {
+    return ErrorReply.wrongArity(spec.name());
+  }
+
+  /**
+   * Ends the handler without a reply. It runs again from its start when one of the keys changes,
+   * and may then block again without losing its turn. A nested call gets the timeout reply at once.
+   */
+  public void block(Blocking blocking, List<byte[]> keys, long timeoutMillis) {
+    if (nested) {
+      blocking.timeoutReply().accept(reply());
+    } else {
+      session.engine.waits.block(this, blocking, keys, timeoutMillis);
+    }
+  }
+}

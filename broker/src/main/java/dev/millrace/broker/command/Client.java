@@ -1,0 +1,53 @@
+package dev.millrace.broker.command;
+
+import dev.millrace.broker.pubsub.Message;
+import dev.millrace.broker.reply.ReplySink;
+
+/**
+ * The far side of a {@link Session}: a socket, an in-process caller or a script.
+ *
+ * <p>Its output takes three steps. Whichever thread holds the engine writes replies and pushes.
+ * Before that thread lets go, it {@linkplain #seal seals} what was written with a journal position.
+ * After it has let go, it calls {@link #deliver}, and the client sends sealed output in order as
+ * each position becomes durable.
+ */
+public interface Client {
+  /** Always the same sink. It must take writes even after the session has closed. */
+  ReplySink replies();
+
+  /** Adds a published message to the output. The engine is held. */
+  default void push(Message message) {
+    message.writeTo(replies());
+  }
+
+  /** What was written so far may leave once {@code position} is durable. The engine is held. */
+  void seal(long position);
+
+  /**
+   * There is newly sealed output, and the session may no longer be blocked. It runs on any thread,
+   * the timer thread too, with the engine released, and must neither wait nor run users' code.
+   */
+  void deliver();
+
+  /**
+   * Ends the connection soon, on its own thread, without waiting. The engine is held, and no
+   * further command of this client may run.
+   *
+   * @param orderly whether to send the output first; if not, it may end in the middle of a reply
+   */
+  void disconnect(boolean orderly);
+
+  /** Switches the sink's protocol, for {@code HELLO} and {@code RESET}. The engine is held. */
+  default void useResp3(boolean resp3) {}
+
+  /**
+   * Serves the other clients that this thread is responsible for, without waiting. It is called
+   * again and again, with the engine released, while this client's script runs for too long.
+   */
+  default void serveNeighbours() {}
+
+  /** Facts for {@code CLIENT LIST}. The engine is held. */
+  default ClientDetails details() {
+    return ClientDetails.IN_PROCESS;
+  }
+}

@@ -1,0 +1,14 @@
+package dev.millrace.broker.command;
+
+/**
+ * What a transport knows of its client.
+ *
+ * @param address the far end, as {@code host:port}
+ * @param inputBytes received and not yet run
+ * @param outputBytes written and not yet sent
+ */
+public record ClientDetails(
+    String address, String localAddress, long inputBytes, long outputBytes) {
+  public static final ClientDetails IN_PROCESS =
+      new ClientDetails("in-process:0", "in-process:0", 0, 0);
+}

@@ -1,0 +1,8 @@
+package dev.millrace.broker.command;
+
+/** What a client has said about itself. Each is empty until it is set. */
+public final class ClientLabels {
+  public String name = "";
+  public String libraryName = "";
+  public String libraryVersion = "";
+}

@@ -1,0 +1,69 @@
+package dev.millrace.broker.command;
+
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * All that is known of a command. Dispatch, {@code COMMAND}, the reference page and the generator
+ * of the differential test derive from it.
+ *
+ * @param id its place in {@link CommandTable#all}
+ * @param name in lower case; {@code config|get} for a subcommand
+ * @param arity the number of arguments with the name; if negative, at least that many
+ * @param syntax the arguments; see {@link Declaration#syntax}
+ */
+public record CommandSpec(
+    int id,
+    String name,
+    Group group,
+    int arity,
+    int flagBits,
+    Set<Category> extraCategories,
+    List<KeySpec> keys,
+    String syntax,
+    String summary,
+    List<CommandSpec> subcommands,
+    Handler handler) {
+
+  public boolean has(Flag flag) {
+    return (flagBits & flag.bit()) != 0;
+  }
+
+  public boolean accepts(int argumentCount) {
+    return arity > 0 ? argumentCount == arity : argumentCount >= -arity;
+  }
+
+  public boolean isSubcommand() {
+    return name.indexOf('|') >= 0;
+  }
+
+  /** The syntax without its types, as people read it. */
+  public String displaySyntax() {
+    return syntax.replaceAll(":[a-z]+", "");
+  }
+
+  public Set<Category> categories() {
+    Set<Category> categories = EnumSet.of(has(Flag.FAST) ? Category.FAST : Category.SLOW);
+    categories.addAll(extraCategories);
+    if (group.category != null && subcommands.isEmpty()) {
+      categories.add(group.category);
+    }
+    if (has(Flag.WRITE)) {
+      categories.add(Category.WRITE);
+    }
+    if (has(Flag.READONLY) && group != Group.SCRIPTING) {
+      categories.add(Category.READ);
+    }
+    if (has(Flag.ADMIN)) {
+      categories.addAll(Set.of(Category.ADMIN, Category.DANGEROUS));
+    }
+    if (has(Flag.PUBSUB)) {
+      categories.add(Category.PUBSUB);
+    }
+    if (has(Flag.BLOCKING)) {
+      categories.add(Category.BLOCKING);
+    }
+    return categories;
+  }
+}

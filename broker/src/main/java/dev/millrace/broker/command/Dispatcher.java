@@ -1,0 +1,135 @@
+package dev.millrace.broker.command;
+
+import dev.millrace.broker.reply.ErrorReply;
+import org.jspecify.annotations.Nullable;
+
+/** Checks and runs commands for sockets, in-process callers, transactions and scripts. */
+public final class Dispatcher {
+  private final Engine engine;
+  private final CommandTable commands;
+  private final CommandStats stats = new CommandStats();
+
+  Dispatcher(Engine engine, CommandTable commands) {
+    this.engine = engine;
+    this.commands = commands;
+  }
+
+  public CommandStats stats() {
+    return stats;
+  }
+
+  /**
+   * Runs a client's command, unless it is refused or queued. The caller holds the engine, and gives
+   * up the arguments, of which there is at least one. The session must not be blocked.
+   */
+  public void execute(Session session, byte[][] args) {
+    if (!session.touched && session.id() != 0) {
+      session.lastActiveNanos = engine.clock().monotonicNanos();
+    }
+    engine.outbox.touch(session);
+    CommandSpec spec = commands.resolve(args);
+    if (session.lastCommand != spec) {
+      session.lastCommand = spec;
+    }
+    if (spec == null) {
+      refuse(session, null, commands.unknownCommandError(args));
+      return;
+    }
+    String refusal = refusal(session, spec, args.length);
+    Transaction transaction = session.transaction();
+    if (refusal != null) {
+      refuse(session, spec, refusal);
+    } else if (transaction != null && !spec.has(Flag.NEVER_QUEUED)) {
+      transaction.queue(new Call(session, spec, args, true));
+      session.replies.simple("QUEUED");
+    } else {
+      stats.countCall(spec);
+      runAlone(new Call(session, spec, args, false));
+      engine.endStep();
+    }
+  }
+
+  /** Runs a script's command, which the script has checked, inside the script's own step. */
+  public void runNested(Session session, CommandSpec spec, byte[][] args) {
+    runNested(new Call(session, spec, args, true));
+  }
+
+  /** Runs a queued command inside the step of {@code EXEC}. */
+  public void runNested(Call call) {
+    stats.countCall(call.spec());
+    run(call);
+  }
+
+  /** Runs a call that is nested in none, so an unforeseen failure ends with it. */
+  void runAlone(Call call) {
+    Session interrupted = engine.outbox.beginReply(call.session());
+    try {
+      run(call);
+    } catch (RuntimeException | VirtualMachineError failure) {
+      call.session().client.disconnect(false);
+      engine.recover(call.spec().name(), failure);
+    } finally {
+      engine.outbox.endReply(interrupted);
+    }
+  }
+
+  private void run(Call call) {
+    try {
+      call.spec().handler().handle(call);
+    } catch (ErrorReply error) {
+      stats.countFailure(call.spec());
+      call.reply().error(error.line());
+    }
+    engine.keyspace().settle();
+  }
+
+  // The checks come in Redis's order, because only the first error shows.
+  private @Nullable String refusal(Session session, CommandSpec spec, int argumentCount) {
+    if (!spec.accepts(argumentCount)) {
+      return ErrorReply.wrongArity(spec.name()).line();
+    }
+    if (!session.isAuthenticated() && !spec.has(Flag.NO_AUTH)) {
+      return "NOAUTH Authentication required.";
+    }
+    Transaction transaction = session.transaction();
+    if (transaction != null && spec.has(Flag.NO_MULTI)) {
+      return "ERR Command not allowed inside a transaction";
+    }
+    String writeRefusal = engine.writeRefusal();
+    if (writeRefusal != null
+        && (spec.has(Flag.WRITE) || (transaction != null && isExec(spec) && transaction.writes()))) {
+      return writeRefusal;
+    }
+    if (session.isSubscriberOnly() && !spec.has(Flag.WHILE_SUBSCRIBED)) {
+      return "ERR Can't execute '"
+          + spec.name()
+          + "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this"
+          + " context";
+    }
+    if (engine.isClosed()) {
+      return "ERR the broker is closed";
+    }
+    return spec.has(Flag.ALLOW_BUSY) ? null : engine.busyError();
+  }
+
+  private void refuse(Session session, @Nullable CommandSpec spec, String error) {
+    if (spec != null) {
+      stats.countRejection(spec);
+    }
+    if (spec != null && isExec(spec)) {
+      session.endTransaction();
+      String cause = error.startsWith("ERR ") ? error.substring("ERR ".length()) : error;
+      session.replies.error("EXECABORT Transaction discarded because of: " + cause);
+      return;
+    }
+    Transaction transaction = session.transaction();
+    if (transaction != null) {
+      transaction.refuse();
+    }
+    session.replies.error(error);
+  }
+
+  private static boolean isExec(CommandSpec spec) {
+    return spec.name().equals("exec");
+  }
+}

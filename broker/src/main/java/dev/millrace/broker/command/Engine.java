@@ -1,0 +1,371 @@
+package dev.millrace.broker.command;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+
+import dev.millrace.broker.journal.Journal;
+import dev.millrace.broker.journal.JournaledState;
+import dev.millrace.broker.journal.RecordConsumer;
+import dev.millrace.broker.journal.StateImage;
+import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.pubsub.Notifier;
+import dev.millrace.broker.pubsub.PubSub;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.time.Clock;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The broker's state, and the lock that gives it one owner at a time.
+ *
+ * <p>A thread calls {@link #enter}, runs a bounded batch of commands itself, and calls {@link
+ * #exit}. That appends the batch as one journal record, seals all new output with the record's
+ * position, lets go, and only then tells the clients. Unless a method says otherwise, only the
+ * holder may call it, or use what it returns.
+ *
+ * <p>No wait for the lock is unbounded: a script that runs too long keeps {@linkplain
+ * #yieldWhileBusy letting go}, and meanwhile the dispatcher answers {@code BUSY}.
+ */
+public final class Engine implements AutoCloseable {
+  private static final int TIMERS_PER_BATCH = 512;
+  private static final long BUSY_PAUSE_NANOS = MICROSECONDS.toNanos(200);
+
+  final Outbox outbox = new Outbox();
+  final Waits waits;
+
+  private final ReentrantLock lock = new ReentrantLock();
+  private final Clock clock;
+  private final RandomGenerator random;
+  private final Journal journal;
+  private final Recorder recorder;
+  private final PubSub pubSub;
+  private final Notifier notifier;
+  private final Keyspace keyspace;
+  private final Watches watches;
+  private final CommandTable commands = new CommandTable();
+  private final Dispatcher dispatcher = new Dispatcher(this, commands);
+  private final Sessions sessions = new Sessions(this);
+  private final TimerThread timerThread = new TimerThread(this);
+  private final List<Runnable> restoreActions = new ArrayList<>();
+  private final List<Runnable> resumeActions = new ArrayList<>();
+  private @Nullable String writeRefusal;
+  private @Nullable String busyError;
+  private boolean resumePending;
+  private boolean appended;
+  private volatile boolean closed;
+
+  /** Makes an engine with no commands. Install the families, then {@link #start} it. */
+  public Engine(Clock clock, RandomGenerator random, Journal journal) {
+    this.clock = clock;
+    this.random = random;
+    this.journal = journal;
+    recorder = new Recorder(journal);
+    pubSub = new PubSub(random);
+    notifier = new Notifier(pubSub);
+    keyspace = new Keyspace(clock, random, recorder.effects, notifier);
+    watches = new Watches(keyspace, random);
+    waits = new Waits(this);
+    keyspace.addListener(watches);
+    keyspace.addListener(waits);
+  }
+
+  /** Adds an action that derives objects from the state after every rebuild. It must not write. */
+  public void onRestored(Runnable action) {
+    restoreActions.add(action);
+  }
+
+  /** Adds a step that runs after every rebuild, before any other write or timer. */
+  public void onResumed(Runnable action) {
+    resumeActions.add(action);
+  }
+
+  /** Recovers the stored state. Call it once, without holding the engine. */
+  public void start() {
+    commands.seal();
+    dispatcher.stats().allocate(commands.all().size());
+    journal.open(new State());
+    run(() -> {});
+  }
+
+  /** Takes the engine. Any thread that does not hold it may call, and must then {@link #exit}. */
+  public void enter() {
+    lock.lock();
+    if (busyError == null) {
+      keyspace.moment().advance();
+      reviewJournal();
+      if (resumePending && writeRefusal == null) {
+        resumePending = false;
+        resumeActions.forEach(action -> runStep("resuming", action));
+      }
+    }
+  }
+
+  /** Lets the engine go. A writer may then wait here briefly, if the disk is far behind. */
+  public void exit() {
+    Client[] clients;
+    boolean wrote;
+    try {
+      wrote = recorder.append() || appended;
+      appended = false;
+      clients = outbox.seal(journal.readBarrier());
+      timerThread.review();
+    } finally {
+      lock.unlock();
+    }
+    for (Client client : clients) {
+      client.deliver();
+    }
+    if (wrote) {
+      journal.awaitCapacity();
+    }
+  }
+
+  /** Takes the engine for one action, which may write. Any thread that does not hold it may call. */
+  public <T extends @Nullable Object> T call(Supplier<T> action) {
+    enter();
+    try {
+      return action.get();
+    } finally {
+      try {
+        keyspace.settle();
+        endStep();
+      } finally {
+        exit();
+      }
+    }
+  }
+
+  /** As {@link #call}, with no result. */
+  public void run(Runnable action) {
+    call(
+        () -> {
+          action.run();
+          return true;
+        });
+  }
+
+  /** Fires every due timer, as a manual clock's owner needs. Call it without holding the engine. */
+  public void fireDueTimers() {
+    boolean mayBeMore = true;
+    while (mayBeMore) {
+      mayBeMore = call(this::fireTimers);
+    }
+  }
+
+  /** Announces that the running command is a script, which may come to yield. */
+  public void beginScript() {
+    outbox.holdAll();
+  }
+
+  /**
+   * Lets other clients in for a moment, from between two commands of a script that has run too
+   * long. They get {@code error}, unless their command is allowed while busy. Only the thread that
+   * entered may call.
+   *
+   * @throws ErrorReply if the broker is closing, so the script must end; none of it is stored
+   */
+  public void yieldWhileBusy(String error) {
+    Client caller = Objects.requireNonNull(outbox.replying()).client;
+    busyError = error;
+    try {
+      exit();
+      caller.serveNeighbours();
+      if (isContended()) {
+        LockSupport.parkNanos(BUSY_PAUSE_NANOS);
+      }
+    } finally {
+      lock.lock();
+      busyError = null;
+    }
+    if (closed) {
+      recorder.stop();
+      caller.disconnect(false);
+      throw new ErrorReply("ERR the broker is closed");
+    }
+  }
+
+  /** Stops the timers and closes the journal. Call it without holding the engine. */
+  @Override
+  public void close() {
+    run(
+        () -> {
+          closed = true;
+          List.copyOf(sessions.listed()).forEach(session -> session.client.disconnect(true));
+        });
+    // A script that was yielding has yet to notice.
+    enterWhenIdle();
+    exit();
+    try {
+      timerThread.join();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      journal.close();
+    }
+  }
+
+  /** Any thread may call. */
+  public boolean isClosed() {
+    return closed;
+  }
+
+  /** The error that a write would get now, or null if it may run. */
+  public @Nullable String writeRefusal() {
+    return writeRefusal;
+  }
+
+  /** The error that commands get because a script is yielding, or null if none is. */
+  public @Nullable String busyError() {
+    return busyError;
+  }
+
+  /** Any thread may call. */
+  public Clock clock() {
+    return clock;
+  }
+
+  /** Any thread may call; the journal says which of its methods need the engine. */
+  public Journal journal() {
+    return journal;
+  }
+
+  /** Any thread may call, and read the table once the engine has started. */
+  public CommandTable commands() {
+    return commands;
+  }
+
+  public RandomGenerator random() {
+    return random;
+  }
+
+  public Dispatcher dispatcher() {
+    return dispatcher;
+  }
+
+  public Sessions sessions() {
+    return sessions;
+  }
+
+  public Keyspace keyspace() {
+    return keyspace;
+  }
+
+  public PubSub pubSub() {
+    return pubSub;
+  }
+
+  public Notifier notifier() {
+    return notifier;
+  }
+
+  public Watches watches() {
+    return watches;
+  }
+
+  /** Wakes the blocked commands, and makes the step's effects ready to append. */
+  void endStep() {
+    // While a script yields, its step goes on.
+    if (busyError != null) {
+      return;
+    }
+    waits.serveReady();
+    keyspace.moment().advance();
+    if (recorder.finishStep()) {
+      appended |= recorder.append();
+      reviewJournal();
+    }
+  }
+
+  /** Fires a bounded batch of due timers, and says whether more may be due. */
+  boolean fireTimers() {
+    if (busyError != null || closed) {
+      return false;
+    }
+    for (int fired = 0; fired < TIMERS_PER_BATCH; fired++) {
+      try {
+        if (!(writeRefusal == null && keyspace.fireNextTimer()) && !waits.fireNextTimeout()) {
+          return false;
+        }
+      } catch (RuntimeException | VirtualMachineError failure) {
+        recover("a timer", failure);
+        return false;
+      }
+      endStep();
+    }
+    return true;
+  }
+
+  /** After a failure that nobody foresaw, returns to the stored state if the step had changed it. */
+  void recover(String what, Throwable failure) {
+    LoggerFactory.getLogger(Engine.class).error("Unexpected failure in {}", what, failure);
+    keyspace.settle();
+    if (busyError == null && recorder.abandonStep()) {
+      recorder.append();
+      journal.reset(failure);
+      reviewJournal();
+    }
+  }
+
+  boolean isContended() {
+    return lock.hasQueuedThreads();
+  }
+
+  private void runStep(String what, Runnable action) {
+    try {
+      action.run();
+      keyspace.settle();
+    } catch (RuntimeException | VirtualMachineError failure) {
+      recover(what, failure);
+    }
+    endStep();
+  }
+
+  private void reviewJournal() {
+    String cause = journal.writeRefusal();
+    writeRefusal = cause == null ? null : "MISCONF Writes are refused: " + cause;
+    keyspace.readOnly(cause != null || closed);
+  }
+
+  /** Takes the lock at a moment when no script is in the middle of its step. */
+  private void enterWhenIdle() {
+    lock.lock();
+    while (busyError != null) {
+      lock.unlock();
+      LockSupport.parkNanos(BUSY_PAUSE_NANOS * 10);
+      lock.lock();
+    }
+  }
+
+  private final class State implements JournaledState {
+    @Override
+    public void rebuild(Consumer<RecordConsumer> replay) {
+      enterWhenIdle();
+      try {
+        keyspace.rebuild(replay);
+        restoreActions.forEach(Runnable::run);
+        resumePending = true;
+        timerThread.review();
+      } finally {
+        lock.unlock();
+      }
+    }
+
+    @Override
+    public StateImage freeze(Runnable atFreeze) {
+      enterWhenIdle();
+      try {
+        atFreeze.run();
+        return keyspace.freeze();
+      } finally {
+        lock.unlock();
+      }
+    }
+  }
+}

@@ -1,0 +1,73 @@
+package dev.millrace.broker.command;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Longs;
+import java.util.function.IntConsumer;
+
+/** Where some of a command's keys stand among its arguments, counting its name as 0. */
+public sealed interface KeySpec {
+  KeyUse use();
+
+  /** Gives each key's position, or returns false if the arguments do not fit this spec. */
+  boolean locate(byte[][] args, IntConsumer positions);
+
+  static KeySpec at(int position, KeyUse use) {
+    return new Range(position, position, 1, use);
+  }
+
+  /** Every argument from {@code first} on. */
+  static KeySpec from(int first, KeyUse use) {
+    return new Range(first, -1, 1, use);
+  }
+
+  /** Keys that follow their count, which stands at {@code countPosition}. */
+  static KeySpec counted(int countPosition, KeyUse use) {
+    return new Counted(countPosition, 1, use);
+  }
+
+  /** Every {@code step}th argument; a negative {@code last} counts from the end. */
+  record Range(int first, int last, int step, KeyUse use) implements KeySpec {
+    @Override
+    public boolean locate(byte[][] args, IntConsumer positions) {
+      return each(first, last < 0 ? args.length + last : last, step, args, positions);
+    }
+  }
+
+  /** A count, then that many keys, {@code step} apart. */
+  record Counted(int countPosition, int step, KeyUse use) implements KeySpec {
+    @Override
+    public boolean locate(byte[][] args, IntConsumer positions) {
+      if (countPosition >= args.length || !Longs.isValid(args[countPosition])) {
+        return false;
+      }
+      long count = Longs.parse(args[countPosition]);
+      return count >= 0
+          && count < args.length
+          && each(countPosition + 1, countPosition + 1 + (count - 1) * step, step, args, positions);
+    }
+  }
+
+  /** The first half of what follows a keyword, sought from {@code start}, as in {@code XREAD}. */
+  record HalfAfter(String keyword, int start, KeyUse use) implements KeySpec {
+    @Override
+    public boolean locate(byte[][] args, IntConsumer positions) {
+      for (int position = start; position < args.length - 1; position++) {
+        if (Bytes.spell(args[position], keyword)) {
+          int last = position + (args.length - position - 1) / 2;
+          return each(position + 1, last, 1, args, positions);
+        }
+      }
+      return false;
+    }
+  }
+
+  private static boolean each(int first, long last, int step, byte[][] args, IntConsumer out) {
+    if (last >= args.length) {
+      return false;
+    }
+    for (int position = first; position <= last; position += step) {
+      out.accept(position);
+    }
+    return true;
+  }
+}

@@ -1,0 +1,30 @@
+package dev.millrace.broker.command;
+
+import java.util.List;
+
+/** What a command does with a key, in the words of Redis's key specifications. */
+public enum KeyUse {
+  INSPECT("RO"),
+  READ("RO access"),
+  INSERT("RW insert"),
+  UPDATE("RW update"),
+  DELETE("RW delete"),
+  READ_INSERT("RW access insert"),
+  READ_UPDATE("RW access update"),
+  READ_DELETE("RW access delete"),
+  CREATE("OW insert"),
+  OVERWRITE("OW update"),
+  REMOVE("RM delete"),
+  /** A shard channel, which is placed like a key. */
+  NOT_A_KEY("not_key");
+
+  private final String words;
+
+  KeyUse(String words) {
+    this.words = words;
+  }
+
+  public List<String> words() {
+    return List.of(words.split(" "));
+  }
+}

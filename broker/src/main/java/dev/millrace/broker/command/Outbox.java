@@ -1,0 +1,90 @@
+package dev.millrace.broker.command;
+
+import dev.millrace.broker.pubsub.Message;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tracks which sessions have new output, and keeps pushes out of half-written replies.
+ *
+ * <p>A message for the session whose command is running waits until that command's reply is whole.
+ * So do all messages from a script: a slow script lets the engine go before its record exists, and
+ * nothing of it may leave then.
+ */
+final class Outbox {
+  private static final Client[] NOBODY = {};
+
+  private final List<Session> touched = new ArrayList<>();
+  private final List<HeldPush> held = new ArrayList<>();
+  private @Nullable Session replying;
+  private boolean holdingAll;
+
+  private record HeldPush(Session session, Message message) {}
+
+  void touch(Session session) {
+    if (!session.touched) {
+      session.touched = true;
+      touched.add(session);
+    }
+  }
+
+  void push(Session session, Message message) {
+    if (holdingAll || session == replying) {
+      held.add(new HeldPush(session, message));
+    } else {
+      pushNow(session, message);
+    }
+  }
+
+  /** Holds every push until the running reply ends. */
+  void holdAll() {
+    holdingAll = true;
+  }
+
+  @Nullable Session replying() {
+    return replying;
+  }
+
+  /** Returns the session whose slow script this reply interrupts, for {@link #endReply}. */
+  @Nullable Session beginReply(Session session) {
+    Session interrupted = replying;
+    replying = session;
+    return interrupted;
+  }
+
+  void endReply(@Nullable Session interrupted) {
+    replying = interrupted;
+    if (interrupted == null) {
+      holdingAll = false;
+      if (!held.isEmpty()) {
+        held.forEach(push -> pushNow(push.session(), push.message()));
+        held.clear();
+      }
+    }
+  }
+
+  /** Seals all new output but an unfinished reply, and returns the clients to deliver to. */
+  Client[] seal(long position) {
+    Session unfinished = replying != null && touched.remove(replying) ? replying : null;
+    Client[] clients = touched.isEmpty() ? NOBODY : new Client[touched.size()];
+    for (int i = 0; i < clients.length; i++) {
+      Session session = touched.get(i);
+      session.touched = false;
+      session.client.seal(position);
+      clients[i] = session.client;
+    }
+    touched.clear();
+    if (unfinished != null) {
+      touched.add(unfinished);
+    }
+    return clients;
+  }
+
+  private void pushNow(Session session, Message message) {
+    if (!session.closed) {
+      touch(session);
+      session.client.push(message);
+    }
+  }
+}

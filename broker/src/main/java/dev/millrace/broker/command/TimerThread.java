@@ -1,0 +1,99 @@
+package dev.millrace.broker.command;
+
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.broker.time.Clock;
+import dev.millrace.broker.time.TimerQueue;
+import java.util.concurrent.Semaphore;
+import org.jspecify.annotations.Nullable;
+
+/** Sleeps until the earliest deadline and fires it. It starts with the first deadline. */
+final class TimerThread {
+  private static final long RETRY_NANOS = MILLISECONDS.toNanos(10);
+  private static final long COURTESY_NANOS = MICROSECONDS.toNanos(20);
+
+  /** A sleep does not notice the wall clock being set, so one for a wall deadline is cut short. */
+  private static final long MAX_WALL_SLEEP_NANOS = SECONDS.toNanos(1);
+
+  private final Engine engine;
+  private final Semaphore wakeUps = new Semaphore(0);
+  private @Nullable Thread thread;
+  private long plannedWallMillis = TimerQueue.NEVER;
+  private long plannedMonotonicNanos = TimerQueue.NEVER;
+
+  TimerThread(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Wakes the thread if it plans to sleep past a deadline. The engine is held. */
+  void review() {
+    if (engine.keyspace().earliestDueMillis() >= plannedWallMillis
+        && engine.waits.firstDeadlineNanos() >= plannedMonotonicNanos) {
+      return;
+    }
+    plan();
+    if (thread != null) {
+      wakeUps.release();
+    } else if (!engine.isClosed()) {
+      thread = new Thread(this::run, "millrace-timer");
+      thread.setDaemon(true);
+      thread.start();
+    }
+  }
+
+  /** Waits for the thread to end. The engine is closed and not held. */
+  void join() throws InterruptedException {
+    if (thread != null) {
+      wakeUps.release();
+      thread.join();
+    }
+  }
+
+  private void run() {
+    while (!engine.isClosed()) {
+      long sleepNanos;
+      engine.enter();
+      try {
+        boolean mayBeMore = engine.fireTimers();
+        plan();
+        sleepNanos = mayBeMore ? 0 : nanosUntilPlanned();
+      } finally {
+        engine.exit();
+      }
+      if (sleepNanos <= 0 && engine.isContended()) {
+        // The lock is not fair: without a pause this thread would take it straight back.
+        sleepNanos = COURTESY_NANOS;
+      }
+      sleep(sleepNanos);
+    }
+  }
+
+  private void sleep(long nanos) {
+    try {
+      if (wakeUps.tryAcquire(nanos, NANOSECONDS)) {
+        wakeUps.drainPermits();
+      }
+    } catch (InterruptedException ignored) {
+      // Only closing the engine ends this thread; an interrupt is one more wake-up.
+    }
+  }
+
+  private void plan() {
+    plannedWallMillis = engine.keyspace().earliestDueMillis();
+    plannedMonotonicNanos = engine.waits.firstDeadlineNanos();
+  }
+
+  private long nanosUntilPlanned() {
+    Clock clock = engine.clock();
+    long nanos = plannedMonotonicNanos - clock.monotonicNanos();
+    if (plannedWallMillis != TimerQueue.NEVER) {
+      long wallNanos = clock.nanosUntil(plannedWallMillis + clock.slackMillis());
+      nanos = Math.min(nanos, Math.min(wallNanos, MAX_WALL_SLEEP_NANOS));
+    }
+    boolean heldBack = engine.busyError() != null || engine.writeRefusal() != null;
+    return heldBack ? Math.max(nanos, RETRY_NANOS) : nanos;
+  }
+}

@@ -1,0 +1,48 @@
+package dev.millrace.broker.command;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/** The commands between {@code MULTI} and {@code EXEC}. */
+public final class Transaction {
+  private static final int BYTES_PER_ARGUMENT = 24;
+
+  private final List<Call> calls = new ArrayList<>();
+  private long heapBytes;
+  private boolean writes;
+  private boolean refused;
+
+  void queue(Call call) {
+    // A refused transaction will never run, so it need not grow.
+    if (!refused) {
+      calls.add(call);
+      writes |= call.spec().has(Flag.WRITE);
+      for (byte[] argument : call.args()) {
+        heapBytes += BYTES_PER_ARGUMENT + (long) argument.length;
+      }
+    }
+  }
+
+  void refuse() {
+    refused = true;
+  }
+
+  boolean writes() {
+    return writes;
+  }
+
+  /** Whether a command could not be queued, so that none may run. */
+  public boolean isRefused() {
+    return refused;
+  }
+
+  public List<Call> calls() {
+    return Collections.unmodifiableList(calls);
+  }
+
+  /** What the queued arguments take; it counts against a connection's input limit. */
+  public long heapBytes() {
+    return heapBytes;
+  }
+}

@@ -1,0 +1,143 @@
+package dev.millrace.broker.command;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.millrace.broker.keyspace.KeyListener;
+import dev.millrace.broker.time.TimerQueue;
+import dev.millrace.broker.types.Value;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Queue;
+import java.util.function.Predicate;
+
+/**
+ * The blocked commands. A change only marks its key; the waiters run again after the whole command,
+ * transaction or script that made it, so they never see it half done.
+ */
+final class Waits implements KeyListener {
+  private final Engine engine;
+  private final KeyIndex<WaitLine> lines;
+  private final Queue<WaitLine> ready = new ArrayDeque<>();
+  private final TimerQueue<Wait> timeouts = new TimerQueue<>();
+
+  Waits(Engine engine) {
+    this.engine = engine;
+    this.lines = new KeyIndex<>(engine.random());
+  }
+
+  void block(Call call, Blocking blocking, List<byte[]> keys, long timeoutMillis) {
+    Session session = call.session();
+    if (session.wait != null) {
+      // It keeps its place in every line, and its first deadline.
+      session.wait.blockedAgain = true;
+      return;
+    }
+    Wait wait = new Wait(call, blocking);
+    for (byte[] key : keys) {
+      lineOf(session.databaseIndex(), key).join(wait);
+    }
+    long deadlineNanos = engine.clock().monotonicNanos() + MILLISECONDS.toNanos(timeoutMillis);
+    // A deadline that overflows is centuries away.
+    if (timeoutMillis != Call.FOREVER && deadlineNanos > 0) {
+      timeouts.schedule(wait, deadlineNanos);
+    }
+    session.wait = wait;
+  }
+
+  void cancel(Session session) {
+    Wait wait = session.wait;
+    if (wait == null) {
+      return;
+    }
+    session.wait = null;
+    timeouts.cancel(wait);
+    for (WaitLine.Spot spot : wait.spots) {
+      WaitLine line = spot.leave();
+      if (line.first() == null) {
+        lines.remove(line.database, line);
+      }
+    }
+  }
+
+  long firstDeadlineNanos() {
+    return timeouts.firstDeadline();
+  }
+
+  /** Times out the earliest command and returns true, unless it is not yet due. */
+  boolean fireNextTimeout() {
+    if (timeouts.size() == 0 || timeouts.firstDeadline() > engine.clock().monotonicNanos()) {
+      return false;
+    }
+    Wait wait = timeouts.first();
+    Session session = wait.call.session();
+    cancel(session);
+    engine.outbox.touch(session);
+    wait.blocking.timeoutReply().accept(session.replies);
+    return true;
+  }
+
+  /** Serves the waiters of every changed key, and of the keys that serving them changes. */
+  void serveReady() {
+    for (WaitLine line = ready.poll(); line != null; line = ready.poll()) {
+      line.ready = false;
+      serve(line);
+    }
+  }
+
+  @Override
+  public void keyChanged(int database, byte[] key) {
+    WaitLine line = lines.get(database, key);
+    if (line != null) {
+      markReady(line);
+    }
+  }
+
+  @Override
+  public void keysChanged(int database, Predicate<byte[]> affected) {
+    lines.forEach(database, affected, this::markReady);
+  }
+
+  private void serve(WaitLine line) {
+    for (WaitLine.Spot spot = line.first(); spot != null; spot = spot.next) {
+      Value value = engine.keyspace().database(line.database).peek(line.key());
+      if (value == null && !line.hasLossObservers()) {
+        return;
+      }
+      Wait wait = spot.wait;
+      boolean holdsType = value != null && value.type().code() == wait.blocking.type().code();
+      if ((holdsType || WaitLine.observesLoss(wait))
+          && !retry(wait)
+          && wait.blocking.mode() == Blocking.Mode.COMPETING) {
+        return;
+      }
+    }
+  }
+
+  /** Runs a blocked command again, and says whether it has now replied. */
+  private boolean retry(Wait wait) {
+    wait.blockedAgain = false;
+    engine.dispatcher().runAlone(wait.call);
+    if (wait.blockedAgain) {
+      return false;
+    }
+    engine.outbox.touch(wait.call.session());
+    cancel(wait.call.session());
+    return true;
+  }
+
+  private void markReady(WaitLine line) {
+    if (!line.ready) {
+      line.ready = true;
+      ready.add(line);
+    }
+  }
+
+  private WaitLine lineOf(int database, byte[] key) {
+    WaitLine line = lines.get(database, key);
+    if (line == null) {
+      line = new WaitLine(database, key);
+      lines.add(database, line);
+    }
+    return line;
+  }
+}

@@ -1,0 +1,87 @@
+package dev.millrace.broker.command;
+
+import dev.millrace.broker.keyspace.KeyListener;
+import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.types.Keyed;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+
+/** Which sessions have {@code WATCH}ed which keys. */
+public final class Watches implements KeyListener {
+  private final Keyspace keyspace;
+  private final KeyIndex<WatchedKey> watched;
+
+  static final class WatchedKey extends Keyed {
+    private final int database;
+    private final Set<Session> sessions = new HashSet<>(2);
+
+    private WatchedKey(int database, byte[] key) {
+      super(key);
+      this.database = database;
+    }
+
+    private void markChanged() {
+      for (Session session : sessions) {
+        session.watchedKeyChanged = true;
+      }
+    }
+  }
+
+  Watches(Keyspace keyspace, RandomGenerator seeds) {
+    this.keyspace = keyspace;
+    this.watched = new KeyIndex<>(seeds);
+  }
+
+  public void watch(Session session, byte[] key) {
+    int database = session.databaseIndex();
+    // A key that is already due goes now, so that its going does not count as a change.
+    keyspace.database(database).contains(key);
+    WatchedKey watchedKey = watched.get(database, key);
+    if (watchedKey == null) {
+      watchedKey = new WatchedKey(database, key);
+      watched.add(database, watchedKey);
+    }
+    if (watchedKey.sessions.add(session)) {
+      if (session.watchedKeys.isEmpty()) {
+        session.watchedKeys = new ArrayList<>();
+      }
+      session.watchedKeys.add(watchedKey);
+    }
+  }
+
+  /** Whether a key that the session watches has changed or come due. */
+  public boolean isDisturbed(Session session) {
+    for (WatchedKey watchedKey : session.watchedKeys) {
+      keyspace.database(watchedKey.database).contains(watchedKey.key());
+    }
+    return session.watchedKeyChanged;
+  }
+
+  public void forget(Session session) {
+    for (WatchedKey watchedKey : session.watchedKeys) {
+      watchedKey.sessions.remove(session);
+      if (watchedKey.sessions.isEmpty()) {
+        watched.remove(watchedKey.database, watchedKey);
+      }
+    }
+    session.watchedKeys = List.of();
+    session.watchedKeyChanged = false;
+  }
+
+  @Override
+  public void keyChanged(int database, byte[] key) {
+    WatchedKey watchedKey = watched.get(database, key);
+    if (watchedKey != null) {
+      watchedKey.markChanged();
+    }
+  }
+
+  @Override
+  public void keysChanged(int database, Predicate<byte[]> affected) {
+    watched.forEach(database, affected, WatchedKey::markChanged);
+  }
+}

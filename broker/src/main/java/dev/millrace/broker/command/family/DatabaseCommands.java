@@ -1,0 +1,113 @@
+package dev.millrace.broker.command.family;
+
+import static dev.millrace.broker.command.Category.DANGEROUS;
+import static dev.millrace.broker.command.Category.KEYSPACE;
+import static dev.millrace.broker.command.Flag.FAST;
+import static dev.millrace.broker.command.Flag.LOADING;
+import static dev.millrace.broker.command.Flag.READONLY;
+import static dev.millrace.broker.command.Flag.STALE;
+import static dev.millrace.broker.command.Flag.STATEFUL;
+import static dev.millrace.broker.command.Flag.WRITE;
+
+import dev.millrace.broker.bytes.Longs;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Group;
+import dev.millrace.broker.keyspace.Database;
+import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.reply.ErrorReply;
+
+/** Commands on whole databases. */
+public final class DatabaseCommands {
+  private DatabaseCommands() {}
+
+  public static void install(Engine engine) {
+    engine
+        .commands()
+        .family(Group.CONNECTION)
+        .add("SELECT", 2, DatabaseCommands::select)
+        .syntax("index:int")
+        .summary("Points this connection at one of the 16 databases.")
+        .flags(LOADING, STALE, FAST, STATEFUL);
+    CommandTable.Family server = engine.commands().family(Group.SERVER);
+    server
+        .add("DBSIZE", 1, call -> call.reply().integer(call.db().size()))
+        .summary("Counts the keys in this database.")
+        .flags(READONLY, FAST)
+        .categories(KEYSPACE);
+    server
+        .add("FLUSHDB", -1, DatabaseCommands::flush)
+        .syntax("[ASYNC|SYNC]")
+        .summary("Empties this database.")
+        .flags(WRITE)
+        .categories(KEYSPACE, DANGEROUS);
+    server
+        .add("FLUSHALL", -1, DatabaseCommands::flushAll)
+        .syntax("[ASYNC|SYNC]")
+        .summary("Empties every database.")
+        .flags(WRITE)
+        .categories(KEYSPACE, DANGEROUS);
+    server
+        .add("SWAPDB", 3, DatabaseCommands::swap)
+        .syntax("index1:int index2:int")
+        .summary("Exchanges the contents of two databases.")
+        .flags(WRITE, FAST)
+        .categories(KEYSPACE, DANGEROUS);
+  }
+
+  /** The database that an argument numbers. */
+  static Database database(Call call, int position) {
+    long index = call.longArg(position, Integer.MIN_VALUE, Integer.MAX_VALUE);
+    return call.engine().keyspace().database(inRange((int) index));
+  }
+
+  private static void select(Call call) {
+    call.session().select(database(call, 1).index());
+    call.reply().ok();
+  }
+
+  private static void flush(Call call) {
+    checkFlushMode(call);
+    call.db().flush();
+    call.reply().ok();
+  }
+
+  private static void flushAll(Call call) {
+    checkFlushMode(call);
+    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+      call.engine().keyspace().database(index).flush();
+    }
+    call.reply().ok();
+  }
+
+  private static void checkFlushMode(Call call) {
+    if (call.count() > 2 || (call.count() == 2 && !call.is(1, "SYNC") && !call.is(1, "ASYNC"))) {
+      throw ErrorReply.syntax();
+    }
+  }
+
+  private static void swap(Call call) {
+    int first = swapIndex(call.arg(1), "ERR invalid first DB index");
+    int second = swapIndex(call.arg(2), "ERR invalid second DB index");
+    if (inRange(first) != inRange(second)) {
+      call.engine().keyspace().swap(first, second);
+    }
+    call.reply().ok();
+  }
+
+  private static int swapIndex(byte[] argument, String error) {
+    long index = Longs.parse(argument, error);
+    if (index != (int) index) {
+      throw new ErrorReply(error);
+    }
+    return (int) index;
+  }
+
+  private static int inRange(int index) {
+    if (index < 0 || index >= Keyspace.DATABASE_COUNT) {
+      throw new ErrorReply("ERR DB index is out of range");
+    }
+    return index;
+  }
+}

@@ -1,0 +1,152 @@
+package dev.millrace.broker.command.family;
+
+import static dev.millrace.broker.command.Flag.DENYOOM;
+import static dev.millrace.broker.command.Flag.FAST;
+import static dev.millrace.broker.command.Flag.LOADING;
+import static dev.millrace.broker.command.Flag.NOSCRIPT;
+import static dev.millrace.broker.command.Flag.PUBSUB;
+import static dev.millrace.broker.command.Flag.STALE;
+import static dev.millrace.broker.command.Flag.STATEFUL;
+import static dev.millrace.broker.command.Flag.WHILE_SUBSCRIBED;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Glob;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.Declaration;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Flag;
+import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.KeySpec;
+import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.pubsub.PubSub;
+import dev.millrace.broker.pubsub.Scope;
+import dev.millrace.broker.pubsub.Subscriber;
+import dev.millrace.broker.reply.ErrorReply;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Subscribing, publishing, and looking at who listens. */
+public final class PubSubCommands {
+  private static final Flag[] COMMON = {PUBSUB, LOADING, STALE};
+
+  private PubSubCommands() {}
+
+  public static void install(Engine engine) {
+    CommandTable.Family family = engine.commands().family(Group.PUBSUB);
+    PubSub pubSub = engine.pubSub();
+    subscriptions(family, Scope.CHANNEL, "channel", "channels");
+    subscriptions(family, Scope.PATTERN, "pattern", "the channels that match globs");
+    subscriptions(
+        family, Scope.SHARD, "shardchannel", "shard channels", KeySpec.from(1, KeyUse.NOT_A_KEY));
+    family
+        .add("PUBLISH", 3, call -> call.reply().integer(pubSub.publish(call.arg(1), call.arg(2))))
+        .syntax("channel message")
+        .summary("Sends a message to a channel's listeners, and counts them.")
+        .flags(COMMON)
+        .flags(FAST);
+    family
+        .add(
+            "SPUBLISH",
+            3,
+            call -> call.reply().integer(pubSub.publishToShard(call.arg(1), call.arg(2))))
+        .syntax("shardchannel message")
+        .summary("Sends a message to a shard channel's listeners, and counts them.")
+        .flags(COMMON)
+        .flags(FAST)
+        .key(KeyUse.NOT_A_KEY);
+
+    Declaration inspect = family.container("PUBSUB").summary("Shows who listens to what.");
+    inspection(inspect, "", Scope.CHANNEL, "channel");
+    inspection(inspect, "SHARD", Scope.SHARD, "shardchannel");
+    inspect
+        .subcommand("NUMPAT", 2, call -> call.reply().integer(pubSub.topicCount(Scope.PATTERN)))
+        .summary("Counts the distinct patterns that have subscribers.")
+        .flags(COMMON);
+  }
+
+  private static void subscriptions(
+      CommandTable.Family family, Scope scope, String argument, String what, KeySpec... keys) {
+    family
+        .add(scope.subscribeWord(), -2, call -> subscribe(call, scope))
+        .syntax(argument + "...")
+        .summary("Starts listening to " + what + ".")
+        .flags(COMMON)
+        .flags(DENYOOM, NOSCRIPT, WHILE_SUBSCRIBED, STATEFUL)
+        .keys(keys);
+    family
+        .add(scope.unsubscribeWord(), -1, call -> unsubscribe(call, scope))
+        .syntax("[" + argument + "...]")
+        .summary("Stops listening to " + what + ", or to all of them if none is named.")
+        .flags(COMMON)
+        .flags(NOSCRIPT, WHILE_SUBSCRIBED, STATEFUL)
+        .keys(keys);
+  }
+
+  private static void inspection(Declaration inspect, String prefix, Scope scope, String argument) {
+    String noun = scope == Scope.SHARD ? "shard channels" : "channels";
+    inspect
+        .subcommand(prefix + "CHANNELS", -2, call -> channels(call, scope))
+        .syntax("[pattern]")
+        .summary("Lists the " + noun + " that have subscribers.")
+        .flags(COMMON);
+    inspect
+        .subcommand(prefix + "NUMSUB", -2, call -> subscriberCounts(call, scope))
+        .syntax("[" + argument + "...]")
+        .summary("Counts the subscribers of " + noun + ".")
+        .flags(COMMON);
+  }
+
+  private static void subscribe(Call call, Scope scope) {
+    for (byte[] name : call.argsFrom(1)) {
+      call.engine().pubSub().subscribe(call.session().subscriber(), scope, name);
+      acknowledge(call, scope, name);
+    }
+  }
+
+  private static void unsubscribe(Call call, Scope scope) {
+    Subscriber subscriber = call.session().subscriber();
+    List<byte[]> names = call.count() > 1 ? call.argsFrom(1) : subscriber.names(scope);
+    if (names.isEmpty()) {
+      acknowledge(call, scope, null);
+    }
+    for (byte[] name : names) {
+      call.engine().pubSub().unsubscribe(subscriber, scope, name);
+      acknowledge(call, scope, name);
+    }
+  }
+
+  private static void acknowledge(Call call, Scope scope, byte @Nullable [] name) {
+    Subscriber subscriber = call.session().subscriber();
+    call.reply().push(3);
+    call.reply().bulk(call.spec().name());
+    call.reply().bulkOrNull(name);
+    call.reply()
+        .integer(
+            scope == Scope.SHARD
+                ? subscriber.count(Scope.SHARD)
+                : (long) subscriber.count(Scope.CHANNEL) + subscriber.count(Scope.PATTERN));
+  }
+
+  private static void channels(Call call, Scope scope) {
+    if (call.count() > 3) {
+      throw new ErrorReply(
+          "ERR unknown subcommand or wrong number of arguments for '"
+              + Bytes.text(call.arg(1))
+              + "'. Try PUBSUB HELP.");
+    }
+    List<byte[]> names = call.engine().pubSub().topicNames(scope);
+    if (call.count() == 3) {
+      names.removeIf(name -> !Glob.matches(call.arg(2), name));
+    }
+    Replies.bulks(call.reply(), names);
+  }
+
+  private static void subscriberCounts(Call call, Scope scope) {
+    call.reply().array((call.count() - 2) * 2);
+    for (byte[] name : call.argsFrom(2)) {
+      call.reply().bulk(name);
+      call.reply().integer(call.engine().pubSub().subscriberCount(scope, name));
+    }
+  }
+}

@@ -1,0 +1,49 @@
+package dev.millrace.broker.command.family;
+
+import dev.millrace.broker.bytes.Doubles;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.reply.ErrorReply;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+
+/** Reads the timeouts of blocking commands, for {@link Call#block}. */
+public final class Timeouts {
+  private Timeouts() {}
+
+  /** From fractional seconds, rounded up so that only zero means for ever. */
+  public static long fromSeconds(Call call, int position) {
+    double seconds =
+        Doubles.parse(call.arg(position), "ERR timeout is not a float or out of range");
+    double millis = seconds * 1000;
+    if (millis >= 0x1p63) {
+      throw outOfRange();
+    }
+    if (millis <= -1 || millis == Math.rint(millis)) {
+      return checked(call, (long) millis);
+    }
+    // In binary, 1.1 s would come to a hair over 1,100 ms.
+    return checked(
+        call,
+        BigDecimal.valueOf(seconds).movePointRight(3).setScale(0, RoundingMode.CEILING).longValue());
+  }
+
+  public static long fromMillis(Call call, int position) {
+    return checked(
+        call,
+        call.longArg(position, Long.MIN_VALUE, "ERR timeout is not an integer or out of range"));
+  }
+
+  private static long checked(Call call, long millis) {
+    if (millis < 0) {
+      throw new ErrorReply("ERR timeout is negative");
+    }
+    if (millis > Long.MAX_VALUE - call.nowMillis()) {
+      throw outOfRange();
+    }
+    return millis;
+  }
+
+  private static ErrorReply outOfRange() {
+    return new ErrorReply("ERR timeout is out of range");
+  }
+}

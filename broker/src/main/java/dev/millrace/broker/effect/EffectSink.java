@@ -1,0 +1,16 @@
+package dev.millrace.broker.effect;
+
+/** Takes the effects on one value: from its changes, or from its description in a snapshot. */
+@FunctionalInterface
+public interface EffectSink {
+  /** For a value that no key holds. */
+  EffectSink NONE = operation -> EffectWriter.DISCARD;
+
+  /**
+   * Starts an effect, whose fields the caller then writes. A snapshot may end its record between
+   * any two effects.
+   *
+   * @param operation a code from 0 up, in the value type's own numbering; part of the stored format
+   */
+  EffectWriter begin(int operation);
+}

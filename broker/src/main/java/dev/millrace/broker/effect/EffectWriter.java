@@ -1,0 +1,113 @@
+package dev.millrace.broker.effect;
+
+import dev.millrace.broker.bytes.Bytes;
+import java.util.Arrays;
+
+/**
+ * Gathers effects into one record. An effect is an operation code followed by its fields, which
+ * {@link EffectReader} reads back in the same order.
+ */
+public final class EffectWriter {
+  /** Drops everything, for values outside the keyspace, for replay and for memory-only brokers. */
+  public static final EffectWriter DISCARD = new EffectWriter(false);
+
+  private static final int MAX_VARINT_BYTES = 10;
+  private static final int MAX_RECORD_BYTES = Integer.MAX_VALUE - 64;
+  private static final int RETAINED_BYTES = 1 << 20;
+
+  private final boolean keeping;
+  private byte[] buffer = Bytes.EMPTY;
+  private int length;
+
+  public EffectWriter() {
+    this(true);
+  }
+
+  private EffectWriter(boolean keeping) {
+    this.keeping = keeping;
+  }
+
+  /** False if nothing is kept, so a caller may skip work that only feeds this writer. */
+  public boolean isKeeping() {
+    return keeping;
+  }
+
+  /** Writes any long; small magnitudes take one byte. */
+  public EffectWriter putLong(long value) {
+    if (keeping) {
+      reserve(MAX_VARINT_BYTES);
+      putUnsigned((value << 1) ^ (value >> 63));
+    }
+    return this;
+  }
+
+  public EffectWriter putBoolean(boolean value) {
+    return putLong(value ? 1 : 0);
+  }
+
+  public EffectWriter putDouble(double value) {
+    // Round numbers end in zero bits, which reversing turns into a short varint.
+    return putLong(Long.reverse(Double.doubleToRawLongBits(value)));
+  }
+
+  public EffectWriter putBytes(byte[] bytes) {
+    return putBytes(bytes, 0, bytes.length);
+  }
+
+  public EffectWriter putBytes(byte[] bytes, int offset, int count) {
+    if (keeping) {
+      reserve((long) MAX_VARINT_BYTES + count);
+      putUnsigned(count);
+      System.arraycopy(bytes, offset, buffer, length, count);
+      length += count;
+    }
+    return this;
+  }
+
+  public byte[] buffer() {
+    return buffer;
+  }
+
+  public int length() {
+    return length;
+  }
+
+  /** Drops the first {@code count} bytes, once they are in the journal. */
+  public void dropFirst(int count) {
+    length -= count;
+    if (length == 0 && buffer.length > RETAINED_BYTES) {
+      buffer = Bytes.EMPTY;
+    } else {
+      System.arraycopy(buffer, count, buffer, 0, length);
+    }
+  }
+
+  /** Keeps only the first {@code count} bytes. */
+  public void truncate(int count) {
+    length = Math.min(length, count);
+  }
+
+  private void putUnsigned(long value) {
+    long rest = value;
+    int position = length;
+    for (; (rest & ~0x7FL) != 0; rest >>>= 7) {
+      buffer[position++] = (byte) (rest | 0x80);
+    }
+    buffer[position] = (byte) rest;
+    length = position + 1;
+  }
+
+  private void reserve(long count) {
+    if (length + count > buffer.length) {
+      grow(length + count);
+    }
+  }
+
+  private void grow(long needed) {
+    if (needed > MAX_RECORD_BYTES) {
+      throw new IllegalStateException("one command, transaction or script wrote more than 2 GB");
+    }
+    long generous = Math.max(needed + 256, buffer.length * 2L);
+    buffer = Arrays.copyOf(buffer, (int) Math.min(generous, MAX_RECORD_BYTES));
+  }
+}

@@ -1,0 +1,157 @@
+package dev.millrace.broker.keyspace;
+
+import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.pubsub.Event;
+import dev.millrace.broker.pubsub.Notifier;
+import dev.millrace.broker.time.TimerQueue;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The one way that a change in any database reaches the journal, listeners and subscribers. */
+final class Changes {
+  final Notifier notifier;
+  final KeyspaceStats stats = new KeyspaceStats();
+
+  /** No timer is due before this, though none need be due at it. */
+  long earliestDueMillis = TimerQueue.NEVER;
+
+  /** While the journal takes no writes, expired keys are hidden and not deleted. */
+  boolean readOnly;
+
+  private final EffectWriter journalled;
+  private final List<KeyListener> listeners = new ArrayList<>();
+  private final List<Entry> opened = new ArrayList<>();
+  private final AtomicInteger liveImages = new AtomicInteger();
+  private EffectWriter effects;
+  private @Nullable Entry selected;
+  private boolean replaying;
+  private int generation;
+
+  Changes(EffectWriter journalled, Notifier notifier) {
+    this.journalled = journalled;
+    this.effects = journalled;
+    this.notifier = notifier;
+  }
+
+  void addListener(KeyListener listener) {
+    listeners.add(listener);
+  }
+
+  /** Replay repeats history: nothing expires, and nothing is recorded or announced again. */
+  void replaying(boolean replaying) {
+    this.replaying = replaying;
+    effects = replaying ? EffectWriter.DISCARD : journalled;
+  }
+
+  boolean isReplaying() {
+    return replaying;
+  }
+
+  boolean isRecording() {
+    return effects.isKeeping();
+  }
+
+  EffectWriter begin(int operation) {
+    return effects.putLong(operation);
+  }
+
+  EffectWriter begin(int operation, int database, byte[] key) {
+    return effects.putLong(operation).putLong(database).putBytes(key);
+  }
+
+  void recordCreation(Entry entry) {
+    begin(Operation.CREATE, entry.database.index(), entry.key()).putLong(entry.value.type().code());
+    selected = entry;
+  }
+
+  EffectWriter beginOnValue(Entry entry, int operation) {
+    if (effects.isKeeping() && selected != entry) {
+      begin(Operation.SELECT, entry.database.index(), entry.key());
+      selected = entry;
+    }
+    return effects.putLong(Operation.FIRST_OF_VALUE + (long) operation);
+  }
+
+  void keyChanged(int database, byte[] key) {
+    if (!replaying) {
+      stats.changes++;
+      for (int i = 0; i < listeners.size(); i++) {
+        listeners.get(i).keyChanged(database, key);
+      }
+    }
+  }
+
+  void keysChanged(int database, Predicate<byte[]> affected) {
+    stats.changes++;
+    listeners.forEach(listener -> listener.keysChanged(database, affected));
+  }
+
+  void publish(int database, byte[] key, Event event) {
+    if (!replaying) {
+      notifier.publish(database, key, event);
+    }
+  }
+
+  void open(Entry entry) {
+    if (!entry.open) {
+      entry.open = true;
+      opened.add(entry);
+    }
+  }
+
+  /** Whether the running command has emptied the value at this key. */
+  boolean isEmptied(Database database, byte[] key) {
+    for (int i = opened.size() - 1; i >= 0; i--) {
+      Entry entry = opened.get(i);
+      if (entry.value.isEmpty()
+          && !entry.removed
+          && entry.database == database
+          && Arrays.equals(entry.key(), key)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Closes every value that was taken for writing. The next effect on one must select it anew. */
+  void settle() {
+    if (opened.isEmpty()) {
+      return;
+    }
+    for (int i = 0; i < opened.size(); i++) {
+      Entry entry = opened.get(i);
+      if (!entry.removed) {
+        entry.database.settle(entry);
+      }
+      entry.open = false;
+      entry.changed = false;
+    }
+    opened.clear();
+    selected = null;
+  }
+
+  int generation() {
+    return generation;
+  }
+
+  /** Whether an image may be reading entries, so that none may change in place. */
+  boolean hasImage() {
+    return liveImages.get() > 0;
+  }
+
+  /** Whether an image may be reading this entry, which must then be replaced by a fork. */
+  boolean isFrozen(Entry entry) {
+    return entry.generation != generation && hasImage();
+  }
+
+  /** Freezes every present entry until the returned action runs, on any thread. */
+  Runnable freeze() {
+    generation++;
+    liveImages.incrementAndGet();
+    return liveImages::decrementAndGet;
+  }
+}

@@ -1,0 +1,398 @@
+package dev.millrace.broker.keyspace;
+
+import dev.millrace.broker.pubsub.Event;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.types.Packed;
+import dev.millrace.broker.types.StringValue;
+import dev.millrace.broker.types.Value;
+import dev.millrace.broker.types.ValueType;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One numbered database, as handlers use it. Only the engine's holder may call.
+ *
+ * <p>A handler takes a value with {@link #read} or {@link #write}, calls its methods, and names
+ * what happened with {@link #announce}. Journalling, {@code WATCH}, wake-ups, timers and memory
+ * totals follow from the change itself. A value is valid until the command ends or its key is next
+ * written. Every lookup first expires the key if it is due.
+ */
+public final class Database {
+  /** The deadline of a key that has none. */
+  public static final long NO_EXPIRY = -1;
+
+  /** Asks {@link #setString} to leave the deadline as it is. */
+  public static final long KEEP_EXPIRY = -2;
+
+  final Changes changes;
+  KeyTable table;
+  private final Moment moment;
+  private final RandomGenerator random;
+  private int index;
+
+  Database(int index, Changes changes, Moment moment, RandomGenerator random) {
+    this.index = index;
+    this.changes = changes;
+    this.moment = moment;
+    this.random = random;
+    this.table = new KeyTable(random.nextLong(), changes);
+  }
+
+  public int index() {
+    return index;
+  }
+
+  public int size() {
+    return table.keys.size();
+  }
+
+  public int expiringKeys() {
+    return table.expiringKeys();
+  }
+
+  /** Looks a key up for a reading command: it counts a hit or a miss, and announces a miss. */
+  public @Nullable Value read(byte[] key) {
+    Value value = peek(key);
+    if (value == null) {
+      changes.stats.misses++;
+      changes.publish(index, key, Event.KEY_MISS);
+    } else {
+      changes.stats.hits++;
+    }
+    return value;
+  }
+
+  /** As {@link #read(byte[])}, but throws {@code WRONGTYPE} for a value of another type. */
+  public <V extends Value> @Nullable V read(byte[] key, ValueType<V> type) {
+    Value value = read(key);
+    return value == null ? null : cast(value, type);
+  }
+
+  /** Looks a key up quietly, as a writing command does before it decides. */
+  public @Nullable Value peek(byte[] key) {
+    Object stored = find(key);
+    return stored == null ? null : valueOf(stored);
+  }
+
+  public <V extends Value> @Nullable V peek(byte[] key, ValueType<V> type) {
+    Value value = peek(key);
+    return value == null ? null : cast(value, type);
+  }
+
+  public boolean contains(byte[] key) {
+    return find(key) != null;
+  }
+
+  /** Takes an existing value to be changed. Taking it is not yet a change. */
+  public <V extends Value> @Nullable V write(byte[] key, ValueType<V> type) {
+    Object stored = find(key);
+    if (stored == null) {
+      return null;
+    }
+    cast(valueOf(stored), type);
+    return cast(open(key, stored).value, type);
+  }
+
+  /** As {@link #write}, but creates the key if it is missing. Call it once nothing can fail. */
+  public <V extends Value> V writeOrCreate(byte[] key, ValueType<V> type) {
+    V value = write(key, type);
+    if (value == null) {
+      value = newValue(type);
+      create(key, value);
+      changes.publish(index, key, Event.NEW);
+    }
+    return value;
+  }
+
+  /** An empty value that no key holds yet, for {@link #store} or as scratch space. */
+  public <V extends Value> V newValue(ValueType<V> type) {
+    return type.factory().apply(random.nextLong());
+  }
+
+  /**
+   * Ends a command such as {@code SUNIONSTORE}: replaces the key and its deadline with a value from
+   * {@link #newValue} and announces {@code event}, or deletes the key if the value is empty.
+   */
+  public void store(byte[] key, Value value, Event event) {
+    if (value.isEmpty()) {
+      deleteAndAnnounce(key);
+      return;
+    }
+    Object previous = find(key);
+    Entry entry = create(key, value);
+    if (changes.isRecording()) {
+      value.describe(entry);
+    }
+    announceArrival(key, previous, value.type());
+    announce(key, event);
+  }
+
+  /** Replaces whatever the key holds, as {@code SET} does. The caller announces its own event. */
+  public void setString(byte[] key, byte[] value, long expiresAtMillis) {
+    Object previous = find(key);
+    putString(key, previous, value, expiresAtMillis);
+    announceArrival(key, previous, StringValue.TYPE);
+  }
+
+  /** As {@link #setString}, for a value derived from the old one: it is no overwrite. */
+  public void updateString(byte[] key, byte[] value) {
+    Object previous = find(key);
+    putString(key, previous, value, KEEP_EXPIRY);
+    if (previous == null) {
+      changes.publish(index, key, Event.NEW);
+    }
+  }
+
+  /** Deletes the key and announces {@code del}, if it exists. */
+  public boolean deleteAndAnnounce(byte[] key) {
+    if (find(key) == null) {
+      return false;
+    }
+    delete(key);
+    changes.publish(index, key, Event.DEL);
+    return true;
+  }
+
+  /** The key's deadline; {@link #NO_EXPIRY} if it has none or is missing. */
+  public long expiresAtMillis(byte[] key) {
+    return deadlineOf(find(key));
+  }
+
+  /** Sets an existing key's deadline, or clears it with {@link #NO_EXPIRY}. */
+  public void expireAt(byte[] key, long expiresAtMillis) {
+    Entry entry = open(key, require(key));
+    changes.begin(Operation.EXPIRE_AT, index, key).putLong(expiresAtMillis);
+    table.setDeadline(entry, expiresAtMillis);
+    entry.changed = true;
+  }
+
+  /** Moves an existing key with its deadline to another place, replacing what is there. */
+  public void move(byte[] key, Database target, byte[] targetKey) {
+    transfer(Operation.MOVE, key, target, targetKey);
+    table.remove(key);
+    changes.keyChanged(index, key);
+  }
+
+  /** As {@link #move}, but the key also stays. */
+  public void copy(byte[] key, Database target, byte[] targetKey) {
+    transfer(Operation.COPY, key, target, targetKey);
+  }
+
+  /** Publishes an event. If the command has emptied the key, deletes it and publishes that too. */
+  public void announce(byte[] key, Event event) {
+    announce(key, event, List.of());
+  }
+
+  /** As {@link #announce(byte[], Event)}, naming the fields that the event touched. */
+  public void announce(byte[] key, Event event, List<byte[]> subkeys) {
+    changes.publish(index, key, event);
+    changes.notifier.publishSubkeys(index, key, event, subkeys);
+    if (changes.isEmptied(this, key)) {
+      deleteAndAnnounce(key);
+    }
+  }
+
+  /** Whether anybody would hear the subkeys of an event, so that gathering them is worth it. */
+  public boolean announcesSubkeys() {
+    return changes.notifier.wantsSubkeys();
+  }
+
+  /** One step of a scan; see {@code ByteTable.scan}. Expired keys are left out. */
+  public long scan(long cursor, long count, Consumer<byte[]> visitor) {
+    return table.keys.scan(cursor, count, stored -> visitIfLive(stored, visitor));
+  }
+
+  /** Visits every key that has not expired. The visitor must not use the database. */
+  public void forEachKey(Consumer<byte[]> visitor) {
+    table.keys.forEach(stored -> visitIfLive(stored, visitor));
+  }
+
+  public byte @Nullable [] randomKey() {
+    // The tries are bounded because expired keys stay while the journal takes no writes.
+    for (int tries = size(); tries > 0 && size() > 0; tries--) {
+      byte[] key = Packed.keyOf(table.keys.random(random));
+      if (contains(key)) {
+        return key;
+      }
+    }
+    return null;
+  }
+
+  public void flush() {
+    changes.settle();
+    KeyTable old = table;
+    if (!old.keys.isEmpty()) {
+      changes.begin(Operation.FLUSH).putLong(index);
+      table = new KeyTable(random.nextLong(), changes);
+    }
+    changes.keysChanged(index, key -> old.keys.get(key) != null);
+  }
+
+  void renumber(int newIndex) {
+    index = newIndex;
+  }
+
+  /** What is stored under a live key. */
+  @Nullable Object find(byte[] key) {
+    Object stored = table.keys.get(key);
+    if (stored == null || !isExpired(stored)) {
+      return stored;
+    }
+    if (!changes.readOnly) {
+      expire(key);
+    }
+    return null;
+  }
+
+  Object require(byte[] key) {
+    Object stored = find(key);
+    if (stored == null) {
+      throw ErrorReply.noSuchKey();
+    }
+    return stored;
+  }
+
+  boolean isExpired(Object stored) {
+    return stored instanceof Entry entry
+        && entry.hasDeadline()
+        && !changes.isReplaying()
+        && moment.hasPassed(entry.expiresAtMillis);
+  }
+
+  void expire(byte[] key) {
+    delete(key);
+    changes.stats.expiredKeys++;
+    changes.publish(index, key, Event.EXPIRED);
+  }
+
+  void delete(byte[] key) {
+    changes.begin(Operation.DELETE, index, key);
+    table.remove(key);
+    changes.keyChanged(index, key);
+  }
+
+  Entry create(byte[] key, Value value) {
+    Entry entry = install(key, value, NO_EXPIRY);
+    changes.open(entry);
+    changes.recordCreation(entry);
+    entry.changed = true;
+    return entry;
+  }
+
+  /** The key's entry, made safe to change: unpacked, and shared with no snapshot. */
+  Entry open(byte[] key, Object stored) {
+    Entry entry;
+    if (!(stored instanceof Entry existing)) {
+      entry = install(key, detachedCopy(stored), NO_EXPIRY);
+    } else if (changes.isFrozen(existing)) {
+      entry = newEntry(key, existing.value.fork(), existing.expiresAtMillis);
+      table.timers.replace(existing, entry);
+      table.put(key, entry);
+    } else {
+      entry = existing;
+    }
+    changes.open(entry);
+    return entry;
+  }
+
+  void settle(Entry entry) {
+    if (entry.value.isEmpty() && !changes.isReplaying()) {
+      deleteAndAnnounce(entry.key());
+    } else if (entry.changed) {
+      table.refresh(entry);
+      changes.keyChanged(index, entry.key());
+    }
+  }
+
+  private void visitIfLive(Object stored, Consumer<byte[]> visitor) {
+    if (!isExpired(stored)) {
+      visitor.accept(Packed.keyOf(stored));
+    }
+  }
+
+  private void putString(byte[] key, @Nullable Object previous, byte[] value, long expiry) {
+    long expiresAtMillis = expiry == KEEP_EXPIRY ? deadlineOf(previous) : expiry;
+    changes.begin(Operation.SET_STRING, index, key).putBytes(value).putLong(expiresAtMillis);
+    if (expiresAtMillis != NO_EXPIRY || !Packed.fits(key, value.length)) {
+      install(key, new StringValue(value), expiresAtMillis);
+    } else if (previous instanceof byte[] packed
+        && Packed.valueLength(packed) == value.length
+        && !changes.hasImage()) {
+      // Writing in place gives the collector nothing to trace or promote.
+      System.arraycopy(value, 0, packed, Packed.valueOffset(packed), value.length);
+    } else {
+      table.put(key, Packed.of(key, value));
+    }
+    changes.keyChanged(index, key);
+  }
+
+  private void transfer(int operation, byte[] key, Database target, byte[] targetKey) {
+    changes.settle();
+    Object stored = require(key);
+    changes.begin(operation, index, key).putLong(target.index).putBytes(targetKey);
+    Value value =
+        operation == Operation.MOVE && stored instanceof Entry entry && !changes.isFrozen(entry)
+            ? entry.value
+            : detachedCopy(stored);
+    if (stored instanceof byte[] packed && Packed.fits(targetKey, Packed.valueLength(packed))) {
+      target.table.put(targetKey, Packed.of(targetKey, ((StringValue) value).toBytes()));
+    } else {
+      target.install(targetKey, value, deadlineOf(stored));
+    }
+    changes.keyChanged(target.index, targetKey);
+    changes.publish(target.index, targetKey, Event.NEW);
+  }
+
+  private Entry install(byte[] key, Value value, long expiresAtMillis) {
+    Entry entry = newEntry(key, value, expiresAtMillis);
+    table.put(key, entry);
+    return entry;
+  }
+
+  private Entry newEntry(byte[] key, Value value, long expiresAtMillis) {
+    return new Entry(this, key, value, expiresAtMillis, changes.generation());
+  }
+
+  private void announceArrival(byte[] key, @Nullable Object previous, ValueType<?> type) {
+    if (previous == null) {
+      changes.publish(index, key, Event.NEW);
+    } else {
+      announceOverwrite(key, valueOf(previous).type(), type);
+    }
+  }
+
+  /** Publishes that a value was replaced whole, and if so that its type changed. */
+  public void announceOverwrite(byte[] key, ValueType<?> before, ValueType<?> after) {
+    changes.publish(index, key, Event.OVERWRITTEN);
+    if (before.code() != after.code()) {
+      changes.publish(index, key, Event.TYPE_CHANGED);
+    }
+  }
+
+  private static long deadlineOf(@Nullable Object stored) {
+    return stored instanceof Entry entry ? entry.expiresAtMillis : NO_EXPIRY;
+  }
+
+  private static Value valueOf(Object stored) {
+    return stored instanceof Entry entry ? entry.value : viewOf((byte[]) stored);
+  }
+
+  private static StringValue viewOf(byte[] packed) {
+    return new StringValue(packed, Packed.valueOffset(packed), Packed.valueLength(packed));
+  }
+
+  private static Value detachedCopy(Object stored) {
+    return stored instanceof Entry entry
+        ? entry.value.fork()
+        : new StringValue(viewOf((byte[]) stored).toBytes());
+  }
+
+  private static <V extends Value> V cast(Value value, ValueType<V> type) {
+    if (value.getClass() != type.javaClass()) {
+      throw ErrorReply.wrongType();
+    }
+    return type.javaClass().cast(value);
+  }
+}

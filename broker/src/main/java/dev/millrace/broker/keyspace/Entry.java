@@ -1,0 +1,72 @@
+package dev.millrace.broker.keyspace;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.effect.EffectSink;
+import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.time.Timer;
+import dev.millrace.broker.time.TimerQueue;
+import dev.millrace.broker.types.Keyed;
+import dev.millrace.broker.types.Value;
+
+/** A key that is more than a short string with no deadline. It hears of its value's changes. */
+final class Entry extends Keyed implements Timer, EffectSink {
+  private static final int OBJECT_BYTES = 56;
+
+  final Database database;
+  final Value value;
+
+  /** The snapshot generation that it was made in; see {@link Changes#isFrozen}. */
+  final int generation;
+
+  long expiresAtMillis;
+
+  /** What the database's memory total holds for this key. */
+  long countedBytes;
+
+  /** Taken for writing by the running command. */
+  boolean open;
+
+  boolean changed;
+  boolean removed;
+  private int place = UNSCHEDULED;
+
+  Entry(Database database, byte[] key, Value value, long expiresAtMillis, int generation) {
+    super(key);
+    this.database = database;
+    this.value = value;
+    this.expiresAtMillis = expiresAtMillis;
+    this.generation = generation;
+    value.attach(this);
+  }
+
+  boolean hasDeadline() {
+    return expiresAtMillis != Database.NO_EXPIRY;
+  }
+
+  long dueAtMillis() {
+    return Math.min(hasDeadline() ? expiresAtMillis : TimerQueue.NEVER, value.dueAtMillis());
+  }
+
+  long heapBytes() {
+    return OBJECT_BYTES + Bytes.heapBytes(key().length) + value.heapBytes();
+  }
+
+  @Override
+  public EffectWriter begin(int operation) {
+    if (!open) {
+      throw new IllegalStateException("a value was changed without being taken for writing");
+    }
+    changed = true;
+    return database.changes.beginOnValue(this, operation);
+  }
+
+  @Override
+  public int place() {
+    return place;
+  }
+
+  @Override
+  public void place(int place) {
+    this.place = place;
+  }
+}

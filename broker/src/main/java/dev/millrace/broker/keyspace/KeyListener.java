@@ -1,0 +1,12 @@
+package dev.millrace.broker.keyspace;
+
+import java.util.function.Predicate;
+
+/** Hears of every change to a key. It must not use the keyspace from inside these calls. */
+public interface KeyListener {
+  /** The key was created, changed, given a deadline, deleted or expired. */
+  void keyChanged(int database, byte[] key);
+
+  /** A flush or swap changed every key that {@code affected} accepts, during this call. */
+  void keysChanged(int database, Predicate<byte[]> affected);
+}

@@ -1,0 +1,72 @@
+package dev.millrace.broker.keyspace;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.time.TimerQueue;
+import dev.millrace.broker.types.ByteTable;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A database's keys, with their timers and totals kept in step. What it stores under a key is an
+ * {@link Entry}, or a packed array for a short string with no deadline.
+ */
+final class KeyTable {
+  final ByteTable<Object> keys;
+  final TimerQueue<Entry> timers = new TimerQueue<>();
+  private final Changes changes;
+  private long entryBytes;
+  private int expiringKeys;
+
+  KeyTable(long seed, Changes changes) {
+    this.keys = new ByteTable<>(seed);
+    this.changes = changes;
+  }
+
+  long heapBytes() {
+    return keys.heapBytes() + entryBytes;
+  }
+
+  int expiringKeys() {
+    return expiringKeys;
+  }
+
+  void put(byte[] key, Object stored) {
+    discount(keys.put(key, stored));
+    if (stored instanceof Entry entry) {
+      expiringKeys += entry.hasDeadline() ? 1 : 0;
+      refresh(entry);
+    } else {
+      entryBytes += Bytes.heapBytes(((byte[]) stored).length);
+    }
+  }
+
+  void remove(byte[] key) {
+    discount(keys.remove(key));
+  }
+
+  void setDeadline(Entry entry, long expiresAtMillis) {
+    expiringKeys -= entry.hasDeadline() ? 1 : 0;
+    entry.expiresAtMillis = expiresAtMillis;
+    expiringKeys += entry.hasDeadline() ? 1 : 0;
+  }
+
+  /** Brings the memory total and the timer up to date with a changed entry. */
+  void refresh(Entry entry) {
+    long bytes = entry.heapBytes();
+    entryBytes += bytes - entry.countedBytes;
+    entry.countedBytes = bytes;
+    long dueAtMillis = entry.dueAtMillis();
+    timers.schedule(entry, dueAtMillis);
+    changes.earliestDueMillis = Math.min(changes.earliestDueMillis, dueAtMillis);
+  }
+
+  private void discount(@Nullable Object stored) {
+    if (stored instanceof Entry entry) {
+      entry.removed = true;
+      entryBytes -= entry.countedBytes;
+      expiringKeys -= entry.hasDeadline() ? 1 : 0;
+      timers.cancel(entry);
+    } else if (stored instanceof byte[] packed) {
+      entryBytes -= Bytes.heapBytes(packed.length);
+    }
+  }
+}

@@ -1,0 +1,174 @@
+package dev.millrace.broker.keyspace;
+
+import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.journal.RecordConsumer;
+import dev.millrace.broker.journal.StateImage;
+import dev.millrace.broker.pubsub.Notifier;
+import dev.millrace.broker.time.Clock;
+import dev.millrace.broker.time.TimerQueue;
+import dev.millrace.broker.types.StringValue;
+import dev.millrace.broker.types.ValueType;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+
+/** All that is durable: the databases and the metadata. Only the engine's holder may call. */
+public final class Keyspace {
+  public static final int DATABASE_COUNT = 16;
+
+  private final Database[] databases = new Database[DATABASE_COUNT];
+  private final Map<Integer, ValueType<?>> typesByCode = new HashMap<>();
+  private final Map<Integer, DueHandler> dueHandlers = new HashMap<>();
+  private final Changes changes;
+  private final Metadata metadata;
+  private final Moment moment;
+
+  public Keyspace(Clock clock, RandomGenerator random, EffectWriter effects, Notifier notifier) {
+    moment = new Moment(clock);
+    changes = new Changes(effects, notifier);
+    metadata = new Metadata(changes);
+    Arrays.setAll(databases, index -> new Database(index, changes, moment, random));
+    register(StringValue.TYPE);
+  }
+
+  /** Makes a type known to replay. */
+  public void register(ValueType<?> type) {
+    ValueType<?> clash = typesByCode.putIfAbsent(type.code(), type);
+    if (clash != null) {
+      throw new IllegalArgumentException(type.name() + " has the code of " + clash.name());
+    }
+  }
+
+  /** Registers a type whose values change by themselves as time passes. */
+  public void register(ValueType<?> type, DueHandler handler) {
+    register(type);
+    dueHandlers.put(type.code(), handler);
+  }
+
+  public void addListener(KeyListener listener) {
+    changes.addListener(listener);
+  }
+
+  public Database database(int index) {
+    return databases[index];
+  }
+
+  public Metadata metadata() {
+    return metadata;
+  }
+
+  public Moment moment() {
+    return moment;
+  }
+
+  public KeyspaceStats stats() {
+    return changes.stats;
+  }
+
+  /** An estimate of the heap that the data takes. */
+  public long heapBytes() {
+    long total = 0;
+    for (Database database : databases) {
+      total += database.table.heapBytes();
+    }
+    return total;
+  }
+
+  public void swap(int first, int second) {
+    changes.settle();
+    changes.begin(Operation.SWAP).putLong(first).putLong(second);
+    Database wasFirst = databases[first];
+    Database wasSecond = databases[second];
+    databases[first] = wasSecond;
+    databases[second] = wasFirst;
+    wasFirst.renumber(second);
+    wasSecond.renumber(first);
+    Predicate<byte[]> inEither =
+        key -> wasFirst.table.keys.get(key) != null || wasSecond.table.keys.get(key) != null;
+    changes.keysChanged(first, inEither);
+    changes.keysChanged(second, inEither);
+  }
+
+  /** Completes the changes of a command. Values taken for writing must be taken again after it. */
+  public void settle() {
+    changes.settle();
+  }
+
+  /** While set, nothing changes by itself: expired keys are only hidden. */
+  public void readOnly(boolean readOnly) {
+    changes.readOnly = readOnly;
+  }
+
+  /** No timer is due before this wall time. */
+  public long earliestDueMillis() {
+    return changes.earliestDueMillis;
+  }
+
+  /** Fires the earliest timer and returns true, unless it is not yet due. */
+  public boolean fireNextTimer() {
+    Database first = databases[0];
+    for (Database database : databases) {
+      if (database.table.timers.firstDeadline() < first.table.timers.firstDeadline()) {
+        first = database;
+      }
+    }
+    long deadlineMillis = first.table.timers.firstDeadline();
+    changes.earliestDueMillis = deadlineMillis;
+    if (deadlineMillis == TimerQueue.NEVER || !moment.hasPassed(deadlineMillis)) {
+      return false;
+    }
+    Entry entry = first.table.timers.first();
+    DueHandler handler = first.isExpired(entry) ? null : dueHandlers.get(entry.value.type().code());
+    if (handler == null) {
+      first.expire(entry.key());
+    } else {
+      handler.onDue(first, entry.key());
+      changes.settle();
+    }
+    return true;
+  }
+
+  /** Calls the handler for every key of this type that has a timer, due or not. */
+  public void forEachTimed(ValueType<?> type, DueHandler handler) {
+    for (Database database : databases) {
+      TimerQueue<Entry> timers = database.table.timers;
+      List<byte[]> keys = new ArrayList<>();
+      for (int place = 0; place < timers.size(); place++) {
+        if (timers.get(place).value.type().code() == type.code()) {
+          keys.add(timers.get(place).key());
+        }
+      }
+      keys.forEach(key -> handler.onDue(database, key));
+      changes.settle();
+    }
+  }
+
+  /** Empties everything, and applies the records that {@code replay} gives to its consumer. */
+  public void rebuild(Consumer<RecordConsumer> replay) {
+    changes.replaying(true);
+    try {
+      for (Database database : databases) {
+        database.flush();
+      }
+      metadata.clear();
+      replay.accept(new Replayer(this, typesByCode)::apply);
+    } finally {
+      changes.replaying(false);
+    }
+  }
+
+  /** The state as it is now, which stays readable from another thread until it is closed. */
+  public StateImage freeze() {
+    EffectWriter start = new EffectWriter();
+    metadata.describe(start);
+    return new KeyspaceImage(
+        start,
+        Arrays.stream(databases).map(database -> database.table.keys.fork()).toList(),
+        changes.freeze());
+  }
+}

@@ -1,0 +1,32 @@
+package dev.millrace.broker.keyspace;
+
+/** Counts for {@code INFO}. */
+public final class KeyspaceStats {
+  long hits;
+  long misses;
+  long expiredKeys;
+  long changes;
+
+  public long hits() {
+    return hits;
+  }
+
+  public long misses() {
+    return misses;
+  }
+
+  public long expiredKeys() {
+    return expiredKeys;
+  }
+
+  /** Changes to keys since the start. It is never reset. */
+  public long changes() {
+    return changes;
+  }
+
+  public void reset() {
+    hits = 0;
+    misses = 0;
+    expiredKeys = 0;
+  }
+}

@@ -1,0 +1,23 @@
+package dev.millrace.broker.time;
+
+/** The broker's only source of time. Any thread may call. */
+public interface Clock {
+  static Clock system() {
+    return new SystemClock();
+  }
+
+  /** Unix time, for deadlines that are stored. */
+  long wallMillis();
+
+  /** Time that never jumps, for timeouts. It starts near zero. */
+  long monotonicNanos();
+
+  /**
+   * How far past a stored deadline the wall clock must read for it to be due. A real clock drops
+   * the fraction of a millisecond when a deadline is set, so it needs 1 never to be early.
+   */
+  int slackMillis();
+
+  /** How long to sleep until the wall clock reads {@code wallMillis}. */
+  long nanosUntil(long wallMillis);
+}

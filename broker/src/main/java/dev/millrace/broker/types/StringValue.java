@@ -1,0 +1,107 @@
+package dev.millrace.broker.types;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.effect.EffectReader;
+import dev.millrace.broker.effect.EffectSink;
+import dev.millrace.broker.reply.ReplySink;
+import java.util.Arrays;
+
+/** A byte string. It shares the array that it was given until the first change in place. */
+public final class StringValue extends Value {
+  public static final ValueType<StringValue> TYPE =
+      new ValueType<>("string", 0, StringValue.class, seed -> new StringValue(Bytes.EMPTY));
+
+  private static final int WRITE_AT = 0;
+  private static final int OBJECT_BYTES = 32;
+
+  private byte[] array;
+  private int offset;
+  private int length;
+  private boolean ownsArray;
+
+  public StringValue(byte[] bytes) {
+    this(bytes, 0, bytes.length);
+  }
+
+  public StringValue(byte[] array, int offset, int length) {
+    this.array = array;
+    this.offset = offset;
+    this.length = length;
+  }
+
+  /** The array that holds the bytes from {@link #offset} on. Do not change or keep it. */
+  public byte[] array() {
+    return array;
+  }
+
+  public int offset() {
+    return offset;
+  }
+
+  public int length() {
+    return length;
+  }
+
+  public byte[] toBytes() {
+    return Arrays.copyOfRange(array, offset, offset + length);
+  }
+
+  public boolean contentEquals(byte[] bytes) {
+    return Arrays.equals(array, offset, offset + length, bytes, 0, bytes.length);
+  }
+
+  public void writeTo(ReplySink reply) {
+    reply.bulk(array, offset, length);
+  }
+
+  /** Overwrites from {@code position} on, padding any gap with zeros. */
+  public void writeAt(int position, byte[] bytes) {
+    int newLength = Math.max(length, position + bytes.length);
+    if (!ownsArray || newLength > array.length) {
+      // Spare room in proportion keeps a run of appends linear.
+      long spare = length > 0 && newLength > length ? newLength / 4 + 16 : 0;
+      byte[] grown = new byte[(int) Math.min(newLength + spare, Integer.MAX_VALUE - 16)];
+      System.arraycopy(array, offset, grown, 0, length);
+      array = grown;
+      offset = 0;
+      ownsArray = true;
+    }
+    record(WRITE_AT).putLong(position).putBytes(bytes);
+    System.arraycopy(bytes, 0, array, position, bytes.length);
+    length = newLength;
+  }
+
+  @Override
+  public ValueType<StringValue> type() {
+    return TYPE;
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return false;
+  }
+
+  @Override
+  public long heapBytes() {
+    return OBJECT_BYTES + Bytes.heapBytes(array.length);
+  }
+
+  @Override
+  public StringValue fork() {
+    ownsArray = false;
+    return new StringValue(array, offset, length);
+  }
+
+  @Override
+  public void replay(int operation, EffectReader fields) {
+    if (operation != WRITE_AT) {
+      throw unknownOperation(operation);
+    }
+    writeAt(fields.getInt(), fields.getBytes());
+  }
+
+  @Override
+  public void describe(EffectSink out) {
+    out.begin(WRITE_AT).putLong(0).putBytes(array, offset, length);
+  }
+}

@@ -1,0 +1,60 @@
+package dev.millrace.broker.types;
+
+import dev.millrace.broker.effect.EffectReader;
+import dev.millrace.broker.effect.EffectSink;
+import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.time.TimerQueue;
+
+/**
+ * What a key holds.
+ *
+ * <p>Every method that changes a value calls {@link #record}, and only when something really
+ * changes. That call journals the change and tells the keyspace of it, so no handler has to. Byte
+ * arrays given to a value are never changed afterwards, and it may keep them.
+ */
+public abstract class Value {
+  private EffectSink effects = EffectSink.NONE;
+
+  /** Called by the keyspace when a key comes to hold this value. */
+  public final void attach(EffectSink sink) {
+    effects = sink;
+  }
+
+  /** Starts the effect that {@link #replay} will apply. */
+  protected final EffectWriter record(int operation) {
+    return effects.begin(operation);
+  }
+
+  public abstract ValueType<?> type();
+
+  /** Whether the key should now cease to exist, as it does with a list's last element. */
+  public abstract boolean isEmpty();
+
+  /** An estimate of the heap in use, in constant time. */
+  public abstract long heapBytes();
+
+  /**
+   * An unattached equal value, made without a long pause: large values share their chunks, and each
+   * side copies a chunk before it first writes there. A snapshot thread may be inside {@link
+   * #describe} on this value during the call, and while the fork changes.
+   */
+  public abstract Value fork();
+
+  /** Applies a recorded effect. It may use no clock and no randomness. */
+  public abstract void replay(int operation, EffectReader fields);
+
+  /**
+   * Gives the effects that rebuild this value from a new one, each of modest size. It changes
+   * nothing, not even a cache, because it runs outside the engine.
+   */
+  public abstract void describe(EffectSink out);
+
+  /** The wall time at which this value next changes by itself. Read after each change. */
+  public long dueAtMillis() {
+    return TimerQueue.NEVER;
+  }
+
+  protected final IllegalArgumentException unknownOperation(int operation) {
+    return new IllegalArgumentException("unknown " + type().name() + " operation " + operation);
+  }
+}

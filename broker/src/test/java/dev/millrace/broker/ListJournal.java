@@ -1,0 +1,138 @@
+package dev.millrace.broker;
+
+import dev.millrace.broker.journal.Durability;
+import dev.millrace.broker.journal.Journal;
+import dev.millrace.broker.journal.JournalStatus;
+import dev.millrace.broker.journal.JournaledState;
+import dev.millrace.broker.journal.StateImage;
+import dev.millrace.broker.journal.SyncPolicy;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** A journal in a list, whose syncs and failures a test controls. */
+public final class ListJournal implements Journal {
+  private final List<byte[]> records;
+  private final List<Runnable> signals = new ArrayList<>();
+  private JournaledState state;
+  private long durableLimit = Long.MAX_VALUE;
+  private Durability beyondLimit = Durability.PENDING;
+  private volatile String refusal;
+  private volatile Throwable resetCause;
+
+  public ListJournal(List<byte[]> records) {
+    this.records = new ArrayList<>(records);
+  }
+
+  public synchronized List<byte[]> records() {
+    return List.copyOf(records);
+  }
+
+  public StateImage freeze() {
+    return state.freeze(() -> {});
+  }
+
+  public static List<byte[]> recordsOf(StateImage image) {
+    List<byte[]> records = new ArrayList<>();
+    try (image) {
+      image.writeTo((record, length) -> records.add(Arrays.copyOf(record, length)));
+    }
+    return records;
+  }
+
+  /** Leaves later records pending. */
+  public synchronized void holdSyncs() {
+    durableLimit = records.size();
+  }
+
+  /** Settles the held records, and all later ones, this way. */
+  public void releaseSyncs(Durability outcome) {
+    List<Runnable> waiting;
+    synchronized (this) {
+      beyondLimit = outcome;
+      waiting = List.copyOf(signals);
+      signals.clear();
+    }
+    waiting.forEach(Runnable::run);
+  }
+
+  public void refuseWrites(String cause) {
+    refusal = cause;
+  }
+
+  public Throwable resetCause() {
+    return resetCause;
+  }
+
+  @Override
+  public void open(JournaledState state) {
+    this.state = state;
+    state.rebuild(out -> records().forEach(record -> out.accept(record, record.length)));
+  }
+
+  @Override
+  public boolean keepsRecords() {
+    return true;
+  }
+
+  @Override
+  public synchronized long append(byte[] record, int length) {
+    records.add(Arrays.copyOf(record, length));
+    return records.size();
+  }
+
+  @Override
+  public synchronized long readBarrier() {
+    return records.size();
+  }
+
+  @Override
+  public synchronized Durability durability(long position) {
+    return position <= durableLimit ? Durability.DURABLE : beyondLimit;
+  }
+
+  @Override
+  public void whenSettled(long position, Runnable signal) {
+    synchronized (this) {
+      if (durability(position) == Durability.PENDING) {
+        signals.add(signal);
+        return;
+      }
+    }
+    signal.run();
+  }
+
+  @Override
+  public String writeRefusal() {
+    return refusal;
+  }
+
+  @Override
+  public void awaitCapacity() {}
+
+  @Override
+  public void reset(Throwable cause) {
+    resetCause = cause;
+  }
+
+  @Override
+  public void syncPolicy(SyncPolicy policy) {}
+
+  @Override
+  public void snapshotThreshold(long minimumBytes, int growthPercent) {}
+
+  @Override
+  public boolean startSnapshot() {
+    return false;
+  }
+
+  @Override
+  public JournalStatus status() {
+    return new JournalStatus(0, 0, 0, 0, 0, false, false);
+  }
+
+  @Override
+  public void close() {
+    releaseSyncs(Durability.DURABLE);
+  }
+}

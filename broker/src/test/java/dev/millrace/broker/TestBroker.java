@@ -1,0 +1,158 @@
+package dev.millrace.broker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.broker.journal.StateImage;
+import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.time.ManualClock;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A broker on a manual clock, driven by command lines. Closing it checks that its journal and a
+ * snapshot each rebuild the same data, so every test of a command also tests its durability.
+ */
+public final class TestBroker implements AutoCloseable {
+  public static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
+
+  private final ManualClock clock = new ManualClock(START);
+  private ListJournal journal = new ListJournal(List.of());
+  private Broker broker = open(journal);
+  private BrokerConnection connection = broker.connect();
+  private StateImage image;
+  private Map<String, Object> dataAtImage;
+
+  public Broker broker() {
+    return broker;
+  }
+
+  public ListJournal journal() {
+    return journal;
+  }
+
+  /** Runs a command split at spaces, and gives its reply as {@link Reply#toString} shows it. */
+  public String run(String line) {
+    return run(connection, line);
+  }
+
+  /** As {@link #run(String)}; an error comes back as its line after a minus sign. */
+  public static String run(Commands commands, String line) {
+    String[] words = line.split(" ");
+    try {
+      return commands.call(words[0], argumentsOf(words)).toString();
+    } catch (BrokerException e) {
+      return "-" + e.getMessage();
+    }
+  }
+
+  public Reply call(String command, Object... arguments) {
+    return connection.call(command, arguments);
+  }
+
+  /** Starts a command that may block, on a connection of its own. */
+  public CompletableFuture<Reply> start(String line) {
+    String[] words = line.split(" ");
+    return broker.callAsync(words[0], argumentsOf(words));
+  }
+
+  /** Runs each line of the form {@code COMMAND => reply}, and checks the reply. */
+  public void expect(String script) {
+    for (String line : script.lines().filter(text -> !text.isBlank()).toList()) {
+      String[] sides = line.strip().split(" => ", 2);
+      assertThat(run(sides[0])).as(sides[0]).isEqualTo(sides[1]);
+    }
+  }
+
+  /** Moves the clock, and fires what is then due. */
+  public void advance(Duration step) {
+    clock.advance(step);
+    broker.engine().fireDueTimers();
+  }
+
+  /** Begins a snapshot that stays open. Closing checks that later commands did not leak into it. */
+  public void beginSnapshot() {
+    checkOpenSnapshot();
+    dataAtImage = dump(broker);
+    image = journal.freeze();
+  }
+
+  /** Stops the broker, lets time pass, and starts it again from its journal. */
+  public void restart(Duration downtime) {
+    close();
+    clock.advance(downtime);
+    journal = new ListJournal(journal.records());
+    broker = open(journal);
+    connection = broker.connect();
+  }
+
+  @Override
+  public void close() {
+    try (Broker closing = broker) {
+      assertThat(journal.resetCause()).as("unexpected failure").isNull();
+      checkOpenSnapshot();
+      Map<String, Object> data = dump(closing);
+      assertThat(dumpOf(journal.records())).as("replayed").isEqualTo(data);
+      assertThat(dumpOf(ListJournal.recordsOf(journal.freeze()))).as("snapshot").isEqualTo(data);
+    }
+  }
+
+  private void checkOpenSnapshot() {
+    if (image != null) {
+      assertThat(dumpOf(ListJournal.recordsOf(image))).as("open snapshot").isEqualTo(dataAtImage);
+      image = null;
+    }
+  }
+
+  private Broker open(ListJournal storage) {
+    return Broker.builder().journal(storage).clock(clock).seed(1).build();
+  }
+
+  /** The data that these records hold, read at the start of time so that none of it is due. */
+  private static Map<String, Object> dumpOf(List<byte[]> records) {
+    ListJournal storage = new ListJournal(records);
+    storage.refuseWrites("it is only being read");
+    try (Broker copy =
+        Broker.builder().journal(storage).clock(new ManualClock(START)).seed(2).build()) {
+      return dump(copy);
+    }
+  }
+
+  private static Map<String, Object> dump(Broker broker) {
+    Map<String, Object> data = new TreeMap<>();
+    try (BrokerConnection reader = broker.connect()) {
+      for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
+        reader.call("SELECT", database);
+        for (Reply key : reader.call("KEYS", "*").asList()) {
+          List<Object> facts = new ArrayList<>();
+          facts.add(reader.call("PEXPIRETIME", key.asBytes()));
+          facts.add(contents(reader, key.asBytes()));
+          data.put(database + " " + key + " " + key.hashCode(), facts);
+        }
+      }
+    }
+    return data;
+  }
+
+  private static Object contents(Commands reader, byte[] key) {
+    String type = reader.call("TYPE", key).asString();
+    return switch (type) {
+      case "string" -> reader.call("GET", key);
+      case "list" -> reader.call("LRANGE", key, 0, -1);
+      case "hash" -> reader.call("HGETALL", key).asMap();
+      case "set" -> new HashSet<>(reader.call("SMEMBERS", key).asList());
+      case "zset" -> reader.call("ZRANGE", key, 0, -1, "WITHSCORES");
+      default -> throw new AssertionError("no way to read a " + type);
+    };
+  }
+
+  private static Object[] argumentsOf(String[] words) {
+    return Arrays.copyOfRange(words, 1, words.length, Object[].class);
+  }
+}
