@@ -3,7 +3,8 @@ package dev.millrace.broker;
 /** A command failed. The message is the error line that a Redis client would get. */
 public final class BrokerException extends RuntimeException {
   static final String CLOSED = "ERR the broker or this connection is closed";
-  static final String BROKEN = "ERR the command failed unexpectedly; the broker's log has the cause";
+  static final String BROKEN =
+      "ERR the command failed unexpectedly; the broker's log has the cause";
 
   private static final long serialVersionUID = 1L;
 

@@ -37,8 +37,10 @@ public final class Doubles {
     double magnitude =
         switch (literal.form()) {
           case INFINITY -> Double.POSITIVE_INFINITY;
-          case DECIMAL -> NumberInput.parseDouble(literal.digits() + "e" + literal.exponent(), true);
-          case HEXADECIMAL -> Double.parseDouble("0x" + literal.digits() + "p" + literal.exponent());
+          case DECIMAL ->
+              NumberInput.parseDouble(literal.digits() + "e" + literal.exponent(), true);
+          case HEXADECIMAL ->
+              Double.parseDouble("0x" + literal.digits() + "p" + literal.exponent());
         };
     return literal.negative() ? -magnitude : magnitude;
   }

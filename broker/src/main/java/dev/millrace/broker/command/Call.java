@@ -102,8 +102,7 @@ public final class Call {
   public long longArg(int position, long min, long max) {
     long value = longArg(position);
     if (value < min || value > max) {
-      throw new ErrorReply(
-          "ERR value is out of range, value must between " + min + " and " + max);
+      throw new ErrorReply("ERR value is out of range, value must between " + min + " and " + max);
     }
     return value;
   }

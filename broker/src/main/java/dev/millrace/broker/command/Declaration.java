@@ -26,7 +26,8 @@ public final class Declaration {
   }
 
   /**
-   * Gives the arguments, such as {@code key value [NX|XX] [EX seconds:int] (score:double member)...}
+   * Gives the arguments, such as {@code key value [NX|XX] [EX seconds:int] (score:double
+   * member)...}
    *
    * <p>A word in upper case is a keyword. Any other is an argument, with a type after a colon:
    * {@code key}, {@code int}, {@code double}, {@code time} (Unix time) or {@code pattern}. Without

@@ -97,7 +97,8 @@ public final class Dispatcher {
     }
     String writeRefusal = engine.writeRefusal();
     if (writeRefusal != null
-        && (spec.has(Flag.WRITE) || (transaction != null && isExec(spec) && transaction.writes()))) {
+        && (spec.has(Flag.WRITE)
+            || (transaction != null && isExec(spec) && transaction.writes()))) {
       return writeRefusal;
     }
     if (session.isSubscriberOnly() && !spec.has(Flag.WHILE_SUBSCRIBED)) {

@@ -127,7 +127,9 @@ public final class Engine implements AutoCloseable {
     }
   }
 
-  /** Takes the engine for one action, which may write. Any thread that does not hold it may call. */
+  /**
+   * Takes the engine for one action, which may write. Any thread that does not hold it may call.
+   */
   public <T extends @Nullable Object> T call(Supplier<T> action) {
     enter();
     try {
@@ -302,7 +304,9 @@ public final class Engine implements AutoCloseable {
     return true;
   }
 
-  /** After a failure that nobody foresaw, returns to the stored state if the step had changed it. */
+  /**
+   * After a failure that nobody foresaw, returns to the stored state if the step had changed it.
+   */
   void recover(String what, Throwable failure) {
     LoggerFactory.getLogger(Engine.class).error("Unexpected failure in {}", what, failure);
     keyspace.settle();

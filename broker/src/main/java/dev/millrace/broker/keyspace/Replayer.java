@@ -7,7 +7,9 @@ import dev.millrace.broker.types.ValueType;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Applies journal and snapshot records to a keyspace. Arguments are read in their written order. */
+/**
+ * Applies journal and snapshot records to a keyspace. Arguments are read in their written order.
+ */
 final class Replayer {
   private final Keyspace keyspace;
   private final Map<Integer, ValueType<?>> typesByCode;

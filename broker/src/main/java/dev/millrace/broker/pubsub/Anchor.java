@@ -59,7 +59,8 @@ record Anchor(Side side, byte[] literal) {
     anchors.add(new Anchor(side, literal));
     if (run.length > length && side != Side.SUFFIX) {
       // Long names tend to differ at their ends.
-      anchors.add(new Anchor(Side.MIDDLE, Arrays.copyOfRange(run, run.length - length, run.length)));
+      anchors.add(
+          new Anchor(Side.MIDDLE, Arrays.copyOfRange(run, run.length - length, run.length)));
     }
   }
 }

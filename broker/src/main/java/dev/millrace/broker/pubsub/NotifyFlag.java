@@ -48,7 +48,8 @@ public enum NotifyFlag {
   public static String format(Set<NotifyFlag> flags) {
     boolean all = flags.containsAll(meantByA());
     StringBuilder letters = new StringBuilder(all ? "A" : "");
-    for (NotifyFlag flag : all ? EnumSet.range(KEYSPACE, SUBKEYSPACE_EVENT) : Arrays.asList(values())) {
+    for (NotifyFlag flag :
+        all ? EnumSet.range(KEYSPACE, SUBKEYSPACE_EVENT) : Arrays.asList(values())) {
       if (flags.contains(flag)) {
         letters.append(flag.letter);
       }

@@ -7,9 +7,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Receives a reply piece by piece. An aggregate's header is followed by exactly its elements.
  *
- * <p>Handlers write RESP3 shapes, and a sink that speaks RESP2 flattens them as Redis does. A {@code
- * String} here holds one byte in each char (ISO-8859-1), so users' bytes pass through unchanged.
- * Only the thread that holds the engine may call.
+ * <p>Handlers write RESP3 shapes, and a sink that speaks RESP2 flattens them as Redis does. A
+ * {@code String} here holds one byte in each char (ISO-8859-1), so users' bytes pass through
+ * unchanged. Only the thread that holds the engine may call.
  */
 public interface ReplySink {
   /** For the few replies whose nesting differs between the protocols. */

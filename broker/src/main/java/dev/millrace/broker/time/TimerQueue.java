@@ -5,8 +5,8 @@ import java.util.Arrays;
 /**
  * Timers in order of deadline, and of arrival among equal deadlines. Not thread-safe.
  *
- * <p>It is a four-way heap in pages, so growing never copies it. Deadlines sit apart from the timers
- * so that sifting compares within a cache line.
+ * <p>It is a four-way heap in pages, so growing never copies it. Deadlines sit apart from the
+ * timers so that sifting compares within a cache line.
  */
 public final class TimerQueue<T extends Timer> {
   /** The deadline of an empty queue. */

@@ -96,7 +96,9 @@ final class Segment {
     size--;
   }
 
-  /** Adds each entry to {@code low} or {@code high}, by the first hash bit after the shared ones. */
+  /**
+   * Adds each entry to {@code low} or {@code high}, by the first hash bit after the shared ones.
+   */
   void copyInto(Segment low, Segment high) {
     for (int slot = 0; slot < hashes.length; slot++) {
       int hash = hashes[slot];

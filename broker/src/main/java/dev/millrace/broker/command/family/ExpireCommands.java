@@ -74,7 +74,8 @@ public final class ExpireCommands {
       return;
     }
     long deadlineMillis = call.db().expiresAtMillis(call.arg(1));
-    call.reply().integer(deadlineMillis == Database.NO_EXPIRY ? -1 : form.express(call, deadlineMillis));
+    call.reply()
+        .integer(deadlineMillis == Database.NO_EXPIRY ? -1 : form.express(call, deadlineMillis));
   }
 
   private static final class Conditions {

@@ -24,7 +24,10 @@ public final class Timeouts {
     // In binary, 1.1 s would come to a hair over 1,100 ms.
     return checked(
         call,
-        BigDecimal.valueOf(seconds).movePointRight(3).setScale(0, RoundingMode.CEILING).longValue());
+        BigDecimal.valueOf(seconds)
+            .movePointRight(3)
+            .setScale(0, RoundingMode.CEILING)
+            .longValue());
   }
 
   public static long fromMillis(Call call, int position) {

@@ -145,6 +145,12 @@ public final class ChronicleJournal implements Journal {
     }
   }
 
+  @Override
+  public void reset(Throwable cause) {
+    head.fail(cause);
+    head.append(new byte[0], 0); // lost, so that the read barrier is too
+  }
+
   private boolean isBacklogFull() {
     SegmentLog log = head.log();
     return log != null && log.unforcedBytes() >= backlogLimitBytes;
