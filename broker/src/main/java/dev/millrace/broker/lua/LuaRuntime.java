@@ -1,5 +1,8 @@
 package dev.millrace.broker.lua;
 
+import dev.millrace.broker.lua.codec.Codecs;
+import dev.millrace.broker.lua.compiler.Compiler;
+import dev.millrace.broker.lua.library.StandardLibraries;
 import dev.millrace.broker.lua.runtime.LuaFunction;
 import dev.millrace.broker.lua.runtime.LuaState;
 import dev.millrace.broker.lua.runtime.NativeFunction;
@@ -8,6 +11,7 @@ import dev.millrace.broker.lua.runtime.Run;
 import dev.millrace.broker.lua.runtime.Values;
 import dev.millrace.broker.lua.value.LuaString;
 import dev.millrace.broker.lua.value.LuaTable;
+import dev.millrace.broker.lua.value.MemoryBudget;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +37,9 @@ public final class LuaRuntime {
 
   /** Makes the globals, still writable, so that the host can add its own before {@link #lock}. */
   public LuaRuntime() {
-    stringMetatable.lockDeeply();
+    StandardLibraries.install(globals, stringMetatable);
+    Codecs.install(globals);
+    stringMetatable.setReadOnly(true);
   }
 
   public LuaTable globals() {
@@ -59,7 +65,8 @@ public final class LuaRuntime {
    * @throws LuaError with Lua's message as its value, if the source is not valid
    */
   public static LuaFunction compile(byte[] source, String chunkName) {
-    throw new UnsupportedOperationException("The compiler is not written yet");
+    return Compiler.compile(
+        source, chunkName, new MemoryBudget(Runtime.getRuntime().maxMemory() / 2));
   }
 
   /**

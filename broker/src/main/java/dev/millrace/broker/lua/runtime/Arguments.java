@@ -84,7 +84,7 @@ public final class Arguments {
     String name = callee == null ? "?" : callee.name();
     int shown = callee != null && callee.kind().equals("method") ? position - 1 : position;
     return state.error(
-        shown == 0
+        shown == 0 && position == 1
             ? "calling '" + name + "' on bad self (" + problem + ")"
             : "bad argument #" + shown + " to '" + name + "' (" + problem + ")");
   }

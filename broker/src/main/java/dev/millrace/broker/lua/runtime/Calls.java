@@ -35,6 +35,21 @@ public final class Calls {
         : dispatch(callee, Results.pack(count, a, b, c), state);
   }
 
+  /** As {@link #call}, where the last of the {@code count} arguments stands for all its results. */
+  public static @Nullable Object callOpen(
+      @Nullable Object callee,
+      @Nullable Object a,
+      @Nullable Object b,
+      @Nullable Object c,
+      int count,
+      LuaState state,
+      Site site) {
+    Object last = count == 1 ? a : count == 2 ? b : c;
+    return last instanceof Object[]
+        ? callWithArray(callee, spread(Results.pack(count - 1, a, b, c), last, state), state, site)
+        : call(callee, a, b, c, count, state, site);
+  }
+
   public static @Nullable Object callWithArray(
       @Nullable Object callee, @Nullable Object[] arguments, LuaState state, Site site) {
     state.site = site;

@@ -173,6 +173,13 @@ public final class Indexing {
     return new LuaTable(arraySize, hashSize).chargeTo(state.memory());
   }
 
+  /** The local {@code arg} of a variadic function that does not use {@code ...}. */
+  public static LuaTable argumentTable(@Nullable Object[] extraArguments, LuaState state) {
+    LuaTable table = LuaTable.wrap(extraArguments.clone());
+    table.put("n", (double) extraArguments.length);
+    return table.chargeTo(state.memory());
+  }
+
   public static void initItem(LuaTable table, @Nullable Object value, int index, LuaState state) {
     table.growArray(index, state.memory());
     table.put(index, value);

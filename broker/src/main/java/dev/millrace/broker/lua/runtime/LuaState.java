@@ -107,6 +107,7 @@ public final class LuaState {
   /** Calls a function from native code, and returns its {@link Results}. */
   public @Nullable Object call(@Nullable Object function, @Nullable Object... arguments) {
     Site caller = site;
+    work(1);
     pushFrame();
     site = null;
     Object results = callBack(function, arguments);

@@ -30,6 +30,11 @@ public final class Values {
     return value instanceof Boolean flag ? flag : value != null;
   }
 
+  /** For compiled code: boxes a number. */
+  public static Object box(double number) {
+    return number;
+  }
+
   /** A number, or the number that a string spells; otherwise null. */
   public static @Nullable Double toNumber(@Nullable Object value) {
     if (value instanceof Double number) {

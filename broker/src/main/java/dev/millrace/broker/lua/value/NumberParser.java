@@ -33,6 +33,34 @@ public final class NumberParser {
     return number < 0x1p63 ? (long) number : Long.MIN_VALUE;
   }
 
+  /** C's cast to an unsigned 64-bit integer on x86-64. */
+  public static long truncateUnsigned(double number) {
+    return number >= 0x1p63 ? truncate(number - 0x1p63) ^ Long.MIN_VALUE : truncate(number);
+  }
+
+  public static double unsignedToDouble(long bits) {
+    return bits >= 0 ? (double) bits : 2 * (double) ((bits >>> 1) | (bits & 1));
+  }
+
+  /** As {@link #parse}, for an integer as C's {@code strtoul} reads it: a negative one wraps. */
+  public static @Nullable Double parseUnsigned(byte[] text, int radix) {
+    NumberParser parser = new NumberParser(text);
+    int start = parser.skipSpaces(0);
+    boolean negative = parser.at(start) == '-';
+    start += negative || parser.at(start) == '+' ? 1 : 0;
+    start += radix == 16 && parser.at(start) == '0' && parser.hasWord(start + 1, "x") ? 2 : 0;
+    int end = parser.skipDigits(start, radix);
+    if (end == start || parser.at(parser.skipSpaces(end)) != 0) {
+      return null;
+    }
+    try {
+      long value = Long.parseUnsignedLong(new String(text, start, end - start, ISO_8859_1), radix);
+      return unsignedToDouble(negative ? -value : value);
+    } catch (NumberFormatException tooLarge) {
+      return 0x1p64;
+    }
+  }
+
   /** Where the last {@link #read} stopped: at its start, if there was no number. */
   public int end() {
     return end;
@@ -122,7 +150,8 @@ public final class NumberParser {
     return position;
   }
 
-  private boolean hasWord(int position, String lowerCase) {
+  /** Whether the text has this word at the position, in either case. */
+  public boolean hasWord(int position, String lowerCase) {
     for (int i = 0; i < lowerCase.length(); i++) {
       if ((at(position + i) | 0x20) != lowerCase.charAt(i)) {
         return false;

@@ -1,0 +1,110 @@
+package dev.millrace.broker.lua.compiler;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.lua.runtime.Prototype;
+import dev.millrace.broker.lua.syntax.FunctionBody;
+import dev.millrace.broker.lua.value.ChunkName;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * Holds the classes of one chunk, so that they unload together.
+ *
+ * <p>Each function is a class with a name fixed in advance, and is generated only when the JVM
+ * first asks for that name. So one function can call another with a plain {@code invokestatic}, and
+ * the many functions that a script defines but never calls cost nothing.
+ */
+public final class ChunkLoader extends ClassLoader {
+  private static final String CLASS_PREFIX = "Lua$";
+
+  private final ChunkName chunk;
+  private final Map<FunctionBody, String> classNames = new HashMap<>();
+  private final Map<String, FunctionBody> ungenerated = new HashMap<>();
+  private final Map<String, byte[]> undefined = new HashMap<>();
+  private final Map<String, Object[]> unclaimedConstants = new HashMap<>();
+  private int classCount;
+
+  ChunkLoader(ChunkName chunk) {
+    super(ChunkLoader.class.getClassLoader());
+    this.chunk = chunk;
+  }
+
+  /** For the static initialiser of a generated class: the values of its constant fields. */
+  public static Object[] claimConstants(Class<?> generated) {
+    ChunkLoader loader = (ChunkLoader) generated.getClassLoader();
+    synchronized (loader) {
+      return requireNonNull(loader.unclaimedConstants.remove(generated.getName()));
+    }
+  }
+
+  ChunkName chunk() {
+    return chunk;
+  }
+
+  Prototype prototype(FunctionBody function) {
+    String name = className(function);
+    return new Prototype(() -> instantiate(name));
+  }
+
+  String className(FunctionBody function) {
+    String name = classNames.get(function);
+    if (name == null) {
+      name = newClassName();
+      classNames.put(function, name);
+      ungenerated.put(name, function);
+    }
+    return name;
+  }
+
+  String newClassName() {
+    return CLASS_PREFIX + classCount++;
+  }
+
+  void add(String name, byte[] classFile, Object[] constants) {
+    undefined.put(name, classFile);
+    unclaimedConstants.put(name, constants);
+  }
+
+  @Override
+  protected synchronized Class<?> loadClass(String name, boolean resolve)
+      throws ClassNotFoundException {
+    if (!name.startsWith(CLASS_PREFIX)) {
+      return Class.forName(name, false, getParent());
+    }
+    Class<?> loaded = findLoadedClass(name);
+    if (loaded != null) {
+      return loaded;
+    }
+    FunctionBody function = ungenerated.get(name);
+    if (function != null) {
+      generate(name, function);
+      ungenerated.remove(name);
+    }
+    byte[] classFile = undefined.remove(name);
+    if (classFile == null) {
+      throw new ClassNotFoundException(name);
+    }
+    return defineClass(name, classFile, 0, classFile.length);
+  }
+
+  private void generate(String name, FunctionBody function) {
+    if (function.height() <= Compiler.SHALLOW_LEVELS) {
+      FunctionGenerator.generate(this, name, function);
+    } else {
+      Compiler.onLargeStack(
+          () -> {
+            FunctionGenerator.generate(this, name, function);
+            return name;
+          });
+    }
+  }
+
+  private Prototype.Code instantiate(String name) {
+    try {
+      return loadClass(name).asSubclass(Prototype.Code.class).getConstructor().newInstance();
+    } catch (ReflectiveOperationException e) {
+      throw new LinkageError("Cannot load compiled Lua code", e);
+    }
+  }
+}
