@@ -24,7 +24,7 @@ final class Replay {
   private long sequence;
   private long snapshotBytes;
   private long snapshotMillis;
-  private String ending;
+  private String ending = "";
 
   /**
    * Gives {@code out} every whole record up to {@code lastSequence}.
@@ -40,11 +40,10 @@ final class Replay {
       firstSegment = snapshots.get(snapshots.size() - 1);
       readSnapshot(files.snapshot(firstSegment), out);
     }
-    ending = files.segment(firstSegment) + " is missing";
-    for (long number : segmentsToRead()) {
-      if (!readSegment(number, lastSequence, out)) {
-        break;
-      }
+    checkForGaps();
+    boolean continues = true;
+    while (continues) {
+      continues = readSegment(nextSegment(), lastSequence, out);
     }
     if (sequence < watermark.sequence()) {
       throw files.damage(
@@ -72,7 +71,7 @@ final class Replay {
     snapshotMillis = Files.getLastModifiedTime(file).toMillis();
   }
 
-  private List<Long> segmentsToRead() throws IOException {
+  private void checkForGaps() throws IOException {
     List<Long> numbers = files.segmentNumbers().stream().filter(n -> n >= firstSegment).toList();
     for (int i = 0; i < numbers.size(); i++) {
       if (numbers.get(i) != firstSegment + i) {
@@ -81,7 +80,6 @@ final class Replay {
                 + " is missing, and no snapshot stands for it");
       }
     }
-    return numbers;
   }
 
   /** Returns whether the segment continued the log. */
@@ -95,7 +93,7 @@ final class Replay {
     try (FrameReader reader = new FrameReader(file)) {
       long previous = reader.readStart();
       if (previous < 0) {
-        endsBefore(file + " has no valid header at byte 0");
+        endsBefore(file + " has no valid header");
         return false;
       }
       if (previous != sequence) {

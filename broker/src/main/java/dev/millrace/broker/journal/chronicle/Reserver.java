@@ -84,9 +84,12 @@ final class Reserver {
 
   /**
    * Linux caches a file in units as large as the writes that filled it. Large units save page
-   * faults, but each force writes whole units, which small commits cannot afford.
+   * faults, but each force writes whole units. So with a force per commit, the unit grows only with
+   * the rate, and thus with the commits: from 8 KB to 64 KB.
    */
   private int zeroWriteBytes() {
-    return policy.get() == SyncPolicy.ALWAYS ? Segment.PAGE_BYTES : Segment.MAX_ZERO_WRITE_BYTES;
+    return policy.get() == SyncPolicy.ALWAYS
+        ? (int) (targetBytes / 64)
+        : Segment.MAX_ZERO_WRITE_BYTES;
   }
 }

@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;
-import net.openhft.chronicle.bytes.Bytes;
 import net.openhft.chronicle.bytes.SyncMode;
 import net.openhft.chronicle.queue.ExcerptAppender;
 import net.openhft.chronicle.queue.RollCycles;
@@ -24,12 +23,12 @@ final class Segment extends FrameWriter {
   static final long MAPPING_BYTES = 64 << 20;
 
   static final int INITIAL_RESERVE_BYTES = 512 << 10;
-  static final int PAGE_BYTES = 4 << 10;
   static final int MAX_ZERO_WRITE_BYTES = 256 << 10;
 
   /** Room for what Chronicle writes beside a frame. */
   private static final int MARGIN_BYTES = 256 << 10;
 
+  private static final int PAGE_BYTES = 4 << 10;
   private static final int METADATA_BYTES = 64 << 10;
   private static final byte[] ZEROS = new byte[MAX_ZERO_WRITE_BYTES];
 
@@ -37,7 +36,6 @@ final class Segment extends FrameWriter {
   private final Disk.OpenFile file;
   private final SingleChronicleQueue queue;
   private final ExcerptAppender appender;
-  private final Bytes<byte[]> frame = Bytes.wrapForRead(frameBytes());
   private final ReentrantLock reserving = new ReentrantLock(true);
   private final Object forcing = new Object();
   private volatile long writtenBytes;
@@ -94,7 +92,6 @@ final class Segment extends FrameWriter {
     this.queue = queue;
     this.appender = appender;
     appender.singleThreadedCheckDisabled(true);
-    frame.singleThreadedCheckDisabled(true);
   }
 
   long number() {
@@ -118,7 +115,9 @@ final class Segment extends FrameWriter {
     // Chronicle's file channel may be used to grow the mapping, and an interrupt would close it.
     boolean interrupted = Thread.interrupted();
     try {
-      appender.writeBytes(frame.readPositionRemaining(0, length));
+      // The form that takes a BytesStore copies a word at a time. Were this one to fail half way,
+      // the partial frame would fail its checksum, and nothing is appended after a failure.
+      appender.writeBytes(document -> document.write(frameBytes(), 0, length));
       writtenBytes = Objects.requireNonNull(appender.wire()).bytes().writePosition();
     } finally {
       if (interrupted) {
