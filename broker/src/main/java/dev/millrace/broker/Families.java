@@ -4,6 +4,7 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.family.DatabaseCommands;
 import dev.millrace.broker.command.family.ExpireCommands;
 import dev.millrace.broker.command.family.KeyCommands;
+import dev.millrace.broker.command.family.ListCommands;
 import dev.millrace.broker.command.family.PubSubCommands;
 import dev.millrace.broker.command.family.StringCommands;
 import dev.millrace.broker.command.family.TransactionCommands;
@@ -16,6 +17,7 @@ final class Families {
     KeyCommands.install(engine);
     ExpireCommands.install(engine);
     StringCommands.install(engine);
+    ListCommands.install(engine);
     DatabaseCommands.install(engine);
     TransactionCommands.install(engine);
     PubSubCommands.install(engine);
