@@ -1,18 +1,25 @@
 package dev.millrace.broker;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.config.Setting;
+import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.journal.Journal;
 import dev.millrace.broker.journal.NoJournal;
-import dev.millrace.broker.journal.SyncPolicy;
 import dev.millrace.broker.journal.chronicle.ChronicleJournal;
 import dev.millrace.broker.time.Clock;
 import java.nio.file.Path;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** Chooses how a {@link Broker} stores its data, tells the time and draws random numbers. */
+/** Chooses a {@link Broker}'s storage, settings, clock and random numbers. */
 public final class BrokerBuilder {
-  private Supplier<Journal> journal = NoJournal::new;
+  private final Settings settings = new Settings();
+  private @Nullable Journal journal;
   private Supplier<SplittableRandom> random = SplittableRandom::new;
   private Clock clock = Clock.system();
 
@@ -20,13 +27,36 @@ public final class BrokerBuilder {
 
   /** Keeps the data in this directory. By default it is in memory only. */
   public BrokerBuilder directory(Path directory) {
-    journal = () -> new ChronicleJournal(directory, SyncPolicy.ALWAYS);
-    return this;
+    return config(Directives.DIR.name(), directory.toString());
   }
 
   /** Uses a journal that is not yet open, in place of a directory. The broker closes it. */
   public BrokerBuilder journal(Journal journal) {
-    this.journal = () -> journal;
+    this.journal = journal;
+    return this;
+  }
+
+  /**
+   * Sets a directive of {@code redis.conf}, such as {@code config("appendfsync", "everysec")}.
+   *
+   * @throws IllegalArgumentException if the name is unknown or the value is not accepted
+   */
+  public BrokerBuilder config(String name, String value) {
+    Setting<?> setting = Directives.find(name);
+    if (setting == null) {
+      throw new IllegalArgumentException("unknown setting '" + name + "'");
+    }
+    try {
+      settings.set(setting, Bytes.text(value.getBytes(UTF_8)));
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(name + ": " + e.getMessage(), e);
+    }
+    return this;
+  }
+
+  /** Starts over from a copy of these settings. */
+  public BrokerBuilder settings(Settings settings) {
+    this.settings.replaceWith(settings);
     return this;
   }
 
@@ -44,9 +74,33 @@ public final class BrokerBuilder {
 
   /** Starts the broker, recovering what is stored. */
   public Broker build() {
-    Engine engine = new Engine(clock, random.get(), journal.get());
+    Settings chosen = completeSettings();
+    Engine engine = new Engine(clock, random.get(), journalFor(chosen), chosen);
     Families.install(engine);
     engine.start();
     return new Broker(engine);
+  }
+
+  /** Unlike a server, a broker stores nothing unless it is told to. */
+  private Settings completeSettings() {
+    Settings chosen = settings.copy();
+    if (journal == null ? !chosen.isGiven(Directives.DIR) : !journal.keepsRecords()) {
+      if (!chosen.isGiven(Directives.APPENDONLY)) {
+        chosen.set(Directives.APPENDONLY, "no");
+      }
+      if (!chosen.isGiven(Directives.SAVE)) {
+        chosen.set(Directives.SAVE, "");
+      }
+    }
+    return chosen;
+  }
+
+  private Journal journalFor(Settings chosen) {
+    if (journal != null) {
+      return journal;
+    }
+    return chosen.isDurable()
+        ? new ChronicleJournal(chosen.path(Directives.DIR), chosen.syncPolicy())
+        : new NoJournal();
   }
 }

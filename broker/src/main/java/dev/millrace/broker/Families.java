@@ -1,6 +1,7 @@
 package dev.millrace.broker;
 
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.admin.AdminCommands;
 import dev.millrace.broker.command.family.DatabaseCommands;
 import dev.millrace.broker.command.family.ExpireCommands;
 import dev.millrace.broker.command.family.KeyCommands;
@@ -21,5 +22,6 @@ final class Families {
     DatabaseCommands.install(engine);
     TransactionCommands.install(engine);
     PubSubCommands.install(engine);
+    AdminCommands.install(engine);
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.broker.command;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
+import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.journal.Journal;
 import dev.millrace.broker.journal.JournaledState;
 import dev.millrace.broker.journal.RecordConsumer;
@@ -44,6 +45,7 @@ public final class Engine implements AutoCloseable {
   private final Clock clock;
   private final RandomGenerator random;
   private final Journal journal;
+  private final Settings settings;
   private final Recorder recorder;
   private final PubSub pubSub;
   private final Notifier notifier;
@@ -62,10 +64,11 @@ public final class Engine implements AutoCloseable {
   private volatile boolean closed;
 
   /** Makes an engine with no commands. Install the families, then {@link #start} it. */
-  public Engine(Clock clock, RandomGenerator random, Journal journal) {
+  public Engine(Clock clock, RandomGenerator random, Journal journal, Settings settings) {
     this.clock = clock;
     this.random = random;
     this.journal = journal;
+    this.settings = settings;
     recorder = new Recorder(journal);
     pubSub = new PubSub(random);
     notifier = new Notifier(pubSub);
@@ -241,6 +244,11 @@ public final class Engine implements AutoCloseable {
   /** Any thread may call, and read the table once the engine has started. */
   public CommandTable commands() {
     return commands;
+  }
+
+  /** Any thread may call, and read them. */
+  public Settings settings() {
+    return settings;
   }
 
   public RandomGenerator random() {

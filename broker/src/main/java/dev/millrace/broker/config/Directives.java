@@ -1,0 +1,152 @@
+package dev.millrace.broker.config;
+
+import static dev.millrace.broker.config.Setting.Use.AT_START;
+import static dev.millrace.broker.config.Setting.Use.LIVE;
+import static dev.millrace.broker.config.Syntax.BYTES;
+import static dev.millrace.broker.config.Syntax.COUNT;
+import static dev.millrace.broker.config.Syntax.LARGE_COUNT;
+import static dev.millrace.broker.config.Syntax.TEXT;
+import static dev.millrace.broker.config.Syntax.YES_OR_NO;
+import static dev.millrace.broker.config.Syntax.integer;
+import static dev.millrace.broker.config.Syntax.oneOf;
+
+import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.pubsub.NotifyFlag;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Every setting. Those that take effect are declared here. */
+public final class Directives {
+  private static final long MEBIBYTE = 1 << 20;
+
+  public static final Setting<Long> PORT =
+      new Setting<>("port", AT_START, integer(0, 65535), "6379");
+  public static final Setting<List<BindAddress>> BIND =
+      new Setting<>("bind", AT_START, BindAddress.LIST, "127.0.0.1 -::1");
+  public static final Setting<Boolean> PROTECTED_MODE =
+      new Setting<>("protected-mode", LIVE, YES_OR_NO, "yes");
+  public static final Setting<String> REQUIREPASS = new Setting<>("requirepass", LIVE, TEXT, "");
+  public static final Setting<Long> MAXCLIENTS =
+      new Setting<>("maxclients", LIVE, integer(1, 0xFFFF_FFFFL), "10000");
+  public static final Setting<Long> TIMEOUT = new Setting<>("timeout", LIVE, COUNT, "0");
+  public static final Setting<Long> TCP_KEEPALIVE =
+      new Setting<>("tcp-keepalive", LIVE, COUNT, "300");
+  public static final Setting<Long> TCP_BACKLOG =
+      new Setting<>("tcp-backlog", AT_START, COUNT, "511");
+  public static final Setting<Long> IO_THREADS =
+      new Setting<>("io-threads", AT_START, integer(1, 128), "1");
+  public static final Setting<Long> PROTO_MAX_BULK_LEN =
+      new Setting<>("proto-max-bulk-len", LIVE, Syntax.bytes(MEBIBYTE), "512mb");
+  public static final Setting<Long> CLIENT_QUERY_BUFFER_LIMIT =
+      new Setting<>("client-query-buffer-limit", LIVE, Syntax.bytes(MEBIBYTE), "1gb");
+  static final Setting<OutputLimits> CLIENT_OUTPUT_BUFFER_LIMIT =
+      new Setting<>(
+          "client-output-buffer-limit",
+          LIVE,
+          OutputLimits.SYNTAX,
+          "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60");
+
+  /** The letters as they were given, because Redis's way of showing them drops some. */
+  public static final Setting<String> NOTIFY_KEYSPACE_EVENTS =
+      new Setting<>(
+          "notify-keyspace-events",
+          LIVE,
+          Syntax.of(Directives::eventLetters, text -> NotifyFlag.format(NotifyFlag.parse(text))),
+          "");
+
+  public static final Setting<Boolean> APPENDONLY =
+      new Setting<>("appendonly", LIVE, YES_OR_NO, "yes");
+  public static final Setting<String> APPENDFSYNC =
+      new Setting<>("appendfsync", LIVE, oneOf("everysec", "always", "no"), "always");
+  public static final Setting<String> SAVE =
+      new Setting<>(
+          "save",
+          LIVE,
+          Syntax.list(Directives::savePoints, text -> text),
+          "3600 1 300 100 60 10000");
+  public static final Setting<String> DIR = new Setting<>("dir", AT_START, TEXT, "./millrace-data");
+  public static final Setting<Long> AUTO_AOF_REWRITE_PERCENTAGE =
+      new Setting<>("auto-aof-rewrite-percentage", LIVE, COUNT, "100");
+  public static final Setting<Long> AUTO_AOF_REWRITE_MIN_SIZE =
+      new Setting<>("auto-aof-rewrite-min-size", LIVE, BYTES, "64mb");
+  public static final Setting<Long> DATABASES =
+      new Setting<>("databases", AT_START, integer(1, Keyspace.DATABASE_COUNT), "16");
+  public static final Setting<Long> BUSY_REPLY_THRESHOLD =
+      new Setting<>("busy-reply-threshold lua-time-limit", LIVE, LARGE_COUNT, "5000");
+  public static final Setting<String> LOGFILE = new Setting<>("logfile", AT_START, TEXT, "");
+  public static final Setting<String> LOGLEVEL =
+      new Setting<>(
+          "loglevel",
+          AT_START,
+          oneOf("debug", "verbose", "notice", "warning", "nothing"),
+          "notice");
+  public static final Setting<String> PIDFILE = new Setting<>("pidfile", AT_START, TEXT, "");
+  public static final Setting<Boolean> DAEMONIZE =
+      new Setting<>("daemonize", AT_START, YES_OR_NO, "no");
+
+  private static final List<Setting<?>> ALL =
+      Stream.concat(
+              Stream.<Setting<?>>of(
+                  PORT,
+                  BIND,
+                  PROTECTED_MODE,
+                  REQUIREPASS,
+                  MAXCLIENTS,
+                  TIMEOUT,
+                  TCP_KEEPALIVE,
+                  TCP_BACKLOG,
+                  IO_THREADS,
+                  PROTO_MAX_BULK_LEN,
+                  CLIENT_QUERY_BUFFER_LIMIT,
+                  CLIENT_OUTPUT_BUFFER_LIMIT,
+                  NOTIFY_KEYSPACE_EVENTS,
+                  APPENDONLY,
+                  APPENDFSYNC,
+                  SAVE,
+                  DIR,
+                  AUTO_AOF_REWRITE_PERCENTAGE,
+                  AUTO_AOF_REWRITE_MIN_SIZE,
+                  DATABASES,
+                  BUSY_REPLY_THRESHOLD,
+                  LOGFILE,
+                  LOGLEVEL,
+                  PIDFILE,
+                  DAEMONIZE),
+              ForeignDirectives.all().stream())
+          .toList();
+
+  private static final Map<String, Setting<?>> BY_NAME =
+      ALL.stream()
+          .flatMap(setting -> setting.names().stream().map(name -> Map.entry(name, setting)))
+          .collect(Collectors.toUnmodifiableMap(Map.Entry::getKey, Map.Entry::getValue));
+
+  private Directives() {}
+
+  public static List<Setting<?>> all() {
+    return ALL;
+  }
+
+  /** The setting with this name or alias, in any letter case. */
+  public static @Nullable Setting<?> find(String name) {
+    return BY_NAME.get(name.toLowerCase(Locale.ROOT));
+  }
+
+  private static String eventLetters(String letters) {
+    NotifyFlag.parse(letters);
+    return letters;
+  }
+
+  private static String savePoints(String text) {
+    List<String> numbers = Syntax.words(text);
+    boolean valid = numbers.size() % 2 == 0;
+    for (int i = 0; i < numbers.size(); i++) {
+      valid &= numbers.get(i).matches(i % 2 == 0 ? "0*[1-9]\\d*" : "\\d+");
+    }
+    Syntax.require(valid, "Invalid save parameters");
+    return String.join(" ", numbers);
+  }
+}
