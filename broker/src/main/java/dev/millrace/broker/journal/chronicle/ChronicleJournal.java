@@ -147,8 +147,7 @@ public final class ChronicleJournal implements Journal {
 
   @Override
   public void reset(Throwable cause) {
-    head.fail(cause);
-    head.append(new byte[0], 0); // lost, so that the read barrier is too
+    head.reset(cause);
   }
 
   private boolean isBacklogFull() {

@@ -40,8 +40,8 @@ final class Format {
 
   private Format() {}
 
-  static ByteBuffer buffer(int capacity) {
-    return ByteBuffer.allocate(capacity).order(ByteOrder.LITTLE_ENDIAN);
+  static ByteBuffer view(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 
   static long padded(long length) {

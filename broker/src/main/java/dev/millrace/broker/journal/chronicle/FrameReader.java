@@ -23,7 +23,8 @@ final class FrameReader implements Closeable {
   private final Path file;
   private final long fileBytes;
   private final DataInputStream in;
-  private final ByteBuffer frame = Format.buffer(Format.MAX_FRAME_BYTES + Format.WORD_BYTES);
+  private final byte[] frameBytes = new byte[Format.MAX_FRAME_BYTES + Format.WORD_BYTES];
+  private final ByteBuffer frame = Format.view(frameBytes);
   private byte[] record = new byte[0];
   private int payloadBytes;
   private long offset;
@@ -107,8 +108,8 @@ final class FrameReader implements Closeable {
       if (length < Format.PAYLOAD_OFFSET || length > Format.MAX_FRAME_BYTES) {
         return false;
       }
-      in.readFully(frame.array(), 0, (int) stored);
-      if (frame.getInt(0) != Format.checksum(frame.array(), Format.KIND_OFFSET, length)) {
+      in.readFully(frameBytes, 0, (int) stored);
+      if (frame.getInt(0) != Format.checksum(frameBytes, Format.KIND_OFFSET, length)) {
         return false;
       }
       payloadBytes = length - Format.PAYLOAD_OFFSET;

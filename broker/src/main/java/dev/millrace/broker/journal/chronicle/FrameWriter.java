@@ -5,24 +5,25 @@ import java.nio.ByteBuffer;
 
 /** Wraps records in frames, splitting large ones. For one thread at a time. */
 abstract class FrameWriter {
-  private final ByteBuffer frame = Format.buffer(Format.MAX_FRAME_BYTES);
+  private final byte[] frameBytes = new byte[Format.MAX_FRAME_BYTES];
+  private final ByteBuffer frame = Format.view(frameBytes);
 
   /** The array in which each frame is built. */
   final byte[] frameBytes() {
-    return frame.array();
+    return frameBytes;
   }
 
   /** Stores the first {@code length} bytes of {@link #frameBytes} as one document. */
   abstract void store(int length) throws IOException;
 
   final void writeIdentity() throws IOException {
-    ByteBuffer identity = Format.buffer(Format.IDENTITY_BYTES);
-    Format.putIdentity(identity);
-    write(Format.IDENTITY, 0, identity.array(), Format.IDENTITY_BYTES);
+    byte[] identity = new byte[Format.IDENTITY_BYTES];
+    Format.putIdentity(Format.view(identity));
+    write(Format.IDENTITY, 0, identity, Format.IDENTITY_BYTES);
   }
 
   final void writeMarker(byte kind, long sequence) throws IOException {
-    write(kind, sequence, frame.array(), 0);
+    write(kind, sequence, frameBytes, 0);
   }
 
   final void writeRecord(long sequence, byte[] record, int length) throws IOException {
@@ -39,7 +40,7 @@ abstract class FrameWriter {
       frame.putLong(Format.SEQUENCE_OFFSET, sequence);
       frame.putInt(Format.REMAINING_OFFSET, remaining);
       int frameLength = Format.PAYLOAD_OFFSET + part;
-      frame.putInt(0, Format.checksum(frame.array(), Format.KIND_OFFSET, frameLength));
+      frame.putInt(0, Format.checksum(frameBytes, Format.KIND_OFFSET, frameLength));
       store(frameLength);
     } while (remaining > 0);
   }

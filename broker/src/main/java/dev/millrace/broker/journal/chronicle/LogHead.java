@@ -87,6 +87,12 @@ final class LogHead {
     }
   }
 
+  /** Fails, and loses a position, so that the read barrier is lost and only a rebuild resumes. */
+  synchronized void reset(Throwable cause) {
+    positions.next();
+    fail(cause);
+  }
+
   /** Takes the log away. Records appended from now on are lost. */
   synchronized @Nullable SegmentLog detach() {
     SegmentLog detached = log;

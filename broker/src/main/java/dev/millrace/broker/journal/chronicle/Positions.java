@@ -83,14 +83,13 @@ final class Positions {
     }
   }
 
-  /** Notes that the state again holds only durable records. The journal stays down. */
+  /**
+   * Notes that the state again holds only durable records. The journal stays down. The caller has
+   * lost a position since the last rebuild, which keeps the bounds distinct.
+   */
   synchronized void rebuilt() {
     long position = next();
-    if (position == lostBounds[lostBounds.length - 1]) {
-      removeBound();
-    } else {
-      addBound(position);
-    }
+    addBound(position);
     addBound(position + 1);
     durable = position;
   }

@@ -174,7 +174,7 @@ final class SegmentLog {
 
   /** Closes the segments before a number, which are forced or have been replaced by a snapshot. */
   void closeBefore(long number) {
-    for (Segment segment : openSegments) {
+    for (Segment segment : List.copyOf(openSegments)) {
       if (segment.number() < number) {
         segment.close();
         openSegments.remove(segment);

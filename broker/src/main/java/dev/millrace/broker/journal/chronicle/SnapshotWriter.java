@@ -14,7 +14,8 @@ final class SnapshotWriter extends FrameWriter {
 
   private final Disk.OpenFile file;
   private final BooleanSupplier abandoned;
-  private final ByteBuffer buffer = Format.buffer(2 * Format.MAX_FRAME_BYTES);
+  private final byte[] bufferBytes = new byte[2 * Format.MAX_FRAME_BYTES];
+  private final ByteBuffer buffer = Format.view(bufferBytes);
   private long recordCount;
   private long writtenBytes;
   private long forcedBytes;
@@ -62,7 +63,7 @@ final class SnapshotWriter extends FrameWriter {
   }
 
   private void flush() throws IOException {
-    file.write(writtenBytes, buffer.array(), buffer.position());
+    file.write(writtenBytes, bufferBytes, buffer.position());
     writtenBytes += buffer.position();
     buffer.clear();
     if (writtenBytes - forcedBytes >= FORCE_STEP_BYTES) {

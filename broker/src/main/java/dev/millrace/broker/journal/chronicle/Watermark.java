@@ -45,24 +45,26 @@ final class Watermark implements Closeable {
   }
 
   private static long read(JournalFiles files) throws IOException {
-    ByteBuffer content = Format.buffer(BYTES);
+    byte[] bytes = new byte[BYTES];
+    ByteBuffer content = Format.view(bytes);
     try (InputStream in = new FileInputStream(files.watermark().toFile())) {
-      if (in.readNBytes(content.array(), 0, BYTES) >= Format.IDENTITY_BYTES) {
+      if (in.readNBytes(bytes, 0, BYTES) >= Format.IDENTITY_BYTES) {
         Format.checkIdentity(files.watermark(), content, 0);
       }
     }
-    if (content.getInt(CHECKSUM_OFFSET) != Format.checksum(content.array(), 0, CHECKSUM_OFFSET)) {
+    if (content.getInt(CHECKSUM_OFFSET) != Format.checksum(bytes, 0, CHECKSUM_OFFSET)) {
       throw files.damage(files.watermark() + " fails its checksum at byte " + CHECKSUM_OFFSET);
     }
     return content.getLong(SEQUENCE_OFFSET);
   }
 
   private static void write(Disk.OpenFile file, long sequence) throws IOException {
-    ByteBuffer content = Format.buffer(BYTES);
+    byte[] bytes = new byte[BYTES];
+    ByteBuffer content = Format.view(bytes);
     Format.putIdentity(content);
     content.putLong(SEQUENCE_OFFSET, sequence);
-    content.putInt(CHECKSUM_OFFSET, Format.checksum(content.array(), 0, CHECKSUM_OFFSET));
-    file.write(0, content.array(), BYTES);
+    content.putInt(CHECKSUM_OFFSET, Format.checksum(bytes, 0, CHECKSUM_OFFSET));
+    file.write(0, bytes, BYTES);
   }
 
   long sequence() {

@@ -163,6 +163,22 @@ class DiskFailureTest {
     assertThat(recover(directory)).containsExactly("kept");
   }
 
+  @ParameterizedTest
+  @EnumSource
+  void aResetRebuildsTheStateFromWhatWasAcknowledged(SyncPolicy policy) {
+    try (ListEngine engine = new ListEngine(directory, policy, disk)) {
+      engine.commit("kept");
+      synchronized (engine) {
+        engine.journal.reset(new IllegalStateException("half a command"));
+        assertThat(engine.barrier()).isEqualTo(Durability.LOST);
+      }
+      await(() -> engine.journal.writeRefusal() == null);
+      engine.commit("later");
+      assertThat(engine.rebuilds).hasValue(2);
+    }
+    assertThat(recover(directory)).containsExactly("kept", "later");
+  }
+
   @Test
   void closeReportsAcknowledgedRecordsThatItCannotForce() {
     ListEngine engine = new ListEngine(directory, SyncPolicy.NO, disk);
