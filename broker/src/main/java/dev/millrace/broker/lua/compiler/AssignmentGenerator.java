@@ -33,7 +33,12 @@ final class AssignmentGenerator {
   }
 
   void declareFunction(Statement.DeclareFunction declare) {
-    expressions.newClosure(declare.function());
+    ClosureGroup group = out.owner.loader.groupOf(declare.function());
+    if (group == null || group.holders().get(0).equals(declare.variable())) {
+      expressions.newClosure(declare.function());
+    } else {
+      variables.load(group.holders().get(0));
+    }
     out.op(DUP);
     variables.declare(declare.variable());
     expressions.captureUpvalues(declare.function());

@@ -102,6 +102,15 @@ final class CallGenerator {
     expressions.value(call.target());
     LuaString method = call.method();
     if (method == null) {
+      FunctionBody known =
+          call.target() instanceof Expression.Local local
+              ? local.variable().constantFunction()
+              : null;
+      if (known != null && out.owner.loader.groupOf(known) != null) {
+        out.cast(LuaClosure.class);
+        out.constant(out.owner.loader.prototype(known));
+        out.call(Helper.WITH_PROTOTYPE);
+      }
       return expressions.describe(call.target());
     }
     out.op(DUP);

@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.lua.runtime.Prototype;
 import dev.millrace.broker.lua.syntax.FunctionBody;
+import dev.millrace.broker.lua.syntax.Variable;
 import dev.millrace.broker.lua.value.ChunkName;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Holds the classes of one chunk, so that they unload together.
@@ -23,6 +26,7 @@ public final class ChunkLoader extends ClassLoader {
   private final Map<String, FunctionBody> ungenerated = new HashMap<>();
   private final Map<String, byte[]> undefined = new HashMap<>();
   private final Map<String, Object[]> unclaimedConstants = new HashMap<>();
+  private final Map<FunctionBody, ClosureGroup> groups = new HashMap<>();
   private int classCount;
 
   ChunkLoader(ChunkName chunk) {
@@ -57,6 +61,17 @@ public final class ChunkLoader extends ClassLoader {
     return name;
   }
 
+  /** The group whose closure the function shares, or null if it has its own. */
+  @Nullable ClosureGroup groupOf(@Nullable FunctionBody function) {
+    return groups.get(function);
+  }
+
+  /** The variables in the upvalues of the function's closure. */
+  List<Variable> upvaluesOf(FunctionBody function) {
+    ClosureGroup group = groupOf(function);
+    return group == null ? function.upvalues() : group.upvalues();
+  }
+
   String newClassName() {
     return CLASS_PREFIX + classCount++;
   }
@@ -89,6 +104,10 @@ public final class ChunkLoader extends ClassLoader {
   }
 
   private void generate(String name, FunctionBody function) {
+    ClosureGroup group = new ClosureGroup(function);
+    for (FunctionBody member : group.members()) {
+      groups.put(member, group);
+    }
     if (function.height() <= Compiler.SHALLOW_LEVELS) {
       FunctionGenerator.generate(this, name, function);
     } else {

@@ -11,6 +11,7 @@ import static org.objectweb.asm.Opcodes.IFNE;
 import static org.objectweb.asm.Opcodes.POP;
 import static org.objectweb.asm.Opcodes.SWAP;
 
+import dev.millrace.broker.lua.runtime.LuaClosure;
 import dev.millrace.broker.lua.runtime.Results;
 import dev.millrace.broker.lua.runtime.Site;
 import dev.millrace.broker.lua.syntax.Expression;
@@ -201,16 +202,22 @@ final class ExpressionGenerator {
 
   void newClosure(FunctionBody function) {
     out.constant(out.owner.loader.prototype(function));
-    out.integer(function.upvalues().size());
+    out.integer(out.owner.loader.upvaluesOf(function).size());
     out.callWithState(Helper.NEW_CLOSURE);
   }
 
   /** Pops a new closure and fills it in. This is a separate step, as it may capture itself. */
   void captureUpvalues(FunctionBody function) {
-    variables.upvaluesOfClosure();
-    for (int i = 0; i < function.upvalues().size(); i++) {
-      Variable captured = function.upvalues().get(i);
-      out.fill(i, () -> variables.loadHolder(captured));
+    ClosureGroup group = out.owner.loader.groupOf(function);
+    List<Variable> captures = group == null ? function.upvalues() : group.addedBy(function);
+    if (!captures.isEmpty()) {
+      out.cast(LuaClosure.class);
+      variables.upvaluesOfClosure();
+    }
+    for (Variable captured : captures) {
+      out.fill(
+          out.owner.loader.upvaluesOf(function).indexOf(captured),
+          () -> variables.loadHolder(captured));
     }
     out.op(POP);
   }
@@ -227,6 +234,15 @@ final class ExpressionGenerator {
     if (expression instanceof Expression.Index index) {
       LuaString key = stringConstant(index.key());
       return new Site.Operand("field", key == null ? "?" : key.toCString());
+    }
+    if (expression instanceof Expression.Binary or
+        && or.operator() == Operator.OR
+        && or.left() instanceof Expression.Binary and
+        && and.operator() == Operator.AND
+        && and.left() instanceof Expression.Binary test
+        && test.operator().isComparison()) {
+      // Lua names "a < b and x or y" after y, whichever was chosen.
+      return describe(or.right());
     }
     return expression instanceof Expression.Outlined outlined ? describe(outlined.inner()) : null;
   }

@@ -101,6 +101,8 @@ final class FunctionGenerator {
     out.jump(IFNE, entered);
     out.state();
     out.load(0);
+    out.constant(target.loader.prototype(function));
+    out.call(Helper.WITH_PROTOTYPE);
     out.newArray(parameterCount);
     for (int i = 0; i < parameterCount; i++) {
       int slot = i + 1;

@@ -77,6 +77,7 @@ enum Helper {
   LEAVE(LuaState.class, "leave"),
   ITERATE(LuaState.class, "iterate"),
   NEW_CLOSURE(LuaClosure.class, "create"),
+  WITH_PROTOTYPE(LuaClosure.class, "withPrototype"),
   NEW_CELL(Cell.class, "of"),
   CLAIM_CONSTANTS(ChunkLoader.class, "claimConstants");
 

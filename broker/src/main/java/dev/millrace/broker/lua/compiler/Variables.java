@@ -98,8 +98,12 @@ final class Variables {
   void loadHolder(Variable variable) {
     if (!isOwn(variable)) {
       out.load(closureSlot);
-      upvaluesOfClosure();
-      out.element(function.upvalues().indexOf(variable));
+      int index = out.owner.loader.upvaluesOf(function).indexOf(variable);
+      // What is not among the upvalues is a member of the same group, and so this very closure.
+      if (index >= 0) {
+        upvaluesOfClosure();
+        out.element(index);
+      }
     } else if (frameSlot != NO_SLOT) {
       out.load(frameSlot);
       out.element(variable.register());

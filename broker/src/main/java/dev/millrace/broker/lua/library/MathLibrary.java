@@ -80,7 +80,7 @@ final class MathLibrary {
       return result;
     }
     boolean unsigned =
-        !Double.isNaN(x) && (name.equals("asin") || name.equals("acos") || name.equals("log10"));
+        !Double.isNaN(x) && (name.equals("asin") || name.equals("acos") || name.startsWith("log"));
     return unsigned ? Double.NaN : Arithmetic.notANumber(x, x);
   }
 

@@ -14,15 +14,17 @@ final class PatternMatcher {
   private static final int UNFINISHED = -1;
   private static final int POSITION = -2;
 
-  /** Matching recurses at most once for each byte of the pattern. */
-  private static final int MAX_LENGTH_ON_ANY_STACK = 128;
+  /** Matching recurses once for each of these in the pattern, at most. */
+  private static final String CHOICE_POINTS = "()*+-?";
 
-  private static final int MAX_DEPTH = 200_000;
+  private static final int MAX_DEPTH_ON_ANY_STACK = 40;
+  private static final int MAX_DEPTH = 20_000;
 
   final byte[] subject;
 
   private final byte[] pattern;
   private final int patternEnd;
+  private final boolean needsLargeStack;
   private LuaState state;
 
   /** The start and the length of each capture. */
@@ -41,6 +43,17 @@ final class PatternMatcher {
       length++;
     }
     this.patternEnd = length;
+    this.needsLargeStack =
+        length > MAX_DEPTH_ON_ANY_STACK && countChoicePoints(pattern) > MAX_DEPTH_ON_ANY_STACK;
+    state.workOnBytes(length);
+  }
+
+  private static int countChoicePoints(byte[] pattern) {
+    int count = 0;
+    for (byte c : pattern) {
+      count += CHOICE_POINTS.indexOf(c) >= 0 ? 1 : 0;
+    }
+    return count;
   }
 
   /** An iterator may be called from another coroutine than the one that made it. */
@@ -55,9 +68,9 @@ final class PatternMatcher {
   /** Finds the first match at or after an offset. */
   boolean search(int from, boolean mayAnchor) {
     boolean anchored = mayAnchor && isAnchored();
-    return patternEnd <= MAX_LENGTH_ON_ANY_STACK
-        ? scan(from, anchored)
-        : state.withLargeStack(() -> scan(from, anchored));
+    return needsLargeStack
+        ? state.withLargeStack(() -> scan(from, anchored))
+        : scan(from, anchored);
   }
 
   int start() {
@@ -107,7 +120,12 @@ final class PatternMatcher {
   }
 
   private boolean scan(int from, boolean anchored) {
+    int firstEnd = anchored ? 0 : requiredClassEnd();
     for (start = from; start <= subject.length; start++) {
+      if (firstEnd > 0 && !accepts(start, 0, firstEnd)) {
+        state.work(1);
+        continue;
+      }
       captureCount = 0;
       end = match(start, anchored ? 1 : 0, 0);
       if (end != FAILED || anchored) {
@@ -115,6 +133,24 @@ final class PatternMatcher {
       }
     }
     return false;
+  }
+
+  /**
+   * The end of the first item, if every match must begin with a byte that it accepts; or else 0.
+   */
+  private int requiredClassEnd() {
+    int escaped = at(0) == '%' ? at(1) : 0;
+    if (patternEnd == 0
+        || at(0) == '('
+        || at(0) == ')'
+        || at(0) == '$'
+        || escaped == 'b'
+        || escaped == 'f'
+        || (escaped >= '0' && escaped <= '9')) {
+      return 0;
+    }
+    int next = classEnd(0);
+    return at(next) == '*' || at(next) == '?' || at(next) == '-' ? 0 : next;
   }
 
   /** Matches the rest of the pattern at an offset, and returns where the match ends. */
@@ -169,11 +205,11 @@ final class PatternMatcher {
   private int greedy(int here, int item, int quantifier, int depth) {
     int most = at(quantifier) == '?' ? 1 : Integer.MAX_VALUE;
     int least = at(quantifier) == '+' ? 1 : 0;
-    int count = 0;
+    int count = at(item) == '.' ? Math.min(most, subject.length - here) : 0;
     while (count < most && accepts(here + count, item, quantifier)) {
       count++;
-      state.work(1);
     }
+    state.work(count >>> 2);
     for (; count >= least; count--) {
       int matchEnd = match(here + count, quantifier + 1, depth + 1);
       if (matchEnd != FAILED) {

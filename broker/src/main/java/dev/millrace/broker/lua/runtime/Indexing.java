@@ -175,9 +175,10 @@ public final class Indexing {
 
   /** The local {@code arg} of a variadic function that does not use {@code ...}. */
   public static LuaTable argumentTable(@Nullable Object[] extraArguments, LuaState state) {
-    LuaTable table = LuaTable.wrap(extraArguments.clone());
+    LuaTable table = newTable(extraArguments.length, 1, state);
+    initItems(table, extraArguments, 1, state);
     table.put("n", (double) extraArguments.length);
-    return table.chargeTo(state.memory());
+    return table;
   }
 
   public static void initItem(LuaTable table, @Nullable Object value, int index, LuaState state) {

@@ -10,8 +10,17 @@ public final class LuaClosure extends LuaFunction {
   public final @Nullable Object[] upvalues;
 
   public LuaClosure(Prototype prototype, int upvalueCount) {
+    this(prototype, upvalueCount == 0 ? Results.NONE : new Object[upvalueCount]);
+  }
+
+  private LuaClosure(Prototype prototype, @Nullable Object[] upvalues) {
     this.prototype = prototype;
-    this.upvalues = upvalueCount == 0 ? Results.NONE : new Object[upvalueCount];
+    this.upvalues = upvalues;
+  }
+
+  /** For compiled code: one of the functions that share this closure's upvalues, to be called. */
+  public LuaClosure withPrototype(Prototype member) {
+    return new LuaClosure(member, upvalues);
   }
 
   /** For compiled code, which then fills in the upvalues. */

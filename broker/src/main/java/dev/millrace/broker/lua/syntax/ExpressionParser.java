@@ -180,6 +180,9 @@ final class ExpressionParser {
 
   private Expression call(Expression target, @Nullable LuaString method) {
     int line = tokens.line();
+    if (method == null && target instanceof Expression.Local local) {
+      local.variable().calls++;
+    }
     int held = method == null ? 1 : 2;
     parser.scope().holdTemporaries(held);
     List<Expression> arguments =

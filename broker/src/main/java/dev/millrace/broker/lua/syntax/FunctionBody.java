@@ -31,7 +31,7 @@ public final class FunctionBody {
 
   /** The implicit local {@code arg}, if it is used and holds the extra arguments. */
   public @Nullable Variable argumentTable() {
-    return argumentTable != null && argumentTable.used ? argumentTable : null;
+    return argumentTable != null && argumentTable.uses > 0 ? argumentTable : null;
   }
 
   /** Every variable that the function itself declares. */

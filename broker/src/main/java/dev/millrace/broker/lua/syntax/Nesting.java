@@ -8,7 +8,7 @@ import dev.millrace.broker.lua.value.LuaError;
  */
 final class Nesting {
   static final int MAX_LEVELS = 199;
-  private static final int MAX_HEIGHT = 30_000;
+  private static final int MAX_HEIGHT = 16_000;
 
   private final Tokens tokens;
   private final int levelsThatFitTheStack;

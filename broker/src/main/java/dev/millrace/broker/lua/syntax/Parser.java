@@ -85,7 +85,7 @@ public final class Parser {
     List<Statement> prologue = new ArrayList<>();
     Variable argumentTable = function.argumentTable;
     List<Statement> body = statements();
-    if (argumentTable != null && function.argumentTable == null && argumentTable.used) {
+    if (argumentTable != null && function.argumentTable == null && argumentTable.uses > 0) {
       // A function that uses "..." still has the local "arg", but it is nil.
       prologue.add(new Statement.Declare(List.of(argumentTable), List.of()));
     }

@@ -181,9 +181,7 @@ final class Scanner {
       if (c == END) {
         throw error(unfinished, Token.EOF.spelling);
       }
-      if (level == 0 && c == '[' && peek(1) == '[') {
-        throw error("nesting of [[...]] is deprecated", "[");
-      }
+
       if (isLineBreak(c)) {
         skipLineBreak();
         text.append('\n');

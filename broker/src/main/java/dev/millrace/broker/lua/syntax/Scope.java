@@ -65,7 +65,7 @@ final class Scope {
   @Nullable Variable resolve(String name) {
     for (int i = active.size() - 1; i >= 0; i--) {
       if (active.get(i).name.equals(name)) {
-        active.get(i).used = true;
+        active.get(i).uses++;
         return active.get(i);
       }
     }

@@ -10,7 +10,8 @@ public final class Variable {
   final FunctionBody owner;
   final List<@Nullable Expression> sources = new ArrayList<>(1);
   int register;
-  boolean used;
+  int uses;
+  int calls;
   boolean captured;
 
   Variable(String name, FunctionBody owner) {
@@ -41,6 +42,11 @@ public final class Variable {
    */
   public boolean isShared() {
     return captured && sources.size() > 1;
+  }
+
+  /** Whether every use of the variable is a call of it, so that its value goes nowhere. */
+  public boolean isOnlyCalled() {
+    return uses == calls;
   }
 
   /** The function that the variable always holds, or null. */

@@ -18,6 +18,7 @@ public final class LuaTable {
   private static final @Nullable Object[] NO_SLOTS = {};
   private static final int[] NO_LINKS = {};
   private static final int MAX_SIZE_BITS = 26;
+  private static final int MAX_QUICK_GROWTH = 64;
 
   /** What a slot is charged: itself, and the boxed number that it may hold. */
   private static final int SLOT_BYTES = 20;
@@ -137,6 +138,11 @@ public final class LuaTable {
     @Nullable Object[] slots = array;
     if (index > 0 && index <= slots.length) {
       slots[index - 1] = value;
+    } else if (index == slots.length + 1
+        && index <= MAX_QUICK_GROWTH
+        && entries.length == 0
+        && isArrayFull()) {
+      growByAppending(value, budget);
     } else {
       putHashed((double) index, value, budget);
     }
@@ -151,6 +157,19 @@ public final class LuaTable {
     }
   }
 
+  /** What {@link #makeRoom} would come to for a short list, without boxing and hashing the key. */
+  private void growByAppending(@Nullable Object value, @Nullable MemoryBudget budget) {
+    @Nullable Object[] larger = new Object[ceilingPowerOfTwo(array.length + 1)];
+    for (int i = 0; i < array.length; i++) {
+      larger[i] = array[i];
+    }
+    larger[array.length] = value;
+    array = larger;
+    if (budget != null) {
+      budget.charge(larger, (long) SLOT_BYTES * larger.length);
+    }
+  }
+
   private void putHashed(Object key, @Nullable Object value, @Nullable MemoryBudget budget) {
     int slot = key instanceof LuaString string ? find(string) : find(key);
     if (slot != 0) {
@@ -158,7 +177,8 @@ public final class LuaTable {
     } else if (usedSlots == entries.length) {
       makeRoom(key, budget);
       put(key, value, budget);
-    } else if (value != null) {
+    } else if (value != null || key instanceof Double) {
+      // Even a nil takes a place, which decides when the array is next resized.
       append(key, value);
     }
   }
@@ -284,7 +304,7 @@ public final class LuaTable {
     return hash & (links.length - 2);
   }
 
-  private void append(Object key, Object value) {
+  private void append(Object key, @Nullable Object value) {
     int bucket = bucket(key);
     entries[usedSlots] = key;
     entries[usedSlots + 1] = value;
@@ -303,7 +323,10 @@ public final class LuaTable {
       }
     }
     int capacity = entries.length / 2;
-    if (live < capacity && (integerKeys == 0 || array.length > 4 * capacity + 64)) {
+    if (live == 0 && capacity > 0 && capacity <= 4) {
+      // Lua reuses the place of a removed key, and so leaves the array alone.
+      resize(array.length, capacity, budget);
+    } else if (live < capacity && (integerKeys == 0 || array.length > 4 * capacity + 64)) {
       // Keys come and go. Leave slack, and do not count a long array each time.
       resize(array.length, live + 1 + live / 4, budget);
     } else if (integerKeys == 0 && (array.length == 0 || isArrayFull())) {
