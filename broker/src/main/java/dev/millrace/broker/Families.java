@@ -8,7 +8,9 @@ import dev.millrace.broker.command.family.KeyCommands;
 import dev.millrace.broker.command.family.ListCommands;
 import dev.millrace.broker.command.family.PubSubCommands;
 import dev.millrace.broker.command.family.StringCommands;
+import dev.millrace.broker.command.family.SubstringCommands;
 import dev.millrace.broker.command.family.TransactionCommands;
+import dev.millrace.broker.command.family.CounterCommands;
 
 /** The list of every command family. */
 final class Families {
@@ -19,6 +21,8 @@ final class Families {
     ExpireCommands.install(engine);
     StringCommands.install(engine);
     ListCommands.install(engine);
+    SubstringCommands.install(engine);
+    CounterCommands.install(engine);
     DatabaseCommands.install(engine);
     TransactionCommands.install(engine);
     PubSubCommands.install(engine);
