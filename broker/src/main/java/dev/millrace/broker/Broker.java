@@ -1,6 +1,11 @@
 package dev.millrace.broker;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.pubsub.Scope;
+import java.util.Arrays;
+import java.util.function.Consumer;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -58,6 +63,24 @@ public final class Broker implements Commands, AutoCloseable {
     return connection(false);
   }
 
+  /**
+   * Listens to channels until the subscription is closed. The listener gets one message at a time,
+   * in order, on a thread of the broker's, and may call the broker.
+   */
+  public Subscription subscribe(Consumer<ChannelMessage> listener, String... channels) {
+    return subscribe(Scope.CHANNEL, listener, channels);
+  }
+
+  /** As {@link #subscribe}, for every channel that matches a glob such as {@code tenant.7.*}. */
+  public Subscription psubscribe(Consumer<ChannelMessage> listener, String... patterns) {
+    return subscribe(Scope.PATTERN, listener, patterns);
+  }
+
+  /** As {@link #subscribe}, for the shard channels that {@code SPUBLISH} sends to. */
+  public Subscription ssubscribe(Consumer<ChannelMessage> listener, String... shardChannels) {
+    return subscribe(Scope.SHARD, listener, shardChannels);
+  }
+
   /** For Millrace's own transports. It is no part of the stable API. */
   public Engine engine() {
     return engine;
@@ -74,6 +97,12 @@ public final class Broker implements Commands, AutoCloseable {
         callbacks.close();
       }
     }
+  }
+
+  private Subscription subscribe(Scope scope, Consumer<ChannelMessage> listener, String[] names) {
+    LocalSubscriber subscriber = new LocalSubscriber(engine, callbacks.listeners(), listener);
+    subscriber.start(scope, Arrays.stream(names).map(name -> name.getBytes(UTF_8)).toList());
+    return subscriber;
   }
 
   private BrokerConnection connection(boolean singleUse) {

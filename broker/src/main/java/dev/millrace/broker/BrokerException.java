@@ -6,6 +6,9 @@ public final class BrokerException extends RuntimeException {
   static final String BROKEN =
       "ERR the command failed unexpectedly; the broker's log has the cause";
 
+  static final String LOST =
+      "MISCONF Storage failed, so this command may or may not have taken effect";
+
   private static final long serialVersionUID = 1L;
 
   private final String code;

@@ -100,8 +100,7 @@ final class Outcome {
 
   private Reply result() {
     if (!failed && journal.durability(position) == Durability.LOST) {
-      throw new BrokerException(
-          "MISCONF Storage failed, so this command may or may not have taken effect");
+      throw new BrokerException(BrokerException.LOST);
     }
     if (reply instanceof Reply.Failure failure) {
       throw new BrokerException(failure.line());

@@ -86,6 +86,11 @@ public final class Session {
     return wait != null;
   }
 
+  /** Has the client sealed and told when the engine is next let go, even with no new output. */
+  public void requestDelivery() {
+    engine.outbox.touch(this);
+  }
+
   /** Ends a blocked command with no reply. */
   public void stopWaiting() {
     engine.waits.cancel(this);

@@ -54,6 +54,11 @@ public interface ReplySink {
   /** A bulk string in RESP2. */
   void doubleValue(double value);
 
+  /** A finite number whose text has more digits than a double keeps. */
+  default void doubleText(byte[] text) {
+    doubleValue(Double.parseDouble(new String(text, ISO_8859_1)));
+  }
+
   /** The integer 1 or 0 in RESP2. */
   void bool(boolean value);
 
