@@ -1,0 +1,53 @@
+package dev.millrace.broker;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import org.junit.jupiter.api.Test;
+
+class ArchitectureTest {
+  private static final JavaClasses BROKER =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("dev.millrace.broker");
+
+  @Test
+  void packagesDependOneWay() {
+    slices().matching("dev.millrace.(**)").should().beFreeOfCycles().check(BROKER);
+  }
+
+  @Test
+  void luaKnowsNoBroker() {
+    DescribedPredicate<JavaClass> restOfBroker =
+        JavaClass.Predicates.resideInAPackage("dev.millrace..")
+            .and(JavaClass.Predicates.resideOutsideOfPackage("..lua.."));
+    noClasses()
+        .that()
+        .resideInAPackage("..lua..")
+        .should()
+        .dependOnClassesThat(restOfBroker)
+        .check(BROKER);
+  }
+
+  @Test
+  void onlyItsJournalNamesChronicle() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..journal.chronicle")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("net.openhft..")
+        .check(BROKER);
+  }
+
+  @Test
+  void brokersShareNoVariable() {
+    fields().that().areStatic().should().beFinal().check(BROKER);
+  }
+}

@@ -1,0 +1,109 @@
+package dev.millrace.broker.command.family;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.BrokerException;
+import dev.millrace.broker.TestBroker;
+import java.math.BigInteger;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.constraints.Chars;
+import net.jqwik.api.constraints.StringLength;
+import org.junit.jupiter.api.Test;
+
+class StringCommandsTest {
+  @Test
+  void conditionsGuardAWrite() {
+    check(
+        """
+        SET a hello NX GET => nil
+        SET a other NX => nil
+        DIGEST a => "9555e8555c62dcfd"
+        SET a world IFDEQ 9555E8555C62DCFD EX 10 => OK
+        SET a again IFEQ world KEEPTTL GET => "world"
+        TTL a => 10
+        DELEX a IFNE again => 0
+        MSETNX a 1 b 2 => 0
+        MSETEX 2 a 1 b 2 PX 500 => 1
+        GETEX b PERSIST => "2"
+        GETDEL a => "1"
+        MGET a b => [nil, "2"]
+        """);
+  }
+
+  @Test
+  void countersKeepRedisPrecisionAndBounds() {
+    check(
+        """
+        INCRBY n 9223372036854775807 => 9223372036854775807
+        INCR n => -ERR increment or decrement would overflow
+        INCRBYFLOAT f 1 => "1"
+        INCRBYFLOAT f 1e-17 => "1.00000000000000001"
+        INCRBYFLOAT g 1e30 => "1000000000000000000024696061952"
+        INCRBYFLOAT g inf => -ERR increment would produce NaN or Infinity
+        INCREX limit BYINT 7 UBOUND 10 EX 60 ENX => [7, 7]
+        INCREX limit BYINT 7 UBOUND 10 => [7, 0]
+        INCREX limit BYINT 7 UBOUND 10 SATURATE => [10, 3]
+        TTL limit => 60
+        """);
+  }
+
+  @Test
+  void changesInPlaceReachNeitherACopyNorASnapshot() {
+    try (TestBroker broker = new TestBroker()) {
+      broker.run("APPEND a ohmy");
+      broker.beginSnapshot();
+      broker.expect(
+          """
+          APPEND a text => 8
+          COPY a b => 1
+          SETRANGE b 0 mynewtext => 9
+          GETRANGE a 0 -5 => "ohmy"
+          LCS a b => "mytext"
+          LCS a b IDX MINMATCHLEN 4 => {"matches": [[[4, 7], [5, 8]]], "len": 6}
+          SETRANGE a 536870912 x => -ERR string exceeds maximum allowed size (proto-max-bulk-len)
+          """);
+    }
+  }
+
+  @Property(tries = 500, seed = "20303")
+  void anyTextIsANumberOrAClearError(
+      @ForAll
+          @Chars({'0', '1', '9', '-', '+', '.', 'e', 'x', 'p', ' '})
+          @StringLength(max = 6)
+          String text) {
+    boolean canonical = text.matches("0|-?[1-9][0-9]*");
+    try (Broker broker = Broker.inMemory()) {
+      assertThat(TestBroker.run(broker, "SET n 0")).isEqualTo("OK");
+      assertThat(replyOrError(broker, "INCRBY", text))
+          .isEqualTo(canonical ? text : "ERR value is not an integer or out of range");
+      assertThat(replyOrError(broker, "INCRBYFLOAT", text))
+          .matches("\"-?[0-9]+(\\.[0-9]*[1-9])?\"|ERR value is not a valid float");
+    }
+  }
+
+  @Property(tries = 200, seed = "20304")
+  void floatIncrementsAreExactUpTo64Bits(@ForAll long first, @ForAll long second) {
+    try (Broker broker = Broker.inMemory()) {
+      broker.call("SET", "n", first);
+      assertThat(new String(broker.call("INCRBYFLOAT", "n", second).asBytes(), ISO_8859_1))
+          .isEqualTo(BigInteger.valueOf(first).add(BigInteger.valueOf(second)).toString());
+    }
+  }
+
+  private static String replyOrError(Broker broker, String command, String argument) {
+    try {
+      return broker.call(command, "n", argument).toString();
+    } catch (BrokerException e) {
+      return e.getMessage();
+    }
+  }
+
+  private static void check(String script) {
+    try (TestBroker broker = new TestBroker()) {
+      broker.expect(script);
+    }
+  }
+}

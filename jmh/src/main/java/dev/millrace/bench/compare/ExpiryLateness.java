@@ -1,0 +1,80 @@
+package dev.millrace.bench.compare;
+
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * How long after its deadline a key's expired event reaches a subscriber, among a million keys that
+ * have hours to live. An event that has not come when the wait ends counts as that late.
+ */
+final class ExpiryLateness implements Workload {
+  private static final int DISTANT_KEYS = 1_000_000;
+  private static final int BATCH = 1_000;
+  private static final int DUE_KEYS = 1_000;
+  private static final int SPACING_MILLIS = 3;
+  private static final int LEAD_MILLIS = 500;
+  private static final int GRACE_MILLIS = 3_000;
+
+  @Override
+  public String name() {
+    return "expiry";
+  }
+
+  @Override
+  public List<Storage> storages() {
+    return List.of(Storage.EVERYSEC, Storage.ALWAYS);
+  }
+
+  @Override
+  public List<Figure> run(Server server) throws IOException {
+    try (Connection writer = server.connect();
+        Connection listener = server.connect()) {
+      fill(writer);
+      writer.call("CONFIG", "SET", "notify-keyspace-events", "Ex");
+      listener.call("SUBSCRIBE", "__keyevent@0__:expired");
+      long firstMillis = System.currentTimeMillis() + LEAD_MILLIS;
+      for (int i = 0; i < DUE_KEYS; i++) {
+        // Each key is named after its deadline.
+        String deadline = Long.toString(firstMillis + (long) i * SPACING_MILLIS);
+        writer.send(Connection.encode("SET", deadline, "due", "PXAT", deadline));
+      }
+      writer.skip(DUE_KEYS * "+OK\r\n".length());
+      List<Figure> figures = listen(listener, firstMillis + DUE_KEYS * SPACING_MILLIS + GRACE_MILLIS);
+      writer.call("CONFIG", "SET", "notify-keyspace-events", "");
+      return figures;
+    }
+  }
+
+  private static void fill(Connection writer) throws IOException {
+    for (int i = 1; i <= DISTANT_KEYS; i++) {
+      writer.send(Connection.encode("SET", "distant:" + i, "value", "EX", "" + (10_000 + i % 9_973)));
+      if (i % BATCH == 0) {
+        writer.skip(BATCH * "+OK\r\n".length());
+      }
+    }
+  }
+
+  private static List<Figure> listen(Connection listener, long endMillis) throws IOException {
+    double[] lateMillis = new double[DUE_KEYS];
+    Arrays.fill(lateMillis, GRACE_MILLIS);
+    int heard = 0;
+    try {
+      for (; heard < DUE_KEYS; heard++) {
+        listener.readTimeoutMillis((int) Math.max(endMillis - System.currentTimeMillis(), 1));
+        long deadline = Long.parseLong(((List<?>) listener.receive()).get(2).toString());
+        Instant now = Instant.now();
+        lateMillis[heard] = (double) (now.toEpochMilli() - deadline) + now.getNano() % 1_000_000 / 1e6;
+      }
+    } catch (SocketTimeoutException expected) {
+      // The rest keep the lateness that they have at least.
+    }
+    Arrays.sort(lateMillis);
+    return List.of(
+        new Figure("events heard", "of " + DUE_KEYS, true, heard),
+        Figure.cost("p50 lateness", "ms", lateMillis[DUE_KEYS / 2]),
+        Figure.cost("p99 lateness", "ms", lateMillis[DUE_KEYS * 99 / 100]));
+  }
+}

@@ -1,0 +1,87 @@
+package dev.millrace.bench.compare;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** One server process on a free loopback port, with a data directory of its own. */
+final class Server implements AutoCloseable {
+  private static final int START_POLLS = 6_000;
+  private static final long POLL_MILLIS = 20;
+
+  final Product product;
+  final int port;
+  private final Path directory;
+  private final Process process;
+
+  Server(Product product, Storage storage) throws IOException, InterruptedException {
+    this.product = product;
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      port = free.getLocalPort();
+    }
+    directory = Files.createTempDirectory("millrace-bench");
+    List<String> command = new ArrayList<>(List.of(product.program, "--bind", "127.0.0.1"));
+    command.addAll(List.of("--port", Integer.toString(port), "--dir", directory.toString()));
+    command.addAll(storage.flags());
+    process =
+        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log().toFile()).start();
+    awaitStart();
+  }
+
+  Connection connect() throws IOException {
+    return new Connection(port);
+  }
+
+  /** The CPU time of all its threads so far. Child processes, as for an AOF rewrite, are left out. */
+  Duration cpuTime() {
+    return process.info().totalCpuDuration().orElseThrow();
+  }
+
+  /** Empties it, and waits until it has no background work that would slow the next server. */
+  void clear() throws IOException, InterruptedException {
+    try (Connection connection = connect()) {
+      connection.call("FLUSHALL");
+      while (connection
+          .call("INFO", "persistence")
+          .toString()
+          .contains("aof_rewrite_in_progress:1")) {
+        Thread.sleep(POLL_MILLIS);
+      }
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    process.destroyForcibly().onExit().join();
+    try (Stream<Path> files = Files.walk(directory)) {
+      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+        Files.delete(file);
+      }
+    }
+  }
+
+  private Path log() {
+    return directory.resolve("server.log");
+  }
+
+  private void awaitStart() throws IOException, InterruptedException {
+    for (int poll = 0; poll < START_POLLS && process.isAlive(); poll++) {
+      try (Connection connection = connect()) {
+        connection.call("PING");
+        return;
+      } catch (IOException notYet) {
+        Thread.sleep(POLL_MILLIS);
+      }
+    }
+    String output = Files.readString(log());
+    close();
+    throw new IOException(product.program + " did not start:\n" + output);
+  }
+}

@@ -1,0 +1,65 @@
+package dev.millrace.bench.compare;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * Runs each workload on fresh servers: one round to warm up, then measured rounds in which the
+ * products take turns, so that a noisy minute falls on them all.
+ */
+public final class SideBySide {
+  private static final int DEFAULT_ROUNDS = 3;
+  private static final List<Workload> WORKLOADS =
+      List.of(
+          new CommandMix(128, 2_000_000),
+          new CommandMix(16, 1_000_000),
+          new CommandMix(1, 100_000),
+          new Publishing("publish/prefix", "tenant.%d.*", 10_000, 1),
+          new Publishing("publish/suffix", "*.tenant.%d", 10_000, 1),
+          new Publishing("publish/middle", "*.tenant.%d.*", 10_000, 1),
+          new Publishing("publish/fan-out", "news.%d", 1, 100),
+          new ExpiryLateness());
+
+  private SideBySide() {}
+
+  /** Takes a regular expression to find in {@code workload/storage}, and a number of rounds. */
+  public static void main(String[] args) throws IOException, InterruptedException {
+    Pattern selection = Pattern.compile(args.length > 0 ? args[0] : "");
+    int rounds = args.length > 1 ? Integer.parseInt(args[1]) : DEFAULT_ROUNDS;
+    System.out.println(Results.HEADER);
+    for (Workload workload : WORKLOADS) {
+      for (Storage storage : workload.storages()) {
+        if (selection.matcher(workload.name() + "/" + storage.label()).find()) {
+          compare(workload, storage, rounds).rows(workload, storage).forEach(System.out::println);
+        }
+      }
+    }
+  }
+
+  private static Results compare(Workload workload, Storage storage, int rounds)
+      throws IOException, InterruptedException {
+    Results results = new Results();
+    List<Server> servers = new ArrayList<>();
+    try {
+      for (Product product : Product.values()) {
+        servers.add(new Server(product, storage));
+      }
+      for (int round = 0; round <= rounds; round++) {
+        for (Server server : servers) {
+          List<Figure> figures = workload.run(server);
+          server.clear();
+          if (round > 0) {
+            results.add(server.product, figures);
+          }
+        }
+      }
+    } finally {
+      for (Server server : servers) {
+        server.close();
+      }
+    }
+    return results;
+  }
+}
