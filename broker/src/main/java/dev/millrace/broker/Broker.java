@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.pubsub.Scope;
-import java.util.Arrays;
-import java.util.function.Consumer;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 
 /**
  * A message broker inside this JVM. Any number of threads may call it at once; their commands use

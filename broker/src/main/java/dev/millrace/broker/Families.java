@@ -2,6 +2,7 @@ package dev.millrace.broker;
 
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.admin.AdminCommands;
+import dev.millrace.broker.command.family.CounterCommands;
 import dev.millrace.broker.command.family.DatabaseCommands;
 import dev.millrace.broker.command.family.ExpireCommands;
 import dev.millrace.broker.command.family.KeyCommands;
@@ -10,7 +11,6 @@ import dev.millrace.broker.command.family.PubSubCommands;
 import dev.millrace.broker.command.family.StringCommands;
 import dev.millrace.broker.command.family.SubstringCommands;
 import dev.millrace.broker.command.family.TransactionCommands;
-import dev.millrace.broker.command.family.CounterCommands;
 
 /** The list of every command family. */
 final class Families {

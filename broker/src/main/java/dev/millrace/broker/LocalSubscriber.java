@@ -89,7 +89,7 @@ final class LocalSubscriber implements Client, Subscription {
       return;
     }
     unsealed.add(message);
-    long limitBytes = HARDLIMIT;
+    long limitBytes = engine.settings().outputLimit(true).hardBytes();
     if (backlogBytes.addAndGet(sizeOf(message)) > limitBytes && limitBytes > 0) {
       cutOffError = "ERR the listener fell more than " + limitBytes + " bytes behind";
     }

@@ -53,7 +53,8 @@ class BrokerTest {
         .isInstanceOfSatisfying(
             BrokerException.class, error -> assertThat(error.code()).isEqualTo("WRONGTYPE"));
     assertThatThrownBy(() -> broker.call("MULTI")).hasMessageContaining("Broker.connect()");
-    assertThatThrownBy(() -> broker.call("SUBSCRIBE", "a")).hasMessageContaining("Broker.subscribe");
+    assertThatThrownBy(() -> broker.call("SUBSCRIBE", "a"))
+        .hasMessageContaining("Broker.subscribe");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> broker.call("SET", "key", List.of()))
         .withMessageContaining("argument 2 of SET");

@@ -22,7 +22,9 @@ class DurabilityTest {
         List.of(pop, broker.start("RPUSH queue a b"), broker.start("LLEN queue"));
     assertThat(held).noneMatch(CompletableFuture::isDone);
     broker.journal().releaseSyncs(Durability.DURABLE);
-    assertThat(held).map(reply -> reply.join().toString()).containsExactly("[\"queue\", \"a\"]", "2", "1");
+    assertThat(held)
+        .map(reply -> reply.join().toString())
+        .containsExactly("[\"queue\", \"a\"]", "2", "1");
     broker.close();
   }
 

@@ -37,7 +37,12 @@ class KeyspaceModelTest {
         if (random.nextInt(10) < (shrinking ? 9 : 1)) {
           assertThat(broker.broker().del(key)).isEqualTo(model.remove(key) == null ? 0 : 1);
         } else {
-          set(broker, model, key, random.nextBoolean() ? NEVER : now + 1 + random.nextInt(99), step);
+          set(
+              broker,
+              model,
+              key,
+              random.nextBoolean() ? NEVER : now + 1 + random.nextInt(99),
+              step);
         }
         if (step % 2_000 == 0) {
           now += 10;

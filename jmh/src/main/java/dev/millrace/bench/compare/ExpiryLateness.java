@@ -42,7 +42,8 @@ final class ExpiryLateness implements Workload {
         writer.send(Connection.encode("SET", deadline, "due", "PXAT", deadline));
       }
       writer.skip(DUE_KEYS * "+OK\r\n".length());
-      List<Figure> figures = listen(listener, firstMillis + DUE_KEYS * SPACING_MILLIS + GRACE_MILLIS);
+      List<Figure> figures =
+          listen(listener, firstMillis + DUE_KEYS * SPACING_MILLIS + GRACE_MILLIS);
       writer.call("CONFIG", "SET", "notify-keyspace-events", "");
       return figures;
     }
@@ -50,7 +51,8 @@ final class ExpiryLateness implements Workload {
 
   private static void fill(Connection writer) throws IOException {
     for (int i = 1; i <= DISTANT_KEYS; i++) {
-      writer.send(Connection.encode("SET", "distant:" + i, "value", "EX", "" + (10_000 + i % 9_973)));
+      writer.send(
+          Connection.encode("SET", "distant:" + i, "value", "EX", "" + (10_000 + i % 9_973)));
       if (i % BATCH == 0) {
         writer.skip(BATCH * "+OK\r\n".length());
       }
@@ -66,7 +68,8 @@ final class ExpiryLateness implements Workload {
         listener.readTimeoutMillis((int) Math.max(endMillis - System.currentTimeMillis(), 1));
         long deadline = Long.parseLong(((List<?>) listener.receive()).get(2).toString());
         Instant now = Instant.now();
-        lateMillis[heard] = (double) (now.toEpochMilli() - deadline) + now.getNano() % 1_000_000 / 1e6;
+        lateMillis[heard] =
+            (double) (now.toEpochMilli() - deadline) + now.getNano() % 1_000_000 / 1e6;
       }
     } catch (SocketTimeoutException expected) {
       // The rest keep the lateness that they have at least.

@@ -22,7 +22,8 @@ record Publishing(String name, String shape, int topics, int subscribers) implem
 
   @Override
   public List<Figure> run(Server server) throws IOException {
-    List<Publication> publications = IntStream.range(0, topics).mapToObj(this::publication).toList();
+    List<Publication> publications =
+        IntStream.range(0, topics).mapToObj(this::publication).toList();
     List<Connection> listeners = new ArrayList<>();
     try (Connection publisher = server.connect()) {
       for (int i = 0; i < subscribers; i++) {

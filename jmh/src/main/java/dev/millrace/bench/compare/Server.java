@@ -31,7 +31,10 @@ final class Server implements AutoCloseable {
     command.addAll(List.of("--port", Integer.toString(port), "--dir", directory.toString()));
     command.addAll(storage.flags());
     process =
-        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log().toFile()).start();
+        new ProcessBuilder(command)
+            .redirectErrorStream(true)
+            .redirectOutput(log().toFile())
+            .start();
     awaitStart();
   }
 
@@ -39,7 +42,9 @@ final class Server implements AutoCloseable {
     return new Connection(port);
   }
 
-  /** The CPU time of all its threads so far. Child processes, as for an AOF rewrite, are left out. */
+  /**
+   * The CPU time of all its threads so far. Child processes, as for an AOF rewrite, are left out.
+   */
   Duration cpuTime() {
     return process.info().totalCpuDuration().orElseThrow();
   }

@@ -150,7 +150,9 @@ final class BoundedIncrement {
   }
 
   private long deadlineMillis() {
-    return expiry == null ? Database.NO_EXPIRY : expiry.positiveDeadlineMillis(call, expiryPosition);
+    return expiry == null
+        ? Database.NO_EXPIRY
+        : expiry.positiveDeadlineMillis(call, expiryPosition);
   }
 
   private long wholeAt(int position, String name, long absent) {

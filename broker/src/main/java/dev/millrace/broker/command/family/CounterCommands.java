@@ -70,7 +70,8 @@ public final class CounterCommands {
 
   private static void addFloat(Call call) {
     ExtendedFloat value = Counters.readFloat(call);
-    byte[] sum = value.incrementBy(ExtendedFloat.parse(call.arg(2), ErrorReply.NOT_A_FLOAT)).format();
+    byte[] sum =
+        value.incrementBy(ExtendedFloat.parse(call.arg(2), ErrorReply.NOT_A_FLOAT)).format();
     Counters.store(call, sum, Counters.INCRBYFLOAT);
     call.reply().bulk(sum);
   }

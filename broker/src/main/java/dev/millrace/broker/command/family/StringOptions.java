@@ -30,7 +30,8 @@ final class StringOptions {
     while (position < call.count()) {
       if (takeFlag(call, position, command)) {
         position++;
-      } else if (takeExpiry(call, position) || (command == Of.SET && takeCondition(call, position))) {
+      } else if (takeExpiry(call, position)
+          || (command == Of.SET && takeCondition(call, position))) {
         position += 2;
       } else {
         throw ErrorReply.syntax();

@@ -58,8 +58,7 @@ public final class SubstringCommands {
         .key(KeyUse.UPDATE);
     strings
         .add("LCS", -3, CommonSubsequence::handle)
-        .syntax(
-            "key1:key key2:key [LEN] [IDX] [MINMATCHLEN min-match-len:int] [WITHMATCHLEN]")
+        .syntax("key1:key key2:key [LEN] [IDX] [MINMATCHLEN min-match-len:int] [WITHMATCHLEN]")
         .summary("Finds the longest run of bytes that two strings share in order, gaps allowed.")
         .flags(READONLY)
         .keys(new KeySpec.Range(1, 2, 1, KeyUse.READ));
@@ -81,7 +80,8 @@ public final class SubstringCommands {
     int length = value.length();
     long first = Math.min(start < 0 ? Math.max(length + start, 0) : start, length);
     long last = Math.min(end < 0 ? Math.max(length + end, 0) : end, length - 1L);
-    call.reply().bulk(value.array(), value.offset() + (int) first, (int) Math.max(last - first + 1, 0));
+    call.reply()
+        .bulk(value.array(), value.offset() + (int) first, (int) Math.max(last - first + 1, 0));
   }
 
   private static void append(Call call) {
@@ -113,6 +113,6 @@ public final class SubstringCommands {
   }
 
   static long maxStringBytes(Call call) {
-    return MAXBYTES;
+    return Math.min(call.engine().settings().maxBulkBytes(), Integer.MAX_VALUE - 8);
   }
 }

@@ -57,7 +57,15 @@ class PubSubCommandsTest {
     assertThat(heard)
         .map(event -> event.replace("__keyevent@0__:", "").replace(" k", ""))
         .containsExactly(
-            "new", "rpush", "lpop", "del", "keymiss", "new", "rpush", "overwritten", "type_changed");
+            "new",
+            "rpush",
+            "lpop",
+            "del",
+            "keymiss",
+            "new",
+            "rpush",
+            "overwritten",
+            "type_changed");
   }
 
   @Test

@@ -70,9 +70,7 @@ class StringCommandsTest {
 
   @Property(tries = 500, seed = "20303")
   void anyTextIsANumberOrAClearError(
-      @ForAll
-          @Chars({'0', '1', '9', '-', '+', '.', 'e', 'x', 'p', ' '})
-          @StringLength(max = 6)
+      @ForAll @Chars({'0', '1', '9', '-', '+', '.', 'e', 'x', 'p', ' '}) @StringLength(max = 6)
           String text) {
     boolean canonical = text.matches("0|-?[1-9][0-9]*");
     try (Broker broker = Broker.inMemory()) {
