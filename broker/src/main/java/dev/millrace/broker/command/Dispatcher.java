@@ -28,9 +28,7 @@ public final class Dispatcher {
     }
     engine.outbox.touch(session);
     CommandSpec spec = commands.resolve(args);
-    if (session.lastCommand != spec) {
-      session.lastCommand = spec;
-    }
+    session.lastCommand = spec;
     if (spec == null) {
       refuse(session, null, commands.unknownCommandError(args));
       return;

@@ -1,7 +1,7 @@
 package dev.millrace.broker.lua;
 
 import dev.millrace.broker.lua.codec.Codecs;
-import dev.millrace.broker.lua.compiler.Compiler;
+import dev.millrace.broker.lua.compiler.ChunkCompiler;
 import dev.millrace.broker.lua.library.StandardLibraries;
 import dev.millrace.broker.lua.runtime.LuaFunction;
 import dev.millrace.broker.lua.runtime.LuaState;
@@ -65,7 +65,7 @@ public final class LuaRuntime {
    * @throws LuaError with Lua's message as its value, if the source is not valid
    */
   public static LuaFunction compile(byte[] source, String chunkName) {
-    return Compiler.compile(
+    return ChunkCompiler.compile(
         source, chunkName, new MemoryBudget(Runtime.getRuntime().maxMemory() / 2));
   }
 

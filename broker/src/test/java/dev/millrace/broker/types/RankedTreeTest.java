@@ -100,7 +100,7 @@ class RankedTreeTest {
 
   @Example
   void aQueueFillsItsNodesAndGivesThemBack() {
-    RankedTree<Integer> tree = new RankedTree<>((a, b) -> 0);
+    RankedTree<Integer> tree = new RankedTree<>((unusedLeft, unusedRight) -> 0);
     for (int element = 0; element < 100_000; element++) {
       tree.add(element / 1000, element);
     }

@@ -108,10 +108,10 @@ public final class ChunkLoader extends ClassLoader {
     for (FunctionBody member : group.members()) {
       groups.put(member, group);
     }
-    if (function.height() <= Compiler.SHALLOW_LEVELS) {
+    if (function.height() <= ChunkCompiler.SHALLOW_LEVELS) {
       FunctionGenerator.generate(this, name, function);
     } else {
-      Compiler.onLargeStack(
+      ChunkCompiler.onLargeStack(
           () -> {
             FunctionGenerator.generate(this, name, function);
             return name;

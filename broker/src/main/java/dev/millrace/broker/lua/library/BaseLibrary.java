@@ -16,6 +16,7 @@ import dev.millrace.broker.lua.value.LuaError;
 import dev.millrace.broker.lua.value.LuaString;
 import dev.millrace.broker.lua.value.LuaTable;
 import dev.millrace.broker.lua.value.LuaUserdata;
+import dev.millrace.broker.lua.value.NumberFormat;
 import dev.millrace.broker.lua.value.NumberParser;
 import org.jspecify.annotations.Nullable;
 
@@ -165,6 +166,7 @@ final class BaseLibrary {
       values[i] = table.get(first + i);
     }
     state.work(values.length >>> 2);
+    state.memory().charge(values, 4 * count);
     return values;
   }
 
@@ -191,15 +193,15 @@ final class BaseLibrary {
     if (handler != null) {
       return Results.first(state.call(handler, Results.of(value)));
     }
-    LuaString text = Values.toLuaString(value);
-    if (text != null) {
-      return text;
+    return value instanceof LuaString ? value : state.memory().charged(describe(value));
+  }
+
+  private static LuaString describe(@Nullable Object value) {
+    if (value instanceof Double number) {
+      return NumberFormat.toLuaString(number);
     }
-    if (value == null) {
-      return Values.typeName(null);
-    }
-    if (value instanceof Boolean) {
-      return LuaString.of(value.toString());
+    if (value == null || value instanceof Boolean) {
+      return LuaString.of(value == null ? "nil" : value.toString());
     }
     String address =
         value instanceof LuaUserdata

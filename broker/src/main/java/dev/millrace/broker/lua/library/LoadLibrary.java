@@ -1,6 +1,8 @@
 package dev.millrace.broker.lua.library;
 
-import dev.millrace.broker.lua.compiler.Compiler;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.lua.compiler.ChunkCompiler;
 import dev.millrace.broker.lua.runtime.Arguments;
 import dev.millrace.broker.lua.runtime.Library;
 import dev.millrace.broker.lua.runtime.LuaFunction;
@@ -59,9 +61,9 @@ final class LoadLibrary {
     String chunkName =
         state.memory().copy(name.bytes(), 0, Math.min(name.length(), MAX_NAME_BYTES)).toCString();
     try {
-      return Compiler.compile(source.bytes(), chunkName, state.memory());
+      return ChunkCompiler.compile(source.bytes(), chunkName, state.memory());
     } catch (LuaError error) {
-      return Results.of(null, error.value());
+      return Results.of(null, state.memory().charged((LuaString) requireNonNull(error.value())));
     }
   }
 }

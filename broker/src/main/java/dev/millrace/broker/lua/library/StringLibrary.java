@@ -74,6 +74,8 @@ final class StringLibrary {
     for (int i = 0; i < codes.length; i++) {
       codes[i] = (double) (text[(int) first - 1 + i] & 0xff);
     }
+    state.work(codes.length);
+    state.memory().charge(codes, 20L * codes.length);
     return codes;
   }
 

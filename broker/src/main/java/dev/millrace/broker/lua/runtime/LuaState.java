@@ -82,7 +82,7 @@ public final class LuaState {
 
   /** An error to throw, with the position of the calling Lua code before the message. */
   public LuaError error(String message) {
-    return LuaError.withMessage(position(1) + message);
+    return LuaError.withValue(memory.charged(LuaString.of(position(1) + message)));
   }
 
   /** Text such as {@code "user_script:3: "} for a level of the stack; empty for a native frame. */

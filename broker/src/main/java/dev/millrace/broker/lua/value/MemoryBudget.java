@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MemoryBudget {
   private static final int MEAN_SAMPLE_GAP_BYTES = 64 << 10;
+  private static final long STRING_OVERHEAD_BYTES = 40;
 
   private final long limitBytes;
   private long bytesUntilSample = MEAN_SAMPLE_GAP_BYTES;
@@ -50,7 +51,7 @@ public final class MemoryBudget {
     }
     require(length);
     byte[] bytes = new byte[(int) length];
-    charge(bytes, length + 40);
+    charge(bytes, length + STRING_OVERHEAD_BYTES);
     return bytes;
   }
 
@@ -59,6 +60,12 @@ public final class MemoryBudget {
     byte[] bytes = allocate(to - from);
     System.arraycopy(source, from, bytes, 0, bytes.length);
     return LuaString.wrap(bytes);
+  }
+
+  /** Counts a string that has just been made, and returns it. */
+  public LuaString charged(LuaString fresh) {
+    charge(fresh, fresh.length() + STRING_OVERHEAD_BYTES);
+    return fresh;
   }
 
   /** Roughly what the run has allocated and the collector has not yet freed. */

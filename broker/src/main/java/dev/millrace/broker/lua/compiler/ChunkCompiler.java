@@ -10,7 +10,7 @@ import dev.millrace.broker.lua.value.MemoryBudget;
 import java.util.function.Supplier;
 
 /** Compiles chunks of Lua source. Any thread may call it. */
-public final class Compiler {
+public final class ChunkCompiler {
   /** How deep a parse, or a walk over a tree, may recurse on the caller's own stack. */
   static final int SHALLOW_LEVELS = 48;
 
@@ -19,7 +19,7 @@ public final class Compiler {
 
   private static final int BYTES_PER_CHUNK = 16 << 10;
 
-  private Compiler() {}
+  private ChunkCompiler() {}
 
   /**
    * Checks the whole source now. The code of each function is generated when it is first called.
