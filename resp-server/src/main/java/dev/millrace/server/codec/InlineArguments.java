@@ -18,19 +18,14 @@ public final class InlineArguments {
   private final ByteArrayOutputStream word = new ByteArrayOutputStream();
   private int position;
 
-  private InlineArguments(byte[] line, int from, int to) {
+  private InlineArguments(byte[] line) {
     this.line = line;
-    this.position = from;
-    this.end = to;
+    this.end = line.length;
   }
 
   /** The line's words, of which a blank line has none, or null if its quotes are unbalanced. */
   public static @Nullable List<byte[]> split(byte[] line) {
-    return split(line, 0, line.length);
-  }
-
-  static @Nullable List<byte[]> split(byte[] line, int from, int to) {
-    return new InlineArguments(line, from, to).words();
+    return new InlineArguments(line).words();
   }
 
   private @Nullable List<byte[]> words() {

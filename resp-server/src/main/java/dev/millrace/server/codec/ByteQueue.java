@@ -1,0 +1,195 @@
+package dev.millrace.server.codec;
+
+import dev.millrace.broker.bytes.Bytes;
+import io.netty.buffer.ByteBuf;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Bytes in order, as a chain of array slices. Growing never copies, and an empty queue holds no
+ * array. One thread at a time may call.
+ */
+public final class ByteQueue {
+  /** Small pieces share an array of this size, or each would cost more than it holds. */
+  private static final int GATHERING_BYTES = 4096;
+
+  /** Never empty while it is in a queue. */
+  private static final class Slice {
+    final byte[] bytes;
+    int start;
+    int end;
+    int room;
+    @Nullable Slice next;
+
+    Slice(byte[] bytes, int start, int end) {
+      this.bytes = bytes;
+      this.start = start;
+      this.end = end;
+    }
+  }
+
+  private @Nullable Slice head;
+  private @Nullable Slice tail;
+  private long size;
+
+  public long size() {
+    return size;
+  }
+
+  public boolean isEmpty() {
+    return size == 0;
+  }
+
+  public void clear() {
+    head = null;
+    tail = null;
+    size = 0;
+  }
+
+  /** Copies all that is readable. */
+  public void append(ByteBuf source) {
+    while (source.isReadable()) {
+      Slice last = tail;
+      if (last == null || last.room == 0) {
+        int capacity = Math.max(source.readableBytes(), last == null ? 0 : GATHERING_BYTES);
+        last = new Slice(new byte[capacity], 0, 0);
+        last.room = capacity;
+        link(last, last);
+      }
+      int length = Math.min(last.room, source.readableBytes());
+      source.readBytes(last.bytes, last.end, length);
+      last.end += length;
+      last.room -= length;
+      size += length;
+    }
+  }
+
+  /** Empties {@code other} into this queue, without copying. */
+  public void takeOver(ByteQueue other) {
+    if (other.head != null) {
+      link(other.head, Objects.requireNonNull(other.tail));
+      size += other.size;
+      other.clear();
+    }
+  }
+
+  /** Moves the first {@code length} bytes, which must be there. */
+  public void moveTo(ByteBuf target, int length) {
+    for (int left = length; left > 0; ) {
+      Slice first = first();
+      int piece = Math.min(left, first.end - first.start);
+      target.writeBytes(first.bytes, first.start, piece);
+      advance(first, piece);
+      left -= piece;
+    }
+  }
+
+  /** Adds a range that will never change, without copying it. */
+  void share(byte[] bytes, int from, int to) {
+    if (from < to) {
+      Slice slice = new Slice(bytes, from, to);
+      link(slice, slice);
+      size += to - from;
+    }
+  }
+
+  byte peek() {
+    Slice first = first();
+    return first.bytes[first.start];
+  }
+
+  /** The offset of the first {@code wanted} from {@code from} up to {@code to}, or -1. */
+  int indexOf(char wanted, int from, int to) {
+    int passed = 0;
+    for (Slice slice = head; slice != null && passed < to; slice = slice.next) {
+      int length = Math.min(slice.end - slice.start, to - passed);
+      for (int i = Math.max(0, from - passed); i < length; i++) {
+        if (slice.bytes[slice.start + i] == wanted) {
+          return passed + i;
+        }
+      }
+      passed += length;
+    }
+    return -1;
+  }
+
+  /**
+   * Removes and returns the number of a line such as {@code $42}, if that is the usual kind: short,
+   * unsigned and in one slice. Otherwise it changes nothing and returns -1.
+   */
+  int takePlainHeader(char marker) {
+    Slice first = head;
+    if (first == null || first.bytes[first.start] != marker) {
+      return -1;
+    }
+    byte[] bytes = first.bytes;
+    int digitsFrom = first.start + 1;
+    int stop = Math.min(first.end - 1, digitsFrom + 10);
+    int value = 0;
+    for (int i = digitsFrom; i < stop; i++) {
+      int digit = bytes[i] - '0';
+      if (digit >= 0 && digit <= 9 && (value != 0 || i == digitsFrom)) {
+        value = value * 10 + digit;
+      } else if (bytes[i] == '\r' && i > digitsFrom) {
+        advance(first, i + 2 - first.start);
+        return value;
+      } else {
+        break;
+      }
+    }
+    return -1;
+  }
+
+  /** Removes and returns {@code length} bytes, and drops {@code trailing} more. */
+  byte[] take(int length, int trailing) {
+    Slice first = first();
+    if (first.end - first.start - trailing >= length) {
+      byte[] taken = Arrays.copyOfRange(first.bytes, first.start, first.start + length);
+      advance(first, length + trailing);
+      return taken;
+    }
+    return takeScattered(length, trailing);
+  }
+
+  private byte[] takeScattered(int length, int trailing) {
+    byte[] taken = length == 0 ? Bytes.EMPTY : new byte[length];
+    for (int filled = 0; filled < length; ) {
+      Slice first = first();
+      int piece = Math.min(length - filled, first.end - first.start);
+      System.arraycopy(first.bytes, first.start, taken, filled, piece);
+      advance(first, piece);
+      filled += piece;
+    }
+    for (int i = 0; i < trailing; i++) {
+      advance(first(), 1);
+    }
+    return taken;
+  }
+
+  private Slice first() {
+    return Objects.requireNonNull(head);
+  }
+
+  private void advance(Slice first, int length) {
+    first.start += length;
+    size -= length;
+    if (first.start == first.end) {
+      head = first.next;
+      // A dead slice in the old generation would keep its successors alive.
+      first.next = null;
+      if (head == null) {
+        tail = null;
+      }
+    }
+  }
+
+  private void link(Slice from, Slice to) {
+    if (tail == null) {
+      head = from;
+    } else {
+      tail.next = from;
+    }
+    tail = to;
+  }
+}

@@ -1,0 +1,278 @@
+package dev.millrace.server.codec;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Doubles;
+import dev.millrace.broker.bytes.Longs;
+import dev.millrace.broker.reply.ReplySink;
+import java.util.Arrays;
+
+/**
+ * Encodes replies in RESP2 or RESP3. One thread at a time may call.
+ *
+ * <p>It fills arrays from front to back and never rewrites one, so another thread may send what has
+ * been {@linkplain #take taken} while this one goes on. A large value is referred to, not copied.
+ */
+public final class RespWriter implements ReplySink {
+  /** Also the most that an idle connection holds. */
+  private static final int MIN_CHUNK_BYTES = 512;
+
+  private static final int MAX_CHUNK_BYTES = 32 * 1024;
+  private static final int MIN_SHARED_BYTES = 2048;
+  private static final int MAX_HEADER_BYTES = 1 + Longs.MAX_LENGTH + 2;
+  private static final byte[] OK = Bytes.of("+OK\r\n");
+
+  private final Runnable onGrowth;
+  private ByteQueue finished = new ByteQueue();
+  private byte[] chunk = Bytes.EMPTY;
+  private int start;
+  private int position;
+  private long lastTakenBytes;
+  private boolean resp3;
+
+  /** Makes a writer that runs {@code onGrowth} before it takes more memory. That may take. */
+  public RespWriter(Runnable onGrowth) {
+    this.onGrowth = onGrowth;
+  }
+
+  /** One error line, which is the same in both protocols. */
+  public static ByteQueue errorLine(String text) {
+    RespWriter writer = new RespWriter(() -> {});
+    writer.error(text);
+    return writer.take();
+  }
+
+  public void useResp3(boolean resp3) {
+    this.resp3 = resp3;
+  }
+
+  /** The number of bytes written since the last {@link #take}. */
+  public long size() {
+    return finished.size() + position - start;
+  }
+
+  /** Gives up all that has been written. */
+  public ByteQueue take() {
+    finishSlice();
+    ByteQueue taken = finished;
+    finished = new ByteQueue();
+    lastTakenBytes = taken.size();
+    if (chunk.length > MIN_CHUNK_BYTES) {
+      use(Bytes.EMPTY);
+    }
+    return taken;
+  }
+
+  @Override
+  public boolean isResp3() {
+    return resp3;
+  }
+
+  @Override
+  public void ok() {
+    reserve(OK.length);
+    put(OK, 0, OK.length);
+  }
+
+  @Override
+  public void simple(String text) {
+    line('+', text);
+  }
+
+  @Override
+  public void error(String text) {
+    line('-', text);
+  }
+
+  @Override
+  public void integer(long value) {
+    header(':', value);
+  }
+
+  @Override
+  public void bulk(byte[] bytes) {
+    if (bytes.length < MIN_SHARED_BYTES) {
+      copyBulk(bytes, 0, bytes.length);
+    } else {
+      header('$', bytes.length);
+      shareLine(bytes);
+    }
+  }
+
+  @Override
+  public void bulk(byte[] bytes, int offset, int length) {
+    if (length < MIN_SHARED_BYTES) {
+      copyBulk(bytes, offset, length);
+    } else {
+      bulk(Arrays.copyOfRange(bytes, offset, offset + length));
+    }
+  }
+
+  @Override
+  public void nullBulk() {
+    nullOr('$');
+  }
+
+  @Override
+  public void nullArray() {
+    nullOr('*');
+  }
+
+  @Override
+  public void doubleValue(double value) {
+    numeral(',', Doubles.format(value));
+  }
+
+  @Override
+  public void doubleText(byte[] text) {
+    numeral(',', text);
+  }
+
+  @Override
+  public void bool(boolean value) {
+    if (resp3) {
+      line('#', value ? "t" : "f");
+    } else {
+      integer(value ? 1 : 0);
+    }
+  }
+
+  @Override
+  public void bigNumber(byte[] digits) {
+    numeral('(', digits);
+  }
+
+  @Override
+  public void verbatim(String format, byte[] text) {
+    if (resp3) {
+      byte[] prefix = Bytes.of(format + ":");
+      header('=', prefix.length + (long) text.length);
+      reserve(prefix.length);
+      put(prefix, 0, prefix.length);
+      shareLine(text.clone());
+    } else {
+      bulk(text, 0, text.length);
+    }
+  }
+
+  @Override
+  public void array(int elements) {
+    header('*', elements);
+  }
+
+  @Override
+  public void map(int pairs) {
+    header(resp3 ? '%' : '*', resp3 ? pairs : 2L * pairs);
+  }
+
+  @Override
+  public void set(int elements) {
+    header(resp3 ? '~' : '*', elements);
+  }
+
+  @Override
+  public void push(int elements) {
+    header(resp3 ? '>' : '*', elements);
+  }
+
+  private void nullOr(char resp2Marker) {
+    if (resp3) {
+      line('_', "");
+    } else {
+      header(resp2Marker, -1);
+    }
+  }
+
+  private void numeral(char resp3Marker, byte[] text) {
+    if (resp3) {
+      reserve(text.length + 3);
+      chunk[position++] = (byte) resp3Marker;
+      for (byte character : text) {
+        putInLine(character);
+      }
+      putLineEnd();
+    } else {
+      bulk(text, 0, text.length);
+    }
+  }
+
+  private void line(char marker, String text) {
+    reserve(text.length() + 3);
+    chunk[position++] = (byte) marker;
+    for (int i = 0; i < text.length(); i++) {
+      putInLine((byte) text.charAt(i));
+    }
+    putLineEnd();
+  }
+
+  private void header(char marker, long number) {
+    reserve(MAX_HEADER_BYTES);
+    putHeader(marker, number);
+  }
+
+  private void copyBulk(byte[] bytes, int offset, int length) {
+    reserve(MAX_HEADER_BYTES + length + 2);
+    putHeader('$', length);
+    put(bytes, offset, length);
+    putLineEnd();
+  }
+
+  private void shareLine(byte[] bytes) {
+    finishSlice();
+    finished.share(bytes, 0, bytes.length);
+    onGrowth.run();
+    reserve(2);
+    putLineEnd();
+  }
+
+  private void putHeader(char marker, long number) {
+    chunk[position] = (byte) marker;
+    if (number >= 0 && number < 10) {
+      chunk[position + 1] = (byte) ('0' + number);
+      position += 2;
+    } else {
+      position = Longs.write(number, chunk, position + 1);
+    }
+    putLineEnd();
+  }
+
+  private void put(byte[] bytes, int offset, int length) {
+    System.arraycopy(bytes, offset, chunk, position, length);
+    position += length;
+  }
+
+  private void putInLine(byte character) {
+    chunk[position++] = character == '\r' || character == '\n' ? (byte) ' ' : character;
+  }
+
+  private void putLineEnd() {
+    chunk[position] = '\r';
+    chunk[position + 1] = '\n';
+    position += 2;
+  }
+
+  private void reserve(int length) {
+    if (chunk.length - position < length) {
+      grow(length);
+    }
+  }
+
+  // A batch tends to be like the last one, and one that is not doubles.
+  private void grow(int length) {
+    onGrowth.run();
+    finishSlice();
+    long expected = Math.min(MAX_CHUNK_BYTES, Math.max(lastTakenBytes, finished.size()));
+    int smallest = Math.max(MIN_CHUNK_BYTES, length + (int) expected);
+    use(new byte[smallest]);
+  }
+
+  private void finishSlice() {
+    finished.share(chunk, start, position);
+    start = position;
+  }
+
+  private void use(byte[] fresh) {
+    chunk = fresh;
+    start = 0;
+    position = 0;
+  }
+}

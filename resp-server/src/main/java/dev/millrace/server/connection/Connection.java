@@ -1,0 +1,387 @@
+package dev.millrace.server.connection;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.broker.command.Client;
+import dev.millrace.broker.command.ClientDetails;
+import dev.millrace.broker.command.Dispatcher;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Session;
+import dev.millrace.broker.command.Transaction;
+import dev.millrace.broker.journal.Durability;
+import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.server.codec.ProtocolException;
+import io.netty.buffer.ByteBuf;
+import io.netty.channel.nio.AbstractNioChannel.NioUnsafe;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One socket's session.
+ *
+ * <p>Whatever happens to it only {@linkplain #wake wakes} it. Its loop then pays it a visit in
+ * three steps: {@link #prepare}, {@link #run} with the engine held, and {@link #flush}. Apart from
+ * those of {@link Client} and {@code wake}, only the loop may call its methods.
+ */
+final class Connection implements Client {
+  private static final long HIGH_OUTPUT_BYTES = 1024 * 1024;
+  private static final long HIGH_INPUT_BYTES = 256 * 1024;
+  private static final long MAX_INPUT_BYTES_BEFORE_AUTH = 1024 * 1024;
+  private static final long CLOSING_PATIENCE_NANOS = SECONDS.toNanos(30);
+  private static final String LOST =
+      "MISCONF Storage failed, so unanswered commands may or may not have taken effect";
+
+  private enum State {
+    OPEN,
+    /** The session is closed, but the thread that closed it may not have sealed its output. */
+    ENDING,
+    /** All output is sealed, and the socket closes once that is sent. */
+    DRAINING,
+    /** The socket closes without sending more. */
+    ABORTED
+  }
+
+  private final ConnectionLoop loop;
+  private final Engine engine;
+  private final NioSocketChannel channel;
+  private final InetSocketAddress peer;
+  private final InetSocketAddress local;
+  private final Output output = new Output(this::checkGrowth);
+  private final Session session;
+
+  /** Holds from a wake-up until the visit's flush, so no visit begins inside another. */
+  private final AtomicBoolean woken = new AtomicBoolean();
+
+  // Written with the engine held.
+  private volatile State state = State.OPEN;
+  private volatile boolean blocked;
+  private boolean overflowed;
+
+  // The rest is written by the loop alone.
+  private volatile long inputBytes;
+  private Input input = new Input();
+  private boolean authenticated;
+  private long transactionBytes;
+
+  /** Commands wait until this many bytes have been sent, since the output is high. */
+  private long resumeAtSentBytes;
+
+  private @Nullable String lastError;
+  private boolean inputEnded;
+  private boolean saidFarewell;
+  private boolean running;
+  private boolean receivedLately = true;
+  private long sentBytesAtReview;
+  private long lastActiveNanos;
+
+  /** Whether the loop will wake it when the journal moves on. */
+  boolean awaitingJournal;
+
+  /** Opens the session. The engine is held. */
+  Connection(ConnectionLoop loop, Engine engine, NioSocketChannel channel) {
+    this.loop = loop;
+    this.engine = engine;
+    this.channel = channel;
+    peer = channel.remoteAddress();
+    local = channel.localAddress();
+    authenticated = !engine.settings().hasPassword();
+    session = engine.sessions().open(this);
+    session.authenticated(authenticated);
+  }
+
+  @Override
+  public ReplySink replies() {
+    return output.writer;
+  }
+
+  @Override
+  public void useResp3(boolean resp3) {
+    output.writer.useResp3(resp3);
+  }
+
+  @Override
+  public void seal(long position) {
+    if (blocked != session.isBlocked()) {
+      blocked = session.isBlocked();
+    }
+    enforceOutputLimit();
+    if (state != State.ABORTED) {
+      output.seal(position);
+    }
+  }
+
+  @Override
+  public void deliver() {
+    wake();
+  }
+
+  @Override
+  public void disconnect(boolean orderly) {
+    engine.sessions().close(session);
+    if (!orderly) {
+      state = State.ABORTED;
+    } else if (state == State.OPEN) {
+      state = State.ENDING;
+    }
+    wake();
+  }
+
+  @Override
+  public void serveNeighbours() {
+    loop.serveOthers();
+  }
+
+  @Override
+  public ClientDetails details() {
+    return new ClientDetails(describe(peer), describe(local), inputBytes, output.unsentBytes());
+  }
+
+  /** Asks for a visit. Any thread may call. */
+  void wake() {
+    if (claimVisit()) {
+      loop.post(this);
+    }
+  }
+
+  /** Returns false if a visit is due or under way. Otherwise the caller must arrange one. */
+  boolean claimVisit() {
+    return !woken.get() && woken.compareAndSet(false, true);
+  }
+
+  void receive(ByteBuf bytes) {
+    if (state == State.OPEN) {
+      receivedLately = true;
+      input.append(bytes);
+      wake();
+    }
+  }
+
+  /** The peer will send no more, and may or may not still be reading. */
+  void endInput() {
+    inputEnded = true;
+    // Not left to a visit, before which a neighbour's push could be popped for this client.
+    if (blocked && state == State.OPEN) {
+      engine.run(() -> disconnect(true));
+    }
+    wake();
+  }
+
+  /** Returns how much work there is for {@link #run}, in commands. Zero means none. */
+  int prepare() {
+    if (state != State.OPEN) {
+      return state == State.ENDING ? 1 : 0;
+    }
+    if (isHeldUp()) {
+      return inputEnded && blocked ? 1 : 0;
+    }
+    int commands = input.parse(engine.settings().maxBulkBytes(), authenticated);
+    return commands == 0 && (inputEnded || input.failure() != null) ? 1 : commands;
+  }
+
+  /** Runs the prepared commands. The engine is held. */
+  void run() {
+    Dispatcher dispatcher = engine.dispatcher();
+    long highOutputBytes = highOutputBytes();
+    running = true;
+    try {
+      while (state == State.OPEN && !session.isBlocked() && !overflowed) {
+        byte[][] command = output.unsentBytes() > highOutputBytes ? null : input.poll();
+        if (command == null) {
+          break;
+        }
+        dispatcher.execute(session, command);
+      }
+    } finally {
+      running = false;
+    }
+    authenticated = session.isAuthenticated();
+    Transaction transaction = session.transaction();
+    transactionBytes = transaction == null ? 0 : transaction.heapBytes();
+    resumeAtSentBytes = output.sentBytes() + output.unsentBytes() - HIGH_OUTPUT_BYTES;
+    if (state == State.OPEN) {
+      endIfInputHas();
+    }
+    if (state == State.ENDING) {
+      state = State.DRAINING;
+    }
+  }
+
+  /** Sends what is durable, and decides what to wait for next. */
+  void flush() {
+    woken.set(false);
+    if (state == State.ABORTED) {
+      abort();
+    } else if (!saidFarewell) {
+      send();
+    }
+    if (state == State.OPEN) {
+      regulateInput();
+    } else if (state == State.ENDING) {
+      wake();
+    } else if (input.heldBytes() > 0) {
+      input = new Input();
+      channel.config().setAutoRead(true);
+    }
+  }
+
+  /** Does what the selector would, for a loop whose thread is inside a neighbour's script. */
+  void poll() {
+    if (!running && channel.isOpen()) {
+      NioUnsafe socket = channel.unsafe();
+      socket.forceFlush();
+      if (channel.config().isAutoRead() && !inputEnded) {
+        socket.read();
+      }
+    }
+  }
+
+  /** Applies the limits that time alone can break. It is called about once a second. */
+  void review(long nowNanos, long idleLimitNanos) {
+    if (receivedLately || sentBytesAtReview != output.sentBytes() || state == State.ENDING) {
+      receivedLately = false;
+      sentBytesAtReview = output.sentBytes();
+      lastActiveNanos = nowNanos;
+    }
+    long idleNanos = nowNanos - lastActiveNanos;
+    if (state != State.OPEN) {
+      if (idleNanos > CLOSING_PATIENCE_NANOS && !awaitingJournal) {
+        abort();
+      }
+    } else if (output.isOverSoftLimit()) {
+      engine.run(this::enforceOutputLimit);
+    } else if (idleLimitNanos > 0 && idleNanos >= idleLimitNanos && !awaitingJournal) {
+      engine.run(this::endUnlessWaiting);
+      lastActiveNanos = nowNanos;
+    }
+  }
+
+  /** Closes the session and the socket at once. The engine is not held. */
+  void abort() {
+    if (state == State.OPEN || state == State.ENDING) {
+      engine.run(() -> disconnect(false));
+    }
+    saidFarewell = true;
+    channel.close();
+  }
+
+  /** The engine is not held. */
+  void fail(Throwable cause) {
+    input = new Input();
+    if (!(cause instanceof IOException)) {
+      LoggerFactory.getLogger(Connection.class).error("Closing {}", describe(peer), cause);
+    }
+    abort();
+  }
+
+  private void send() {
+    // Read first: only then is it certain that nothing is sealed after the release.
+    boolean draining = state == State.DRAINING;
+    Durability rest = output.release(engine.journal());
+    if (rest == Durability.PENDING) {
+      loop.awaitJournal(this, output.awaitedPosition());
+    } else if (rest == Durability.LOST) {
+      lastError = LOST;
+      if (state == State.OPEN) {
+        engine.run(() -> disconnect(true));
+      }
+    }
+    if (!output.send(channel)) {
+      if (channel.isWritable()) {
+        wake();
+      }
+    } else if (draining && rest != Durability.PENDING && !saidFarewell) {
+      saidFarewell = true;
+      Farewell.begin(channel, lastError, !loop.isStopping());
+    }
+  }
+
+  /**
+   * Reading pauses only while the backlog is ours to work off. A peer that is blocked must be seen
+   * to leave, and one that is not reading may be unable to until it has written everything.
+   */
+  private void regulateInput() {
+    long held = input.heldBytes();
+    inputBytes = held;
+    long limit = authenticated ? loop.maxInputBytes() : MAX_INPUT_BYTES_BEFORE_AUTH;
+    if (held + transactionBytes > limit) {
+      input = new Input();
+      warn("its unprocessed input passed " + limit + " bytes (client-query-buffer-limit)");
+      abort();
+      return;
+    }
+    boolean backlog = !input.isExhausted();
+    boolean pause = backlog && held > HIGH_INPUT_BYTES && !blocked && channel.isWritable();
+    if (pause == channel.config().isAutoRead()) {
+      channel.config().setAutoRead(!pause);
+    }
+    if ((backlog || inputEnded) && !isHeldUp()) {
+      wake();
+    }
+  }
+
+  private boolean isHeldUp() {
+    return blocked
+        || resumeAtSentBytes - output.sentBytes() > highOutputBytes() - HIGH_OUTPUT_BYTES;
+  }
+
+  /** Holding commands back saves nothing once they take more memory than their replies do. */
+  private long highOutputBytes() {
+    return channel.isWritable()
+        ? HIGH_OUTPUT_BYTES
+        : Math.max(HIGH_OUTPUT_BYTES, input.heldBytes());
+  }
+
+  private void endIfInputHas() {
+    ProtocolException failure = session.isBlocked() ? null : input.failure();
+    if (failure != null) {
+      lastError = failure.reply();
+      if (lastError == null) {
+        loop.reportHttp(describe(peer));
+      }
+    }
+    if (failure != null || (inputEnded && (session.isBlocked() || input.isExhausted()))) {
+      disconnect(true);
+    }
+  }
+
+  private void endUnlessWaiting() {
+    if (!session.isBlocked() && !session.isSubscribed()) {
+      disconnect(false);
+    }
+  }
+
+  // The session cannot close here, in the middle of a reply or of a walk over subscribers.
+  private void checkGrowth() {
+    if (overflowed || isOverOutputLimit()) {
+      overflowed = true;
+      output.writer.take();
+    }
+  }
+
+  private void enforceOutputLimit() {
+    if (state == State.OPEN && (overflowed || isOverOutputLimit())) {
+      warn("it is not reading its output (client-output-buffer-limit)");
+      overflowed = true;
+    }
+    if (overflowed) {
+      disconnect(false);
+    }
+  }
+
+  private boolean isOverOutputLimit() {
+    return output.exceeds(engine.settings().outputLimit(session.isSubscribed()), engine.clock());
+  }
+
+  private void warn(String reason) {
+    LoggerFactory.getLogger(Connection.class).warn("Closing {}: {}", describe(peer), reason);
+  }
+
+  private static String describe(InetSocketAddress address) {
+    return NetUtil.toSocketAddressString(address);
+  }
+}

@@ -1,0 +1,301 @@
+package dev.millrace.server.connection;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.broker.command.Engine;
+import io.netty.channel.EventLoop;
+import io.netty.channel.MaxMessagesRecvByteBufAllocator;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The connections of one event loop, and its mailbox.
+ *
+ * <p>Netty's pass over the ready sockets only collects bytes. One task, the turn, follows it. That
+ * runs the commands of many connections under one hold of the engine, so they share a journal
+ * record, and a subscriber gets all their messages in one write.
+ *
+ * <p>A slow script calls {@link #serveOthers} from inside a turn. Therefore all work waits in this
+ * object's queues, not in Netty's or in local variables, and is removed before it is done.
+ *
+ * <p>Only the loop's thread may call, unless a method says otherwise.
+ */
+final class ConnectionLoop {
+  private static final int COMMANDS_PER_HOLD = 1024;
+  private static final int READS_PER_PASS = 4;
+  private static final long MIN_POLL_GAP_NANOS = MILLISECONDS.toNanos(1);
+
+  private final Engine engine;
+  private final EventLoop eventLoop;
+  private final long heapShareBytes = Runtime.getRuntime().maxMemory() / 4;
+  private final Runnable turn = this::turn;
+  private final Runnable journalSignal = this::onJournalSettled;
+  private final CountDownLatch emptied = new CountDownLatch(1);
+
+  // The mailbox, for any thread.
+  private final Queue<NioSocketChannel> accepted = new ConcurrentLinkedQueue<>();
+  private final Queue<Connection> woken = new ConcurrentLinkedQueue<>();
+  private final AtomicBoolean turnScheduled = new AtomicBoolean();
+  private volatile boolean journalSettled;
+  private volatile boolean stopRequested;
+
+  private final Set<Connection> connections = new HashSet<>();
+  private final Queue<Connection> toPrepare = new ArrayDeque<>();
+  private final Queue<Connection> toRun = new ArrayDeque<>();
+  private final Queue<Connection> toFlush = new ArrayDeque<>();
+  private final Queue<Connection> awaitingJournal = new ArrayDeque<>();
+  private long awaitedPosition = Long.MAX_VALUE;
+  private long nextPollNanos = System.nanoTime();
+  private boolean reviewScheduled;
+  private boolean reportedHttp;
+  private boolean stopping;
+
+  ConnectionLoop(Engine engine, EventLoop eventLoop) {
+    this.engine = engine;
+    this.eventLoop = eventLoop;
+  }
+
+  /** Any thread may call, until {@link #stop}. */
+  void adopt(NioSocketChannel channel) {
+    accepted.add(channel);
+    scheduleTurn();
+  }
+
+  /** Any thread may call. */
+  void post(Connection connection) {
+    woken.add(connection);
+    scheduleTurn();
+  }
+
+  /** Ends every connection once its output is sent. Any thread may call. */
+  void stop() {
+    stopRequested = true;
+    scheduleTurn();
+  }
+
+  /** Waits until {@link #stop} has left no connection. Any other thread may call. */
+  boolean awaitEmpty(long timeoutNanos) throws InterruptedException {
+    return emptied.await(timeoutNanos, NANOSECONDS);
+  }
+
+  boolean isStopping() {
+    return stopping;
+  }
+
+  /** One client may not fill the heap, whatever the setting allows. */
+  long maxInputBytes() {
+    return Math.min(engine.settings().queryBufferLimitBytes(), heapShareBytes);
+  }
+
+  /** Wakes the connection when the position has settled, or sooner. */
+  void awaitJournal(Connection connection, long position) {
+    if (!connection.awaitingJournal) {
+      connection.awaitingJournal = true;
+      awaitingJournal.add(connection);
+    }
+    if (position < awaitedPosition) {
+      awaitedPosition = position;
+      engine.journal().whenSettled(position, journalSignal);
+    }
+  }
+
+  /** Logs only the first, because a web page can send any number. */
+  void reportHttp(String peer) {
+    if (!reportedHttp) {
+      reportedHttp = true;
+      LoggerFactory.getLogger(ConnectionLoop.class)
+          .warn("Closing {}: it sent an HTTP request, which may be an attack by a web page", peer);
+    }
+  }
+
+  /** Stands in for the selector and the turn while a script has this thread. */
+  void serveOthers() {
+    long startNanos = System.nanoTime();
+    if (startNanos - nextPollNanos >= 0) {
+      List.copyOf(connections).forEach(Connection::poll);
+      // Polling thousands of sockets is slow, and the script must keep most of the time.
+      long endNanos = System.nanoTime();
+      nextPollNanos = endNanos + Math.max(MIN_POLL_GAP_NANOS, 4 * (endNanos - startNanos));
+    }
+    serve();
+  }
+
+  private void onJournalSettled() {
+    journalSettled = true;
+    scheduleTurn();
+  }
+
+  private void scheduleTurn() {
+    if (!turnScheduled.get() && turnScheduled.compareAndSet(false, true)) {
+      try {
+        eventLoop.execute(turn);
+      } catch (RejectedExecutionException ignored) {
+        // The loop has ended, and closed its sockets.
+      }
+    }
+  }
+
+  private void turn() {
+    try {
+      serve();
+      // Again for those that the first round woke: subscribers, and clients no longer blocked.
+      serve();
+    } finally {
+      turnScheduled.set(false);
+      if (hasMail() && turnScheduled.compareAndSet(false, true)) {
+        // Netty would run a plain task at once. It looks at the sockets before a scheduled one.
+        eventLoop.schedule(turn, 0, NANOSECONDS);
+      }
+    }
+  }
+
+  private boolean hasMail() {
+    return !woken.isEmpty() || journalSettled || !accepted.isEmpty() || stopRequested != stopping;
+  }
+
+  private void serve() {
+    // Read first, so that the sockets accepted before the request are stopped too.
+    boolean stop = stopRequested;
+    for (NioSocketChannel channel = accepted.poll(); channel != null; channel = accepted.poll()) {
+      admit(channel);
+    }
+    if (stop && !stopping) {
+      stopping = true;
+      engine.run(() -> connections.forEach(connection -> connection.disconnect(true)));
+      reportIfEmpty();
+    }
+    for (Connection connection = woken.poll(); connection != null; connection = woken.poll()) {
+      toPrepare.add(connection);
+    }
+    do {
+      prepareBatch();
+      runBatch();
+      flushBatch();
+    } while (!toPrepare.isEmpty());
+  }
+
+  private void prepareBatch() {
+    int commands = 0;
+    while (commands < COMMANDS_PER_HOLD && !toPrepare.isEmpty()) {
+      Connection connection = toPrepare.remove();
+      int work = 0;
+      try {
+        work = connection.prepare();
+      } catch (RuntimeException | VirtualMachineError failure) {
+        connection.fail(failure);
+      }
+      (work == 0 ? toFlush : toRun).add(connection);
+      commands += work;
+    }
+  }
+
+  private void runBatch() {
+    if (toRun.isEmpty()) {
+      return;
+    }
+    engine.enter();
+    try {
+      for (Connection connection = toRun.poll(); connection != null; connection = toRun.poll()) {
+        try {
+          connection.run();
+        } catch (RuntimeException | VirtualMachineError failure) {
+          connection.disconnect(false);
+          LoggerFactory.getLogger(ConnectionLoop.class).error("Closing a connection", failure);
+        }
+        toFlush.add(connection);
+      }
+    } finally {
+      engine.exit();
+    }
+  }
+
+  private void flushBatch() {
+    if (journalSettled) {
+      journalSettled = false;
+      awaitedPosition = Long.MAX_VALUE;
+      for (int count = awaitingJournal.size(); count > 0; count--) {
+        Connection connection = awaitingJournal.remove();
+        connection.awaitingJournal = false;
+        if (connection.claimVisit()) {
+          toFlush.add(connection);
+        }
+      }
+    }
+    for (Connection connection = toFlush.poll(); connection != null; connection = toFlush.poll()) {
+      try {
+        connection.flush();
+      } catch (RuntimeException | VirtualMachineError failure) {
+        connection.fail(failure);
+      }
+    }
+  }
+
+  private void admit(NioSocketChannel channel) {
+    channel.config().setAllowHalfClosure(true);
+    channel
+        .config()
+        .<MaxMessagesRecvByteBufAllocator>getRecvByteBufAllocator()
+        .maxMessagesPerRead(READS_PER_PASS);
+    // On this thread, registering is complete when the call returns.
+    if (!eventLoop.register(channel).isSuccess()) {
+      return;
+    }
+    String refusal =
+        engine.call(
+            () -> {
+              String error = Admission.refusal(engine, channel.remoteAddress().getAddress());
+              if (error == null) {
+                track(new Connection(this, engine, channel), channel);
+              }
+              return error;
+            });
+    if (refusal != null) {
+      Farewell.begin(channel, refusal, true);
+    }
+  }
+
+  private void track(Connection connection, NioSocketChannel channel) {
+    connections.add(connection);
+    channel.pipeline().addLast(new ChannelEvents(connection));
+    channel
+        .closeFuture()
+        .addListener(
+            closed -> {
+              connections.remove(connection);
+              reportIfEmpty();
+            });
+    scheduleReview();
+  }
+
+  private void reportIfEmpty() {
+    if (stopping && connections.isEmpty()) {
+      emptied.countDown();
+    }
+  }
+
+  private void scheduleReview() {
+    if (!reviewScheduled && !connections.isEmpty()) {
+      reviewScheduled = true;
+      eventLoop.schedule(this::review, 1, SECONDS);
+    }
+  }
+
+  private void review() {
+    reviewScheduled = false;
+    scheduleReview();
+    long nowNanos = engine.clock().monotonicNanos();
+    long idleLimitNanos = SECONDS.toNanos(engine.settings().idleTimeoutSeconds());
+    List.copyOf(connections).forEach(connection -> connection.review(nowNanos, idleLimitNanos));
+  }
+}

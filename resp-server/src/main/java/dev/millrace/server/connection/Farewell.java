@@ -1,0 +1,71 @@
+package dev.millrace.server.connection;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.server.codec.ByteQueue;
+import dev.millrace.server.codec.RespWriter;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.util.ReferenceCountUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Closes a channel so that the peer gets the last bytes. Closing a socket with unread input resets
+ * it, and the kernel then drops what it has not sent. So this ends the output first, and discards
+ * input until the peer closes too or a second has passed.
+ */
+final class Farewell extends ChannelInboundHandlerAdapter {
+  private static final int LINGER_SECONDS = 1;
+
+  private boolean outputEnded;
+
+  private Farewell() {}
+
+  /** Sends the error line, if any, and closes. Only the channel's loop may call. */
+  static void begin(SocketChannel channel, @Nullable String error, boolean linger) {
+    ByteBuf last = Unpooled.EMPTY_BUFFER;
+    if (error != null) {
+      ByteQueue line = RespWriter.errorLine(error);
+      last = channel.alloc().ioBuffer((int) line.size());
+      line.moveTo(last, (int) line.size());
+    }
+    Farewell farewell = new Farewell();
+    channel.pipeline().addLast(farewell);
+    channel.config().setAutoRead(true);
+    channel
+        .writeAndFlush(last)
+        .addListener(written -> farewell.endOutput(channel, linger && written.isSuccess()));
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext context, Object message) {
+    ReferenceCountUtil.release(message);
+  }
+
+  @Override
+  public void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof ChannelInputShutdownEvent && outputEnded) {
+      context.close();
+    }
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    context.close();
+  }
+
+  private void endOutput(SocketChannel channel, boolean linger) {
+    outputEnded = true;
+    if (linger && !channel.isInputShutdown()) {
+      channel.shutdownOutput();
+      var deadline = channel.eventLoop().schedule(() -> channel.close(), LINGER_SECONDS, SECONDS);
+      channel.closeFuture().addListener(closed -> deadline.cancel(false));
+    } else {
+      channel.close();
+    }
+  }
+}

@@ -1,0 +1,91 @@
+package dev.millrace.server.connection;
+
+import dev.millrace.server.codec.ProtocolException;
+import dev.millrace.server.codec.RequestParser;
+import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a connection has received and not yet run. Commands are parsed a batch ahead, so that the
+ * engine is not held for parsing. Only the connection's loop may call.
+ */
+final class Input {
+  private static final int BATCH_COMMANDS = 512;
+  private static final int BATCH_BYTES = 256 * 1024;
+
+  private final RequestParser parser = new RequestParser();
+  private List<byte[][]> batch = List.of();
+  private int nextIndex;
+  private int lastBatchSize;
+  private long batchBytes;
+  private boolean needsBytes = true;
+  private @Nullable ProtocolException failure;
+
+  void append(ByteBuf bytes) {
+    if (failure == null) {
+      parser.append(bytes);
+      needsBytes = false;
+    }
+  }
+
+  /** Parses a batch if the last one has run, and returns how many commands are ready. */
+  int parse(long maxBulkBytes, boolean authenticated) {
+    if (batch.isEmpty() && !needsBytes && failure == null) {
+      parser.limit(maxBulkBytes, authenticated);
+      // The next command may be AUTH, which lifts the limits for the one after it.
+      fillBatch(authenticated ? BATCH_COMMANDS : 1);
+    }
+    return batch.size() - nextIndex;
+  }
+
+  byte @Nullable [][] poll() {
+    if (batch.isEmpty()) {
+      return null;
+    }
+    byte[][] command = batch.get(nextIndex++);
+    if (nextIndex == batch.size()) {
+      batch = List.of();
+      nextIndex = 0;
+      batchBytes = 0;
+    }
+    return command;
+  }
+
+  /** What is wrong with the input, once every command before it has been polled. */
+  @Nullable ProtocolException failure() {
+    return batch.isEmpty() ? failure : null;
+  }
+
+  /** Whether nothing more can happen until more bytes arrive. */
+  boolean isExhausted() {
+    return needsBytes && batch.isEmpty();
+  }
+
+  long heldBytes() {
+    return parser.heldBytes() + batchBytes;
+  }
+
+  private void fillBatch(int maxCommands) {
+    long heldBefore = parser.heldBytes();
+    List<byte[][]> commands = new ArrayList<>(lastBatchSize);
+    try {
+      do {
+        byte[][] command = parser.next();
+        if (command == null) {
+          needsBytes = true;
+          break;
+        }
+        commands.add(command);
+      } while (commands.size() < maxCommands && heldBefore - parser.heldBytes() < BATCH_BYTES);
+    } catch (ProtocolException e) {
+      failure = e;
+    }
+    if (!commands.isEmpty()) {
+      batch = commands;
+      lastBatchSize = commands.size();
+      batchBytes = Math.max(0, heldBefore - parser.heldBytes());
+    }
+  }
+}
