@@ -8,6 +8,7 @@ import dev.millrace.broker.command.family.ExpireCommands;
 import dev.millrace.broker.command.family.KeyCommands;
 import dev.millrace.broker.command.family.ListCommands;
 import dev.millrace.broker.command.family.PubSubCommands;
+import dev.millrace.broker.command.family.SortedSetCommands;
 import dev.millrace.broker.command.family.StringCommands;
 import dev.millrace.broker.command.family.SubstringCommands;
 import dev.millrace.broker.command.family.TransactionCommands;
@@ -21,6 +22,7 @@ final class Families {
     ExpireCommands.install(engine);
     StringCommands.install(engine);
     ListCommands.install(engine);
+    SortedSetCommands.install(engine);
     SubstringCommands.install(engine);
     CounterCommands.install(engine);
     DatabaseCommands.install(engine);

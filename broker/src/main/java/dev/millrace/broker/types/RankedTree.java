@@ -138,6 +138,22 @@ public final class RankedTree<E> {
     return elementAt(node, node.start + rest);
   }
 
+  public long orderAt(int rank) {
+    Objects.checkIndex(rank, size);
+    if (root.isLeaf()) {
+      return root.orders[root.start + rank];
+    }
+    long[] found = new long[1];
+    visit(
+        rank,
+        rank + 1,
+        (order, element) -> {
+          found[0] = order;
+          return false;
+        });
+    return found[0];
+  }
+
   /** The rank of the last element that compares as equal, or -1. */
   public int rankOf(long order, E element) {
     int rank = 0;

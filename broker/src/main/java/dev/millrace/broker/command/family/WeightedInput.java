@@ -1,0 +1,34 @@
+package dev.millrace.broker.command.family;
+
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.types.SortedSetValue;
+import dev.millrace.broker.types.Value;
+import org.jspecify.annotations.Nullable;
+
+/** An input of a {@link Combination}: a sorted set, a set whose members all score 1, or nothing. */
+final class WeightedInput {
+  double weight = 1;
+  private final @Nullable Value value;
+
+  WeightedInput(@Nullable Value value) {
+    if (value != null && !(value instanceof SortedSetValue)) {
+      throw ErrorReply.wrongType();
+    }
+    this.value = value;
+  }
+
+  int size() {
+    return value instanceof SortedSetValue sorted ? sorted.size() : 0;
+  }
+
+  /** The member's score without the weight, or NaN if it is missing. */
+  double score(byte[] member) {
+    return value instanceof SortedSetValue sorted ? sorted.score(member) : Double.NaN;
+  }
+
+  void visitWhile(SortedSetValue.Probe probe) {
+    if (value instanceof SortedSetValue sorted) {
+      sorted.visitWhile(0, sorted.size(), probe);
+    }
+  }
+}
