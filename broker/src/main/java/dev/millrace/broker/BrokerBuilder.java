@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.config.Host;
 import dev.millrace.broker.config.Setting;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.journal.Journal;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class BrokerBuilder {
   private final Settings settings = new Settings();
   private @Nullable Journal journal;
+  private @Nullable Host host;
   private Supplier<SplittableRandom> random = SplittableRandom::new;
   private Clock clock = Clock.system();
 
@@ -60,6 +62,12 @@ public final class BrokerBuilder {
     return this;
   }
 
+  /** For Millrace's own standalone server. It is no part of the stable API. */
+  public BrokerBuilder host(Host host) {
+    this.host = host;
+    return this;
+  }
+
   /** By default, the system's. */
   public BrokerBuilder clock(Clock clock) {
     this.clock = clock;
@@ -76,7 +84,7 @@ public final class BrokerBuilder {
   public Broker build() {
     Settings chosen = completeSettings();
     Engine engine = new Engine(clock, random.get(), journalFor(chosen), chosen);
-    Families.install(engine);
+    Families.install(engine, host);
     engine.start();
     return new Broker(engine);
   }

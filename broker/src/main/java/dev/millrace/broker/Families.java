@@ -12,12 +12,14 @@ import dev.millrace.broker.command.family.SortedSetCommands;
 import dev.millrace.broker.command.family.StringCommands;
 import dev.millrace.broker.command.family.SubstringCommands;
 import dev.millrace.broker.command.family.TransactionCommands;
+import dev.millrace.broker.config.Host;
+import org.jspecify.annotations.Nullable;
 
 /** The list of every command family. */
 final class Families {
   private Families() {}
 
-  static void install(Engine engine) {
+  static void install(Engine engine, @Nullable Host host) {
     KeyCommands.install(engine);
     ExpireCommands.install(engine);
     StringCommands.install(engine);
@@ -28,6 +30,6 @@ final class Families {
     DatabaseCommands.install(engine);
     TransactionCommands.install(engine);
     PubSubCommands.install(engine);
-    AdminCommands.install(engine);
+    AdminCommands.install(engine, host);
   }
 }

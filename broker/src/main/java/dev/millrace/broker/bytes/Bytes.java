@@ -2,6 +2,8 @@ package dev.millrace.broker.bytes;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.util.HexFormat;
+
 /** Lossless moves between byte strings and {@code String}s that hold one byte in each char. */
 public final class Bytes {
   @SuppressWarnings("MutablePublicArray") // It has no element to change.
@@ -46,5 +48,21 @@ public final class Bytes {
   /** The heap that a byte array of this length takes, with its header and padding. */
   public static long heapBytes(int length) {
     return (length + 23L) & ~7L;
+  }
+
+  /** In double quotes and printable ASCII, with the escapes that redis-cli and redis.conf use. */
+  public static String quote(byte[] bytes) {
+    StringBuilder text = new StringBuilder("\"");
+    for (byte letter : bytes) {
+      int escape = "\\\"\n\r\t\007\b".indexOf(letter);
+      if (escape >= 0) {
+        text.append('\\').append("\\\"nrtab".charAt(escape));
+      } else if (letter >= ' ' && letter <= '~') {
+        text.append((char) letter);
+      } else {
+        text.append("\\x").append(HexFormat.of().toHexDigits(letter));
+      }
+    }
+    return text.append('"').toString();
   }
 }

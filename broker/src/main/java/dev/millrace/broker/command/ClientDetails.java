@@ -11,4 +11,9 @@ public record ClientDetails(
     String address, String localAddress, long inputBytes, long outputBytes) {
   public static final ClientDetails IN_PROCESS =
       new ClientDetails("in-process:0", "in-process:0", 0, 0);
+
+  /** Whether the client is in this process or came through the loopback interface. */
+  public boolean isLocal() {
+    return equals(IN_PROCESS) || address.startsWith("127.") || address.startsWith("[::1]");
+  }
 }

@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Every setting. Those that take effect are declared here. */
 public final class Directives {
   private static final long MEBIBYTE = 1 << 20;
+  private static final Syntax<String> GATE = oneOf("no", "yes", "local");
 
   public static final Setting<Long> PORT =
       new Setting<>("port", AT_START, integer(0, 65535), "6379");
@@ -88,6 +89,23 @@ public final class Directives {
   public static final Setting<Boolean> DAEMONIZE =
       new Setting<>("daemonize", AT_START, YES_OR_NO, "no");
 
+  public static final Setting<String> ENABLE_DEBUG_COMMAND =
+      new Setting<>("enable-debug-command", AT_START, GATE, "no");
+  public static final Setting<String> ENABLE_PROTECTED_CONFIGS =
+      new Setting<>("enable-protected-configs", AT_START, GATE, "no");
+  public static final Setting<String> DBFILENAME =
+      new Setting<>("dbfilename", Setting.Use.NO_EFFECT, TEXT, "dump.rdb");
+  public static final Setting<Long> SLOWLOG_LOG_SLOWER_THAN =
+      new Setting<>("slowlog-log-slower-than", LIVE, integer(-1, Long.MAX_VALUE), "10000");
+  public static final Setting<Long> SLOWLOG_MAX_LEN =
+      new Setting<>("slowlog-max-len", LIVE, LARGE_COUNT, "128");
+  public static final Setting<Long> SLOWLOG_ENTRY_MAX_ARGC =
+      new Setting<>("slowlog-entry-max-argc", LIVE, integer(2, Integer.MAX_VALUE), "32");
+  public static final Setting<Long> SLOWLOG_ENTRY_MAX_STRING_LEN =
+      new Setting<>("slowlog-entry-max-string-len", LIVE, integer(1, Long.MAX_VALUE), "128");
+  public static final Setting<Long> LATENCY_MONITOR_THRESHOLD =
+      new Setting<>("latency-monitor-threshold", LIVE, LARGE_COUNT, "0");
+
   private static final List<Setting<?>> ALL =
       Stream.concat(
               Stream.<Setting<?>>of(
@@ -115,7 +133,15 @@ public final class Directives {
                   LOGFILE,
                   LOGLEVEL,
                   PIDFILE,
-                  DAEMONIZE),
+                  DAEMONIZE,
+                  ENABLE_DEBUG_COMMAND,
+                  ENABLE_PROTECTED_CONFIGS,
+                  DBFILENAME,
+                  SLOWLOG_LOG_SLOWER_THAN,
+                  SLOWLOG_MAX_LEN,
+                  SLOWLOG_ENTRY_MAX_ARGC,
+                  SLOWLOG_ENTRY_MAX_STRING_LEN,
+                  LATENCY_MONITOR_THRESHOLD),
               ForeignDirectives.all().stream())
           .toList();
 

@@ -143,10 +143,7 @@ final class ForeignDirectives {
         rdbcompression=yes
         stop-writes-on-bgsave-error=yes
         """);
-    add(
-        NO_EFFECT,
-        TEXT,
-        "appenddirname=appendonlydir\nappendfilename=appendonly.aof\ndbfilename=dump.rdb");
+    add(NO_EFFECT, TEXT, "appenddirname=appendonlydir\nappendfilename=appendonly.aof");
     add(NO_EFFECT, BYTES, "aof-load-corrupt-tail-max-size=0");
     add(NO_EFFECT, oneOf("no", "yes", "clients"), "sanitize-dump-payload=no");
   }
@@ -172,16 +169,11 @@ final class ForeignDirectives {
         """
         acllog-max-len=128
         hz=10
-        latency-monitor-threshold=0
         lookahead=16
         max-new-connections-per-cycle=10
         shutdown-timeout=10
-        slowlog-entry-max-argc=32
-        slowlog-entry-max-string-len=128
-        slowlog-max-len=128
         socket-mark-id=0
         """);
-    add(NO_EFFECT, Syntax.integer(-1, Long.MAX_VALUE), "slowlog-log-slower-than=10000");
     add(
         NO_EFFECT,
         TEXT,
@@ -191,9 +183,7 @@ final class ForeignDirectives {
         bgsave-cpulist bgsave_cpulist=
         bind-source-addr=
         bio-cpulist bio_cpulist=
-        enable-debug-command=no
         enable-module-command=no
-        enable-protected-configs=no
         locale-collate=
         oom-score-adj=no
         proc-title-template={title} {listen-addr} {server-mode}

@@ -39,6 +39,21 @@ final class ConnectionCommands {
         .summary("Ends the connection once its replies are sent.")
         .flags(always)
         .flags(NEVER_QUEUED, WHILE_SUBSCRIBED);
+    family
+        .add("HELLO", -1, Handshake::hello)
+        .syntax("[protover:int [AUTH username password] [SETNAME clientname]]")
+        .summary("Chooses the protocol, and describes the server.")
+        .flags(always);
+    family
+        .add("AUTH", -2, Handshake::auth)
+        .syntax("[username] password")
+        .summary("Authenticates the connection.")
+        .flags(always);
+    family
+        .add("RESET", 1, Handshake::reset)
+        .summary("Returns the connection to how it began.")
+        .flags(always)
+        .flags(NEVER_QUEUED, WHILE_SUBSCRIBED);
   }
 
   private static void ping(Call call) {

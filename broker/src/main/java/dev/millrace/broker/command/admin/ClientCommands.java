@@ -1,0 +1,80 @@
+package dev.millrace.broker.command.admin;
+
+import static dev.millrace.broker.command.Flag.LOADING;
+import static dev.millrace.broker.command.Flag.NOSCRIPT;
+import static dev.millrace.broker.command.Flag.STALE;
+import static dev.millrace.broker.command.Flag.STATEFUL;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.ClientLabels;
+import dev.millrace.broker.command.Declaration;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Flag;
+import dev.millrace.broker.command.Group;
+import dev.millrace.broker.reply.ErrorReply;
+
+/** {@code CLIENT}, and its subcommands about the caller's own connection. */
+final class ClientCommands {
+  private ClientCommands() {}
+
+  static void install(Engine engine) {
+    Declaration client =
+        engine
+            .commands()
+            .family(Group.CONNECTION)
+            .container("CLIENT")
+            .summary("Inspects and controls connections.");
+    Flag[] own = {NOSCRIPT, LOADING, STALE};
+    client
+        .subcommand("ID", 2, call -> call.reply().integer(call.session().id()))
+        .summary("Gives this connection's number.")
+        .flags(own);
+    client
+        .subcommand(
+            "INFO",
+            2,
+            call -> Names.writeText(call.reply(), ClientLine.of(call.engine(), call.session())))
+        .summary("Describes this connection.")
+        .flags(own);
+    client
+        .subcommand("GETNAME", 2, ClientCommands::getName)
+        .summary("Gives this connection's name.")
+        .flags(own);
+    client
+        .subcommand("SETNAME", 3, ClientCommands::setName)
+        .syntax("connection-name")
+        .summary("Names this connection.")
+        .flags(own)
+        .flags(STATEFUL);
+    client
+        .subcommand("SETINFO", 4, ClientCommands::setInfo)
+        .syntax("(LIB-NAME libname|LIB-VER libver)")
+        .summary("Says which library this connection uses.")
+        .flags(own)
+        .flags(STATEFUL);
+  }
+
+  private static void getName(Call call) {
+    String name = call.session().labels().name;
+    call.reply().bulkOrNull(name.isEmpty() ? null : Bytes.of(name));
+  }
+
+  private static void setName(Call call) {
+    call.session().labels().name = Names.label(call.arg(2), "Client names");
+    call.reply().ok();
+  }
+
+  private static void setInfo(Call call) {
+    ClientLabels labels = call.session().labels();
+    String option = Names.quoted(call.arg(2));
+    if (call.is(2, "LIB-NAME")) {
+      labels.libraryName = Names.label(call.arg(3), option);
+    } else if (call.is(2, "LIB-VER")) {
+      labels.libraryVersion = Names.label(call.arg(3), option);
+    } else {
+      throw new ErrorReply("ERR Unrecognized option '" + option + "'");
+    }
+    call.reply().ok();
+  }
+}

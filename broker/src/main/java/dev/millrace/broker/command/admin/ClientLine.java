@@ -1,0 +1,68 @@
+package dev.millrace.broker.command.admin;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.millrace.broker.command.ClientDetails;
+import dev.millrace.broker.command.CommandSpec;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Session;
+import dev.millrace.broker.command.Transaction;
+import dev.millrace.broker.pubsub.Scope;
+import java.util.StringJoiner;
+
+/** A session's line in {@code CLIENT LIST}. Fields about Redis's own buffers are left out. */
+final class ClientLine {
+  private final StringJoiner fields = new StringJoiner(" ", "", "\n");
+
+  private ClientLine() {}
+
+  static String of(Engine engine, Session session) {
+    ClientDetails details = session.client().details();
+    Transaction transaction = session.transaction();
+    CommandSpec command = session.lastCommand();
+    long queuedBytes = transaction == null ? 0 : transaction.heapBytes();
+    return new ClientLine()
+        .add("id", session.id())
+        .add("addr", details.address())
+        .add("laddr", details.localAddress())
+        .add("name", session.labels().name)
+        .add("age", secondsSince(engine, session.createdNanos()))
+        .add("idle", secondsSince(engine, session.lastActiveNanos()))
+        .add("flags", flags(session))
+        .add("db", session.databaseIndex())
+        .add("sub", session.subscriber().count(Scope.CHANNEL))
+        .add("psub", session.subscriber().count(Scope.PATTERN))
+        .add("ssub", session.subscriber().count(Scope.SHARD))
+        .add("multi", transaction == null ? -1 : transaction.calls().size())
+        .add("watch", session.watchedKeyCount())
+        .add("qbuf", details.inputBytes())
+        .add("multi-mem", queuedBytes)
+        .add("omem", details.outputBytes())
+        .add("tot-mem", details.inputBytes() + queuedBytes + details.outputBytes())
+        .add("cmd", command == null ? "NULL" : command.name())
+        .add("user", Handshake.USER)
+        .add("redir", -1)
+        .add("resp", session.client().replies().isResp3() ? 3 : 2)
+        .add("lib-name", session.labels().libraryName)
+        .add("lib-ver", session.labels().libraryVersion)
+        .fields
+        .toString();
+  }
+
+  static long secondsSince(Engine engine, long monotonicNanos) {
+    return NANOSECONDS.toSeconds(engine.clock().monotonicNanos() - monotonicNanos);
+  }
+
+  private static String flags(Session session) {
+    String letters =
+        (session.isSubscribed() ? "P" : "")
+            + (session.transaction() != null ? "x" : "")
+            + (session.isBlocked() ? "b" : "");
+    return letters.isEmpty() ? "N" : letters;
+  }
+
+  private ClientLine add(String name, Object value) {
+    fields.add(name + "=" + value);
+    return this;
+  }
+}

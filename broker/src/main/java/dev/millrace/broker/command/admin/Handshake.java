@@ -1,0 +1,107 @@
+package dev.millrace.broker.command.admin;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Longs;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Session;
+import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.config.Version;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.reply.ReplySink;
+import java.security.MessageDigest;
+
+/** {@code HELLO}, {@code AUTH} and {@code RESET}: who a client is, and what it speaks. */
+final class Handshake {
+  /** The only user. */
+  static final String USER = "default";
+
+  private Handshake() {}
+
+  static void hello(Call call) {
+    boolean resp3 = call.count() > 1 ? asksForResp3(call) : call.reply().isResp3();
+    String user = null;
+    byte[] password = Bytes.EMPTY;
+    String name = null;
+    int position = 2;
+    while (position < call.count()) {
+      if (call.is(position, "AUTH", 2)) {
+        user = call.text(position + 1);
+        password = call.arg(position + 2);
+        position += 3;
+      } else if (call.is(position, "SETNAME", 1)) {
+        name = Names.label(call.arg(position + 1), "Client names");
+        position += 2;
+      } else {
+        throw new ErrorReply(
+            "ERR Syntax error in HELLO option '" + Names.quoted(call.arg(position)) + "'");
+      }
+    }
+    Session session = call.session();
+    if (user != null) {
+      authenticate(call, user, password);
+    }
+    if (!session.isAuthenticated()) {
+      throw new ErrorReply(
+          "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO"
+              + " <proto> AUTH <user> <pass> option can be used to authenticate the client and"
+              + " select the RESP protocol version at the same time");
+    }
+    if (name != null) {
+      session.labels().name = name;
+    }
+    session.client().useResp3(resp3);
+    greet(call.reply(), session);
+  }
+
+  static void auth(Call call) {
+    if (call.count() > 3) {
+      throw ErrorReply.syntax();
+    }
+    if (call.count() == 2 && !call.engine().settings().hasPassword()) {
+      throw new ErrorReply(
+          "ERR AUTH <password> called without any password configured for the default user. Are"
+              + " you sure your configuration is correct?");
+    }
+    authenticate(call, call.count() == 3 ? call.text(1) : USER, call.arg(call.count() - 1));
+    call.reply().ok();
+  }
+
+  static void reset(Call call) {
+    Session session = call.session();
+    session.reset();
+    session.client().useResp3(false);
+    session.labels().name = "";
+    session.authenticated(!call.engine().settings().hasPassword());
+    call.reply().simple("RESET");
+  }
+
+  private static boolean asksForResp3(Call call) {
+    long version =
+        Longs.parse(call.arg(1), "ERR Protocol version is not an integer or out of range");
+    if (version != 2 && version != 3) {
+      throw new ErrorReply("NOPROTO unsupported protocol version");
+    }
+    return version == 3;
+  }
+
+  private static void authenticate(Call call, String user, byte[] password) {
+    byte[] required = Bytes.of(call.engine().settings().get(Directives.REQUIREPASS));
+    // The time that isEqual takes depends only on the length of its first argument.
+    if (!user.equals(USER) || (required.length > 0 && !MessageDigest.isEqual(password, required))) {
+      throw new ErrorReply("WRONGPASS invalid username-password pair or user is disabled.");
+    }
+    call.session().authenticated(true);
+  }
+
+  private static void greet(ReplySink reply, Session session) {
+    reply.map(7);
+    Names.writeField(reply, "server", "redis");
+    Names.writeField(reply, "version", Version.REDIS);
+    Names.writeField(reply, "proto", reply.isResp3() ? 3 : 2);
+    Names.writeField(reply, "id", session.id());
+    Names.writeField(reply, "mode", "standalone");
+    Names.writeField(reply, "role", "master");
+    reply.bulk("modules");
+    reply.array(0);
+  }
+}

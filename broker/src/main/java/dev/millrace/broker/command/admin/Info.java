@@ -1,0 +1,198 @@
+package dev.millrace.broker.command.admin;
+
+import static dev.millrace.broker.command.Flag.LOADING;
+import static dev.millrace.broker.command.Flag.STALE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Category;
+import dev.millrace.broker.command.CommandSpec;
+import dev.millrace.broker.command.CommandStats;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.Session;
+import dev.millrace.broker.config.Host;
+import dev.millrace.broker.config.Version;
+import dev.millrace.broker.keyspace.Database;
+import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.keyspace.KeyspaceStats;
+import dev.millrace.broker.pubsub.Scope;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** {@code INFO}. A figure that Millrace does not measure is left out. */
+final class Info {
+  private static final int RUN_ID_BYTES = 20;
+
+  private final Engine engine;
+  private final @Nullable Host host;
+  private final long startedNanos;
+  private final List<Section> sections =
+      List.of(
+          new Section("Server", true, this::server),
+          new Section("Clients", true, this::clients),
+          new Section("Memory", true, this::memory),
+          new Section("Persistence", true, this::persistence),
+          new Section("Stats", true, this::stats),
+          new Section("Replication", true, Info::replication),
+          new Section("Modules", true, out -> {}),
+          new Section("Commandstats", false, this::commandStats),
+          new Section("Cluster", true, out -> out.add("cluster_enabled", 0)),
+          new Section("Keyspace", true, this::keyspace));
+  private @Nullable String runId;
+  private long connectionsAtReset;
+
+  private record Section(String title, boolean isDefault, Consumer<InfoText> fields) {}
+
+  Info(Engine engine, @Nullable Host host) {
+    this.engine = engine;
+    this.host = host;
+    startedNanos = engine.clock().monotonicNanos();
+  }
+
+  void install() {
+    engine
+        .commands()
+        .family(Group.SERVER)
+        .add("INFO", -1, this::info)
+        .syntax("[section...]")
+        .summary("Gives facts and statistics about the server.")
+        .flags(LOADING, STALE)
+        .categories(Category.DANGEROUS);
+  }
+
+  void resetStatistics() {
+    engine.dispatcher().stats().reset();
+    engine.keyspace().stats().reset();
+    connectionsAtReset = engine.sessions().totalOpened();
+  }
+
+  private void info(Call call) {
+    Set<String> asked = call.argsFrom(1).stream().map(Names::lowerCase).collect(Collectors.toSet());
+    boolean all = asked.contains("all") || asked.contains("everything");
+    boolean defaults = asked.isEmpty() || asked.contains("default");
+    InfoText out = new InfoText();
+    for (Section section : sections) {
+      if (all
+          || (defaults && section.isDefault())
+          || asked.contains(section.title().toLowerCase(Locale.ROOT))) {
+        out.heading(section.title());
+        section.fields().accept(out);
+      }
+    }
+    Names.writeText(call.reply(), out.toString());
+  }
+
+  private void server(InfoText out) {
+    Duration uptime = Duration.ofNanos(engine.clock().monotonicNanos() - startedNanos);
+    Path configFile = host == null ? null : host.configFile();
+    out.add("redis_version", Version.REDIS);
+    out.add("millrace_version", Version.MILLRACE);
+    out.add("redis_mode", "standalone");
+    out.add(
+        "os",
+        Stream.of("os.name", "os.version", "os.arch")
+            .map(System::getProperty)
+            .collect(Collectors.joining(" ")));
+    out.add("arch_bits", System.getProperty("sun.arch.data.model", "64"));
+    out.add("java_version", Runtime.version());
+    out.add("process_id", ProcessHandle.current().pid());
+    out.add("process_supervised", "no");
+    out.add("run_id", runId());
+    out.add("tcp_port", engine.settings().port());
+    out.add("server_time_usec", MILLISECONDS.toMicros(engine.clock().wallMillis()));
+    out.add("uptime_in_seconds", uptime.toSeconds());
+    out.add("uptime_in_days", uptime.toDays());
+    out.add(
+        "config_file", configFile == null ? "" : Bytes.text(configFile.toString().getBytes(UTF_8)));
+  }
+
+  // Not from the engine's random numbers: a seeded broker must still look new after a restart.
+  private String runId() {
+    if (runId == null) {
+      byte[] bytes = new byte[RUN_ID_BYTES];
+      new SecureRandom().nextBytes(bytes);
+      runId = HexFormat.of().formatHex(bytes);
+    }
+    return runId;
+  }
+
+  private void clients(InfoText out) {
+    Collection<Session> sessions = engine.sessions().listed();
+    out.add("connected_clients", sessions.size());
+    out.add("maxclients", engine.settings().maxClients());
+    out.add("blocked_clients", sessions.stream().filter(Session::isBlocked).count());
+    out.add("pubsub_clients", sessions.stream().filter(Session::isSubscribed).count());
+    out.add(
+        "watching_clients",
+        sessions.stream().filter(session -> session.watchedKeyCount() > 0).count());
+  }
+
+  private void memory(InfoText out) {
+    out.addBytes("used_memory", engine.keyspace().heapBytes());
+    out.addBytes("maxmemory", 0);
+    out.add("maxmemory_policy", "noeviction");
+  }
+
+  private void persistence(InfoText out) {
+    out.add("loading", 0);
+    out.add("rdb_changes_since_last_save", engine.keyspace().stats().changes());
+  }
+
+  private void stats(InfoText out) {
+    KeyspaceStats keys = engine.keyspace().stats();
+    out.add("total_connections_received", engine.sessions().totalOpened() - connectionsAtReset);
+    out.add("total_commands_processed", engine.dispatcher().stats().totalCalls());
+    out.add("expired_keys", keys.expiredKeys());
+    out.add("evicted_keys", 0);
+    out.add("keyspace_hits", keys.hits());
+    out.add("keyspace_misses", keys.misses());
+    out.add("pubsub_channels", engine.pubSub().topicCount(Scope.CHANNEL));
+    out.add("pubsub_patterns", engine.pubSub().topicCount(Scope.PATTERN));
+    out.add("pubsubshard_channels", engine.pubSub().topicCount(Scope.SHARD));
+  }
+
+  private static void replication(InfoText out) {
+    out.add("role", "master");
+    out.add("connected_slaves", 0);
+    out.add("master_failover_state", "no-failover");
+    out.add("master_repl_offset", 0);
+  }
+
+  private void commandStats(InfoText out) {
+    CommandStats stats = engine.dispatcher().stats();
+    for (CommandSpec spec : engine.commands().all()) {
+      if (stats.calls(spec) + stats.rejections(spec) > 0) {
+        out.add(
+            "cmdstat_" + spec.name(),
+            "calls="
+                + stats.calls(spec)
+                + ",rejected_calls="
+                + stats.rejections(spec)
+                + ",failed_calls="
+                + stats.failures(spec));
+      }
+    }
+  }
+
+  private void keyspace(InfoText out) {
+    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+      Database database = engine.keyspace().database(index);
+      if (database.size() > 0) {
+        out.add("db" + index, "keys=" + database.size() + ",expires=" + database.expiringKeys());
+      }
+    }
+  }
+}

@@ -1,0 +1,65 @@
+package dev.millrace.broker.command.admin;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Glob;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.reply.ReplySink;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Predicate;
+
+/** Names that clients send, and the words of replies. */
+final class Names {
+  private static final int MAX_QUOTED_BYTES = 128;
+
+  private Names() {}
+
+  /** The start of an argument, short enough for an error line. */
+  static String quoted(byte[] argument) {
+    return Bytes.excerpt(argument, MAX_QUOTED_BYTES);
+  }
+
+  static String lowerCase(byte[] argument) {
+    return Bytes.text(argument).toLowerCase(Locale.ROOT);
+  }
+
+  static String of(Enum<?> constant) {
+    return constant.name().toLowerCase(Locale.ROOT);
+  }
+
+  /** Tests lower-case names against a glob in any letter case. */
+  static Predicate<String> matching(byte[] glob) {
+    byte[] pattern = Bytes.of(lowerCase(glob));
+    return name -> Glob.matches(pattern, Bytes.of(name));
+  }
+
+  /** A label for {@code CLIENT LIST}, where a space or line break would forge a field. */
+  static String label(byte[] argument, String what) {
+    for (byte letter : argument) {
+      if (letter < '!' || letter > '~') {
+        throw new ErrorReply(
+            "ERR " + what + " cannot contain spaces, newlines or special characters.");
+      }
+    }
+    return Bytes.text(argument);
+  }
+
+  static void writeSet(ReplySink reply, List<String> words) {
+    reply.set(words.size());
+    words.forEach(reply::simple);
+  }
+
+  static void writeField(ReplySink reply, String name, String value) {
+    reply.bulk(name);
+    reply.bulk(value);
+  }
+
+  static void writeField(ReplySink reply, String name, long value) {
+    reply.bulk(name);
+    reply.integer(value);
+  }
+
+  static void writeText(ReplySink reply, String text) {
+    reply.verbatim("txt", Bytes.of(text));
+  }
+}

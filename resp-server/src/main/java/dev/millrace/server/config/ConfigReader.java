@@ -1,0 +1,121 @@
+package dev.millrace.server.config;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.config.Setting;
+import dev.millrace.broker.config.Settings;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * Gathers directives into settings. A later one wins. No message shows a value: it may be secret.
+ */
+final class ConfigReader {
+  private static final int MAX_FILES = 1000;
+  private static final int MAX_INCLUDE_DEPTH = 16;
+
+  private final Settings settings;
+  private int fileCount;
+  private int depth;
+
+  /** Whether a further {@code save} adds to the earlier ones, as within one file. */
+  private boolean addsSavePoints;
+
+  ConfigReader(Settings settings) {
+    this.settings = settings;
+  }
+
+  void readFile(Path file) throws ConfigException {
+    try {
+      readLines(file.toString(), ConfigText.lines(file));
+    } catch (IOException e) {
+      throw unreadable(file.toString(), e);
+    }
+  }
+
+  void readLines(String source, List<String> lines) throws ConfigException {
+    for (int index = 0; index < lines.size(); index++) {
+      String place = source + ", line " + (index + 1);
+      List<String> words = ConfigText.words(lines.get(index));
+      if (words == null) {
+        throw new ConfigException(place, "unbalanced quotes");
+      }
+      if (!words.isEmpty()) {
+        apply(place, words.get(0), words.subList(1, words.size()));
+      }
+    }
+    addsSavePoints &= depth > 0;
+  }
+
+  void apply(String place, String name, List<String> values) throws ConfigException {
+    Setting<?> setting = Directives.find(name);
+    String shownName = "'" + ConfigText.decode(Bytes.excerpt(Bytes.of(name), 80)) + "'";
+    if (setting == null && !name.equalsIgnoreCase("include")) {
+      throw new ConfigException(place, "unknown directive " + shownName);
+    }
+    if (values.isEmpty() || (values.size() > 1 && (setting == null || !setting.takesList()))) {
+      throw new ConfigException(place, "wrong number of arguments for " + shownName);
+    }
+    String text = String.join(" ", values);
+    try {
+      if (setting == null) {
+        include(place, Path.of(ConfigText.decode(text)));
+      } else {
+        set(setting, text);
+      }
+    } catch (IllegalArgumentException e) {
+      throw new ConfigException(place, shownName + ": " + e.getMessage());
+    }
+  }
+
+  static ConfigException unreadable(String source, IOException failure) {
+    String cause =
+        failure instanceof NoSuchFileException
+            ? "no such file"
+            : failure instanceof AccessDeniedException ? "permission denied" : failure.getMessage();
+    return new ConfigException(source, "cannot be read: " + cause);
+  }
+
+  private void set(Setting<?> setting, String text) {
+    boolean isSave = setting == Directives.SAVE;
+    boolean adds = isSave && addsSavePoints && !text.isEmpty();
+    settings.set(setting, adds ? settings.text(setting) + " " + text : text);
+    addsSavePoints |= isSave;
+  }
+
+  private void include(String place, Path pattern) throws ConfigException {
+    depth++;
+    try {
+      for (Path file : matches(pattern)) {
+        if (depth > MAX_INCLUDE_DEPTH || ++fileCount > MAX_FILES) {
+          throw new ConfigException(place, "too many includes; does a file include itself?");
+        }
+        readLines(file.toString(), ConfigText.lines(file));
+      }
+    } catch (IOException e) {
+      throw unreadable(place + ": " + pattern, e);
+    }
+    depth--;
+  }
+
+  /** The files that a path names, with wildcards in its last part, in order. */
+  private static List<Path> matches(Path pattern) throws IOException {
+    String name = String.valueOf(pattern.getFileName());
+    if (name.chars().noneMatch(letter -> "*?[".indexOf(letter) >= 0)) {
+      return List.of(pattern);
+    }
+    List<Path> files = new ArrayList<>();
+    try (DirectoryStream<Path> found = Files.newDirectoryStream(pattern.resolveSibling(""), name)) {
+      found.forEach(files::add);
+    }
+    Collections.sort(files);
+    return files;
+  }
+}
