@@ -18,5 +18,10 @@
       <artifactId>millrace-broker</artifactId>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
+      <artifactId>millrace-resp-server</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

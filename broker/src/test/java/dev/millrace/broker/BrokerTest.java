@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.broker.time.ManualClock;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -107,6 +109,23 @@ class BrokerTest {
       thread.join();
     }
     assertThat(new HashSet<>(taken)).hasSize(8_000);
+  }
+
+  @Test
+  void aManualClockFiresDeadlinesOfEveryKindInOrder() {
+    ManualClock clock = new ManualClock(Instant.EPOCH);
+    try (Broker timed = Broker.builder().clock(clock).build()) {
+      timed.set("late", "value", Duration.ofSeconds(3));
+      CompletableFuture<Reply> early = timed.callAsync("BLPOP", "list", 1);
+      CompletableFuture<Reply> patient = timed.callAsync("BLPOP", "list", 60);
+
+      clock.advance(Duration.ofSeconds(5));
+
+      assertThat(timed.call("DBSIZE").asLong()).isZero();
+      timed.rpush("list", "element");
+      assertThat(early.join().isNil()).isTrue();
+      assertThat(patient.join().asStrings()).containsExactly("list", "element");
+    }
   }
 
   @Test

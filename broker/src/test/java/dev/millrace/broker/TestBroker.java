@@ -72,7 +72,7 @@ public final class TestBroker implements AutoCloseable {
 
   /** Moves the clock, and fires what is then due. */
   public void advance(Duration step) {
-    clock.advance(step);
+    clock.skip(step);
     broker.engine().fireDueTimers();
   }
 
@@ -86,7 +86,7 @@ public final class TestBroker implements AutoCloseable {
   /** Stops the broker, lets time pass, and starts it again from its journal. */
   public void restart(Duration downtime) {
     close();
-    clock.advance(downtime);
+    clock.skip(downtime);
     journal = new ListJournal(journal.records());
     broker = open(journal);
     connection = broker.connect();

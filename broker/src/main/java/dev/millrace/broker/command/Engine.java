@@ -95,6 +95,7 @@ public final class Engine implements AutoCloseable {
     dispatcher.stats().allocate(commands.all().size());
     journal.open(new State());
     run(() -> {});
+    clock.attach(timerThread);
   }
 
   /** Takes the engine. Any thread that does not hold it may call, and must then {@link #exit}. */
@@ -199,6 +200,7 @@ public final class Engine implements AutoCloseable {
   /** Stops the timers and closes the journal. Call it without holding the engine. */
   @Override
   public void close() {
+    clock.detach(timerThread);
     run(
         () -> {
           closed = true;

@@ -11,7 +11,7 @@ import java.util.concurrent.Semaphore;
 import org.jspecify.annotations.Nullable;
 
 /** Sleeps until the earliest deadline and fires it. It starts with the first deadline. */
-final class TimerThread {
+final class TimerThread implements Clock.Timers {
   private static final long RETRY_NANOS = MILLISECONDS.toNanos(10);
   private static final long COURTESY_NANOS = MICROSECONDS.toNanos(20);
 
@@ -42,6 +42,17 @@ final class TimerThread {
       thread.setDaemon(true);
       thread.start();
     }
+  }
+
+  @Override
+  public long fireDue() {
+    engine.fireDueTimers();
+    Clock clock = engine.clock();
+    return engine.call(
+        () ->
+            Math.min(
+                engine.waits.firstDeadlineNanos() - clock.monotonicNanos(),
+                MILLISECONDS.toNanos(engine.keyspace().earliestDueMillis() - clock.wallMillis())));
   }
 
   /** Waits for the thread to end. The engine is closed and not held. */

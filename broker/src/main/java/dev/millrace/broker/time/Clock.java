@@ -20,4 +20,15 @@ public interface Clock {
 
   /** How long to sleep until the wall clock reads {@code wallMillis}. */
   long nanosUntil(long wallMillis);
+
+  /** Names timers that a clock which moves in leaps must fire, as no sleep would end in time. */
+  default void attach(Timers timers) {}
+
+  default void detach(Timers timers) {}
+
+  /** One broker's timers. */
+  interface Timers {
+    /** Fires what is due, and returns the nanoseconds until the next deadline. */
+    long fireDue();
+  }
 }

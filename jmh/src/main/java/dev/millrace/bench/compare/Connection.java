@@ -12,9 +12,11 @@ import java.net.InetAddress;
 import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.IntFunction;
 
 /** A plain blocking RESP2 client, for the loads that redis-benchmark cannot make. */
 final class Connection implements AutoCloseable {
+  private static final int BATCH = 1_000;
   private static final int BUFFER_BYTES = 1 << 16;
   private static final int READ_TIMEOUT_MILLIS = 120_000;
 
@@ -41,6 +43,17 @@ final class Connection implements AutoCloseable {
   Object call(String... words) throws IOException {
     send(encode(words));
     return receive();
+  }
+
+  /** Pipelines so many commands that each reply {@code OK}. */
+  void setAll(int count, IntFunction<String[]> command) throws IOException {
+    for (int from = 0; from < count; from += BATCH) {
+      int to = Math.min(from + BATCH, count);
+      for (int i = from; i < to; i++) {
+        send(encode(command.apply(i)));
+      }
+      skip((long) (to - from) * "+OK\r\n".length());
+    }
   }
 
   /** Buffers bytes, which go out with the next read. */

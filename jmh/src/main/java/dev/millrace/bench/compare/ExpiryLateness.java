@@ -12,7 +12,6 @@ import java.util.List;
  */
 final class ExpiryLateness implements Workload {
   private static final int DISTANT_KEYS = 1_000_000;
-  private static final int BATCH = 1_000;
   private static final int DUE_KEYS = 1_000;
   private static final int SPACING_MILLIS = 3;
   private static final int LEAD_MILLIS = 500;
@@ -20,7 +19,7 @@ final class ExpiryLateness implements Workload {
 
   @Override
   public String name() {
-    return "expiry";
+    return "expiry/lateness";
   }
 
   @Override
@@ -32,16 +31,13 @@ final class ExpiryLateness implements Workload {
   public List<Figure> run(Server server) throws IOException {
     try (Connection writer = server.connect();
         Connection listener = server.connect()) {
-      fill(writer);
+      writer.setAll(
+          DISTANT_KEYS,
+          i -> new String[] {"SET", "distant:" + i, "value", "EX", "" + (10_000 + i % 9_973)});
       writer.call("CONFIG", "SET", "notify-keyspace-events", "Ex");
       listener.call("SUBSCRIBE", "__keyevent@0__:expired");
       long firstMillis = System.currentTimeMillis() + LEAD_MILLIS;
-      for (int i = 0; i < DUE_KEYS; i++) {
-        // Each key is named after its deadline.
-        String deadline = Long.toString(firstMillis + (long) i * SPACING_MILLIS);
-        writer.send(Connection.encode("SET", deadline, "due", "PXAT", deadline));
-      }
-      writer.skip(DUE_KEYS * "+OK\r\n".length());
+      writer.setAll(DUE_KEYS, i -> namedAfterDeadline(firstMillis + (long) i * SPACING_MILLIS));
       List<Figure> figures =
           listen(listener, firstMillis + DUE_KEYS * SPACING_MILLIS + GRACE_MILLIS);
       writer.call("CONFIG", "SET", "notify-keyspace-events", "");
@@ -49,14 +45,8 @@ final class ExpiryLateness implements Workload {
     }
   }
 
-  private static void fill(Connection writer) throws IOException {
-    for (int i = 1; i <= DISTANT_KEYS; i++) {
-      writer.send(
-          Connection.encode("SET", "distant:" + i, "value", "EX", "" + (10_000 + i % 9_973)));
-      if (i % BATCH == 0) {
-        writer.skip(BATCH * "+OK\r\n".length());
-      }
-    }
+  private static String[] namedAfterDeadline(long millis) {
+    return new String[] {"SET", "" + millis, "due", "PXAT", "" + millis};
   }
 
   private static List<Figure> listen(Connection listener, long endMillis) throws IOException {

@@ -1,7 +1,5 @@
 package dev.millrace.bench.compare;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,12 +19,7 @@ record RedisBenchmark(double perSecond, double p99Millis, double cpuMicrosEach) 
     command.addAll(List.of("-n", "" + requests, "-P", "" + pipeline));
     command.addAll(arguments);
     Duration cpuBefore = server.cpuTime();
-    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
-    if (process.waitFor() != 0) {
-      throw new IOException("redis-benchmark failed on " + server.product.label + ": " + output);
-    }
-    String[] cells = output.replace("\"", "").split(",", -1);
+    String[] cells = Programs.outputOf(command).replace("\"", "").split(",", -1);
     return new RedisBenchmark(
         Double.parseDouble(cells[cells.length - RATE_FROM_END]),
         Double.parseDouble(cells[cells.length - P99_FROM_END]),

@@ -6,13 +6,14 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.function.ToDoubleFunction;
 
 /** One workload's figures from every round, as rows of a Markdown table. */
 final class Results {
   static final String HEADER =
       """
-      | Work | Storage | Figure | Millrace | Redis | Valkey | Against the better peer |
-      |---|---|---|---|---|---|---|""";
+      | Work | Storage | Figure | Millrace | Redis | Valkey | Against the better peer | Cold |
+      |---|---|---|---|---|---|---|---|""";
 
   private final Map<Product, List<List<Figure>>> rounds = new EnumMap<>(Product.class);
 
@@ -20,7 +21,10 @@ final class Results {
     roundsOf(product).add(figures);
   }
 
-  /** Medians, with half the range as the spread. A ratio above 1 favours Millrace. */
+  /**
+   * Medians of the warm rounds, with half the range as the spread. A ratio above 1 favours
+   * Millrace.
+   */
   List<String> rows(Workload workload, Storage storage) {
     List<Figure> figures = roundsOf(Product.MILLRACE).get(0);
     List<String> rows = new ArrayList<>();
@@ -31,16 +35,21 @@ final class Results {
       for (Product product : Product.values()) {
         row.add(cell(sorted(product, index)));
       }
-      rows.add(row.add(String.format(Locale.ROOT, "%.2fx", ratio(figure, index))).toString());
+      int position = index;
+      row.add(ratio(figure, product -> median(sorted(product, position))));
+      row.add(ratio(figure, product -> roundsOf(product).get(0).get(position).value()));
+      rows.add(row.toString());
     }
     return rows;
   }
 
-  private double ratio(Figure figure, int index) {
-    double own = median(sorted(Product.MILLRACE, index));
-    double redis = median(sorted(Product.REDIS, index));
-    double valkey = median(sorted(Product.VALKEY, index));
-    return figure.higherIsBetter() ? own / Math.max(redis, valkey) : Math.min(redis, valkey) / own;
+  private static String ratio(Figure figure, ToDoubleFunction<Product> value) {
+    double own = value.applyAsDouble(Product.MILLRACE);
+    double redis = value.applyAsDouble(Product.REDIS);
+    double valkey = value.applyAsDouble(Product.VALKEY);
+    double ratio =
+        figure.higherIsBetter() ? own / Math.max(redis, valkey) : Math.min(redis, valkey) / own;
+    return String.format(Locale.ROOT, "%.2fx", ratio);
   }
 
   private List<List<Figure>> roundsOf(Product product) {
@@ -49,6 +58,7 @@ final class Results {
 
   private double[] sorted(Product product, int index) {
     return roundsOf(product).stream()
+        .skip(1)
         .mapToDouble(figures -> figures.get(index).value())
         .sorted()
         .toArray();

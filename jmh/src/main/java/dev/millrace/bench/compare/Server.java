@@ -1,6 +1,7 @@
 package dev.millrace.bench.compare;
 
 import java.io.IOException;
+import java.io.StringReader;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -9,17 +10,19 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Properties;
 import java.util.stream.Stream;
 
 /** One server process on a free loopback port, with a data directory of its own. */
 final class Server implements AutoCloseable {
-  private static final int START_POLLS = 6_000;
-  private static final long POLL_MILLIS = 20;
+  private static final int START_POLLS = 24_000;
+  private static final long POLL_MILLIS = 5;
 
   final Product product;
   final int port;
   private final Path directory;
-  private final Process process;
+  private final ProcessBuilder launcher;
+  private Process process;
 
   Server(Product product, Storage storage) throws IOException, InterruptedException {
     this.product = product;
@@ -30,11 +33,20 @@ final class Server implements AutoCloseable {
     List<String> command = new ArrayList<>(List.of(product.program, "--bind", "127.0.0.1"));
     command.addAll(List.of("--port", Integer.toString(port), "--dir", directory.toString()));
     command.addAll(storage.flags());
-    process =
-        new ProcessBuilder(command)
-            .redirectErrorStream(true)
-            .redirectOutput(log().toFile())
-            .start();
+    launcher = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log().toFile());
+    process = launcher.start();
+    awaitStart();
+  }
+
+  /** Stops it in good order, and keeps its data. */
+  void stop() throws InterruptedException {
+    process.destroy();
+    process.waitFor();
+  }
+
+  /** Starts it again after {@link #stop}, and waits until it serves. */
+  void start() throws IOException, InterruptedException {
+    process = launcher.start();
     awaitStart();
   }
 
@@ -49,10 +61,32 @@ final class Server implements AutoCloseable {
     return process.info().totalCpuDuration().orElseThrow();
   }
 
-  /** Empties it, and waits until it has no background work that would slow the next server. */
+  /**
+   * The bytes in use: of the allocator for a peer, and of the heap after a full collection here.
+   */
+  long liveBytes() throws IOException, InterruptedException {
+    if (product == Product.MILLRACE) {
+      String jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd").toString();
+      String histogram = Programs.outputOf(List.of(jcmd, "" + process.pid(), "GC.class_histogram"));
+      return Long.parseLong(histogram.substring(histogram.lastIndexOf(' ') + 1));
+    }
+    try (Connection connection = connect()) {
+      Properties memory = new Properties();
+      memory.load(new StringReader(connection.call("INFO", "memory").toString()));
+      return Long.parseLong(memory.getProperty("used_memory"));
+    }
+  }
+
   void clear() throws IOException, InterruptedException {
     try (Connection connection = connect()) {
       connection.call("FLUSHALL");
+    }
+    awaitQuiet();
+  }
+
+  /** Waits until it has no background work that would slow the next server. */
+  void awaitQuiet() throws IOException, InterruptedException {
+    try (Connection connection = connect()) {
       while (connection
           .call("INFO", "persistence")
           .toString()
@@ -79,7 +113,7 @@ final class Server implements AutoCloseable {
   private void awaitStart() throws IOException, InterruptedException {
     for (int poll = 0; poll < START_POLLS && process.isAlive(); poll++) {
       try (Connection connection = connect()) {
-        connection.call("PING");
+        connection.call("DBSIZE");
         return;
       } catch (IOException notYet) {
         Thread.sleep(POLL_MILLIS);

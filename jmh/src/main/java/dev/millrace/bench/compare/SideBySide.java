@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * Runs each workload on fresh servers: one round to warm up, then measured rounds in which the
- * products take turns, so that a noisy minute falls on them all.
+ * Runs each workload on fresh servers: one cold round, then warm ones, in which the products take
+ * turns, so that a noisy minute falls on them all.
  */
 public final class SideBySide {
   private static final int DEFAULT_ROUNDS = 3;
@@ -20,7 +20,15 @@ public final class SideBySide {
           new Publishing("publish/suffix", "*.tenant.%d", 10_000, 1),
           new Publishing("publish/middle", "*.tenant.%d.*", 10_000, 1),
           new Publishing("publish/fan-out", "news.%d", 1, 100),
-          new ExpiryLateness());
+          new Scripting("counter", "hits:__rand_int__ 60000"),
+          new Scripting("lock", "lock:__rand_int__ owner-1 30000"),
+          new Scripting("token-bucket", "bucket:__rand_int__ 100 10"),
+          new Scripting("sliding-window", "window:__rand_int__ 100 60000 request:__rand_int__"),
+          new Scripting("queue", "jobs payload:__rand_int__ {\"attempts\":3,\"lifo\":false}"),
+          new ExpiryLateness(),
+          new MassExpiry(),
+          new Restart(),
+          new Footprint());
 
   private SideBySide() {}
 
@@ -48,11 +56,8 @@ public final class SideBySide {
       }
       for (int round = 0; round <= rounds; round++) {
         for (Server server : servers) {
-          List<Figure> figures = workload.run(server);
+          results.add(server.product, workload.run(server));
           server.clear();
-          if (round > 0) {
-            results.add(server.product, figures);
-          }
         }
       }
     } finally {
