@@ -13,6 +13,7 @@ import dev.millrace.broker.command.family.StringCommands;
 import dev.millrace.broker.command.family.SubstringCommands;
 import dev.millrace.broker.command.family.TransactionCommands;
 import dev.millrace.broker.config.Host;
+import dev.millrace.broker.script.Scripting;
 import org.jspecify.annotations.Nullable;
 
 /** The list of every command family. */
@@ -30,6 +31,7 @@ final class Families {
     DatabaseCommands.install(engine);
     TransactionCommands.install(engine);
     PubSubCommands.install(engine);
+    Scripting.install(engine);
     AdminCommands.install(engine, host);
   }
 }

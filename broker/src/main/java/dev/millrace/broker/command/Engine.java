@@ -170,6 +170,11 @@ public final class Engine implements AutoCloseable {
     outbox.holdAll();
   }
 
+  /** An estimate of the heap taken by the data, and by effects and pushes that cannot yet leave. */
+  public long retainedBytes() {
+    return keyspace.heapBytes() + recorder.effects.length() + outbox.heldBytes();
+  }
+
   /**
    * Lets other clients in for a moment, from between two commands of a script that has run too
    * long. They get {@code error}, unless their command is allowed while busy. Only the thread that

@@ -22,6 +22,8 @@ public enum Flag {
   ALLOW_BUSY,
   /** Runs at once inside {@code MULTI}. Not shown. */
   NEVER_QUEUED,
+  /** Has effects although it is no write, so a read-only script may not call it. Not shown. */
+  MAY_REPLICATE,
   /** Allowed to a RESP2 subscriber. Not shown. */
   WHILE_SUBSCRIBED,
   /** Changes the connection's state, so it needs a connection of its own. Not shown. */

@@ -14,11 +14,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class Outbox {
   private static final Client[] NOBODY = {};
+  private static final int PUSH_OVERHEAD_BYTES = 128;
 
   private final List<Session> touched = new ArrayList<>();
-  private final List<HeldPush> held = new ArrayList<>();
+  private final ArrayList<HeldPush> held = new ArrayList<>();
   private @Nullable Session replying;
   private boolean holdingAll;
+  private long heldBytes;
 
   private record HeldPush(Session session, Message message) {}
 
@@ -32,6 +34,7 @@ final class Outbox {
   void push(Session session, Message message) {
     if (holdingAll || session == replying) {
       held.add(new HeldPush(session, message));
+      heldBytes += (long) PUSH_OVERHEAD_BYTES + message.channel().length + message.payload().length;
     } else {
       pushNow(session, message);
     }
@@ -40,6 +43,11 @@ final class Outbox {
   /** Holds every push until the running reply ends. */
   void holdAll() {
     holdingAll = true;
+  }
+
+  /** Roughly the memory that the held pushes will take once they are written. */
+  long heldBytes() {
+    return heldBytes;
   }
 
   @Nullable Session replying() {
@@ -60,6 +68,8 @@ final class Outbox {
       if (!held.isEmpty()) {
         held.forEach(push -> pushNow(push.session(), push.message()));
         held.clear();
+        held.trimToSize();
+        heldBytes = 0;
       }
     }
   }

@@ -1,6 +1,7 @@
 package dev.millrace.server.codec;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.InlineArguments;
 import dev.millrace.broker.bytes.Longs;
 import io.netty.buffer.ByteBuf;
 import java.util.Arrays;

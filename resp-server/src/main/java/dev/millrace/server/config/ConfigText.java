@@ -3,7 +3,7 @@ package dev.millrace.server.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.server.codec.InlineArguments;
+import dev.millrace.broker.bytes.InlineArguments;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

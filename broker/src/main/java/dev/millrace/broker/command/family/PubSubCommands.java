@@ -3,6 +3,7 @@ package dev.millrace.broker.command.family;
 import static dev.millrace.broker.command.Flag.DENYOOM;
 import static dev.millrace.broker.command.Flag.FAST;
 import static dev.millrace.broker.command.Flag.LOADING;
+import static dev.millrace.broker.command.Flag.MAY_REPLICATE;
 import static dev.millrace.broker.command.Flag.NOSCRIPT;
 import static dev.millrace.broker.command.Flag.PUBSUB;
 import static dev.millrace.broker.command.Flag.STALE;
@@ -44,7 +45,7 @@ public final class PubSubCommands {
         .syntax("channel message")
         .summary("Sends a message to a channel's listeners, and counts them.")
         .flags(COMMON)
-        .flags(FAST);
+        .flags(FAST, MAY_REPLICATE);
     family
         .add(
             "SPUBLISH",
@@ -53,7 +54,7 @@ public final class PubSubCommands {
         .syntax("shardchannel message")
         .summary("Sends a message to a shard channel's listeners, and counts them.")
         .flags(COMMON)
-        .flags(FAST)
+        .flags(FAST, MAY_REPLICATE)
         .key(KeyUse.NOT_A_KEY);
 
     Declaration inspect = family.container("PUBSUB").summary("Shows who listens to what.");

@@ -1,4 +1,4 @@
-package dev.millrace.server.codec;
+package dev.millrace.broker.bytes;
 
 import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
@@ -7,7 +7,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Splits a line into words, as Redis does for inline commands and for {@code redis.conf}.
+ * Splits a line into words, as Redis does for inline commands, {@code redis.conf} and shebangs.
  *
  * <p>Double quotes know {@code \n \r \t \b \a} and {@code \xHH}, and a backslash keeps any other
  * byte. Single quotes know only {@code \'}. A closing quote must end its word.

@@ -1,0 +1,22 @@
+package dev.millrace.broker.script;
+
+import dev.millrace.broker.lua.runtime.LuaFunction;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An {@code EVAL} script or a library's function, ready to run.
+ *
+ * @param name a script's digest or a function's name, as errors show it
+ * @param flags null for a script without a shebang, which is judged command by command
+ */
+record Script(ScriptKind kind, String name, LuaFunction body, @Nullable Set<ScriptFlag> flags) {
+  boolean has(ScriptFlag flag) {
+    return flags != null && flags.contains(flag);
+  }
+
+  /** Whether it counts as a write before it has run. */
+  boolean declaresWrites() {
+    return flags != null && !flags.contains(ScriptFlag.NO_WRITES);
+  }
+}

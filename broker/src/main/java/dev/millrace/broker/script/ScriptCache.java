@@ -1,0 +1,123 @@
+package dev.millrace.broker.script;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.types.ByteTable;
+import dev.millrace.broker.types.Keyed;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Scripts by digest. Those that only {@code EVAL} brought are forgotten when unused, as on Redis.
+ * Loaded ones stay, but may lose their classes and be compiled again, which bounds class memory.
+ */
+final class ScriptCache {
+  private static final int MAX_EVICTABLE = 500;
+  private static final int MAX_LOADED_AND_COMPILED = 2000;
+
+  private final ByteTable<Entry> entries;
+  private final List<Entry> evictable = new ArrayList<>();
+  private final List<Entry> loadedAndCompiled = new ArrayList<>();
+  private long uses;
+
+  private static final class Entry extends Keyed {
+    final byte[] source;
+    @Nullable Script script;
+
+    /** A use only stamps this. Finding the oldest costs far less than the compile that needs it. */
+    long lastUse;
+
+    Entry(byte[] digest, byte[] source) {
+      super(digest);
+      this.source = source;
+    }
+  }
+
+  ScriptCache(RandomGenerator random) {
+    entries = new ByteTable<>(random.nextLong());
+  }
+
+  boolean contains(byte[] digest) {
+    return entry(digest) != null;
+  }
+
+  @Nullable Script find(byte[] digest) {
+    Entry entry = entry(digest);
+    return entry == null ? null : use(entry, loadedAndCompiled);
+  }
+
+  /** The script with this source, which stays known while it is in use. */
+  Script remember(byte[] source) {
+    byte[] digest = Sha1.hex(source);
+    Script known = find(digest);
+    return known != null ? known : add(new Entry(digest, source), evictable);
+  }
+
+  /** The script with this source, which stays known for good. */
+  Script load(byte[] source) {
+    byte[] digest = Sha1.hex(source);
+    Entry known = entries.get(digest);
+    if (known == null) {
+      return add(new Entry(digest, source), loadedAndCompiled);
+    }
+    if (evictable.remove(known)) {
+      loadedAndCompiled.add(known);
+    }
+    return use(known, loadedAndCompiled);
+  }
+
+  private @Nullable Entry entry(byte[] digest) {
+    Entry entry = entries.get(digest);
+    return entry != null || digest.length != Sha1.HEX_LENGTH
+        ? entry
+        : entries.get(Bytes.of(Bytes.text(digest).toLowerCase(Locale.ROOT)));
+  }
+
+  private Script add(Entry entry, List<Entry> group) {
+    Script script = use(entry, group);
+    entries.put(entry.key(), entry);
+    return script;
+  }
+
+  /** Compiles the entry if it has no classes, and then adds it to the group. */
+  private Script use(Entry entry, List<Entry> group) {
+    entry.lastUse = ++uses;
+    Script script = entry.script;
+    if (script == null) {
+      script = compile(entry);
+      entry.script = script;
+      group.add(entry);
+      trim();
+    }
+    return script;
+  }
+
+  private void trim() {
+    if (evictable.size() > MAX_EVICTABLE) {
+      entries.remove(removeOldest(evictable).key());
+    }
+    while (loadedAndCompiled.size() > MAX_LOADED_AND_COMPILED) {
+      removeOldest(loadedAndCompiled).script = null;
+    }
+  }
+
+  private static Entry removeOldest(List<Entry> group) {
+    Entry oldest = Collections.min(group, Comparator.comparingLong(entry -> entry.lastUse));
+    group.remove(oldest);
+    return oldest;
+  }
+
+  private static Script compile(Entry entry) {
+    Set<ScriptFlag> flags = Shebang.scriptFlags(entry.source);
+    return new Script(
+        ScriptKind.SCRIPT,
+        Bytes.text(entry.key()),
+        Interpreter.compile(ScriptKind.SCRIPT, entry.source),
+        flags);
+  }
+}

@@ -1,0 +1,151 @@
+package dev.millrace.broker.script;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.CommandSpec;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Flag;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.reply.ReplySink;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Watches the one script that is running: how long it takes, and how much it writes.
+ *
+ * <p>It reads real time, not the broker's clock, so that a script on a manual clock can be killed.
+ */
+final class Supervisor {
+  /** The most that one run may keep alive in Lua values, and the size of its largest reply. */
+  static final long MEMORY_LIMIT_BYTES = Runtime.getRuntime().maxMemory() / 4;
+
+  /** The most that one run may write and publish. Growing the record takes thrice its size. */
+  private static final long EFFECT_LIMIT_BYTES = Math.min(MEMORY_LIMIT_BYTES / 2, 1 << 30);
+
+  private static final int WRITE_OVERHEAD_BYTES = 16;
+  private static final long YIELD_GAP_NANOS = MILLISECONDS.toNanos(1);
+
+  private final Engine engine;
+  private @Nullable Watch running;
+
+  Supervisor(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Watches a script until the watch is closed. */
+  Watch begin(Call call, Script script) {
+    engine.beginScript();
+    Watch watch = new Watch(call, script);
+    running = watch;
+    return watch;
+  }
+
+  void kill(Call call, ScriptKind kind) {
+    if (running == null) {
+      throw new ErrorReply("NOTBUSY No scripts in execution right now.");
+    }
+    if (running.writtenBytes > 0) {
+      throw new ErrorReply(
+          "UNKILLABLE Sorry the script already executed write commands against the dataset. You"
+              + " can either wait the script termination or kill the server in a hard way using"
+              + " the SHUTDOWN NOSAVE command.");
+    }
+    refuseIfBusyWithOtherThan(kind);
+    running.killed = true;
+    call.reply().ok();
+  }
+
+  /** Answers {@code BUSY} if a script of the other kind is running. */
+  void refuseIfBusyWithOtherThan(ScriptKind kind) {
+    if (running != null && running.script.kind() != kind) {
+      throw new ErrorReply(running.script.kind().busyError);
+    }
+  }
+
+  void describeRunning(ReplySink reply) {
+    if (running == null) {
+      reply.nullBulk();
+      return;
+    }
+    reply.map(3);
+    reply.bulk("name");
+    reply.bulk(running.script.name());
+    reply.bulk("command");
+    reply.array(running.call.count());
+    running.call.argsFrom(0).forEach(reply::bulk);
+    reply.bulk("duration_ms");
+    reply.integer(NANOSECONDS.toMillis(System.nanoTime() - running.startNanos));
+  }
+
+  /** One run. Its checks return the error that must end the script, or null if it may go on. */
+  final class Watch implements AutoCloseable {
+    private final Call call;
+    private final Script script;
+    private boolean timed;
+    private long startNanos;
+    private long lastYieldNanos;
+    private boolean killed;
+    private boolean measured;
+    private long retainedBytesAtStart;
+    private long writtenBytes;
+
+    private Watch(Call call, Script script) {
+      this.call = call;
+      this.script = script;
+    }
+
+    /** Lets other clients in, if the script has run too long. It must be between two commands. */
+    @Nullable String checkTime() {
+      long nowNanos = System.nanoTime();
+      if (!timed) {
+        // Most scripts end before their first check, and so never read the clock.
+        timed = true;
+        startNanos = nowNanos;
+        lastYieldNanos = nowNanos;
+      }
+      if (nowNanos - lastYieldNanos >= YIELD_GAP_NANOS && isOverdue(nowNanos)) {
+        if (lastYieldNanos == startNanos) {
+          LoggerFactory.getLogger(Supervisor.class)
+              .warn("Script {} is slow, so other clients get BUSY until it ends", script.name());
+        }
+        engine.yieldWhileBusy(script.kind().busyError);
+        lastYieldNanos = System.nanoTime();
+      }
+      return killed ? "ERR Script killed by user with SCRIPT KILL..." : null;
+    }
+
+    /** Comes before each command that writes or publishes. */
+    @Nullable String checkEffects(CommandSpec spec, byte[][] args) {
+      long retainedBytes = engine.retainedBytes();
+      if (!measured) {
+        measured = true;
+        retainedBytesAtStart = retainedBytes;
+      }
+      if (Math.max(writtenBytes, retainedBytes - retainedBytesAtStart) > EFFECT_LIMIT_BYTES) {
+        return "ERR Script wrote or published more than its limit of "
+            + EFFECT_LIMIT_BYTES
+            + " bytes.";
+      }
+      // Arguments count too: a loop that overwrites one key retains nothing, yet cannot be killed.
+      if (spec.has(Flag.WRITE)) {
+        writtenBytes += WRITE_OVERHEAD_BYTES;
+        for (byte[] arg : args) {
+          writtenBytes += arg.length;
+        }
+      }
+      return null;
+    }
+
+    @Override
+    public void close() {
+      running = null;
+    }
+
+    private boolean isOverdue(long nowNanos) {
+      long thresholdMillis = engine.settings().busyReplyThresholdMillis();
+      return thresholdMillis > 0 && NANOSECONDS.toMillis(nowNanos - startNanos) >= thresholdMillis;
+    }
+  }
+}
