@@ -31,7 +31,6 @@ final class Families {
     DatabaseCommands.install(engine);
     TransactionCommands.install(engine);
     PubSubCommands.install(engine);
-    Scripting.install(engine);
-    AdminCommands.install(engine, host);
+    AdminCommands.install(engine, host, Scripting.install(engine));
   }
 }

@@ -23,17 +23,15 @@ final class FunctionCommands {
   private static final int QUOTED_BYTES = 128;
   private static final String ENGINE_NAME = "LUA";
 
-  private final Engine engine;
   private final Supervisor supervisor;
   private final Functions functions;
 
-  FunctionCommands(Engine engine, Supervisor supervisor) {
-    this.engine = engine;
+  FunctionCommands(Supervisor supervisor, Functions functions) {
     this.supervisor = supervisor;
-    functions = new Functions(engine, supervisor);
+    this.functions = functions;
   }
 
-  void declare() {
+  void declare(Engine engine) {
     CommandTable.Family family = engine.commands().family(Group.SCRIPTING);
     Invocations.declare(
         family, "FCALL", "function", "Runs a library's function atomically.", this::fcall);

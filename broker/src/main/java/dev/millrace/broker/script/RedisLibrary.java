@@ -3,6 +3,7 @@ package dev.millrace.broker.script;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.config.Version;
 import dev.millrace.broker.lua.runtime.Arguments;
 import dev.millrace.broker.lua.runtime.Library;
 import dev.millrace.broker.lua.runtime.LuaState;
@@ -10,6 +11,7 @@ import dev.millrace.broker.lua.runtime.Results;
 import dev.millrace.broker.lua.runtime.Values;
 import dev.millrace.broker.lua.value.LuaString;
 import dev.millrace.broker.lua.value.LuaTable;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -31,8 +33,8 @@ final class RedisLibrary {
   /** Installs the part that a library may use while it is being loaded. */
   static Library installBasics(LuaTable globals) {
     Library redis = Library.named("redis", globals);
-    redis.text("REDIS_VERSION", "8.8.0");
-    redis.table().put("REDIS_VERSION_NUM", (double) 0x08_08_00);
+    redis.text("REDIS_VERSION", Version.REDIS);
+    redis.table().put("REDIS_VERSION_NUM", versionNumber());
     redis.variadic("log", RedisLibrary::log);
     for (int level = 0; level < LOG_LEVEL_NAMES.size(); level++) {
       redis.table().put(LOG_LEVEL_NAMES.get(level), (double) level);
@@ -61,6 +63,13 @@ final class RedisLibrary {
       redis.fixed("breakpoint", (state, a, b, c) -> false);
       redis.fixed("debug", (state, a, b, c) -> Results.NONE);
     }
+  }
+
+  /** One byte for each part of the version. */
+  private static double versionNumber() {
+    return Arrays.stream(Version.REDIS.split("\\."))
+        .mapToInt(Integer::parseInt)
+        .reduce(0, (number, part) -> (number << Byte.SIZE) | part);
   }
 
   private static Object setResp(LuaState state, @Nullable Object version, ScriptClient client) {

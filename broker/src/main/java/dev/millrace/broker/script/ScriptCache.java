@@ -9,7 +9,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,10 +19,12 @@ final class ScriptCache {
   private static final int MAX_EVICTABLE = 500;
   private static final int MAX_LOADED_AND_COMPILED = 2000;
 
-  private final ByteTable<Entry> entries;
+  private final long seed;
   private final List<Entry> evictable = new ArrayList<>();
   private final List<Entry> loadedAndCompiled = new ArrayList<>();
+  private ByteTable<Entry> entries;
   private long uses;
+  private long evictions;
 
   private static final class Entry extends Keyed {
     final byte[] source;
@@ -38,8 +39,27 @@ final class ScriptCache {
     }
   }
 
-  ScriptCache(RandomGenerator random) {
-    entries = new ByteTable<>(random.nextLong());
+  ScriptCache(long seed) {
+    this.seed = seed;
+    entries = new ByteTable<>(seed);
+  }
+
+  int size() {
+    return entries.size();
+  }
+
+  long evictions() {
+    return evictions;
+  }
+
+  void resetEvictions() {
+    evictions = 0;
+  }
+
+  void clear() {
+    entries = new ByteTable<>(seed);
+    evictable.clear();
+    loadedAndCompiled.clear();
   }
 
   boolean contains(byte[] digest) {
@@ -100,6 +120,7 @@ final class ScriptCache {
   private void trim() {
     if (evictable.size() > MAX_EVICTABLE) {
       entries.remove(removeOldest(evictable).key());
+      evictions++;
     }
     while (loadedAndCompiled.size() > MAX_LOADED_AND_COMPILED) {
       removeOldest(loadedAndCompiled).script = null;

@@ -18,13 +18,13 @@ final class ScriptCommands {
 
   private final Engine engine;
   private final Supervisor supervisor;
-  private ScriptCache cache;
+  private final ScriptCache cache;
   private @Nullable Interpreter interpreter;
 
-  ScriptCommands(Engine engine, Supervisor supervisor) {
+  ScriptCommands(Engine engine, Supervisor supervisor, ScriptCache cache) {
     this.engine = engine;
     this.supervisor = supervisor;
-    cache = new ScriptCache(engine.random());
+    this.cache = cache;
   }
 
   void declare() {
@@ -85,7 +85,7 @@ final class ScriptCommands {
     if (!Invocations.hasValidFlushMode(call)) {
       throw new ErrorReply("ERR SCRIPT FLUSH only support SYNC|ASYNC option");
     }
-    cache = new ScriptCache(engine.random());
+    cache.clear();
     interpreter = null;
     call.reply().ok();
   }

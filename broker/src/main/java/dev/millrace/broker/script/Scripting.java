@@ -2,13 +2,45 @@ package dev.millrace.broker.script;
 
 import dev.millrace.broker.command.Engine;
 
-/** One broker's scripts and functions. No Lua class is loaded until it has one. */
+/**
+ * One broker's scripts and functions. No Lua class is loaded until it has one. Only the engine's
+ * holder may call.
+ */
 public final class Scripting {
-  private Scripting() {}
+  private final ScriptCache scripts;
+  private final Functions functions;
 
-  public static void install(Engine engine) {
+  private Scripting(ScriptCache scripts, Functions functions) {
+    this.scripts = scripts;
+    this.functions = functions;
+  }
+
+  public static Scripting install(Engine engine) {
     Supervisor supervisor = new Supervisor(engine);
-    new ScriptCommands(engine, supervisor).declare();
-    new FunctionCommands(engine, supervisor).declare();
+    ScriptCache scripts = new ScriptCache(engine.random().nextLong());
+    Functions functions = new Functions(engine, supervisor);
+    new ScriptCommands(engine, supervisor, scripts).declare();
+    new FunctionCommands(supervisor, functions).declare(engine);
+    return new Scripting(scripts, functions);
+  }
+
+  public int scriptCount() {
+    return scripts.size();
+  }
+
+  public int libraryCount() {
+    return functions.libraries().size();
+  }
+
+  public int functionCount() {
+    return functions.functionCount();
+  }
+
+  public long evictedScripts() {
+    return scripts.evictions();
+  }
+
+  public void resetStatistics() {
+    scripts.resetEvictions();
   }
 }

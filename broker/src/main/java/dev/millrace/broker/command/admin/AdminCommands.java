@@ -5,6 +5,7 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.config.Host;
 import dev.millrace.broker.config.Setting;
+import dev.millrace.broker.script.Scripting;
 import org.jspecify.annotations.Nullable;
 
 /** Installs the families of this package. */
@@ -15,8 +16,8 @@ public final class AdminCommands {
   private AdminCommands() {}
 
   /** The host is null for an embedded broker. */
-  public static void install(Engine engine, @Nullable Host host) {
-    Info info = new Info(engine, host);
+  public static void install(Engine engine, @Nullable Host host, Scripting scripting) {
+    Info info = new Info(engine, host, scripting);
     info.install();
     LiveSettings.install(engine);
     ConnectionCommands.install(engine);

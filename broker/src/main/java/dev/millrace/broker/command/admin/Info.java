@@ -19,6 +19,7 @@ import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.keyspace.KeyspaceStats;
 import dev.millrace.broker.pubsub.Scope;
+import dev.millrace.broker.script.Scripting;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -38,6 +39,7 @@ final class Info {
 
   private final Engine engine;
   private final @Nullable Host host;
+  private final Scripting scripting;
   private final long startedNanos;
   private final List<Section> sections =
       List.of(
@@ -56,9 +58,10 @@ final class Info {
 
   private record Section(String title, boolean isDefault, Consumer<InfoText> fields) {}
 
-  Info(Engine engine, @Nullable Host host) {
+  Info(Engine engine, @Nullable Host host, Scripting scripting) {
     this.engine = engine;
     this.host = host;
+    this.scripting = scripting;
     startedNanos = engine.clock().monotonicNanos();
   }
 
@@ -76,6 +79,7 @@ final class Info {
   void resetStatistics() {
     engine.dispatcher().stats().reset();
     engine.keyspace().stats().reset();
+    scripting.resetStatistics();
     connectionsAtReset = engine.sessions().totalOpened();
   }
 
@@ -142,6 +146,9 @@ final class Info {
 
   private void memory(InfoText out) {
     out.addBytes("used_memory", engine.keyspace().heapBytes());
+    out.add("number_of_cached_scripts", scripting.scriptCount());
+    out.add("number_of_functions", scripting.functionCount());
+    out.add("number_of_libraries", scripting.libraryCount());
     out.addBytes("maxmemory", 0);
     out.add("maxmemory_policy", "noeviction");
   }
@@ -157,6 +164,7 @@ final class Info {
     out.add("total_commands_processed", engine.dispatcher().stats().totalCalls());
     out.add("expired_keys", keys.expiredKeys());
     out.add("evicted_keys", 0);
+    out.add("evicted_scripts", scripting.evictedScripts());
     out.add("keyspace_hits", keys.hits());
     out.add("keyspace_misses", keys.misses());
     out.add("pubsub_channels", engine.pubSub().topicCount(Scope.CHANNEL));
