@@ -2,6 +2,7 @@ package dev.millrace.server.codec;
 
 import dev.millrace.broker.bytes.Bytes;
 import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -41,7 +42,7 @@ public final class ByteQueue {
     return size == 0;
   }
 
-  public void clear() {
+  private void clear() {
     head = null;
     tail = null;
     size = 0;
@@ -74,15 +75,18 @@ public final class ByteQueue {
     }
   }
 
-  /** Moves the first {@code length} bytes, which must be there. */
-  public void moveTo(ByteBuf target, int length) {
-    for (int left = length; left > 0; ) {
-      Slice first = first();
-      int piece = Math.min(left, first.end - first.start);
-      target.writeBytes(first.bytes, first.start, piece);
+  /** Moves as much as fits. */
+  public void moveTo(ByteBuffer target) {
+    for (Slice first = head; first != null && target.hasRemaining(); first = head) {
+      int piece = Math.min(target.remaining(), first.end - first.start);
+      target.put(first.bytes, first.start, piece);
       advance(first, piece);
-      left -= piece;
     }
+  }
+
+  /** Removes and returns everything. */
+  public byte[] takeAll() {
+    return takeScattered(Math.toIntExact(size), 0);
   }
 
   /** Adds a range that will never change, without copying it. */

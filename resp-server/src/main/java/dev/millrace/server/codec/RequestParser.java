@@ -188,8 +188,13 @@ public final class RequestParser {
   }
 
   private List<byte[]> splitInline(byte[] line) throws ProtocolException {
-    if (!sawCommand && HTTP_REQUEST_LINE.matcher(Bytes.text(line)).matches()) {
+    String text = Bytes.text(line);
+    if (!sawCommand && HTTP_REQUEST_LINE.matcher(text).matches()) {
       throw ProtocolException.http();
+    }
+    // A web page can also plant lines in a TLS handshake, but not before its first zero byte.
+    if (text.indexOf('\0') >= 0) {
+      throw ProtocolException.malformed("zero byte in inline request");
     }
     List<byte[]> words = InlineArguments.split(line);
     if (words == null) {

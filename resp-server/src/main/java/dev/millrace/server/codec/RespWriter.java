@@ -13,11 +13,12 @@ import java.util.Arrays;
  * been {@linkplain #take taken} while this one goes on. A large value is referred to, not copied.
  */
 public final class RespWriter implements ReplySink {
+  static final int MIN_SHARED_BYTES = 2048;
+
   /** Also the most that an idle connection holds. */
   private static final int MIN_CHUNK_BYTES = 512;
 
   private static final int MAX_CHUNK_BYTES = 32 * 1024;
-  private static final int MIN_SHARED_BYTES = 2048;
   private static final int MAX_HEADER_BYTES = 1 + Longs.MAX_LENGTH + 2;
   private static final byte[] OK = Bytes.of("+OK\r\n");
 
@@ -35,10 +36,10 @@ public final class RespWriter implements ReplySink {
   }
 
   /** One error line, which is the same in both protocols. */
-  public static ByteQueue errorLine(String text) {
+  public static byte[] errorLine(String text) {
     RespWriter writer = new RespWriter(() -> {});
     writer.error(text);
-    return writer.take();
+    return writer.take().takeAll();
   }
 
   public void useResp3(boolean resp3) {
@@ -172,6 +173,15 @@ public final class RespWriter implements ReplySink {
   @Override
   public void push(int elements) {
     header(resp3 ? '>' : '*', elements);
+  }
+
+  /** Adds a whole push, which differs between the protocols only in its first byte. */
+  void encodedPush(byte[] resp2) {
+    reserve(resp2.length);
+    put(resp2, 0, resp2.length);
+    if (resp3) {
+      chunk[position - resp2.length] = '>';
+    }
   }
 
   private void nullOr(char resp2Marker) {

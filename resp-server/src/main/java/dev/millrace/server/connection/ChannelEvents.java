@@ -15,12 +15,8 @@ final class ChannelEvents extends ChannelInboundHandlerAdapter {
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
-    ByteBuf bytes = (ByteBuf) message;
-    try {
-      connection.receive(bytes);
-    } finally {
-      bytes.release();
-    }
+    // It is the loop's transfer buffer, which is never released.
+    connection.receive((ByteBuf) message);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.millrace.server.connection;
 
+import static dev.millrace.server.connection.ClientSocket.describe;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.command.Client;
@@ -9,12 +10,10 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.command.Transaction;
 import dev.millrace.broker.journal.Durability;
+import dev.millrace.broker.pubsub.Message;
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.server.codec.ProtocolException;
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.nio.AbstractNioChannel.NioUnsafe;
-import io.netty.channel.socket.nio.NioSocketChannel;
-import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -48,9 +47,11 @@ final class Connection implements Client {
 
   private final ConnectionLoop loop;
   private final Engine engine;
-  private final NioSocketChannel channel;
+  private final ClientSocket channel;
   private final InetSocketAddress peer;
   private final InetSocketAddress local;
+  private final OutputGuard guard;
+  private final Idleness idleness = new Idleness();
   private final Output output = new Output(this::checkGrowth);
   private final Session session;
 
@@ -60,7 +61,6 @@ final class Connection implements Client {
   // Written with the engine held.
   private volatile State state = State.OPEN;
   private volatile boolean blocked;
-  private boolean overflowed;
 
   // The rest is written by the loop alone.
   private volatile long inputBytes;
@@ -75,20 +75,18 @@ final class Connection implements Client {
   private boolean inputEnded;
   private boolean saidFarewell;
   private boolean running;
-  private boolean receivedLately = true;
-  private long sentBytesAtReview;
-  private long lastActiveNanos;
 
   /** Whether the loop will wake it when the journal moves on. */
   boolean awaitingJournal;
 
   /** Opens the session. The engine is held. */
-  Connection(ConnectionLoop loop, Engine engine, NioSocketChannel channel) {
+  Connection(ConnectionLoop loop, Engine engine, ClientSocket channel) {
     this.loop = loop;
     this.engine = engine;
     this.channel = channel;
     peer = channel.remoteAddress();
     local = channel.localAddress();
+    guard = new OutputGuard(engine);
     authenticated = !engine.settings().hasPassword();
     session = engine.sessions().open(this);
     session.authenticated(authenticated);
@@ -97,6 +95,11 @@ final class Connection implements Client {
   @Override
   public ReplySink replies() {
     return output.writer;
+  }
+
+  @Override
+  public void push(Message message) {
+    loop.messages.write(message, output.writer);
   }
 
   @Override
@@ -155,7 +158,7 @@ final class Connection implements Client {
 
   void receive(ByteBuf bytes) {
     if (state == State.OPEN) {
-      receivedLately = true;
+      idleness.interrupt();
       input.append(bytes);
       wake();
     }
@@ -189,7 +192,7 @@ final class Connection implements Client {
     long highOutputBytes = highOutputBytes();
     running = true;
     try {
-      while (state == State.OPEN && !session.isBlocked() && !overflowed) {
+      while (state == State.OPEN && !session.isBlocked() && !guard.isTripped()) {
         byte[][] command = output.unsentBytes() > highOutputBytes ? null : input.poll();
         if (command == null) {
           break;
@@ -208,11 +211,12 @@ final class Connection implements Client {
     }
     if (state == State.ENDING) {
       state = State.DRAINING;
+      idleness.interrupt();
     }
   }
 
   /** Sends what is durable, and decides what to wait for next. */
-  void flush() {
+  void flush() throws IOException {
     woken.set(false);
     if (state == State.ABORTED) {
       abort();
@@ -229,34 +233,25 @@ final class Connection implements Client {
     }
   }
 
-  /** Does what the selector would, for a loop whose thread is inside a neighbour's script. */
+  /** Looks for input and for room to write, unless this is the connection whose script runs. */
   void poll() {
-    if (!running && channel.isOpen()) {
-      NioUnsafe socket = channel.unsafe();
-      socket.forceFlush();
-      if (channel.config().isAutoRead() && !inputEnded) {
-        socket.read();
-      }
+    if (!running) {
+      channel.poll();
     }
   }
 
   /** Applies the limits that time alone can break. It is called about once a second. */
   void review(long nowNanos, long idleLimitNanos) {
-    if (receivedLately || sentBytesAtReview != output.sentBytes() || state == State.ENDING) {
-      receivedLately = false;
-      sentBytesAtReview = output.sentBytes();
-      lastActiveNanos = nowNanos;
-    }
-    long idleNanos = nowNanos - lastActiveNanos;
+    long idleNanos = idleness.sampleNanos(nowNanos, output.sentBytes());
     if (state != State.OPEN) {
-      if (idleNanos > CLOSING_PATIENCE_NANOS && !awaitingJournal) {
+      if (state == State.DRAINING && idleNanos > CLOSING_PATIENCE_NANOS && !awaitingJournal) {
         abort();
       }
-    } else if (output.isOverSoftLimit()) {
+    } else if (guard.isOverSoftLimit()) {
       engine.run(this::enforceOutputLimit);
     } else if (idleLimitNanos > 0 && idleNanos >= idleLimitNanos && !awaitingJournal) {
       engine.run(this::endUnlessWaiting);
-      lastActiveNanos = nowNanos;
+      idleness.interrupt();
     }
   }
 
@@ -266,7 +261,7 @@ final class Connection implements Client {
       engine.run(() -> disconnect(false));
     }
     saidFarewell = true;
-    channel.close();
+    channel.closeNow();
   }
 
   /** The engine is not held. */
@@ -278,7 +273,7 @@ final class Connection implements Client {
     abort();
   }
 
-  private void send() {
+  private void send() throws IOException {
     // Read first: only then is it certain that nothing is sealed after the release.
     boolean draining = state == State.DRAINING;
     Durability rest = output.release(engine.journal());
@@ -357,31 +352,19 @@ final class Connection implements Client {
 
   // The session cannot close here, in the middle of a reply or of a walk over subscribers.
   private void checkGrowth() {
-    if (overflowed || isOverOutputLimit()) {
-      overflowed = true;
+    if (guard.check(output.unsentBytes(), session.isSubscribed())) {
       output.writer.take();
     }
   }
 
   private void enforceOutputLimit() {
-    if (state == State.OPEN && (overflowed || isOverOutputLimit())) {
-      warn("it is not reading its output (client-output-buffer-limit)");
-      overflowed = true;
-    }
-    if (overflowed) {
+    if (state != State.ABORTED && guard.check(output.unsentBytes(), session.isSubscribed())) {
+      warn("its unread output is too large (client-output-buffer-limit)");
       disconnect(false);
     }
   }
 
-  private boolean isOverOutputLimit() {
-    return output.exceeds(engine.settings().outputLimit(session.isSubscribed()), engine.clock());
-  }
-
   private void warn(String reason) {
     LoggerFactory.getLogger(Connection.class).warn("Closing {}: {}", describe(peer), reason);
-  }
-
-  private static String describe(InetSocketAddress address) {
-    return NetUtil.toSocketAddressString(address);
   }
 }

@@ -5,9 +5,10 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.command.Engine;
+import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;
-import io.netty.channel.MaxMessagesRecvByteBufAllocator;
-import io.netty.channel.socket.nio.NioSocketChannel;
+import java.io.IOException;
+import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.List;
@@ -33,18 +34,21 @@ import org.slf4j.LoggerFactory;
  */
 final class ConnectionLoop {
   private static final int COMMANDS_PER_HOLD = 1024;
-  private static final int READS_PER_PASS = 4;
   private static final long MIN_POLL_GAP_NANOS = MILLISECONDS.toNanos(1);
+
+  /** Shared by a server's loops, and guarded by the engine. */
+  final MessageEncoder messages;
 
   private final Engine engine;
   private final EventLoop eventLoop;
   private final long heapShareBytes = Runtime.getRuntime().maxMemory() / 4;
+  private final TransferBuffer transfer = new TransferBuffer();
   private final Runnable turn = this::turn;
   private final Runnable journalSignal = this::onJournalSettled;
   private final CountDownLatch emptied = new CountDownLatch(1);
 
   // The mailbox, for any thread.
-  private final Queue<NioSocketChannel> accepted = new ConcurrentLinkedQueue<>();
+  private final Queue<ClientSocket> accepted = new ConcurrentLinkedQueue<>();
   private final Queue<Connection> woken = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean turnScheduled = new AtomicBoolean();
   private volatile boolean journalSettled;
@@ -61,14 +65,15 @@ final class ConnectionLoop {
   private boolean reportedHttp;
   private boolean stopping;
 
-  ConnectionLoop(Engine engine, EventLoop eventLoop) {
+  ConnectionLoop(Engine engine, EventLoop eventLoop, MessageEncoder messages) {
+    this.messages = messages;
     this.engine = engine;
     this.eventLoop = eventLoop;
   }
 
   /** Any thread may call, until {@link #stop}. */
-  void adopt(NioSocketChannel channel) {
-    accepted.add(channel);
+  void adopt(SocketChannel socket) {
+    accepted.add(new ClientSocket(socket, transfer));
     scheduleTurn();
   }
 
@@ -155,7 +160,7 @@ final class ConnectionLoop {
       turnScheduled.set(false);
       if (hasMail() && turnScheduled.compareAndSet(false, true)) {
         // Netty would run a plain task at once. It looks at the sockets before a scheduled one.
-        eventLoop.schedule(turn, 0, NANOSECONDS);
+        var unused = eventLoop.schedule(turn, 0, NANOSECONDS);
       }
     }
   }
@@ -167,7 +172,7 @@ final class ConnectionLoop {
   private void serve() {
     // Read first, so that the sockets accepted before the request are stopped too.
     boolean stop = stopRequested;
-    for (NioSocketChannel channel = accepted.poll(); channel != null; channel = accepted.poll()) {
+    for (ClientSocket channel = accepted.poll(); channel != null; channel = accepted.poll()) {
       admit(channel);
     }
     if (stop && !stopping) {
@@ -235,18 +240,13 @@ final class ConnectionLoop {
     for (Connection connection = toFlush.poll(); connection != null; connection = toFlush.poll()) {
       try {
         connection.flush();
-      } catch (RuntimeException | VirtualMachineError failure) {
+      } catch (IOException | RuntimeException | VirtualMachineError failure) {
         connection.fail(failure);
       }
     }
   }
 
-  private void admit(NioSocketChannel channel) {
-    channel.config().setAllowHalfClosure(true);
-    channel
-        .config()
-        .<MaxMessagesRecvByteBufAllocator>getRecvByteBufAllocator()
-        .maxMessagesPerRead(READS_PER_PASS);
+  private void admit(ClientSocket channel) {
     // On this thread, registering is complete when the call returns.
     if (!eventLoop.register(channel).isSuccess()) {
       return;
@@ -265,7 +265,7 @@ final class ConnectionLoop {
     }
   }
 
-  private void track(Connection connection, NioSocketChannel channel) {
+  private void track(Connection connection, ClientSocket channel) {
     connections.add(connection);
     channel.pipeline().addLast(new ChannelEvents(connection));
     channel
@@ -287,7 +287,7 @@ final class ConnectionLoop {
   private void scheduleReview() {
     if (!reviewScheduled && !connections.isEmpty()) {
       reviewScheduled = true;
-      eventLoop.schedule(this::review, 1, SECONDS);
+      var unused = eventLoop.schedule(this::review, 1, SECONDS);
     }
   }
 

@@ -6,8 +6,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Settings;
+import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;
-import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
@@ -34,14 +34,15 @@ public final class ConnectionLoops implements AutoCloseable {
   public ConnectionLoops(Engine engine) {
     settings = engine.settings();
     eventLoops = EventLoops.create(loopCount(settings), this::newThread);
-    loops = eventLoops.stream().map(loop -> new ConnectionLoop(engine, loop)).toList();
+    MessageEncoder messages = new MessageEncoder();
+    loops = eventLoops.stream().map(loop -> new ConnectionLoop(engine, loop, messages)).toList();
   }
 
   /** Takes over a new socket. */
   void adopt(SocketChannel socket) throws IOException {
     Admission.configure(socket, settings);
     int index = Math.floorMod(acceptedCount.getAndIncrement(), loops.size());
-    loops.get(index).adopt(new NioSocketChannel(socket));
+    loops.get(index).adopt(socket);
   }
 
   /** Gives the connections a moment to send their output, then ends them and the threads. */

@@ -2,15 +2,12 @@ package dev.millrace.server.connection;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.server.codec.ByteQueue;
 import dev.millrace.server.codec.RespWriter;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
-import io.netty.channel.socket.SocketChannel;
-import io.netty.util.ReferenceCountUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * it, and the kernel then drops what it has not sent. So this ends the output first, and discards
  * input until the peer closes too or a second has passed.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // However a step ends, the channel closes.
 final class Farewell extends ChannelInboundHandlerAdapter {
   private static final int LINGER_SECONDS = 1;
 
@@ -26,13 +24,9 @@ final class Farewell extends ChannelInboundHandlerAdapter {
   private Farewell() {}
 
   /** Sends the error line, if any, and closes. Only the channel's loop may call. */
-  static void begin(SocketChannel channel, @Nullable String error, boolean linger) {
-    ByteBuf last = Unpooled.EMPTY_BUFFER;
-    if (error != null) {
-      ByteQueue line = RespWriter.errorLine(error);
-      last = channel.alloc().ioBuffer((int) line.size());
-      line.moveTo(last, (int) line.size());
-    }
+  static void begin(ClientSocket channel, @Nullable String error, boolean linger) {
+    ByteBuf last =
+        error == null ? Unpooled.EMPTY_BUFFER : Unpooled.wrappedBuffer(RespWriter.errorLine(error));
     Farewell farewell = new Farewell();
     channel.pipeline().addLast(farewell);
     channel.config().setAutoRead(true);
@@ -42,9 +36,7 @@ final class Farewell extends ChannelInboundHandlerAdapter {
   }
 
   @Override
-  public void channelRead(ChannelHandlerContext context, Object message) {
-    ReferenceCountUtil.release(message);
-  }
+  public void channelRead(ChannelHandlerContext context, Object discarded) {}
 
   @Override
   public void userEventTriggered(ChannelHandlerContext context, Object event) {
@@ -58,14 +50,14 @@ final class Farewell extends ChannelInboundHandlerAdapter {
     context.close();
   }
 
-  private void endOutput(SocketChannel channel, boolean linger) {
+  private void endOutput(ClientSocket channel, boolean linger) {
     outputEnded = true;
     if (linger && !channel.isInputShutdown()) {
       channel.shutdownOutput();
-      var deadline = channel.eventLoop().schedule(() -> channel.close(), LINGER_SECONDS, SECONDS);
+      var deadline = channel.eventLoop().schedule(channel::closeNow, LINGER_SECONDS, SECONDS);
       channel.closeFuture().addListener(closed -> deadline.cancel(false));
     } else {
-      channel.close();
+      channel.closeNow();
     }
   }
 }

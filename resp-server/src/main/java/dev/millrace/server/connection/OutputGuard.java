@@ -1,0 +1,46 @@
+package dev.millrace.server.connection;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.config.OutputLimit;
+
+/** Holds one connection to {@code client-output-buffer-limit}. The engine's holder may call. */
+final class OutputGuard {
+  /** One client may not fill the heap, whatever the setting allows. */
+  private static final long HEAP_SHARE_BYTES = Runtime.getRuntime().maxMemory() / 3;
+
+  private final Engine engine;
+  private long overSoftLimitSinceNanos;
+  private volatile boolean overSoftLimit;
+  private boolean tripped;
+
+  OutputGuard(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** Returns whether a limit is broken, or ever was. */
+  boolean check(long unsentBytes, boolean subscriber) {
+    OutputLimit limit = engine.settings().outputLimit(subscriber);
+    boolean over = limit.softBytes() > 0 && unsentBytes >= limit.softBytes();
+    if (over != overSoftLimit) {
+      overSoftLimit = over;
+      overSoftLimitSinceNanos = engine.clock().monotonicNanos();
+    } else if (over) {
+      long overNanos = engine.clock().monotonicNanos() - overSoftLimitSinceNanos;
+      tripped |= NANOSECONDS.toSeconds(overNanos) >= limit.softSeconds();
+    }
+    tripped |= limit.hardBytes() > 0 && unsentBytes >= limit.hardBytes();
+    tripped |= unsentBytes >= HEAP_SHARE_BYTES;
+    return tripped;
+  }
+
+  boolean isTripped() {
+    return tripped;
+  }
+
+  /** As of the last check. Any thread may call. */
+  boolean isOverSoftLimit() {
+    return overSoftLimit;
+  }
+}

@@ -1,0 +1,45 @@
+package dev.millrace.server.connection;
+
+import dev.millrace.server.codec.ByteQueue;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
+import java.nio.ByteBuffer;
+
+/**
+ * The native memory through which all sockets of one loop read and write. Its content is used up
+ * before the next system call, so no buffer is allocated for one. Only that loop may use it.
+ */
+final class TransferBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
+  private static final int BYTES = 128 * 1024;
+  private static final int READS_PER_PASS = 2;
+
+  private final ByteBuffer outbound = ByteBuffer.allocateDirect(BYTES);
+  private final ByteBuf inbound = Unpooled.unreleasableBuffer(Unpooled.wrappedBuffer(outbound));
+
+  TransferBuffer() {
+    super(READS_PER_PASS);
+  }
+
+  /** Takes as much as fits. The result is good until the loop's next read or write. */
+  ByteBuffer fillFrom(ByteQueue bytes) {
+    bytes.moveTo(outbound.clear());
+    return outbound.flip();
+  }
+
+  @Override
+  public ExtendedHandle newHandle() {
+    return new MaxMessageHandle() {
+      @Override
+      public int guess() {
+        return BYTES;
+      }
+
+      @Override
+      public ByteBuf allocate(ByteBufAllocator unused) {
+        return inbound.clear();
+      }
+    };
+  }
+}

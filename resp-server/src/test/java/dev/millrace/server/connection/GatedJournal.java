@@ -1,0 +1,93 @@
+package dev.millrace.server.connection;
+
+import dev.millrace.broker.journal.Durability;
+import dev.millrace.broker.journal.Journal;
+import dev.millrace.broker.journal.JournalStatus;
+import dev.millrace.broker.journal.JournaledState;
+import dev.millrace.broker.journal.NoJournal;
+import dev.millrace.broker.journal.SyncPolicy;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A journal whose records stay pending until the test settles them. */
+final class GatedJournal implements Journal {
+  private record Waiter(long position, Runnable signal) {}
+
+  private final Journal nothing = new NoJournal();
+  private final List<Durability> positions = new ArrayList<>(List.of(Durability.DURABLE));
+  private final List<Waiter> waiters = new ArrayList<>();
+
+  synchronized void settle(long position, Durability outcome) {
+    positions.set((int) position, outcome);
+    List<Waiter> all = List.copyOf(waiters);
+    waiters.clear();
+    all.forEach(waiter -> whenSettled(waiter.position(), waiter.signal()));
+  }
+
+  @Override
+  public void open(JournaledState state) {
+    nothing.open(state);
+  }
+
+  @Override
+  public boolean keepsRecords() {
+    return true;
+  }
+
+  @Override
+  public synchronized long append(byte[] record, int length) {
+    positions.add(Durability.PENDING);
+    return readBarrier();
+  }
+
+  @Override
+  public synchronized long readBarrier() {
+    return positions.size() - 1;
+  }
+
+  @Override
+  public synchronized Durability durability(long position) {
+    return positions.get((int) position);
+  }
+
+  @Override
+  public synchronized void whenSettled(long position, Runnable signal) {
+    if (durability(position) == Durability.PENDING) {
+      waiters.add(new Waiter(position, signal));
+    } else {
+      signal.run();
+    }
+  }
+
+  @Override
+  public String writeRefusal() {
+    return null;
+  }
+
+  @Override
+  public void awaitCapacity() {}
+
+  @Override
+  public void reset(Throwable cause) {
+    throw new AssertionError(cause);
+  }
+
+  @Override
+  public void syncPolicy(SyncPolicy policy) {}
+
+  @Override
+  public void snapshotThreshold(long minimumBytes, int growthPercent) {}
+
+  @Override
+  public boolean startSnapshot() {
+    return false;
+  }
+
+  @Override
+  public JournalStatus status() {
+    return nothing.status();
+  }
+
+  @Override
+  public void close() {}
+}
