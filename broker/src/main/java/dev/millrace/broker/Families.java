@@ -12,6 +12,7 @@ import dev.millrace.broker.command.family.SortedSetCommands;
 import dev.millrace.broker.command.family.StringCommands;
 import dev.millrace.broker.command.family.SubstringCommands;
 import dev.millrace.broker.command.family.TransactionCommands;
+import dev.millrace.broker.command.family.stream.StreamCommands;
 import dev.millrace.broker.config.Host;
 import dev.millrace.broker.script.Scripting;
 import org.jspecify.annotations.Nullable;
@@ -26,6 +27,7 @@ final class Families {
     StringCommands.install(engine);
     ListCommands.install(engine);
     SortedSetCommands.install(engine);
+    StreamCommands.install(engine);
     SubstringCommands.install(engine);
     CounterCommands.install(engine);
     DatabaseCommands.install(engine);

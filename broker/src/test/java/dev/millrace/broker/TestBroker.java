@@ -148,6 +148,12 @@ public final class TestBroker implements AutoCloseable {
       case "hash" -> reader.call("HGETALL", key).asMap();
       case "set" -> new HashSet<>(reader.call("SMEMBERS", key).asList());
       case "zset" -> reader.call("ZRANGE", key, 0, -1, "WITHSCORES");
+      // A consumer's seen time is left out because an empty read is not journalled.
+      case "stream" ->
+          reader
+              .call("XINFO", "STREAM", key, "FULL", "COUNT", 0)
+              .toString()
+              .replaceAll("seen-time\\W+\\d+", "");
       default -> throw new AssertionError("no way to read a " + type);
     };
   }

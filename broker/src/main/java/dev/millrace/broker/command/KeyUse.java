@@ -9,6 +9,7 @@ public enum KeyUse {
   INSERT("RW insert"),
   UPDATE("RW update"),
   DELETE("RW delete"),
+  UPDATE_DELETE("RW update delete"),
   READ_INSERT("RW access insert"),
   READ_UPDATE("RW access update"),
   READ_DELETE("RW access delete"),

@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Every setting. Those that take effect are declared here. */
 public final class Directives {
+  public static final int MAX_STREAM_IDMP_DURATION = 86_400;
+  public static final int MAX_STREAM_IDMP_MAXSIZE = 10_000;
+
   private static final long MEBIBYTE = 1 << 20;
   private static final Syntax<String> GATE = oneOf("no", "yes", "local");
 
@@ -78,6 +81,14 @@ public final class Directives {
       new Setting<>("databases", AT_START, integer(1, Keyspace.DATABASE_COUNT), "16");
   public static final Setting<Long> BUSY_REPLY_THRESHOLD =
       new Setting<>("busy-reply-threshold lua-time-limit", LIVE, LARGE_COUNT, "5000");
+  public static final Setting<Long> STREAM_NODE_MAX_ENTRIES =
+      new Setting<>("stream-node-max-entries", LIVE, LARGE_COUNT, "100");
+  public static final Setting<Long> STREAM_NODE_MAX_BYTES =
+      new Setting<>("stream-node-max-bytes", LIVE, BYTES, "4096");
+  public static final Setting<Long> STREAM_IDMP_DURATION =
+      new Setting<>("stream-idmp-duration", LIVE, integer(1, MAX_STREAM_IDMP_DURATION), "100");
+  public static final Setting<Long> STREAM_IDMP_MAXSIZE =
+      new Setting<>("stream-idmp-maxsize", LIVE, integer(1, MAX_STREAM_IDMP_MAXSIZE), "100");
   public static final Setting<String> LOGFILE = new Setting<>("logfile", AT_START, TEXT, "");
   public static final Setting<String> LOGLEVEL =
       new Setting<>(
@@ -130,6 +141,10 @@ public final class Directives {
                   AUTO_AOF_REWRITE_MIN_SIZE,
                   DATABASES,
                   BUSY_REPLY_THRESHOLD,
+                  STREAM_NODE_MAX_ENTRIES,
+                  STREAM_NODE_MAX_BYTES,
+                  STREAM_IDMP_DURATION,
+                  STREAM_IDMP_MAXSIZE,
                   LOGFILE,
                   LOGLEVEL,
                   PIDFILE,

@@ -73,9 +73,6 @@ final class ForeignDirectives {
         set-max-listpack-value=64
         zset-max-listpack-entries zset-max-ziplist-entries=128
         list-compress-depth=0
-        stream-node-max-entries=100
-        stream-idmp-duration=100
-        stream-idmp-maxsize=100
         array-slice-size=4096
         array-sparse-kmax=10
         array-sparse-kmin=5
@@ -87,7 +84,6 @@ final class ForeignDirectives {
         hash-max-listpack-value hash-max-ziplist-value=64
         zset-max-listpack-value zset-max-ziplist-value=64
         hll-sparse-max-bytes=3000
-        stream-node-max-bytes=4096
         """);
     add(NO_EFFECT, SIGNED, "list-max-listpack-size list-max-ziplist-size=-2");
   }

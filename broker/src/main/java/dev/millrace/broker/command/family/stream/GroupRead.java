@@ -1,0 +1,142 @@
+package dev.millrace.broker.command.family.stream;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.types.stream.EntryCursor;
+import dev.millrace.broker.types.stream.EntryLog;
+import dev.millrace.broker.types.stream.GroupEditor;
+import dev.millrace.broker.types.stream.PendingEntry;
+import dev.millrace.broker.types.stream.StreamConsumer;
+import dev.millrace.broker.types.stream.StreamId;
+import dev.millrace.broker.types.stream.StreamValue;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What {@code XREADGROUP} does with one of its streams. Making it checks and changes nothing. */
+final class GroupRead {
+  final byte[] key;
+  private final Call call;
+  private final ReadOptions options;
+  private final GroupEditor editor;
+  private final EntryLog entries;
+
+  /** The id after which the consumer's own pending entries are wanted; null for new entries. */
+  private final @Nullable StreamId historyAfter;
+
+  /** The pending entries that are delivered again, as they were before. */
+  private final List<PendingEntry> repeats = new ArrayList<>();
+
+  private StreamId newAfter = StreamId.MIN;
+  private int newCount;
+
+  GroupRead(Call call, ReadOptions options, int streamIndex) {
+    this.call = call;
+    this.options = options;
+    key = options.keys.get(streamIndex);
+    StreamValue stream = call.db().write(key, StreamValue.TYPE);
+    GroupEditor found = stream == null ? null : stream.editGroup(options.group);
+    if (found == null) {
+      throw Streams.noKeyOrGroup(key, options.group, " in XREADGROUP with GROUP option");
+    }
+    editor = found;
+    entries = found.stream().entries();
+    historyAfter = historyStart(call.arg(options.firstId + streamIndex));
+  }
+
+  /** Delivers, and says whether the reply has a part for this stream. */
+  boolean run() {
+    StreamConsumer consumer = Streams.askingConsumer(call, key, editor, options.consumer);
+    if (historyAfter != null) {
+      repeatHistory(consumer, historyAfter);
+      return true;
+    }
+    if (options.claims()) {
+      claimIdle(consumer);
+    }
+    newAfter = editor.group().lastDeliveredId();
+    newCount = entries.countAfter(newAfter, options.limit - repeats.size());
+    if (newCount > 0) {
+      editor.deliver(consumer, newCount, options.awaitAck, call.nowMillis());
+    }
+    return newCount > 0 || !repeats.isEmpty();
+  }
+
+  void writeTo(ReplySink reply) {
+    if (historyAfter != null) {
+      reply.array(repeats.size());
+      repeats.forEach(pending -> Streams.writeEntry(reply, entries, pending.id()));
+    } else if (options.claims()) {
+      writeWithDeliveries(reply);
+    } else {
+      entries.writeTo(reply, newAfter.next(), newCount, false);
+    }
+  }
+
+  private void repeatHistory(StreamConsumer consumer, StreamId after) {
+    if (!after.equals(StreamId.MAX)) {
+      consumer.pending().visitFrom(after.next(), this::addRepeat);
+    }
+    for (PendingEntry pending : repeats) {
+      if (entries.contains(pending.id())) {
+        editor.assign(pending.id(), consumer, call.nowMillis(), pending.nextDeliveries());
+      }
+    }
+  }
+
+  private void claimIdle(StreamConsumer consumer) {
+    long nowMillis = call.nowMillis();
+    editor
+        .group()
+        .visitByIdleness(
+            pending ->
+                pending.isIdleFor(options.claimIdleMillis, nowMillis)
+                    && (!entries.contains(pending.id()) || addRepeat(pending)));
+    for (PendingEntry pending : repeats) {
+      editor.assign(pending.id(), consumer, nowMillis, pending.nextDeliveries());
+    }
+    if (!repeats.isEmpty()) {
+      editor.markActive(consumer, nowMillis);
+    }
+  }
+
+  /** Adds one, and says whether there is room for more. */
+  private boolean addRepeat(PendingEntry pending) {
+    repeats.add(pending);
+    return repeats.size() < options.limit;
+  }
+
+  private void writeWithDeliveries(ReplySink reply) {
+    reply.array(repeats.size() + newCount);
+    for (PendingEntry pending : repeats) {
+      EntryCursor entry = requireNonNull(entries.find(pending.id()));
+      write(reply, entry, pending.idleMillis(call.nowMillis()), pending.deliveries());
+    }
+    EntryCursor cursor = entries.upFrom(newAfter.next());
+    for (int i = 0; i < newCount && cursor.advance(); i++) {
+      write(reply, cursor, 0, 0);
+    }
+  }
+
+  private static void write(ReplySink reply, EntryCursor entry, long idleMillis, long deliveries) {
+    reply.array(4);
+    entry.writeTo(reply);
+    reply.integer(idleMillis);
+    reply.integer(deliveries);
+  }
+
+  private static @Nullable StreamId historyStart(byte[] text) {
+    if (Ids.is(text, '$') || Ids.is(text, '+')) {
+      throw new ErrorReply(
+          ("ERR The %1$s ID is meaningless in the context of XREADGROUP: you want to read the"
+                  + " history of this consumer by specifying a proper ID, or use the > ID to get"
+                  + " new messages. The %1$s ID would just return an empty result set.")
+              .formatted(Bytes.text(text)));
+    }
+    return Ids.is(text, '>') ? null : Ids.exact(text);
+  }
+}
