@@ -2,9 +2,12 @@ package dev.millrace.broker;
 
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.admin.AdminCommands;
+import dev.millrace.broker.command.family.BitmapCommands;
 import dev.millrace.broker.command.family.CounterCommands;
 import dev.millrace.broker.command.family.DatabaseCommands;
 import dev.millrace.broker.command.family.ExpireCommands;
+import dev.millrace.broker.command.family.GeoCommands;
+import dev.millrace.broker.command.family.HyperLogLogCommands;
 import dev.millrace.broker.command.family.KeyCommands;
 import dev.millrace.broker.command.family.ListCommands;
 import dev.millrace.broker.command.family.PubSubCommands;
@@ -28,6 +31,9 @@ final class Families {
     ListCommands.install(engine);
     SortedSetCommands.install(engine);
     StreamCommands.install(engine);
+    GeoCommands.install(engine);
+    BitmapCommands.install(engine);
+    HyperLogLogCommands.install(engine);
     SubstringCommands.install(engine);
     CounterCommands.install(engine);
     DatabaseCommands.install(engine);

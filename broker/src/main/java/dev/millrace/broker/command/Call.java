@@ -7,6 +7,7 @@ import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One command as its handler sees it. Argument 0 is the name. No argument's bytes may change. */
 public final class Call {
@@ -92,6 +93,16 @@ public final class Call {
   /** Whether the argument is this keyword, and at least {@code values} arguments follow it. */
   public boolean is(int position, String upperCaseKeyword, int values) {
     return position + values < args.length && is(position, upperCaseKeyword);
+  }
+
+  /** The choice whose name the argument spells, in any letter case. */
+  public <E extends Enum<E>> @Nullable E keyword(int position, E[] choices) {
+    for (E choice : choices) {
+      if (is(position, choice.name())) {
+        return choice;
+      }
+    }
+    return null;
   }
 
   public long longArg(int position) {

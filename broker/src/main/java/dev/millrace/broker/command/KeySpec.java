@@ -61,6 +61,19 @@ public sealed interface KeySpec {
     }
   }
 
+  /** The key after a keyword that may be missing, sought from {@code start}. */
+  record OneAfter(String keyword, int start, KeyUse use) implements KeySpec {
+    @Override
+    public boolean locate(byte[][] args, IntConsumer positions) {
+      for (int position = start; position < args.length - 1; position++) {
+        if (Bytes.spell(args[position], keyword)) {
+          positions.accept(++position);
+        }
+      }
+      return true;
+    }
+  }
+
   private static boolean each(int first, long last, int step, byte[][] args, IntConsumer out) {
     if (last >= args.length) {
       return false;

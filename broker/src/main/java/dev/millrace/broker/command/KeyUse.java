@@ -6,6 +6,7 @@ import java.util.List;
 public enum KeyUse {
   INSPECT("RO"),
   READ("RO access"),
+  READ_AND_CACHE("RW access"),
   INSERT("RW insert"),
   UPDATE("RW update"),
   DELETE("RW delete"),

@@ -12,6 +12,7 @@ public final class StringValue extends Value {
       new ValueType<>("string", 0, StringValue.class, seed -> new StringValue(Bytes.EMPTY));
 
   private static final int WRITE_AT = 0;
+  private static final int SPLICE = 1;
   private static final int OBJECT_BYTES = 32;
 
   private byte[] array;
@@ -42,6 +43,11 @@ public final class StringValue extends Value {
     return length;
   }
 
+  /** The unsigned byte at a position inside the string. */
+  public int byteAt(int position) {
+    return array[offset + position] & 0xFF;
+  }
+
   public byte[] toBytes() {
     return Arrays.copyOfRange(array, offset, offset + length);
   }
@@ -57,17 +63,22 @@ public final class StringValue extends Value {
   /** Overwrites from {@code position} on, padding any gap with zeros. */
   public void writeAt(int position, byte[] bytes) {
     int newLength = Math.max(length, position + bytes.length);
-    if (!ownsArray || newLength > array.length) {
-      // Spare room in proportion keeps a run of appends linear.
-      long spare = length > 0 && newLength > length ? newLength / 4 + 16 : 0;
-      byte[] grown = new byte[(int) Math.min(newLength + spare, Integer.MAX_VALUE - 16)];
-      System.arraycopy(array, offset, grown, 0, length);
-      array = grown;
-      offset = 0;
-      ownsArray = true;
-    }
+    makeWritable(newLength);
     record(WRITE_AT).putLong(position).putBytes(bytes);
     System.arraycopy(bytes, 0, array, position, bytes.length);
+    length = newLength;
+  }
+
+  /** Replaces {@code removed} bytes from {@code position} on, moving the bytes after them. */
+  public void splice(int position, int removed, byte[] bytes) {
+    int newLength = length - removed + bytes.length;
+    makeWritable(Math.max(length, newLength));
+    record(SPLICE).putLong(position).putLong(removed).putBytes(bytes);
+    int kept = position + removed;
+    System.arraycopy(array, kept, array, position + bytes.length, length - kept);
+    System.arraycopy(bytes, 0, array, position, bytes.length);
+    // A later write beyond the end counts on the spare room being zeros.
+    Arrays.fill(array, Math.min(newLength, length), length, (byte) 0);
     length = newLength;
   }
 
@@ -94,14 +105,27 @@ public final class StringValue extends Value {
 
   @Override
   public void replay(int operation, EffectReader fields) {
-    if (operation != WRITE_AT) {
-      throw unknownOperation(operation);
+    switch (operation) {
+      case WRITE_AT -> writeAt(fields.getInt(), fields.getBytes());
+      case SPLICE -> splice(fields.getInt(), fields.getInt(), fields.getBytes());
+      default -> throw unknownOperation(operation);
     }
-    writeAt(fields.getInt(), fields.getBytes());
   }
 
   @Override
   public void describe(EffectSink out) {
     out.begin(WRITE_AT).putLong(0).putBytes(array, offset, length);
+  }
+
+  private void makeWritable(int newLength) {
+    if (!ownsArray || newLength > array.length) {
+      // Spare room in proportion keeps a run of appends linear.
+      long spare = length > 0 && newLength > length ? newLength / 4 + 16 : 0;
+      byte[] grown = new byte[(int) Math.min(newLength + spare, Integer.MAX_VALUE - 16)];
+      System.arraycopy(array, offset, grown, 0, length);
+      array = grown;
+      offset = 0;
+      ownsArray = true;
+    }
   }
 }

@@ -65,11 +65,10 @@ final class Combination {
       return next;
     }
     if (operator != Operator.DIFFERENCE && call.is(position, "AGGREGATE", 1)) {
-      for (Aggregate candidate : Aggregate.values()) {
-        if (call.is(position + 1, candidate.name())) {
-          aggregate = candidate;
-          return position + 2;
-        }
+      Aggregate named = call.keyword(position + 1, Aggregate.values());
+      if (named != null) {
+        aggregate = named;
+        return position + 2;
       }
     }
     throw ErrorReply.syntax();

@@ -46,6 +46,22 @@ final class ScoreUpdate {
     run(scores, first + 1, 2);
   }
 
+  void addPlaces() {
+    int first = 2;
+    while (first < call.count() && readPlaceOption(first)) {
+      first++;
+    }
+    int argumentsLeft = call.count() - first;
+    if (argumentsLeft == 0 || argumentsLeft % 3 != 0 || (onlyNew && onlyPresent)) {
+      throw ErrorReply.syntax();
+    }
+    double[] scores = new double[argumentsLeft / 3];
+    for (int i = 0; i < scores.length; i++) {
+      scores[i] = GeoArguments.place(call, first + 3 * i).score();
+    }
+    run(scores, first + 2, 3);
+  }
+
   /** Gives the scores to the members that stand {@code step} apart among the arguments. */
   private void run(double[] scores, int firstMember, int step) {
     byte[] key = call.arg(1);
@@ -65,21 +81,28 @@ final class ScoreUpdate {
     }
   }
 
-  private boolean readOption(int position) {
+  private boolean readPlaceOption(int position) {
     if (call.is(position, "NX")) {
       onlyNew = true;
     } else if (call.is(position, "XX")) {
       onlyPresent = true;
-    } else if (call.is(position, "GT")) {
+    } else if (call.is(position, "CH")) {
+      countsMoved = true;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  private boolean readOption(int position) {
+    if (call.is(position, "GT")) {
       onlyHigher = true;
     } else if (call.is(position, "LT")) {
       onlyLower = true;
-    } else if (call.is(position, "CH")) {
-      countsMoved = true;
     } else if (call.is(position, "INCR")) {
       increments = true;
     } else {
-      return false;
+      return readPlaceOption(position);
     }
     return true;
   }

@@ -1,8 +1,6 @@
 package dev.millrace.broker.command.family;
 
-import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Doubles;
-import dev.millrace.broker.bytes.FloatLiteral;
 import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.types.SortedSetValue;
@@ -54,19 +52,8 @@ interface SortedSetRange {
     return bound.length > 0 && bound[0] == '(';
   }
 
-  /** A bound is read more leniently than a score: it may be empty, indented or out of range. */
   private static double scoreBound(byte[] bound) {
-    int start = isOpen(bound) ? 1 : 0;
-    String error = "ERR min or max is not a float";
-    if (Longs.isValid(bound, start, bound.length - start)) {
-      return (double) Longs.parse(bound, start, bound.length - start, error);
-    }
-    String text = Bytes.excerpt(bound, bound.length).substring(start);
-    FloatLiteral literal = FloatLiteral.scan(Bytes.of(text.isEmpty() ? "0" : text.stripLeading()));
-    if (literal == null) {
-      throw new ErrorReply(error);
-    }
-    return Doubles.valueOf(literal);
+    return Doubles.parseBound(bound, isOpen(bound) ? 1 : 0, "ERR min or max is not a float");
   }
 
   private static byte[] checkedLexBound(byte[] bound) {

@@ -1,0 +1,132 @@
+package dev.millrace.broker.command.family;
+
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.geo.Place;
+import dev.millrace.broker.pubsub.Event;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.types.ScoredMember;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The members that a {@link GeoQuery} finds, and the options that say what becomes of them. */
+final class GeoResults {
+  private record Match(ScoredMember member, double distance) {}
+
+  private static final Comparator<Match> NEAREST_FIRST =
+      Comparator.comparingDouble(Match::distance);
+  private static final long UNLIMITED = Long.MAX_VALUE;
+
+  byte @Nullable [] destination;
+  boolean storesDistances;
+
+  private final Call call;
+  private final List<Match> matches = new ArrayList<>();
+  private @Nullable Comparator<Match> order;
+  private long count = UNLIMITED;
+  private boolean takesAny;
+  private boolean withDistance;
+  private boolean withHash;
+  private boolean withPlace;
+
+  GeoResults(Call call) {
+    this.call = call;
+  }
+
+  /** Reads an option, and returns the position of its last argument. */
+  int readOption(int position) {
+    if (call.is(position, "COUNT", 1)) {
+      count = Math.min(call.longArg(position + 1), Integer.MAX_VALUE);
+      if (count < 1) {
+        throw new ErrorReply("ERR COUNT must be > 0");
+      }
+      return position + 1;
+    }
+    switch (call.text(position).toUpperCase(Locale.ROOT)) {
+      case "WITHDIST" -> withDistance = true;
+      case "WITHHASH" -> withHash = true;
+      case "WITHCOORD" -> withPlace = true;
+      case "ANY" -> takesAny = true;
+      case "ASC" -> order = NEAREST_FIRST;
+      case "DESC" -> order = NEAREST_FIRST.reversed();
+      default -> throw ErrorReply.syntax();
+    }
+    return position;
+  }
+
+  void checkStorable(String storer) {
+    if (destination != null && details() > 0) {
+      throw new ErrorReply(
+          "ERR " + storer + " is not compatible with WITHDIST, WITHHASH and WITHCOORD options");
+    }
+  }
+
+  /** Ends the options. */
+  void begin() {
+    if (takesAny && count == UNLIMITED) {
+      throw new ErrorReply("ERR the ANY argument requires COUNT argument");
+    }
+    if (order == null && count != UNLIMITED && !takesAny) {
+      order = NEAREST_FIRST;
+    }
+  }
+
+  /** Takes a match, and says whether more are wanted. */
+  boolean add(byte[] member, double score, double distance) {
+    matches.add(new Match(new ScoredMember(member, score), distance));
+    // Trimming as it goes keeps the sorting in proportion to the count.
+    if (matches.size() / 2 > count) {
+      sortAndTrim();
+    }
+    return !takesAny || matches.size() < count;
+  }
+
+  /** Stores the matches or replies with them. */
+  void finish(Event stored) {
+    sortAndTrim();
+    if (destination == null) {
+      call.reply().array(matches.size());
+      matches.forEach(this::write);
+      return;
+    }
+    List<ScoredMember> members = new ArrayList<>();
+    for (Match match : matches) {
+      members.add(
+          storesDistances ? new ScoredMember(match.member.key(), match.distance) : match.member);
+    }
+    SortedSetAlgebraCommands.store(call, destination, members, stored);
+  }
+
+  private void sortAndTrim() {
+    if (order != null) {
+      matches.sort(order);
+    }
+    if (matches.size() > count) {
+      matches.subList((int) count, matches.size()).clear();
+    }
+  }
+
+  private void write(Match match) {
+    ReplySink reply = call.reply();
+    if (details() > 0) {
+      reply.array(1 + details());
+    }
+    reply.bulk(match.member.key());
+    if (withDistance) {
+      GeoArguments.writeDistance(reply, match.distance);
+    }
+    if (withHash) {
+      reply.integer((long) match.member.score());
+    }
+    if (withPlace) {
+      GeoArguments.writePlace(reply, Place.ofScore(match.member.score()));
+    }
+  }
+
+  private int details() {
+    return (withDistance ? 1 : 0) + (withHash ? 1 : 0) + (withPlace ? 1 : 0);
+  }
+}

@@ -1,0 +1,115 @@
+package dev.millrace.broker.types;
+
+import dev.millrace.broker.bytes.Bytes;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
+
+/** A string seen as bits, from each byte's highest down. The bits after its end are zeros. */
+public record Bitmap(StringValue string) {
+  /** What {@link #find} gives when no bit matches, as in the protocol. */
+  public static final long NOT_FOUND = -1;
+
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
+
+  /** The unsigned number in {@code width} bits, at most 64. */
+  public long get(long position, int width) {
+    long field = 0;
+    for (long at = position, end = position + width; at < end; ) {
+      int taken = bitsInByte(at, end);
+      int unread = Byte.SIZE - (int) (at & 7) - taken;
+      field = field << taken | (byteAt(at >> 3) >> unread & ((1 << taken) - 1));
+      at += taken;
+    }
+    return field;
+  }
+
+  /** Stores the lowest {@code width} bits of a number, and says whether the string changed. */
+  public boolean set(long position, int width, long field) {
+    long end = position + width;
+    byte[] bytes = new byte[bytesFor(end) - (int) (position >> 3)];
+    boolean changed = bytesFor(end) > string.length();
+    long at = position;
+    for (int i = 0; i < bytes.length; i++) {
+      int taken = bitsInByte(at, end);
+      int unwritten = Byte.SIZE - (int) (at & 7) - taken;
+      int mask = ((1 << taken) - 1) << unwritten;
+      int old = byteAt(at >> 3);
+      at += taken;
+      int updated = (old & ~mask) | ((int) (field >>> (end - at)) << unwritten & mask);
+      changed |= updated != old;
+      bytes[i] = (byte) updated;
+    }
+    if (changed) {
+      string.writeAt((int) (position >> 3), bytes);
+    }
+    return changed;
+  }
+
+  /** Pads the string until it holds this many bits, and says whether it had to. */
+  public boolean growTo(long bits) {
+    boolean grows = bytesFor(bits) > string.length();
+    if (grows) {
+      string.writeAt(bytesFor(bits), Bytes.EMPTY);
+    }
+    return grows;
+  }
+
+  /** Counts the ones from {@code from} up to but without {@code to}, all inside the string. */
+  public long count(long from, long to) {
+    if (from >= to) {
+      return 0;
+    }
+    int head = bitsInByte(from, to);
+    int firstByte = bytesFor(from + head);
+    int words = (int) ((to - from - head) / Long.SIZE);
+    long tail = from + head + (long) words * Long.SIZE;
+    long count = Long.bitCount(get(from, head));
+    count += Long.bitCount(get(tail, (int) (to - tail)));
+    byte[] array = string.array();
+    int start = string.offset() + firstByte;
+    for (int word = 0; word < words; word++) {
+      count += Long.bitCount((long) WORDS.get(array, start + word * Long.BYTES));
+    }
+    return count;
+  }
+
+  /** The first such bit from {@code from} up to but without {@code to}, all inside the string. */
+  public long find(boolean one, long from, long to) {
+    long other = one ? 0 : -1L;
+    for (long at = from; at < to; ) {
+      int taken = bitsInByte(at, to);
+      long matches = (get(at, taken) ^ other) << (Long.SIZE - taken);
+      if (matches != 0) {
+        return at + Long.numberOfLeadingZeros(matches);
+      }
+      at += taken;
+      at += (long) Long.SIZE * leadingWords(other, (int) (at >> 3), (int) ((to - at) / Long.SIZE));
+    }
+    return NOT_FOUND;
+  }
+
+  private int leadingWords(long pattern, int firstByte, int limit) {
+    byte[] array = string.array();
+    int start = string.offset() + firstByte;
+    int words = 0;
+    while (words < limit && (long) WORDS.get(array, start + words * Long.BYTES) == pattern) {
+      words++;
+    }
+    return words;
+  }
+
+  private int byteAt(long index) {
+    return index < string.length() ? string.byteAt((int) index) : 0;
+  }
+
+  /** How many of the bits from {@code at} up to {@code end} lie in the byte of the first. */
+  private static int bitsInByte(long at, long end) {
+    return (int) Math.min(Byte.SIZE - (at & 7), end - at);
+  }
+
+  private static int bytesFor(long bits) {
+    return (int) ((bits + 7) >> 3);
+  }
+}

@@ -1,0 +1,85 @@
+package dev.millrace.broker.types.hyperloglog;
+
+import static dev.millrace.broker.types.hyperloglog.HyperLogLog.REGISTERS;
+import static dev.millrace.broker.types.hyperloglog.HyperLogLog.RUN_BITS;
+
+/**
+ * How many registers hold each value, and the count that follows by the improved estimator in Otmar
+ * Ertl's "New cardinality estimation algorithms for HyperLogLog sketches" (2017).
+ */
+final class Histogram {
+  private static final int VALUES = 64;
+  private static final int LANES = 4;
+  private static final double ALPHA = 0.5 / Math.log(2);
+
+  /** Neighbouring registers are often equal, and would each wait for one counter. */
+  private final int[] counts = new int[VALUES * LANES];
+
+  /** Of registers that lie one to a byte. */
+  static Histogram of(byte[] registers) {
+    Histogram histogram = new Histogram();
+    for (int i = 0; i < registers.length; i += LANES) {
+      histogram.addFour(registers[i], registers[i + 1], registers[i + 2], registers[i + 3]);
+    }
+    return histogram;
+  }
+
+  void add(int value, int registers) {
+    counts[value] += registers;
+  }
+
+  void addFour(int first, int second, int third, int fourth) {
+    counts[first & (VALUES - 1)]++;
+    counts[VALUES + (second & (VALUES - 1))]++;
+    counts[2 * VALUES + (third & (VALUES - 1))]++;
+    counts[3 * VALUES + (fourth & (VALUES - 1))]++;
+  }
+
+  long estimate() {
+    double registers = REGISTERS;
+    double sum = registers * tau((registers - countOf(RUN_BITS + 1)) / registers);
+    for (int value = RUN_BITS; value > 0; value--) {
+      sum = (sum + countOf(value)) / 2;
+    }
+    sum += registers * sigma(countOf(0) / registers);
+    return Math.round(ALPHA * registers * registers / sum);
+  }
+
+  private int countOf(int value) {
+    int count = 0;
+    for (int lane = 0; lane < LANES; lane++) {
+      count += counts[lane * VALUES + value];
+    }
+    return count;
+  }
+
+  /** Corrects for the share of registers that are still zero. */
+  private static double sigma(double share) {
+    if (share == 1) {
+      return Double.POSITIVE_INFINITY;
+    }
+    double sum = share;
+    double power = share;
+    for (double weight = 1, previous = Double.NaN; sum != previous; weight *= 2) {
+      previous = sum;
+      power *= power;
+      sum += power * weight;
+    }
+    return sum;
+  }
+
+  /** Corrects for saturated registers, given the share of the others. */
+  private static double tau(double share) {
+    if (share == 0 || share == 1) {
+      return 0;
+    }
+    double sum = 1 - share;
+    double root = share;
+    for (double weight = 0.5, previous = Double.NaN; sum != previous; weight /= 2) {
+      previous = sum;
+      root = Math.sqrt(root);
+      sum -= (1 - root) * (1 - root) * weight;
+    }
+    return sum / 3;
+  }
+}

@@ -1,0 +1,145 @@
+package dev.millrace.broker.types.hyperloglog;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.types.StringValue;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import org.apache.commons.codec.digest.MurmurHash2;
+
+/**
+ * A string seen as a sketch of how many distinct elements were added to it.
+ *
+ * <p>It starts with {@code HYLL}, a byte that names the encoding, three unused bytes, and the last
+ * count in eight bytes, lowest first, whose highest bit marks it as stale. The registers follow, as
+ * {@link SparseRegisters} while they are few and as {@link DenseRegisters} after that. Users can
+ * write any bytes there, so nothing in the string is trusted.
+ */
+public final class HyperLogLog {
+  static final int HEADER_BYTES = 16;
+  static final int INDEX_BITS = 14;
+  static final int REGISTERS = 1 << INDEX_BITS;
+
+  /** The bits of a hash in which its run of zeros is measured. */
+  static final int RUN_BITS = Long.SIZE - INDEX_BITS;
+
+  private static final byte[] MAGIC = Bytes.of("HYLL");
+  private static final int ENCODING_AT = 4;
+  private static final int COUNT_AT = 8;
+  private static final int STALE_AT = 15;
+  private static final byte DENSE = 0;
+  private static final byte SPARSE = 1;
+  private static final int STALE_BIT = 0x80;
+  private static final int HASH_SEED = 0xadc83b19;
+
+  private final StringValue string;
+
+  /** Checks the header, and throws the error reply for a string that is no sketch. */
+  public HyperLogLog(StringValue string) {
+    this.string = string;
+    int start = string.offset();
+    if (string.length() < HEADER_BYTES
+        || !Arrays.equals(string.array(), start, start + MAGIC.length, MAGIC, 0, MAGIC.length)
+        || (isDense()
+            ? string.length() != HEADER_BYTES + DenseRegisters.BYTES
+            : string.byteAt(ENCODING_AT) != SPARSE)) {
+      throw new ErrorReply("WRONGTYPE Key is not a valid HyperLogLog string value.");
+    }
+  }
+
+  /** The string of a sketch that has seen nothing. */
+  public static byte[] empty() {
+    byte[] bytes = Arrays.copyOf(MAGIC, HEADER_BYTES + SparseRegisters.EMPTY_BYTES);
+    bytes[ENCODING_AT] = SPARSE;
+    bytes[STALE_AT] = (byte) STALE_BIT;
+    SparseRegisters.writeEmpty(bytes);
+    return bytes;
+  }
+
+  /** Adds an element, and says whether a register changed. */
+  public boolean add(byte[] element) {
+    long hash = MurmurHash2.hash64(element, element.length, HASH_SEED);
+    int index = (int) hash & (REGISTERS - 1);
+    int value = Long.numberOfTrailingZeros(hash >>> INDEX_BITS | 1L << RUN_BITS) + 1;
+    if (!isDense()) {
+      SparseRegisters.Raise outcome = SparseRegisters.raise(string, index, value);
+      if (outcome != SparseRegisters.Raise.DOES_NOT_FIT) {
+        return markStaleIf(outcome == SparseRegisters.Raise.RAISED);
+      }
+      byte[] registers = new byte[REGISTERS];
+      mergeInto(registers);
+      replaceRegisters(DENSE, DenseRegisters.encode(registers));
+    }
+    return markStaleIf(DenseRegisters.raise(string, index, value));
+  }
+
+  /** Takes the registers of a union that includes this sketch. */
+  public void become(Union union) {
+    byte[] sparse = union.hasDenseInput ? null : SparseRegisters.encode(union.registers);
+    if (sparse == null) {
+      replaceRegisters(DENSE, DenseRegisters.encode(union.registers));
+    } else {
+      replaceRegisters(SPARSE, sparse);
+    }
+    markStaleIf(true);
+  }
+
+  /** Whether {@link #count} has to read the registers. */
+  public boolean isStale() {
+    return (string.byteAt(STALE_AT) & STALE_BIT) != 0;
+  }
+
+  public long count() {
+    if (!isStale()) {
+      return littleEndian(string.array()).getLong(string.offset() + COUNT_AT);
+    }
+    Histogram histogram = new Histogram();
+    if (isDense()) {
+      DenseRegisters.countInto(string, histogram);
+    } else {
+      SparseRegisters.forEachRun(string, (first, length, value) -> histogram.add(value, length));
+    }
+    return histogram.estimate();
+  }
+
+  /** Keeps what {@link #count} gave, until a register changes. */
+  public void remember(long count) {
+    string.writeAt(COUNT_AT, littleEndian(new byte[Long.BYTES]).putLong(count).array());
+  }
+
+  boolean isDense() {
+    return string.byteAt(ENCODING_AT) == DENSE;
+  }
+
+  /** Raises each of these registers, one to a byte, to this sketch's. */
+  void mergeInto(byte[] registers) {
+    if (isDense()) {
+      DenseRegisters.mergeInto(string, registers);
+      return;
+    }
+    SparseRegisters.forEachRun(
+        string,
+        (first, length, value) -> {
+          for (int i = first; value > 0 && i < first + length; i++) {
+            registers[i] = (byte) Math.max(registers[i], value);
+          }
+        });
+  }
+
+  private void replaceRegisters(byte encoding, byte[] encoded) {
+    string.writeAt(ENCODING_AT, new byte[] {encoding});
+    string.splice(HEADER_BYTES, string.length() - HEADER_BYTES, encoded);
+  }
+
+  private boolean markStaleIf(boolean changed) {
+    if (changed && !isStale()) {
+      string.writeAt(STALE_AT, new byte[] {(byte) (string.byteAt(STALE_AT) | STALE_BIT)});
+    }
+    return changed;
+  }
+
+  private static ByteBuffer littleEndian(byte[] bytes) {
+    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+  }
+}

@@ -1,0 +1,198 @@
+package dev.millrace.broker.types.hyperloglog;
+
+import static dev.millrace.broker.types.hyperloglog.HyperLogLog.HEADER_BYTES;
+import static dev.millrace.broker.types.hyperloglog.HyperLogLog.REGISTERS;
+
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.types.StringValue;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Registers as runs of one value. {@code 00nnnnnn} and {@code 01nnnnnn nnnnnnnn} are n + 1 zeros,
+ * and {@code 1vvvvvnn} is n + 1 registers of the value v + 1.
+ */
+final class SparseRegisters {
+  static final int EMPTY_BYTES = 2;
+
+  /** The default of Redis's {@code hll-sparse-max-bytes}, which counts the header. */
+  private static final int MAX_STRING_BYTES = 3000;
+
+  private static final int VALUE_BIT = 0x80;
+  private static final int LONG_ZEROS_BIT = 0x40;
+  private static final int MAX_SHORT_ZEROS = 64;
+  private static final int MAX_VALUE = 32;
+  private static final int MAX_VALUE_RUN = 4;
+
+  /** What came of raising a register. */
+  enum Raise {
+    RAISED,
+    ALREADY_AS_HIGH,
+    DOES_NOT_FIT
+  }
+
+  @FunctionalInterface
+  interface RunVisitor {
+    void visit(int first, int length, int value);
+  }
+
+  private SparseRegisters() {}
+
+  static void writeEmpty(byte[] sketch) {
+    Writer writer = new Writer(EMPTY_BYTES);
+    writer.add(0, REGISTERS);
+    System.arraycopy(writer.bytes, 0, sketch, HEADER_BYTES, EMPTY_BYTES);
+  }
+
+  /** Visits every run, or throws the error reply if they do not cover exactly all registers. */
+  static void forEachRun(StringValue string, RunVisitor visitor) {
+    Reader run = new Reader(string, HEADER_BYTES, 0);
+    while (run.hasNext()) {
+      run.next();
+      visitor.visit(run.first, run.length, run.value);
+    }
+    if (run.first + run.length != REGISTERS) {
+      throw corrupt();
+    }
+  }
+
+  /** Splits the register's run, and writes it again with its neighbours, which it may join. */
+  static Raise raise(StringValue string, int index, int value) {
+    Reader run = new Reader(string, HEADER_BYTES, 0);
+    int from = HEADER_BYTES;
+    int firstRewritten = 0;
+    for (run.next(); run.first + run.length <= index; run.next()) {
+      from = run.start;
+      firstRewritten = run.first;
+    }
+    if (run.value >= value) {
+      return Raise.ALREADY_AS_HIGH;
+    }
+    if (value > MAX_VALUE) {
+      return Raise.DOES_NOT_FIT;
+    }
+    int lastStart = run.end;
+    Writer writer = new Writer(5 * EMPTY_BYTES);
+    for (run = new Reader(string, from, firstRewritten); run.end <= lastStart && run.hasNext(); ) {
+      run.next();
+      int before = index - run.first;
+      if (before >= 0 && before < run.length) {
+        writer.add(run.value, before);
+        writer.add(value, 1);
+        writer.add(run.value, run.length - before - 1);
+      } else {
+        writer.add(run.value, run.length);
+      }
+    }
+    int growth = writer.size - (run.end - from);
+    if (growth > 0 && string.length() + growth > MAX_STRING_BYTES) {
+      return Raise.DOES_NOT_FIT;
+    }
+    string.splice(from, run.end - from, writer.toBytes());
+    return Raise.RAISED;
+  }
+
+  /** The runs of registers that lie one to a byte, or null if they need the dense encoding. */
+  static byte @Nullable [] encode(byte[] registers) {
+    Writer writer = new Writer(MAX_STRING_BYTES);
+    for (int first = 0, end; first < REGISTERS; first = end) {
+      int value = registers[first];
+      int limit = value == 0 ? REGISTERS : Math.min(first + MAX_VALUE_RUN, REGISTERS);
+      end = first + 1;
+      while (end < limit && registers[end] == value) {
+        end++;
+      }
+      writer.add(value, end - first);
+      if (value > MAX_VALUE || HEADER_BYTES + writer.size > MAX_STRING_BYTES) {
+        return null;
+      }
+    }
+    return writer.toBytes();
+  }
+
+  private static ErrorReply corrupt() {
+    return new ErrorReply("INVALIDOBJ Corrupted HLL object detected");
+  }
+
+  private static int valueOf(int code) {
+    return (code >> 2 & (MAX_VALUE - 1)) + 1;
+  }
+
+  private static int valueRunOf(int code) {
+    return (code & (MAX_VALUE_RUN - 1)) + 1;
+  }
+
+  /** Stands on one run: its bytes from {@code start} up to {@code end}, and its registers. */
+  private static final class Reader {
+    private final StringValue string;
+    int start;
+    int end;
+    int first;
+    int length;
+    int value;
+
+    Reader(StringValue string, int position, int firstRegister) {
+      this.string = string;
+      end = position;
+      first = firstRegister;
+    }
+
+    boolean hasNext() {
+      return end < string.length();
+    }
+
+    void next() {
+      first += length;
+      start = end;
+      int code = nextByte();
+      if ((code & VALUE_BIT) != 0) {
+        value = valueOf(code);
+        length = valueRunOf(code);
+      } else {
+        value = 0;
+        length = (code < LONG_ZEROS_BIT ? code : (code - LONG_ZEROS_BIT) << 8 | nextByte()) + 1;
+      }
+      if (first + length > REGISTERS) {
+        throw corrupt();
+      }
+    }
+
+    private int nextByte() {
+      if (!hasNext()) {
+        throw corrupt();
+      }
+      return string.byteAt(end++);
+    }
+  }
+
+  private static final class Writer {
+    final byte[] bytes;
+    int size;
+    private int lastValue;
+
+    Writer(int capacity) {
+      bytes = new byte[capacity];
+    }
+
+    void add(int value, int length) {
+      if (length == 0) {
+        return;
+      }
+      if (value == 0) {
+        if (length > MAX_SHORT_ZEROS) {
+          bytes[size++] = (byte) (LONG_ZEROS_BIT | (length - 1) >> 8);
+        }
+        bytes[size++] = (byte) (length - 1);
+      } else if (value == lastValue && valueRunOf(bytes[size - 1]) + length <= MAX_VALUE_RUN) {
+        bytes[size - 1] += (byte) length;
+      } else {
+        bytes[size++] = (byte) (VALUE_BIT | (value - 1) << 2 | (length - 1));
+      }
+      lastValue = value;
+    }
+
+    byte[] toBytes() {
+      return Arrays.copyOf(bytes, size);
+    }
+  }
+}
