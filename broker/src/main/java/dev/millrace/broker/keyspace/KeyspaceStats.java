@@ -6,6 +6,7 @@ public final class KeyspaceStats {
   long misses;
   long expiredKeys;
   long changes;
+  private long expiredFields;
 
   public long hits() {
     return hits;
@@ -19,6 +20,14 @@ public final class KeyspaceStats {
     return expiredKeys;
   }
 
+  public long expiredFields() {
+    return expiredFields;
+  }
+
+  public void countExpiredFields(int count) {
+    expiredFields += count;
+  }
+
   /** Changes to keys since the start. It is never reset. */
   public long changes() {
     return changes;
@@ -28,5 +37,6 @@ public final class KeyspaceStats {
     hits = 0;
     misses = 0;
     expiredKeys = 0;
+    expiredFields = 0;
   }
 }

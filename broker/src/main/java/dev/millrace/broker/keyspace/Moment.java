@@ -27,7 +27,12 @@ public final class Moment {
 
   /** Whether a stored deadline is due. */
   public boolean hasPassed(long deadlineMillis) {
-    return deadlineMillis <= nowMillis() - slackMillis;
+    return deadlineMillis <= passedMillis();
+  }
+
+  /** The latest deadline that is due. */
+  public long passedMillis() {
+    return nowMillis() - slackMillis;
   }
 
   /** Lets time move on, between two commands. */

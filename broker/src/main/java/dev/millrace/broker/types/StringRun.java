@@ -4,6 +4,7 @@ import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,7 @@ final class StringRun {
   /** With its spare room, this much stays within the reach of a {@code char}. */
   private static final int MAX_PACKED_BYTES = 16 * 1024;
 
+  private static final int MAX_RESERVED_SLOTS = 1024;
   private static final int MIN_SPARE_SLOTS = 3;
   private static final int MIN_SPARE_BYTES = 16;
   private static final int SLOTS_NEVER_SHRUNK = 32;
@@ -102,6 +104,16 @@ final class StringRun {
   /** Whether this string can be added without laying the run out anew. */
   boolean hasRoom(End end, byte[] string) {
     return hasRoom(end, 1, packedLength(string));
+  }
+
+  /** Makes room on the right for these strings, as far as one run packs them. */
+  void reserve(List<byte[]> strings) {
+    int slots = Math.min(strings.size(), MAX_RESERVED_SLOTS);
+    int bytes = 0;
+    for (int i = 0; i < slots && bytes < MAX_PACKED_BYTES; i++) {
+      bytes += packedLength(strings.get(i));
+    }
+    layOut(this, 0, 0, slots, bytes);
   }
 
   void add(End end, byte[] string) {

@@ -17,6 +17,7 @@ enum Expiry {
       "EX seconds:int|PX milliseconds:int|EXAT unix-time-seconds:time"
           + "|PXAT unix-time-milliseconds:time";
 
+  private static final long MAX_FIELD_DEADLINE_MILLIS = (1L << 46) - 1;
   private static final Expiry[] ALL = values();
 
   private final int unitMillis;
@@ -80,6 +81,23 @@ enum Expiry {
   long express(Call call, long deadlineMillis) {
     long millis = Math.max(deadlineMillis - originMillis(call), 0);
     return millis / unitMillis + (millis % unitMillis * 2 >= unitMillis ? 1 : 0);
+  }
+
+  /** As {@link #deadlineMillis}, for a hash field. */
+  long fieldDeadlineMillis(Call call, int position) {
+    if (call.longArg(position) < 0) {
+      throw new ErrorReply("ERR invalid expire time, must be >= 0");
+    }
+    long deadlineMillis = deadlineMillis(call, position);
+    if (deadlineMillis > MAX_FIELD_DEADLINE_MILLIS) {
+      throw invalid(call);
+    }
+    return deadlineMillis;
+  }
+
+  /** As {@link #express}, but rounded up, as Redis does for a hash field. */
+  long expressRoundingUp(Call call, long deadlineMillis) {
+    return (Math.max(deadlineMillis - originMillis(call), 0) + unitMillis - 1) / unitMillis;
   }
 
   private long originMillis(Call call) {

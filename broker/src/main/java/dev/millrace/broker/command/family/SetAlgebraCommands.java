@@ -1,0 +1,172 @@
+package dev.millrace.broker.command.family;
+
+import static dev.millrace.broker.command.Flag.DENYOOM;
+import static dev.millrace.broker.command.Flag.READONLY;
+import static dev.millrace.broker.command.Flag.WRITE;
+
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.Handler;
+import dev.millrace.broker.command.KeySpec;
+import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.keyspace.Database;
+import dev.millrace.broker.pubsub.Event;
+import dev.millrace.broker.pubsub.NotifyFlag;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.types.SetValue;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Consumer;
+
+/** Unions, intersections and differences of sets. A missing key is an empty set. */
+final class SetAlgebraCommands {
+  /** Gives the members of a result. Only a union gives any twice. */
+  @FunctionalInterface
+  private interface Combination {
+    void visit(Database db, List<SetValue> sets, Consumer<byte[]> visitor);
+  }
+
+  /** A difference probes up to this many sets for each member, rather than merging them first. */
+  private static final int MAX_PROBED_SETS = 4;
+
+  private SetAlgebraCommands() {}
+
+  static void declare(CommandTable.Family sets) {
+    Combination union = (db, inputs, visitor) -> inputs.forEach(set -> set.forEach(visitor));
+    Combination intersection = (db, inputs, visitor) -> intersect(inputs, Long.MAX_VALUE, visitor);
+    Combination difference = SetAlgebraCommands::subtract;
+    pair(
+        sets,
+        "SUNION",
+        union,
+        "that any of the sets has",
+        call -> SetCommands.writeSet(call.reply(), combine(call, 1, union)));
+    pair(
+        sets,
+        "SINTER",
+        intersection,
+        "that all of the sets have",
+        call -> list(call, intersection));
+    pair(sets, "SDIFF", difference, "that only the first set has", call -> list(call, difference));
+    sets.add("SINTERCARD", -3, SetAlgebraCommands::countIntersection)
+        .syntax("numkeys:int key... [LIMIT limit:int]")
+        .summary("Counts the members that all of the sets have.")
+        .flags(READONLY)
+        .keys(KeySpec.counted(1, KeyUse.READ));
+  }
+
+  /** Declares a command that lists a result, and its twin that stores it. */
+  private static void pair(
+      CommandTable.Family sets, String name, Combination how, String which, Handler lister) {
+    sets.add(name, -2, lister)
+        .syntax("key...")
+        .summary("Lists the members " + which + ".")
+        .flags(READONLY)
+        .keys(KeySpec.from(1, KeyUse.READ));
+    Event event = new Event(NotifyFlag.SET, name.toLowerCase(Locale.ROOT) + "store");
+    sets.add(name + "STORE", -3, call -> store(call, how, event))
+        .syntax("destination:key key...")
+        .summary("Stores the members " + which + ".")
+        .flags(WRITE, DENYOOM)
+        .keys(KeySpec.at(1, KeyUse.OVERWRITE), KeySpec.from(2, KeyUse.READ));
+  }
+
+  private static void list(Call call, Combination how) {
+    List<byte[]> members = new ArrayList<>();
+    how.visit(call.db(), read(call, call.argsFrom(1)), members::add);
+    call.reply().set(members.size());
+    members.forEach(call.reply()::bulk);
+  }
+
+  private static void store(Call call, Combination how, Event event) {
+    SetValue result = combine(call, 2, how);
+    call.db().store(call.arg(1), result, event);
+    call.reply().integer(result.size());
+  }
+
+  private static SetValue combine(Call call, int firstKey, Combination how) {
+    SetValue result = call.db().newValue(SetValue.TYPE);
+    how.visit(call.db(), read(call, call.argsFrom(firstKey)), result::add);
+    return result;
+  }
+
+  private static void countIntersection(Call call) {
+    long keyCount = MultiPop.keyCount(call, 1);
+    if (keyCount > call.count() - 2) {
+      throw new ErrorReply("ERR Number of keys can't be greater than number of args");
+    }
+    int keysEnd = 2 + (int) keyCount;
+    long limit = 0;
+    for (int i = keysEnd; i < call.count(); i += 2) {
+      if (!call.is(i, "LIMIT", 1)) {
+        throw ErrorReply.syntax();
+      }
+      limit = call.longArg(i + 1, 0, "ERR LIMIT can't be negative");
+    }
+    List<SetValue> sets = read(call, call.args(2, keysEnd));
+    call.reply().integer(intersect(sets, limit == 0 ? Long.MAX_VALUE : limit, member -> {}));
+  }
+
+  private static List<SetValue> read(Call call, List<byte[]> keys) {
+    List<SetValue> sets = new ArrayList<>(keys.size());
+    for (byte[] key : keys) {
+      SetValue set = call.db().read(key, SetValue.TYPE);
+      sets.add(set != null ? set : call.db().newValue(SetValue.TYPE));
+    }
+    return sets;
+  }
+
+  /** Visits up to {@code limit} common members, and counts them. */
+  private static long intersect(List<SetValue> sets, long limit, Consumer<byte[]> visitor) {
+    sets.sort(Comparator.comparingInt(SetValue::size));
+    long[] found = {0};
+    sets.get(0)
+        .forEachWhile(
+            member -> {
+              if (othersAgree(sets, member, true)) {
+                visitor.accept(member);
+                found[0]++;
+              }
+              return found[0] < limit;
+            });
+    return found[0];
+  }
+
+  private static void subtract(Database db, List<SetValue> sets, Consumer<byte[]> visitor) {
+    List<SetValue> probed = sets.size() > MAX_PROBED_SETS ? withSmallOnesMerged(db, sets) : sets;
+    probed
+        .get(0)
+        .forEach(
+            member -> {
+              if (othersAgree(probed, member, false)) {
+                visitor.accept(member);
+              }
+            });
+  }
+
+  /** Merges the sets smaller than the first, so that a difference takes linear time. */
+  private static List<SetValue> withSmallOnesMerged(Database db, List<SetValue> sets) {
+    SetValue merged = db.newValue(SetValue.TYPE);
+    List<SetValue> fewer = new ArrayList<>(List.of(sets.get(0), merged));
+    for (SetValue set : sets.subList(1, sets.size())) {
+      if (set.size() < sets.get(0).size()) {
+        set.forEach(merged::add);
+      } else {
+        fewer.add(set);
+      }
+    }
+    return fewer;
+  }
+
+  /** Whether every set after the first has the member, or with {@code present} false, lacks it. */
+  private static boolean othersAgree(List<SetValue> sets, byte[] member, boolean present) {
+    for (int i = 1; i < sets.size(); i++) {
+      if (sets.get(i).contains(member) != present) {
+        return false;
+      }
+    }
+    return true;
+  }
+}

@@ -1,0 +1,106 @@
+package dev.millrace.broker.types;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Longs;
+import dev.millrace.broker.reply.ReplySink;
+import java.util.Arrays;
+import java.util.function.BiPredicate;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** A small set of nothing but integers, in rising order. */
+final class IntegerEntries implements Entries {
+  private static final int MAX_MEMBERS = 512;
+  private static final int FIXED_BYTES = 40;
+  private static final long[] NONE = {};
+
+  private long[] numbers = NONE;
+  private int size;
+
+  @Override
+  public int size() {
+    return size;
+  }
+
+  @Override
+  public long heapBytes() {
+    return FIXED_BYTES + (long) numbers.length * Long.BYTES;
+  }
+
+  @Override
+  public Entries fork() {
+    IntegerEntries fork = new IntegerEntries();
+    fork.numbers = Arrays.copyOf(numbers, size);
+    fork.size = size;
+    return fork;
+  }
+
+  @Override
+  public Entries ableToHold(byte[] name, long seed) {
+    if (Longs.isValid(name) && (size < MAX_MEMBERS || contains(name))) {
+      return this;
+    }
+    return copyInto(size < RunEntries.MAX_MEMBERS ? RunEntries.ofSet() : new TableEntries(seed));
+  }
+
+  @Override
+  public boolean contains(byte[] name) {
+    return indexOf(name) >= 0;
+  }
+
+  @Override
+  public byte @Nullable [] get(byte[] name) {
+    return contains(name) ? Bytes.EMPTY : null;
+  }
+
+  @Override
+  public boolean put(byte[] name, byte[] value) {
+    long number = Longs.parse(name);
+    int index = ~Arrays.binarySearch(numbers, 0, size, number);
+    if (index < 0) {
+      return false;
+    }
+    if (size == numbers.length) {
+      numbers = Arrays.copyOf(numbers, size + size / 2 + 2);
+    }
+    System.arraycopy(numbers, index, numbers, index + 1, size - index);
+    numbers[index] = number;
+    size++;
+    return true;
+  }
+
+  @Override
+  public boolean remove(byte[] name) {
+    int index = indexOf(name);
+    if (index >= 0) {
+      size--;
+      System.arraycopy(numbers, index + 1, numbers, index, size - index);
+    }
+    return index >= 0;
+  }
+
+  @Override
+  public byte[] randomName(RandomGenerator random) {
+    return Longs.format(numbers[random.nextInt(size)]);
+  }
+
+  @Override
+  public void forEachWhile(BiPredicate<byte[], byte[]> visitor) {
+    int index = 0;
+    while (index < size && visitor.test(Longs.format(numbers[index]), Bytes.EMPTY)) {
+      index++;
+    }
+  }
+
+  @Override
+  public void writeTo(ReplySink reply, boolean names, boolean values) {
+    byte[] digits = new byte[Longs.MAX_LENGTH];
+    for (int index = 0; index < size; index++) {
+      reply.bulk(digits, 0, Longs.write(numbers[index], digits, 0));
+    }
+  }
+
+  private int indexOf(byte[] name) {
+    return Longs.isValid(name) ? Arrays.binarySearch(numbers, 0, size, Longs.parse(name)) : -1;
+  }
+}

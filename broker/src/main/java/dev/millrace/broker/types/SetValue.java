@@ -1,0 +1,128 @@
+package dev.millrace.broker.types;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.effect.EffectReader;
+import dev.millrace.broker.effect.EffectSink;
+import dev.millrace.broker.reply.ReplySink;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.random.RandomGenerator;
+
+/**
+ * A set. A small one has Redis's order: rising while it has held only integers, and from then on
+ * the order of adding.
+ */
+public final class SetValue extends Value {
+  public static final ValueType<SetValue> TYPE =
+      new ValueType<>("set", 2, SetValue.class, seed -> new SetValue(seed, new IntegerEntries()));
+
+  private static final int ADD = 0;
+  private static final int REMOVE = 1;
+
+  /** Only in a description, where it keeps leading integers from being sorted. */
+  private static final int KEEP_ORDER = 2;
+
+  private static final int OBJECT_BYTES = 32;
+
+  private final long seed;
+  private Entries entries;
+
+  private SetValue(long seed, Entries entries) {
+    this.seed = seed;
+    this.entries = entries;
+  }
+
+  public int size() {
+    return entries.size();
+  }
+
+  public boolean contains(byte[] member) {
+    return entries.contains(member);
+  }
+
+  /** Writes the members, with no header. */
+  public void writeTo(ReplySink reply) {
+    entries.writeTo(reply, true, false);
+  }
+
+  public void forEach(Consumer<byte[]> visitor) {
+    entries.forEach((member, none) -> visitor.accept(member));
+  }
+
+  /** Visits members until the visitor returns false. */
+  public void forEachWhile(Predicate<byte[]> visitor) {
+    entries.forEachWhile((member, none) -> visitor.test(member));
+  }
+
+  /** One step of a scan; see {@link ByteTable#scan}. */
+  public long scan(long cursor, long count, Consumer<byte[]> visitor) {
+    return entries.scan(cursor, count, (member, none) -> visitor.accept(member));
+  }
+
+  public byte[] random(RandomGenerator random) {
+    return entries.randomName(random);
+  }
+
+  public boolean add(byte[] member) {
+    entries = entries.ableToHold(member, seed);
+    boolean added = entries.put(member, Bytes.EMPTY);
+    if (added) {
+      record(ADD).putBytes(member);
+    }
+    return added;
+  }
+
+  public boolean remove(byte[] member) {
+    boolean removed = entries.remove(member);
+    if (removed) {
+      record(REMOVE).putBytes(member);
+    }
+    return removed;
+  }
+
+  /** What Redis would call its encoding. */
+  public String encoding() {
+    if (entries instanceof IntegerEntries) {
+      return "intset";
+    }
+    return entries instanceof RunEntries run && run.fitsListpack() ? "listpack" : "hashtable";
+  }
+
+  @Override
+  public ValueType<SetValue> type() {
+    return TYPE;
+  }
+
+  @Override
+  public boolean isEmpty() {
+    return entries.size() == 0;
+  }
+
+  @Override
+  public long heapBytes() {
+    return OBJECT_BYTES + entries.heapBytes();
+  }
+
+  @Override
+  public SetValue fork() {
+    return new SetValue(seed, entries.fork());
+  }
+
+  @Override
+  public void replay(int operation, EffectReader fields) {
+    switch (operation) {
+      case ADD -> add(fields.getBytes());
+      case REMOVE -> remove(fields.getBytes());
+      case KEEP_ORDER -> entries = entries.copyInto(RunEntries.ofSet());
+      default -> throw unknownOperation(operation);
+    }
+  }
+
+  @Override
+  public void describe(EffectSink out) {
+    if (entries instanceof RunEntries) {
+      out.begin(KEEP_ORDER);
+    }
+    forEach(member -> out.begin(ADD).putBytes(member));
+  }
+}
