@@ -142,4 +142,9 @@ public final class Call {
       session.engine.waits.block(this, blocking, keys, timeoutMillis);
     }
   }
+
+  /** After {@link #block}: runs the handler again after this delay, even if no key has changed. */
+  public void retryAfter(long delayMillis) {
+    session.engine.waits.retryAfter(session, delayMillis);
+  }
 }

@@ -8,6 +8,7 @@ import java.util.List;
 final class Wait implements Timer {
   final Call call;
   final Blocking blocking;
+  final long deadlineNanos;
   final List<WaitLine.Spot> spots = new ArrayList<>(2);
 
   /** Set when the command, run again, still finds nothing. */
@@ -15,9 +16,10 @@ final class Wait implements Timer {
 
   private int place = UNSCHEDULED;
 
-  Wait(Call call, Blocking blocking) {
+  Wait(Call call, Blocking blocking, long deadlineNanos) {
     this.call = call;
     this.blocking = blocking;
+    this.deadlineNanos = deadlineNanos;
   }
 
   @Override

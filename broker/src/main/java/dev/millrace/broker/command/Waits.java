@@ -30,18 +30,24 @@ final class Waits implements KeyListener {
     if (session.wait != null) {
       // It keeps its place in every line, and its first deadline.
       session.wait.blockedAgain = true;
+      timeouts.schedule(session.wait, session.wait.deadlineNanos);
       return;
     }
-    Wait wait = new Wait(call, blocking);
+    long deadlineNanos =
+        timeoutMillis == Call.FOREVER ? TimerQueue.NEVER : nanosAfter(timeoutMillis);
+    Wait wait = new Wait(call, blocking, deadlineNanos);
     for (byte[] key : keys) {
       lineOf(session.databaseIndex(), key).join(wait);
     }
-    long deadlineNanos = engine.clock().monotonicNanos() + MILLISECONDS.toNanos(timeoutMillis);
-    // A deadline that overflows is centuries away.
-    if (timeoutMillis != Call.FOREVER && deadlineNanos > 0) {
-      timeouts.schedule(wait, deadlineNanos);
-    }
+    timeouts.schedule(wait, deadlineNanos);
     session.wait = wait;
+  }
+
+  void retryAfter(Session session, long delayMillis) {
+    Wait wait = session.wait;
+    if (wait != null) {
+      timeouts.schedule(wait, Math.min(wait.deadlineNanos, nanosAfter(delayMillis)));
+    }
   }
 
   void cancel(Session session) {
@@ -63,12 +69,19 @@ final class Waits implements KeyListener {
     return timeouts.firstDeadline();
   }
 
-  /** Times out the earliest command and returns true, unless it is not yet due. */
+  /** Retries or times out the earliest command and returns true, unless it is not yet due. */
   boolean fireNextTimeout() {
     if (timeouts.size() == 0 || timeouts.firstDeadline() > engine.clock().monotonicNanos()) {
       return false;
     }
     Wait wait = timeouts.first();
+    if (timeouts.firstDeadline() < wait.deadlineNanos) {
+      timeouts.schedule(wait, wait.deadlineNanos);
+      if (engine.writeRefusal() == null) {
+        retry(wait);
+      }
+      return true;
+    }
     Session session = wait.call.session();
     cancel(session);
     engine.outbox.touch(session);
@@ -123,6 +136,12 @@ final class Waits implements KeyListener {
     engine.outbox.touch(wait.call.session());
     cancel(wait.call.session());
     return true;
+  }
+
+  private long nanosAfter(long millis) {
+    long nanos = engine.clock().monotonicNanos() + MILLISECONDS.toNanos(millis);
+    // A time that overflows is centuries away.
+    return nanos > 0 ? nanos : TimerQueue.NEVER;
   }
 
   private void markReady(WaitLine line) {

@@ -17,7 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code XREADGROUP} does with one of its streams. Making it checks and changes nothing. */
+/** What {@code XREADGROUP} does with one of its streams. Making one only checks the arguments. */
 final class GroupRead {
   final byte[] key;
   private final Call call;
@@ -33,6 +33,7 @@ final class GroupRead {
 
   private StreamId newAfter = StreamId.MIN;
   private int newCount;
+  private long millisUntilClaim = Long.MAX_VALUE;
 
   GroupRead(Call call, ReadOptions options, int streamIndex) {
     this.call = call;
@@ -66,6 +67,11 @@ final class GroupRead {
     return newCount > 0 || !repeats.isEmpty();
   }
 
+  /** After a run that found nothing: how long until a pending entry is idle enough to claim. */
+  long millisUntilClaim() {
+    return millisUntilClaim;
+  }
+
   void writeTo(ReplySink reply) {
     if (historyAfter != null) {
       reply.array(repeats.size());
@@ -90,18 +96,22 @@ final class GroupRead {
 
   private void claimIdle(StreamConsumer consumer) {
     long nowMillis = call.nowMillis();
-    editor
-        .group()
-        .visitByIdleness(
-            pending ->
-                pending.isIdleFor(options.claimIdleMillis, nowMillis)
-                    && (!entries.contains(pending.id()) || addRepeat(pending)));
+    editor.group().visitByIdleness(this::considerClaim);
     for (PendingEntry pending : repeats) {
       editor.assign(pending.id(), consumer, nowMillis, pending.nextDeliveries());
     }
     if (!repeats.isEmpty()) {
       editor.markActive(consumer, nowMillis);
     }
+  }
+
+  /** Says whether a less idle entry could still be claimed. */
+  private boolean considerClaim(PendingEntry pending) {
+    if (!pending.isIdleFor(options.claimIdleMillis, call.nowMillis())) {
+      millisUntilClaim = options.claimIdleMillis - pending.idleMillis(call.nowMillis());
+      return false;
+    }
+    return !entries.contains(pending.id()) || addRepeat(pending);
   }
 
   /** Adds one, and says whether there is room for more. */

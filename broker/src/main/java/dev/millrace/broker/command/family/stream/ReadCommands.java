@@ -110,6 +110,9 @@ final class ReadCommands {
       return;
     }
     call.block(FOR_GROUP_ENTRY, options.keys, options.timeoutMillis);
+    if (options.claims()) {
+      reads.stream().mapToLong(GroupRead::millisUntilClaim).min().ifPresent(call::retryAfter);
+    }
   }
 
   private static void write(ReplySink reply, List<Section> sections) {
