@@ -1,6 +1,7 @@
 package dev.millrace.broker.command;
 
 import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.types.StringValue;
 import dev.millrace.broker.types.ValueType;
 import java.util.function.Consumer;
 
@@ -11,6 +12,9 @@ import java.util.function.Consumer;
  * @param timeoutReply also the reply where waiting is not possible, as in {@code MULTI}
  */
 public record Blocking(ValueType<?> type, Mode mode, Consumer<ReplySink> timeoutReply) {
+  /** For a command that has no timeout, and that {@code CLIENT UNBLOCK} does not end. */
+  static final Blocking SUSPENDED = onNoKey(ReplySink::nullArray);
+
   /** Which waiters a change wakes. */
   public enum Mode {
     /** They compete for elements: the oldest in turn, until one finds nothing. */
@@ -24,5 +28,10 @@ public record Blocking(ValueType<?> type, Mode mode, Consumer<ReplySink> timeout
   /** Competes for the elements of a type, and times out with a null array. */
   public static Blocking toPop(ValueType<?> type) {
     return new Blocking(type, Mode.COMPETING, ReplySink::nullArray);
+  }
+
+  /** For a command that names no key, so that only its timeout ends it. */
+  public static Blocking onNoKey(Consumer<ReplySink> timeoutReply) {
+    return new Blocking(StringValue.TYPE, Mode.OBSERVING, timeoutReply);
   }
 }

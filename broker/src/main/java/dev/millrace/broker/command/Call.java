@@ -147,4 +147,11 @@ public final class Call {
   public void retryAfter(long delayMillis) {
     session.engine.waits.retryAfter(session, delayMillis);
   }
+
+  /**
+   * Ends the handler without a reply, until {@link Session#resume}. The call must not be nested.
+   */
+  public void suspend() {
+    session.engine.waits.block(this, Blocking.SUSPENDED, List.of(), FOREVER);
+  }
 }

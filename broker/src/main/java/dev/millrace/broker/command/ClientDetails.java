@@ -12,8 +12,12 @@ public record ClientDetails(
   public static final ClientDetails IN_PROCESS =
       new ClientDetails("in-process:0", "in-process:0", 0, 0);
 
+  public boolean isInProcess() {
+    return address.equals(IN_PROCESS.address);
+  }
+
   /** Whether the client is in this process or came through the loopback interface. */
   public boolean isLocal() {
-    return equals(IN_PROCESS) || address.startsWith("127.") || address.startsWith("[::1]");
+    return isInProcess() || address.startsWith("127.") || address.startsWith("[::1]");
   }
 }

@@ -1,9 +1,21 @@
 package dev.millrace.broker.command;
 
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** How often each command ran, failed, or was refused before it ran. */
 public final class CommandStats {
+  /** Scripts can make up codes without end. */
+  private static final int MAX_ERROR_CODES = 128;
+
+  private static final Pattern ERROR_CODE = Pattern.compile("\\w{1,32}(?= )");
+
+  private final Map<String, Long> errorsByCode = new TreeMap<>();
+  private long errorCount;
   private long[] calls = {};
   private long[] failures = {};
   private long[] rejections = {};
@@ -27,6 +39,24 @@ public final class CommandStats {
     rejections[spec.id()]++;
   }
 
+  /** Counts an error reply under the code that its line starts with. */
+  public void countError(String line) {
+    errorCount++;
+    Matcher start = ERROR_CODE.matcher(line);
+    String code = start.lookingAt() ? start.group() : "ERR";
+    if (errorsByCode.size() < MAX_ERROR_CODES || errorsByCode.containsKey(code)) {
+      errorsByCode.merge(code, 1L, Long::sum);
+    }
+  }
+
+  public long errorCount() {
+    return errorCount;
+  }
+
+  public Map<String, Long> errorsByCode() {
+    return Collections.unmodifiableMap(errorsByCode);
+  }
+
   public long calls(CommandSpec spec) {
     return calls[spec.id()];
   }
@@ -45,5 +75,7 @@ public final class CommandStats {
 
   public void reset() {
     allocate(calls.length);
+    errorsByCode.clear();
+    errorCount = 0;
   }
 }

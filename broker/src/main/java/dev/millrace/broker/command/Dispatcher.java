@@ -8,6 +8,8 @@ public final class Dispatcher {
   private final Engine engine;
   private final CommandTable commands;
   private final CommandStats stats = new CommandStats();
+  private final Stopwatch stopwatch = new Stopwatch(stats);
+  private @Nullable CommandObserver observer;
 
   Dispatcher(Engine engine, CommandTable commands) {
     this.engine = engine;
@@ -16,6 +18,15 @@ public final class Dispatcher {
 
   public CommandStats stats() {
     return stats;
+  }
+
+  public Stopwatch stopwatch() {
+    return stopwatch;
+  }
+
+  /** Sets or removes the only observer. */
+  public void observe(@Nullable CommandObserver observer) {
+    this.observer = observer;
   }
 
   /**
@@ -29,6 +40,9 @@ public final class Dispatcher {
     engine.outbox.touch(session);
     CommandSpec spec = commands.resolve(args);
     session.lastCommand = spec;
+    if (session.commandsUntilReplies > 0 && --session.commandsUntilReplies == 0) {
+      session.sendReplies(true);
+    }
     if (spec == null) {
       refuse(session, null, commands.unknownCommandError(args));
       return;
@@ -37,13 +51,27 @@ public final class Dispatcher {
     Transaction transaction = session.transaction();
     if (refusal != null) {
       refuse(session, spec, refusal);
-    } else if (transaction != null && !spec.has(Flag.NEVER_QUEUED)) {
+      return;
+    }
+    boolean paused = engine.pause().isActive();
+    if (paused && engine.pause().hold(new Call(session, spec, args, false), isExec(spec))) {
+      // It begins again when the pause ends, and is one command for CLIENT REPLY SKIP.
+      session.commandsUntilReplies *= 2;
+      return;
+    }
+    if (transaction != null && !spec.has(Flag.NEVER_QUEUED)) {
       transaction.queue(new Call(session, spec, args, true));
       session.replies.simple("QUEUED");
-    } else {
-      stats.countCall(spec);
-      runAlone(new Call(session, spec, args, false));
-      engine.endStep();
+      return;
+    }
+    stats.countCall(spec);
+    runAlone(new Call(session, spec, args, false));
+    engine.endStep();
+    if (session.leaving) {
+      session.client.disconnect(true);
+    }
+    if (paused) {
+      engine.pause().releaseIfOver();
     }
   }
 
@@ -71,14 +99,33 @@ public final class Dispatcher {
     }
   }
 
+  void fail(Call call, String error) {
+    stats.countFailure(call.spec());
+    stats.countError(error);
+    call.reply().error(error);
+  }
+
   private void run(Call call) {
+    Session session = call.session();
+    CommandObserver watching = observer == null || session.isBlocked() ? null : observer;
+    if (watching != null) {
+      watching.before(call);
+    }
+    int weight = stopwatch.weigh(call);
+    long startNanos = weight == 0 ? 0 : engine.clock().monotonicNanos();
+    Wait earlierWait = session.wait;
     try {
       call.spec().handler().handle(call);
     } catch (ErrorReply error) {
-      stats.countFailure(call.spec());
-      call.reply().error(error.line());
+      fail(call, error.line());
     }
     engine.keyspace().settle();
+    if (weight > 0 && (earlierWait == null ? !session.isBlocked() : !earlierWait.blockedAgain)) {
+      stopwatch.listener.timed(call, engine.clock().monotonicNanos() - startNanos, weight);
+    }
+    if (watching != null) {
+      watching.after(call);
+    }
   }
 
   // The checks come in Redis's order, because only the first error shows.
@@ -118,13 +165,18 @@ public final class Dispatcher {
     if (spec != null && isExec(spec)) {
       session.endTransaction();
       String cause = error.startsWith("ERR ") ? error.substring("ERR ".length()) : error;
-      session.replies.error("EXECABORT Transaction discarded because of: " + cause);
+      answerError(session, "EXECABORT Transaction discarded because of: " + cause);
       return;
     }
     Transaction transaction = session.transaction();
     if (transaction != null) {
       transaction.refuse();
     }
+    answerError(session, error);
+  }
+
+  private void answerError(Session session, String error) {
+    stats.countError(error);
     session.replies.error(error);
   }
 

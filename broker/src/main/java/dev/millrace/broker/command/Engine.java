@@ -54,6 +54,7 @@ public final class Engine implements AutoCloseable {
   private final CommandTable commands = new CommandTable();
   private final Dispatcher dispatcher = new Dispatcher(this, commands);
   private final Sessions sessions = new Sessions(this);
+  private final Pause pause = new Pause(this);
   private final TimerThread timerThread = new TimerThread(this);
   private final List<Runnable> restoreActions = new ArrayList<>();
   private final List<Runnable> resumeActions = new ArrayList<>();
@@ -270,6 +271,10 @@ public final class Engine implements AutoCloseable {
     return sessions;
   }
 
+  public Pause pause() {
+    return pause;
+  }
+
   public Keyspace keyspace() {
     return keyspace;
   }
@@ -307,7 +312,7 @@ public final class Engine implements AutoCloseable {
     }
     for (int fired = 0; fired < TIMERS_PER_BATCH; fired++) {
       try {
-        if (!(writeRefusal == null && keyspace.fireNextTimer()) && !waits.fireNextTimeout()) {
+        if (!(firesKeyTimers() && keyspace.fireNextTimer()) && !waits.fireNextTimeout()) {
           return false;
         }
       } catch (RuntimeException | VirtualMachineError failure) {
@@ -332,6 +337,10 @@ public final class Engine implements AutoCloseable {
     }
   }
 
+  boolean firesKeyTimers() {
+    return writeRefusal == null && !pause.isActive() && keyspace.firesTimers();
+  }
+
   boolean isContended() {
     return lock.hasQueuedThreads();
   }
@@ -346,10 +355,10 @@ public final class Engine implements AutoCloseable {
     endStep();
   }
 
-  private void reviewJournal() {
+  void reviewJournal() {
     String cause = journal.writeRefusal();
     writeRefusal = cause == null ? null : "MISCONF Writes are refused: " + cause;
-    keyspace.readOnly(cause != null || closed);
+    keyspace.readOnly(cause != null || closed || pause.isActive());
   }
 
   /** Takes the lock at a moment when no script is in the middle of its step. */

@@ -7,4 +7,9 @@ package dev.millrace.broker.command;
 @FunctionalInterface
 public interface Handler {
   void handle(Call call);
+
+  /** Whether a pause of writes holds this call back. The call has not run, and may be malformed. */
+  default boolean mayWrite(Call call) {
+    return call.spec().has(Flag.WRITE) || call.spec().has(Flag.MAY_REPLICATE);
+  }
 }

@@ -46,4 +46,8 @@ final class KeyIndex<E extends Keyed> {
               }
             });
   }
+
+  int size() {
+    return size;
+  }
 }

@@ -1,8 +1,10 @@
 package dev.millrace.broker.command;
 
 import dev.millrace.broker.pubsub.Message;
+import dev.millrace.broker.reply.ReplySink;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,12 +19,10 @@ final class Outbox {
   private static final int PUSH_OVERHEAD_BYTES = 128;
 
   private final List<Session> touched = new ArrayList<>();
-  private final ArrayList<HeldPush> held = new ArrayList<>();
+  private final ArrayList<Runnable> held = new ArrayList<>();
   private @Nullable Session replying;
   private boolean holdingAll;
   private long heldBytes;
-
-  private record HeldPush(Session session, Message message) {}
 
   void touch(Session session) {
     if (!session.touched) {
@@ -32,11 +32,27 @@ final class Outbox {
   }
 
   void push(Session session, Message message) {
-    if (holdingAll || session == replying) {
-      held.add(new HeldPush(session, message));
+    if (mustHold(session)) {
+      held.add(() -> pushNow(session, message));
       heldBytes += (long) PUSH_OVERHEAD_BYTES + message.channel().length + message.payload().length;
     } else {
       pushNow(session, message);
+    }
+  }
+
+  /** As {@link #push}, for output that is no published message. */
+  void send(Session session, Consumer<ReplySink> output) {
+    Runnable sendNow =
+        () -> {
+          if (!session.closed) {
+            touch(session);
+            output.accept(session.client.replies());
+          }
+        };
+    if (mustHold(session)) {
+      held.add(sendNow);
+    } else {
+      sendNow.run();
     }
   }
 
@@ -66,7 +82,7 @@ final class Outbox {
     if (interrupted == null) {
       holdingAll = false;
       if (!held.isEmpty()) {
-        held.forEach(push -> pushNow(push.session(), push.message()));
+        held.forEach(Runnable::run);
         held.clear();
         held.trimToSize();
         heldBytes = 0;
@@ -89,6 +105,10 @@ final class Outbox {
       touched.add(unfinished);
     }
     return clients;
+  }
+
+  private boolean mustHold(Session session) {
+    return holdingAll || session == replying;
   }
 
   private void pushNow(Session session, Message message) {

@@ -3,13 +3,27 @@ package dev.millrace.broker.command;
 import dev.millrace.broker.pubsub.Subscriber;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The engine's state for one client. Only the engine's holder may call. */
 public final class Session {
+  /** What a client has switched on. */
+  public enum Mode {
+    MONITOR,
+    NO_EVICT,
+    NO_TOUCH
+  }
+
   final Engine engine;
   final Client client;
-  final ReplySink replies;
+  ReplySink replies;
+
+  /** How many more commands begin before replies are on again; zero if no count is running. */
+  int commandsUntilReplies;
+
+  /** Whether the connection ends once the running command has replied. */
+  boolean leaving;
 
   /** Has output that is not yet sealed. */
   boolean touched;
@@ -24,6 +38,7 @@ public final class Session {
   private final long id;
   private final ClientLabels labels = new ClientLabels();
   private final long createdNanos;
+  private int modeBits;
   private int databaseIndex;
   private boolean authenticated = true;
   private @Nullable Transaction transaction;
@@ -96,6 +111,72 @@ public final class Session {
     engine.waits.cancel(this);
   }
 
+  /** Ends a blocked command with this reply. It does nothing if the client has left. */
+  public void resume(Consumer<ReplySink> reply) {
+    if (wait != null) {
+      stopWaiting();
+      requestDelivery();
+      reply.accept(replies);
+    }
+  }
+
+  /**
+   * Ends a blocking command with an error, or else as if it had timed out. False if there is none.
+   */
+  public boolean unblock(@Nullable String error) {
+    if (wait == null || wait.blocking.equals(Blocking.SUSPENDED)) {
+      return false;
+    }
+    if (error == null) {
+      resume(wait.blocking.timeoutReply());
+    } else {
+      Call call = wait.call;
+      resume(sink -> engine.dispatcher().fail(call, error));
+    }
+    return true;
+  }
+
+  /** Ends the connection: at once, or after its reply if its command is the one that is running. */
+  public void kill() {
+    if (engine.outbox.replying() == this) {
+      leaving = true;
+    } else {
+      client.disconnect(false);
+    }
+  }
+
+  /** Writes something that answers no command, between two replies. */
+  public void sendUnasked(Consumer<ReplySink> output) {
+    engine.outbox.send(this, output);
+  }
+
+  /** Turns replies on or off, that of the running command included. */
+  public void sendReplies(boolean on) {
+    replies = on ? client.replies() : new SilentSink(client.replies());
+    commandsUntilReplies = 0;
+  }
+
+  /** Drops the replies of the running command and the next, unless replies are off anyway. */
+  public void skipNextReply() {
+    if (replies == client.replies() || commandsUntilReplies > 0) {
+      sendReplies(false);
+      commandsUntilReplies = 2;
+    }
+  }
+
+  public boolean is(Mode mode) {
+    return (modeBits & bitOf(mode)) != 0;
+  }
+
+  public void set(Mode mode, boolean on) {
+    modeBits = on ? modeBits | bitOf(mode) : modeBits & ~bitOf(mode);
+  }
+
+  /** Whether output comes that the client has not asked for, so that it may pile up. */
+  public boolean isListening() {
+    return isSubscribed() || is(Mode.MONITOR);
+  }
+
   /** The commands queued since {@code MULTI}, or null outside a transaction. */
   public @Nullable Transaction transaction() {
     return transaction;
@@ -131,12 +212,18 @@ public final class Session {
     return isSubscribed() && !replies.isResp3();
   }
 
-  /** Drops the transaction, watches and subscriptions, and returns to database 0. */
+  /** Drops the transaction, watches, subscriptions and modes, and returns to database 0. */
   public void reset() {
     endTransaction();
     if (subscriber != null) {
       engine.pubSub().unsubscribeAll(subscriber);
     }
     databaseIndex = 0;
+    modeBits = 0;
+  }
+
+  @SuppressWarnings("EnumOrdinal") // The mask is never stored.
+  private static int bitOf(Mode mode) {
+    return 1 << mode.ordinal();
   }
 }

@@ -2,13 +2,15 @@ package dev.millrace.broker.command;
 
 import java.util.Collection;
 import java.util.Collections;
-import java.util.LinkedHashSet;
-import java.util.Set;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The open sessions. Only the engine's holder may call. */
 public final class Sessions {
   private final Engine engine;
-  private final Set<Session> listed = new LinkedHashSet<>();
+  private final Map<Long, Session> listed = new LinkedHashMap<>();
+  private final Traffic traffic = new Traffic();
   private long lastId;
 
   Sessions(Engine engine) {
@@ -18,7 +20,7 @@ public final class Sessions {
   /** Opens an authenticated session that {@code CLIENT LIST} shows. */
   public Session open(Client client) {
     Session session = new Session(engine, client, ++lastId, engine.clock().monotonicNanos());
-    listed.add(session);
+    listed.put(session.id(), session);
     return session;
   }
 
@@ -32,15 +34,24 @@ public final class Sessions {
     session.closed = true;
     session.stopWaiting();
     session.reset();
-    listed.remove(session);
+    listed.remove(session.id());
   }
 
   /** Oldest first. */
   public Collection<Session> listed() {
-    return Collections.unmodifiableSet(listed);
+    return Collections.unmodifiableCollection(listed.values());
   }
 
   public long totalOpened() {
     return lastId;
+  }
+
+  public @Nullable Session find(long id) {
+    return listed.get(id);
+  }
+
+  /** Any thread may call. */
+  public Traffic traffic() {
+    return traffic;
   }
 }

@@ -104,7 +104,7 @@ final class TimerThread implements Clock.Timers {
       long wallNanos = clock.nanosUntil(plannedWallMillis + clock.slackMillis());
       nanos = Math.min(nanos, Math.min(wallNanos, MAX_WALL_SLEEP_NANOS));
     }
-    boolean heldBack = engine.busyError() != null || engine.writeRefusal() != null;
+    boolean heldBack = engine.busyError() != null || !engine.firesKeyTimers();
     return heldBack ? Math.max(nanos, RETRY_NANOS) : nanos;
   }
 }

@@ -1,11 +1,10 @@
 package dev.millrace.broker.command;
 
-import dev.millrace.broker.time.Timer;
 import java.util.ArrayList;
 import java.util.List;
 
 /** One blocked command. */
-final class Wait implements Timer {
+final class Wait extends Alarm {
   final Call call;
   final Blocking blocking;
   final long deadlineNanos;
@@ -14,8 +13,6 @@ final class Wait implements Timer {
   /** Set when the command, run again, still finds nothing. */
   boolean blockedAgain;
 
-  private int place = UNSCHEDULED;
-
   Wait(Call call, Blocking blocking, long deadlineNanos) {
     this.call = call;
     this.blocking = blocking;
@@ -23,12 +20,7 @@ final class Wait implements Timer {
   }
 
   @Override
-  public int place() {
-    return place;
-  }
-
-  @Override
-  public void place(int place) {
-    this.place = place;
+  void ring(long dueNanos) {
+    call.engine().waits.onAlarm(this, dueNanos);
   }
 }

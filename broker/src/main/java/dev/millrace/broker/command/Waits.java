@@ -15,10 +15,12 @@ import java.util.function.Predicate;
  * transaction or script that made it, so they never see it half done.
  */
 final class Waits implements KeyListener {
+  private static final long PAUSED_RETRY_MILLIS = 10;
+
   private final Engine engine;
   private final KeyIndex<WaitLine> lines;
   private final Queue<WaitLine> ready = new ArrayDeque<>();
-  private final TimerQueue<Wait> timeouts = new TimerQueue<>();
+  private final TimerQueue<Alarm> timeouts = new TimerQueue<>();
 
   Waits(Engine engine) {
     this.engine = engine;
@@ -50,6 +52,24 @@ final class Waits implements KeyListener {
     }
   }
 
+  void schedule(Alarm alarm, long deadlineNanos) {
+    timeouts.schedule(alarm, deadlineNanos);
+  }
+
+  /** Times a command out, or retries it if it asked for that. */
+  void onAlarm(Wait wait, long dueNanos) {
+    if (dueNanos >= wait.deadlineNanos) {
+      wait.call.session().resume(wait.blocking.timeoutReply());
+    } else if (engine.pause().isActive()) {
+      retryAfter(wait.call.session(), PAUSED_RETRY_MILLIS);
+    } else {
+      timeouts.schedule(wait, wait.deadlineNanos);
+      if (engine.writeRefusal() == null) {
+        retry(wait);
+      }
+    }
+  }
+
   void cancel(Session session) {
     Wait wait = session.wait;
     if (wait == null) {
@@ -57,6 +77,7 @@ final class Waits implements KeyListener {
     }
     session.wait = null;
     timeouts.cancel(wait);
+    engine.pause().forget(wait);
     for (WaitLine.Spot spot : wait.spots) {
       WaitLine line = spot.leave();
       if (line.first() == null) {
@@ -69,23 +90,15 @@ final class Waits implements KeyListener {
     return timeouts.firstDeadline();
   }
 
-  /** Retries or times out the earliest command and returns true, unless it is not yet due. */
+  /** Rings the earliest alarm and returns true, unless it is not yet due. */
   boolean fireNextTimeout() {
     if (timeouts.size() == 0 || timeouts.firstDeadline() > engine.clock().monotonicNanos()) {
       return false;
     }
-    Wait wait = timeouts.first();
-    if (timeouts.firstDeadline() < wait.deadlineNanos) {
-      timeouts.schedule(wait, wait.deadlineNanos);
-      if (engine.writeRefusal() == null) {
-        retry(wait);
-      }
-      return true;
-    }
-    Session session = wait.call.session();
-    cancel(session);
-    engine.outbox.touch(session);
-    wait.blocking.timeoutReply().accept(session.replies);
+    long dueNanos = timeouts.firstDeadline();
+    Alarm alarm = timeouts.first();
+    timeouts.cancel(alarm);
+    alarm.ring(dueNanos);
     return true;
   }
 
@@ -138,7 +151,7 @@ final class Waits implements KeyListener {
     return true;
   }
 
-  private long nanosAfter(long millis) {
+  long nanosAfter(long millis) {
     long nanos = engine.clock().monotonicNanos() + MILLISECONDS.toNanos(millis);
     // A time that overflows is centuries away.
     return nanos > 0 ? nanos : TimerQueue.NEVER;

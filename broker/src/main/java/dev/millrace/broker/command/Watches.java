@@ -72,6 +72,11 @@ public final class Watches implements KeyListener {
     session.watchedKeyChanged = false;
   }
 
+  /** How many distinct keys are watched. */
+  public int keyCount() {
+    return watched.size();
+  }
+
   @Override
   public void keyChanged(int database, byte[] key) {
     WatchedKey watchedKey = watched.get(database, key);

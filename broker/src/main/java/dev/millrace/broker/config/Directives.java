@@ -10,6 +10,8 @@ import static dev.millrace.broker.config.Syntax.YES_OR_NO;
 import static dev.millrace.broker.config.Syntax.integer;
 import static dev.millrace.broker.config.Syntax.oneOf;
 
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Doubles;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import java.util.List;
@@ -117,6 +119,17 @@ public final class Directives {
   public static final Setting<Long> LATENCY_MONITOR_THRESHOLD =
       new Setting<>("latency-monitor-threshold", LIVE, LARGE_COUNT, "0");
 
+  public static final Setting<Boolean> LATENCY_TRACKING =
+      new Setting<>("latency-tracking", LIVE, YES_OR_NO, "yes");
+  public static final Setting<List<String>> LATENCY_PERCENTILES =
+      new Setting<>(
+          "latency-tracking-info-percentiles",
+          LIVE,
+          Syntax.list(
+              text -> Syntax.words(text).stream().map(Directives::percentile).toList(),
+              words -> String.join(" ", words)),
+          "50 99 99.9");
+
   private static final List<Setting<?>> ALL =
       Stream.concat(
               Stream.<Setting<?>>of(
@@ -156,7 +169,9 @@ public final class Directives {
                   SLOWLOG_MAX_LEN,
                   SLOWLOG_ENTRY_MAX_ARGC,
                   SLOWLOG_ENTRY_MAX_STRING_LEN,
-                  LATENCY_MONITOR_THRESHOLD),
+                  LATENCY_MONITOR_THRESHOLD,
+                  LATENCY_TRACKING,
+                  LATENCY_PERCENTILES),
               ForeignDirectives.all().stream())
           .toList();
 
@@ -179,6 +194,17 @@ public final class Directives {
   private static String eventLetters(String letters) {
     NotifyFlag.parse(letters);
     return letters;
+  }
+
+  private static String percentile(String word) {
+    Syntax.require(
+        word.matches("-?\\d{1,9}(\\.\\d{0,9})?"),
+        "Invalid latency-tracking-info-percentiles parameters");
+    double percent = Double.parseDouble(word);
+    Syntax.require(
+        percent >= 0 && percent <= 100,
+        "latency-tracking-info-percentiles parameters should sit between [0.0,100.0]");
+    return Bytes.text(Doubles.format(percent));
   }
 
   private static String savePoints(String text) {

@@ -155,7 +155,6 @@ final class ForeignDirectives {
         dynamic-hz=yes
         hide-user-data-from-log=no
         io-threads-do-reads=no
-        latency-tracking=yes
         set-proc-title=yes
         vset-force-single-threaded-execution=no
         """);
@@ -193,7 +192,6 @@ final class ForeignDirectives {
         WORDS,
         """
         ignore-warnings=
-        latency-tracking-info-percentiles=50 99 99.9
         oom-score-adj-values=0 200 800
         shutdown-on-sigint=default
         shutdown-on-sigterm=default

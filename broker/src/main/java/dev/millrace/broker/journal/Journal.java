@@ -69,6 +69,18 @@ public interface Journal extends AutoCloseable {
   /** Starts a snapshot in the background, or returns false if one is under way. Never blocks. */
   boolean startSnapshot();
 
+  /**
+   * Sets the one action that follows each snapshot, whether or not it succeeded. It runs on the
+   * snapshot's thread, and may take the engine.
+   */
+  default void afterEachSnapshot(Runnable action) {}
+
+  /**
+   * Keeps the next record pending until it is forced, whatever the sync policy. Call it only while
+   * holding the engine.
+   */
+  default void forceNextRecord() {}
+
   /** Figures for {@code INFO}. Any thread may call. */
   JournalStatus status();
 

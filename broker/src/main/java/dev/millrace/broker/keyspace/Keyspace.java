@@ -27,6 +27,7 @@ public final class Keyspace {
   private final Changes changes;
   private final Metadata metadata;
   private final Moment moment;
+  private boolean firesTimers = true;
 
   public Keyspace(Clock clock, RandomGenerator random, EffectWriter effects, Notifier notifier) {
     moment = new Moment(clock);
@@ -104,6 +105,15 @@ public final class Keyspace {
     changes.readOnly = readOnly;
   }
 
+  /** Tests turn this off, to see keys expire only when they are used. */
+  public void firesTimers(boolean firesTimers) {
+    this.firesTimers = firesTimers;
+  }
+
+  public boolean firesTimers() {
+    return firesTimers;
+  }
+
   /** No timer is due before this wall time. */
   public long earliestDueMillis() {
     return changes.earliestDueMillis;
@@ -164,6 +174,7 @@ public final class Keyspace {
 
   /** The state as it is now, which stays readable from another thread until it is closed. */
   public StateImage freeze() {
+    changes.stats.changesAtFreeze = changes.stats.changes;
     EffectWriter start = new EffectWriter();
     metadata.describe(start);
     return new KeyspaceImage(

@@ -7,6 +7,7 @@ public final class KeyspaceStats {
   long expiredKeys;
   long changes;
   private long expiredFields;
+  long changesAtFreeze;
 
   public long hits() {
     return hits;
@@ -31,6 +32,11 @@ public final class KeyspaceStats {
   /** Changes to keys since the start. It is never reset. */
   public long changes() {
     return changes;
+  }
+
+  /** What {@link #changes} was when the newest snapshot began. */
+  public long changesAtFreeze() {
+    return changesAtFreeze;
   }
 
   public void reset() {

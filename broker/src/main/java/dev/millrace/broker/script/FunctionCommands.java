@@ -34,7 +34,12 @@ final class FunctionCommands {
   void declare(Engine engine) {
     CommandTable.Family family = engine.commands().family(Group.SCRIPTING);
     Invocations.declare(
-        family, "FCALL", "function", "Runs a library's function atomically.", this::fcall);
+        family,
+        "FCALL",
+        "function",
+        "Runs a library's function atomically.",
+        this::fcall,
+        call -> functions.find(call.text(1)));
     Declaration function =
         family.container("FUNCTION").summary("Manages the stored libraries of Lua functions.");
     function

@@ -85,6 +85,10 @@ final class Interpreter {
     } finally {
       client.end();
     }
+    if (result instanceof LuaTable table && table.get(Fields.ERR) instanceof LuaString error) {
+      engine.dispatcher().stats().countFailure(call.spec());
+      engine.dispatcher().stats().countError(Fields.line(error));
+    }
     ResultWriter.write(result, call.reply(), client.replies().isResp3());
   }
 

@@ -14,6 +14,8 @@ import dev.millrace.broker.command.Handler;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.reply.ErrorReply;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** What {@code EVAL}, {@code EVALSHA} and {@code FCALL} have in common. */
 final class Invocations {
@@ -23,10 +25,35 @@ final class Invocations {
 
   private Invocations() {}
 
+  /** The handler of a command that may write, unless its code declares otherwise. */
+  private record Writing(Handler handler, Function<Call, @Nullable Script> lookUp)
+      implements Handler {
+    @Override
+    public void handle(Call call) {
+      handler.handle(call);
+    }
+
+    @Override
+    public boolean mayWrite(Call call) {
+      try {
+        Script script = lookUp.apply(call);
+        return script == null || !script.has(ScriptFlag.NO_WRITES);
+      } catch (ErrorReply doesNotCompile) {
+        return true;
+      }
+    }
+  }
+
   /** Declares the command and its read-only twin. */
   static void declare(
-      CommandTable.Family family, String name, String subject, String summary, Handler handler) {
-    declare(family, name, subject, handler, KeyUse.READ_UPDATE).summary(summary);
+      CommandTable.Family family,
+      String name,
+      String subject,
+      String summary,
+      Handler handler,
+      Function<Call, @Nullable Script> lookUp) {
+    declare(family, name, subject, new Writing(handler, lookUp), KeyUse.READ_UPDATE)
+        .summary(summary);
     declare(family, name + "_RO", subject, handler, KeyUse.READ)
         .summary("As " + name + ", but the code may not write.")
         .flags(READONLY);

@@ -120,6 +120,7 @@ final class ScriptClient implements Client {
     String refusal = refusal(spec, args.length);
     if (refusal != null) {
       engine.dispatcher().stats().countRejection(spec);
+      engine.dispatcher().stats().countError(refusal);
       sink.error(refusal);
       return;
     }

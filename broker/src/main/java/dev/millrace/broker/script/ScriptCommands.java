@@ -29,9 +29,20 @@ final class ScriptCommands {
 
   void declare() {
     CommandTable.Family family = engine.commands().family(Group.SCRIPTING);
-    Invocations.declare(family, "EVAL", "script", "Runs a Lua script atomically.", this::eval);
     Invocations.declare(
-        family, "EVALSHA", "sha1", "Runs the known script that has this digest.", this::evalSha);
+        family,
+        "EVAL",
+        "script",
+        "Runs a Lua script atomically.",
+        this::eval,
+        call -> cache.remember(call.arg(1)));
+    Invocations.declare(
+        family,
+        "EVALSHA",
+        "sha1",
+        "Runs the known script that has this digest.",
+        this::evalSha,
+        call -> cache.find(call.arg(1)));
     Declaration script = family.container("SCRIPT").summary("Manages the known Lua scripts.");
     script
         .subcommand("LOAD", 3, call -> call.reply().bulk(cache.load(call.arg(2)).name()))

@@ -1,5 +1,7 @@
 package dev.millrace.broker.time;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 /** The broker's only source of time. Any thread may call. */
 public interface Clock {
   static Clock system() {
@@ -8,6 +10,11 @@ public interface Clock {
 
   /** Unix time, for deadlines that are stored. */
   long wallMillis();
+
+  /** Unix time, as finely as the clock knows it. */
+  default long wallMicros() {
+    return MILLISECONDS.toMicros(wallMillis());
+  }
 
   /** Time that never jumps, for timeouts. It starts near zero. */
   long monotonicNanos();

@@ -1,6 +1,9 @@
 package dev.millrace.broker.time;
 
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.time.Instant;
 
@@ -10,6 +13,12 @@ final class SystemClock implements Clock {
   @Override
   public long wallMillis() {
     return System.currentTimeMillis();
+  }
+
+  @Override
+  public long wallMicros() {
+    Instant now = Instant.now();
+    return SECONDS.toMicros(now.getEpochSecond()) + NANOSECONDS.toMicros(now.getNano());
   }
 
   @Override
@@ -24,8 +33,6 @@ final class SystemClock implements Clock {
 
   @Override
   public long nanosUntil(long wallMillis) {
-    Instant now = Instant.now();
-    long wholeMillis = Math.max(wallMillis - now.toEpochMilli(), 0);
-    return MILLISECONDS.toNanos(wholeMillis) - now.getNano() % 1_000_000;
+    return MICROSECONDS.toNanos(MILLISECONDS.toMicros(wallMillis) - wallMicros());
   }
 }

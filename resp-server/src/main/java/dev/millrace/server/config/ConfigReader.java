@@ -15,7 +15,8 @@ import java.util.Collections;
 import java.util.List;
 
 /**
- * Gathers directives into settings. A later one wins. No message shows a value: it may be secret.
+ * Gathers directives into settings. A later one wins, except that {@code save} points add up. No
+ * message shows a value: it may be secret.
  */
 final class ConfigReader {
   private static final int MAX_FILES = 1000;
@@ -24,9 +25,6 @@ final class ConfigReader {
   private final Settings settings;
   private int fileCount;
   private int depth;
-
-  /** Whether a further {@code save} adds to the earlier ones, as within one file. */
-  private boolean addsSavePoints;
 
   ConfigReader(Settings settings) {
     this.settings = settings;
@@ -51,7 +49,6 @@ final class ConfigReader {
         apply(place, words.get(0), words.subList(1, words.size()));
       }
     }
-    addsSavePoints &= depth > 0;
   }
 
   void apply(String place, String name, List<String> values) throws ConfigException {
@@ -84,10 +81,8 @@ final class ConfigReader {
   }
 
   private void set(Setting<?> setting, String text) {
-    boolean isSave = setting == Directives.SAVE;
-    boolean adds = isSave && addsSavePoints && !text.isEmpty();
+    boolean adds = setting == Directives.SAVE && settings.isGiven(setting) && !text.isEmpty();
     settings.set(setting, adds ? settings.text(setting) + " " + text : text);
-    addsSavePoints |= isSave;
   }
 
   private void include(String place, Path pattern) throws ConfigException {

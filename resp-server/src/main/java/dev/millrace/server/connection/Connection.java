@@ -8,6 +8,7 @@ import dev.millrace.broker.command.ClientDetails;
 import dev.millrace.broker.command.Dispatcher;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Session;
+import dev.millrace.broker.command.Traffic;
 import dev.millrace.broker.command.Transaction;
 import dev.millrace.broker.journal.Durability;
 import dev.millrace.broker.pubsub.Message;
@@ -136,7 +137,10 @@ final class Connection implements Client {
 
   @Override
   public void serveNeighbours() {
-    loop.serveOthers();
+    // A script that a pause held back runs on whichever thread ended the pause.
+    if (channel.eventLoop().inEventLoop()) {
+      loop.serveOthers();
+    }
   }
 
   @Override
@@ -159,6 +163,7 @@ final class Connection implements Client {
   void receive(ByteBuf bytes) {
     if (state == State.OPEN) {
       idleness.interrupt();
+      count(Traffic.Counter.TOTAL_NET_INPUT_BYTES, bytes.readableBytes());
       input.append(bytes);
       wake();
     }
@@ -285,7 +290,10 @@ final class Connection implements Client {
         engine.run(() -> disconnect(true));
       }
     }
-    if (!output.send(channel)) {
+    long sentBefore = output.sentBytes();
+    boolean sentAll = output.send(channel);
+    count(Traffic.Counter.TOTAL_NET_OUTPUT_BYTES, output.sentBytes() - sentBefore);
+    if (!sentAll) {
       if (channel.isWritable()) {
         wake();
       }
@@ -305,6 +313,7 @@ final class Connection implements Client {
     long limit = authenticated ? loop.maxInputBytes() : MAX_INPUT_BYTES_BEFORE_AUTH;
     if (held + transactionBytes > limit) {
       input = new Input();
+      count(Traffic.Counter.CLIENT_QUERY_BUFFER_LIMIT_DISCONNECTIONS, 1);
       warn("its unprocessed input passed " + limit + " bytes (client-query-buffer-limit)");
       abort();
       return;
@@ -345,23 +354,28 @@ final class Connection implements Client {
   }
 
   private void endUnlessWaiting() {
-    if (!session.isBlocked() && !session.isSubscribed()) {
+    if (!session.isBlocked() && !session.isListening()) {
       disconnect(false);
     }
   }
 
   // The session cannot close here, in the middle of a reply or of a walk over subscribers.
   private void checkGrowth() {
-    if (guard.check(output.unsentBytes(), session.isSubscribed())) {
+    if (guard.check(output.unsentBytes(), session.isListening())) {
       output.writer.take();
     }
   }
 
   private void enforceOutputLimit() {
-    if (state != State.ABORTED && guard.check(output.unsentBytes(), session.isSubscribed())) {
+    if (state != State.ABORTED && guard.check(output.unsentBytes(), session.isListening())) {
+      count(Traffic.Counter.CLIENT_OUTPUT_BUFFER_LIMIT_DISCONNECTIONS, 1);
       warn("its unread output is too large (client-output-buffer-limit)");
       disconnect(false);
     }
+  }
+
+  private void count(Traffic.Counter counter, long amount) {
+    engine.sessions().traffic().count(counter).add(amount);
   }
 
   private void warn(String reason) {

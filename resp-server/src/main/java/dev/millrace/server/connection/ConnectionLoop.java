@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.command.Engine;
 import dev.millrace.server.codec.MessageEncoder;
+import dev.millrace.broker.command.Traffic;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
@@ -261,6 +262,7 @@ final class ConnectionLoop {
               return error;
             });
     if (refusal != null) {
+      engine.sessions().traffic().count(Traffic.Counter.REJECTED_CONNECTIONS).increment();
       Farewell.begin(channel, refusal, true);
     }
   }

@@ -5,7 +5,9 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.config.Host;
 import dev.millrace.broker.config.Setting;
+import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.script.Scripting;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** Installs the families of this package. */
@@ -17,12 +19,37 @@ public final class AdminCommands {
 
   /** The host is null for an embedded broker. */
   public static void install(Engine engine, @Nullable Host host, Scripting scripting) {
-    Info info = new Info(engine, host, scripting);
+    Timings timings = new Timings(engine);
+    Snapshots snapshots = new Snapshots(engine);
+    Info info = new Info(engine, host, scripting, timings, snapshots);
+    timings.install();
+    snapshots.install();
     info.install();
     LiveSettings.install(engine);
     ConnectionCommands.install(engine);
     ClientCommands.install(engine);
-    ConfigCommands.install(engine, host, info::resetStatistics);
+    ConfigCommands.install(engine, host, timings::applySettings, info::resetStatistics);
+    CommandCommands.install(engine);
+    ServerCommands.install(engine, host);
+    WaitCommands.install(engine);
+    Monitors.install(engine);
+    DebugCommand.install(engine);
+  }
+
+  /** For a command after which replies no longer match requests one to one. */
+  static void requireSocket(Call call) {
+    if (call.session().client().details().isInProcess()) {
+      String name = call.spec().name().toUpperCase(Locale.ROOT).replace('|', ' ');
+      throw new ErrorReply("ERR " + name + " needs a network connection");
+    }
+  }
+
+  /** For a command that stores something although it changes no key. */
+  static void requireWritable(Engine engine) {
+    String refusal = engine.writeRefusal();
+    if (refusal != null) {
+      throw new ErrorReply(refusal);
+    }
   }
 
   /** Whether a setting of {@code no}, {@code yes} or {@code local} lets this caller through. */

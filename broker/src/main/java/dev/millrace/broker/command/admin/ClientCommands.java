@@ -1,5 +1,6 @@
 package dev.millrace.broker.command.admin;
 
+import static dev.millrace.broker.command.Flag.ADMIN;
 import static dev.millrace.broker.command.Flag.LOADING;
 import static dev.millrace.broker.command.Flag.NOSCRIPT;
 import static dev.millrace.broker.command.Flag.STALE;
@@ -12,6 +13,7 @@ import dev.millrace.broker.command.Declaration;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.Session;
 import dev.millrace.broker.reply.ErrorReply;
 
 /** {@code CLIENT}, and its subcommands about the caller's own connection. */
@@ -53,6 +55,47 @@ final class ClientCommands {
         .summary("Says which library this connection uses.")
         .flags(own)
         .flags(STATEFUL);
+    client
+        .subcommand("REPLY", 3, ClientCommands::reply)
+        .syntax("(ON|OFF|SKIP)")
+        .summary("Turns this connection's replies on or off, or drops the next.")
+        .flags(own)
+        .flags(STATEFUL);
+    client
+        .subcommand("NO-EVICT", 3, call -> switchMode(call, Session.Mode.NO_EVICT))
+        .syntax("(ON|OFF)")
+        .summary("Exempts this connection from being closed to save memory.")
+        .flags(own)
+        .flags(ADMIN, STATEFUL);
+    client
+        .subcommand("NO-TOUCH", 3, call -> switchMode(call, Session.Mode.NO_TOUCH))
+        .syntax("(ON|OFF)")
+        .summary("Keeps this connection's reads from counting as uses of a key.")
+        .flags(own)
+        .flags(STATEFUL);
+    ClientControl.declare(client);
+  }
+
+  private static void reply(Call call) {
+    boolean skips = call.is(2, "SKIP");
+    boolean on = !skips && Names.choice(call, 2, "ON", "OFF");
+    if (!on && call.isNested()) {
+      throw new ErrorReply("ERR Replies cannot be turned off inside a transaction");
+    }
+    if (!on) {
+      AdminCommands.requireSocket(call);
+    }
+    if (skips) {
+      call.session().skipNextReply();
+    } else if (!call.isNested()) {
+      call.session().sendReplies(on);
+    }
+    call.reply().ok();
+  }
+
+  private static void switchMode(Call call, Session.Mode mode) {
+    call.session().set(mode, Names.choice(call, 2, "ON", "OFF"));
+    call.reply().ok();
   }
 
   private static void getName(Call call) {

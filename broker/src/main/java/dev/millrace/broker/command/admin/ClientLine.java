@@ -10,7 +10,10 @@ import dev.millrace.broker.command.Transaction;
 import dev.millrace.broker.pubsub.Scope;
 import java.util.StringJoiner;
 
-/** A session's line in {@code CLIENT LIST}. Fields about Redis's own buffers are left out. */
+/**
+ * A session's line in {@code CLIENT LIST}. Clients' parsers require some fields about buffers that
+ * only Redis has, which are therefore empty, and {@code fd}, which a JVM does not reveal.
+ */
 final class ClientLine {
   private final StringJoiner fields = new StringJoiner(" ", "", "\n");
 
@@ -25,6 +28,7 @@ final class ClientLine {
         .add("id", session.id())
         .add("addr", details.address())
         .add("laddr", details.localAddress())
+        .add("fd", -1)
         .add("name", session.labels().name)
         .add("age", secondsSince(engine, session.createdNanos()))
         .add("idle", secondsSince(engine, session.lastActiveNanos()))
@@ -36,7 +40,11 @@ final class ClientLine {
         .add("multi", transaction == null ? -1 : transaction.calls().size())
         .add("watch", session.watchedKeyCount())
         .add("qbuf", details.inputBytes())
+        .add("qbuf-free", 0)
+        .add("argv-mem", 0)
         .add("multi-mem", queuedBytes)
+        .add("obl", 0)
+        .add("oll", 0)
         .add("omem", details.outputBytes())
         .add("tot-mem", details.inputBytes() + queuedBytes + details.outputBytes())
         .add("cmd", command == null ? "NULL" : command.name())
@@ -55,9 +63,12 @@ final class ClientLine {
 
   private static String flags(Session session) {
     String letters =
-        (session.isSubscribed() ? "P" : "")
+        (session.is(Session.Mode.MONITOR) ? "O" : "")
+            + (session.isSubscribed() ? "P" : "")
             + (session.transaction() != null ? "x" : "")
-            + (session.isBlocked() ? "b" : "");
+            + (session.isBlocked() ? "b" : "")
+            + (session.is(Session.Mode.NO_EVICT) ? "e" : "")
+            + (session.is(Session.Mode.NO_TOUCH) ? "T" : "");
     return letters.isEmpty() ? "N" : letters;
   }
 

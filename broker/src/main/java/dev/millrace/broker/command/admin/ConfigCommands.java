@@ -22,14 +22,17 @@ import org.jspecify.annotations.Nullable;
 final class ConfigCommands {
   private final Engine engine;
   private final @Nullable Host host;
+  private final Runnable onChange;
 
-  private ConfigCommands(Engine engine, @Nullable Host host) {
+  private ConfigCommands(Engine engine, @Nullable Host host, Runnable onChange) {
+    this.onChange = onChange;
     this.engine = engine;
     this.host = host;
   }
 
-  static void install(Engine engine, @Nullable Host host, Runnable resetStatistics) {
-    ConfigCommands commands = new ConfigCommands(engine, host);
+  static void install(
+      Engine engine, @Nullable Host host, Runnable onChange, Runnable resetStatistics) {
+    ConfigCommands commands = new ConfigCommands(engine, host, onChange);
     Declaration config =
         engine
             .commands()
@@ -91,12 +94,12 @@ final class ConfigCommands {
     Settings changed = engine.settings().copy();
     values.forEach((setting, text) -> change(changed, setting, text));
     boolean storesEvents = values.containsKey(Directives.NOTIFY_KEYSPACE_EVENTS);
-    String writeRefusal = engine.writeRefusal();
-    if (storesEvents && writeRefusal != null) {
-      throw new ErrorReply(writeRefusal);
+    if (storesEvents) {
+      AdminCommands.requireWritable(engine);
     }
     engine.settings().replaceWith(changed);
     LiveSettings.apply(engine);
+    onChange.run();
     if (storesEvents) {
       LiveSettings.storeEventLetters(engine);
     }
@@ -115,7 +118,8 @@ final class ConfigCommands {
       if (setting == Directives.DIR || setting == Directives.DBFILENAME) {
         throw failure(name, "can't set protected config");
       }
-      if (setting.use() == Setting.Use.AT_START) {
+      if (setting.use() == Setting.Use.AT_START
+          && !call.text(position + 1).equals(call.engine().settings().text(setting))) {
         throw failure(name, "can't set immutable config");
       }
       if (values.put(setting, call.text(position + 1)) != null) {

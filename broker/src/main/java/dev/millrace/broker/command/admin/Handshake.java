@@ -69,6 +69,7 @@ final class Handshake {
   static void reset(Call call) {
     Session session = call.session();
     session.reset();
+    session.sendReplies(true);
     session.client().useResp3(false);
     session.labels().name = "";
     session.authenticated(!call.engine().settings().hasPassword());

@@ -3,16 +3,14 @@ package dev.millrace.broker.command.admin;
 import static dev.millrace.broker.command.Flag.LOADING;
 import static dev.millrace.broker.command.Flag.STALE;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Category;
-import dev.millrace.broker.command.CommandSpec;
-import dev.millrace.broker.command.CommandStats;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.Session;
+import dev.millrace.broker.command.Traffic;
 import dev.millrace.broker.config.Host;
 import dev.millrace.broker.config.Version;
 import dev.millrace.broker.keyspace.Database;
@@ -23,6 +21,7 @@ import dev.millrace.broker.script.Scripting;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HexFormat;
 import java.util.List;
@@ -36,33 +35,47 @@ import org.jspecify.annotations.Nullable;
 /** {@code INFO}. A figure that Millrace does not measure is left out. */
 final class Info {
   private static final int RUN_ID_BYTES = 20;
+  private static final int KEYS_SAMPLED_FOR_TTL = 100;
 
   private final Engine engine;
   private final @Nullable Host host;
   private final Scripting scripting;
   private final long startedNanos;
-  private final List<Section> sections =
-      List.of(
-          new Section("Server", true, this::server),
-          new Section("Clients", true, this::clients),
-          new Section("Memory", true, this::memory),
-          new Section("Persistence", true, this::persistence),
-          new Section("Stats", true, this::stats),
-          new Section("Replication", true, Info::replication),
-          new Section("Modules", true, out -> {}),
-          new Section("Commandstats", false, this::commandStats),
-          new Section("Cluster", true, out -> out.add("cluster_enabled", 0)),
-          new Section("Keyspace", true, this::keyspace));
+  private final Timings timings;
+  private final List<Section> sections;
+  private final CommandRate commandRate;
   private @Nullable String runId;
   private long connectionsAtReset;
 
   private record Section(String title, boolean isDefault, Consumer<InfoText> fields) {}
 
-  Info(Engine engine, @Nullable Host host, Scripting scripting) {
+  Info(
+      Engine engine,
+      @Nullable Host host,
+      Scripting scripting,
+      Timings timings,
+      Snapshots snapshots) {
+    this.scripting = scripting;
     this.engine = engine;
     this.host = host;
-    this.scripting = scripting;
+    this.timings = timings;
     startedNanos = engine.clock().monotonicNanos();
+    commandRate = new CommandRate(engine.clock());
+    sections =
+        List.of(
+            new Section("Server", true, this::server),
+            new Section("Clients", true, this::clients),
+            new Section("Memory", true, this::memory),
+            new Section("Persistence", true, snapshots::writeInfo),
+            new Section("Stats", true, this::stats),
+            new Section("Replication", true, Info::replication),
+            new Section("CPU", true, ProcessFigures::writeCpu),
+            new Section("Modules", true, out -> {}),
+            new Section("Commandstats", false, timings::writeCommandStats),
+            new Section("Errorstats", true, this::errorStats),
+            new Section("Latencystats", false, timings::writePercentiles),
+            new Section("Cluster", true, out -> out.add("cluster_enabled", 0)),
+            new Section("Keyspace", true, this::keyspace));
   }
 
   void install() {
@@ -80,6 +93,9 @@ final class Info {
     engine.dispatcher().stats().reset();
     engine.keyspace().stats().reset();
     scripting.resetStatistics();
+    engine.sessions().traffic().reset();
+    timings.reset();
+    commandRate.restart(0);
     connectionsAtReset = engine.sessions().totalOpened();
   }
 
@@ -116,7 +132,7 @@ final class Info {
     out.add("process_supervised", "no");
     out.add("run_id", runId());
     out.add("tcp_port", engine.settings().port());
-    out.add("server_time_usec", MILLISECONDS.toMicros(engine.clock().wallMillis()));
+    out.add("server_time_usec", engine.clock().wallMicros());
     out.add("uptime_in_seconds", uptime.toSeconds());
     out.add("uptime_in_days", uptime.toDays());
     out.add(
@@ -142,6 +158,7 @@ final class Info {
     out.add(
         "watching_clients",
         sessions.stream().filter(session -> session.watchedKeyCount() > 0).count());
+    out.add("total_watched_keys", engine.watches().keyCount());
   }
 
   private void memory(InfoText out) {
@@ -149,19 +166,21 @@ final class Info {
     out.add("number_of_cached_scripts", scripting.scriptCount());
     out.add("number_of_functions", scripting.functionCount());
     out.add("number_of_libraries", scripting.libraryCount());
+    ProcessFigures.writeMemory(out);
     out.addBytes("maxmemory", 0);
     out.add("maxmemory_policy", "noeviction");
-  }
-
-  private void persistence(InfoText out) {
-    out.add("loading", 0);
-    out.add("rdb_changes_since_last_save", engine.keyspace().stats().changes());
   }
 
   private void stats(InfoText out) {
     KeyspaceStats keys = engine.keyspace().stats();
     out.add("total_connections_received", engine.sessions().totalOpened() - connectionsAtReset);
-    out.add("total_commands_processed", engine.dispatcher().stats().totalCalls());
+    long calls = engine.dispatcher().stats().totalCalls();
+    out.add("total_commands_processed", calls);
+    out.add("instantaneous_ops_per_sec", commandRate.perSecond(calls));
+    for (Traffic.Counter counter : Traffic.Counter.values()) {
+      out.add(Names.of(counter), engine.sessions().traffic().count(counter).sum());
+    }
+    out.add("total_error_replies", engine.dispatcher().stats().errorCount());
     out.add("expired_keys", keys.expiredKeys());
     out.add("evicted_keys", 0);
     out.add("evicted_scripts", scripting.evictedScripts());
@@ -179,28 +198,40 @@ final class Info {
     out.add("master_repl_offset", 0);
   }
 
-  private void commandStats(InfoText out) {
-    CommandStats stats = engine.dispatcher().stats();
-    for (CommandSpec spec : engine.commands().all()) {
-      if (stats.calls(spec) + stats.rejections(spec) > 0) {
-        out.add(
-            "cmdstat_" + spec.name(),
-            "calls="
-                + stats.calls(spec)
-                + ",rejected_calls="
-                + stats.rejections(spec)
-                + ",failed_calls="
-                + stats.failures(spec));
-      }
-    }
+  private void errorStats(InfoText out) {
+    engine
+        .dispatcher()
+        .stats()
+        .errorsByCode()
+        .forEach((code, count) -> out.add("errorstat_" + code, "count=" + count));
   }
 
   private void keyspace(InfoText out) {
     for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
       Database database = engine.keyspace().database(index);
       if (database.size() > 0) {
-        out.add("db" + index, "keys=" + database.size() + ",expires=" + database.expiringKeys());
+        out.add(
+            "db" + index,
+            "keys="
+                + database.size()
+                + ",expires="
+                + database.expiringKeys()
+                + ",avg_ttl="
+                + meanTtlMillis(database));
       }
     }
+  }
+
+  /** As on Redis, an estimate from a sample, and zero if the sample has no expiring key. */
+  private long meanTtlMillis(Database database) {
+    List<byte[]> sample = new ArrayList<>();
+    database.scan(0, KEYS_SAMPLED_FOR_TTL, sample::add);
+    long nowMillis = engine.keyspace().moment().nowMillis();
+    return (long)
+        sample.stream()
+            .mapToDouble(key -> database.expiresAtMillis(key) - nowMillis)
+            .filter(ttl -> ttl > 0)
+            .average()
+            .orElse(0);
   }
 }

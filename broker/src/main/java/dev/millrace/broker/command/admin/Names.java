@@ -2,6 +2,7 @@ package dev.millrace.broker.command.admin;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Glob;
+import dev.millrace.broker.command.Call;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.List;
@@ -42,6 +43,20 @@ final class Names {
       }
     }
     return Bytes.text(argument);
+  }
+
+  /** Whether the argument is the first of the two keywords that it may be. */
+  static boolean choice(Call call, int position, String first, String second) {
+    if (!call.is(position, first) && !call.is(position, second)) {
+      throw ErrorReply.syntax();
+    }
+    return call.is(position, first);
+  }
+
+  static ErrorReply unknownSubcommand(Call call) {
+    return new ErrorReply(
+        "ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP."
+            .formatted(quoted(call.arg(1)), call.text(0).toUpperCase(Locale.ROOT)));
   }
 
   static void writeSet(ReplySink reply, List<String> words) {

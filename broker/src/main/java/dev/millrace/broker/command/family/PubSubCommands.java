@@ -24,6 +24,7 @@ import dev.millrace.broker.pubsub.PubSub;
 import dev.millrace.broker.pubsub.Scope;
 import dev.millrace.broker.pubsub.Subscriber;
 import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.reply.ReplySink;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -119,14 +120,15 @@ public final class PubSubCommands {
 
   private static void acknowledge(Call call, Scope scope, byte @Nullable [] name) {
     Subscriber subscriber = call.session().subscriber();
-    call.reply().push(3);
-    call.reply().bulk(call.spec().name());
-    call.reply().bulkOrNull(name);
-    call.reply()
-        .integer(
-            scope == Scope.SHARD
-                ? subscriber.count(Scope.SHARD)
-                : (long) subscriber.count(Scope.CHANNEL) + subscriber.count(Scope.PATTERN));
+    // It is a push, which CLIENT REPLY OFF does not silence.
+    ReplySink pushes = call.session().client().replies();
+    pushes.push(3);
+    pushes.bulk(call.spec().name());
+    pushes.bulkOrNull(name);
+    pushes.integer(
+        scope == Scope.SHARD
+            ? subscriber.count(Scope.SHARD)
+            : (long) subscriber.count(Scope.CHANNEL) + subscriber.count(Scope.PATTERN));
   }
 
   private static void channels(Call call, Scope scope) {

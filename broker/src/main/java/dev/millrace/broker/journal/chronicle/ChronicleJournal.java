@@ -173,6 +173,16 @@ public final class ChronicleJournal implements Journal {
   }
 
   @Override
+  public void afterEachSnapshot(Runnable action) {
+    snapshots.afterEach(action);
+  }
+
+  @Override
+  public void forceNextRecord() {
+    head.forceNextRecord();
+  }
+
+  @Override
   public JournalStatus status() {
     return snapshots.status();
   }
@@ -180,6 +190,7 @@ public final class ChronicleJournal implements Journal {
   private boolean isForceUrgent(SegmentLog log) {
     SyncPolicy policy = head.policy();
     return policy == SyncPolicy.ALWAYS
+        || head.awaitsForce()
         || log.unforcedBytes() >= backlogLimitBytes / 2
         || (policy == SyncPolicy.NO && log.hasUnforcedFinishedSegment());
   }

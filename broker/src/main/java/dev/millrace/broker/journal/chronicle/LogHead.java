@@ -23,6 +23,15 @@ final class LogHead {
   private volatile long positionOffset;
   private volatile SyncPolicy policy;
 
+  /** Until this position is durable, only a force confirms a record. */
+  private long forceThrough;
+
+  /** The newest position that its append left for a force to confirm, against the policy. */
+  private volatile long leftToForce;
+
+  /** The newest position whose signals have run. */
+  private volatile long signalledThrough;
+
   LogHead(Positions positions, SyncPolicy policy, Runnable onFailure) {
     this.positions = positions;
     this.policy = policy;
@@ -38,13 +47,23 @@ final class LogHead {
     }
     try {
       current.append(record, length);
-      if (policy != SyncPolicy.ALWAYS) {
+      if (positions.durable() < forceThrough) {
+        leftToForce = position;
+      } else if (policy != SyncPolicy.ALWAYS) {
         positions.confirm(position);
       }
     } catch (IOException | RuntimeException | Error e) {
       fail(e);
     }
     return position;
+  }
+
+  synchronized void forceNextRecord() {
+    forceThrough = positions.last() + 1;
+  }
+
+  boolean awaitsForce() {
+    return leftToForce > signalledThrough;
   }
 
   /** Starts a new segment for a snapshot, or returns null if that cannot be done now. */
@@ -65,6 +84,7 @@ final class LogHead {
       long sequence = current.sequence();
       current.force();
       if (positions.confirm(sequence + positionOffset)) {
+        signalledThrough = sequence + positionOffset;
         positions.runSignals();
         current.markForced(sequence, bytes);
       }

@@ -40,6 +40,7 @@ final class Snapshotter {
   private volatile long lastSnapshotMillis;
   private volatile boolean lastFailed;
   private volatile boolean stopping;
+  private volatile Runnable afterEach = () -> {};
   private final AtomicLong count = new AtomicLong();
 
   private record Source(JournalFiles files, JournaledState state) {}
@@ -68,6 +69,10 @@ final class Snapshotter {
     this.minimumBytes = minimumBytes;
     this.growthPercent = growthPercent;
     worker.wake();
+  }
+
+  void afterEach(Runnable action) {
+    afterEach = action;
   }
 
   boolean isAutomatic() {
@@ -151,6 +156,7 @@ final class Snapshotter {
         return retry.failed();
       } finally {
         running.set(false);
+        afterEach.run();
       }
     }
   }

@@ -1,0 +1,86 @@
+package dev.millrace.broker.command;
+
+import dev.millrace.broker.time.TimerQueue;
+import java.util.LinkedHashSet;
+import java.util.Objects;
+import java.util.Set;
+
+/**
+ * What {@code CLIENT PAUSE} holds back. A held command counts as blocked, and runs when the pause
+ * ends. Meanwhile no key changes by itself. Only the engine's holder may call.
+ */
+public final class Pause {
+  private final Engine engine;
+  private final Set<Wait> held = new LinkedHashSet<>();
+  private final Alarm ending =
+      new Alarm() {
+        @Override
+        void ring(long dueNanos) {
+          end();
+          releaseIfOver();
+        }
+      };
+  private boolean active;
+  private boolean holdsReads;
+  private long endNanos;
+
+  Pause(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** A pause that is under way only gets longer or stricter. */
+  public void begin(long millis, boolean readsToo) {
+    active = true;
+    holdsReads |= readsToo;
+    endNanos = Math.max(endNanos, engine.waits.nanosAfter(millis));
+    engine.waits.schedule(ending, endNanos);
+  }
+
+  /** The held commands run after the present one. */
+  public void end() {
+    active = false;
+    holdsReads = false;
+    endNanos = 0;
+    engine.waits.schedule(ending, TimerQueue.NEVER);
+    engine.reviewJournal();
+  }
+
+  boolean isActive() {
+    return active;
+  }
+
+  /** Holds the command back and returns true, unless the active pause lets it run. */
+  boolean hold(Call call, boolean isExec) {
+    Transaction transaction = call.session().transaction();
+    boolean holds =
+        holdsReads
+            || mayWrite(call)
+            || (isExec
+                && transaction != null
+                && transaction.calls().stream().anyMatch(Pause::mayWrite));
+    if (holds) {
+      call.suspend();
+      held.add(Objects.requireNonNull(call.session().wait));
+    }
+    return holds;
+  }
+
+  void forget(Wait wait) {
+    if (!held.isEmpty()) {
+      held.remove(wait);
+    }
+  }
+
+  void releaseIfOver() {
+    // A released command may begin the next pause, or end a client that is still held.
+    while (!active && !held.isEmpty()) {
+      Call call = held.iterator().next().call;
+      call.session().stopWaiting();
+      engine.dispatcher().execute(call.session(), call.args());
+    }
+  }
+
+  private static boolean mayWrite(Call call) {
+    return call.spec().handler().mayWrite(call);
+  }
+}

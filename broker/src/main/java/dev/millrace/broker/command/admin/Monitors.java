@@ -1,0 +1,86 @@
+package dev.millrace.broker.command.admin;
+
+import static dev.millrace.broker.command.Flag.STATEFUL;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.CommandObserver;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Flag;
+import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.Session;
+import dev.millrace.broker.reply.ErrorReply;
+import java.util.LinkedHashSet;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** {@code MONITOR}. It observes the dispatcher only while somebody listens. */
+final class Monitors implements CommandObserver {
+  private final Engine engine;
+  private final Set<Session> listeners = new LinkedHashSet<>();
+
+  private Monitors(Engine engine) {
+    this.engine = engine;
+  }
+
+  static void install(Engine engine) {
+    engine
+        .commands()
+        .family(Group.SERVER)
+        .add("MONITOR", 1, new Monitors(engine)::monitor)
+        .summary("Streams the commands that the server runs.")
+        .flags(AdminCommands.OPERATOR)
+        .flags(STATEFUL);
+  }
+
+  private void monitor(Call call) {
+    if (call.isNested()) {
+      throw new ErrorReply("ERR MONITOR isn't allowed for DENY BLOCKING client");
+    }
+    AdminCommands.requireSocket(call);
+    if (!call.session().is(Session.Mode.MONITOR)) {
+      call.session().set(Session.Mode.MONITOR, true);
+      listeners.add(call.session());
+      engine.dispatcher().observe(this);
+      call.reply().ok();
+    }
+  }
+
+  // A script shows before the commands that it runs, but EXEC after them.
+  @Override
+  public void before(Call call) {
+    if (call.spec().has(Flag.SKIP_MONITOR) && call.spec().group() == Group.SCRIPTING) {
+      show(call);
+    }
+  }
+
+  @Override
+  public void after(Call call) {
+    if (!call.spec().has(Flag.SKIP_MONITOR) && !call.spec().has(Flag.ADMIN)) {
+      show(call);
+    }
+  }
+
+  private void show(Call call) {
+    listeners.removeIf(session -> !session.is(Session.Mode.MONITOR));
+    if (listeners.isEmpty()) {
+      engine.dispatcher().observe(null);
+      return;
+    }
+    Session caller = call.session();
+    boolean isScript = call.isNested() && caller.id() == 0;
+    long micros = engine.clock().wallMicros();
+    String start =
+        String.format(
+            Locale.ROOT,
+            "%d.%06d [%d %s] ",
+            micros / 1_000_000,
+            micros % 1_000_000,
+            caller.databaseIndex(),
+            isScript ? "lua" : caller.client().details().address());
+    String line =
+        Secrets.hide(call).stream().map(Bytes::quote).collect(Collectors.joining(" ", start, ""));
+    listeners.forEach(session -> session.sendUnasked(sink -> sink.simple(line)));
+  }
+}

@@ -1,0 +1,49 @@
+package dev.millrace.broker.command.admin;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** What the whole process uses. Figures from {@code /proc} are left out where there is none. */
+final class ProcessFigures {
+  private static final Pattern RESIDENT = Pattern.compile("VmRSS:\\s*(\\d+) kB");
+
+  /** The fourteenth and fifteenth fields. The second, in parentheses, may hold spaces. */
+  private static final Pattern CPU_TICKS = Pattern.compile("(?s).*\\)(?: \\S+){11} (\\d+) (\\d+)");
+
+  private static final double TICKS_PER_SECOND = 100;
+
+  private ProcessFigures() {}
+
+  static void writeMemory(InfoText out) {
+    Matcher resident = RESIDENT.matcher(read("status"));
+    if (resident.find()) {
+      out.addBytes("used_memory_rss", Long.parseLong(resident.group(1)) * 1024);
+    }
+    Runtime runtime = Runtime.getRuntime();
+    out.addBytes("jvm_heap_used", runtime.totalMemory() - runtime.freeMemory());
+    out.addBytes("jvm_heap_max", runtime.maxMemory());
+  }
+
+  static void writeCpu(InfoText out) {
+    Matcher ticks = CPU_TICKS.matcher(read("stat"));
+    if (ticks.lookingAt()) {
+      out.add(
+          "used_cpu_sys", InfoText.decimal(Long.parseLong(ticks.group(2)) / TICKS_PER_SECOND, 6));
+      out.add(
+          "used_cpu_user", InfoText.decimal(Long.parseLong(ticks.group(1)) / TICKS_PER_SECOND, 6));
+    }
+  }
+
+  private static String read(String name) {
+    try {
+      return Files.readString(Path.of("/proc/self", name), ISO_8859_1);
+    } catch (IOException e) {
+      return "";
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package dev.millrace.broker.command.admin;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Call;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Keeps passwords out of {@code MONITOR} and {@code SLOWLOG}. */
+final class Secrets {
+  private static final byte[] REDACTED = Bytes.of("(redacted)");
+  private static final Set<String> SETTINGS =
+      Set.of(
+          "requirepass",
+          "masterauth",
+          "masteruser",
+          "tls-key-file-pass",
+          "tls-client-key-file-pass",
+          "user");
+
+  private Secrets() {}
+
+  /** The arguments as they may be shown, even those of a call that was malformed. */
+  static List<byte[]> hide(Call call) {
+    List<byte[]> args = new ArrayList<>(call.argsFrom(0));
+    switch (call.spec().name()) {
+      case "auth" -> Collections.fill(args.subList(1, args.size()), REDACTED);
+      case "hello" -> hideAfter(args, word -> Bytes.spell(word, "AUTH"), 2);
+      case "config|set" -> hideAfter(args, word -> SETTINGS.contains(Names.lowerCase(word)), 1);
+      default -> {}
+    }
+    return args;
+  }
+
+  private static void hideAfter(List<byte[]> args, Predicate<byte[]> introducesSecret, int count) {
+    // Backwards, so that hiding one word cannot disguise the keyword before another secret.
+    for (int position = args.size() - 1; position > 0; position--) {
+      if (introducesSecret.test(args.get(position))) {
+        Collections.fill(
+            args.subList(position + 1, Math.min(position + 1 + count, args.size())), REDACTED);
+      }
+    }
+  }
+}

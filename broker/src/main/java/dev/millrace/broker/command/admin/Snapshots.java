@@ -1,0 +1,155 @@
+package dev.millrace.broker.command.admin;
+
+import static dev.millrace.broker.command.Flag.ADMIN;
+import static dev.millrace.broker.command.Flag.FAST;
+import static dev.millrace.broker.command.Flag.LOADING;
+import static dev.millrace.broker.command.Flag.NOSCRIPT;
+import static dev.millrace.broker.command.Flag.NO_ASYNC_LOADING;
+import static dev.millrace.broker.command.Flag.NO_MULTI;
+import static dev.millrace.broker.command.Flag.STALE;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Category;
+import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Flag;
+import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.Session;
+import dev.millrace.broker.journal.Journal;
+import dev.millrace.broker.journal.JournalStatus;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.reply.ReplySink;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * {@code SAVE} and its kin. Each takes the journal's one kind of snapshot, and holds nobody else
+ * up.
+ */
+final class Snapshots {
+  private static final String UNDER_WAY = "ERR Background save already in progress";
+
+  private final Engine engine;
+  private final Journal journal;
+  private final long startedMillis;
+  private final List<Session> saving = new ArrayList<>();
+  private boolean scheduled;
+  private long savedChanges;
+
+  Snapshots(Engine engine) {
+    this.engine = engine;
+    journal = engine.journal();
+    startedMillis = engine.clock().wallMillis();
+  }
+
+  void install() {
+    journal.afterEachSnapshot(() -> engine.run(this::onSnapshotEnd));
+    engine.onRestored(() -> savedChanges = engine.keyspace().stats().changes());
+    CommandTable.Family family = engine.commands().family(Group.SERVER);
+    Flag[] flags = {ADMIN, NOSCRIPT, NO_ASYNC_LOADING};
+    family
+        .add("SAVE", 1, this::save)
+        .summary("Takes a snapshot, and answers when it is on disk.")
+        .flags(flags)
+        .flags(NO_MULTI);
+    family
+        .add("BGSAVE", -1, this::saveInBackground)
+        .syntax("[SCHEDULE]")
+        .summary("Starts a snapshot.")
+        .flags(flags);
+    family
+        .add(
+            "BGREWRITEAOF",
+            1,
+            call ->
+                call.reply().simple("Background append only file rewriting " + startOrSchedule()))
+        .summary("Starts a snapshot, which lets the older journal go.")
+        .flags(flags);
+    family
+        .add("LASTSAVE", 1, call -> call.reply().integer(lastSaveSeconds()))
+        .summary("Gives the Unix time of the newest snapshot.")
+        .flags(LOADING, STALE, FAST)
+        .categories(Category.ADMIN, Category.DANGEROUS);
+  }
+
+  void writeInfo(InfoText out) {
+    JournalStatus status = journal.status();
+    String snapshotOutcome = status.lastSnapshotFailed() ? "err" : "ok";
+    out.add("loading", 0);
+    out.add("async_loading", 0);
+    out.add("rdb_changes_since_last_save", engine.keyspace().stats().changes() - savedChanges);
+    out.addFlag("rdb_bgsave_in_progress", status.snapshotRunning() || scheduled);
+    out.add("rdb_last_save_time", lastSaveSeconds());
+    out.add("rdb_last_bgsave_status", snapshotOutcome);
+    out.add("rdb_saves", status.snapshotCount());
+    out.addFlag("aof_enabled", journal.keepsRecords());
+    out.addFlag("aof_rewrite_in_progress", status.snapshotRunning());
+    out.addFlag("aof_rewrite_scheduled", scheduled);
+    out.add("aof_last_bgrewrite_status", snapshotOutcome);
+    out.add("aof_rewrites", status.snapshotCount());
+    out.add("aof_last_write_status", engine.writeRefusal() == null ? "ok" : "err");
+    if (journal.keepsRecords()) {
+      out.add("aof_current_size", status.snapshotBytes() + status.logBytes());
+      out.add("aof_base_size", status.snapshotBytes());
+      out.add("aof_unsynced_bytes", status.unsyncedBytes());
+    }
+  }
+
+  private void save(Call call) {
+    if (!start()) {
+      throw new ErrorReply(UNDER_WAY);
+    }
+    call.suspend();
+    saving.add(call.session());
+  }
+
+  private void saveInBackground(Call call) {
+    if (call.count() > 2 || (call.count() == 2 && !call.is(1, "SCHEDULE"))) {
+      throw ErrorReply.syntax();
+    }
+    if (call.count() == 2 || call.isNested()) {
+      call.reply().simple("Background saving " + startOrSchedule());
+    } else if (start()) {
+      call.reply().simple("Background saving started");
+    } else {
+      throw new ErrorReply(UNDER_WAY);
+    }
+  }
+
+  private String startOrSchedule() {
+    scheduled = !start();
+    return scheduled ? "scheduled" : "started";
+  }
+
+  private boolean start() {
+    if (!journal.keepsRecords()) {
+      throw new ErrorReply("ERR This broker keeps its data in memory only, so it cannot save");
+    }
+    return journal.startSnapshot();
+  }
+
+  private void onSnapshotEnd() {
+    JournalStatus status = journal.status();
+    if (!status.lastSnapshotFailed()) {
+      savedChanges = engine.keyspace().stats().changesAtFreeze();
+    }
+    // Another has begun since. A client may be waiting for that one, which serves the rest too.
+    if (status.snapshotRunning()) {
+      return;
+    }
+    Consumer<ReplySink> outcome =
+        status.lastSnapshotFailed()
+            ? sink -> sink.error("ERR The snapshot failed; the log says why")
+            : ReplySink::ok;
+    saving.forEach(session -> session.resume(outcome));
+    saving.clear();
+    scheduled = scheduled && !journal.startSnapshot();
+  }
+
+  private long lastSaveSeconds() {
+    return MILLISECONDS.toSeconds(
+        journal.keepsRecords() ? journal.status().lastSnapshotMillis() : startedMillis);
+  }
+}
