@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.command.Engine;
-import dev.millrace.server.codec.MessageEncoder;
 import dev.millrace.broker.command.Traffic;
+import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
