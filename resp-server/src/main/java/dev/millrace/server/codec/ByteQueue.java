@@ -8,12 +8,14 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Bytes in order, as a chain of array slices. Growing never copies, and an empty queue holds no
- * array. One thread at a time may call.
+ * Bytes in order, as a chain of array slices. Growing never copies. One thread at a time may call.
  */
 public final class ByteQueue {
   /** Small pieces share an array of this size, or each would cost more than it holds. */
   private static final int GATHERING_BYTES = 4096;
+
+  /** The largest array that is kept for the next append, so that it is still in the cache. */
+  private static final int MAX_REUSED_BYTES = 16 * 1024;
 
   /** Never empty while it is in a queue. */
   private static final class Slice {
@@ -33,6 +35,7 @@ public final class ByteQueue {
   private @Nullable Slice head;
   private @Nullable Slice tail;
   private long size;
+  private byte[] reusable = Bytes.EMPTY;
 
   public long size() {
     return size;
@@ -48,14 +51,18 @@ public final class ByteQueue {
     size = 0;
   }
 
-  /** Copies all that is readable. */
+  /** Copies all that is readable. A queue that is appended to must not be taken over. */
   public void append(ByteBuf source) {
     while (source.isReadable()) {
       Slice last = tail;
       if (last == null || last.room == 0) {
-        int capacity = Math.max(source.readableBytes(), last == null ? 0 : GATHERING_BYTES);
-        last = new Slice(new byte[capacity], 0, 0);
-        last.room = capacity;
+        int wanted = source.readableBytes();
+        last =
+            new Slice(
+                last == null ? firstArray(wanted) : new byte[Math.max(wanted, GATHERING_BYTES)],
+                0,
+                0);
+        last.room = last.bytes.length;
         link(last, last);
       }
       int length = Math.min(last.room, source.readableBytes());
@@ -169,6 +176,31 @@ public final class ByteQueue {
       advance(first(), 1);
     }
     return taken;
+  }
+
+  private byte[] firstArray(int length) {
+    if (length > MAX_REUSED_BYTES) {
+      return new byte[length];
+    }
+    if (length > reusable.length) {
+      reusable = new byte[length];
+    }
+    return reusable;
+  }
+
+  /** Removes {@code expected} and {@code trailing} more bytes, if they lie at the front as one. */
+  boolean skip(byte[] expected, int trailing) {
+    Slice first = first();
+    if (first.end - first.start - trailing < expected.length) {
+      return false;
+    }
+    for (int i = 0; i < expected.length; i++) {
+      if (first.bytes[first.start + i] != expected[i]) {
+        return false;
+      }
+    }
+    advance(first, expected.length + trailing);
+    return true;
   }
 
   private Slice first() {

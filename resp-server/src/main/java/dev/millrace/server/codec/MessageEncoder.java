@@ -1,31 +1,70 @@
 package dev.millrace.server.codec;
 
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.pubsub.Message;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Encodes a published message once for all its subscribers, who are handed it one after another.
- * One thread at a time may call.
+ * Messages lie side by side in a page, so a burst is one range of bytes for each subscriber. One
+ * thread at a time may call.
  */
 public final class MessageEncoder {
-  private final RespWriter scratch = new RespWriter(() -> {});
+  static final int PAGE_BYTES = 16 * 1024;
+
+  /** For so few subscribers, sharing costs more than it saves. */
+  private static final int UNSHARED_DELIVERIES = 3;
+
+  private final Pages resp2 = new Pages(false);
+  private final Pages resp3 = new Pages(true);
   private @Nullable Message last;
-  private byte @Nullable [] lastEncoded;
+  private int deliveries;
 
   /** Adds the message to one subscriber's output. */
   @SuppressWarnings("ReferenceEquality") // One publication is one object.
   public void write(Message message, RespWriter writer) {
-    if (message == last) {
-      if (lastEncoded == null) {
-        message.writeTo(scratch);
-        lastEncoded = scratch.take().takeAll();
-      }
-      writer.encodedPush(lastEncoded);
-    } else {
-      // A lone subscriber gains nothing, and neither does a payload that writers do not copy.
-      last = message.payload().length < RespWriter.MIN_SHARED_BYTES ? message : null;
-      lastEncoded = null;
+    if (message != last) {
+      last = isSmall(message) ? message : null;
+      deliveries = 0;
+      resp2.holdsLast = false;
+      resp3.holdsLast = false;
+    }
+    if (++deliveries <= UNSHARED_DELIVERIES) {
       message.writeTo(writer);
+    } else {
+      (writer.isResp3() ? resp3 : resp2).write(message, writer);
+    }
+  }
+
+  /** Writers share the parts of a larger one anyway. */
+  private static boolean isSmall(Message message) {
+    long bytes = (long) message.topic().length + message.channel().length;
+    return bytes + message.payload().length < RespWriter.MIN_SHARED_BYTES;
+  }
+
+  private static final class Pages {
+    private final RespWriter scratch = new RespWriter(() -> {});
+    private ByteBuffer page = ByteBuffer.wrap(Bytes.EMPTY);
+    private int lastStart;
+    boolean holdsLast;
+
+    Pages(boolean resp3) {
+      scratch.useResp3(resp3);
+    }
+
+    @SuppressWarnings("ByteBufferBackingArray") // It wraps a whole array.
+    void write(Message message, RespWriter writer) {
+      if (!holdsLast) {
+        holdsLast = true;
+        message.writeTo(scratch);
+        if (scratch.size() > page.remaining()) {
+          page = ByteBuffer.wrap(new byte[PAGE_BYTES]);
+        }
+        lastStart = page.position();
+        scratch.take().moveTo(page);
+      }
+      writer.borrow(page.array(), lastStart, page.position());
     }
   }
 }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Turns one connection's bytes into commands, however the bytes were split. One thread may call.
  *
- * <p>No byte is examined twice, and a declared length or count allocates nothing: an argument is
+ * <p>No byte is examined twice, and a declared size allocates next to nothing: an argument is
  * copied out once all of it has arrived. Like Redis, it ends a header at CR and does not check the
  * byte after that, or the two after an argument.
  */
@@ -21,8 +21,10 @@ public final class RequestParser {
   private static final int MAX_ARRAY_LENGTH = Integer.MAX_VALUE - 16;
   private static final int MAX_ARGUMENTS_BEFORE_AUTH = 10;
   private static final int MAX_BULK_BYTES_BEFORE_AUTH = 16 * 1024;
+  private static final int MAX_ARGUMENTS_ON_TRUST = 16;
   private static final int SHORTEST_ARGUMENT_BYTES = "$0\r\n\r\n".length();
   private static final int HEAP_BYTES_PER_ARGUMENT = 24;
+  private static final int MAX_REUSED_NAME_BYTES = 32;
   private static final int INCOMPLETE = -1;
   private static final byte[][] NO_ARGUMENTS = {};
   private static final Pattern HTTP_REQUEST_LINE =
@@ -32,6 +34,7 @@ public final class RequestParser {
   private long maxBulkBytes = MAX_ARRAY_LENGTH;
   private boolean authenticated = true;
   private boolean sawCommand;
+  private byte[] lastName = Bytes.EMPTY;
 
   /** How much of an unfinished line is known not to hold its end. */
   private int scannedBytes;
@@ -102,7 +105,8 @@ public final class RequestParser {
       if (filledCount == arguments.length) {
         arguments = grow(arguments);
       }
-      arguments[filledCount++] = input.take(bulkLength, 2);
+      arguments[filledCount] = filledCount == 0 ? takeName() : input.take(bulkLength, 2);
+      filledCount++;
       filledBytes += bulkLength;
       bulkLength = INCOMPLETE;
     }
@@ -116,7 +120,22 @@ public final class RequestParser {
     return arguments;
   }
 
+  /** A pipeline tends to repeat its command, which then needs neither a copy nor a lookup. */
+  private byte[] takeName() {
+    if (bulkLength == lastName.length && input.skip(lastName, 2)) {
+      return lastName;
+    }
+    byte[] name = input.take(bulkLength, 2);
+    if (name.length <= MAX_REUSED_NAME_BYTES) {
+      lastName = name;
+    }
+    return name;
+  }
+
   private byte[][] grow(byte[][] arguments) {
+    if (declaredCount <= MAX_ARGUMENTS_ON_TRUST) {
+      return new byte[declaredCount][];
+    }
     long mayHaveArrived = 1 + input.size() / SHORTEST_ARGUMENT_BYTES;
     long wanted = filledCount + Math.max(filledCount, Math.min(mayHaveArrived, 1024));
     int length = (int) Math.min(declaredCount, wanted);

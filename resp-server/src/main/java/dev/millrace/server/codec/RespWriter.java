@@ -19,6 +19,10 @@ public final class RespWriter implements ReplySink {
   private static final int MIN_CHUNK_BYTES = 512;
 
   private static final int MAX_CHUNK_BYTES = 32 * 1024;
+
+  /** Sharing keeps a whole page alive, so this bounds what a stalled subscriber can pin. */
+  private static final int MIN_SHARED_RUN_BYTES = MessageEncoder.PAGE_BYTES / 4;
+
   private static final int MAX_HEADER_BYTES = 1 + Longs.MAX_LENGTH + 2;
   private static final byte[] OK = Bytes.of("+OK\r\n");
 
@@ -27,8 +31,14 @@ public final class RespWriter implements ReplySink {
   private byte[] chunk = Bytes.EMPTY;
   private int start;
   private int position;
-  private long lastTakenBytes;
+  private long copiedBytes;
+  private long lastCopiedBytes;
   private boolean resp3;
+
+  // The run: a range of a page of messages, which follows all else that is written.
+  private byte[] page = Bytes.EMPTY;
+  private int runStart;
+  private int runEnd;
 
   /** Makes a writer that runs {@code onGrowth} before it takes more memory. That may take. */
   public RespWriter(Runnable onGrowth) {
@@ -48,15 +58,17 @@ public final class RespWriter implements ReplySink {
 
   /** The number of bytes written since the last {@link #take}. */
   public long size() {
-    return finished.size() + position - start;
+    return finished.size() + (position - start) + (runEnd - runStart);
   }
 
   /** Gives up all that has been written. */
   public ByteQueue take() {
+    endRun();
     finishSlice();
     ByteQueue taken = finished;
     finished = new ByteQueue();
-    lastTakenBytes = taken.size();
+    lastCopiedBytes = copiedBytes;
+    copiedBytes = 0;
     if (chunk.length > MIN_CHUNK_BYTES) {
       use(Bytes.EMPTY);
     }
@@ -175,13 +187,36 @@ public final class RespWriter implements ReplySink {
     header(resp3 ? '>' : '*', elements);
   }
 
-  /** Adds a whole push, which differs between the protocols only in its first byte. */
-  void encodedPush(byte[] resp2) {
-    reserve(resp2.length);
-    put(resp2, 0, resp2.length);
-    if (resp3) {
-      chunk[position - resp2.length] = '>';
+  /** Adds encoded bytes that will never change. Adjacent ranges are copied or shared as one. */
+  void borrow(byte[] bytes, int from, int to) {
+    if (bytes != page || from != runEnd) {
+      reserve(0);
+      page = bytes;
+      runStart = from;
     }
+    runEnd = to;
+  }
+
+  /** Returns whether that took more memory. */
+  private boolean endRun() {
+    int length = runEnd - runStart;
+    if (length == 0) {
+      return false;
+    }
+    boolean shares = length >= MIN_SHARED_RUN_BYTES;
+    boolean grows = shares || chunk.length - position < length;
+    if (shares) {
+      finishSlice();
+      finished.share(page, runStart, runEnd);
+    } else {
+      if (grows) {
+        startChunk(length);
+      }
+      put(page, runStart, length);
+    }
+    page = Bytes.EMPTY;
+    runStart = runEnd;
+    return grows;
   }
 
   private void nullOr(char resp2Marker) {
@@ -261,22 +296,26 @@ public final class RespWriter implements ReplySink {
   }
 
   private void reserve(int length) {
+    if (runStart != runEnd && endRun()) {
+      onGrowth.run();
+    }
     if (chunk.length - position < length) {
-      grow(length);
+      onGrowth.run();
+      startChunk(length);
     }
   }
 
   // A batch tends to be like the last one, and one that is not doubles.
-  private void grow(int length) {
-    onGrowth.run();
+  private void startChunk(int length) {
     finishSlice();
-    long expected = Math.min(MAX_CHUNK_BYTES, Math.max(lastTakenBytes, finished.size()));
+    long expected = Math.min(MAX_CHUNK_BYTES, Math.max(lastCopiedBytes, copiedBytes));
     int smallest = Math.max(MIN_CHUNK_BYTES, length + (int) expected);
     use(new byte[smallest]);
   }
 
   private void finishSlice() {
     finished.share(chunk, start, position);
+    copiedBytes += position - start;
     start = position;
   }
 

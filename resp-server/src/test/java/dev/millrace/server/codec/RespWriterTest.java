@@ -7,16 +7,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.pubsub.Message;
 import dev.millrace.broker.pubsub.Scope;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.function.Consumer;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
 import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class RespWriterTest {
   @Test
@@ -51,39 +51,50 @@ class RespWriterTest {
     check(w -> w.bigNumber(Bytes.of("1\r\n2")), "$4\r\n1\r\n2", "(1  2");
   }
 
-  @ParameterizedTest
-  @ValueSource(ints = {0, 100, 10_000})
-  void everySubscriberGetsAMessageInItsOwnProtocol(int payloadBytes) {
+  @Property(tries = 30, seed = "2")
+  void everySubscriberGetsItsOwnMessagesAmongItsReplies(@ForAll long seed) {
+    Random random = new Random(seed);
     MessageEncoder encoder = new MessageEncoder();
-    for (String filler : List.of("x", "y")) {
-      String payload = filler.repeat(payloadBytes);
+    int interruptionGap = random.nextInt(3, 400);
+    List<Listener> listeners = new ArrayList<>();
+    for (int i = 0; i < 8; i++) {
+      listeners.add(new Listener(random.nextBoolean()));
+    }
+    for (int i = 0; i < 500; i++) {
+      String payload = i + "x".repeat(random.nextInt(random.nextInt(50) == 0 ? 5000 : 100));
       Message message = new Message(Scope.PATTERN, Bytes.of("*"), Bytes.of("c"), Bytes.of(payload));
-      String expected = array("pmessage", "*", "c", payload).substring(1);
-      for (int round = 0; round < 2; round++) {
-        assertThat(written(true, w -> encoder.write(message, w))).isEqualTo(">" + expected);
-        assertThat(written(false, w -> encoder.write(message, w))).isEqualTo("*" + expected);
+      String body = array("pmessage", "*", "c", payload).substring(1);
+      for (Listener listener : listeners) {
+        switch (random.nextInt(interruptionGap)) {
+          case 0 -> listener.taken.takeOver(listener.writer.take());
+          case 1 -> {
+            listener.writer.ok();
+            listener.expected.append("+OK\r\n");
+          }
+          default -> {
+            encoder.write(message, listener.writer);
+            listener.expected.append(listener.writer.isResp3() ? '>' : '*').append(body);
+          }
+        }
       }
     }
+    listeners.forEach(Listener::verify);
   }
 
   @Property(tries = 200, seed = "1")
   void whatWasTakenNeverChanges(
       @ForAll @Size(max = 30) List<@IntRange(max = 5000) Integer> lengths) {
-    RespWriter writer = new RespWriter(() -> {});
-    ByteQueue taken = new ByteQueue();
-    StringBuilder expected = new StringBuilder();
+    Listener listener = new Listener(false);
     byte[] reused = new byte[5001];
     for (int length : lengths) {
       Arrays.fill(reused, (byte) length);
-      writer.bulk(reused, 1, length);
-      expected.append(bulk(Character.toString(length & 0xff).repeat(length)));
+      listener.writer.bulk(reused, 1, length);
+      listener.expected.append(bulk(Character.toString(length & 0xff).repeat(length)));
       if (length % 3 == 0) {
-        taken.takeOver(writer.take());
+        listener.taken.takeOver(listener.writer.take());
       }
-      assertThat(taken.size() + writer.size()).isEqualTo(expected.length());
     }
-    taken.takeOver(writer.take());
-    assertThat(Bytes.text(taken.takeAll())).isEqualTo(expected.toString());
+    listener.verify();
   }
 
   private static void check(Consumer<RespWriter> reply, String resp2, String resp3) {
@@ -96,5 +107,21 @@ class RespWriterTest {
     writer.useResp3(resp3);
     reply.accept(writer);
     return Bytes.text(writer.take().takeAll());
+  }
+
+  private static final class Listener {
+    final RespWriter writer = new RespWriter(() -> {});
+    final ByteQueue taken = new ByteQueue();
+    final StringBuilder expected = new StringBuilder();
+
+    Listener(boolean resp3) {
+      writer.useResp3(resp3);
+    }
+
+    void verify() {
+      assertThat(taken.size() + writer.size()).isEqualTo(expected.length());
+      taken.takeOver(writer.take());
+      assertThat(Bytes.text(taken.takeAll())).isEqualTo(expected.toString());
+    }
   }
 }

@@ -42,7 +42,7 @@ final class GatedJournal implements Journal {
 
   @Override
   public synchronized long readBarrier() {
-    return positions.size() - 1;
+    return positions.size() - 1L;
   }
 
   @Override
