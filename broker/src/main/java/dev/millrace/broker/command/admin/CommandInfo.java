@@ -68,13 +68,20 @@ final class CommandInfo {
       Names.writeField(reply, "keynumidx", 0);
       Names.writeField(reply, "firstkey", 1);
       Names.writeField(reply, "keystep", counted.step());
+    } else if (keys instanceof KeySpec.OneAfter one) {
+      beginAtKeyword(reply, one.keyword(), one.start());
+      findRange(reply, 0, 1, 0);
     } else {
       KeySpec.HalfAfter half = (KeySpec.HalfAfter) keys;
-      beginStep(reply, "begin_search", "keyword", 2);
-      Names.writeField(reply, "keyword", half.keyword());
-      Names.writeField(reply, "startfrom", half.start());
+      beginAtKeyword(reply, half.keyword(), half.start());
       findRange(reply, -1, 1, 2);
     }
+  }
+
+  private static void beginAtKeyword(ReplySink reply, String keyword, int start) {
+    beginStep(reply, "begin_search", "keyword", 2);
+    Names.writeField(reply, "keyword", keyword);
+    Names.writeField(reply, "startfrom", start);
   }
 
   private static void beginAtIndex(ReplySink reply, int index) {
