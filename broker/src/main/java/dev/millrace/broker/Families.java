@@ -18,6 +18,7 @@ import dev.millrace.broker.command.family.StringCommands;
 import dev.millrace.broker.command.family.SubstringCommands;
 import dev.millrace.broker.command.family.TransactionCommands;
 import dev.millrace.broker.command.family.stream.StreamCommands;
+import dev.millrace.broker.command.job.JobCommands;
 import dev.millrace.broker.config.Host;
 import dev.millrace.broker.script.Scripting;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,7 @@ final class Families {
     DatabaseCommands.install(engine);
     TransactionCommands.install(engine);
     PubSubCommands.install(engine);
+    JobCommands.install(engine);
     AdminCommands.install(engine, host, Scripting.install(engine));
   }
 }

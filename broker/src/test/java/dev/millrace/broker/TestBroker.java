@@ -129,6 +129,7 @@ public final class TestBroker implements AutoCloseable {
     try (BrokerConnection reader = broker.connect()) {
       for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
         reader.call("SELECT", database);
+        data.put(database + " routes", reader.call("EXPIRY.ROUTE", "LIST"));
         for (Reply key : reader.call("KEYS", "*").asList()) {
           List<Object> facts = new ArrayList<>();
           facts.add(reader.call("PEXPIRETIME", key.asBytes()));
@@ -154,8 +155,28 @@ public final class TestBroker implements AutoCloseable {
               .call("XINFO", "STREAM", key, "FULL", "COUNT", 0)
               .toString()
               .replaceAll("seen-time\\W+\\d+", "");
+      case "queue" -> queueContents(reader, key);
       default -> throw new AssertionError("no way to read a " + type);
     };
+  }
+
+  private static List<Reply> queueContents(Commands reader, byte[] key) {
+    List<Reply> facts = new ArrayList<>();
+    for (String state :
+        List.of("waiting", "delayed", "active", "waiting-children", "completed", "failed")) {
+      for (Reply job :
+          reader.call("JOB.LIST", key, state, "COUNT", 10_000).asList().get(1).asList()) {
+        byte[] id = job.asMap().get("id").asBytes();
+        facts.addAll(
+            List.of(job, reader.call("JOB.LOGS", key, id), reader.call("JOB.CHILDREN", key, id)));
+      }
+    }
+    facts.add(reader.call("QUEUE.COUNTS", key));
+    facts.add(reader.call("QUEUE.INFO", key));
+    facts.add(reader.call("QUEUE.GROUPS", key, "COUNT", 10_000));
+    facts.add(reader.call("QUEUE.EVENTS", key, 0, "COUNT", 10_000));
+    facts.add(reader.call("SCHEDULE.LIST", key, "COUNT", 10_000));
+    return facts;
   }
 
   private static Object[] argumentsOf(String[] words) {

@@ -12,7 +12,7 @@ final class WaitLine extends Keyed {
 
   private @Nullable Spot first;
   private @Nullable Spot last;
-  private int lossObservers;
+  private int observers;
 
   /** One command's place in one line. */
   final class Spot {
@@ -36,7 +36,7 @@ final class WaitLine extends Keyed {
       } else {
         next.previous = previous;
       }
-      lossObservers -= observesLoss(wait) ? 1 : 0;
+      observers -= competes(wait) ? 0 : 1;
       return WaitLine.this;
     }
   }
@@ -50,8 +50,8 @@ final class WaitLine extends Keyed {
     return first;
   }
 
-  boolean hasLossObservers() {
-    return lossObservers > 0;
+  boolean hasObservers() {
+    return observers > 0;
   }
 
   /** Joins at the end, once, even if the command names the key twice. */
@@ -67,8 +67,12 @@ final class WaitLine extends Keyed {
       last.next = spot;
     }
     last = spot;
-    lossObservers += observesLoss(wait) ? 1 : 0;
+    observers += competes(wait) ? 0 : 1;
     wait.spots.add(spot);
+  }
+
+  static boolean competes(Wait wait) {
+    return wait.blocking.mode() == Blocking.Mode.COMPETING;
   }
 
   static boolean observesLoss(Wait wait) {

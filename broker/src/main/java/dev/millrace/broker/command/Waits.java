@@ -107,6 +107,8 @@ final class Waits implements KeyListener {
     for (WaitLine line = ready.poll(); line != null; line = ready.poll()) {
       line.ready = false;
       serve(line);
+      // Looking at a key may have expired it into a queue.
+      engine.keyspace().settle();
     }
   }
 
@@ -124,16 +126,18 @@ final class Waits implements KeyListener {
   }
 
   private void serve(WaitLine line) {
+    // Once one competitor finds nothing, the rest would too, but observers behind it still look.
+    boolean exhausted = false;
     for (WaitLine.Spot spot = line.first(); spot != null; spot = spot.next) {
-      Value value = engine.keyspace().database(line.database).peek(line.key());
-      if (value == null && !line.hasLossObservers()) {
-        return;
-      }
       Wait wait = spot.wait;
+      if (exhausted && WaitLine.competes(wait)) {
+        continue;
+      }
+      Value value = engine.keyspace().database(line.database).peek(line.key());
       boolean holdsType = value != null && value.type().code() == wait.blocking.type().code();
-      if ((holdsType || WaitLine.observesLoss(wait))
-          && !retry(wait)
-          && wait.blocking.mode() == Blocking.Mode.COMPETING) {
+      boolean stillBlocked = (holdsType || WaitLine.observesLoss(wait)) && !retry(wait);
+      exhausted |= value == null || (stillBlocked && WaitLine.competes(wait));
+      if (exhausted && !line.hasObservers()) {
         return;
       }
     }

@@ -43,6 +43,16 @@ public final class EffectReader {
     return Arrays.copyOfRange(record, start, position);
   }
 
+  public void skipBytes() {
+    int count = Math.toIntExact(getUnsigned());
+    position = Objects.checkFromIndexSize(position, count, end) + count;
+  }
+
+  /** How many bytes have been read. */
+  public int position() {
+    return position;
+  }
+
   private long getUnsigned() {
     long value = 0;
     for (int shift = 0; ; shift += 7) {

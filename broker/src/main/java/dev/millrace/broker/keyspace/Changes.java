@@ -22,6 +22,10 @@ final class Changes {
   /** While the journal takes no writes, expired keys are hidden and not deleted. */
   boolean readOnly;
 
+  @Nullable ExpiryRouter router;
+  ValueHandler displacementHandler = (database, key, value) -> {};
+
+  private final List<Entry> displaced = new ArrayList<>();
   private final EffectWriter journalled;
   private final List<KeyListener> listeners = new ArrayList<>();
   private final List<Entry> opened = new ArrayList<>();
@@ -103,6 +107,13 @@ final class Changes {
     }
   }
 
+  /** Notes that a value has come to its key or left it. */
+  void displace(Entry entry) {
+    if (!replaying && entry.value.isLinked()) {
+      displaced.add(entry);
+    }
+  }
+
   /** Whether the running command has emptied the value at this key. */
   boolean isEmptied(Database database, byte[] key) {
     for (int i = opened.size() - 1; i >= 0; i--) {
@@ -119,6 +130,10 @@ final class Changes {
 
   /** Closes every value that was taken for writing. The next effect on one must select it anew. */
   void settle() {
+    while (!displaced.isEmpty()) {
+      Entry entry = displaced.remove(displaced.size() - 1);
+      displacementHandler.handle(entry.database, entry.key(), entry.value);
+    }
     if (opened.isEmpty()) {
       return;
     }

@@ -168,6 +168,11 @@ public final class Database {
     entry.changed = true;
   }
 
+  /** Whether the key must go by expiring even if it is given a deadline that is already past. */
+  public boolean isRouted(byte[] key) {
+    return changes.router != null && changes.router.routes(index, key);
+  }
+
   /** Moves an existing key with its deadline to another place, replacing what is there. */
   public void move(byte[] key, Database target, byte[] targetKey) {
     transfer(Operation.MOVE, key, target, targetKey);
@@ -240,10 +245,8 @@ public final class Database {
     if (stored == null || !isExpired(stored)) {
       return stored;
     }
-    if (!changes.readOnly) {
-      expire(key);
-    }
-    return null;
+    // A route may put its queue under the very key that expired.
+    return !changes.readOnly && expire((Entry) stored) ? table.keys.get(key) : null;
   }
 
   Object require(byte[] key) {
@@ -261,10 +264,18 @@ public final class Database {
         && moment.hasPassed(entry.expiresAtMillis);
   }
 
-  void expire(byte[] key) {
+  /** Says whether the value was routed. */
+  boolean expire(Entry entry) {
+    byte[] key = entry.key();
     delete(key);
     changes.stats.expiredKeys++;
     changes.publish(index, key, Event.EXPIRED);
+    ExpiryRouter router = changes.router;
+    if (router == null || !router.routes(index, key)) {
+      return false;
+    }
+    router.route(this, key, entry.value);
+    return true;
   }
 
   void delete(byte[] key) {
@@ -289,6 +300,8 @@ public final class Database {
     } else if (changes.isFrozen(existing)) {
       entry = newEntry(key, existing.value.fork(), existing.expiresAtMillis);
       table.timers.replace(existing, entry);
+      // Its fork takes its place, so the value is not displaced.
+      existing.removed = true;
       table.put(key, entry);
     } else {
       entry = existing;
@@ -348,6 +361,7 @@ public final class Database {
   private Entry install(byte[] key, Value value, long expiresAtMillis) {
     Entry entry = newEntry(key, value, expiresAtMillis);
     table.put(key, entry);
+    changes.displace(entry);
     return entry;
   }
 

@@ -61,6 +61,9 @@ final class KeyTable {
 
   private void discount(@Nullable Object stored) {
     if (stored instanceof Entry entry) {
+      if (!entry.removed) {
+        changes.displace(entry);
+      }
       entry.removed = true;
       entryBytes -= entry.countedBytes;
       expiringKeys -= entry.hasDeadline() ? 1 : 0;

@@ -51,6 +51,18 @@ public final class Keyspace {
     dueHandlers.put(type.code(), handler);
   }
 
+  /**
+   * Sets what runs, at the end of the command, for each {@linkplain Value#isLinked linked} value
+   * that has left a key or come to one. Flushes and swaps move all keys together, and do not count.
+   */
+  public void onLinkedValueDisplaced(ValueHandler handler) {
+    changes.displacementHandler = handler;
+  }
+
+  public void routeExpiries(ExpiryRouter router) {
+    changes.router = router;
+  }
+
   public void addListener(KeyListener listener) {
     changes.addListener(listener);
   }
@@ -135,11 +147,11 @@ public final class Keyspace {
     Entry entry = first.table.timers.first();
     DueHandler handler = first.isExpired(entry) ? null : dueHandlers.get(entry.value.type().code());
     if (handler == null) {
-      first.expire(entry.key());
+      first.expire(entry);
     } else {
       handler.onDue(first, entry.key());
-      changes.settle();
     }
+    changes.settle();
     return true;
   }
 

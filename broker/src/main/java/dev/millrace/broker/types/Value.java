@@ -54,6 +54,11 @@ public abstract class Value {
     return TimerQueue.NEVER;
   }
 
+  /** Whether values under other keys may count on this one being under its present key. */
+  public boolean isLinked() {
+    return false;
+  }
+
   protected final IllegalArgumentException unknownOperation(int operation) {
     return new IllegalArgumentException("unknown " + type().name() + " operation " + operation);
   }

@@ -41,10 +41,10 @@ enum Expiry {
   /** Gives an existing key a deadline, or deletes it if that is already past, and announces it. */
   static void apply(Call call, byte[] key, long deadlineMillis) {
     Database db = call.db();
-    if (deadlineMillis <= call.nowMillis()) {
+    if (deadlineMillis <= call.nowMillis() && !db.isRouted(key)) {
       db.deleteAndAnnounce(key);
     } else {
-      db.expireAt(key, deadlineMillis);
+      db.expireAt(key, Math.max(deadlineMillis, 0));
       db.announce(key, Event.EXPIRE);
     }
   }

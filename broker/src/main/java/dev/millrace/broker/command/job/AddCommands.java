@@ -1,0 +1,102 @@
+package dev.millrace.broker.command.job;
+
+import static dev.millrace.broker.command.Flag.DENYOOM;
+import static dev.millrace.broker.command.Flag.FAST;
+import static dev.millrace.broker.command.Flag.WRITE;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.KeySpec;
+import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.jobs.Adding;
+import dev.millrace.broker.jobs.FailPolicy;
+import dev.millrace.broker.jobs.Flows;
+import dev.millrace.broker.jobs.Jobs;
+import dev.millrace.broker.jobs.NewJob;
+import dev.millrace.broker.jobs.OpenQueue;
+import dev.millrace.broker.reply.ErrorReply;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Adding one job, many, or a tree of them. */
+final class AddCommands {
+  private final Jobs jobs;
+
+  AddCommands(Jobs jobs) {
+    this.jobs = jobs;
+  }
+
+  void declare(CommandTable.Family family) {
+    family
+        .add("JOB.ADD", -3, this::add)
+        .syntax("queue:key " + JobParser.SYNTAX)
+        .summary("Adds a job to a queue.")
+        .flags(WRITE, DENYOOM, FAST)
+        .key(KeyUse.INSERT);
+    family
+        .add("JOB.MADD", -4, this::addMany)
+        .syntax("queue:key (JOB " + JobParser.SYNTAX + ")...")
+        .summary("Adds several jobs to a queue, all or none.")
+        .flags(WRITE, DENYOOM)
+        .key(KeyUse.INSERT);
+    family
+        .add("FLOW.ADD", -7, this::addFlow)
+        .syntax(
+            "numqueues:int queues:key... (JOB queue parent:int payload "
+                + JobParser.SINGLE_SYNTAX
+                + " [ONFAIL (FAIL|WAIT|IGNORE|CONTINUE)])...")
+        .summary("Adds a tree of jobs, in which each parent runs after its children.")
+        .flags(WRITE, DENYOOM)
+        .keys(KeySpec.counted(1, KeyUse.INSERT));
+  }
+
+  private void add(Call call) {
+    Args args = new Args(call, 2);
+    NewJob job = JobParser.parse(args, JobParser.Use.ADD);
+    args.expectEnd();
+    call.reply().bulk(Adding.add(jobs.openOrCreate(call.db(), call.arg(1)), job));
+  }
+
+  private void addMany(Call call) {
+    Args args = new Args(call, 2);
+    List<NewJob> batch = new ArrayList<>();
+    while (args.hasMore()) {
+      args.expect("JOB");
+      batch.add(JobParser.parse(args, JobParser.Use.ADD));
+    }
+    OpenQueue open = jobs.openOrCreate(call.db(), call.arg(1));
+    call.reply().array(batch.size());
+    for (NewJob job : batch) {
+      call.reply().bulk(Adding.add(open, job));
+    }
+  }
+
+  private void addFlow(Call call) {
+    Args args = new Args(call, 1);
+    Set<String> declared = new HashSet<>();
+    for (int left = args.integer("numqueues", 1, call.count()); left > 0; left--) {
+      declared.add(Bytes.text(args.bytes()));
+    }
+    List<Flows.Member> members = new ArrayList<>();
+    do {
+      args.expect("JOB");
+      byte[] queue = args.bytes();
+      if (!declared.contains(Bytes.text(queue))) {
+        throw new ErrorReply(
+            "ERR the queue '" + Bytes.excerpt(queue, 128) + "' is not among those named first");
+      }
+      int parent = args.integer("parent", members.isEmpty() ? 0 : 1, members.size()) - 1;
+      NewJob job = JobParser.parse(args, JobParser.Use.FLOW);
+      FailPolicy onFail =
+          args.skip("ONFAIL") ? args.choice("policy", FailPolicy.values()) : FailPolicy.FAIL;
+      members.add(new Flows.Member(queue, parent, job, onFail));
+    } while (args.hasMore());
+    List<byte @Nullable []> ids = jobs.flows().add(call.db(), members);
+    call.reply().array(ids.size());
+    ids.forEach(call.reply()::bulkOrNull);
+  }
+}

@@ -1,0 +1,125 @@
+package dev.millrace.broker.command.job;
+
+import static dev.millrace.broker.command.Flag.BLOCKING;
+import static dev.millrace.broker.command.Flag.READONLY;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Longs;
+import dev.millrace.broker.command.Blocking;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.jobs.EventLog;
+import dev.millrace.broker.jobs.EventType;
+import dev.millrace.broker.jobs.JobQueue;
+import dev.millrace.broker.jobs.Jobs;
+import dev.millrace.broker.reply.ReplySink;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+
+/** {@code QUEUE.EVENTS}. */
+final class EventsCommand {
+  private static final int CURSOR = 2;
+
+  private final Jobs jobs;
+
+  EventsCommand(Jobs jobs) {
+    this.jobs = jobs;
+  }
+
+  void declare(CommandTable.Family family) {
+    family
+        .add("QUEUE.EVENTS", -3, this::events)
+        .syntax("queue:key cursor [COUNT count:int] [BLOCK block-ms:int] [ONLY types]")
+        .summary("Reads a queue's event log from a cursor, or waits for an event.")
+        .flags(READONLY, BLOCKING)
+        .key(KeyUse.READ);
+  }
+
+  private void events(Call call) {
+    Args args = new Args(call, CURSOR);
+    boolean onlyNew = args.skip("$");
+    long cursor = onlyNew ? 0 : args.number("the cursor", 0, Long.MAX_VALUE);
+    int count = Page.DEFAULT_COUNT;
+    Long blockMillis = null;
+    Set<EventType> types = EnumSet.allOf(EventType.class);
+    while (args.hasMore()) {
+      if (args.skip("COUNT")) {
+        count = Math.min(args.integer("COUNT", 1, Integer.MAX_VALUE), Page.MAX_COUNT);
+      } else if (args.skip("BLOCK")) {
+        blockMillis = args.millis("BLOCK", 0);
+      } else {
+        args.expect("ONLY");
+        types = parseTypes(args.bytes());
+      }
+    }
+    EventLog log = jobs.read(call.db(), call.arg(1)).events();
+    Batch batch =
+        new Batch(log, onlyNew ? log.lastId() : cursor > log.lastId() ? 0 : cursor, count, types);
+    if (blockMillis == null || batch.missed > 0 || !batch.events.isEmpty()) {
+      batch.writeTo(call.reply());
+      return;
+    }
+    // Each retry, and the reply at a timeout, goes on from what has been passed over so far.
+    byte[][] retry = call.args();
+    retry[CURSOR] = Longs.format(batch.cursor);
+    Blocking blocking =
+        new Blocking(
+            JobQueue.TYPE,
+            Blocking.Mode.OBSERVING_LOSS,
+            reply -> begin(reply, Longs.parse(retry[CURSOR]), 0, 0));
+    call.block(blocking, call.args(1, 2), blockMillis);
+  }
+
+  private static Set<EventType> parseTypes(byte[] list) {
+    Set<EventType> types = EnumSet.noneOf(EventType.class);
+    for (String word : Bytes.text(list).split(",", -1)) {
+      types.add(Args.choice("event type", EventType.values(), Bytes.of(word)));
+    }
+    return types;
+  }
+
+  private static void begin(ReplySink reply, long cursor, long missed, int events) {
+    reply.array(3);
+    reply.integer(cursor);
+    reply.integer(missed);
+    reply.array(events);
+  }
+
+  private record Numbered(long id, EventLog.Entry event) {}
+
+  /** The events that one call gives. */
+  private static final class Batch {
+    final List<Numbered> events = new ArrayList<>();
+    final long missed;
+    long cursor;
+
+    Batch(EventLog log, long after, int count, Set<EventType> types) {
+      missed = Math.max(0, log.trimmedId() - after);
+      cursor = after + missed;
+      log.visitAfter(
+          after,
+          (id, event) -> {
+            cursor = id;
+            if (types.contains(event.type())) {
+              events.add(new Numbered(id, event));
+            }
+            return events.size() < count;
+          });
+    }
+
+    void writeTo(ReplySink reply) {
+      begin(reply, cursor, missed, events.size());
+      for (Numbered numbered : events) {
+        reply.array(5);
+        reply.integer(numbered.id);
+        reply.integer(numbered.event.atMillis());
+        reply.bulk(numbered.event.type().label());
+        reply.bulk(numbered.event.jobId());
+        reply.bulkOrNull(numbered.event.detail());
+      }
+    }
+  }
+}

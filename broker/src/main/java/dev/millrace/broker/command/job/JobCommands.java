@@ -1,0 +1,29 @@
+package dev.millrace.broker.command.job;
+
+import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Group;
+import dev.millrace.broker.jobs.ExpiryRoutes;
+import dev.millrace.broker.jobs.Jobs;
+
+/** Installs job queues: the value type, its timers and hooks, and every command family. */
+public final class JobCommands {
+  private JobCommands() {}
+
+  public static void install(Engine engine) {
+    Jobs jobs = new Jobs(engine.keyspace(), engine.random());
+    ExpiryRoutes routes = new ExpiryRoutes(jobs, engine.keyspace());
+    engine.onRestored(routes::reload);
+    engine.onResumed(jobs::resume);
+    CommandTable.Family family = engine.commands().family(Group.QUEUE);
+    new AddCommands(jobs).declare(family);
+    new TakeCommand(jobs).declare(family);
+    new HolderCommands(jobs).declare(family);
+    new ReadCommands(jobs).declare(family);
+    new ChangeCommands(jobs).declare(family);
+    new QueueCommands(jobs).declare(family);
+    new EventsCommand(jobs).declare(family);
+    new ScheduleCommands(jobs).declare(family);
+    new RouteCommands(routes).declare(family);
+  }
+}

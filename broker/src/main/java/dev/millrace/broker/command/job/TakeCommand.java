@@ -1,0 +1,96 @@
+package dev.millrace.broker.command.job;
+
+import static dev.millrace.broker.command.Flag.BLOCKING;
+import static dev.millrace.broker.command.Flag.WRITE;
+
+import dev.millrace.broker.command.Blocking;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.jobs.Job;
+import dev.millrace.broker.jobs.JobQueue;
+import dev.millrace.broker.jobs.Jobs;
+import dev.millrace.broker.jobs.OpenQueue;
+import dev.millrace.broker.jobs.Taking;
+import dev.millrace.broker.jobs.Views;
+import dev.millrace.broker.reply.ErrorReply;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** {@code JOB.TAKE}. */
+final class TakeCommand {
+  private static final long DEFAULT_LEASE_MILLIS = 30_000;
+  private static final Blocking FOR_JOB =
+      new Blocking(JobQueue.TYPE, Blocking.Mode.COMPETING, reply -> reply.array(0));
+
+  private final Jobs jobs;
+
+  TakeCommand(Jobs jobs) {
+    this.jobs = jobs;
+  }
+
+  void declare(CommandTable.Family family) {
+    family
+        .add("JOB.TAKE", -2, this::take)
+        .syntax(
+            "queue:key [COUNT count:int] [LEASE lease-ms:int] [BLOCK block-ms:int] [HOLDER name [SERIAL serial:int]]")
+        .summary("Leases the next jobs of a queue, or waits for one.")
+        .flags(WRITE, BLOCKING)
+        .key(KeyUse.READ_UPDATE);
+  }
+
+  private void take(Call call) {
+    Request request = new Request(new Args(call, 2));
+    OpenQueue open = jobs.open(call.db(), call.arg(1));
+    List<Job> resent = open == null ? null : request.retake(open);
+    List<Job> taken = resent != null ? resent : open == null ? List.of() : request.take(open);
+    if (taken.isEmpty() && resent == null && request.blockMillis != null) {
+      call.block(FOR_JOB, call.args(1, 2), request.blockMillis);
+      return;
+    }
+    call.reply().array(taken.size());
+    for (Job job : taken) {
+      Views.writeDelivery(call.reply(), job);
+    }
+  }
+
+  private static final class Request {
+    int count = 1;
+    long leaseMillis = DEFAULT_LEASE_MILLIS;
+    @Nullable Long blockMillis;
+    byte @Nullable [] holder;
+    @Nullable Long serial;
+
+    Request(Args args) {
+      while (args.hasMore()) {
+        if (args.skip("COUNT")) {
+          count = Math.min(args.integer("COUNT", 1, Integer.MAX_VALUE), Page.MAX_COUNT);
+        } else if (args.skip("LEASE")) {
+          leaseMillis = args.millis("LEASE", 1);
+        } else if (args.skip("BLOCK")) {
+          blockMillis = args.millis("BLOCK", 0);
+        } else if (args.skip("HOLDER")) {
+          holder = args.bytes();
+        } else {
+          args.expect("SERIAL");
+          serial = args.number("SERIAL", Long.MIN_VALUE, Long.MAX_VALUE);
+        }
+      }
+      if (serial != null && holder == null) {
+        throw new ErrorReply("ERR SERIAL needs a HOLDER");
+      }
+    }
+
+    @Nullable List<Job> retake(OpenQueue open) {
+      return serial == null || holder == null
+          ? null
+          : Taking.retake(open, leaseMillis, holder, serial);
+    }
+
+    List<Job> take(OpenQueue open) {
+      return serial == null || holder == null
+          ? Taking.take(open, count, leaseMillis, holder)
+          : Taking.takeNumbered(open, count, leaseMillis, holder, serial);
+    }
+  }
+}

@@ -1,0 +1,89 @@
+package dev.millrace.broker.jobs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonPointer;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.filter.FilteringParserDelegate;
+import com.fasterxml.jackson.core.filter.JsonPointerBasedFilter;
+import com.fasterxml.jackson.core.filter.TokenFilter;
+import dev.millrace.broker.effect.EffectReader;
+import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.reply.ErrorReply;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Says which expiring keys become jobs, and in which queue.
+ *
+ * @param queue where a key goes that meets none of the conditions
+ */
+@SuppressWarnings("ArrayRecordComponent") // Routes are never compared.
+public record ExpiryRoute(byte[] name, byte[] pattern, byte[] queue, List<Condition> conditions) {
+  /** Chooses a queue for a JSON value that has this text at this pointer. */
+  public record Condition(JsonPointer pointer, byte[] value, byte[] queue) {
+    /** Throws {@link ErrorReply} for a bad pointer. */
+    public static Condition of(byte[] pointer, byte[] value, byte[] queue) {
+      if (pointer.length > 0 && pointer[0] != '/') {
+        throw new ErrorReply("ERR a JSON pointer begins with a slash, as in /site/code");
+      }
+      return new Condition(JsonPointer.compile(new String(pointer, UTF_8)), value, queue);
+    }
+
+    public byte[] pointerBytes() {
+      return pointer.toString().getBytes(UTF_8);
+    }
+  }
+
+  /** The queue of the first condition that the payload meets. */
+  byte[] choose(JsonFactory json, byte[] payload) {
+    JsonPointer read = null;
+    byte[] found = null;
+    for (Condition condition : conditions) {
+      // Conditions mostly test one field, which is then sought once.
+      if (!condition.pointer.equals(read)) {
+        read = condition.pointer;
+        found = scalarAt(json, payload, read);
+      }
+      if (Arrays.equals(found, condition.value)) {
+        return condition.queue;
+      }
+    }
+    return queue;
+  }
+
+  private static byte @Nullable [] scalarAt(JsonFactory json, byte[] payload, JsonPointer pointer) {
+    TokenFilter filter =
+        pointer.matches() ? TokenFilter.INCLUDE_ALL : new JsonPointerBasedFilter(pointer);
+    try (JsonParser parser =
+        new FilteringParserDelegate(
+            json.createParser(payload), filter, TokenFilter.Inclusion.ONLY_INCLUDE_ALL, false)) {
+      JsonToken token = parser.nextToken();
+      return token != null && token.isScalarValue() ? parser.getText().getBytes(UTF_8) : null;
+    } catch (IOException notJson) {
+      return null;
+    }
+  }
+
+  byte[] toBytes() {
+    EffectWriter out = new EffectWriter().putBytes(name).putBytes(pattern).putBytes(queue);
+    conditions.forEach(
+        when -> out.putBytes(when.pointerBytes()).putBytes(when.value).putBytes(when.queue));
+    return Arrays.copyOf(out.buffer(), out.length());
+  }
+
+  static ExpiryRoute fromBytes(byte[] bytes) {
+    EffectReader in = new EffectReader(bytes, bytes.length);
+    ExpiryRoute route =
+        new ExpiryRoute(in.getBytes(), in.getBytes(), in.getBytes(), new ArrayList<>());
+    while (in.hasMore()) {
+      route.conditions.add(Condition.of(in.getBytes(), in.getBytes(), in.getBytes()));
+    }
+    return route;
+  }
+}

@@ -1,0 +1,135 @@
+package dev.millrace.broker.jobs;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Glob;
+import dev.millrace.broker.keyspace.Database;
+import dev.millrace.broker.keyspace.ExpiryRouter;
+import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.keyspace.Metadata;
+import dev.millrace.broker.pubsub.Event;
+import dev.millrace.broker.pubsub.NotifyFlag;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.types.StringValue;
+import dev.millrace.broker.types.Value;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Turns expiring keys into jobs, in the step that deletes them. It refuses none, for any cause. */
+public final class ExpiryRoutes implements ExpiryRouter {
+  /** Every expiring key is matched against each route of its database. */
+  public static final int MAX_ROUTES = 1000;
+
+  private static final Event KEPT = new Event(NotifyFlag.GENERIC, "rename_to");
+
+  private final Jobs jobs;
+  private final Metadata metadata;
+  private final List<List<ExpiryRoute>> byDatabase = new ArrayList<>();
+  private @Nullable JsonFactory json;
+
+  public ExpiryRoutes(Jobs jobs, Keyspace keyspace) {
+    this.jobs = jobs;
+    this.metadata = keyspace.metadata();
+    reload();
+    keyspace.routeExpiries(this);
+  }
+
+  /** In the order in which they are tried. */
+  public List<ExpiryRoute> list(Database db) {
+    return byDatabase.get(db.index());
+  }
+
+  public void set(Database db, ExpiryRoute route) {
+    String name = Bytes.text(route.name());
+    if (list(db).size() >= MAX_ROUTES && !metadata.section(section(db.index())).containsKey(name)) {
+      throw new ErrorReply("ERR a database has at most " + MAX_ROUTES + " expiry routes");
+    }
+    metadata.put(section(db.index()), name, route.toBytes());
+    byDatabase.set(db.index(), load(db.index()));
+  }
+
+  public boolean delete(Database db, byte[] name) {
+    int before = list(db).size();
+    metadata.remove(section(db.index()), Bytes.text(name));
+    byDatabase.set(db.index(), load(db.index()));
+    return list(db).size() < before;
+  }
+
+  /** Reads the routes from the stored state again. */
+  public void reload() {
+    byDatabase.clear();
+    for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
+      byDatabase.add(load(database));
+    }
+  }
+
+  private List<ExpiryRoute> load(int database) {
+    return metadata.section(section(database)).values().stream()
+        .map(ExpiryRoute::fromBytes)
+        .toList();
+  }
+
+  @Override
+  public boolean routes(int database, byte[] key) {
+    return find(database, key) != null;
+  }
+
+  private @Nullable ExpiryRoute find(int database, byte[] key) {
+    for (ExpiryRoute route : byDatabase.get(database)) {
+      if (Glob.matches(route.pattern(), key)) {
+        return route;
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public void route(Database db, byte[] key, Value value) {
+    ExpiryRoute route = requireNonNull(find(db.index(), key));
+    byte[] payload;
+    byte[] queue = route.queue();
+    if (value instanceof StringValue string) {
+      payload = string.toBytes();
+      byte[] chosen = route.conditions().isEmpty() ? queue : route.choose(json(), payload);
+      queue = canTakeJobs(db, chosen) ? chosen : queue;
+    } else {
+      payload = firstUsable(Bytes.text(key) + ":expired", name -> !db.contains(name));
+      db.store(payload, value.fork(), KEPT);
+    }
+    if (!canTakeJobs(db, queue)) {
+      queue = firstUsable(Bytes.text(queue) + ":fallback", name -> canTakeJobs(db, name));
+    }
+    NewJob job = new NewJob(payload, new JobOptions());
+    job.options.name = key;
+    Adding.add(jobs.openOrCreate(db, queue), job);
+  }
+
+  /** Made on first use, so that a broker without routes loads no JSON class. */
+  private JsonFactory json() {
+    if (json == null) {
+      json = new JsonFactory();
+    }
+    return json;
+  }
+
+  private static boolean canTakeJobs(Database db, byte[] key) {
+    Value value = db.peek(key);
+    return value == null || value instanceof JobQueue;
+  }
+
+  private static byte[] firstUsable(String stem, Predicate<byte[]> usable) {
+    byte[] name = Bytes.of(stem);
+    for (long number = 2; !usable.test(name); number++) {
+      name = Bytes.of(stem + ":" + number);
+    }
+    return name;
+  }
+
+  private static String section(int database) {
+    return "expiry-routes:" + database;
+  }
+}

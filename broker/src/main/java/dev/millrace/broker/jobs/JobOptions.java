@@ -1,0 +1,105 @@
+package dev.millrace.broker.jobs;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.effect.EffectReader;
+import dev.millrace.broker.effect.EffectWriter;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** What is said about a job when it is added. Filled in once, and never changed after that. */
+public final class JobOptions {
+  public static final int MAX_PRIORITY = (1 << 21) - 1;
+
+  /** The order is stored. */
+  public enum Backoff {
+    NONE,
+    FIXED,
+    EXPONENTIAL
+  }
+
+  private static final int HAS_NAME = 1;
+  private static final int HAS_TUNING = 2;
+  private static final int HAS_GROUP = 4;
+  private static final int HAS_DEDUP = 8;
+  private static final int HAS_FLOW = 16;
+  private static final int IS_LIFO = 32;
+
+  public int priority;
+  public byte[] name = Bytes.EMPTY;
+  public boolean lifo;
+  public int attempts = 1;
+  public Backoff backoff = Backoff.NONE;
+  public long backoffMillis;
+  public long maxBackoffMillis = Job.UNSET;
+  public int jitterPercent;
+  public long timeoutMillis = Job.UNSET;
+  public byte @Nullable [] group;
+  public byte @Nullable [] dedupKey;
+  @Nullable FlowLink flow;
+
+  /** The pause after so many failures. */
+  long pauseMillis(int failures, RandomGenerator random) {
+    double pause =
+        backoff == Backoff.EXPONENTIAL
+            ? Math.scalb((double) backoffMillis, failures - 1)
+            : backoffMillis;
+    pause = Math.min(pause, maxBackoffMillis == Job.UNSET ? Job.MAX_MILLIS : maxBackoffMillis);
+    return Math.round(pause * (1 - random.nextDouble() * jitterPercent / 100));
+  }
+
+  /** The priority comes first, where {@link Job#priorityOf} finds it. */
+  void write(EffectWriter out) {
+    boolean tuned =
+        attempts != 1
+            || backoff != Backoff.NONE
+            || maxBackoffMillis != Job.UNSET
+            || jitterPercent != 0
+            || timeoutMillis != Job.UNSET;
+    out.putLong(priority)
+        .putLong(
+            (name.length > 0 ? HAS_NAME : 0)
+                | (tuned ? HAS_TUNING : 0)
+                | (group != null ? HAS_GROUP : 0)
+                | (dedupKey != null ? HAS_DEDUP : 0)
+                | (flow != null ? HAS_FLOW : 0)
+                | (lifo ? IS_LIFO : 0));
+    if (name.length > 0) {
+      out.putBytes(name);
+    }
+    if (tuned) {
+      out.putLong(attempts).putLong(Fields.code(backoff)).putLong(backoffMillis);
+      out.putLong(maxBackoffMillis).putLong(jitterPercent).putLong(timeoutMillis);
+    }
+    if (group != null) {
+      out.putBytes(group);
+    }
+    if (dedupKey != null) {
+      out.putBytes(dedupKey);
+    }
+    if (flow != null) {
+      flow.write(out);
+    }
+  }
+
+  static JobOptions read(EffectReader in) {
+    JobOptions options = new JobOptions();
+    options.priority = in.getInt();
+    int parts = in.getInt();
+    options.lifo = (parts & IS_LIFO) != 0;
+    if ((parts & HAS_NAME) != 0) {
+      options.name = in.getBytes();
+    }
+    if ((parts & HAS_TUNING) != 0) {
+      options.attempts = in.getInt();
+      options.backoff = Fields.getEnum(in, Backoff.values());
+      options.backoffMillis = in.getLong();
+      options.maxBackoffMillis = in.getLong();
+      options.jitterPercent = in.getInt();
+      options.timeoutMillis = in.getLong();
+    }
+    options.group = (parts & HAS_GROUP) != 0 ? in.getBytes() : null;
+    options.dedupKey = (parts & HAS_DEDUP) != 0 ? in.getBytes() : null;
+    options.flow = (parts & HAS_FLOW) != 0 ? FlowLink.read(in) : null;
+    return options;
+  }
+}

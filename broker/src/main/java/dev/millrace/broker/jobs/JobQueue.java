@@ -1,0 +1,374 @@
+package dev.millrace.broker.jobs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.effect.EffectReader;
+import dev.millrace.broker.effect.EffectSink;
+import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.types.Value;
+import dev.millrace.broker.types.ValueType;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The value of a key of type {@code queue}.
+ *
+ * <p>Its changing methods are small steps that decide nothing. Each records its outcome, and replay
+ * calls the same methods. The rules that string them into transitions are in {@link OpenQueue} and
+ * its neighbours. Everything in it forks by copy on write.
+ */
+public final class JobQueue extends Value {
+  public static final ValueType<JobQueue> TYPE =
+      new ValueType<>("queue", 6, JobQueue.class, JobQueue::new);
+
+  private static final int FIXED_BYTES = 3000;
+
+  final long[] settings;
+  final JobStore store;
+  final EventLog events;
+  final Agenda<Note> claims;
+  final Agenda<Note> receipts;
+  final Agenda<Schedule> schedules;
+  private final long[] registers;
+
+  private JobQueue(long seed) {
+    settings = Arrays.stream(QueueSetting.values()).mapToLong(setting -> setting.initial).toArray();
+    registers = new long[Register.values().length];
+    store = new JobStore(seed, settings);
+    events = new EventLog();
+    claims = new Agenda<>(QueueEffect.CLAIM, seed);
+    receipts = new Agenda<>(QueueEffect.RECEIPT, seed);
+    schedules = new Agenda<>(QueueEffect.SCHEDULE, seed);
+  }
+
+  private JobQueue(JobQueue original) {
+    settings = original.settings.clone();
+    registers = original.registers.clone();
+    store = new JobStore(original.store, settings);
+    events = new EventLog(original.events);
+    claims = new Agenda<>(original.claims);
+    receipts = new Agenda<>(original.receipts);
+    schedules = new Agenda<>(original.schedules);
+  }
+
+  public @Nullable Job find(byte[] id) {
+    return store.find(id);
+  }
+
+  public int count(JobState state) {
+    return store.count(state);
+  }
+
+  /** The job at this position among those of a state, in logarithmic time. */
+  public Job at(JobState state, int rank) {
+    return store.at(state, rank);
+  }
+
+  public EventLog events() {
+    return events;
+  }
+
+  public int groupCount() {
+    return store.groups.byKey.size();
+  }
+
+  public int scheduleCount() {
+    return schedules.size();
+  }
+
+  public long get(QueueSetting setting) {
+    return settings[Fields.code(setting)];
+  }
+
+  public long get(Register register) {
+    return registers[Fields.code(register)];
+  }
+
+  public boolean isPaused() {
+    return get(Register.PAUSED_UNTIL) != Job.UNSET;
+  }
+
+  /** The job that is next in line, whatever the queue's own limits say. */
+  public @Nullable Job next() {
+    Object ungrouped = store.index(JobState.WAITING).first();
+    JobGroup group = store.groups.firstReady();
+    Object next =
+        group == null || (ungrouped != null && goesBefore(ungrouped, group))
+            ? ungrouped
+            : group.line.first();
+    return next == null ? null : Job.of(next);
+  }
+
+  private boolean goesBefore(Object ungrouped, JobGroup group) {
+    int priority = Job.priorityOf(ungrouped);
+    return priority == group.readyPriority
+        ? Math.max(get(Register.UNGROUPED_TURN), Job.placeOf(ungrouped)) < group.readyPlace
+        : priority < group.readyPriority;
+  }
+
+  /** An active job's lease, which lasts at least one whole period from the broker's start. */
+  long leaseUntilMillis(Job job) {
+    return Math.max(job.leaseUntilMillis, get(Register.RESUMED_AT) + job.leaseMillis);
+  }
+
+  public void set(QueueSetting setting, long value) {
+    if (get(setting) == value) {
+      return;
+    }
+    record(QueueEffect.SETTING).putLong(Fields.code(setting)).putLong(value);
+    settings[Fields.code(setting)] = value;
+    trimEvents();
+    if (setting == QueueSetting.GROUP_CONCURRENCY || setting == QueueSetting.GROUP_RATE_LIMIT) {
+      store.groups.review();
+    }
+  }
+
+  void set(Register register, long value) {
+    record(QueueEffect.REGISTER).putLong(Fields.code(register)).putLong(value);
+    registers[Fields.code(register)] = value;
+    if (register == Register.UNGROUPED_TURN) {
+      notePlace(value);
+    }
+  }
+
+  /** A place behind all others. It counts as taken once it is stored. */
+  long nextPlace() {
+    return get(Register.LAST_PLACE) + 1;
+  }
+
+  void add(Job job) {
+    record(QueueEffect.ADD).putBytes(job.packed);
+    notePlace(job.place);
+    store.insert(job);
+  }
+
+  /** Begins a change to a job. Change the returned object, then {@link #file} it. */
+  Job lift(Job job) {
+    return store.lift(job);
+  }
+
+  void file(Job job) {
+    EffectWriter out = record(QueueEffect.STATE);
+    if (out.isKeeping()) {
+      job.writeState(out.putBytes(job.key()));
+    }
+    notePlace(job.place);
+    store.file(job);
+  }
+
+  /** Records a change to a lifted group. Filing a job of the group, or settling, completes it. */
+  void recordGroup(JobGroup group) {
+    group.writeState(record(QueueEffect.GROUP).putBytes(group.key()));
+    notePlace(group.turn);
+  }
+
+  void delete(Job job) {
+    record(QueueEffect.DELETE).putBytes(job.key());
+    store.delete(job);
+  }
+
+  void bury(Job job, long nowMillis) {
+    record(QueueEffect.BURY).putBytes(job.key()).putLong(nowMillis);
+    store.bury(job, nowMillis);
+  }
+
+  Job trimOldest(JobState state, long nowMillis) {
+    record(QueueEffect.TRIM).putLong(Fields.code(state)).putLong(nowMillis);
+    Job oldest = store.at(state, 0);
+    store.bury(oldest, nowMillis);
+    return oldest;
+  }
+
+  void forgetOldestTombstone() {
+    record(QueueEffect.FORGET);
+    store.forgetOldestTombstone();
+  }
+
+  /** Gives the job with this one's id its options and payload, and returns that job. */
+  Job repack(Job changed) {
+    record(QueueEffect.REPACK).putBytes(changed.packed);
+    return amend(changed.key(), job -> job.repack(changed));
+  }
+
+  void appendLogLine(byte[] id, byte[] line) {
+    record(QueueEffect.LOG).putBytes(id).putBytes(line);
+    amend(id, job -> job.appendLogLine(line));
+  }
+
+  /** Returns the parent as it now is. */
+  Job putChild(byte[] parentId, int index, Child child) {
+    child.write(record(QueueEffect.CHILD).putBytes(parentId).putLong(index));
+    return amend(parentId, job -> job.putChild(index, child));
+  }
+
+  void append(EventLog.Entry event) {
+    event.write(record(QueueEffect.EVENT));
+    events.append(event);
+    trimEvents();
+    switch (event.type()) {
+      case ADDED -> registers[Fields.code(Register.TOTAL_ADDED)]++;
+      case COMPLETED -> registers[Fields.code(Register.TOTAL_COMPLETED)]++;
+      case FAILED -> registers[Fields.code(Register.TOTAL_FAILED)]++;
+      default -> {}
+    }
+  }
+
+  <E extends Dated> void put(Agenda<E> agenda, E entry) {
+    entry.write(record(agenda.operation));
+    agenda.put(entry);
+  }
+
+  void remove(Agenda<?> agenda, byte[] key) {
+    record(QueueEffect.UNLIST).putLong(agenda.operation).putBytes(key);
+    agenda.remove(key);
+  }
+
+  @Override
+  public ValueType<JobQueue> type() {
+    return TYPE;
+  }
+
+  /** An empty queue stays, with its settings and counters. */
+  @Override
+  public boolean isEmpty() {
+    return false;
+  }
+
+  @Override
+  public long heapBytes() {
+    return FIXED_BYTES
+        + store.heapBytes()
+        + events.heapBytes()
+        + claims.heapBytes()
+        + receipts.heapBytes()
+        + schedules.heapBytes();
+  }
+
+  @Override
+  public JobQueue fork() {
+    return new JobQueue(this);
+  }
+
+  @Override
+  public long dueAtMillis() {
+    return Chore.earliestMillis(this);
+  }
+
+  @Override
+  public boolean isLinked() {
+    return !store.parentQueues.isEmpty() || count(JobState.WAITING_CHILDREN) > 0;
+  }
+
+  @Override
+  public void replay(int operation, EffectReader in) {
+    switch (operation) {
+      case QueueEffect.ADD -> add(Job.of(in.getBytes()));
+      case QueueEffect.STATE -> {
+        Job job = lift(require(in.getBytes()));
+        job.readState(in);
+        file(job);
+      }
+      case QueueEffect.EVENT -> append(EventLog.Entry.read(in));
+      case QueueEffect.TRIM -> trimOldest(Fields.getEnum(in, JobState.values()), in.getLong());
+      case QueueEffect.FORGET -> forgetOldestTombstone();
+      case QueueEffect.REGISTER -> set(Fields.getEnum(in, Register.values()), in.getLong());
+      case QueueEffect.GROUP -> {
+        JobGroup group = store.groups.lift(in.getBytes());
+        group.readState(in);
+        recordGroup(group);
+        store.groups.settle();
+      }
+      case QueueEffect.DELETE -> delete(require(in.getBytes()));
+      case QueueEffect.BURY -> bury(require(in.getBytes()), in.getLong());
+      case QueueEffect.TOMBSTONE -> store.addTombstone(Tombstone.read(in), in.getLong());
+      case QueueEffect.REPACK -> repack(Job.of(in.getBytes()));
+      case QueueEffect.LOG -> appendLogLine(in.getBytes(), in.getBytes());
+      case QueueEffect.CHILD -> putChild(in.getBytes(), in.getInt(), Child.read(in));
+      case QueueEffect.SETTING -> set(Fields.getEnum(in, QueueSetting.values()), in.getLong());
+      case QueueEffect.EVENTS_AFTER -> events.startAfter(in.getLong());
+      case QueueEffect.CLAIM -> put(claims, Note.read(in));
+      case QueueEffect.RECEIPT -> put(receipts, Note.read(in));
+      case QueueEffect.SCHEDULE -> put(schedules, Schedule.read(in));
+      case QueueEffect.UNLIST -> remove(agenda(in.getInt()), in.getBytes());
+      default -> throw unknownOperation(operation);
+    }
+  }
+
+  @Override
+  public void describe(EffectSink out) {
+    for (int setting = 0; setting < settings.length; setting++) {
+      out.begin(QueueEffect.SETTING).putLong(setting).putLong(settings[setting]);
+    }
+    store.forEach(stored -> describeJob(stored, out));
+    store.groups.byKey.forEach(
+        group -> group.writeState(out.begin(QueueEffect.GROUP).putBytes(group.key())));
+    store.tombstones.visit(
+        0,
+        store.tombstones.size(),
+        (atMillis, tombstone) -> {
+          EffectWriter fields = out.begin(QueueEffect.TOMBSTONE);
+          tombstone.write(fields);
+          fields.putLong(atMillis);
+          return true;
+        });
+    out.begin(QueueEffect.EVENTS_AFTER).putLong(events.trimmedId());
+    events.visitAfter(
+        0,
+        (id, event) -> {
+          event.write(out.begin(QueueEffect.EVENT));
+          return true;
+        });
+    claims.describe(out);
+    receipts.describe(out);
+    schedules.describe(out);
+    // Last, because replaying the rest moves some of them.
+    for (int register = 0; register < registers.length; register++) {
+      out.begin(QueueEffect.REGISTER).putLong(register).putLong(registers[register]);
+    }
+  }
+
+  private static void describeJob(Object stored, EffectSink out) {
+    if (!(stored instanceof Job job)) {
+      out.begin(QueueEffect.ADD).putBytes((byte[]) stored);
+      return;
+    }
+    out.begin(QueueEffect.ADD).putBytes(job.packed);
+    job.writeState(out.begin(QueueEffect.STATE).putBytes(job.key()));
+    for (byte[] line : job.logLines) {
+      out.begin(QueueEffect.LOG).putBytes(job.key()).putBytes(line);
+    }
+    for (int index = 0; index < job.childCount(); index++) {
+      job.child(index).write(out.begin(QueueEffect.CHILD).putBytes(job.key()).putLong(index));
+    }
+  }
+
+  private Job amend(byte[] id, Consumer<Job> change) {
+    Job job = store.lift(require(id));
+    change.accept(job);
+    store.file(job);
+    return job;
+  }
+
+  private Job require(byte[] id) {
+    return requireNonNull(find(id), "an effect names a job that the queue lacks");
+  }
+
+  private Agenda<?> agenda(int operation) {
+    return switch (operation) {
+      case QueueEffect.CLAIM -> claims;
+      case QueueEffect.RECEIPT -> receipts;
+      case QueueEffect.SCHEDULE -> schedules;
+      default -> throw unknownOperation(operation);
+    };
+  }
+
+  private void notePlace(long place) {
+    registers[Fields.code(Register.LAST_PLACE)] =
+        Math.max(get(Register.LAST_PLACE), Math.abs(place));
+  }
+
+  private void trimEvents() {
+    events.trim(get(QueueSetting.KEEP_EVENTS), get(QueueSetting.KEEP_EVENT_BYTES));
+  }
+}

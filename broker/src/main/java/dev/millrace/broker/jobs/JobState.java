@@ -1,0 +1,21 @@
+package dev.millrace.broker.jobs;
+
+/** Where a job stands. The order is stored. */
+public enum JobState {
+  WAITING,
+  DELAYED,
+  ACTIVE,
+  WAITING_CHILDREN,
+  COMPLETED,
+  FAILED;
+
+  private final String label = Fields.label(this);
+
+  public String label() {
+    return label;
+  }
+
+  public boolean isFinished() {
+    return this == COMPLETED || this == FAILED;
+  }
+}

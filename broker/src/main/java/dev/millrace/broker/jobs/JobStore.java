@@ -1,0 +1,227 @@
+package dev.millrace.broker.jobs;
+
+import dev.millrace.broker.types.ByteTable;
+import dev.millrace.broker.types.Keyed;
+import dev.millrace.broker.types.RankedTree;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A queue's jobs by id, each also in the one ordered index of its state. It journals nothing and
+ * decides nothing. A fork shares the jobs, and each side copies a job before it first changes it.
+ */
+final class JobStore {
+  static final Comparator<Object> BY_PLACE =
+      (first, second) ->
+          first == second ? 0 : Long.compare(Job.placeOf(first), Job.placeOf(second));
+
+  private static final int PLACE_BITS = 42;
+  private static final long MAX_PLACE = (1L << (PLACE_BITS - 1)) - 1;
+  private static final int INDEX_SLOT_BYTES = 14;
+
+  /** Packed jobs, {@link Job}s and {@link Tombstone}s. */
+  final ByteTable<Object> byId;
+
+  /** In the order of their making, which their time never contradicts. */
+  final RankedTree<Tombstone> tombstones;
+
+  /** The other queues that hold parents of these jobs. */
+  final ByteTable<ParentQueue> parentQueues;
+
+  final JobGroups groups;
+
+  /** One for each state. That of the waiting jobs leaves out the grouped ones. */
+  private final List<RankedTree<Object>> indexes = new ArrayList<>();
+
+  private final RankedTree<Object> grouped;
+  private Object owner = new Object();
+  private long jobBytes;
+
+  /** A queue's name, and how many jobs here have their parent there. */
+  static final class ParentQueue extends Keyed {
+    final int children;
+
+    ParentQueue(byte[] name, int children) {
+      super(name);
+      this.children = children;
+    }
+  }
+
+  JobStore(long seed, long[] settings) {
+    byId = new ByteTable<>(seed);
+    tombstones = new RankedTree<>(Comparator.comparingLong(tombstone -> tombstone.finishEventId));
+    parentQueues = new ByteTable<>(seed + 1);
+    groups = new JobGroups(seed + 2, settings);
+    grouped = new RankedTree<>(BY_PLACE);
+    for (int i = 0; i < JobState.values().length; i++) {
+      indexes.add(new RankedTree<>(BY_PLACE));
+    }
+  }
+
+  /** Forks the original. */
+  JobStore(JobStore original, long[] settings) {
+    original.owner = new Object();
+    byId = original.byId.fork();
+    tombstones = original.tombstones.fork();
+    parentQueues = original.parentQueues.fork();
+    groups = new JobGroups(original.groups, settings);
+    grouped = original.grouped.fork();
+    original.indexes.forEach(index -> indexes.add(index.fork()));
+    jobBytes = original.jobBytes;
+  }
+
+  /** Priority, then place. Places too great to fit come out equal, and the tie-break decides. */
+  static long lineOrder(int priority, long place) {
+    return ((long) priority << PLACE_BITS) + Math.max(-MAX_PLACE, Math.min(place, MAX_PLACE));
+  }
+
+  /** Most removals are of the first element, which takes no search. */
+  @SuppressWarnings("ReferenceEquality")
+  static <E> void remove(RankedTree<E> tree, long order, E element) {
+    if (tree.first() == element) {
+      tree.removeAt(0);
+    } else if (!tree.remove(order, element)) {
+      throw new IllegalStateException("a queue's index lacks one of its entries");
+    }
+  }
+
+  RankedTree<Object> index(JobState state) {
+    return indexes.get(Fields.code(state));
+  }
+
+  int count(JobState state) {
+    return index(state).size() + (state == JobState.WAITING ? grouped.size() : 0);
+  }
+
+  /** The job at this position in the listing of a state. */
+  Job at(JobState state, int rank) {
+    RankedTree<Object> index = index(state);
+    return Job.of(rank < index.size() ? index.get(rank) : grouped.get(rank - index.size()));
+  }
+
+  @Nullable Job find(byte[] id) {
+    Object stored = byId.get(id);
+    return stored == null || stored instanceof Tombstone ? null : Job.of(stored);
+  }
+
+  /** Visits the jobs state by state, each state in its order. */
+  void forEach(Consumer<Object> visitor) {
+    RankedTree.Probe<Object> probe =
+        (order, stored) -> {
+          visitor.accept(stored);
+          return true;
+        };
+    indexes.forEach(index -> index.visit(0, index.size(), probe));
+    grouped.visit(0, grouped.size(), probe);
+  }
+
+  long heapBytes() {
+    return jobBytes + byId.heapBytes() + (long) byId.size() * INDEX_SLOT_BYTES + groups.heapBytes();
+  }
+
+  void insert(Job job) {
+    if (!job.canStayPacked()) {
+      job.owner = owner;
+    }
+    byId.put(job.key(), job.stored());
+    countParent(job, 1);
+    file(job);
+  }
+
+  /** Takes a job out of its index, and returns the object to change and {@link #file} again. */
+  Job lift(Job job) {
+    unlink(job);
+    if (job.owner == owner) {
+      return job;
+    }
+    Job own = job.isView() ? job : job.copy();
+    own.owner = owner;
+    byId.put(own.key(), own);
+    return own;
+  }
+
+  void file(Job job) {
+    Object stored = job.stored();
+    indexOf(job).add(orderOf(job), stored);
+    jobBytes += job.heapBytes();
+    byte[] groupKey = job.options.group;
+    if (groupKey != null) {
+      if (job.state == JobState.WAITING) {
+        groups.lift(groupKey).line.add(job.place, stored);
+      } else if (job.holdsGroupSlot()) {
+        groups.lift(groupKey).running++;
+      }
+      groups.settle();
+    }
+  }
+
+  void delete(Job job) {
+    leave(job);
+    byId.remove(job.key());
+  }
+
+  /** Replaces a job with its tombstone. */
+  void bury(Job job, long nowMillis) {
+    leave(job);
+    addTombstone(new Tombstone(job), nowMillis);
+  }
+
+  void addTombstone(Tombstone tombstone, long atMillis) {
+    byId.put(tombstone.key(), tombstone);
+    tombstones.add(atMillis, tombstone);
+    jobBytes += tombstone.heapBytes();
+  }
+
+  void forgetOldestTombstone() {
+    Tombstone oldest = tombstones.removeAt(0);
+    byId.remove(oldest.key());
+    jobBytes -= oldest.heapBytes();
+  }
+
+  private void leave(Job job) {
+    unlink(job);
+    groups.settle();
+    countParent(job, -1);
+  }
+
+  private void unlink(Job job) {
+    Object stored = job.stored();
+    remove(indexOf(job), orderOf(job), stored);
+    jobBytes -= job.heapBytes();
+    byte[] groupKey = job.options.group;
+    if (groupKey != null && job.state == JobState.WAITING) {
+      remove(groups.lift(groupKey).line, job.place, stored);
+    } else if (groupKey != null && job.holdsGroupSlot()) {
+      groups.lift(groupKey).running--;
+    }
+  }
+
+  private RankedTree<Object> indexOf(Job job) {
+    return job.state == JobState.WAITING && job.options.group != null ? grouped : index(job.state);
+  }
+
+  private static long orderOf(Job job) {
+    return switch (job.state) {
+      case WAITING ->
+          job.options.group == null ? lineOrder(job.options.priority, job.place) : job.place;
+      case DELAYED -> job.dueAtMillis;
+      case ACTIVE -> Math.min(job.leaseUntilMillis, job.timeoutAtMillis());
+      case WAITING_CHILDREN -> job.place;
+      case COMPLETED, FAILED -> job.finishEventId;
+    };
+  }
+
+  private void countParent(Job job, int change) {
+    byte[] name = job.options.flow == null ? null : job.options.flow.parentQueue();
+    if (name != null) {
+      ParentQueue known = parentQueues.remove(name);
+      int children = (known == null ? 0 : known.children) + change;
+      if (children > 0) {
+        parentQueues.put(name, new ParentQueue(name, children));
+      }
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package dev.millrace.broker.jobs;
+
+import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.keyspace.Database;
+import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.keyspace.Moment;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** One engine's way into its queues. Only the engine's holder may call. */
+public final class Jobs {
+  final Moment moment;
+  final RandomGenerator random;
+  final EffectWriter scratch = new EffectWriter();
+  final Flows flows = new Flows(this);
+  private final Keyspace keyspace;
+  private final JobQueue missing = JobQueue.TYPE.factory().apply(0);
+
+  /** Makes queues known to the keyspace, and lets it run their timers. */
+  public Jobs(Keyspace keyspace, RandomGenerator random) {
+    this.keyspace = keyspace;
+    this.moment = keyspace.moment();
+    this.random = random;
+    keyspace.register(JobQueue.TYPE, (db, key) -> Chore.runDue(openOrCreate(db, key)));
+    keyspace.onLinkedValueDisplaced(flows::displaced);
+  }
+
+  /** The queue to read. A missing one reads as empty. */
+  public JobQueue read(Database db, byte[] key) {
+    JobQueue queue = db.read(key, JobQueue.TYPE);
+    return queue == null ? missing : queue;
+  }
+
+  public @Nullable OpenQueue open(Database db, byte[] key) {
+    JobQueue queue = db.write(key, JobQueue.TYPE);
+    return queue == null ? null : new OpenQueue(this, db, key, queue);
+  }
+
+  /** Call it once nothing can fail. */
+  public OpenQueue openOrCreate(Database db, byte[] key) {
+    return new OpenQueue(this, db, key, db.writeOrCreate(key, JobQueue.TYPE));
+  }
+
+  /** As {@link #open}, but a key of another type counts as missing. */
+  @Nullable OpenQueue openIfQueue(Database db, byte[] key) {
+    return db.peek(key) instanceof JobQueue ? open(db, key) : null;
+  }
+
+  public Flows flows() {
+    return flows;
+  }
+
+  /** Gives every active job one fresh lease period, in constant time for each queue. */
+  public void resume() {
+    keyspace.forEachTimed(
+        JobQueue.TYPE,
+        (db, key) -> {
+          OpenQueue open = openIfQueue(db, key);
+          if (open != null && open.queue.count(JobState.ACTIVE) > 0) {
+            open.queue.set(Register.RESUMED_AT, open.nowMillis);
+          }
+        });
+  }
+}

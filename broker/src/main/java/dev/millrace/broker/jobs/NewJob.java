@@ -1,0 +1,25 @@
+package dev.millrace.broker.jobs;
+
+import org.jspecify.annotations.Nullable;
+
+/** A request to add one job. */
+public final class NewJob {
+  /** What an add does about its options' deduplication key. */
+  public enum Dedup {
+    UNTIL_FINISHED,
+    THROTTLE,
+    DEBOUNCE
+  }
+
+  public final byte[] payload;
+  public final JobOptions options;
+  public byte @Nullable [] id;
+  public long dueAtMillis = Job.UNSET;
+  public Dedup dedup = Dedup.UNTIL_FINISHED;
+  public long throttleMillis;
+
+  public NewJob(byte[] payload, JobOptions options) {
+    this.payload = payload;
+    this.options = options;
+  }
+}

@@ -1,0 +1,63 @@
+package dev.millrace.broker.jobs;
+
+/** The codes of a queue's effects. They are stored, so none may ever change its meaning. */
+final class QueueEffect {
+  /** A packed job. */
+  static final int ADD = 0;
+
+  /** Id, state. */
+  static final int STATE = 1;
+
+  /** Time, type, job id, detail. */
+  static final int EVENT = 2;
+
+  /** Finished state, time. Replaces the oldest job of that state with a tombstone. */
+  static final int TRIM = 3;
+
+  /** Drops the oldest tombstone. */
+  static final int FORGET = 4;
+
+  /** Register, value. */
+  static final int REGISTER = 5;
+
+  /** Key, state. */
+  static final int GROUP = 6;
+
+  /** Id. */
+  static final int DELETE = 7;
+
+  /** Id, time. Replaces the job with a tombstone. */
+  static final int BURY = 8;
+
+  /** Tombstone, time. */
+  static final int TOMBSTONE = 9;
+
+  /** A packed job, whose options and payload replace those of the job with its id. */
+  static final int REPACK = 10;
+
+  /** Id, line. */
+  static final int LOG = 11;
+
+  /** Parent id, index, child. */
+  static final int CHILD = 12;
+
+  /** Setting, value. */
+  static final int SETTING = 13;
+
+  /** The id before the first event. */
+  static final int EVENTS_AFTER = 14;
+
+  /** A note of a deduplication key. */
+  static final int CLAIM = 15;
+
+  /** A note of a take. */
+  static final int RECEIPT = 16;
+
+  /** A schedule. */
+  static final int SCHEDULE = 17;
+
+  /** The code that stored an entry of an agenda, its key. */
+  static final int UNLIST = 18;
+
+  private QueueEffect() {}
+}

@@ -1,0 +1,128 @@
+package dev.millrace.broker.jobs;
+
+import dev.millrace.broker.bytes.Bytes;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** What becomes of an active job: by its holder's word, or because its time runs out. */
+public final class Working {
+  /** Asks {@link #fail} to pause as the job's own backoff says. */
+  public static final long OWN_BACKOFF = -1;
+
+  /** Asks {@link #fail} to allow no further attempt. */
+  public static final long FATAL = -2;
+
+  private static final byte[] TIMED_OUT = Bytes.of("timed out");
+  private static final byte[] STALLED = Bytes.of("stalled too often");
+
+  private Working() {}
+
+  /** The job, if this token holds it. */
+  public static @Nullable Job held(JobQueue queue, byte[] id, long token) {
+    return queue.store.byId.get(id) instanceof Job job
+            && job.state == JobState.ACTIVE
+            && job.token == token
+        ? job
+        : null;
+  }
+
+  /**
+   * The verdict on a token that does not hold its job.
+   *
+   * @param intended how the command would end the delivery, if at all; a resend of it is fine
+   */
+  public static Verdict verdictOnLost(
+      JobQueue queue, byte[] id, long token, @Nullable Ending intended) {
+    Object stored = token == Job.UNSET ? null : queue.store.byId.get(id);
+    Ending ending = Ending.STALLED;
+    if (stored instanceof Job job && job.endedToken == token) {
+      ending = job.ending;
+    } else if (stored instanceof Tombstone tombstone && tombstone.endedToken == token) {
+      ending = tombstone.ending;
+    }
+    return switch (ending) {
+      case CANCELLED -> Verdict.CANCELLED;
+      case TIMED_OUT -> Verdict.TIMEOUT;
+      default -> ending == intended ? Verdict.OK : Verdict.STALE;
+    };
+  }
+
+  public static void complete(OpenQueue open, Job held, byte @Nullable [] result) {
+    open.finish(end(open, held, Ending.DONE), JobState.COMPLETED, result);
+  }
+
+  /** Uses up an attempt. The pause may also be {@link #OWN_BACKOFF} or {@link #FATAL}. */
+  public static void fail(OpenQueue open, Job held, byte[] reason, long pauseMillis) {
+    useAttempt(open, end(open, held, Ending.FAILED), reason, pauseMillis);
+  }
+
+  public static void snooze(OpenQueue open, Job held, long pauseMillis) {
+    Job job = end(open, held, Ending.SNOOZED);
+    open.putBack(job, open.nowMillis + pauseMillis);
+    open.emitState(job);
+  }
+
+  public static Job lease(OpenQueue open, Job held, long leaseMillis) {
+    Job job = open.queue.lift(held);
+    job.leaseMillis = leaseMillis;
+    job.leaseUntilMillis = open.nowMillis + leaseMillis;
+    open.queue.file(job);
+    return job;
+  }
+
+  public static void progress(OpenQueue open, Job held, byte[] value) {
+    Job job = open.queue.lift(held);
+    job.progress = value;
+    open.queue.file(job);
+    open.emit(EventType.PROGRESS, job.key(), value);
+  }
+
+  public static void log(OpenQueue open, Job held, List<byte[]> lines) {
+    lines.forEach(line -> open.queue.appendLogLine(held.key(), line));
+  }
+
+  /** Deals with an active job whose lease or timeout is due. */
+  static void lapse(OpenQueue open, Job active) {
+    long leaseUntilMillis = open.queue.leaseUntilMillis(active);
+    if (active.timeoutAtMillis() <= active.leaseUntilMillis) {
+      open.emit(EventType.TIMED_OUT, active.key(), null);
+      useAttempt(open, end(open, active, Ending.TIMED_OUT), TIMED_OUT, OWN_BACKOFF);
+    } else if (leaseUntilMillis > active.leaseUntilMillis) {
+      Job job = open.queue.lift(active);
+      job.leaseUntilMillis = leaseUntilMillis;
+      open.queue.file(job);
+    } else {
+      stall(open, end(open, active, Ending.STALLED));
+    }
+  }
+
+  private static void stall(OpenQueue open, Job job) {
+    open.emit(EventType.STALLED, job.key(), null);
+    if (++job.stalls > open.queue.get(QueueSetting.MAX_STALLS)) {
+      open.finish(job, JobState.FAILED, STALLED);
+    } else {
+      open.putBack(job, Job.UNSET);
+      open.emitState(job);
+    }
+  }
+
+  private static void useAttempt(OpenQueue open, Job job, byte[] reason, long pauseMillis) {
+    if (++job.failures >= job.options.attempts || pauseMillis == FATAL) {
+      open.finish(job, JobState.FAILED, reason);
+      return;
+    }
+    job.error = reason;
+    long pause =
+        pauseMillis == OWN_BACKOFF
+            ? job.options.pauseMillis(job.failures, open.jobs.random)
+            : pauseMillis;
+    open.enqueue(job, open.nowMillis + pause);
+    open.emit(EventType.RETRYING, job.key(), reason);
+  }
+
+  private static Job end(OpenQueue open, Job held, Ending how) {
+    Job job = open.queue.lift(held);
+    job.endDelivery(how);
+    return job;
+  }
+}

@@ -1,0 +1,12 @@
+package dev.millrace.broker.keyspace;
+
+import dev.millrace.broker.types.Value;
+
+/** Takes over the values of some keys when they expire. */
+public interface ExpiryRouter {
+  /** Whether it wants this key. It must not use the keyspace. */
+  boolean routes(int database, byte[] key);
+
+  /** Called for a wanted key right after its deletion, inside any lookup. It may write. */
+  void route(Database database, byte[] key, Value value);
+}
