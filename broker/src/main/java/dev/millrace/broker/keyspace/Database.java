@@ -52,6 +52,15 @@ public final class Database {
     return table.expiringKeys();
   }
 
+  public int hashesWithDeadlines() {
+    return table.hashesWithDeadlines();
+  }
+
+  /** An estimate of the heap that an existing key takes with its value. */
+  public long heapBytes(byte[] key) {
+    return KeyTable.heapBytesOf(require(key));
+  }
+
   /** Looks a key up for a reading command: it counts a hit or a miss, and announces a miss. */
   public @Nullable Value read(byte[] key) {
     Value value = peek(key);

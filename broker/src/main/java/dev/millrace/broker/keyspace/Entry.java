@@ -23,6 +23,9 @@ final class Entry extends Keyed implements Timer, EffectSink {
   /** What the database's memory total holds for this key. */
   long countedBytes;
 
+  /** Whether the database counts this among its hashes with deadlines. */
+  boolean countedFieldDeadlines;
+
   /** Taken for writing by the running command. */
   boolean open;
 

@@ -3,6 +3,7 @@ package dev.millrace.broker.keyspace;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.time.TimerQueue;
 import dev.millrace.broker.types.ByteTable;
+import dev.millrace.broker.types.HashValue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +16,7 @@ final class KeyTable {
   private final Changes changes;
   private long entryBytes;
   private int expiringKeys;
+  private int hashesWithDeadlines;
 
   KeyTable(long seed, Changes changes) {
     this.keys = new ByteTable<>(seed);
@@ -29,13 +31,23 @@ final class KeyTable {
     return expiringKeys;
   }
 
+  int hashesWithDeadlines() {
+    return hashesWithDeadlines;
+  }
+
+  static long heapBytesOf(Object stored) {
+    return stored instanceof Entry entry
+        ? entry.heapBytes()
+        : Bytes.heapBytes(((byte[]) stored).length);
+  }
+
   void put(byte[] key, Object stored) {
     discount(keys.put(key, stored));
     if (stored instanceof Entry entry) {
       expiringKeys += entry.hasDeadline() ? 1 : 0;
       refresh(entry);
     } else {
-      entryBytes += Bytes.heapBytes(((byte[]) stored).length);
+      entryBytes += heapBytesOf(stored);
     }
   }
 
@@ -54,9 +66,18 @@ final class KeyTable {
     long bytes = entry.heapBytes();
     entryBytes += bytes - entry.countedBytes;
     entry.countedBytes = bytes;
+    countFieldDeadlines(
+        entry, entry.value instanceof HashValue hash && hash.dueAtMillis() != TimerQueue.NEVER);
     long dueAtMillis = entry.dueAtMillis();
     timers.schedule(entry, dueAtMillis);
     changes.earliestDueMillis = Math.min(changes.earliestDueMillis, dueAtMillis);
+  }
+
+  private void countFieldDeadlines(Entry entry, boolean present) {
+    if (entry.countedFieldDeadlines != present) {
+      entry.countedFieldDeadlines = present;
+      hashesWithDeadlines += present ? 1 : -1;
+    }
   }
 
   private void discount(@Nullable Object stored) {
@@ -67,6 +88,7 @@ final class KeyTable {
       entry.removed = true;
       entryBytes -= entry.countedBytes;
       expiringKeys -= entry.hasDeadline() ? 1 : 0;
+      countFieldDeadlines(entry, false);
       timers.cancel(entry);
     } else if (stored instanceof byte[] packed) {
       entryBytes -= Bytes.heapBytes(packed.length);

@@ -147,7 +147,7 @@ public final class HashValue extends Value {
     return deadlines == null ? List.of() : deadlines.earliest(Math.min(countDueBy(millis), limit));
   }
 
-  /** What Redis would call its encoding. */
+  @Override
   public String encoding() {
     if (entries instanceof RunEntries run && run.fitsListpack()) {
       return deadlines == null ? "listpack" : "listpackex";

@@ -4,7 +4,10 @@ import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.IntPredicate;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +34,8 @@ public final class ListValue extends Value {
   private static final int GROWING_ELEMENTS = 512;
 
   private static final int GROWING_BYTES = 6 * 1024;
+  private static final int LISTPACK_BYTES = 8 * 1024;
+  private static final int LISTPACK_ELEMENT_BYTES = 2;
   private static final int FIXED_BYTES = 88;
 
   private final ChunkRing chunks;
@@ -66,12 +71,25 @@ public final class ListValue extends Value {
 
   /** Writes {@code count} elements, at least one, from an index to the right. */
   public void writeRangeTo(ReplySink reply, int from, int count) {
+    visitRange(from, count, (chunk, index) -> chunk.writeTo(reply, index));
+  }
+
+  /** The {@code count} elements from an index to the right. */
+  public List<byte[]> range(int from, int count) {
+    List<byte[]> elements = new ArrayList<>(count);
+    if (count > 0) {
+      visitRange(from, count, (chunk, index) -> elements.add(chunk.get(index)));
+    }
+    return elements;
+  }
+
+  private void visitRange(int from, int count, ObjIntConsumer<StringRun> visitor) {
     Place place = locate(from);
     int distance = place.end.indexAt(place.chunk, chunks.count());
     for (int i = place.index, left = count; left > 0; distance++, i = 0) {
       StringRun chunk = chunks.get(End.LEFT, distance);
       for (; i < chunk.size() && left > 0; i++, left--) {
-        chunk.writeTo(reply, i);
+        visitor.accept(chunk, i);
       }
     }
   }
@@ -187,6 +205,15 @@ public final class ListValue extends Value {
   @Override
   public ValueType<ListValue> type() {
     return TYPE;
+  }
+
+  @Override
+  public String encoding() {
+    boolean small =
+        size <= LISTPACK_BYTES / LISTPACK_ELEMENT_BYTES
+            && range(0, size).stream().mapToLong(each -> each.length + LISTPACK_ELEMENT_BYTES).sum()
+                <= LISTPACK_BYTES;
+    return small ? "listpack" : "quicklist";
   }
 
   @Override

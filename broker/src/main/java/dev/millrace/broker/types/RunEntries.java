@@ -15,7 +15,8 @@ final class RunEntries implements Entries {
   static final int MAX_FIELDS = 512;
   static final int MAX_MEMBERS = 128;
 
-  private static final int LISTPACK_STRING_BYTES = 64;
+  static final int LISTPACK_STRING_BYTES = 64;
+
   private static final int OBJECT_BYTES = 24;
 
   private final StringRun run;

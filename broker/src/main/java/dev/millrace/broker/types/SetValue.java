@@ -80,7 +80,7 @@ public final class SetValue extends Value {
     return removed;
   }
 
-  /** What Redis would call its encoding. */
+  @Override
   public String encoding() {
     if (entries instanceof IntegerEntries) {
       return "intset";

@@ -174,6 +174,14 @@ public final class SortedSetValue extends Value {
   }
 
   @Override
+  public String encoding() {
+    Probe isShort = (member, score) -> member.length <= RunEntries.LISTPACK_STRING_BYTES;
+    return size() <= MAX_SIZE_SCANNED_WHOLE && visitWhile(0, size(), isShort)
+        ? "listpack"
+        : "skiplist";
+  }
+
+  @Override
   public boolean isEmpty() {
     return members.isEmpty();
   }

@@ -1,6 +1,7 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
 import dev.millrace.broker.reply.ReplySink;
@@ -13,6 +14,7 @@ public final class StringValue extends Value {
 
   private static final int WRITE_AT = 0;
   private static final int SPLICE = 1;
+  private static final int MAX_EMBEDDED_BYTES = 44;
   private static final int OBJECT_BYTES = 32;
 
   private byte[] array;
@@ -85,6 +87,14 @@ public final class StringValue extends Value {
   @Override
   public ValueType<StringValue> type() {
     return TYPE;
+  }
+
+  @Override
+  public String encoding() {
+    if (ownsArray || length > MAX_EMBEDDED_BYTES) {
+      return "raw";
+    }
+    return Longs.isValid(array, offset, length) ? "int" : "embstr";
   }
 
   @Override

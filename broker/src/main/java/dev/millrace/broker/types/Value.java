@@ -27,6 +27,11 @@ public abstract class Value {
 
   public abstract ValueType<?> type();
 
+  /** What {@code OBJECT ENCODING} replies: Redis's name for such a value under default limits. */
+  public String encoding() {
+    return type().name();
+  }
+
   /** Whether the key should now cease to exist, as it does with a list's last element. */
   public abstract boolean isEmpty();
 

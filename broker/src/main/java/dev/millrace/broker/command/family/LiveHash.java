@@ -15,8 +15,8 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The hash at a command's first argument, without its expired fields. A missing key is an empty
- * hash.
+ * A hash, mostly the one at a command's first argument, without its expired fields. A missing key
+ * is an empty hash.
  *
  * <p>The timer removes expired fields in bounded steps, so a command may come between two steps. A
  * reader then passes over those that are left, and a writer first removes the ones that it names.
@@ -31,7 +31,7 @@ final class LiveHash {
   /** Fields with a deadline up to this time have expired. */
   private final long passedMillis;
 
-  private LiveHash(Call call, @Nullable HashValue hash) {
+  LiveHash(Call call, @Nullable HashValue hash) {
     this.hash = hash;
     passedMillis = hash == null ? NOTHING_DUE : passedMillis(call.engine().keyspace(), hash);
   }
@@ -82,8 +82,12 @@ final class LiveHash {
     return hash != null && isLive(field) && hash.contains(field);
   }
 
+  byte @Nullable [] get(byte[] field) {
+    return hash != null && isLive(field) ? hash.get(field) : null;
+  }
+
   int valueLength(byte[] field) {
-    byte[] value = hash != null && isLive(field) ? hash.get(field) : null;
+    byte[] value = get(field);
     return value == null ? 0 : value.length;
   }
 

@@ -1,0 +1,136 @@
+package dev.millrace.broker.command.family;
+
+import static dev.millrace.broker.command.Flag.READONLY;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Declaration;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.Handler;
+import dev.millrace.broker.command.KeySpec;
+import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.types.Value;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.BiConsumer;
+
+/** {@code OBJECT} and {@code MEMORY}: how values are held, and what they take. */
+public final class ObjectCommands {
+  private static final String NO_FREQUENCY =
+      "ERR An LFU maxmemory policy is not selected, access frequency not tracked. Please note that"
+          + " when switching between policies at runtime LRU and LFU data will take some time to"
+          + " adjust.";
+  private static final String NO_IDLE_TIME =
+      "ERR Millrace never evicts, so idle time is not tracked";
+
+  private ObjectCommands() {}
+
+  public static void install(Engine engine) {
+    Declaration object =
+        engine.commands().family(Group.GENERIC).container("OBJECT").summary("Inspects a value.");
+    inspector(object, "ENCODING", (reply, value) -> reply.bulk(value.encoding()))
+        .summary("Names the encoding that Redis would give such a value.");
+    inspector(object, "REFCOUNT", (reply, value) -> reply.integer(1))
+        .summary("Counts the keys that hold a value, which is always one.");
+    inspector(object, "IDLETIME", refusal(NO_IDLE_TIME))
+        .summary("Replies with an error, because access times are not tracked.");
+    inspector(object, "FREQ", refusal(NO_FREQUENCY))
+        .summary("Replies with an error, because access counts are not tracked.");
+
+    Declaration memory =
+        engine.commands().family(Group.SERVER).container("MEMORY").summary("Reports on memory.");
+    memory
+        .subcommand("USAGE", -3, ObjectCommands::usage)
+        .syntax("key [SAMPLES count:int]")
+        .summary("Estimates the bytes that a key and its value take.")
+        .flags(READONLY)
+        .keys(KeySpec.at(2, KeyUse.INSPECT));
+    memory
+        .subcommand("STATS", 2, ObjectCommands::stats)
+        .summary("Gives figures on the heap and the data.");
+    memory
+        .subcommand("DOCTOR", 2, ObjectCommands::doctor)
+        .summary("Tells whether the heap has room.");
+  }
+
+  private static Declaration inspector(
+      Declaration object, String name, BiConsumer<ReplySink, Value> answer) {
+    Handler handler =
+        call -> {
+          Value value = call.db().peek(call.arg(2));
+          if (value == null) {
+            call.reply().nullBulk();
+          } else {
+            answer.accept(call.reply(), value);
+          }
+        };
+    return object
+        .subcommand(name, 3, handler)
+        .syntax("key")
+        .flags(READONLY)
+        .keys(KeySpec.at(2, KeyUse.INSPECT));
+  }
+
+  private static BiConsumer<ReplySink, Value> refusal(String error) {
+    return (reply, value) -> {
+      throw new ErrorReply(error);
+    };
+  }
+
+  /** Every value keeps its own total, so there is nothing to sample. */
+  private static void usage(Call call) {
+    for (int i = 3; i < call.count(); i += 2) {
+      if (!call.is(i, "SAMPLES", 1) || call.longArg(i + 1) < 0) {
+        throw ErrorReply.syntax();
+      }
+    }
+    if (call.db().contains(call.arg(2))) {
+      call.reply().integer(call.db().heapBytes(call.arg(2)));
+    } else {
+      call.reply().nullBulk();
+    }
+  }
+
+  private static void stats(Call call) {
+    Keyspace keyspace = call.engine().keyspace();
+    long keys = 0;
+    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+      keys += keyspace.database(index).size();
+    }
+    Runtime runtime = Runtime.getRuntime();
+    Map<String, Long> figures = new LinkedHashMap<>();
+    figures.put("total.allocated", runtime.totalMemory() - runtime.freeMemory());
+    figures.put("heap.max", runtime.maxMemory());
+    figures.put("keys.count", keys);
+    figures.put("keys.bytes-per-key", keys == 0 ? 0 : keyspace.heapBytes() / keys);
+    figures.put("dataset.bytes", keyspace.heapBytes());
+    call.reply().map(figures.size());
+    figures.forEach(
+        (name, figure) -> {
+          call.reply().bulk(name);
+          call.reply().integer(figure);
+        });
+  }
+
+  private static void doctor(Call call) {
+    long dataBytes = call.engine().keyspace().heapBytes();
+    long maxBytes = Runtime.getRuntime().maxMemory();
+    String advice =
+        dataBytes * 2 < maxBytes
+            ? "That leaves room."
+            : "Collection and snapshots need spare heap: raise -Xmx, or hold less.";
+    String report =
+        "The data takes about "
+            + (dataBytes >> 20)
+            + " MiB of a heap of at most "
+            + (maxBytes >> 20)
+            + " MiB. "
+            + advice
+            + "\n";
+    call.reply().verbatim("txt", Bytes.of(report));
+  }
+}

@@ -1,0 +1,210 @@
+package dev.millrace.broker.command.family;
+
+import static dev.millrace.broker.command.Flag.DENYOOM;
+import static dev.millrace.broker.command.Flag.READONLY;
+import static dev.millrace.broker.command.Flag.WRITE;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Doubles;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Category;
+import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.KeySpec;
+import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.pubsub.Event;
+import dev.millrace.broker.pubsub.NotifyFlag;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.types.End;
+import dev.millrace.broker.types.ListValue;
+import dev.millrace.broker.types.SetValue;
+import dev.millrace.broker.types.SortedSetValue;
+import dev.millrace.broker.types.Value;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** {@code SORT} and {@code SORT_RO}. Text sorts by its bytes, as Redis's does in the C locale. */
+public final class SortCommands {
+  private static final Event SORTSTORE = new Event(NotifyFlag.LIST, "sortstore");
+  private static final String OPTIONS =
+      "key [BY by-pattern:pattern] [LIMIT (offset:int count:int)] [GET get-pattern:pattern]..."
+          + " [ASC|DESC] [ALPHA]";
+
+  /** With no more than one in this many wanted, a heap of the best beats sorting all. */
+  private static final int HEAP_SHARE = 16;
+
+  /** An element, where it stood, and what it sorts by. */
+  @SuppressWarnings("ArrayRecordComponent") // Items are never tested for equality.
+  private record Item(byte[] element, int index, double number, byte @Nullable [] text) {}
+
+  private final Call call;
+  private final List<KeyPattern> gets = new ArrayList<>();
+  private KeyPattern by = KeyPattern.ELEMENT;
+  private boolean unsorted;
+  private boolean descending;
+  private boolean alpha;
+  private long offset;
+  private long limit = Long.MAX_VALUE;
+  private byte @Nullable [] destination;
+
+  private SortCommands(Call call, boolean mayStore) {
+    this.call = call;
+    for (int i = 2; i < call.count(); i++) {
+      if (call.is(i, "ASC") || call.is(i, "DESC")) {
+        descending = call.is(i, "DESC");
+      } else if (call.is(i, "ALPHA")) {
+        alpha = true;
+      } else if (call.is(i, "LIMIT", 2)) {
+        offset = Math.max(call.longArg(++i), 0);
+        long count = call.longArg(++i);
+        limit = count < 0 ? Long.MAX_VALUE : count;
+      } else if (mayStore && call.is(i, "STORE", 1)) {
+        destination = call.arg(++i);
+      } else if (call.is(i, "BY", 1)) {
+        by = new KeyPattern(call.text(++i));
+        unsorted |= !by.hasStar();
+      } else if (call.is(i, "GET", 1)) {
+        gets.add(new KeyPattern(call.text(++i)));
+      } else {
+        throw ErrorReply.syntax();
+      }
+    }
+    if (gets.isEmpty()) {
+      gets.add(KeyPattern.ELEMENT);
+    }
+  }
+
+  public static void install(Engine engine) {
+    CommandTable.Family keys = engine.commands().family(Group.GENERIC);
+    Category[] categories = {Category.SET, Category.SORTEDSET, Category.LIST, Category.DANGEROUS};
+    keys.add("SORT", -2, call -> new SortCommands(call, true).run())
+        .syntax(OPTIONS + " [STORE destination:key]")
+        .summary("Sorts the elements of a list, set or sorted set, and returns or stores them.")
+        .flags(WRITE, DENYOOM)
+        .categories(categories)
+        .keys(KeySpec.at(1, KeyUse.READ), new KeySpec.OneAfter("STORE", 2, KeyUse.OVERWRITE));
+    keys.add("SORT_RO", -2, call -> new SortCommands(call, false).run())
+        .syntax(OPTIONS)
+        .summary("The same as SORT, but cannot store.")
+        .flags(READONLY)
+        .categories(categories)
+        .key(KeyUse.READ);
+  }
+
+  private void run() {
+    Value source = call.db().read(call.arg(1));
+    List<byte[]> elements = source == null ? List.of() : select(source);
+    if (destination == null) {
+      call.reply().array(Math.multiplyExact(elements.size(), gets.size()));
+      forEachResult(elements, call.reply()::bulkOrNull);
+      return;
+    }
+    ListValue list = call.db().newValue(ListValue.TYPE);
+    forEachResult(elements, result -> list.push(End.RIGHT, result == null ? Bytes.EMPTY : result));
+    call.db().store(destination, list, SORTSTORE);
+    call.reply().integer(list.size());
+  }
+
+  private void forEachResult(List<byte[]> elements, Consumer<byte @Nullable []> visitor) {
+    for (byte[] element : elements) {
+      for (KeyPattern get : gets) {
+        visitor.accept(get.lookUp(call, element));
+      }
+    }
+  }
+
+  /** The elements within the limit, in their final order. */
+  private List<byte[]> select(Value source) {
+    int size = sizeOf(source);
+    int from = (int) Math.min(offset, size);
+    int to = from + (int) Math.min(limit, size - from);
+    boolean ordered = !(source instanceof SetValue);
+    if (unsorted && ordered && descending) {
+      List<byte[]> elements = range(source, size - to, size - from);
+      Collections.reverse(elements);
+      return elements;
+    }
+    if (unsorted) {
+      if (ordered || (destination == null && !call.isNested())) {
+        return range(source, from, to);
+      }
+      // A set has no order to keep, and what is stored or seen by a script should be repeatable.
+      by = KeyPattern.ELEMENT;
+      alpha = true;
+    }
+    return leading(weigh(range(source, 0, size)), to).subList(from, to).stream()
+        .map(Item::element)
+        .toList();
+  }
+
+  private List<Item> weigh(List<byte[]> elements) {
+    List<Item> items = new ArrayList<>(elements.size());
+    for (byte[] element : elements) {
+      byte[] weight = by.lookUp(call, element);
+      double number =
+          alpha || weight == null
+              ? 0
+              : Doubles.parse(weight, "ERR One or more scores can't be converted into double");
+      items.add(new Item(element, items.size(), number, alpha ? weight : element));
+    }
+    return items;
+  }
+
+  /** At least the first {@code count} items, sorted. */
+  private List<Item> leading(List<Item> items, int count) {
+    List<Item> candidates = items;
+    if (count > 0 && count < items.size() / HEAP_SHARE) {
+      PriorityQueue<Item> best = new PriorityQueue<>(Collections.reverseOrder(this::compare));
+      best.addAll(items.subList(0, count));
+      for (Item item : items.subList(count, items.size())) {
+        if (compare(item, best.element()) < 0) {
+          best.remove();
+          best.add(item);
+        }
+      }
+      candidates = new ArrayList<>(best);
+    }
+    candidates.sort(this::compare);
+    return candidates;
+  }
+
+  private int compare(Item first, Item second) {
+    int order =
+        first.number == second.number
+            ? Arrays.compareUnsigned(first.text, second.text)
+            : Double.compare(first.number, second.number);
+    return order == 0 ? first.index - second.index : descending ? -order : order;
+  }
+
+  private static int sizeOf(Value source) {
+    if (source instanceof ListValue list) {
+      return list.size();
+    }
+    if (source instanceof SetValue set) {
+      return set.size();
+    }
+    if (source instanceof SortedSetValue sorted) {
+      return sorted.size();
+    }
+    throw ErrorReply.wrongType();
+  }
+
+  private static List<byte[]> range(Value source, int from, int to) {
+    if (source instanceof ListValue list) {
+      return list.range(from, to - from);
+    }
+    List<byte[]> elements = new ArrayList<>();
+    if (source instanceof SortedSetValue sorted) {
+      sorted.visit(from, to, false, (member, score) -> elements.add(member));
+      return elements;
+    }
+    ((SetValue) source).forEachWhile(member -> elements.add(member) && elements.size() < to);
+    return elements.subList(from, to);
+  }
+}
