@@ -12,6 +12,10 @@
   <name>Millrace RESP server</name>
   <description>Serves a broker over the Redis protocol.</description>
 
+  <properties>
+    <main.class>dev.millrace.server.main.Main</main.class>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
@@ -32,4 +36,12 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

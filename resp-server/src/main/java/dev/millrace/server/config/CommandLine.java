@@ -69,7 +69,11 @@ public record CommandLine(@Nullable Path configFile, Settings settings) {
     reader.apply(PLACE, name, isSave && values.isEmpty() ? List.of("") : values);
   }
 
-  private static String take(Deque<String> rest) {
+  private static String take(Deque<String> rest) throws ConfigException {
+    if (rest.getFirst().indexOf('\uFFFD') >= 0) {
+      throw new ConfigException(
+          PLACE, "an argument is not text in this locale; set LC_ALL=C.UTF-8, or use a file");
+    }
     return Bytes.text(rest.removeFirst().getBytes(UTF_8));
   }
 }
