@@ -1,6 +1,7 @@
 package dev.millrace.broker.command.family;
 
 import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.types.SetValue;
 import dev.millrace.broker.types.SortedSetValue;
 import dev.millrace.broker.types.Value;
 import org.jspecify.annotations.Nullable;
@@ -11,24 +12,32 @@ final class WeightedInput {
   private final @Nullable Value value;
 
   WeightedInput(@Nullable Value value) {
-    if (value != null && !(value instanceof SortedSetValue)) {
+    if (value != null && !(value instanceof SortedSetValue || value instanceof SetValue)) {
       throw ErrorReply.wrongType();
     }
     this.value = value;
   }
 
   int size() {
-    return value instanceof SortedSetValue sorted ? sorted.size() : 0;
+    if (value instanceof SortedSetValue sorted) {
+      return sorted.size();
+    }
+    return value instanceof SetValue set ? set.size() : 0;
   }
 
   /** The member's score without the weight, or NaN if it is missing. */
   double score(byte[] member) {
-    return value instanceof SortedSetValue sorted ? sorted.score(member) : Double.NaN;
+    if (value instanceof SortedSetValue sorted) {
+      return sorted.score(member);
+    }
+    return value instanceof SetValue set && set.contains(member) ? 1 : Double.NaN;
   }
 
   void visitWhile(SortedSetValue.Probe probe) {
     if (value instanceof SortedSetValue sorted) {
       sorted.visitWhile(0, sorted.size(), probe);
+    } else if (value instanceof SetValue set) {
+      set.forEachWhile(member -> probe.test(member, 1));
     }
   }
 }

@@ -70,6 +70,9 @@ class SortedSetCommandsTest {
         ZINTER 2 x y => ["a"]
         ZINTERCARD 2 x x LIMIT 2 => 2
         ZDIFF 3 x missing y => ["b", "c"]
+        SADD plain a e => 2
+        ZINTER 2 x plain WITHSCORES => [["a", 2.0]]
+        ZDIFF 2 plain x WITHSCORES => [["e", 1.0]]
         ZDIFFSTORE x 2 x x => 0
         EXISTS x => 0
         ZUNION 0 x => -ERR at least 1 input key is needed for 'zunion' command
