@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -74,6 +75,11 @@ public final class TestBroker implements AutoCloseable {
   public void advance(Duration step) {
     clock.skip(step);
     broker.engine().fireDueTimers();
+  }
+
+  /** Moves the clock and fires nothing, so that commands meet what is overdue. */
+  public void skip(Duration step) {
+    clock.skip(step);
   }
 
   /** Begins a snapshot that stays open. Closing checks that later commands did not leak into it. */
@@ -146,7 +152,7 @@ public final class TestBroker implements AutoCloseable {
     return switch (type) {
       case "string" -> reader.call("GET", key);
       case "list" -> reader.call("LRANGE", key, 0, -1);
-      case "hash" -> reader.call("HGETALL", key).asMap();
+      case "hash" -> fieldsOf(reader, key);
       case "set" -> new HashSet<>(reader.call("SMEMBERS", key).asList());
       case "zset" -> reader.call("ZRANGE", key, 0, -1, "WITHSCORES");
       // A consumer's seen time is left out because an empty read is not journalled.
@@ -177,6 +183,18 @@ public final class TestBroker implements AutoCloseable {
     facts.add(reader.call("QUEUE.EVENTS", key, 0, "COUNT", 10_000));
     facts.add(reader.call("SCHEDULE.LIST", key, "COUNT", 10_000));
     return facts;
+  }
+
+  private static Map<Reply, List<Reply>> fieldsOf(Commands reader, byte[] key) {
+    Map<Reply, List<Reply>> fields = new HashMap<>();
+    for (Reply field : reader.call("HKEYS", key).asList()) {
+      byte[] name = field.asBytes();
+      fields.put(
+          field,
+          List.of(
+              reader.call("HGET", key, name), reader.call("HPEXPIRETIME", key, "FIELDS", 1, name)));
+    }
+    return fields;
   }
 
   private static Object[] argumentsOf(String[] words) {

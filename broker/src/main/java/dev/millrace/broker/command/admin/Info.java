@@ -181,6 +181,7 @@ final class Info {
       out.add(Names.of(counter), engine.sessions().traffic().count(counter).sum());
     }
     out.add("total_error_replies", engine.dispatcher().stats().errorCount());
+    out.add("expired_subkeys", keys.expiredFields());
     out.add("expired_keys", keys.expiredKeys());
     out.add("evicted_keys", 0);
     out.add("evicted_scripts", scripting.evictedScripts());
@@ -217,7 +218,9 @@ final class Info {
                 + ",expires="
                 + database.expiringKeys()
                 + ",avg_ttl="
-                + meanTtlMillis(database));
+                + meanTtlMillis(database)
+                + ",subexpiry="
+                + database.hashesWithDeadlines());
       }
     }
   }

@@ -1,0 +1,55 @@
+package dev.millrace.broker.command.family;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.broker.TestBroker;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class SortCommandsTest {
+  private final TestBroker broker = new TestBroker();
+
+  @AfterEach
+  void checkDurability() {
+    broker.close();
+  }
+
+  @Test
+  void elementsSortAsNumbersOrAsText() {
+    broker.expect(
+        """
+        RPUSH l 10 9 1e0 -inf => 4
+        SORT l => ["-inf", "1e0", "9", "10"]
+        SORT_RO l ALPHA DESC LIMIT 1 2 => ["1e0", "10"]
+        SORT l BY nosort DESC LIMIT 0 2 => ["-inf", "1e0"]
+        SORT_RO l STORE d => -ERR syntax error
+        RPUSH l x => 5
+        SORT l => -ERR One or more scores can't be converted into double
+        """);
+  }
+
+  @Test
+  void patternsReadOtherKeysAndFields() {
+    broker.expect(
+        """
+        SADD s b c a => 3
+        MSET w_a 2 w_b 1 => OK
+        HSET h_a name Ann => 1
+        SORT s BY w_* GET # GET h_*->name => ["c", nil, "b", nil, "a", "Ann"]
+        SORT s BY nosort GET w_* STORE d => 3
+        LRANGE d 0 -1 => ["2", "1", ""]
+        SORT missing STORE d => 0
+        EXISTS d => 0
+        """);
+  }
+
+  @Test
+  void aShortPageMatchesTheWholeSort() {
+    Random random = new Random(7);
+    IntStream.range(0, 500).forEach(i -> broker.call("ZADD", "z", i, random.nextInt(9_999)));
+    assertThat(broker.run("SORT z DESC LIMIT 3 5"))
+        .isEqualTo(broker.call("SORT", "z", "DESC").asList().subList(3, 8).toString());
+  }
+}
