@@ -43,6 +43,9 @@ final class ServerProcess implements Host {
   /** Serves until a signal or {@code SHUTDOWN} comes. */
   Exit run() {
     try {
+      if (file(Directives.LOGFILE) != null && !settings.path(Directives.LOGFILE).isAbsolute()) {
+        Files.createDirectories(settings.path(Directives.DIR));
+      }
       Logging.configure(settings.get(Directives.LOGLEVEL), file(Directives.LOGFILE));
     } catch (IOException e) {
       return Exit.BAD_CONFIGURATION.because("cannot open the logfile: " + e);

@@ -1,0 +1,83 @@
+package dev.millrace.server;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+
+/** The commands whose effect shows only on a socket. */
+class ConnectionCommandsTest {
+  @Test
+  void nothingRunsBeforeThePasswordOrAfterAReset() throws IOException {
+    try (TestServer server = new TestServer("requirepass", "secret")) {
+      Wire wire = server.connect();
+      assertThat(wire.ask("HELLO 3")).startsWith("-NOAUTH");
+      assertThat(wire.ask("HELLO 3 AUTH default secre")).startsWith("-WRONGPASS");
+      assertThat(wire.ask("AUTH other secret")).startsWith("-WRONGPASS");
+      assertThat(wire.ask("GET a")).startsWith("-NOAUTH");
+      assertThat(wire.ask("HELLO 3 AUTH default secret SETNAME me")).isEqualTo("%7");
+      skipTo(wire, "*0");
+      wire.send("GET a\r\nRESET\r\nGET a\r\nAUTH secret\r\nCLIENT GETNAME\r\n")
+          .expect("_\r\n+RESET\r\n-NOAUTH Authentication required.\r\n+OK\r\n$-1\r\n");
+    }
+  }
+
+  @Test
+  void repliesCanBeSkippedAndTurnedOff() throws IOException {
+    try (TestServer server = new TestServer()) {
+      server
+          .connect()
+          .send("CLIENT REPLY SKIP\r\nINCR a\r\nINCR a\r\nCLIENT REPLY OFF\r\nINCR a\r\nNOSUCH\r\n")
+          .send("CLIENT REPLY SKIP\r\nINCR a\r\nINCR a\r\nCLIENT REPLY ON\r\nINCR a\r\n")
+          .expect(":2\r\n+OK\r\n:6\r\n");
+    }
+  }
+
+  @Test
+  void aSkippedReplyStaysSkippedThroughAPause() throws IOException {
+    try (TestServer server = new TestServer()) {
+      server.broker.call("CLIENT", "PAUSE", 100_000, "WRITE");
+      Wire wire = server.connect().send("CLIENT REPLY SKIP\r\nINCR a\r\nINCR a\r\n");
+      server.awaitBlocked(1);
+      server.broker.call("CLIENT", "UNPAUSE");
+      wire.expect(":2\r\n");
+    }
+  }
+
+  @Test
+  void aMonitorSeesCommandsButNoSecret() throws IOException {
+    try (TestServer server = new TestServer()) {
+      Wire monitor = server.connect().send("MONITOR\r\n").expect("+OK\r\n");
+      server
+          .connect()
+          .send("AUTH secret\r\nCONFIG SET masterauth secret\r\nSELECT 1\r\n")
+          .send(Wire.array("EVAL", "redis.call('set','a',ARGV[1])", "0", "\r\n\u00ff"));
+      assertThat(monitor.readLine())
+          .matches("\\+\\d+\\.\\d{6} \\[0 127.0.0.1:\\d+] \"AUTH\" \"\\(redacted\\)\"");
+      assertThat(monitor.readLine()).contains("SELECT");
+      assertThat(monitor.readLine()).contains("EVAL");
+      assertThat(monitor.readLine()).endsWith("[1 lua] \"set\" \"a\" \"\\r\\n\\xff\"");
+      assertThat(monitor.ask("RESET")).isEqualTo("+RESET");
+      server.broker.call("PING");
+      assertThat(monitor.ask("PING")).isEqualTo("+PONG");
+    }
+  }
+
+  @Test
+  void killingSparesTheCallerUnlessItAsks() throws IOException {
+    try (TestServer server = new TestServer()) {
+      Wire subscriber = server.subscribe("news");
+      Wire killer = server.connect();
+      assertThat(killer.ask("CLIENT KILL USER default")).isEqualTo(":1");
+      assertThat(subscriber.readToEnd()).isEmpty();
+      assertThat(killer.send("CLIENT KILL SKIPME no\r\nPING\r\n").readToEnd()).isEqualTo(":1\r\n");
+    }
+  }
+
+  private static void skipTo(Wire wire, String lastLine) throws IOException {
+    String line;
+    do {
+      line = wire.readLine();
+    } while (!line.equals(lastLine));
+  }
+}
