@@ -1,0 +1,10 @@
+package dev.millrace.client;
+
+/** Something with threads of its own, which its client closes. */
+abstract class Background implements AutoCloseable {
+  /** Begins to close without waiting, so that many can wind down at once. */
+  void beginClose() {}
+
+  @Override
+  public abstract void close();
+}

@@ -1,0 +1,188 @@
+package dev.millrace.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.client.transport.MillraceException;
+import dev.millrace.client.transport.Request;
+import dev.millrace.client.transport.Response;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One delivery of a job to a handler. The first of {@link #complete}, {@link #fail}, {@link
+ * #failForGood} and {@link #snooze} to be called decides its fate, which the broker is told once
+ * the handler has returned.
+ */
+public final class Job<T> {
+  private static final byte[] NO_RESULT = {};
+  private static final int MAX_REASON_CHARS = 8192;
+
+  final long takenNanos;
+
+  private final JobQueue<T> queue;
+
+  /** As {@code JOB.TAKE} gives it: id, token, name, payload and attempt. */
+  private final Response delivery;
+
+  private @Nullable T payload;
+  private @Nullable String verdict;
+  private byte[] verdictDetail = NO_RESULT;
+  private volatile boolean lost;
+
+  Job(JobQueue<T> queue, Response delivery, long takenNanos) {
+    this.queue = queue;
+    this.delivery = delivery;
+    this.takenNanos = takenNanos;
+  }
+
+  public String id() {
+    return delivery.item(0).text();
+  }
+
+  public String name() {
+    return delivery.item(2).text();
+  }
+
+  public T payload() {
+    return requireNonNull(payload);
+  }
+
+  /** Counts from 1. A delivery after a lapsed lease or a snooze keeps its number. */
+  public int attempt() {
+    return Math.toIntExact(delivery.item(4).number());
+  }
+
+  /**
+   * Whether the handler should stop: the job was cancelled, timed out or went to another worker, or
+   * this worker's time to shut down has run out. The handler's thread is interrupted too.
+   */
+  public boolean isLost() {
+    return lost;
+  }
+
+  /** Gives the job a result, which is stored as a payload would be. */
+  public void complete(Object result) {
+    decide("DONE", Codec.write(queue.client.mapper, result));
+  }
+
+  /** Fails this attempt. */
+  public void fail(String reason) {
+    decide("FAIL", shorten(reason));
+  }
+
+  /** Fails the job, whatever attempts remain. */
+  public void failForGood(String reason) {
+    decide("FATAL", shorten(reason));
+  }
+
+  /** Puts the job off without using an attempt. */
+  public void snooze(Duration delay) {
+    if (delay.isNegative() || delay.toDays() > 365_000) {
+      throw new IllegalArgumentException("cannot snooze for " + delay);
+    }
+    decide("SNOOZE", Long.toString(delay.toMillis()).getBytes(UTF_8));
+  }
+
+  /**
+   * Reports progress, such as a percentage. False if the job is lost, or the broker unreachable.
+   */
+  public boolean progress(Object value) {
+    return report("JOB.PROGRESS", Codec.write(queue.client.mapper, value));
+  }
+
+  /** Adds a line to the job's log. False if the job is lost, or the broker unreachable. */
+  public boolean log(String line) {
+    return report("JOB.LOG", line.getBytes(UTF_8));
+  }
+
+  /** How the children of a flow's parent ended, in the order they were added. */
+  public List<JobOutcome> children() {
+    return queue
+        .call(queue.request("JOB.CHILDREN").add(delivery.item(0).bytes()))
+        .item(1)
+        .items()
+        .stream()
+        .map(
+            child ->
+                new JobOutcome(
+                    queue.client,
+                    child.item(0).text(),
+                    child.item(1).text(),
+                    child.item(2).text(),
+                    child.item(3)))
+        .toList();
+  }
+
+  @Override
+  public String toString() {
+    return Threads.printable("job " + id() + " of " + queue.name());
+  }
+
+  int payloadBytes() {
+    return delivery.item(3).bytes().length;
+  }
+
+  /** Returns false, having failed the job, if no attempt could ever read its payload. */
+  boolean parse() {
+    try {
+      payload = queue.codec.read(delivery.item(3).bytes());
+      return true;
+    } catch (RuntimeException e) {
+      failForGood("the payload is " + e.getMessage());
+      return false;
+    }
+  }
+
+  void markLost() {
+    lost = true;
+  }
+
+  /** Gives the verdict that a handler's end implies. A lost job goes back, if it is still ours. */
+  void conclude(@Nullable Throwable failure) {
+    if (lost) {
+      snooze(Duration.ZERO);
+    } else if (failure == null) {
+      decide("DONE", NO_RESULT);
+    } else if (failure instanceof UnrecoverableException) {
+      failForGood(String.valueOf(failure.getMessage()));
+    } else {
+      fail(failure.toString());
+    }
+  }
+
+  /** Adds its id and token. */
+  Request identify(Request request) {
+    return request.add(delivery.item(0).bytes()).add(delivery.item(1).bytes());
+  }
+
+  /** Adds its part of {@code JOB.ACK}. */
+  synchronized void writeVerdict(Request request) {
+    identify(request.add(requireNonNull(verdict))).add(verdictDetail);
+  }
+
+  private synchronized void decide(String newVerdict, byte[] detail) {
+    if (verdict == null) {
+      verdict = newVerdict;
+      verdictDetail = detail;
+    }
+  }
+
+  private boolean report(String command, byte[] value) {
+    try {
+      queue.call(identify(queue.request(command)).add(value));
+      return true;
+    } catch (MillraceException e) {
+      // A report that goes astray is no reason to fail the work.
+      if (e.code().equals("STALE") || e.code().equals(MillraceException.UNREACHABLE)) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  private static byte[] shorten(String reason) {
+    return reason.substring(0, Math.min(reason.length(), MAX_REASON_CHARS)).getBytes(UTF_8);
+  }
+}

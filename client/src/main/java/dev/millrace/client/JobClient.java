@@ -1,0 +1,109 @@
+package dev.millrace.client;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.client.transport.NetworkTransport;
+import dev.millrace.client.transport.Request;
+import dev.millrace.client.transport.Response;
+import dev.millrace.client.transport.Transport;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** One connection to a broker, and the queues on it. Share it among threads. */
+public final class JobClient implements AutoCloseable {
+  final Transport transport;
+  final ObjectMapper mapper;
+  final JobIds ids = new JobIds();
+
+  private final Set<Background> running = ConcurrentHashMap.newKeySet();
+  private final ConcurrentMap<String, OutcomeWatcher> watchers = new ConcurrentHashMap<>();
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  private JobClient(Transport transport, ObjectMapper mapper) {
+    this.transport = transport;
+    this.mapper = mapper;
+  }
+
+  /** Connects to a {@code redis://} or {@code rediss://} URL; see {@link NetworkTransport}. */
+  public static JobClient connect(String url) {
+    return on(new NetworkTransport(url));
+  }
+
+  /** Uses a transport, such as an {@code InProcessTransport}, and closes it in the end. */
+  public static JobClient on(Transport transport) {
+    return on(transport, Codec.defaultMapper());
+  }
+
+  /** As {@link #on(Transport)}, with your own mapper for payloads and results. */
+  public static JobClient on(Transport transport, ObjectMapper mapper) {
+    return new JobClient(transport, mapper);
+  }
+
+  /** A {@code String} or {@code byte[]} payload is stored as it is, and any other as JSON. */
+  public <T> JobQueue<T> queue(String name, Class<T> payloadType) {
+    return new JobQueue<>(this, name, Codec.of(mapper, payloadType));
+  }
+
+  /** For a generic payload type, such as a list of records. */
+  public <T> JobQueue<T> queue(String name, TypeReference<T> payloadType) {
+    return new JobQueue<>(this, name, Codec.of(mapper, payloadType.getType()));
+  }
+
+  public FlowProducer flows() {
+    return new FlowProducer(this);
+  }
+
+  /** The names of all queues, in order. It scans the whole database. */
+  public List<String> queueNames() {
+    Set<String> names = new TreeSet<>();
+    String cursor = "0";
+    do {
+      Request scan =
+          new Request("SCAN").add(cursor).add("TYPE").add("queue").add("COUNT").add(1000);
+      Response page = transport.call(scan);
+      cursor = page.item(0).text();
+      page.item(1).items().forEach(name -> names.add(name.text()));
+    } while (!cursor.equals("0"));
+    return List.copyOf(names);
+  }
+
+  /** Closes its workers and listeners in good order, and then the transport. */
+  @Override
+  public void close() {
+    if (closed.compareAndSet(false, true)) {
+      List<Background> all = List.copyOf(running);
+      all.forEach(Background::beginClose);
+      // Workers go first, since their handlers may be awaiting other jobs.
+      all.stream().filter(Worker.class::isInstance).forEach(Background::close);
+      all.forEach(Background::close);
+      watchers.values().forEach(OutcomeWatcher::close);
+      transport.close();
+    }
+  }
+
+  /** Makes {@link #close} close it, until it is {@linkplain #forget forgotten}. */
+  void adopt(Background background) {
+    if (closed.get()) {
+      throw new IllegalStateException("the client is closed");
+    }
+    running.add(background);
+  }
+
+  void forget(Background background) {
+    running.remove(background);
+  }
+
+  /** A result or a report of progress; empty for nil. */
+  <V> Optional<V> read(Response value, Class<V> type) {
+    return value.optional().map(present -> Codec.<V>of(mapper, type).read(present.bytes()));
+  }
+
+  OutcomeWatcher watcherOf(String queue) {
+    return watchers.computeIfAbsent(queue, name -> new OutcomeWatcher(this, name));
+  }
+}

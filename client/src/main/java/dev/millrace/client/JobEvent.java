@@ -1,0 +1,74 @@
+package dev.millrace.client;
+
+import dev.millrace.client.transport.Response;
+import java.time.Instant;
+import java.util.Optional;
+
+/** One entry of a queue's event log. */
+public final class JobEvent {
+  /** What happened; {@code docs/job-commands.md} gives the detail of each. */
+  public enum Type {
+    ADDED,
+    DEDUPLICATED,
+    WAITING,
+    DELAYED,
+    WAITING_CHILDREN,
+    ACTIVE,
+    PROGRESS,
+    COMPLETED,
+    RETRYING,
+    FAILED,
+    STALLED,
+    TIMED_OUT,
+    CANCELLED,
+    REMOVED,
+    PAUSED,
+    RESUMED;
+
+    /** Its name in commands, such as {@code timed-out}. */
+    @Override
+    public String toString() {
+      return Names.onWire(this);
+    }
+  }
+
+  private final JobClient client;
+  private final Response entry;
+
+  JobEvent(JobClient client, Response entry) {
+    this.client = client;
+    this.entry = entry;
+  }
+
+  /** Rises by one with each event of the queue. A listener can resume after it. */
+  public long id() {
+    return entry.item(0).number();
+  }
+
+  public Instant time() {
+    return entry.item(1).time();
+  }
+
+  public Type type() {
+    return Names.parse(Type.class, entry.item(2));
+  }
+
+  /** Empty text for an event of the whole queue. */
+  public String jobId() {
+    return entry.item(3).text();
+  }
+
+  /** The result, progress, reason, name or holder that goes with the event. */
+  public <D> Optional<D> detail(Class<D> type) {
+    return client.read(rawDetail(), type);
+  }
+
+  Response rawDetail() {
+    return entry.item(4);
+  }
+
+  @Override
+  public String toString() {
+    return id() + " " + type() + " " + jobId();
+  }
+}

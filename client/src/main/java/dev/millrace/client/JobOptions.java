@@ -1,0 +1,142 @@
+package dev.millrace.client;
+
+import dev.millrace.client.transport.Request;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** How a job is to be run. Each method gives a changed copy, so one instance can be shared. */
+public final class JobOptions {
+  private static final JobOptions DEFAULTS = new JobOptions(Map.of());
+
+  /** Options of one kind replace each other. */
+  private enum Kind {
+    ID,
+    NAME,
+    PRIORITY,
+    LIFO,
+    START,
+    ATTEMPTS,
+    BACKOFF,
+    MAX_BACKOFF,
+    JITTER,
+    TIMEOUT,
+    GROUP,
+    DEDUPLICATION
+  }
+
+  private final Map<Kind, Consumer<Request>> given;
+
+  private JobOptions(Map<Kind, Consumer<Request>> given) {
+    this.given = given;
+  }
+
+  /** At once, at priority 0, with one attempt. */
+  public static JobOptions defaults() {
+    return DEFAULTS;
+  }
+
+  /** A job whose id the queue knows is not added again. By default the id is made up. */
+  public JobOptions id(String id) {
+    return with(Kind.ID, out -> out.add("ID").add(id));
+  }
+
+  /** A label for handlers and listings. By default it is empty. */
+  public JobOptions name(String name) {
+    return with(Kind.NAME, out -> out.add("NAME").add(name));
+  }
+
+  /** Lower goes first. The default is 0. */
+  public JobOptions priority(int priority) {
+    return with(Kind.PRIORITY, out -> out.add("PRIORITY").add(priority));
+  }
+
+  /** Goes before the waiting jobs of its priority. */
+  public JobOptions lifo() {
+    return with(Kind.LIFO, out -> out.add("LIFO"));
+  }
+
+  public JobOptions delay(Duration delay) {
+    return with(Kind.START, out -> out.add("DELAY").add(delay));
+  }
+
+  public JobOptions at(Instant time) {
+    return with(Kind.START, out -> out.add("AT").add(time));
+  }
+
+  /** How often it is tried before it has failed for good. The default is 1. */
+  public JobOptions attempts(int attempts) {
+    return with(Kind.ATTEMPTS, out -> out.add("ATTEMPTS").add(attempts));
+  }
+
+  /** The pause after each failed attempt. By default there is none. */
+  public JobOptions fixedBackoff(Duration pause) {
+    return with(Kind.BACKOFF, out -> out.add("BACKOFF").add("FIXED").add(pause));
+  }
+
+  /** A pause that doubles with each failed attempt. */
+  public JobOptions exponentialBackoff(Duration firstPause) {
+    return with(Kind.BACKOFF, out -> out.add("BACKOFF").add("EXPONENTIAL").add(firstPause));
+  }
+
+  public JobOptions maxBackoff(Duration longestPause) {
+    return with(Kind.MAX_BACKOFF, out -> out.add("MAXBACKOFF").add(longestPause));
+  }
+
+  /** Shortens each pause by a random share of up to this much. The default is 0. */
+  public JobOptions jitterPercent(int percent) {
+    return with(Kind.JITTER, out -> out.add("JITTER").add(percent));
+  }
+
+  /** Fails an attempt that takes longer, and interrupts its handler. By default there is none. */
+  public JobOptions timeout(Duration timeout) {
+    return with(Kind.TIMEOUT, out -> out.add("TIMEOUT").add(timeout));
+  }
+
+  /** Runs in order with the other jobs of this key, retries included. */
+  public JobOptions group(String key) {
+    return with(Kind.GROUP, out -> out.add("GROUP").add(key));
+  }
+
+  /** Adds nothing while an unfinished job has this key. */
+  public JobOptions deduplicate(String key) {
+    return with(Kind.DEDUPLICATION, out -> out.add("DEDUP").add(key));
+  }
+
+  /** Adds nothing for this long after a job was added with this key. */
+  public JobOptions throttle(String key, Duration period) {
+    return with(Kind.DEDUPLICATION, out -> out.add("THROTTLE").add(key).add(period));
+  }
+
+  /** Waits this long, and replaces a job with this key that has not started. */
+  public JobOptions debounce(String key, Duration quiet) {
+    return with(Kind.DEDUPLICATION, out -> out.add("DEBOUNCE").add(key).add(quiet));
+  }
+
+  boolean hasId() {
+    return given.containsKey(Kind.ID);
+  }
+
+  void writeTo(Request request) {
+    if (!given.isEmpty()) {
+      given.values().forEach(option -> option.accept(request));
+    }
+  }
+
+  /** Gives the job an id too if the request could arrive twice, so that it is added once. */
+  void writeTo(Request request, JobClient client) {
+    writeTo(request);
+    if (client.transport.resends() && !hasId()) {
+      request.add("ID").add(client.ids.next());
+    }
+  }
+
+  private JobOptions with(Kind kind, Consumer<Request> option) {
+    Map<Kind, Consumer<Request>> changed = new EnumMap<>(Kind.class);
+    changed.putAll(given);
+    changed.put(kind, option);
+    return new JobOptions(changed);
+  }
+}

@@ -1,0 +1,232 @@
+package dev.millrace.client;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.millrace.client.transport.MillraceException;
+import dev.millrace.client.transport.Request;
+import dev.millrace.client.transport.Response;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.EnumMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeoutException;
+
+/** A named queue whose payloads are of one type. Any thread may call; it holds no state. */
+public final class JobQueue<T> {
+  /** The most jobs in one command, which keeps the broker's other clients from waiting. */
+  static final int MAX_BATCH = 1000;
+
+  private static final int MAX_BATCH_BYTES = 8 << 20;
+  private static final int BATCHES_IN_FLIGHT = 4;
+
+  final JobClient client;
+  final Codec<T> codec;
+  private final String name;
+
+  JobQueue(JobClient client, String name, Codec<T> codec) {
+    this.client = client;
+    this.name = name;
+    this.codec = codec;
+  }
+
+  public String name() {
+    return name;
+  }
+
+  /** Returns the job's id, once the job is durable. */
+  public String add(T payload) {
+    return add(payload, JobOptions.defaults());
+  }
+
+  /** Returns the job's id, or that of the job which made this one needless. */
+  public String add(T payload, JobOptions options) {
+    return MillraceException.await(addAsync(payload, options));
+  }
+
+  /** As {@link #add}, without waiting. Stages that depend on the future must not block. */
+  public CompletableFuture<String> addAsync(T payload, JobOptions options) {
+    Request request = request("JOB.ADD").add(codec.write(payload));
+    options.writeTo(request, client);
+    return client.transport.send(request).thenApply(Response::text);
+  }
+
+  public List<String> addAll(Collection<? extends T> payloads) {
+    return addJobs(
+        payloads.stream().map(payload -> new NewJob<T>(payload, JobOptions.defaults())).toList());
+  }
+
+  /**
+   * Adds jobs in order, and returns their ids. Up to 1,000 jobs and 8 MB are added all or not at
+   * all; of more, some may have been added when this throws.
+   */
+  public List<String> addJobs(Collection<NewJob<T>> jobs) {
+    List<String> ids = new ArrayList<>(jobs.size());
+    Deque<CompletableFuture<Response>> inFlight = new ArrayDeque<>();
+    Iterator<NewJob<T>> rest = jobs.iterator();
+    while (rest.hasNext() || !inFlight.isEmpty()) {
+      if (rest.hasNext() && inFlight.size() < BATCHES_IN_FLIGHT) {
+        inFlight.add(client.transport.send(nextBatch(rest)));
+      } else {
+        MillraceException.await(inFlight.remove()).items().forEach(id -> ids.add(id.text()));
+      }
+    }
+    return ids;
+  }
+
+  /** Empty if the job is unknown, or has been trimmed. */
+  public Optional<JobDetails<T>> get(String id) {
+    return call(request("JOB.GET").add(id)).optional().map(map -> new JobDetails<>(this, map));
+  }
+
+  /** Up to {@code count} jobs in this state, from an offset that starts at 0. */
+  public Page<JobDetails<T>> list(JobState state, long offset, int count) {
+    return page(listing(state, offset, count));
+  }
+
+  /** As {@link #list(JobState, long, int)}, for the jobs with this name. */
+  public Page<JobDetails<T>> list(JobState state, String jobName, long offset, int count) {
+    return page(listing(state, offset, count).add("NAME").add(jobName));
+  }
+
+  /** What the job's handlers have logged, oldest first. */
+  public List<String> logs(String id) {
+    return call(request("JOB.LOGS").add(id)).items().stream().map(Response::text).toList();
+  }
+
+  /** How many jobs are in each state. */
+  public Map<JobState, Long> counts() {
+    Response map = call(request("QUEUE.COUNTS"));
+    Map<JobState, Long> counts = new EnumMap<>(JobState.class);
+    for (JobState state : JobState.values()) {
+      counts.put(state, map.field(state.toString()).number());
+    }
+    return counts;
+  }
+
+  /** Completes when the job has completed, has failed for good, or is gone. */
+  public CompletableFuture<JobOutcome> outcome(String id) {
+    return client.watcherOf(name).watch(id);
+  }
+
+  /**
+   * Waits for the job's {@link #outcome}.
+   *
+   * @throws TimeoutException if it has none in time; the job goes on
+   */
+  public JobOutcome await(String id, Duration patience)
+      throws InterruptedException, TimeoutException {
+    CompletableFuture<JobOutcome> outcome = outcome(id);
+    try {
+      return outcome.get(patience.toMillis(), MILLISECONDS);
+    } catch (ExecutionException e) {
+      return MillraceException.await(outcome);
+    } finally {
+      outcome.cancel(false);
+    }
+  }
+
+  /** Fails an unfinished job, and interrupts its handler if it is running. False for any other. */
+  public boolean cancel(String id) {
+    return changes(request("JOB.CANCEL").add(id));
+  }
+
+  /** Runs a finished job again, with all its attempts. False for any other. */
+  public boolean retry(String id) {
+    return changes(request("JOB.RETRY").add(id));
+  }
+
+  /** Ends a delayed job's delay. False for any other. */
+  public boolean promote(String id) {
+    return changes(request("JOB.PROMOTE").add(id));
+  }
+
+  /** Deletes a job. False if it is active or unknown. */
+  public boolean remove(String id) {
+    return changes(request("JOB.REMOVE").add(id));
+  }
+
+  /** False if the job is active, completed or unknown. */
+  public boolean changePriority(String id, int priority) {
+    return changes(request("JOB.UPDATE").add(id).add("PRIORITY").add(priority));
+  }
+
+  /** Holds the job back for this long from now. False if it is active, finished or unknown. */
+  public boolean changeDelay(String id, Duration delay) {
+    return changes(request("JOB.UPDATE").add(id).add("DELAY").add(delay));
+  }
+
+  /** False if the job is active, completed or unknown. */
+  public boolean changePayload(String id, T payload) {
+    return changes(request("JOB.UPDATE").add(id).add("PAYLOAD").add(codec.write(payload)));
+  }
+
+  /** Begins to describe a worker that handles one job at a time on each of its threads. */
+  public WorkerBuilder<T> worker(JobHandler<T> handler) {
+    return batchWorker(1, jobs -> handler.handle(jobs.get(0)));
+  }
+
+  /** As {@link #worker}, for a handler that takes up to so many jobs. It never waits for more. */
+  public WorkerBuilder<T> batchWorker(int maxBatchSize, BatchHandler<T> handler) {
+    return new WorkerBuilder<>(this, maxBatchSize, handler);
+  }
+
+  /** Begins to describe a listener. */
+  public QueueEvents.Builder events() {
+    return new QueueEvents.Builder(client, name);
+  }
+
+  public Schedules<T> schedules() {
+    return new Schedules<>(this);
+  }
+
+  /** Pausing, limits, and changes to many jobs at once. */
+  public QueueAdmin admin() {
+    return new QueueAdmin(this);
+  }
+
+  /** A command on this queue. */
+  Request request(String command) {
+    return new Request(command).add(name);
+  }
+
+  Response call(Request request) {
+    return client.transport.call(request);
+  }
+
+  boolean changes(Request request) {
+    return call(request).number() == 1;
+  }
+
+  private Request nextBatch(Iterator<NewJob<T>> jobs) {
+    Request request = request("JOB.MADD");
+    long bytes = 0;
+    for (int count = 0; count < MAX_BATCH && bytes <= MAX_BATCH_BYTES && jobs.hasNext(); count++) {
+      NewJob<T> job = jobs.next();
+      byte[] payload = codec.write(job.payload());
+      bytes += payload.length;
+      job.options().writeTo(request.add("JOB").add(payload), client);
+    }
+    return request;
+  }
+
+  private Request listing(JobState state, long offset, int count) {
+    return request("JOB.LIST")
+        .add(state.toString())
+        .add("FROM")
+        .add(offset)
+        .add("COUNT")
+        .add(count);
+  }
+
+  private Page<JobDetails<T>> page(Request request) {
+    return Page.of(call(request), map -> new JobDetails<>(this, map));
+  }
+}

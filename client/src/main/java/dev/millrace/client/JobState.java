@@ -1,0 +1,17 @@
+package dev.millrace.client;
+
+/** A job is in exactly one of these. */
+public enum JobState {
+  WAITING,
+  DELAYED,
+  ACTIVE,
+  WAITING_CHILDREN,
+  COMPLETED,
+  FAILED;
+
+  /** Its name in commands, such as {@code waiting-children}. */
+  @Override
+  public String toString() {
+    return Names.onWire(this);
+  }
+}

@@ -1,0 +1,80 @@
+package dev.millrace.client;
+
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Changes to a queue's settings. Those that it does not name stay as they are. */
+public final class QueueSettings {
+  private static final String NONE = "NONE";
+
+  final Map<String, String> changes = new LinkedHashMap<>();
+
+  /** The most jobs active at once, over all workers. By default there is no limit. */
+  public QueueSettings concurrency(int jobs) {
+    return set("concurrency", jobs);
+  }
+
+  public QueueSettings noConcurrencyLimit() {
+    return set("concurrency", NONE);
+  }
+
+  /** The most deliveries in a period, over all workers. By default there is no limit. */
+  public QueueSettings rateLimit(int jobs, Duration period) {
+    return set("rate-limit", jobs).set("rate-period", period.toMillis());
+  }
+
+  public QueueSettings noRateLimit() {
+    return set("rate-limit", NONE);
+  }
+
+  /** The most active jobs of each group. The default is 1, and only that keeps strict order. */
+  public QueueSettings groupConcurrency(int jobs) {
+    return set("group-concurrency", jobs);
+  }
+
+  /** The most deliveries of each group in a period. By default there is no limit. */
+  public QueueSettings groupRateLimit(int jobs, Duration period) {
+    return set("group-rate-limit", jobs).set("group-rate-period", period.toMillis());
+  }
+
+  public QueueSettings noGroupRateLimit() {
+    return set("group-rate-limit", NONE);
+  }
+
+  /** How many lapsed leases a job survives. The default is 10. */
+  public QueueSettings maxStalls(int stalls) {
+    return set("max-stalls", stalls);
+  }
+
+  /** How many completed jobs are kept. The default is 1,000. */
+  public QueueSettings keepCompleted(long jobs) {
+    return set("keep-completed", jobs);
+  }
+
+  /** For how long completed jobs are kept, within their count. By default age does not matter. */
+  public QueueSettings keepCompletedFor(Duration age) {
+    return set("keep-completed-age", age.toMillis());
+  }
+
+  /** How many failed jobs are kept. By default, all. */
+  public QueueSettings keepFailed(long jobs) {
+    return set("keep-failed", jobs);
+  }
+
+  /** For how long failed jobs are kept. By default, for ever. */
+  public QueueSettings keepFailedFor(Duration age) {
+    return set("keep-failed-age", age.toMillis());
+  }
+
+  /** The length of the event log. The default is 10,000. */
+  public QueueSettings keepEvents(long events) {
+    return set("keep-events", events);
+  }
+
+  /** Any setting of {@code QUEUE.CONFIG}, by its name there. */
+  public QueueSettings set(String name, Object value) {
+    changes.put(name, value.toString());
+    return this;
+  }
+}

@@ -1,0 +1,102 @@
+package dev.millrace.client;
+
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes jobs from one queue and runs a handler on them, until it is closed. It outlasts restarts of
+ * the broker.
+ */
+public final class Worker<T> extends Background {
+  /** For each step of closing that the broker, or an interrupted handler, could hold up. */
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
+
+  private final JobQueue<T> queue;
+  private final Bench<T> bench;
+  private final Taker<T> taker;
+  private final Keeper<T> keeper;
+  private final ExecutorService ownThreads;
+  private final Thread closer;
+  private final Duration shutdownGrace;
+  private final AtomicBoolean closing = new AtomicBoolean();
+  private final CountDownLatch closed = new CountDownLatch(1);
+
+  Worker(
+      JobQueue<T> queue,
+      Bench<T> bench,
+      @Nullable Executor executor,
+      Duration lease,
+      Duration shutdownGrace) {
+    this.queue = queue;
+    this.bench = bench;
+    this.shutdownGrace = shutdownGrace;
+    ownThreads =
+        Executors.newCachedThreadPool(lane -> Threads.create("handler", queue.name(), lane));
+    taker = new Taker<>(queue, bench, Objects.requireNonNullElse(executor, ownThreads), lease);
+    keeper = new Keeper<>(queue, bench, lease);
+    closer = Threads.create("closer", queue.name(), this::windDown);
+  }
+
+  Worker<T> start() {
+    queue.client.adopt(this);
+    keeper.thread.start();
+    taker.thread.start();
+    return this;
+  }
+
+  /**
+   * Stops taking jobs, hands back those not begun, and waits for running handlers and their
+   * acknowledgements. Handlers that outlast the grace period are interrupted, and their jobs handed
+   * back. Called from a handler, or on an interrupted thread, it does not wait.
+   */
+  @Override
+  public void close() {
+    beginClose();
+    try {
+      if (!bench.isHandlerThread()) {
+        awaitClosed();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Waits until some other thread has closed the worker. */
+  public void awaitClosed() throws InterruptedException {
+    closed.await();
+  }
+
+  @Override
+  void beginClose() {
+    if (closing.compareAndSet(false, true)) {
+      bench.close();
+      closer.start();
+    }
+  }
+
+  private void windDown() {
+    try {
+      taker.stop();
+      if (!bench.awaitHandlers(shutdownGrace)) {
+        bench.abandon();
+        bench.awaitHandlers(PATIENCE);
+      }
+      if (Threads.join(taker.thread, PATIENCE)) {
+        bench.awaitAcknowledgements(PATIENCE);
+      }
+      taker.thread.interrupt();
+      keeper.stop();
+      Threads.join(keeper.thread, PATIENCE);
+      ownThreads.shutdown();
+      queue.client.forget(this);
+    } finally {
+      closed.countDown();
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package dev.millrace.client;
+
+import java.time.Duration;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** Describes a {@link Worker}. */
+public final class WorkerBuilder<T> {
+  private static final Duration MIN_LEASE = Duration.ofSeconds(1);
+
+  private final JobQueue<T> queue;
+  private final int batchSize;
+  private final BatchHandler<T> handler;
+  private int concurrency = 1;
+  private int maxPrefetch = 2 * JobQueue.MAX_BATCH;
+  private Duration lease = Duration.ofSeconds(30);
+  private Duration shutdownGrace = Duration.ofSeconds(30);
+  private @Nullable Executor executor;
+
+  WorkerBuilder(JobQueue<T> queue, int batchSize, BatchHandler<T> handler) {
+    this.queue = queue;
+    this.batchSize = atLeast(1, batchSize, "the batch size");
+    this.handler = handler;
+  }
+
+  /** How many calls of the handler may run at once. The default is 1. */
+  public WorkerBuilder<T> concurrency(int concurrency) {
+    this.concurrency = atLeast(1, concurrency, "the concurrency");
+    return this;
+  }
+
+  /**
+   * Where handlers run, such as {@code Executors.newVirtualThreadPerTaskExecutor()}. You close it,
+   * after the worker. By default the worker has threads of its own.
+   */
+  public WorkerBuilder<T> executor(Executor executor) {
+    this.executor = executor;
+    return this;
+  }
+
+  /**
+   * How long the jobs of a dead worker stay with it. A live worker renews its leases. The default
+   * is 30 seconds, and the least 1.
+   */
+  public WorkerBuilder<T> lease(Duration lease) {
+    if (lease.compareTo(MIN_LEASE) < 0) {
+      throw new IllegalArgumentException("the lease must be at least 1 second, not " + lease);
+    }
+    this.lease = lease;
+    return this;
+  }
+
+  /**
+   * The most jobs that the worker takes ahead of its handlers. It takes only what they get through
+   * in about 10 ms, so none if they are slow. The default is 2,000.
+   */
+  public WorkerBuilder<T> maxPrefetch(int jobs) {
+    this.maxPrefetch = atLeast(0, jobs, "the prefetch");
+    return this;
+  }
+
+  /** How long closing waits for running handlers before it interrupts them. The default is 30 s. */
+  public WorkerBuilder<T> shutdownGrace(Duration grace) {
+    this.shutdownGrace = grace;
+    return this;
+  }
+
+  /** Starts a worker, which keeps the JVM alive until it is closed. */
+  public Worker<T> start() {
+    Bench<T> bench = new Bench<>(concurrency, batchSize, maxPrefetch, handler);
+    return new Worker<>(queue, bench, executor, lease, shutdownGrace).start();
+  }
+
+  private static int atLeast(int least, int value, String what) {
+    if (value < least) {
+      throw new IllegalArgumentException(what + " must be at least " + least + ", not " + value);
+    }
+    return value;
+  }
+}

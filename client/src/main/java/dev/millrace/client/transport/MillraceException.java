@@ -1,0 +1,47 @@
+package dev.millrace.client.transport;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+
+/** The broker refused a command, or could not be reached. */
+public final class MillraceException extends RuntimeException {
+  /** The {@link #code} when there was no reply, so that the command may or may not have run. */
+  public static final String UNREACHABLE = "UNREACHABLE";
+
+  private static final long serialVersionUID = 1L;
+
+  MillraceException(String line, @Nullable Throwable cause) {
+    super(line, cause);
+  }
+
+  static MillraceException unreachable(String reason, @Nullable Throwable cause) {
+    return new MillraceException(UNREACHABLE + " " + reason, cause);
+  }
+
+  /** The future's value, or its failure with the caller's stack. An interrupt ends the wait. */
+  public static <T> T await(Future<T> future) {
+    try {
+      return future.get();
+    } catch (ExecutionException e) {
+      Throwable cause = requireNonNull(e.getCause());
+      throw cause instanceof MillraceException known
+          ? new MillraceException(known.line(), known.getCause())
+          : unreachable(cause.toString(), cause);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw unreachable("the thread was interrupted before the reply came", e);
+    }
+  }
+
+  /** The message's first word, such as {@code WRONGTYPE}, {@code OOM} or {@link #UNREACHABLE}. */
+  public String code() {
+    return line().split(" ", 2)[0];
+  }
+
+  private String line() {
+    return requireNonNull(getMessage());
+  }
+}

@@ -1,0 +1,44 @@
+package dev.millrace.client.transport;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A command and its arguments. It must not change once it is sent. */
+public final class Request {
+  final String command;
+
+  /** Each is a {@code String}, {@code byte[]} or {@code Long}. */
+  final List<Object> arguments = new ArrayList<>();
+
+  public Request(String command) {
+    this.command = command;
+  }
+
+  public Request add(String text) {
+    arguments.add(requireNonNull(text));
+    return this;
+  }
+
+  public Request add(byte[] bytes) {
+    arguments.add(bytes);
+    return this;
+  }
+
+  public Request add(long number) {
+    arguments.add(number);
+    return this;
+  }
+
+  /** Adds milliseconds, rounded up so that a positive duration never becomes zero. */
+  public Request add(Duration duration) {
+    return add(duration.plusNanos(999_999).toMillis());
+  }
+
+  public Request add(Instant time) {
+    return add(time.toEpochMilli());
+  }
+}

@@ -1,0 +1,39 @@
+package dev.millrace.client.transport;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+/** A way to a broker. Any thread may call. */
+public interface Transport extends AutoCloseable {
+  /**
+   * Sends a command that does not block. The future fails with a {@link MillraceException}, and may
+   * complete on a thread that must not wait.
+   */
+  CompletableFuture<Response> send(Request request);
+
+  /** As {@link #send}, and waits for the response. */
+  default Response call(Request request) {
+    return MillraceException.await(send(request));
+  }
+
+  /** A connection of its own for one thread's blocking commands. Opening it does not wait. */
+  Line openLine();
+
+  /** Whether a command can reach the broker twice, as it does when a connection is made anew. */
+  boolean resends();
+
+  @Override
+  void close();
+
+  /** A connection for blocking commands, one at a time. */
+  interface Line extends AutoCloseable {
+    /** The longest that a command may ask to block, so that a dead connection shows. */
+    Duration MAX_BLOCK = Duration.ofSeconds(5);
+
+    Response call(Request request);
+
+    /** Fails the call that is under way, whose response may then be lost. Any thread may call. */
+    @Override
+    void close();
+  }
+}
