@@ -2,16 +2,20 @@ package dev.millrace.broker.command;
 
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.types.StringValue;
+import dev.millrace.broker.types.Value;
 import dev.millrace.broker.types.ValueType;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * How a blocking command waits.
  *
  * @param type the command runs again when one of its keys changes and holds this type
  * @param timeoutReply also the reply where waiting is not possible, as in {@code MULTI}
+ * @param mayServe a quick look at a value of the type, which spares the command a futile run
  */
-public record Blocking(ValueType<?> type, Mode mode, Consumer<ReplySink> timeoutReply) {
+public record Blocking(
+    ValueType<?> type, Mode mode, Consumer<ReplySink> timeoutReply, Predicate<Value> mayServe) {
   /** For a command that has no timeout, and that {@code CLIENT UNBLOCK} does not end. */
   static final Blocking SUSPENDED = onNoKey(ReplySink::nullArray);
 
@@ -23,6 +27,10 @@ public record Blocking(ValueType<?> type, Mode mode, Consumer<ReplySink> timeout
     OBSERVING,
     /** All of them, and also when the key is deleted or changes its type. */
     OBSERVING_LOSS
+  }
+
+  public Blocking(ValueType<?> type, Mode mode, Consumer<ReplySink> timeoutReply) {
+    this(type, mode, timeoutReply, value -> true);
   }
 
   /** Competes for the elements of a type, and times out with a null array. */

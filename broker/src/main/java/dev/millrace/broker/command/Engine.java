@@ -18,6 +18,7 @@ import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -285,6 +286,11 @@ public final class Engine implements AutoCloseable {
 
   public Notifier notifier() {
     return notifier;
+  }
+
+  /** How many keys have a command blocked on them in one of these modes. */
+  public long blockingKeys(Predicate<Blocking.Mode> modes) {
+    return waits.countKeys(modes);
   }
 
   public Watches watches() {

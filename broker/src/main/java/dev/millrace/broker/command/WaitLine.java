@@ -24,6 +24,10 @@ final class WaitLine extends Keyed {
       this.wait = wait;
     }
 
+    WaitLine line() {
+      return WaitLine.this;
+    }
+
     /** Leaves the line, and returns it. */
     WaitLine leave() {
       if (previous == null) {

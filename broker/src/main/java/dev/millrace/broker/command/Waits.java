@@ -86,6 +86,16 @@ final class Waits implements KeyListener {
     }
   }
 
+  long countKeys(Predicate<Blocking.Mode> modes) {
+    return engine.sessions().listed().stream()
+        .map(session -> session.wait)
+        .filter(wait -> wait != null && modes.test(wait.blocking.mode()))
+        .flatMap(wait -> wait.spots.stream())
+        .map(WaitLine.Spot::line)
+        .distinct()
+        .count();
+  }
+
   long firstDeadlineNanos() {
     return timeouts.firstDeadline();
   }
@@ -121,6 +131,11 @@ final class Waits implements KeyListener {
   }
 
   @Override
+  public void bookkeepingChanged(int database, byte[] key) {
+    keyChanged(database, key);
+  }
+
+  @Override
   public void keysChanged(int database, Predicate<byte[]> affected) {
     lines.forEach(database, affected, this::markReady);
   }
@@ -134,8 +149,11 @@ final class Waits implements KeyListener {
         continue;
       }
       Value value = engine.keyspace().database(line.database).peek(line.key());
-      boolean holdsType = value != null && value.type().code() == wait.blocking.type().code();
-      boolean stillBlocked = (holdsType || WaitLine.observesLoss(wait)) && !retry(wait);
+      boolean wakes =
+          (value != null && value.type().code() == wait.blocking.type().code())
+              ? wait.blocking.mayServe().test(value)
+              : WaitLine.observesLoss(wait);
+      boolean stillBlocked = wakes && !retry(wait);
       exhausted |= value == null || (stillBlocked && WaitLine.competes(wait));
       if (exhausted && !line.hasObservers()) {
         return;

@@ -13,4 +13,9 @@ public interface EffectSink {
    * @param operation a code from 0 up, in the value type's own numbering; part of the stored format
    */
   EffectWriter begin(int operation);
+
+  /** As {@link #begin}, for a change that {@code WATCH} ignores, such as a stream's delivery. */
+  default EffectWriter beginBookkeeping(int operation) {
+    return begin(operation);
+  }
 }

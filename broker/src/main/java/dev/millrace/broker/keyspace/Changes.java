@@ -89,6 +89,13 @@ final class Changes {
     }
   }
 
+  void bookkeepingChanged(int database, byte[] key) {
+    if (!replaying) {
+      stats.changes++;
+      listeners.forEach(listener -> listener.bookkeepingChanged(database, key));
+    }
+  }
+
   void keysChanged(int database, Predicate<byte[]> affected) {
     stats.changes++;
     listeners.forEach(listener -> listener.keysChanged(database, affected));
@@ -144,6 +151,7 @@ final class Changes {
       }
       entry.open = false;
       entry.changed = false;
+      entry.bookkeepingChanged = false;
     }
     opened.clear();
     selected = null;

@@ -325,6 +325,9 @@ public final class Database {
     } else if (entry.changed) {
       table.refresh(entry);
       changes.keyChanged(index, entry.key());
+    } else if (entry.bookkeepingChanged) {
+      table.refresh(entry);
+      changes.bookkeepingChanged(index, entry.key());
     }
   }
 

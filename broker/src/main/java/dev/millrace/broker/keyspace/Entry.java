@@ -30,6 +30,7 @@ final class Entry extends Keyed implements Timer, EffectSink {
   boolean open;
 
   boolean changed;
+  boolean bookkeepingChanged;
   boolean removed;
   private int place = UNSCHEDULED;
 
@@ -56,10 +57,16 @@ final class Entry extends Keyed implements Timer, EffectSink {
 
   @Override
   public EffectWriter begin(int operation) {
+    changed = true;
+    return beginBookkeeping(operation);
+  }
+
+  @Override
+  public EffectWriter beginBookkeeping(int operation) {
     if (!open) {
       throw new IllegalStateException("a value was changed without being taken for writing");
     }
-    changed = true;
+    bookkeepingChanged = true;
     return database.changes.beginOnValue(this, operation);
   }
 

@@ -7,6 +7,9 @@ public interface KeyListener {
   /** The key was created, changed, given a deadline, deleted or expired. */
   void keyChanged(int database, byte[] key);
 
+  /** Only what the value keeps beside its contents changed, such as a stream's groups. */
+  default void bookkeepingChanged(int database, byte[] key) {}
+
   /** A flush or swap changed every key that {@code affected} accepts, during this call. */
   void keysChanged(int database, Predicate<byte[]> affected);
 }

@@ -25,6 +25,11 @@ public abstract class Value {
     return effects.begin(operation);
   }
 
+  /** As {@link #record}, for a change that {@code WATCH} ignores. */
+  protected final EffectWriter recordBookkeeping(int operation) {
+    return effects.beginBookkeeping(operation);
+  }
+
   public abstract ValueType<?> type();
 
   /** What {@code OBJECT ENCODING} replies: Redis's name for such a value under default limits. */

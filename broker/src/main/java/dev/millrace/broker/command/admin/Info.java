@@ -5,6 +5,7 @@ import static dev.millrace.broker.command.Flag.STALE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Blocking;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Category;
 import dev.millrace.broker.command.Engine;
@@ -158,6 +159,10 @@ final class Info {
     out.add(
         "watching_clients",
         sessions.stream().filter(session -> session.watchedKeyCount() > 0).count());
+    out.add("total_blocking_keys", engine.blockingKeys(mode -> true));
+    out.add(
+        "total_blocking_keys_on_nokey",
+        engine.blockingKeys(mode -> mode == Blocking.Mode.OBSERVING_LOSS));
     out.add("total_watched_keys", engine.watches().keyCount());
   }
 

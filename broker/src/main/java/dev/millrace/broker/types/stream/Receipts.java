@@ -42,10 +42,14 @@ public final class Receipts {
     final byte[] message;
     final StreamId id;
 
+    /** Spares most comparisons of bytes. */
+    final int messageHash;
+
     Receipt(byte[] producer, byte[] message, StreamId id) {
       this.producer = producer;
       this.message = message;
       this.id = id;
+      messageHash = Arrays.hashCode(message);
     }
 
     long heapBytes() {
@@ -98,7 +102,8 @@ public final class Receipts {
   }
 
   public @Nullable StreamId find(byte[] producer, byte[] message) {
-    int rank = byMessage.rankOf(0, new Receipt(producer, message, StreamId.MIN));
+    Receipt wanted = new Receipt(producer, message, StreamId.MIN);
+    int rank = byMessage.rankOf(wanted.messageHash, wanted);
     return rank < 0 ? null : byMessage.get(rank).id;
   }
 
@@ -108,11 +113,11 @@ public final class Receipts {
     write(effects, receipt);
     int held = countOf(producer);
     if (held == maxPerProducer) {
-      unlist(byProducer.get(countUpTo(producer) - held));
+      unlist(byProducer.get(countBelow(producer)));
     }
-    byMessage.add(0, receipt);
+    byMessage.add(receipt.messageHash, receipt);
     byProducer.add(0, receipt);
-    byAge.add(0, receipt);
+    byAge.add(receipt.id.order(), receipt);
     receiptBytes += receipt.heapBytes();
     producers += held == 0 ? 1 : 0;
     added++;
@@ -187,19 +192,19 @@ public final class Receipts {
     writeCounts(effects);
   }
 
-  private int countUpTo(byte[] producer) {
-    return byProducer.countWhile((order, each) -> Arrays.compare(each.producer, producer) <= 0);
+  private int countBelow(byte[] producer) {
+    return byProducer.countWhile((order, each) -> Arrays.compare(each.producer, producer) < 0);
   }
 
   private int countOf(byte[] producer) {
-    return countUpTo(producer)
-        - byProducer.countWhile((order, each) -> Arrays.compare(each.producer, producer) < 0);
+    return byProducer.countWhile((order, each) -> Arrays.compare(each.producer, producer) <= 0)
+        - countBelow(producer);
   }
 
   private void unlist(Receipt receipt) {
-    byMessage.remove(0, receipt);
+    byMessage.remove(receipt.messageHash, receipt);
     byProducer.remove(0, receipt);
-    byAge.remove(0, receipt);
+    byAge.remove(receipt.id.order(), receipt);
     receiptBytes -= receipt.heapBytes();
   }
 

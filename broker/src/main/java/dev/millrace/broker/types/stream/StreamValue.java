@@ -21,7 +21,7 @@ public final class StreamValue extends Value {
   private static final int FIXED_BYTES = 400;
 
   long groupBytes;
-  private final EffectSink effects = this::record;
+  private final EffectSink bookkeeping = this::recordBookkeeping;
   private final EntryLog entries;
   private final Directory<ConsumerGroup> groups;
   private final Receipts receipts;
@@ -33,13 +33,13 @@ public final class StreamValue extends Value {
   private StreamValue() {
     entries = new EntryLog();
     groups = new Directory<>();
-    receipts = new Receipts(effects);
+    receipts = new Receipts(bookkeeping);
   }
 
   private StreamValue(StreamValue original) {
     entries = original.entries.fork();
     groups = original.groups.fork();
-    receipts = original.receipts.fork(effects);
+    receipts = original.receipts.fork(bookkeeping);
     owner = new Object();
     lastId = original.lastId;
     maxDeletedId = original.maxDeletedId;
@@ -107,13 +107,13 @@ public final class StreamValue extends Value {
     lastId = newLastId;
     entriesAdded = newEntriesAdded;
     maxDeletedId = newMaxDeletedId;
-    writeHistory(effects);
+    writeHistory(bookkeeping);
   }
 
   /** Adds a group whose name is not in use. */
   public GroupEditor createGroup(byte[] name) {
     ConsumerGroup group = new ConsumerGroup(name, owner);
-    group.begin(effects, StreamEffect.CREATE_GROUP);
+    group.begin(bookkeeping, StreamEffect.CREATE_GROUP);
     groups.put(group);
     groupBytes += group.heapBytes();
     return edit(group);
@@ -123,7 +123,7 @@ public final class StreamValue extends Value {
   public boolean destroyGroup(byte[] name) {
     ConsumerGroup group = groups.find(name);
     if (group != null) {
-      group.begin(effects, StreamEffect.DESTROY_GROUP);
+      group.begin(bookkeeping, StreamEffect.DESTROY_GROUP);
       groups.drop(group);
       groupBytes -= group.heapBytes();
     }
@@ -242,7 +242,7 @@ public final class StreamValue extends Value {
       writable = new ConsumerGroup(group, owner);
       groups.put(writable);
     }
-    return new GroupEditor(this, writable, effects);
+    return new GroupEditor(this, writable, bookkeeping);
   }
 
   private void writeHistory(EffectSink out) {

@@ -11,6 +11,7 @@ import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.types.stream.ConsumerGroup;
 import dev.millrace.broker.types.stream.StreamId;
 import dev.millrace.broker.types.stream.StreamValue;
 import java.util.ArrayList;
@@ -24,8 +25,6 @@ final class ReadCommands {
   private static final String WAIT_SYNTAX = "[COUNT count:int] [BLOCK milliseconds:int]";
   private static final Blocking FOR_ENTRY =
       new Blocking(StreamValue.TYPE, Blocking.Mode.OBSERVING, ReplySink::nullArray);
-  private static final Blocking FOR_GROUP_ENTRY =
-      new Blocking(StreamValue.TYPE, Blocking.Mode.OBSERVING_LOSS, ReplySink::nullArray);
 
   private ReadCommands() {}
 
@@ -109,10 +108,21 @@ final class ReadCommands {
       write(call.reply(), sections);
       return;
     }
-    call.block(FOR_GROUP_ENTRY, options.keys, options.timeoutMillis);
+    Blocking forGroupEntry =
+        new Blocking(
+            StreamValue.TYPE,
+            Blocking.Mode.OBSERVING_LOSS,
+            ReplySink::nullArray,
+            value -> options.claims() || !isCaughtUp((StreamValue) value, options.group));
+    call.block(forGroupEntry, options.keys, options.timeoutMillis);
     if (options.claims()) {
       reads.stream().mapToLong(GroupRead::millisUntilClaim).min().ifPresent(call::retryAfter);
     }
+  }
+
+  private static boolean isCaughtUp(StreamValue stream, byte[] groupName) {
+    ConsumerGroup group = stream.group(groupName);
+    return group != null && !group.lastDeliveredId().isBefore(stream.lastId());
   }
 
   private static void write(ReplySink reply, List<Section> sections) {

@@ -121,6 +121,22 @@ class ConsumerGroupTest {
   }
 
   @Test
+  void onlyChangesToEntriesBreakAWatch() {
+    broker.expect(
+        """
+        WATCH s => OK
+        XREADGROUP GROUP g bob STREAMS s > => {"s": [["3-0", ["f", "c"]]]}
+        MULTI => OK
+        XACK s g 3 => QUEUED
+        EXEC => [1]
+        WATCH s => OK
+        XACKDEL s g IDS 1 1 => [1]
+        MULTI => OK
+        EXEC => nil
+        """);
+  }
+
+  @Test
   void anEmptyPollIsSeenButNotJournalled() {
     broker.run("XREADGROUP GROUP g ann STREAMS s >");
     int records = broker.journal().records().size();
