@@ -7,6 +7,7 @@ import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One command as its handler sees it. Argument 0 is the name. No argument's bytes may change. */
@@ -55,6 +56,11 @@ public final class Call {
   /** Whether a transaction or script makes this call. */
   public boolean isNested() {
     return nested;
+  }
+
+  /** Whether a script makes this call. No other unlisted session can nest one. */
+  public boolean isFromScript() {
+    return nested && session.id() == 0;
   }
 
   /** The number of arguments, with the name. */
@@ -148,10 +154,17 @@ public final class Call {
     session.engine.waits.retryAfter(session, delayMillis);
   }
 
-  /**
-   * Ends the handler without a reply, until {@link Session#resume}. The call must not be nested.
-   */
+  /** Ends the handler without a reply, until {@link #resume}. The call must not be nested. */
   public void suspend() {
     session.engine.waits.block(this, Blocking.SUSPENDED, List.of(), FOREVER);
+  }
+
+  /** Ends this call's wait with a reply. It does nothing if the client has given up. */
+  public void resume(Consumer<ReplySink> reply) {
+    if (session.wait != null && session.wait.call == this) {
+      session.stopWaiting();
+      session.requestDelivery();
+      reply.accept(reply());
+    }
   }
 }

@@ -81,7 +81,8 @@ public final class Declaration {
     if (!subcommands.isEmpty()) {
       subcommand("help", 2, call -> Help.write(call, name))
           .summary("Lists the subcommands.")
-          .flags(Flag.LOADING, Flag.STALE);
+          .flags(Flag.LOADING, Flag.STALE)
+          .categories(categories.toArray(Category[]::new));
     }
     List<CommandSpec> children = new ArrayList<>();
     for (Declaration subcommand : subcommands) {

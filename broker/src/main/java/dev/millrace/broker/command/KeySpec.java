@@ -74,6 +74,14 @@ public sealed interface KeySpec {
     }
   }
 
+  /** Keys whose names come from the data, as with the patterns of {@code SORT}. */
+  record Derived(KeyUse use) implements KeySpec {
+    @Override
+    public boolean locate(byte[][] args, IntConsumer positions) {
+      return true;
+    }
+  }
+
   private static boolean each(int first, long last, int step, byte[][] args, IntConsumer out) {
     if (last >= args.length) {
       return false;

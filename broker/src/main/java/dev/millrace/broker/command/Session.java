@@ -111,15 +111,6 @@ public final class Session {
     engine.waits.cancel(this);
   }
 
-  /** Ends a blocked command with this reply. It does nothing if the client has left. */
-  public void resume(Consumer<ReplySink> reply) {
-    if (wait != null) {
-      stopWaiting();
-      requestDelivery();
-      reply.accept(replies);
-    }
-  }
-
   /**
    * Ends a blocking command with an error, or else as if it had timed out. False if there is none.
    */
@@ -127,11 +118,11 @@ public final class Session {
     if (wait == null || wait.blocking.equals(Blocking.SUSPENDED)) {
       return false;
     }
+    Call call = wait.call;
     if (error == null) {
-      resume(wait.blocking.timeoutReply());
+      call.resume(wait.blocking.timeoutReply());
     } else {
-      Call call = wait.call;
-      resume(sink -> engine.dispatcher().fail(call, error));
+      call.resume(sink -> engine.dispatcher().fail(call, error));
     }
     return true;
   }

@@ -4,7 +4,8 @@ package dev.millrace.broker.command;
  * Decides which commands are timed.
  *
  * <p>Two readings of the clock cost a large part of a {@code GET}. So once a constant-time command
- * in its shortest form is frequent, one call is timed on behalf of many.
+ * in its shortest form is frequent, one call is timed on behalf of many. The same goes for the
+ * commands of a script, which is timed as a whole.
  */
 public final class Stopwatch {
   private static final int CALLS_BEFORE_SAMPLING = 1024;
@@ -36,7 +37,8 @@ public final class Stopwatch {
   /** How many calls this one stands for; none if it is not to be timed. */
   int weigh(Call call) {
     CommandSpec spec = call.spec();
-    if (timesEveryCall || call.count() != Math.abs(spec.arity()) || !takesConstantTime(spec)) {
+    boolean quick = call.count() == Math.abs(spec.arity()) && takesConstantTime(spec);
+    if (timesEveryCall || !(quick || call.isFromScript())) {
       return 1;
     }
     long calls = stats.calls(spec);

@@ -59,7 +59,7 @@ final class Waits implements KeyListener {
   /** Times a command out, or retries it if it asked for that. */
   void onAlarm(Wait wait, long dueNanos) {
     if (dueNanos >= wait.deadlineNanos) {
-      wait.call.session().resume(wait.blocking.timeoutReply());
+      wait.call.resume(wait.blocking.timeoutReply());
     } else if (engine.pause().isActive()) {
       retryAfter(wait.call.session(), PAUSED_RETRY_MILLIS);
     } else {

@@ -71,6 +71,9 @@ final class CommandInfo {
     } else if (keys instanceof KeySpec.OneAfter one) {
       beginAtKeyword(reply, one.keyword(), one.start());
       findRange(reply, 0, 1, 0);
+    } else if (keys instanceof KeySpec.Derived) {
+      beginStep(reply, "begin_search", "unknown", 0);
+      beginStep(reply, "find_keys", "unknown", 0);
     } else {
       KeySpec.HalfAfter half = (KeySpec.HalfAfter) keys;
       beginAtKeyword(reply, half.keyword(), half.start());

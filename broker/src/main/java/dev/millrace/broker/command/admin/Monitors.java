@@ -69,7 +69,6 @@ final class Monitors implements CommandObserver {
       return;
     }
     Session caller = call.session();
-    boolean isScript = call.isNested() && caller.id() == 0;
     long micros = engine.clock().wallMicros();
     String start =
         String.format(
@@ -78,7 +77,7 @@ final class Monitors implements CommandObserver {
             micros / 1_000_000,
             micros % 1_000_000,
             caller.databaseIndex(),
-            isScript ? "lua" : caller.client().details().address());
+            call.isFromScript() ? "lua" : caller.client().details().address());
     String line =
         Secrets.hide(call).stream().map(Bytes::quote).collect(Collectors.joining(" ", start, ""));
     listeners.forEach(session -> session.sendUnasked(sink -> sink.simple(line)));

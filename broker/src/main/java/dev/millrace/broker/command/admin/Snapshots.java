@@ -15,7 +15,6 @@ import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.command.Group;
-import dev.millrace.broker.command.Session;
 import dev.millrace.broker.journal.Journal;
 import dev.millrace.broker.journal.JournalStatus;
 import dev.millrace.broker.reply.ErrorReply;
@@ -34,7 +33,7 @@ final class Snapshots {
   private final Engine engine;
   private final Journal journal;
   private final long startedMillis;
-  private final List<Session> saving = new ArrayList<>();
+  private final List<Call> saving = new ArrayList<>();
   private boolean scheduled;
   private long savedChanges;
 
@@ -102,7 +101,7 @@ final class Snapshots {
       throw new ErrorReply(UNDER_WAY);
     }
     call.suspend();
-    saving.add(call.session());
+    saving.add(call);
   }
 
   private void saveInBackground(Call call) {
@@ -143,7 +142,7 @@ final class Snapshots {
         status.lastSnapshotFailed()
             ? sink -> sink.error("ERR The snapshot failed; the log says why")
             : ReplySink::ok;
-    saving.forEach(session -> session.resume(outcome));
+    saving.forEach(call -> call.resume(outcome));
     saving.clear();
     scheduled = scheduled && !journal.startSnapshot();
   }

@@ -8,6 +8,7 @@ import static dev.millrace.broker.command.Flag.WRITE;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
@@ -36,7 +37,7 @@ public final class HyperLogLogCommands {
         .add("PFCOUNT", -2, HyperLogLogCommands::count)
         .syntax("key...")
         .summary("Estimates how many distinct elements these HyperLogLogs have seen together.")
-        .flags(READONLY)
+        .flags(READONLY, Flag.MAY_REPLICATE)
         .keys(KeySpec.from(1, KeyUse.READ_AND_CACHE));
     sketches
         .add("PFMERGE", -2, HyperLogLogCommands::merge)

@@ -88,13 +88,16 @@ public final class SortCommands {
         .summary("Sorts the elements of a list, set or sorted set, and returns or stores them.")
         .flags(WRITE, DENYOOM)
         .categories(categories)
-        .keys(KeySpec.at(1, KeyUse.READ), new KeySpec.OneAfter("STORE", 2, KeyUse.OVERWRITE));
+        .keys(
+            KeySpec.at(1, KeyUse.READ),
+            new KeySpec.Derived(KeyUse.READ),
+            new KeySpec.OneAfter("STORE", 2, KeyUse.OVERWRITE));
     keys.add("SORT_RO", -2, call -> new SortCommands(call, false).run())
         .syntax(OPTIONS)
         .summary("The same as SORT, but cannot store.")
         .flags(READONLY)
         .categories(categories)
-        .key(KeyUse.READ);
+        .keys(KeySpec.at(1, KeyUse.READ), new KeySpec.Derived(KeyUse.READ));
   }
 
   private void run() {
