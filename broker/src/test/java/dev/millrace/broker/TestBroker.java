@@ -84,6 +84,8 @@ public final class TestBroker implements AutoCloseable {
 
   /** Begins a snapshot that stays open. Closing checks that later commands did not leak into it. */
   public void beginSnapshot() {
+    // What is due at once would otherwise fire from the timer thread, at any moment.
+    broker.engine().fireDueTimers();
     checkOpenSnapshot();
     dataAtImage = dump(broker);
     image = journal.freeze();
@@ -101,6 +103,7 @@ public final class TestBroker implements AutoCloseable {
   @Override
   public void close() {
     try (Broker closing = broker) {
+      closing.engine().fireDueTimers();
       assertThat(journal.resetCause()).as("unexpected failure").isNull();
       checkOpenSnapshot();
       Map<String, Object> data = dump(closing);

@@ -17,6 +17,7 @@ import java.time.zone.ZoneRules;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 final class CronTimes {
   private static final int MAX_LENGTH = 512;
   private static final int HOUR_FIELD = 2;
+  private static final int WEEKDAY_FIELD = 5;
 
   private final ExecutionTime times;
   private final ZoneRules rules;
@@ -51,6 +53,9 @@ final class CronTimes {
     } else if (fields.size() != 6) {
       throw new ErrorReply("ERR a cron expression has five fields, or six with seconds first");
     }
+    // cron-utils reads SUN as 7, which cannot begin a range.
+    fields.set(
+        WEEKDAY_FIELD, fields.get(WEEKDAY_FIELD).toUpperCase(Locale.ROOT).replace("SUN-", "0-"));
     everyHour = fields.get(HOUR_FIELD).equals("*");
     try {
       times = ExecutionTime.forCron(parser().parse(String.join(" ", fields)));

@@ -35,7 +35,7 @@ public final class EventLog {
   private long textBytes;
 
   EventLog() {
-    entries = new RankedTree<>((first, second) -> 0);
+    entries = new RankedTree<>((unusedFirst, unusedSecond) -> 0);
   }
 
   /** Forks the original. */

@@ -219,7 +219,7 @@ public final class Job extends Keyed implements Cloneable {
   /** Replaces a child, or adds the next one. */
   void putChild(int index, Child child) {
     if (children == null) {
-      children = new RankedTree<>((first, second) -> 0);
+      children = new RankedTree<>((unusedFirst, unusedSecond) -> 0);
     }
     if (index < children.size()) {
       Child previous = children.removeAt(index);
