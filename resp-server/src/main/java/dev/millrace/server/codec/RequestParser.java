@@ -120,7 +120,7 @@ public final class RequestParser {
     return arguments;
   }
 
-  /** A pipeline tends to repeat its command, which then needs neither a copy nor a lookup. */
+  /** A pipeline tends to repeat its command, whose name then needs no new array. */
   private byte[] takeName() {
     if (bulkLength == lastName.length && input.skip(lastName, 2)) {
       return lastName;

@@ -8,8 +8,7 @@ import dev.millrace.broker.command.ClientDetails;
 import dev.millrace.broker.command.Dispatcher;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Session;
-import dev.millrace.broker.command.Traffic;
-import dev.millrace.broker.command.Transaction;
+import dev.millrace.broker.command.Traffic.Counter;
 import dev.millrace.broker.journal.Durability;
 import dev.millrace.broker.pubsub.Message;
 import dev.millrace.broker.reply.ReplySink;
@@ -31,7 +30,6 @@ import org.slf4j.LoggerFactory;
 final class Connection implements Client {
   private static final long HIGH_OUTPUT_BYTES = 1024 * 1024;
   private static final long HIGH_INPUT_BYTES = 256 * 1024;
-  private static final long MAX_INPUT_BYTES_BEFORE_AUTH = 1024 * 1024;
   private static final long CLOSING_PATIENCE_NANOS = SECONDS.toNanos(30);
   private static final String LOST =
       "MISCONF Storage failed, so unanswered commands may or may not have taken effect";
@@ -53,6 +51,7 @@ final class Connection implements Client {
   private final InetSocketAddress local;
   private final OutputGuard guard;
   private final Idleness idleness = new Idleness();
+  private final Input input;
   private final Output output = new Output(this::checkGrowth);
   private final Session session;
 
@@ -65,9 +64,6 @@ final class Connection implements Client {
 
   // The rest is written by the loop alone.
   private volatile long inputBytes;
-  private Input input = new Input();
-  private boolean authenticated;
-  private long transactionBytes;
 
   /** Commands wait until this many bytes have been sent, since the output is high. */
   private long resumeAtSentBytes;
@@ -88,9 +84,10 @@ final class Connection implements Client {
     peer = channel.remoteAddress();
     local = channel.localAddress();
     guard = new OutputGuard(engine);
-    authenticated = !engine.settings().hasPassword();
+    input = new Input(engine.settings());
     session = engine.sessions().open(this);
-    session.authenticated(authenticated);
+    session.authenticated(!engine.settings().hasPassword());
+    input.follow(session);
   }
 
   @Override
@@ -163,7 +160,7 @@ final class Connection implements Client {
   void receive(ByteBuf bytes) {
     if (state == State.OPEN) {
       idleness.interrupt();
-      count(Traffic.Counter.TOTAL_NET_INPUT_BYTES, bytes.readableBytes());
+      count(Counter.TOTAL_NET_INPUT_BYTES, bytes.readableBytes());
       input.append(bytes);
       wake();
     }
@@ -187,7 +184,7 @@ final class Connection implements Client {
     if (isHeldUp()) {
       return inputEnded && blocked ? 1 : 0;
     }
-    int commands = input.parse(engine.settings().maxBulkBytes(), authenticated);
+    int commands = input.parse();
     return commands == 0 && (inputEnded || input.failure() != null) ? 1 : commands;
   }
 
@@ -207,9 +204,7 @@ final class Connection implements Client {
     } finally {
       running = false;
     }
-    authenticated = session.isAuthenticated();
-    Transaction transaction = session.transaction();
-    transactionBytes = transaction == null ? 0 : transaction.heapBytes();
+    input.follow(session);
     resumeAtSentBytes = output.sentBytes() + output.unsentBytes() - HIGH_OUTPUT_BYTES;
     if (state == State.OPEN) {
       endIfInputHas();
@@ -233,7 +228,7 @@ final class Connection implements Client {
     } else if (state == State.ENDING) {
       wake();
     } else if (input.heldBytes() > 0) {
-      input = new Input();
+      input.discard();
       channel.config().setAutoRead(true);
     }
   }
@@ -262,6 +257,7 @@ final class Connection implements Client {
 
   /** Closes the session and the socket at once. The engine is not held. */
   void abort() {
+    input.discard();
     if (state == State.OPEN || state == State.ENDING) {
       engine.run(() -> disconnect(false));
     }
@@ -271,7 +267,6 @@ final class Connection implements Client {
 
   /** The engine is not held. */
   void fail(Throwable cause) {
-    input = new Input();
     if (!(cause instanceof IOException)) {
       LoggerFactory.getLogger(Connection.class).error("Closing {}", describe(peer), cause);
     }
@@ -292,7 +287,7 @@ final class Connection implements Client {
     }
     long sentBefore = output.sentBytes();
     boolean sentAll = output.send(channel);
-    count(Traffic.Counter.TOTAL_NET_OUTPUT_BYTES, output.sentBytes() - sentBefore);
+    count(Counter.TOTAL_NET_OUTPUT_BYTES, output.sentBytes() - sentBefore);
     if (!sentAll) {
       if (channel.isWritable()) {
         wake();
@@ -310,11 +305,9 @@ final class Connection implements Client {
   private void regulateInput() {
     long held = input.heldBytes();
     inputBytes = held;
-    long limit = authenticated ? loop.maxInputBytes() : MAX_INPUT_BYTES_BEFORE_AUTH;
-    if (held + transactionBytes > limit) {
-      input = new Input();
-      count(Traffic.Counter.CLIENT_QUERY_BUFFER_LIMIT_DISCONNECTIONS, 1);
-      warn("its unprocessed input passed " + limit + " bytes (client-query-buffer-limit)");
+    if (input.isOverLimit()) {
+      count(Counter.CLIENT_QUERY_BUFFER_LIMIT_DISCONNECTIONS, 1);
+      warn("its unprocessed input is too large (client-query-buffer-limit)");
       abort();
       return;
     }
@@ -368,13 +361,13 @@ final class Connection implements Client {
 
   private void enforceOutputLimit() {
     if (state != State.ABORTED && guard.check(output.unsentBytes(), session.isListening())) {
-      count(Traffic.Counter.CLIENT_OUTPUT_BUFFER_LIMIT_DISCONNECTIONS, 1);
+      count(Counter.CLIENT_OUTPUT_BUFFER_LIMIT_DISCONNECTIONS, 1);
       warn("its unread output is too large (client-output-buffer-limit)");
       disconnect(false);
     }
   }
 
-  private void count(Traffic.Counter counter, long amount) {
+  private void count(Counter counter, long amount) {
     engine.sessions().traffic().count(counter).add(amount);
   }
 

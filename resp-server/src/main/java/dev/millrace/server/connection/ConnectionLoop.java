@@ -42,7 +42,6 @@ final class ConnectionLoop {
 
   private final Engine engine;
   private final EventLoop eventLoop;
-  private final long heapShareBytes = Runtime.getRuntime().maxMemory() / 4;
   private final TransferBuffer transfer = new TransferBuffer();
   private final Runnable turn = this::turn;
   private final Runnable journalSignal = this::onJournalSettled;
@@ -97,11 +96,6 @@ final class ConnectionLoop {
 
   boolean isStopping() {
     return stopping;
-  }
-
-  /** One client may not fill the heap, whatever the setting allows. */
-  long maxInputBytes() {
-    return Math.min(engine.settings().queryBufferLimitBytes(), heapShareBytes);
   }
 
   /** Wakes the connection when the position has settled, or sooner. */

@@ -1,5 +1,8 @@
 package dev.millrace.server.connection;
 
+import dev.millrace.broker.command.Session;
+import dev.millrace.broker.command.Transaction;
+import dev.millrace.broker.config.Settings;
 import dev.millrace.server.codec.ProtocolException;
 import dev.millrace.server.codec.RequestParser;
 import io.netty.buffer.ByteBuf;
@@ -14,14 +17,32 @@ import org.jspecify.annotations.Nullable;
 final class Input {
   private static final int BATCH_COMMANDS = 512;
   private static final int BATCH_BYTES = 256 * 1024;
+  private static final long MAX_BYTES_BEFORE_AUTH = 1024 * 1024;
 
-  private final RequestParser parser = new RequestParser();
+  /** One client may not fill the heap, whatever the setting allows. */
+  private static final long HEAP_SHARE_BYTES = Runtime.getRuntime().maxMemory() / 4;
+
+  private final Settings settings;
+  private RequestParser parser = new RequestParser();
   private List<byte[][]> batch = List.of();
   private int nextIndex;
   private int lastBatchSize;
   private long batchBytes;
   private boolean needsBytes = true;
   private @Nullable ProtocolException failure;
+  private boolean authenticated;
+  private long transactionBytes;
+
+  Input(Settings settings) {
+    this.settings = settings;
+  }
+
+  /** Notes what the limits depend on. The engine is held. */
+  void follow(Session session) {
+    authenticated = session.isAuthenticated();
+    Transaction transaction = session.transaction();
+    transactionBytes = transaction == null ? 0 : transaction.heapBytes();
+  }
 
   void append(ByteBuf bytes) {
     if (failure == null) {
@@ -31,9 +52,9 @@ final class Input {
   }
 
   /** Parses a batch if the last one has run, and returns how many commands are ready. */
-  int parse(long maxBulkBytes, boolean authenticated) {
+  int parse() {
     if (batch.isEmpty() && !needsBytes && failure == null) {
-      parser.limit(maxBulkBytes, authenticated);
+      parser.limit(settings.maxBulkBytes(), authenticated);
       // The next command may be AUTH, which lifts the limits for the one after it.
       fillBatch(authenticated ? BATCH_COMMANDS : 1);
     }
@@ -46,9 +67,7 @@ final class Input {
     }
     byte[][] command = batch.get(nextIndex++);
     if (nextIndex == batch.size()) {
-      batch = List.of();
-      nextIndex = 0;
-      batchBytes = 0;
+      dropBatch();
     }
     return command;
   }
@@ -65,6 +84,23 @@ final class Input {
 
   long heldBytes() {
     return parser.heldBytes() + batchBytes;
+  }
+
+  boolean isOverLimit() {
+    long limit = authenticated ? settings.queryBufferLimitBytes() : MAX_BYTES_BEFORE_AUTH;
+    return heldBytes() + transactionBytes > Math.min(limit, HEAP_SHARE_BYTES);
+  }
+
+  /** Frees the memory, for a connection that will run nothing more. */
+  void discard() {
+    parser = new RequestParser();
+    dropBatch();
+  }
+
+  private void dropBatch() {
+    batch = List.of();
+    nextIndex = 0;
+    batchBytes = 0;
   }
 
   private void fillBatch(int maxCommands) {
