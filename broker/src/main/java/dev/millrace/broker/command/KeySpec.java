@@ -2,6 +2,7 @@ package dev.millrace.broker.command;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Longs;
+import java.util.List;
 import java.util.function.IntConsumer;
 
 /** Where some of a command's keys stand among its arguments, counting its name as 0. */
@@ -61,14 +62,25 @@ public sealed interface KeySpec {
     }
   }
 
-  /** The key after a keyword that may be missing, sought from {@code start}. */
-  record OneAfter(String keyword, int start, KeyUse use) implements KeySpec {
+  /**
+   * The key after the last use of a keyword that may be missing, sought from {@code start}.
+   *
+   * @param others the other keywords whose argument is free text, and so could spell this one
+   */
+  record OneAfter(String keyword, List<String> others, int start, KeyUse use) implements KeySpec {
     @Override
     public boolean locate(byte[][] args, IntConsumer positions) {
+      int found = start;
       for (int position = start; position < args.length - 1; position++) {
-        if (Bytes.spell(args[position], keyword)) {
-          positions.accept(++position);
+        byte[] word = args[position];
+        if (Bytes.spell(word, keyword)) {
+          found = ++position;
+        } else if (others.stream().anyMatch(other -> Bytes.spell(word, other))) {
+          position++;
         }
+      }
+      if (found > start) {
+        positions.accept(found);
       }
       return true;
     }

@@ -158,6 +158,15 @@ public final class ListValue extends Value {
     }
   }
 
+  /** Keeps {@code count} elements from an index on. As on Redis, keeping all is a change too. */
+  public void trim(int from, int count) {
+    if (count == size) {
+      record(DROP_LEFT).putLong(0);
+    }
+    drop(End.LEFT, from);
+    drop(End.RIGHT, size - count);
+  }
+
   public void set(int index, byte[] element) {
     record(SET).putLong(index).putBytes(element);
     Place place = locate(index);

@@ -17,6 +17,7 @@ import dev.millrace.broker.geo.Place;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.types.SortedSetValue;
+import java.util.List;
 import java.util.function.Consumer;
 
 /** Commands on sorted sets whose scores are places. */
@@ -83,8 +84,8 @@ public final class GeoCommands {
         .flags(WRITE, DENYOOM)
         .keys(
             KeySpec.at(1, KeyUse.READ),
-            new KeySpec.OneAfter("STORE", firstOption, KeyUse.OVERWRITE),
-            new KeySpec.OneAfter("STOREDIST", firstOption, KeyUse.OVERWRITE));
+            new KeySpec.OneAfter("STORE", List.of("STOREDIST"), firstOption, KeyUse.OVERWRITE),
+            new KeySpec.OneAfter("STOREDIST", List.of("STORE"), firstOption, KeyUse.OVERWRITE));
     geo.add(name + "_RO", -firstOption, handler)
         .syntax(syntax)
         .summary("Lists the members within a distance of " + centre + ".")

@@ -171,8 +171,7 @@ public final class ListCommands {
     ListValue list = call.db().write(call.arg(1), ListValue.TYPE);
     if (list != null) {
       IndexRange kept = IndexRange.of(start, stop, list.size());
-      list.drop(End.LEFT, kept.from());
-      list.drop(End.RIGHT, list.size() - kept.count());
+      list.trim(kept.from(), kept.count());
       call.db().announce(call.arg(1), LTRIM);
     }
     call.reply().ok();

@@ -22,26 +22,19 @@ import dev.millrace.broker.types.SetValue;
 import dev.millrace.broker.types.SortedSetValue;
 import dev.millrace.broker.types.Value;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
-import java.util.PriorityQueue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** {@code SORT} and {@code SORT_RO}. Text sorts by its bytes, as Redis's does in the C locale. */
 public final class SortCommands {
   private static final Event SORTSTORE = new Event(NotifyFlag.LIST, "sortstore");
+  private static final String NOT_A_NUMBER =
+      "ERR One or more scores can't be converted into double";
   private static final String OPTIONS =
       "key [BY by-pattern:pattern] [LIMIT (offset:int count:int)] [GET get-pattern:pattern]..."
           + " [ASC|DESC] [ALPHA]";
-
-  /** With no more than one in this many wanted, a heap of the best beats sorting all. */
-  private static final int HEAP_SHARE = 16;
-
-  /** An element, where it stood, and what it sorts by. */
-  @SuppressWarnings("ArrayRecordComponent") // Items are never tested for equality.
-  private record Item(byte[] element, int index, double number, byte @Nullable [] text) {}
 
   private final Call call;
   private final List<KeyPattern> gets = new ArrayList<>();
@@ -91,7 +84,7 @@ public final class SortCommands {
         .keys(
             KeySpec.at(1, KeyUse.READ),
             new KeySpec.Derived(KeyUse.READ),
-            new KeySpec.OneAfter("STORE", 2, KeyUse.OVERWRITE));
+            new KeySpec.OneAfter("STORE", List.of("BY", "GET"), 2, KeyUse.OVERWRITE));
     keys.add("SORT_RO", -2, call -> new SortCommands(call, false).run())
         .syntax(OPTIONS)
         .summary("The same as SORT, but cannot store.")
@@ -141,48 +134,16 @@ public final class SortCommands {
       by = KeyPattern.ELEMENT;
       alpha = true;
     }
-    return leading(weigh(range(source, 0, size)), to).subList(from, to).stream()
-        .map(Item::element)
-        .toList();
-  }
-
-  private List<Item> weigh(List<byte[]> elements) {
-    List<Item> items = new ArrayList<>(elements.size());
-    for (byte[] element : elements) {
+    Sorter sorter = new Sorter(descending);
+    for (byte[] element : range(source, 0, size)) {
       byte[] weight = by.lookUp(call, element);
-      double number =
-          alpha || weight == null
-              ? 0
-              : Doubles.parse(weight, "ERR One or more scores can't be converted into double");
-      items.add(new Item(element, items.size(), number, alpha ? weight : element));
-    }
-    return items;
-  }
-
-  /** At least the first {@code count} items, sorted. */
-  private List<Item> leading(List<Item> items, int count) {
-    List<Item> candidates = items;
-    if (count > 0 && count < items.size() / HEAP_SHARE) {
-      PriorityQueue<Item> best = new PriorityQueue<>(Collections.reverseOrder(this::compare));
-      best.addAll(items.subList(0, count));
-      for (Item item : items.subList(count, items.size())) {
-        if (compare(item, best.element()) < 0) {
-          best.remove();
-          best.add(item);
-        }
+      if (alpha) {
+        sorter.add(element, weight);
+      } else {
+        sorter.add(element, weight == null ? 0 : Doubles.parse(weight, NOT_A_NUMBER));
       }
-      candidates = new ArrayList<>(best);
     }
-    candidates.sort(this::compare);
-    return candidates;
-  }
-
-  private int compare(Item first, Item second) {
-    int order =
-        first.number == second.number
-            ? Arrays.compareUnsigned(first.text, second.text)
-            : Double.compare(first.number, second.number);
-    return order == 0 ? first.index - second.index : descending ? -order : order;
+    return sorter.range(from, to);
   }
 
   private static int sizeOf(Value source) {

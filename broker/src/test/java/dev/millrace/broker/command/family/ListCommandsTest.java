@@ -40,6 +40,18 @@ class ListCommandsTest {
   }
 
   @Test
+  void aTrimThatKeepsAllStillBreaksAWatch() {
+    broker.expect(
+        """
+        RPUSH l a => 1
+        WATCH l => OK
+        LTRIM l 0 -1 => OK
+        MULTI => OK
+        EXEC => nil
+        """);
+  }
+
+  @Test
   void aMoveToTheWrongTypeLosesNothing() {
     broker.expect(
         """

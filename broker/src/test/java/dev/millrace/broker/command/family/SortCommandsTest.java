@@ -2,9 +2,11 @@ package dev.millrace.broker.command.family;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Random;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -46,10 +48,25 @@ class SortCommandsTest {
   }
 
   @Test
-  void aShortPageMatchesTheWholeSort() {
+  void theKeyThatIsStoredIsTheOneDeclared() {
+    broker.expect("COMMAND GETKEYS SORT l STORE a BY store STORE b => [\"l\", \"b\"]");
+  }
+
+  @Test
+  void pagesOfAnyLengthMatchAPlainSort() {
     Random random = new Random(7);
-    IntStream.range(0, 500).forEach(i -> broker.call("ZADD", "z", i, random.nextInt(9_999)));
-    assertThat(broker.run("SORT z DESC LIMIT 3 5"))
-        .isEqualTo(broker.call("SORT", "z", "DESC").asList().subList(3, 8).toString());
+    List<Long> numbers =
+        random.longs(500).map(bits -> (bits >> 61 << 46) + (bits & 63)).boxed().toList();
+    numbers.forEach(number -> broker.call("RPUSH", "l", number));
+    List<String> rising = numbers.stream().sorted().map(String::valueOf).toList();
+    List<String> fallingText = rising.stream().sorted(Comparator.reverseOrder()).toList();
+    for (int count : List.of(5, 497)) {
+      assertThat(broker.call("SORT", "l", "LIMIT", 3, count).asList())
+          .map(Reply::asString)
+          .isEqualTo(rising.subList(3, 3 + count));
+      assertThat(broker.call("SORT", "l", "ALPHA", "DESC", "LIMIT", 3, count).asList())
+          .map(Reply::asString)
+          .isEqualTo(fallingText.subList(3, 3 + count));
+    }
   }
 }
