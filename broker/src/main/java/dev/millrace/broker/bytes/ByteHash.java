@@ -9,8 +9,6 @@ import java.nio.ByteOrder;
  * lacks it can zero one or choose keys that collide.
  */
 public final class ByteHash {
-  private static final VarHandle LONGS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
   private static final VarHandle INTS =
       MethodHandles.byteArrayViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
   private static final long GOLDEN_RATIO = 0x9E3779B97F4A7C15L;
@@ -41,7 +39,7 @@ public final class ByteHash {
   }
 
   private static long longAt(byte[] bytes, int offset) {
-    return (long) LONGS.get(bytes, offset);
+    return (long) Bytes.LONGS.get(bytes, offset);
   }
 
   private static long fold(long left, long right) {

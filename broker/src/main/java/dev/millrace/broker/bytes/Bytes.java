@@ -2,12 +2,19 @@ package dev.millrace.broker.bytes;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteOrder;
 import java.util.HexFormat;
 
 /** Lossless moves between byte strings and {@code String}s that hold one byte in each char. */
 public final class Bytes {
   @SuppressWarnings("MutablePublicArray") // It has no element to change.
   public static final byte[] EMPTY = {};
+
+  /** Reads and writes eight bytes of an array at once, lowest first. */
+  public static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   private Bytes() {}
 

@@ -70,11 +70,11 @@ record Cell(long column, long row, int depth) {
   }
 
   private double degreesAt(long index, double limit) {
-    return -limit + Math.scalb((double) index, -depth) * (2 * limit);
+    return -limit + (double) index / (double) (1L << depth) * (2 * limit);
   }
 
   private static long indexOf(double degrees, double limit, int depth) {
-    return (long) Math.scalb((degrees + limit) / (2 * limit), depth);
+    return (long) ((degrees + limit) / (2 * limit) * (double) (1L << depth));
   }
 
   /** Moves each of 32 bits to twice its position. */

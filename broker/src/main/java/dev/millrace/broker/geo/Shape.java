@@ -44,10 +44,19 @@ public sealed interface Shape {
 
     @Override
     public double metersIfInside(Place centre, Place place) {
-      boolean inside =
-          centre.metersToLatitudeOf(place) <= halfHeightMeters
-              && place.metersTo(new Place(centre.longitude(), place.latitude())) <= halfWidthMeters;
-      return inside ? centre.metersTo(place) : Double.NaN;
+      return centre.metersToLatitudeOf(place) <= halfHeightMeters && isWithinWidth(centre, place)
+          ? centre.metersTo(place)
+          : Double.NaN;
+    }
+
+    private boolean isWithinWidth(Place centre, Place place) {
+      // The way along the parallel is cheaper to measure, and never the shorter one.
+      double alongParallel =
+          Place.EARTH_RADIUS_METERS
+              * Math.cos(Math.toRadians(place.latitude()))
+              * Math.toRadians(Math.abs(place.longitude() - centre.longitude()));
+      return alongParallel + 1 < halfWidthMeters
+          || place.metersTo(new Place(centre.longitude(), place.latitude())) <= halfWidthMeters;
     }
   }
 }

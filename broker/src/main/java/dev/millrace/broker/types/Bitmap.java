@@ -1,17 +1,11 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
-import java.nio.ByteOrder;
 
 /** A string seen as bits, from each byte's highest down. The bits after its end are zeros. */
 public record Bitmap(StringValue string) {
   /** What {@link #find} gives when no bit matches, as in the protocol. */
   public static final long NOT_FOUND = -1;
-
-  private static final VarHandle WORDS =
-      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
   /** The unsigned number in {@code width} bits, at most 64. */
   public long get(long position, int width) {
@@ -70,7 +64,7 @@ public record Bitmap(StringValue string) {
     byte[] array = string.array();
     int start = string.offset() + firstByte;
     for (int word = 0; word < words; word++) {
-      count += Long.bitCount((long) WORDS.get(array, start + word * Long.BYTES));
+      count += Long.bitCount((long) Bytes.LONGS.get(array, start + word * Long.BYTES));
     }
     return count;
   }
@@ -94,7 +88,7 @@ public record Bitmap(StringValue string) {
     byte[] array = string.array();
     int start = string.offset() + firstByte;
     int words = 0;
-    while (words < limit && (long) WORDS.get(array, start + words * Long.BYTES) == pattern) {
+    while (words < limit && (long) Bytes.LONGS.get(array, start + words * Long.BYTES) == pattern) {
       words++;
     }
     return words;
@@ -109,7 +103,7 @@ public record Bitmap(StringValue string) {
     return (int) Math.min(Byte.SIZE - (at & 7), end - at);
   }
 
-  private static int bytesFor(long bits) {
+  public static int bytesFor(long bits) {
     return (int) ((bits + 7) >> 3);
   }
 }

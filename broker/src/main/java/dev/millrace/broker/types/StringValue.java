@@ -62,10 +62,24 @@ public final class StringValue extends Value {
     reply.bulk(array, offset, length);
   }
 
+  /** Makes sure that writing within this many bytes allocates nothing. The value stays as it is. */
+  public void reserve(int bytes) {
+    int newLength = Math.max(length, bytes);
+    if (!ownsArray || newLength > array.length) {
+      // Spare room in proportion keeps a run of appends linear.
+      long spare = length > 0 && newLength > length ? newLength / 4 + 16 : 0;
+      byte[] grown = new byte[(int) Math.min(newLength + spare, Integer.MAX_VALUE - 16)];
+      System.arraycopy(array, offset, grown, 0, length);
+      array = grown;
+      offset = 0;
+      ownsArray = true;
+    }
+  }
+
   /** Overwrites from {@code position} on, padding any gap with zeros. */
   public void writeAt(int position, byte[] bytes) {
     int newLength = Math.max(length, position + bytes.length);
-    makeWritable(newLength);
+    reserve(newLength);
     record(WRITE_AT).putLong(position).putBytes(bytes);
     System.arraycopy(bytes, 0, array, position, bytes.length);
     length = newLength;
@@ -74,7 +88,7 @@ public final class StringValue extends Value {
   /** Replaces {@code removed} bytes from {@code position} on, moving the bytes after them. */
   public void splice(int position, int removed, byte[] bytes) {
     int newLength = length - removed + bytes.length;
-    makeWritable(Math.max(length, newLength));
+    reserve(newLength);
     record(SPLICE).putLong(position).putLong(removed).putBytes(bytes);
     int kept = position + removed;
     System.arraycopy(array, kept, array, position + bytes.length, length - kept);
@@ -125,17 +139,5 @@ public final class StringValue extends Value {
   @Override
   public void describe(EffectSink out) {
     out.begin(WRITE_AT).putLong(0).putBytes(array, offset, length);
-  }
-
-  private void makeWritable(int newLength) {
-    if (!ownsArray || newLength > array.length) {
-      // Spare room in proportion keeps a run of appends linear.
-      long spare = length > 0 && newLength > length ? newLength / 4 + 16 : 0;
-      byte[] grown = new byte[(int) Math.min(newLength + spare, Integer.MAX_VALUE - 16)];
-      System.arraycopy(array, offset, grown, 0, length);
-      array = grown;
-      offset = 0;
-      ownsArray = true;
-    }
   }
 }

@@ -7,7 +7,6 @@ import dev.millrace.broker.command.Call;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.types.Bitmap;
-import dev.millrace.broker.types.StringValue;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -102,7 +101,7 @@ final class BitFields {
     Bitmap bitmap =
         new Bitmap(
             writtenBits > 0
-                ? call.db().writeOrCreate(key, StringValue.TYPE)
+                ? SubstringCommands.writable(call, Bitmap.bytesFor(writtenBits))
                 : BitmapCommands.readOrEmpty(call, key));
     boolean grown = bitmap.growTo(writtenBits);
     boolean changed = false;

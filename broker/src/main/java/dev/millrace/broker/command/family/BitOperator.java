@@ -2,6 +2,9 @@ package dev.millrace.broker.command.family;
 
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.types.StringValue;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import java.util.Arrays;
 import java.util.List;
 
@@ -21,7 +24,7 @@ enum BitOperator {
   ONE;
 
   /** Blocks stay in the cache, and loops over equal indexes become vector instructions. */
-  private static final int BLOCK_BYTES = 4096;
+  private static final int BLOCK_BYTES = 8192;
 
   void checkSourceCount(int sources) {
     if (this == NOT && sources != 1) {
@@ -38,25 +41,28 @@ enum BitOperator {
       length = Math.max(length, source.length());
     }
     byte[] result = new byte[length];
-    byte[] block = new byte[Math.min(length, BLOCK_BYTES)];
-    byte[] next = new byte[block.length];
-    byte[] marked = new byte[block.length];
+    long[] block = new long[(Math.min(length, BLOCK_BYTES) + 7) / Long.BYTES];
+    long[] next = new long[block.length];
+    long[] marked = new long[block.length];
     for (int done = 0; done < length; ) {
       load(sources.get(0), done, block);
-      Arrays.fill(marked, (byte) 0);
+      Arrays.fill(marked, 0);
       for (int i = 1; i < sources.size(); i++) {
         load(sources.get(i), done, next);
         fold(block, next, marked);
       }
       finish(block, marked);
-      int step = Math.min(block.length, length - done);
-      System.arraycopy(block, 0, result, done, step);
+      int step = Math.min(BLOCK_BYTES, length - done);
+      words(result, done, step).put(block, 0, step / Long.BYTES);
+      for (int i = step & -Long.BYTES; i < step; i++) {
+        result[done + i] = (byte) (block[i / Long.BYTES] >>> (i % Long.BYTES * Byte.SIZE));
+      }
       done += step;
     }
     return result;
   }
 
-  private void fold(byte[] block, byte[] next, byte[] marked) {
+  private void fold(long[] block, long[] next, long[] marked) {
     switch (this) {
       case AND -> and(block, next);
       case OR -> or(block, next);
@@ -71,7 +77,7 @@ enum BitOperator {
     }
   }
 
-  private void finish(byte[] block, byte[] marked) {
+  private void finish(long[] block, long[] marked) {
     switch (this) {
       case AND, OR, XOR -> {}
       case NOT -> not(block);
@@ -84,40 +90,48 @@ enum BitOperator {
     }
   }
 
-  private static void load(StringValue source, int position, byte[] block) {
+  private static void load(StringValue source, int position, long[] block) {
     int from = Math.min(position, source.length());
-    int present = Math.min(block.length, source.length() - from);
-    System.arraycopy(source.array(), source.offset() + from, block, 0, present);
-    Arrays.fill(block, present, block.length, (byte) 0);
+    int present = Math.min(block.length * Long.BYTES, source.length() - from);
+    int whole = present / Long.BYTES;
+    words(source.array(), source.offset() + from, present).get(block, 0, whole);
+    Arrays.fill(block, whole, block.length, 0);
+    for (int i = whole * Long.BYTES; i < present; i++) {
+      block[whole] |= (long) source.byteAt(from + i) << (i % Long.BYTES * Byte.SIZE);
+    }
   }
 
-  private static void and(byte[] target, byte[] other) {
+  private static LongBuffer words(byte[] bytes, int offset, int length) {
+    return ByteBuffer.wrap(bytes, offset, length).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
+  }
+
+  private static void and(long[] target, long[] other) {
     for (int i = 0; i < target.length; i++) {
       target[i] &= other[i];
     }
   }
 
-  private static void or(byte[] target, byte[] other) {
+  private static void or(long[] target, long[] other) {
     for (int i = 0; i < target.length; i++) {
       target[i] |= other[i];
     }
   }
 
-  private static void xor(byte[] target, byte[] other) {
+  private static void xor(long[] target, long[] other) {
     for (int i = 0; i < target.length; i++) {
       target[i] ^= other[i];
     }
   }
 
-  private static void andNot(byte[] target, byte[] other) {
+  private static void andNot(long[] target, long[] other) {
     for (int i = 0; i < target.length; i++) {
-      target[i] = (byte) (target[i] & ~other[i]);
+      target[i] &= ~other[i];
     }
   }
 
-  private static void not(byte[] target) {
+  private static void not(long[] target) {
     for (int i = 0; i < target.length; i++) {
-      target[i] = (byte) ~target[i];
+      target[i] = ~target[i];
     }
   }
 }

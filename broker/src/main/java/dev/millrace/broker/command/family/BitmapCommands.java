@@ -104,7 +104,7 @@ public final class BitmapCommands {
     if (bit > 1) {
       throw new ErrorReply(BAD_BIT);
     }
-    Bitmap bitmap = new Bitmap(call.db().writeOrCreate(call.arg(1), StringValue.TYPE));
+    Bitmap bitmap = new Bitmap(SubstringCommands.writable(call, Bitmap.bytesFor(position + 1)));
     long old = bitmap.get(position, 1);
     if (bitmap.set(position, 1, bit)) {
       call.db().announce(call.arg(1), SETBIT);

@@ -106,10 +106,29 @@ public final class SubstringCommands {
     if (offset > maxStringBytes(call) - bytes.length) {
       throw new ErrorReply("ERR string exceeds maximum allowed size (proto-max-bulk-len)");
     }
-    StringValue value = call.db().writeOrCreate(call.arg(1), StringValue.TYPE);
+    StringValue value = writable(call, (int) offset + bytes.length);
     value.writeAt((int) offset, bytes);
     call.db().announce(call.arg(1), event);
     call.reply().integer(value.length());
+  }
+
+  /**
+   * Takes or creates the string at the first key, with room for this many bytes. A short command
+   * can ask for more than the heap holds, and must then leave everything as it was.
+   */
+  static StringValue writable(Call call, int bytes) {
+    StringValue existing = call.db().write(call.arg(1), StringValue.TYPE);
+    StringValue value =
+        existing == null ? call.db().writeOrCreate(call.arg(1), StringValue.TYPE) : existing;
+    try {
+      value.reserve(bytes);
+      return value;
+    } catch (OutOfMemoryError e) {
+      if (existing == null) {
+        call.db().deleteAndAnnounce(call.arg(1));
+      }
+      throw new ErrorReply("OOM the Java heap has no room for a string of " + bytes + " bytes");
+    }
   }
 
   static long maxStringBytes(Call call) {

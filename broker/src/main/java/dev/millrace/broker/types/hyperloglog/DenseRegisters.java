@@ -1,5 +1,6 @@
 package dev.millrace.broker.types.hyperloglog;
 
+import static dev.millrace.broker.bytes.Bytes.LONGS;
 import static dev.millrace.broker.types.hyperloglog.HyperLogLog.HEADER_BYTES;
 import static dev.millrace.broker.types.hyperloglog.HyperLogLog.REGISTERS;
 
@@ -11,9 +12,12 @@ final class DenseRegisters {
   private static final int MASK = (1 << BITS) - 1;
   private static final int GROUP_BYTES = 3;
   private static final int GROUP_SIZE = 4;
-  private static final int GROUPS = REGISTERS / GROUP_SIZE;
+  private static final int WORDS = REGISTERS / Long.BYTES;
+  private static final long HIGHEST_BITS = 0x8080808080808080L;
+  private static final long LOW_OF_PAIRS = 0x003F003F003F003FL;
+  private static final long LOW_OF_GROUPS = 0x00000FFF00000FFFL;
 
-  static final int BYTES = GROUPS * GROUP_BYTES;
+  static final int BYTES = REGISTERS / GROUP_SIZE * GROUP_BYTES;
 
   private DenseRegisters() {}
 
@@ -32,37 +36,42 @@ final class DenseRegisters {
   }
 
   static void countInto(StringValue string, Histogram histogram) {
-    byte[] array = string.array();
-    int start = string.offset() + HEADER_BYTES;
-    for (int i = 0; i < GROUPS; i++) {
-      int group = readGroup(array, start + i * GROUP_BYTES);
-      histogram.addFour(
-          group & MASK, group >> BITS & MASK, group >> (2 * BITS) & MASK, group >> (3 * BITS));
+    for (int word = 0; word < WORDS; word++) {
+      histogram.addEight(readEight(string, word));
     }
   }
 
   static void mergeInto(StringValue string, byte[] registers) {
-    byte[] array = string.array();
-    int start = string.offset() + HEADER_BYTES;
-    for (int i = 0; i < GROUPS; i++) {
-      int group = readGroup(array, start + i * GROUP_BYTES);
-      for (int j = 0; j < GROUP_SIZE; j++) {
-        int index = i * GROUP_SIZE + j;
-        registers[index] = (byte) Math.max(registers[index], group >> (j * BITS) & MASK);
-      }
+    for (int word = 0; word < WORDS; word++) {
+      long mine = readEight(string, word);
+      long other = (long) LONGS.get(registers, word * Long.BYTES);
+      // A byte's spare highest bit survives the subtraction unless the other register is higher.
+      long keptBits = ((mine | HIGHEST_BITS) - other) & HIGHEST_BITS;
+      long kept = keptBits - (keptBits >>> 7);
+      LONGS.set(registers, word * Long.BYTES, (mine & kept) | (other & ~kept));
     }
   }
 
   static byte[] encode(byte[] registers) {
     byte[] bytes = new byte[BYTES];
-    for (int i = 0; i < GROUPS; i++) {
-      int group = 0;
-      for (int j = 0; j < GROUP_SIZE; j++) {
-        group |= (registers[i * GROUP_SIZE + j] & MASK) << (j * BITS);
-      }
-      writeGroup(group, bytes, i * GROUP_BYTES);
+    for (int word = 0; word < WORDS; word++) {
+      long ones = (long) LONGS.get(registers, word * Long.BYTES);
+      long pairs = (ones & LOW_OF_PAIRS) | (ones >>> 2 & LOW_OF_PAIRS << BITS);
+      long groups = (pairs & LOW_OF_GROUPS) | (pairs >>> 4 & LOW_OF_GROUPS << (2 * BITS));
+      writeGroup((int) groups, bytes, 2 * word * GROUP_BYTES);
+      writeGroup((int) (groups >>> Integer.SIZE), bytes, (2 * word + 1) * GROUP_BYTES);
     }
     return bytes;
+  }
+
+  /** Spreads two groups out to one register in each byte. */
+  private static long readEight(StringValue string, int word) {
+    // Reading the eight bytes that end with the groups stays inside the string.
+    int end = string.offset() + HEADER_BYTES + 2 * (word + 1) * GROUP_BYTES;
+    long packed = (long) LONGS.get(string.array(), end - Long.BYTES);
+    long groups = (packed >>> 16 & 0xFFFFFF) | packed >>> 40 << Integer.SIZE;
+    long pairs = (groups & LOW_OF_GROUPS) | (groups & LOW_OF_GROUPS << (2 * BITS)) << 4;
+    return (pairs & LOW_OF_PAIRS) | (pairs & LOW_OF_PAIRS << BITS) << 2;
   }
 
   private static int readGroup(byte[] bytes, int at) {

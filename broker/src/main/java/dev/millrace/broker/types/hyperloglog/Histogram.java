@@ -1,5 +1,6 @@
 package dev.millrace.broker.types.hyperloglog;
 
+import static dev.millrace.broker.bytes.Bytes.LONGS;
 import static dev.millrace.broker.types.hyperloglog.HyperLogLog.REGISTERS;
 import static dev.millrace.broker.types.hyperloglog.HyperLogLog.RUN_BITS;
 
@@ -9,7 +10,7 @@ import static dev.millrace.broker.types.hyperloglog.HyperLogLog.RUN_BITS;
  */
 final class Histogram {
   private static final int VALUES = 64;
-  private static final int LANES = 4;
+  private static final int LANES = Long.BYTES;
   private static final double ALPHA = 0.5 / Math.log(2);
 
   /** Neighbouring registers are often equal, and would each wait for one counter. */
@@ -19,7 +20,7 @@ final class Histogram {
   static Histogram of(byte[] registers) {
     Histogram histogram = new Histogram();
     for (int i = 0; i < registers.length; i += LANES) {
-      histogram.addFour(registers[i], registers[i + 1], registers[i + 2], registers[i + 3]);
+      histogram.addEight((long) LONGS.get(registers, i));
     }
     return histogram;
   }
@@ -28,11 +29,15 @@ final class Histogram {
     counts[value] += registers;
   }
 
-  void addFour(int first, int second, int third, int fourth) {
-    counts[first & (VALUES - 1)]++;
-    counts[VALUES + (second & (VALUES - 1))]++;
-    counts[2 * VALUES + (third & (VALUES - 1))]++;
-    counts[3 * VALUES + (fourth & (VALUES - 1))]++;
+  /** Adds the register in each byte. */
+  void addEight(long registers) {
+    if (registers == 0) {
+      add(0, LANES);
+      return;
+    }
+    for (int lane = 0; lane < LANES; lane++) {
+      counts[lane * VALUES + ((int) (registers >>> (lane * Byte.SIZE)) & (VALUES - 1))]++;
+    }
   }
 
   long estimate() {

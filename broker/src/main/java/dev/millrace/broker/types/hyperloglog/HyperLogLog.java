@@ -3,8 +3,6 @@ package dev.millrace.broker.types.hyperloglog;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.types.StringValue;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.apache.commons.codec.digest.MurmurHash2;
 
@@ -92,7 +90,7 @@ public final class HyperLogLog {
 
   public long count() {
     if (!isStale()) {
-      return littleEndian(string.array()).getLong(string.offset() + COUNT_AT);
+      return (long) Bytes.LONGS.get(string.array(), string.offset() + COUNT_AT);
     }
     Histogram histogram = new Histogram();
     if (isDense()) {
@@ -105,7 +103,9 @@ public final class HyperLogLog {
 
   /** Keeps what {@link #count} gave, until a register changes. */
   public void remember(long count) {
-    string.writeAt(COUNT_AT, littleEndian(new byte[Long.BYTES]).putLong(count).array());
+    byte[] bytes = new byte[Long.BYTES];
+    Bytes.LONGS.set(bytes, 0, count);
+    string.writeAt(COUNT_AT, bytes);
   }
 
   boolean isDense() {
@@ -137,9 +137,5 @@ public final class HyperLogLog {
       string.writeAt(STALE_AT, new byte[] {(byte) (string.byteAt(STALE_AT) | STALE_BIT)});
     }
     return changed;
-  }
-
-  private static ByteBuffer littleEndian(byte[] bytes) {
-    return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
   }
 }
