@@ -46,7 +46,9 @@ public record CommandSpec(
   public Set<Category> categories() {
     Set<Category> categories = EnumSet.of(has(Flag.FAST) ? Category.FAST : Category.SLOW);
     categories.addAll(extraCategories);
-    if (group.category != null && subcommands.isEmpty()) {
+    // SORT is documented among the generic commands, but works on values rather than keys.
+    boolean worksOnValues = group == Group.GENERIC && extraCategories.contains(Category.LIST);
+    if (group.category != null && subcommands.isEmpty() && !worksOnValues) {
       categories.add(group.category);
     }
     if (has(Flag.WRITE)) {

@@ -27,7 +27,8 @@ final class ClientControl {
             client
                 .subcommand("KILL", -3, ClientControl::kill)
                 .syntax(
-                    "(address|(ID client-id:int|TYPE (NORMAL|MASTER|REPLICA|PUBSUB)|USER username"
+                    "(address|(ID client-id:int|TYPE (NORMAL|MASTER|SLAVE|REPLICA|PUBSUB)"
+                        + "|USER username"
                         + "|ADDR address|LADDR address|SKIPME (YES|NO)|MAXAGE seconds:int)...)")
                 .summary("Ends the connections that match every filter."),
             client

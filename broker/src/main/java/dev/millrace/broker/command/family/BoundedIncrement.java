@@ -32,9 +32,6 @@ final class BoundedIncrement {
     while (position < call.count()) {
       position = takeOption(position) + 1;
     }
-    if (onlyIfNoDeadline && expiry == null) {
-      throw new ErrorReply("ERR ENX flag requires an expiration");
-    }
   }
 
   void run() {
@@ -150,6 +147,9 @@ final class BoundedIncrement {
   }
 
   private long deadlineMillis() {
+    if (onlyIfNoDeadline && expiry == null) {
+      throw new ErrorReply("ERR ENX flag requires an expiration");
+    }
     return expiry == null
         ? Database.NO_EXPIRY
         : expiry.positiveDeadlineMillis(call, expiryPosition);

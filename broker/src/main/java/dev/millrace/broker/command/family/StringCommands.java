@@ -152,12 +152,11 @@ public final class StringCommands {
   private static void getAndExpire(Call call) {
     StringOptions options = new StringOptions(call, 2, StringOptions.Of.GETEX);
     byte[] key = call.arg(1);
-    // As on Redis, a wrong type is found before a bad deadline, and a missing key after it.
-    call.db().peek(key, StringValue.TYPE);
-    long deadlineMillis = options.deadlineMillis(call);
     StringValue value = call.db().read(key, StringValue.TYPE);
+    // As on Redis, a bad deadline is no error if the key is missing.
+    long deadlineMillis = value == null ? NO_EXPIRY : options.deadlineMillis(call);
     Replies.stringOrNull(call.reply(), value);
-    if (value != null && deadlineMillis != NO_EXPIRY) {
+    if (deadlineMillis != NO_EXPIRY) {
       Expiry.apply(call, key, deadlineMillis);
     } else if (options.persists) {
       Expiry.clear(call.db(), key);

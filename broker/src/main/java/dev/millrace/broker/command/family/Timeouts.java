@@ -1,6 +1,7 @@
 package dev.millrace.broker.command.family;
 
 import dev.millrace.broker.bytes.Doubles;
+import dev.millrace.broker.bytes.ExtendedFloat;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.reply.ErrorReply;
 import java.math.BigDecimal;
@@ -8,12 +9,13 @@ import java.math.RoundingMode;
 
 /** Reads the timeouts of blocking commands, for {@link Call#block}. */
 public final class Timeouts {
+  private static final String NOT_A_FLOAT = "ERR timeout is not a float or out of range";
+
   private Timeouts() {}
 
   /** From fractional seconds, rounded up so that only zero means for ever. */
   public static long fromSeconds(Call call, int position) {
-    double seconds =
-        Doubles.parse(call.arg(position), "ERR timeout is not a float or out of range");
+    double seconds = parseSeconds(call.arg(position));
     double millis = seconds * 1000;
     if (millis >= 0x1p63) {
       throw outOfRange();
@@ -34,6 +36,16 @@ public final class Timeouts {
     return checked(
         call,
         call.longArg(position, Long.MIN_VALUE, "ERR timeout is not an integer or out of range"));
+  }
+
+  /** Redis reads an 80-bit float, so a number beyond a double gets the error for its sign. */
+  private static double parseSeconds(byte[] text) {
+    try {
+      return Doubles.parse(text, NOT_A_FLOAT);
+    } catch (ErrorReply notADouble) {
+      boolean isPositive = ExtendedFloat.parse(text, NOT_A_FLOAT).exceeds(ExtendedFloat.ZERO);
+      return isPositive ? Double.POSITIVE_INFINITY : Double.NEGATIVE_INFINITY;
+    }
   }
 
   private static long checked(Call call, long millis) {

@@ -28,6 +28,7 @@ class StringCommandsTest {
         MSETNX a 1 b 2 => 0
         MSETEX 2 a 1 b 2 PX 500 => 1
         GETEX b PERSIST => "2"
+        GETEX missing EX -1 => nil
         GETDEL a => "1"
         MGET a b => [nil, "2"]
         """);

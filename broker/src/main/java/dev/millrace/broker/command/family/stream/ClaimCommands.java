@@ -57,6 +57,7 @@ final class ClaimCommands {
   }
 
   private void claimNamed() {
+    Streams.countRead(call, call.arg(1));
     GroupEditor editor = Streams.editExistingGroup(call);
     minIdleMillis = Longs.parse(call.arg(4), "ERR Invalid min-idle-time argument for XCLAIM");
     List<StreamId> ids = new ArrayList<>();
@@ -109,6 +110,7 @@ final class ClaimCommands {
   }
 
   private void claimByScan() {
+    Streams.countRead(call, call.arg(1));
     minIdleMillis = Longs.parse(call.arg(4), "ERR Invalid min-idle-time argument for XAUTOCLAIM");
     StreamId start = Ids.rangeStart(call.arg(5));
     long count = DEFAULT_COUNT;

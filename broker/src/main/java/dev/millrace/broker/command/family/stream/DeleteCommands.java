@@ -71,6 +71,7 @@ final class DeleteCommands {
   }
 
   private static void acknowledgeAndDelete(Call call) {
+    Streams.countRead(call, call.arg(1));
     GroupEditor editor = Streams.editGroup(call);
     deleteEach(call, request(call, 3), editor == null ? null : editor.stream(), editor);
   }

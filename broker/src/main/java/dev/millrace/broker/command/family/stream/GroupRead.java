@@ -39,6 +39,7 @@ final class GroupRead {
     this.call = call;
     this.options = options;
     key = options.keys.get(streamIndex);
+    Streams.countRead(call, key);
     StreamValue stream = call.db().write(key, StreamValue.TYPE);
     GroupEditor found = stream == null ? null : stream.editGroup(options.group);
     if (found == null) {
@@ -84,9 +85,7 @@ final class GroupRead {
   }
 
   private void repeatHistory(StreamConsumer consumer, StreamId after) {
-    if (!after.equals(StreamId.MAX)) {
-      consumer.pending().visitFrom(after.next(), this::addRepeat);
-    }
+    consumer.pending().visitFrom(after.next(), this::addRepeat);
     for (PendingEntry pending : repeats) {
       if (entries.contains(pending.id())) {
         editor.assign(pending.id(), consumer, call.nowMillis(), pending.nextDeliveries());
@@ -147,6 +146,8 @@ final class GroupRead {
                   + " new messages. The %1$s ID would just return an empty result set.")
               .formatted(Bytes.text(text)));
     }
-    return Ids.is(text, '>') ? null : Ids.exact(text);
+    // Redis takes the greatest id to mean the same as >.
+    StreamId id = Ids.is(text, '>') ? StreamId.MAX : Ids.exact(text);
+    return id.equals(StreamId.MAX) ? null : id;
   }
 }

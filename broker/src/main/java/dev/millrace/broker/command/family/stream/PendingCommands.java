@@ -68,6 +68,7 @@ final class PendingCommands {
   }
 
   private static void acknowledge(Call call) {
+    Streams.countRead(call, call.arg(1));
     GroupEditor editor = Streams.editGroup(call);
     int acknowledged = 0;
     if (editor != null) {

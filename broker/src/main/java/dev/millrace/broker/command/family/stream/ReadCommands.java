@@ -50,12 +50,16 @@ final class ReadCommands {
   private static void read(Call call) {
     ReadOptions options = new ReadOptions(call, false);
     StreamId[] after = new StreamId[options.keys.size()];
+    // Like Redis, look each key up for its id and again for its entries: a miss is announced twice.
+    for (int i = 0; i < after.length; i++) {
+      StreamValue stream = call.db().read(options.keys.get(i), StreamValue.TYPE);
+      after[i] = startOf(stream, call.arg(options.firstId + i));
+    }
     List<Section> sections = new ArrayList<>();
     for (int i = 0; i < after.length; i++) {
       byte[] key = options.keys.get(i);
       StreamValue stream = call.db().read(key, StreamValue.TYPE);
-      StreamId id = startOf(stream, call.arg(options.firstId + i));
-      after[i] = id;
+      StreamId id = after[i];
       int count = stream == null ? 0 : stream.entries().countAfter(id, options.limit);
       if (stream != null && count > 0) {
         sections.add(

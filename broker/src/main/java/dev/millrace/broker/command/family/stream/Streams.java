@@ -49,6 +49,11 @@ final class Streams {
     return call.db().write(call.arg(1), StreamValue.TYPE);
   }
 
+  /** For the writing commands that Redis counts as reads too, with a hit or a {@code keymiss}. */
+  static void countRead(Call call, byte[] key) {
+    call.db().read(key);
+  }
+
   static StreamValue existing(@Nullable StreamValue stream) {
     if (stream == null) {
       throw ErrorReply.noSuchKey();
