@@ -1,0 +1,41 @@
+"""The fixtures that every pytest check under compat/ shares."""
+
+from collections.abc import Callable, Iterator
+
+import pytest
+
+from millrace import Server
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--crash-rounds", type=int, default=3, help="kills for each sync policy")
+
+
+@pytest.fixture(scope="session")
+def shared_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
+    server = Server(tmp_path_factory.mktemp("shared"))
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def server(shared_server: Server) -> Server:
+    """A server with default settings and no keys. Checks take turns on it, so leave it running."""
+    with shared_server.client() as client:
+        client.flushall()
+        client.config_set("notify-keyspace-events", "")
+    return shared_server
+
+
+@pytest.fixture
+def start_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[..., Server]]:
+    """Starts a server for this check alone, with the given arguments."""
+    started: list[Server] = []
+
+    def start(*arguments: str) -> Server:
+        started.append(Server(tmp_path_factory.mktemp("server"), *arguments))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.kill()

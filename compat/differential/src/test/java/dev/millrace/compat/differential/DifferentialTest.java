@@ -1,0 +1,70 @@
+package dev.millrace.compat.differential;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import net.jqwik.api.Arbitraries;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+import net.jqwik.api.lifecycle.AfterProperty;
+import net.jqwik.api.lifecycle.BeforeProperty;
+import net.jqwik.api.lifecycle.PerProperty;
+
+class DifferentialTest {
+  private final Set<String> ran = new HashSet<>();
+  private Servers servers;
+  private List<CommandDescription> included;
+
+  @BeforeProperty
+  void startServers() throws IOException, InterruptedException {
+    servers = Servers.start();
+    Exclusions excluded = new Exclusions("excluded-commands.tsv");
+    included =
+        servers.millraceCommands().values().stream()
+            .filter(command -> !excluded.contains(command.name()))
+            .toList();
+  }
+
+  @AfterProperty
+  void stopServers() throws IOException {
+    servers.close();
+  }
+
+  @PerProperty(EveryIncludedCommandRan.class)
+  @Property(seed = "20270101")
+  void millraceDoesWhatRedisDoes(@ForAll("scenarios") Scenario scenario) throws IOException {
+    ran.addAll(servers.compare(scenario));
+  }
+
+  @Provide
+  Arbitrary<Scenario> scenarios() {
+    assertThat(included)
+        .filteredOn(this::isUnfitToSend)
+        .extracting(CommandDescription::name)
+        .as("admin or unknown to Redis, yet missing from excluded-commands.tsv")
+        .isEmpty();
+    long seed = Long.getLong("seed", 0);
+    return Arbitraries.fromGenerator(
+        random ->
+            new ScenarioGenerator(new Dice(new Random(random.nextLong() + seed)), included)
+                .generate());
+  }
+
+  private boolean isUnfitToSend(CommandDescription command) {
+    CommandDescription inRedis = servers.redisCommands().get(command.name());
+    return inRedis == null || inRedis.flags().contains("admin");
+  }
+
+  class EveryIncludedCommandRan implements PerProperty.Lifecycle {
+    @Override
+    public void onSuccess() {
+      assertThat(included).extracting(CommandDescription::name).isSubsetOf(ran);
+    }
+  }
+}

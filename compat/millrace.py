@@ -1,0 +1,100 @@
+"""Runs bin/millrace-server for checks that use real clients."""
+
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+ROOT = Path(__file__).resolve().parent.parent
+HOST = "127.0.0.1"
+# How long any wait may last. Only a hung program comes near it.
+PATIENCE_SECONDS = 60
+# The launcher may have to build its jar first.
+START_PATIENCE_SECONDS = 600
+
+
+def wait_until(condition: Callable[[], object], patience_seconds: int = PATIENCE_SECONDS) -> None:
+    deadline = time.monotonic() + patience_seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"still waiting for {condition.__qualname__}")
+        time.sleep(0.005)
+
+
+def free_port() -> int:
+    with socket.create_server((HOST, 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+class Server:
+    """A server with a data directory of its own. Each start takes a new port."""
+
+    def __init__(self, directory: Path, *arguments: str) -> None:
+        self.data = directory / "data"
+        self._log = directory / "server.log"
+        self._arguments = arguments
+        self.start()
+
+    def start(self) -> None:
+        """Returns once the server answers."""
+        self.port = free_port()
+        command = [str(ROOT / "bin/millrace-server"), *self._arguments]
+        command += ["--port", str(self.port), "--dir", str(self.data)]
+        with self._log.open("a") as log:
+            self._process = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT)
+        try:
+            wait_until(self._answers, START_PATIENCE_SECONDS)
+        except BaseException:
+            self.kill()
+            raise
+
+    def _answers(self) -> bool:
+        if self._process.poll() is not None:
+            raise RuntimeError(f"the server did not start:\n{self.log()}")
+        try:
+            with self.client() as client:
+                return bool(client.ping())
+        except redis.ConnectionError as refusal:
+            return isinstance(refusal, redis.AuthenticationError)
+
+    def terminate(self) -> int:
+        """Sends SIGTERM, and returns the exit status."""
+        self._process.terminate()
+        return self._process.wait(PATIENCE_SECONDS)
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def log(self) -> str:
+        return self._log.read_text()
+
+    @property
+    def url(self) -> str:
+        return f"redis://{HOST}:{self.port}"
+
+    def client(self, **options: Any) -> redis.Redis:
+        """A redis-py client that returns text, and never sends a command twice."""
+        return redis.Redis(
+            HOST,
+            self.port,
+            decode_responses=True,
+            socket_timeout=PATIENCE_SECONDS,
+            retry=Retry(NoBackoff(), 0),
+            **options,
+        )
+
+    def cli_command(self, *arguments: str) -> list[str]:
+        return ["redis-cli", "-h", HOST, "-p", str(self.port), *arguments]
+
+    def cli(self, *arguments: str, stdin: str = "") -> list[str]:
+        """Runs redis-cli, and returns the lines that it printed."""
+        command = self.cli_command(*arguments)
+        output = subprocess.check_output(command, input=stdin, text=True, timeout=PATIENCE_SECONDS)
+        return output.splitlines()
