@@ -49,8 +49,12 @@ sealed interface Entries permits IntegerEntries, RunEntries, TableEntries {
         });
   }
 
-  /** As {@link ByteTable#scan}. A compact form gives everything in one step, as Redis does. */
-  default long scan(long cursor, long count, BiConsumer<byte[], byte[]> visitor) {
+  /**
+   * As {@link ByteTable#scan}. A compact form gives everything in one step, as Redis does.
+   *
+   * @param seed that of the table which these entries may grow into
+   */
+  default long scan(long cursor, long count, long seed, BiConsumer<byte[], byte[]> visitor) {
     forEach(visitor);
     return 0;
   }

@@ -67,7 +67,7 @@ public final class HashValue extends Value {
 
   /** One step of a scan; see {@link ByteTable#scan}. */
   public long scan(long cursor, long count, BiConsumer<byte[], byte[]> visitor) {
-    return entries.scan(cursor, count, visitor);
+    return entries.scan(cursor, count, seed, visitor);
   }
 
   public byte[] randomField(RandomGenerator random) {

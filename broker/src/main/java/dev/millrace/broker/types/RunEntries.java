@@ -3,6 +3,7 @@ package dev.millrace.broker.types;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -127,6 +128,20 @@ final class RunEntries implements Entries {
     while (index < run.size() && visitor.test(run.get(index), valueAfter(index))) {
       index += width;
     }
+  }
+
+  /** Gives pages where Redis would, in the order of the table that may replace this run. */
+  @Override
+  public long scan(long cursor, long count, long seed, BiConsumer<byte[], byte[]> visitor) {
+    if ((cursor == 0 && count >= size()) || fitsListpack()) {
+      return Entries.super.scan(cursor, count, seed, visitor);
+    }
+    Entries names = new TableEntries(seed);
+    for (int index = 0; index < run.size(); index += width) {
+      names.put(run.get(index), Bytes.EMPTY);
+    }
+    return names.scan(
+        cursor, count, seed, (name, none) -> visitor.accept(name, valueAfter(indexOf(name))));
   }
 
   @Override

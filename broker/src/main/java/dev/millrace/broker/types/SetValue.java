@@ -56,7 +56,7 @@ public final class SetValue extends Value {
 
   /** One step of a scan; see {@link ByteTable#scan}. */
   public long scan(long cursor, long count, Consumer<byte[]> visitor) {
-    return entries.scan(cursor, count, (member, none) -> visitor.accept(member));
+    return entries.scan(cursor, count, seed, (member, none) -> visitor.accept(member));
   }
 
   public byte[] random(RandomGenerator random) {

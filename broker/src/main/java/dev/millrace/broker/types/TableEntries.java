@@ -88,7 +88,7 @@ final class TableEntries implements Entries {
   }
 
   @Override
-  public long scan(long cursor, long count, BiConsumer<byte[], byte[]> visitor) {
+  public long scan(long cursor, long count, long seed, BiConsumer<byte[], byte[]> visitor) {
     return table.scan(cursor, count, entry -> visitor.accept(Packed.keyOf(entry), valueOf(entry)));
   }
 
