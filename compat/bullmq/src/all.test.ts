@@ -1,0 +1,5 @@
+// One process runs every file, so that the server starts once.
+import "./features.js";
+import "./version5.js";
+import "./board.js";
+import "./crash.js";

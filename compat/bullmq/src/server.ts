@@ -1,0 +1,93 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { Redis } from "ioredis";
+
+export const HOST = "127.0.0.1";
+const LAUNCHER =
+  process.env.SERVER_LAUNCHER ??
+  fileURLToPath(new URL("../../../bin/millrace-server", import.meta.url));
+/** Only a hung program comes near this. */
+const PATIENCE_MILLIS = 60_000;
+/** The launcher may have to build its jar first. */
+const START_PATIENCE_MILLIS = 600_000;
+
+export async function waitUntil(
+  condition: () => boolean | Promise<boolean>,
+  patienceMillis: number = PATIENCE_MILLIS,
+): Promise<void> {
+  const deadline = performance.now() + patienceMillis;
+  while (!(await condition())) {
+    if (performance.now() > deadline) {
+      throw new Error(`still waiting for ${condition}`);
+    }
+    await sleep(10);
+  }
+}
+
+/** A server with default settings, which keeps its port and its data across restarts. */
+export class Server {
+  private process: ChildProcess | undefined;
+
+  private constructor(
+    readonly connection: { host: string; port: number },
+    private readonly directory: string,
+  ) {}
+
+  static async create(): Promise<Server> {
+    const directory = await mkdtemp(join(tmpdir(), "millrace-bullmq-"));
+    const server = new Server({ host: HOST, port: await freePort() }, directory);
+    await server.start();
+    return server;
+  }
+
+  /** Returns once the server answers. */
+  async start(): Promise<void> {
+    const options = ["--port", String(this.connection.port), "--dir", this.directory];
+    const started = spawn(LAUNCHER, options, { stdio: ["ignore", "ignore", "inherit"] });
+    this.process = started;
+    await waitUntil(() => {
+      if (started.exitCode !== null) {
+        throw new Error(`the server ended with status ${started.exitCode}`);
+      }
+      return this.answers();
+    }, START_PATIENCE_MILLIS);
+  }
+
+  /** Sends SIGKILL. */
+  async kill(): Promise<void> {
+    if (this.process?.kill("SIGKILL")) {
+      await once(this.process, "exit");
+    }
+  }
+
+  async remove(): Promise<void> {
+    await this.kill();
+    await rm(this.directory, { recursive: true });
+  }
+
+  private async answers(): Promise<boolean> {
+    const client = new Redis({ ...this.connection, retryStrategy: () => null });
+    client.on("error", () => {});
+    try {
+      return (await client.ping()) === "PONG";
+    } catch {
+      return false;
+    } finally {
+      client.disconnect();
+    }
+  }
+}
+
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, HOST);
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}
