@@ -34,6 +34,11 @@ public final class TestBroker implements AutoCloseable {
     return broker;
   }
 
+  /** The connection that {@link #run} and {@link #call} use. */
+  public BrokerConnection connection() {
+    return connection;
+  }
+
   public ListJournal journal() {
     return journal;
   }

@@ -17,6 +17,9 @@ final class Fields {
   static final LuaString MAP = LuaString.of("map");
   static final LuaString SET = LuaString.of("set");
 
+  /** Marks an error that {@code INFO} has counted. Scripts can see it, as on Redis. */
+  static final LuaString COUNTED = LuaString.of("ignore_error_stats_update");
+
   private static final int MAX_LINE_BYTES = 1 << 20;
 
   private Fields() {}
@@ -47,7 +50,11 @@ final class Fields {
     return Bytes.excerpt(text.bytes(), MAX_LINE_BYTES);
   }
 
-  static String withoutFinalBreaks(String line) {
+  static String errorLine(LuaString text) {
+    return withoutFinalBreaks(line(text));
+  }
+
+  private static String withoutFinalBreaks(String line) {
     int end = line.length();
     while (end > 0 && isBreak(line.charAt(end - 1))) {
       end--;

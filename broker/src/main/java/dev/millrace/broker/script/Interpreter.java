@@ -81,15 +81,25 @@ final class Interpreter {
               : invokeWithGlobals(script.body(), keys, arguments);
     } catch (LuaError error) {
       String place = error.source() == null ? "" : ", on " + error.source() + ":" + error.line();
-      throw new ErrorReply(describe(error) + " script: " + script.name() + place + ".");
+      fail(call, describe(error) + " script: " + script.name() + place + ".", error.value());
+      return;
     } finally {
       client.end();
     }
     if (result instanceof LuaTable table && table.get(Fields.ERR) instanceof LuaString error) {
-      engine.dispatcher().stats().countFailure(call.spec());
-      engine.dispatcher().stats().countError(Fields.line(error));
+      fail(call, Fields.errorLine(error), table);
+    } else {
+      ResultWriter.write(result, call.reply(), client.replies().isResp3());
     }
-    ResultWriter.write(result, call.reply(), client.replies().isResp3());
+  }
+
+  /** A command's error that the script only passes on is not counted a second time. */
+  private void fail(Call call, String line, @Nullable Object error) {
+    if (!(error instanceof LuaTable table && Values.isTrue(table.get(Fields.COUNTED)))) {
+      throw new ErrorReply(line);
+    }
+    engine.dispatcher().stats().countFailure(call.spec());
+    call.reply().error(line);
   }
 
   private void checkMayWrite(boolean readOnlyCall) {

@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class LuaSink implements ReplySink {
   private static final LuaString OK_TEXT = LuaString.of("OK");
-  private static final LuaString COUNTED = LuaString.of("ignore_error_stats_update");
   private static final int SMALL_OBJECT_BYTES = 48;
   private static final int FIELD_TABLE_BYTES = 160;
   private static final int SLOT_BYTES = 20;
@@ -97,7 +96,7 @@ final class LuaSink implements ReplySink {
   @Override
   public void error(String text) {
     LuaTable error = Fields.error(text.replace('\r', ' ').replace('\n', ' '));
-    error.put(COUNTED, true);
+    error.put(Fields.COUNTED, true);
     failed = open == null;
     add(error, FIELD_TABLE_BYTES + text.length());
   }

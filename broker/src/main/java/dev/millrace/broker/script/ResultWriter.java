@@ -65,14 +65,11 @@ final class ResultWriter {
    * Writes the whole reply, or nothing.
    *
    * @param keepsBooleans whether the script has asked for RESP3
-   * @throws ErrorReply if the result is an error, or too deep or too large to send
+   * @throws ErrorReply if the result is too deep or too large to send
    */
   static void write(@Nullable Object result, ReplySink reply, boolean keepsBooleans) {
     ResultWriter writer = new ResultWriter(reply, keepsBooleans);
     if (result instanceof LuaTable table) {
-      if (table.get(Fields.ERR) instanceof LuaString error) {
-        throw new ErrorReply(errorLine(error));
-      }
       // A table may hold itself, or one table many times over.
       writer.measure(table, 0);
     }
@@ -131,7 +128,7 @@ final class ResultWriter {
   private void writeTable(LuaTable table) {
     Shape shape = Shape.of(table);
     switch (shape) {
-      case ERROR -> reply.error(errorLine(string(table, shape.field)));
+      case ERROR -> reply.error(Fields.errorLine(string(table, shape.field)));
       case STATUS -> reply.simple(Fields.line(string(table, shape.field)));
       case DOUBLE -> reply.doubleValue((Double) requireNonNull(table.get(shape.field)));
       case BIG_NUMBER -> reply.bigNumber(onOneLine(string(table, shape.field)));
@@ -177,10 +174,6 @@ final class ResultWriter {
 
   private static byte[] onOneLine(LuaString text) {
     return LuaString.of(text.toString().replace('\r', ' ').replace('\n', ' ')).bytes();
-  }
-
-  private static String errorLine(LuaString error) {
-    return Fields.withoutFinalBreaks(Fields.line(error));
   }
 
   private static LuaString string(LuaTable table, LuaString field) {

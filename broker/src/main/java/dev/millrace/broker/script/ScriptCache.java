@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,12 +17,12 @@ import org.jspecify.annotations.Nullable;
  * Loaded ones stay, but may lose their classes and be compiled again, which bounds class memory.
  */
 final class ScriptCache {
-  private static final int MAX_EVICTABLE = 500;
-  private static final int MAX_LOADED_AND_COMPILED = 2000;
+  /** For each group. Dense code takes about 30 times its size once it is compiled. */
+  private static final long MAX_SOURCE_BYTES = Supervisor.MEMORY_LIMIT_BYTES / 32;
 
   private final long seed;
-  private final List<Entry> evictable = new ArrayList<>();
-  private final List<Entry> loadedAndCompiled = new ArrayList<>();
+  private final Group evictable = new Group(500);
+  private final Group loadedAndCompiled = new Group(2000);
   private ByteTable<Entry> entries;
   private long uses;
   private long evictions;
@@ -36,6 +37,42 @@ final class ScriptCache {
     Entry(byte[] digest, byte[] source) {
       super(digest);
       this.source = source;
+    }
+  }
+
+  /** Compiled entries, of which only so many may be kept. */
+  private static final class Group {
+    private final int maxEntries;
+    private final List<Entry> members = new ArrayList<>();
+    private long sourceBytes;
+
+    Group(int maxEntries) {
+      this.maxEntries = maxEntries;
+    }
+
+    void add(Entry entry) {
+      members.add(entry);
+      sourceBytes += entry.source.length;
+    }
+
+    boolean remove(Entry entry) {
+      boolean present = members.remove(entry);
+      sourceBytes -= present ? entry.source.length : 0;
+      return present;
+    }
+
+    void clear() {
+      members.clear();
+      sourceBytes = 0;
+    }
+
+    /** Removes the least recently used until it is within its bounds, but never the last. */
+    void trim(Consumer<Entry> onRemoval) {
+      while (members.size() > (sourceBytes > MAX_SOURCE_BYTES ? 1 : maxEntries)) {
+        Entry oldest = Collections.min(members, Comparator.comparingLong(entry -> entry.lastUse));
+        remove(oldest);
+        onRemoval.accept(oldest);
+      }
     }
   }
 
@@ -98,14 +135,14 @@ final class ScriptCache {
         : entries.get(Bytes.of(Bytes.text(digest).toLowerCase(Locale.ROOT)));
   }
 
-  private Script add(Entry entry, List<Entry> group) {
+  private Script add(Entry entry, Group group) {
     Script script = use(entry, group);
     entries.put(entry.key(), entry);
     return script;
   }
 
   /** Compiles the entry if it has no classes, and then adds it to the group. */
-  private Script use(Entry entry, List<Entry> group) {
+  private Script use(Entry entry, Group group) {
     entry.lastUse = ++uses;
     Script script = entry.script;
     if (script == null) {
@@ -118,19 +155,12 @@ final class ScriptCache {
   }
 
   private void trim() {
-    if (evictable.size() > MAX_EVICTABLE) {
-      entries.remove(removeOldest(evictable).key());
-      evictions++;
-    }
-    while (loadedAndCompiled.size() > MAX_LOADED_AND_COMPILED) {
-      removeOldest(loadedAndCompiled).script = null;
-    }
-  }
-
-  private static Entry removeOldest(List<Entry> group) {
-    Entry oldest = Collections.min(group, Comparator.comparingLong(entry -> entry.lastUse));
-    group.remove(oldest);
-    return oldest;
+    evictable.trim(
+        entry -> {
+          entries.remove(entry.key());
+          evictions++;
+        });
+    loadedAndCompiled.trim(entry -> entry.script = null);
   }
 
   private static Script compile(Entry entry) {

@@ -68,7 +68,7 @@ final class ScriptClient implements Client {
     sink.begin(state.memory());
     byte[][] args = toCommand(arguments);
     if (args == null) {
-      sink.error(argumentError(arguments));
+      refuse(argumentError(arguments));
     } else {
       execute(args);
     }
@@ -114,14 +114,13 @@ final class ScriptClient implements Client {
   private void execute(byte[][] args) {
     CommandSpec spec = engine.commands().resolve(args);
     if (spec == null) {
-      sink.error("ERR Unknown Redis command called from script");
+      refuse("ERR Unknown Redis command called from script");
       return;
     }
     String refusal = refusal(spec, args.length);
     if (refusal != null) {
       engine.dispatcher().stats().countRejection(spec);
-      engine.dispatcher().stats().countError(refusal);
-      sink.error(refusal);
+      refuse(refusal);
       return;
     }
     if (hasEffects(spec)) {
@@ -133,6 +132,11 @@ final class ScriptClient implements Client {
       // Lua would make this an ordinary error, but the command may be half done.
       throw new IllegalStateException("out of memory in " + spec.name(), e);
     }
+  }
+
+  private void refuse(String error) {
+    engine.dispatcher().stats().countError(error);
+    sink.error(error);
   }
 
   private @Nullable String refusal(CommandSpec spec, int argumentCount) {

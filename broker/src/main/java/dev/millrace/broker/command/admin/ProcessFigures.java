@@ -27,6 +27,8 @@ final class ProcessFigures {
     Runtime runtime = Runtime.getRuntime();
     out.addBytes("jvm_heap_used", runtime.totalMemory() - runtime.freeMemory());
     out.addBytes("jvm_heap_max", runtime.maxMemory());
+    // Dashboards show used_memory as a share of this, and the heap is all that the data can get.
+    out.addBytes("total_system_memory", runtime.maxMemory());
   }
 
   static void writeCpu(InfoText out) {
