@@ -2,7 +2,10 @@ package dev.millrace.server;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.BrokerBuilder;
 import java.io.IOException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** The commands whose effect shows only on a socket. */
@@ -41,6 +44,28 @@ class ConnectionCommandsTest {
       server.awaitBlocked(1);
       server.broker.call("CLIENT", "UNPAUSE");
       wire.expect(":2\r\n");
+    }
+  }
+
+  @Test
+  void aSlowScriptThatAPauseHeldStillLetsEveryLoopAnswer() throws IOException {
+    BrokerBuilder builder =
+        Broker.builder().config("io-threads", "2").config("busy-reply-threshold", "1");
+    try (TestServer server = new TestServer(builder)) {
+      server.broker.call("CLIENT", "PAUSE", 100_000, "WRITE");
+      Wire script = server.connect().send(Wire.array("EVAL", "while true do end", "0"));
+      server.awaitBlocked(1);
+      Wire operator = server.connect();
+      List<Wire> others = List.of(server.connect(), server.connect());
+      server.awaitSessions(4);
+      operator.send("CLIENT UNPAUSE\r\n");
+      server.awaitBlocked(0);
+      for (Wire other : others) {
+        assertThat(other.ask("PING")).startsWith("-BUSY");
+      }
+      server.broker.call("SCRIPT", "KILL");
+      assertThat(script.readLine()).contains("killed");
+      operator.expect("+OK\r\n");
     }
   }
 

@@ -71,7 +71,7 @@ public final class Dispatcher {
       session.client.disconnect(true);
     }
     if (paused) {
-      engine.pause().releaseIfOver();
+      engine.pause().releaseIfOver(session.client);
     }
   }
 

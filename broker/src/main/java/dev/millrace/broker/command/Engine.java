@@ -186,10 +186,11 @@ public final class Engine implements AutoCloseable {
    */
   public void yieldWhileBusy(String error) {
     Client caller = Objects.requireNonNull(outbox.replying()).client;
+    Client threadOwner = pause.threadOwner(caller);
     busyError = error;
     try {
       exit();
-      caller.serveNeighbours();
+      threadOwner.serveNeighbours();
       if (isContended()) {
         LockSupport.parkNanos(BUSY_PAUSE_NANOS);
       }

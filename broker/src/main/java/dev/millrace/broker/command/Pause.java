@@ -4,6 +4,7 @@ import dev.millrace.broker.time.TimerQueue;
 import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What {@code CLIENT PAUSE} holds back. A held command counts as blocked, and runs when the pause
@@ -17,9 +18,10 @@ public final class Pause {
         @Override
         void ring(long dueNanos) {
           end();
-          releaseIfOver();
+          releaseIfOver(null);
         }
       };
+  private @Nullable Client releaser;
   private boolean active;
   private boolean holdsReads;
   private long endNanos;
@@ -71,13 +73,25 @@ public final class Pause {
     }
   }
 
-  void releaseIfOver() {
-    // A released command may begin the next pause, or end a client that is still held.
-    while (!active && !held.isEmpty()) {
-      Call call = held.iterator().next().call;
-      call.session().stopWaiting();
-      engine.dispatcher().execute(call.session(), call.args());
+  /** Runs the held commands on this thread, which is that of {@code client} or else the timer's. */
+  void releaseIfOver(@Nullable Client client) {
+    Client outerReleaser = releaser;
+    releaser = outerReleaser == null ? client : outerReleaser;
+    try {
+      // A released command may begin the next pause, or end a client that is still held.
+      while (!active && !held.isEmpty()) {
+        Call call = held.iterator().next().call;
+        call.session().stopWaiting();
+        engine.dispatcher().execute(call.session(), call.args());
+      }
+    } finally {
+      releaser = outerReleaser;
     }
+  }
+
+  /** The client whose thread is running the caller's command. */
+  Client threadOwner(Client caller) {
+    return releaser == null ? caller : releaser;
   }
 
   private static boolean mayWrite(Call call) {

@@ -134,7 +134,7 @@ final class Connection implements Client {
 
   @Override
   public void serveNeighbours() {
-    // A script that a pause held back runs on whichever thread ended the pause.
+    // A script that a pause held back may be running on the timer thread.
     if (channel.eventLoop().inEventLoop()) {
       loop.serveOthers();
     }

@@ -28,7 +28,7 @@ final class CommandReference {
 
       Millrace supports %d of Redis 8.8's %d commands and subcommands, in RESP2 and RESP3. Any other
       gets an error. A supported command replies as Redis does, apart from the differences given here
-      and in [Scripting](scripting.md). `HELP` subcommands are not listed.
+      and in [Scripting](scripting.md) and [Streams](streams.md). `HELP` subcommands are not listed.
 
       In the syntax, brackets mark an optional part, a bar separates alternatives, and dots repeat.
       """;
