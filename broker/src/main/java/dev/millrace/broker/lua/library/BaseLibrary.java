@@ -109,11 +109,13 @@ final class BaseLibrary {
 
   private static Object pcall(LuaState state, @Nullable Object[] arguments) {
     Object outcome = state.protectedCall(Results.at(arguments, 0), Results.from(arguments, 1));
-    // Redis raises a command's error as a table, and its pcall hands back only the text.
-    if (outcome instanceof LuaError error
-        && error.value() instanceof LuaTable table
-        && Values.toLuaString(table.get(ERR)) != null) {
-      return Results.of(false, table.get(ERR));
+    // Redis raises a command's error as a table, and its pcall hands back only the text. For any
+    // other table it returns the field too, as a third result.
+    if (outcome instanceof LuaError error && error.value() instanceof LuaTable table) {
+      Object text = Indexing.getField(table, ERR, state, null);
+      return Values.toLuaString(text) != null
+          ? Results.of(false, text)
+          : new @Nullable Object[] {false, table, text};
     }
     return withStatus(state, outcome);
   }
