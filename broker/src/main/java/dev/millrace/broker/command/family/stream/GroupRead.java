@@ -33,6 +33,7 @@ final class GroupRead {
 
   private StreamId newAfter = StreamId.MIN;
   private int newCount;
+  private boolean claiming;
   private long millisUntilClaim = Long.MAX_VALUE;
 
   GroupRead(Call call, ReadOptions options, int streamIndex) {
@@ -54,10 +55,13 @@ final class GroupRead {
   boolean run() {
     StreamConsumer consumer = Streams.askingConsumer(call, key, editor, options.consumer);
     if (historyAfter != null) {
+      // As in Redis, CLAIM lapses from the first stream whose history is asked for.
+      options.stopClaiming();
       repeatHistory(consumer, historyAfter);
       return true;
     }
-    if (options.claims()) {
+    claiming = options.claims();
+    if (claiming) {
       claimIdle(consumer);
     }
     newAfter = editor.group().lastDeliveredId();
@@ -77,7 +81,7 @@ final class GroupRead {
     if (historyAfter != null) {
       reply.array(repeats.size());
       repeats.forEach(pending -> Streams.writeEntry(reply, entries, pending.id()));
-    } else if (options.claims()) {
+    } else if (claiming) {
       writeWithDeliveries(reply);
     } else {
       entries.writeTo(reply, newAfter.next(), newCount, false);

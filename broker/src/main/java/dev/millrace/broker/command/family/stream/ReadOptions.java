@@ -57,6 +57,10 @@ final class ReadOptions {
     return claimIdleMillis != NOT_GIVEN;
   }
 
+  void stopClaiming() {
+    claimIdleMillis = NOT_GIVEN;
+  }
+
   /** Reads one option, and says how many arguments it took. */
   private int readOption(int position) {
     if (call.is(position, "BLOCK", 1)) {
