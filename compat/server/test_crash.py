@@ -10,6 +10,7 @@ import contextlib
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import pytest
 import redis
@@ -31,13 +32,14 @@ class Workload:
 
     def write(self, client):
         steps = range(self.acknowledged, self.acknowledged + self.burst)
-        pipeline = client.pipeline(transaction=False)
-        for step in steps:
-            for command in self.commands(step):
-                pipeline.execute_command(*command)
+        commands = [self.commands(step) for step in steps]
+        connection = client.connection
         self.sent = steps.stop
-        pipeline.execute()
-        self.acknowledged = steps.stop
+        connection.send_packed_command(connection.pack_commands(chain.from_iterable(commands)))
+        for of_one_step in commands:
+            for _ in of_one_step:
+                connection.read_response()
+            self.acknowledged += 1
 
     def check(self, client):
         steps = self.recovered(client)
@@ -210,7 +212,10 @@ def write_and_kill(server, workloads, steps):
         )
 
     with ThreadPoolExecutor(len(actions)) as pool:
-        writers = [pool.submit(repeat_until_killed, each, server.client()) for each in actions]
+        clients = [server.client(single_connection_client=True) for _ in actions]
+        writers = [
+            pool.submit(repeat_until_killed, *pair) for pair in zip(actions, clients, strict=True)
+        ]
         try:
             wait_until(lambda: far_enough() or any(writer.done() for writer in writers))
             stopped_early = [writer for writer in writers if writer.done()]
