@@ -10,8 +10,13 @@ public final class EffectReader {
   private int position;
 
   public EffectReader(byte[] record, int length) {
+    this(record, 0, length);
+  }
+
+  public EffectReader(byte[] record, int start, int end) {
     this.record = record;
-    this.end = length;
+    this.position = start;
+    this.end = end;
   }
 
   public boolean hasMore() {
@@ -48,7 +53,7 @@ public final class EffectReader {
     position = Objects.checkFromIndexSize(position, count, end) + count;
   }
 
-  /** How many bytes have been read. */
+  /** Where the next field starts. */
   public int position() {
     return position;
   }

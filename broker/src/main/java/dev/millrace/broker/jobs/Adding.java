@@ -15,10 +15,9 @@ public final class Adding {
 
   /** Whether this id has the form that is kept for generated ones. */
   public static boolean isReservedId(byte[] id) {
-    if (id.length < 2 || id[0] != GENERATED) {
-      return false;
-    }
-    return IntStream.range(1, id.length).allMatch(i -> id[i] >= '0' && id[i] <= '9');
+    return id.length > 1
+        && id[0] == GENERATED
+        && IntStream.range(1, id.length).allMatch(i -> id[i] >= '0' && id[i] <= '9');
   }
 
   /** Returns the id of the new job, or of the one that makes it needless. */
@@ -53,7 +52,7 @@ public final class Adding {
   }
 
   static boolean isKnown(JobQueue queue, byte[] id) {
-    return queue.store.byId.get(id) != null;
+    return queue.store.byId.get(id) != null || queue.store.tombstones.find(id) != null;
   }
 
   /** Frees the key of a job that has finished or gone. A throttle runs out by time alone. */

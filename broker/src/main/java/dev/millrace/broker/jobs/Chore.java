@@ -65,7 +65,7 @@ enum Chore {
       case FORGET_TOMBSTONE ->
           store.tombstones.size() > queue.get(QueueSetting.RESEND_IDS)
               ? AT_ONCE
-              : tidyAt(firstOrder(store.tombstones), queue.get(QueueSetting.RESEND_WINDOW));
+              : tidyAt(store.tombstones.oldestAtMillis(), queue.get(QueueSetting.RESEND_WINDOW));
       case FORGET_CLAIM -> tidyAt(queue.claims.dueAtMillis(), 0);
       case FORGET_RECEIPT -> tidyAt(queue.receipts.dueAtMillis(), 0);
     };

@@ -36,7 +36,7 @@ public final class JobQueue extends Value {
     settings = Arrays.stream(QueueSetting.values()).mapToLong(setting -> setting.initial).toArray();
     registers = new long[Register.values().length];
     store = new JobStore(seed, settings);
-    events = new EventLog();
+    events = new EventLog(new RecordLog());
     claims = new Agenda<>(QueueEffect.CLAIM, seed);
     receipts = new Agenda<>(QueueEffect.RECEIPT, seed);
     schedules = new Agenda<>(QueueEffect.SCHEDULE, seed);
@@ -46,7 +46,7 @@ public final class JobQueue extends Value {
     settings = original.settings.clone();
     registers = original.registers.clone();
     store = new JobStore(original.store, settings);
-    events = new EventLog(original.events);
+    events = new EventLog(new RecordLog(original.events.records));
     claims = new Agenda<>(original.claims);
     receipts = new Agenda<>(original.receipts);
     schedules = new Agenda<>(original.schedules);
@@ -182,7 +182,7 @@ public final class JobQueue extends Value {
 
   void forgetOldestTombstone() {
     record(QueueEffect.FORGET);
-    store.forgetOldestTombstone();
+    store.tombstones.forgetOldest();
   }
 
   /** Gives the job with this one's id its options and payload, and returns that job. */
@@ -239,7 +239,7 @@ public final class JobQueue extends Value {
   public long heapBytes() {
     return FIXED_BYTES
         + store.heapBytes()
-        + events.heapBytes()
+        + events.records.heapBytes()
         + claims.heapBytes()
         + receipts.heapBytes()
         + schedules.heapBytes();
@@ -281,12 +281,12 @@ public final class JobQueue extends Value {
       }
       case QueueEffect.DELETE -> delete(require(in.getBytes()));
       case QueueEffect.BURY -> bury(require(in.getBytes()), in.getLong());
-      case QueueEffect.TOMBSTONE -> store.addTombstone(Tombstone.read(in), in.getLong());
+      case QueueEffect.TOMBSTONE -> store.tombstones.add(Tombstone.read(in));
       case QueueEffect.REPACK -> repack(Job.of(in.getBytes()));
       case QueueEffect.LOG -> appendLogLine(in.getBytes(), in.getBytes());
       case QueueEffect.CHILD -> putChild(in.getBytes(), in.getInt(), Child.read(in));
       case QueueEffect.SETTING -> set(Fields.getEnum(in, QueueSetting.values()), in.getLong());
-      case QueueEffect.EVENTS_AFTER -> events.startAfter(in.getLong());
+      case QueueEffect.EVENTS_AFTER -> events.records.startAfter(in.getLong());
       case QueueEffect.CLAIM -> put(claims, Note.read(in));
       case QueueEffect.RECEIPT -> put(receipts, Note.read(in));
       case QueueEffect.SCHEDULE -> put(schedules, Schedule.read(in));
@@ -303,22 +303,11 @@ public final class JobQueue extends Value {
     store.forEach(stored -> describeJob(stored, out));
     store.groups.byKey.forEach(
         group -> group.writeState(out.begin(QueueEffect.GROUP).putBytes(group.key())));
-    store.tombstones.visit(
-        0,
-        store.tombstones.size(),
-        (atMillis, tombstone) -> {
-          EffectWriter fields = out.begin(QueueEffect.TOMBSTONE);
-          tombstone.write(fields);
-          fields.putLong(atMillis);
-          return true;
-        });
+    store.tombstones.forEach(tombstone -> tombstone.write(out.begin(QueueEffect.TOMBSTONE)));
     out.begin(QueueEffect.EVENTS_AFTER).putLong(events.trimmedId());
-    events.visitAfter(
-        0,
-        (id, event) -> {
-          event.write(out.begin(QueueEffect.EVENT));
-          return true;
-        });
+    for (long id = events.trimmedId() + 1; id <= events.lastId(); id++) {
+      events.get(id).write(out.begin(QueueEffect.EVENT));
+    }
     claims.describe(out);
     receipts.describe(out);
     schedules.describe(out);

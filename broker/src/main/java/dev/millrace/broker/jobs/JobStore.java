@@ -1,5 +1,7 @@
 package dev.millrace.broker.jobs;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.Keyed;
 import dev.millrace.broker.types.RankedTree;
@@ -22,11 +24,10 @@ final class JobStore {
   private static final long MAX_PLACE = (1L << (PLACE_BITS - 1)) - 1;
   private static final int INDEX_SLOT_BYTES = 14;
 
-  /** Packed jobs, {@link Job}s and {@link Tombstone}s. */
+  /** Packed jobs and {@link Job}s. */
   final ByteTable<Object> byId;
 
-  /** In the order of their making, which their time never contradicts. */
-  final RankedTree<Tombstone> tombstones;
+  final Tombstones tombstones;
 
   /** The other queues that hold parents of these jobs. */
   final ByteTable<ParentQueue> parentQueues;
@@ -52,7 +53,7 @@ final class JobStore {
 
   JobStore(long seed, long[] settings) {
     byId = new ByteTable<>(seed);
-    tombstones = new RankedTree<>(Comparator.comparingLong(tombstone -> tombstone.finishEventId));
+    tombstones = new Tombstones(seed);
     parentQueues = new ByteTable<>(seed + 1);
     groups = new JobGroups(seed + 2, settings);
     grouped = new RankedTree<>(BY_PLACE);
@@ -65,7 +66,7 @@ final class JobStore {
   JobStore(JobStore original, long[] settings) {
     original.owner = new Object();
     byId = original.byId.fork();
-    tombstones = original.tombstones.fork();
+    tombstones = new Tombstones(original.tombstones);
     parentQueues = original.parentQueues.fork();
     groups = new JobGroups(original.groups, settings);
     grouped = original.grouped.fork();
@@ -99,12 +100,15 @@ final class JobStore {
   /** The job at this position in the listing of a state. */
   Job at(JobState state, int rank) {
     RankedTree<Object> index = index(state);
+    if (rank == 0 && !index.isEmpty()) {
+      return Job.of(requireNonNull(index.first()));
+    }
     return Job.of(rank < index.size() ? index.get(rank) : grouped.get(rank - index.size()));
   }
 
   @Nullable Job find(byte[] id) {
     Object stored = byId.get(id);
-    return stored == null || stored instanceof Tombstone ? null : Job.of(stored);
+    return stored == null ? null : Job.of(stored);
   }
 
   /** Visits the jobs state by state, each state in its order. */
@@ -119,7 +123,11 @@ final class JobStore {
   }
 
   long heapBytes() {
-    return jobBytes + byId.heapBytes() + (long) byId.size() * INDEX_SLOT_BYTES + groups.heapBytes();
+    return jobBytes
+        + byId.heapBytes()
+        + (long) byId.size() * INDEX_SLOT_BYTES
+        + groups.heapBytes()
+        + tombstones.heapBytes();
   }
 
   void insert(Job job) {
@@ -159,32 +167,16 @@ final class JobStore {
   }
 
   void delete(Job job) {
-    leave(job);
+    unlink(job);
+    groups.settle();
+    countParent(job, -1);
     byId.remove(job.key());
   }
 
   /** Replaces a job with its tombstone. */
   void bury(Job job, long nowMillis) {
-    leave(job);
-    addTombstone(new Tombstone(job), nowMillis);
-  }
-
-  void addTombstone(Tombstone tombstone, long atMillis) {
-    byId.put(tombstone.key(), tombstone);
-    tombstones.add(atMillis, tombstone);
-    jobBytes += tombstone.heapBytes();
-  }
-
-  void forgetOldestTombstone() {
-    Tombstone oldest = tombstones.removeAt(0);
-    byId.remove(oldest.key());
-    jobBytes -= oldest.heapBytes();
-  }
-
-  private void leave(Job job) {
-    unlink(job);
-    groups.settle();
-    countParent(job, -1);
+    delete(job);
+    tombstones.add(Tombstone.of(job, nowMillis));
   }
 
   private void unlink(Job job) {

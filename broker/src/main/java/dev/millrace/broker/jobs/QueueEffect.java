@@ -8,7 +8,7 @@ final class QueueEffect {
   /** Id, state. */
   static final int STATE = 1;
 
-  /** Time, type, job id, detail. */
+  /** Type, time, job id, detail. */
   static final int EVENT = 2;
 
   /** Finished state, time. Replaces the oldest job of that state with a tombstone. */
@@ -29,7 +29,7 @@ final class QueueEffect {
   /** Id, time. Replaces the job with a tombstone. */
   static final int BURY = 8;
 
-  /** Tombstone, time. */
+  /** A tombstone. */
   static final int TOMBSTONE = 9;
 
   /** A packed job, whose options and payload replace those of the job with its id. */

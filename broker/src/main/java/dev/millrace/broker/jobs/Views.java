@@ -58,20 +58,20 @@ public final class Views {
 
   /** Writes {@code [state, value]} and returns true, unless the job has yet to finish. */
   public static boolean writeOutcome(ReplySink reply, JobQueue queue, byte[] id) {
-    Object stored = queue.store.byId.get(id);
+    Job job = queue.find(id);
+    if (job != null && !job.state.isFinished()) {
+      return false;
+    }
+    Tombstone tombstone = job == null ? queue.store.tombstones.find(id) : null;
     String state = "unknown";
     byte[] value = null;
-    if (stored instanceof Tombstone tombstone) {
-      if (tombstone.state.isFinished()) {
-        EventLog.Entry event = queue.events.find(tombstone.finishEventId);
-        state = tombstone.state.label();
-        value = event == null ? null : event.detail();
-      }
-    } else if (stored instanceof Job job && job.state.isFinished()) {
+    if (job != null) {
       state = job.state.label();
       value = job.outcome();
-    } else if (stored != null) {
-      return false;
+    } else if (tombstone != null && tombstone.state().isFinished()) {
+      long eventId = tombstone.finishEventId();
+      state = tombstone.state().label();
+      value = eventId > queue.events.trimmedId() ? queue.events.get(eventId).detail() : null;
     }
     reply.array(2);
     reply.bulk(state);

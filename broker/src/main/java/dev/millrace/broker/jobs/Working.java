@@ -33,17 +33,15 @@ public final class Working {
    */
   public static Verdict verdictOnLost(
       JobQueue queue, byte[] id, long token, @Nullable Ending intended) {
-    Object stored = token == Job.UNSET ? null : queue.store.byId.get(id);
-    Ending ending = Ending.STALLED;
-    if (stored instanceof Job job && job.endedToken == token) {
-      ending = job.ending;
-    } else if (stored instanceof Tombstone tombstone && tombstone.endedToken == token) {
-      ending = tombstone.ending;
+    Job job = queue.find(id);
+    Tombstone trace = job == null ? queue.store.tombstones.find(id) : Tombstone.of(job, Job.UNSET);
+    if (trace == null || token == Job.UNSET || trace.endedToken() != token) {
+      return Verdict.STALE;
     }
-    return switch (ending) {
+    return switch (trace.ending()) {
       case CANCELLED -> Verdict.CANCELLED;
       case TIMED_OUT -> Verdict.TIMEOUT;
-      default -> ending == intended ? Verdict.OK : Verdict.STALE;
+      default -> trace.ending() == intended ? Verdict.OK : Verdict.STALE;
     };
   }
 

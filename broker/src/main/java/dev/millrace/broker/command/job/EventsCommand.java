@@ -99,15 +99,11 @@ final class EventsCommand {
     Batch(EventLog log, long after, int count, Set<EventType> types) {
       missed = Math.max(0, log.trimmedId() - after);
       cursor = after + missed;
-      log.visitAfter(
-          after,
-          (id, event) -> {
-            cursor = id;
-            if (types.contains(event.type())) {
-              events.add(new Numbered(id, event));
-            }
-            return events.size() < count;
-          });
+      while (cursor < log.lastId() && events.size() < count) {
+        if (types.contains(log.typeOf(++cursor))) {
+          events.add(new Numbered(cursor, log.get(cursor)));
+        }
+      }
     }
 
     void writeTo(ReplySink reply) {

@@ -194,6 +194,24 @@ class DeliveryTest {
   }
 
   @Test
+  void exactlyTheLatestTrimmedIdsAreRemembered() {
+    jobs.expect("QUEUE.CONFIG q keep-failed 0 resend-ids 300");
+    for (int i = 0; i < 1000; i++) {
+      jobs.expect("JOB.ADD q x ID j%1$d\nJOB.CANCEL q j%1$d => 1".formatted(i));
+      if (i == 800) {
+        jobs.broker.beginSnapshot();
+      }
+    }
+    for (int kept : new int[] {300, 10}) {
+      jobs.expect("QUEUE.CONFIG q resend-ids " + kept + "\n+0");
+      for (int i = 0; i < 1000; i++) {
+        assertThat(jobs.run("JOB.AWAIT q j" + i))
+            .contains(i < 1000 - kept ? "unknown" : "cancelled");
+      }
+    }
+  }
+
+  @Test
   void resentTakeGetsItsJobsAgain() {
     jobs.expect("JOB.MADD q JOB x ID a JOB x ID b JOB x ID c");
     assertThat(jobs.take("q COUNT 2 HOLDER w SERIAL 7")).isEqualTo("a b");

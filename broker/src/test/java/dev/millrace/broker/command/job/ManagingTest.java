@@ -188,7 +188,7 @@ class ManagingTest {
         QUEUE.EVENTS q 0 COUNT 1 => [2, 1, [[2, 1893456000000, "added", "@2", "b"]]]
         QUEUE.EVENTS q 99 ONLY failed BLOCK 0 => [3, 1, []]
         QUEUE.EVENTS q $ => [3, 0, []]
-        QUEUE.CONFIG q keep-event-bytes 3
+        QUEUE.CONFIG q keep-event-bytes 20
         QUEUE.EVENTS q 1 => [3, 1, [[3...
         QUEUE.EVENTS q 0 ONLY added,born => -ERR unknown event type 'born'
         """);

@@ -1,0 +1,127 @@
+package dev.millrace.broker.jobs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.effect.EffectReader;
+import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.types.RankedTree;
+import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Small records, numbered from 1, that are added at one end and dropped at the other. They lie in
+ * chunks of bytes, so a busy queue's history gives the collector next to nothing to trace. A chunk
+ * is only ever appended to, and a fork closes the last one.
+ */
+final class RecordLog {
+  private static final int CHUNK_RECORDS = 128;
+  private static final int CHUNK_BYTES = 16 * 1024;
+
+  private static final class Chunk {
+    long firstId;
+    final EffectWriter bytes = new EffectWriter();
+
+    /** Where each record starts, and then where the last one ends. */
+    final int[] offsets = new int[CHUNK_RECORDS + 1];
+
+    int count;
+  }
+
+  private final RankedTree<Chunk> chunks;
+  private @Nullable Chunk open;
+
+  /** A dropped chunk that no fork can see, to be filled again. */
+  private @Nullable Chunk spare;
+
+  private long lastSharedId;
+  private long lastId;
+  private long droppedId;
+  private long bytes;
+
+  RecordLog() {
+    chunks = new RankedTree<>(Comparator.comparingLong(chunk -> chunk.firstId));
+  }
+
+  /** Forks the original. */
+  RecordLog(RecordLog original) {
+    original.open = null;
+    original.lastSharedId = original.lastId;
+    lastSharedId = original.lastId;
+    chunks = original.chunks.fork();
+    lastId = original.lastId;
+    droppedId = original.droppedId;
+    bytes = original.bytes;
+  }
+
+  long lastId() {
+    return lastId;
+  }
+
+  /** The id of the last record that is no longer kept, or 0. */
+  long droppedId() {
+    return droppedId;
+  }
+
+  int size() {
+    return (int) (lastId - droppedId);
+  }
+
+  /** The length of the kept records. */
+  long bytes() {
+    return bytes;
+  }
+
+  /** Buffers grow by doubling, so they are half as large again as their contents. */
+  long heapBytes() {
+    return bytes + bytes / 2 + (long) chunks.size() * CHUNK_RECORDS * Integer.BYTES;
+  }
+
+  /** Makes an empty log go on after this id. */
+  void startAfter(long id) {
+    lastId = id;
+    droppedId = id;
+  }
+
+  /** Where the next record's fields go. Call {@link #commit} after them. */
+  EffectWriter begin() {
+    if (open == null || open.count == CHUNK_RECORDS || open.bytes.length() >= CHUNK_BYTES) {
+      open = spare == null ? new Chunk() : spare;
+      spare = null;
+      open.firstId = lastId + 1;
+      open.count = 0;
+      open.bytes.truncate(0);
+      chunks.add(open.firstId, open);
+    }
+    return open.bytes;
+  }
+
+  void commit() {
+    Chunk chunk = requireNonNull(open);
+    bytes += chunk.bytes.length() - chunk.offsets[chunk.count];
+    chunk.offsets[++chunk.count] = chunk.bytes.length();
+    lastId++;
+  }
+
+  /** The fields of a kept record. */
+  EffectReader read(long id) {
+    Chunk chunk =
+        id == droppedId + 1
+            ? requireNonNull(chunks.first())
+            : chunks.get(chunks.countBelow(id + 1) - 1);
+    int index = (int) (id - chunk.firstId);
+    return new EffectReader(chunk.bytes.buffer(), chunk.offsets[index], chunk.offsets[index + 1]);
+  }
+
+  void dropFirst() {
+    Chunk chunk = requireNonNull(chunks.first());
+    int index = (int) (++droppedId - chunk.firstId);
+    bytes -= chunk.offsets[index + 1] - chunk.offsets[index];
+    if (index + 1 == chunk.count) {
+      chunks.removeAt(0);
+      open = chunks.isEmpty() ? null : open;
+      if (chunk.firstId > lastSharedId && chunk.bytes.buffer().length <= CHUNK_BYTES * 2) {
+        spare = chunk;
+      }
+    }
+  }
+}

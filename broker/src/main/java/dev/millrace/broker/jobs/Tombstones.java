@@ -1,0 +1,116 @@
+package dev.millrace.broker.jobs;
+
+import dev.millrace.broker.bytes.ByteHash;
+import dev.millrace.broker.time.TimerQueue;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tombstones, oldest first, and found by job id.
+ *
+ * <p>Every job leaves one, so they are made cheap. Each hash bucket names its newest tombstone, and
+ * each tombstone the one before it in its bucket. A chain ends where it reaches forgotten ones, so
+ * forgetting touches no index. A link is a log id cut to 32 bits; one that has wrapped around only
+ * leads to an id that is compared in vain.
+ */
+final class Tombstones {
+  private static final int MIN_CAPACITY = 8;
+  private static final int BUCKETS_PER_SLOT = 2;
+
+  private final long seed;
+  private final RecordLog log;
+  private int[] buckets = new int[MIN_CAPACITY * BUCKETS_PER_SLOT];
+
+  /** A ring, indexed by log id, of each tombstone's hash above its link. */
+  private long[] chain = new long[MIN_CAPACITY];
+
+  Tombstones(long seed) {
+    this.seed = seed;
+    log = new RecordLog();
+  }
+
+  /** Forks the original. The index is copied, which {@code resend-ids} keeps short. */
+  Tombstones(Tombstones original) {
+    seed = original.seed;
+    log = new RecordLog(original.log);
+    buckets = original.buckets.clone();
+    chain = original.chain.clone();
+  }
+
+  int size() {
+    return log.size();
+  }
+
+  long oldestAtMillis() {
+    return size() == 0 ? TimerQueue.NEVER : log.read(log.droppedId() + 1).getLong();
+  }
+
+  long heapBytes() {
+    return log.heapBytes()
+        + (long) buckets.length * Integer.BYTES
+        + (long) chain.length * Long.BYTES;
+  }
+
+  @Nullable Tombstone find(byte[] jobId) {
+    int hash = hash(jobId);
+    long newerAge = -1;
+    for (int link = buckets[hash & (buckets.length - 1)]; ; ) {
+      long age = Integer.toUnsignedLong((int) log.lastId() - link);
+      if (age >= size() || age <= newerAge) {
+        return null;
+      }
+      long entry = chain[link & (chain.length - 1)];
+      if ((int) (entry >>> Integer.SIZE) == hash) {
+        Tombstone tombstone = Tombstone.read(log.read(log.lastId() - age));
+        if (Arrays.equals(tombstone.id(), jobId)) {
+          return tombstone;
+        }
+      }
+      newerAge = age;
+      link = (int) entry;
+    }
+  }
+
+  void add(Tombstone tombstone) {
+    if (size() == chain.length) {
+      resize(chain.length * 2);
+    }
+    tombstone.write(log.begin());
+    log.commit();
+    link((int) log.lastId(), hash(tombstone.id()));
+  }
+
+  void forgetOldest() {
+    log.dropFirst();
+    if (size() < chain.length / 8 && chain.length > MIN_CAPACITY) {
+      resize(chain.length / 2);
+    }
+  }
+
+  void forEach(Consumer<Tombstone> visitor) {
+    for (long id = log.droppedId() + 1; id <= log.lastId(); id++) {
+      visitor.accept(Tombstone.read(log.read(id)));
+    }
+  }
+
+  private void link(int id, int hash) {
+    int bucket = hash & (buckets.length - 1);
+    chain[id & (chain.length - 1)] =
+        (long) hash << Integer.SIZE | Integer.toUnsignedLong(buckets[bucket]);
+    buckets[bucket] = id;
+  }
+
+  private void resize(int capacity) {
+    long[] old = chain;
+    buckets = new int[capacity * BUCKETS_PER_SLOT];
+    chain = new long[capacity];
+    for (long id = log.droppedId() + 1; id <= log.lastId(); id++) {
+      link((int) id, (int) (old[(int) id & (old.length - 1)] >>> Integer.SIZE));
+    }
+  }
+
+  private int hash(byte[] jobId) {
+    return ByteHash.of(seed, jobId, 0, jobId.length);
+  }
+}
