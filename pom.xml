@@ -47,6 +47,11 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-client</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>io.netty</groupId>
         <artifactId>netty-bom</artifactId>
         <version>${netty.version}</version>

@@ -15,6 +15,10 @@
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
+      <artifactId>millrace-client</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.millrace</groupId>
       <artifactId>millrace-resp-server</artifactId>
     </dependency>
     <dependency>

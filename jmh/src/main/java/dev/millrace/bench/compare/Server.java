@@ -50,6 +50,10 @@ final class Server implements AutoCloseable {
     awaitStart();
   }
 
+  String url() {
+    return "redis://127.0.0.1:" + port;
+  }
+
   Connection connect() throws IOException {
     return new Connection(port);
   }
