@@ -18,11 +18,11 @@ public final class FlowProducer {
    * Adds the whole tree or none of it. Returns the ids: the root's, then its children's, and so on
    * level by level. If the root's id is known already, it adds nothing.
    */
-  public List<String> add(Flow root) {
-    List<Flow> nodes = new ArrayList<>(List.of(root));
+  public List<String> add(JobFlow root) {
+    List<JobFlow> nodes = new ArrayList<>(List.of(root));
     List<Integer> parentPositions = new ArrayList<>(List.of(0));
     for (int position = 1; position <= nodes.size(); position++) {
-      List<Flow> children = nodes.get(position - 1).children;
+      List<JobFlow> children = nodes.get(position - 1).children;
       nodes.addAll(children);
       parentPositions.addAll(Collections.nCopies(children.size(), position));
     }
@@ -30,7 +30,7 @@ public final class FlowProducer {
     Request request = new Request("FLOW.ADD").add(queues.size());
     queues.forEach(request::add);
     for (int i = 0; i < nodes.size(); i++) {
-      Flow node = nodes.get(i);
+      JobFlow node = nodes.get(i);
       request.add("JOB").add(node.queue).add(parentPositions.get(i)).add(node.payload);
       // Always with an id, so that the reply names every job even when the root is known.
       (node.options.hasId() ? node.options : node.options.id(client.ids.next())).writeTo(request);

@@ -278,11 +278,11 @@ class WorkerTest extends OnEachTransport {
         rig.client
             .flows()
             .add(
-                Flow.of(queue, "sum")
+                JobFlow.of(queue, "sum")
                     .after(
-                        Flow.of(squares, 3),
-                        Flow.of(squares, 4).after(Flow.of(squares, 9)),
-                        Flow.of(squares, -1).onFailure(Flow.OnFailure.IGNORE)));
+                        JobFlow.of(squares, 3),
+                        JobFlow.of(squares, 4).after(JobFlow.of(squares, 9)),
+                        JobFlow.of(squares, -1).onFailure(JobFlow.OnFailure.IGNORE)));
     queue
         .worker(
             job ->

@@ -3,7 +3,7 @@ package dev.millrace.client;
 import java.util.List;
 
 /** A job and the jobs, in any queues, that must end before it runs. It is immutable. */
-public final class Flow {
+public final class JobFlow {
   /** What becomes of the parent when a child fails for good. */
   public enum OnFailure {
     /** It fails too. This is the default. */
@@ -20,10 +20,14 @@ public final class Flow {
   final byte[] payload;
   final JobOptions options;
   final OnFailure onFailure;
-  final List<Flow> children;
+  final List<JobFlow> children;
 
-  private Flow(
-      String queue, byte[] payload, JobOptions options, OnFailure onFailure, List<Flow> children) {
+  private JobFlow(
+      String queue,
+      byte[] payload,
+      JobOptions options,
+      OnFailure onFailure,
+      List<JobFlow> children) {
     this.queue = queue;
     this.payload = payload;
     this.options = options;
@@ -31,27 +35,28 @@ public final class Flow {
     this.children = children;
   }
 
-  public static <T> Flow of(JobQueue<T> queue, T payload) {
+  public static <T> JobFlow of(JobQueue<T> queue, T payload) {
     return of(queue, payload, JobOptions.defaults());
   }
 
   /** The options may not deduplicate, throttle or debounce. */
-  public static <T> Flow of(JobQueue<T> queue, T payload, JobOptions options) {
-    return new Flow(queue.name(), queue.codec.write(payload), options, OnFailure.FAIL, List.of());
+  public static <T> JobFlow of(JobQueue<T> queue, T payload, JobOptions options) {
+    return new JobFlow(
+        queue.name(), queue.codec.write(payload), options, OnFailure.FAIL, List.of());
   }
 
   /** The same job, with these as its children. */
-  public Flow after(Flow... newChildren) {
+  public JobFlow after(JobFlow... newChildren) {
     return after(List.of(newChildren));
   }
 
   /** The same job, with these as its children. */
-  public Flow after(List<Flow> newChildren) {
-    return new Flow(queue, payload, options, onFailure, List.copyOf(newChildren));
+  public JobFlow after(List<JobFlow> newChildren) {
+    return new JobFlow(queue, payload, options, onFailure, List.copyOf(newChildren));
   }
 
   /** The same job, with what its own failure does to its parent. */
-  public Flow onFailure(OnFailure policy) {
-    return new Flow(queue, payload, options, policy, children);
+  public JobFlow onFailure(OnFailure policy) {
+    return new JobFlow(queue, payload, options, policy, children);
   }
 }
