@@ -317,7 +317,9 @@ public final class Engine implements AutoCloseable {
     if (busyError != null || closed) {
       return false;
     }
-    for (int fired = 0; fired < TIMERS_PER_BATCH; fired++) {
+    // One timer may remove many fields of a hash, and each counts as a timer would.
+    long batchEnd = keyspace.stats().expiredFields() + TIMERS_PER_BATCH;
+    for (int fired = 0; keyspace.stats().expiredFields() + fired < batchEnd; fired++) {
       try {
         if (!(firesKeyTimers() && keyspace.fireNextTimer()) && !waits.fireNextTimeout()) {
           return false;
