@@ -205,6 +205,11 @@ public final class Engine implements AutoCloseable {
     }
   }
 
+  /** Ends the script that is yielding, as {@link #close} would. Only closing may follow. */
+  public void abandonScript() {
+    closed = true;
+  }
+
   /** Stops the timers and closes the journal. Call it without holding the engine. */
   @Override
   public void close() {

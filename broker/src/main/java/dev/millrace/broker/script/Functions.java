@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** The loaded libraries. Their sources are stored, and run again after every restore. */
 final class Functions {
@@ -76,16 +77,16 @@ final class Functions {
   /** Says whether there was such a library. */
   boolean delete(String name) {
     FunctionLibrary library = libraries.remove(name);
-    if (library == null) {
-      return false;
+    if (library != null) {
+      library.functions().forEach(member -> byLowerCaseName.remove(fold(member.script().name())));
     }
-    library.functions().forEach(member -> byLowerCaseName.remove(fold(member.script().name())));
+    boolean present = stored().section(SECTION).containsKey(name);
     stored().remove(SECTION, name);
-    return true;
+    return present;
   }
 
   void flush() {
-    List.copyOf(libraries.keySet()).forEach(this::delete);
+    List.copyOf(stored().section(SECTION).keySet()).forEach(this::delete);
     world = null;
   }
 
@@ -93,9 +94,17 @@ final class Functions {
     libraries.clear();
     byLowerCaseName.clear();
     world = null;
-    stored()
-        .section(SECTION)
-        .forEach((name, source) -> link(world().loader().load(name, source, false)));
+    stored().section(SECTION).forEach(this::restore);
+  }
+
+  /** A library may no longer load, on a smaller heap. That must not keep the data from starting. */
+  private void restore(String name, byte[] source) {
+    try {
+      link(world().loader().load(name, source, false));
+    } catch (ErrorReply error) {
+      LoggerFactory.getLogger(Functions.class)
+          .error("Library {} stays stored, but cannot be called: {}", name, error.line());
+    }
   }
 
   private void link(FunctionLibrary library) {

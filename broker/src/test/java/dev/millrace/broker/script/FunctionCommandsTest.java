@@ -3,6 +3,8 @@ package dev.millrace.broker.script;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Engine;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -70,6 +72,14 @@ class FunctionCommandsTest {
     broker.expect("FUNCTION FLUSH => OK");
     broker.restart(Duration.ZERO);
     broker.expect("FUNCTION LIST => []");
+  }
+
+  @Test
+  void aStoredLibraryThatNoLongerLoadsLeavesTheOthers() {
+    Engine engine = broker.broker().engine();
+    engine.run(() -> engine.keyspace().metadata().put("functions", "old", Bytes.of("return +")));
+    broker.restart(Duration.ZERO);
+    broker.expect("FCALL add 1 k 5 => 5\nFUNCTION DELETE old => OK");
   }
 
   @Test

@@ -4,8 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.ListJournal;
+import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.config.Host;
+import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.time.ManualClock;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -21,6 +25,7 @@ class SlowScriptTest {
   private final Broker broker =
       Broker.builder()
           .journal(journal)
+          .host(new IdleHost())
           .clock(new ManualClock(TestBroker.START))
           .config("busy-reply-threshold", "1")
           .build();
@@ -67,6 +72,31 @@ class SlowScriptTest {
     assertThat(slow.join()).contains("closed");
     assertThat(journal.records()).isEmpty();
     assertThat(heard).isEmpty();
+  }
+
+  @Test
+  void shutdownNosaveEndsAScriptThatHasWrittenAtOnce() {
+    CompletableFuture<String> slow =
+        startUntilBusy("EVAL", "redis.call('set', 'k', 1) while true do end", 0);
+    assertThat(run("SHUTDOWN")).startsWith("-BUSY");
+    CompletableFuture<Reply> shutdown = broker.callAsync("SHUTDOWN", "NOSAVE");
+    assertThat(slow.join()).contains("closed");
+    assertThat(journal.records()).isEmpty();
+    assertThat(shutdown).isNotCompleted();
+  }
+
+  /** Leaves the closing to the test. */
+  private static final class IdleHost implements Host {
+    @Override
+    public Path configFile() {
+      return null;
+    }
+
+    @Override
+    public void rewriteConfigFile(Settings settings) {}
+
+    @Override
+    public void beginShutdown() {}
   }
 
   private CompletableFuture<String> startUntilBusy(String command, Object... arguments) {

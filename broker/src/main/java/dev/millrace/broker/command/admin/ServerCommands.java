@@ -97,6 +97,10 @@ final class ServerCommands {
     if (host == null) {
       throw new ErrorReply("ERR This broker is embedded, so only its application can close it");
     }
+    if (busyError != null) {
+      // The server stops first, and would wait for the thread that the script is on.
+      call.engine().abandonScript();
+    }
     // The answer is that the connection ends.
     call.suspend();
     host.beginShutdown();
