@@ -52,7 +52,7 @@ public final class Adding {
   }
 
   static boolean isKnown(JobQueue queue, byte[] id) {
-    return queue.store.byId.get(id) != null || queue.store.tombstones.find(id) != null;
+    return queue.find(id) != null || queue.store.tombstones.find(id) != null;
   }
 
   /** Frees the key of a job that has finished or gone. A throttle runs out by time alone. */

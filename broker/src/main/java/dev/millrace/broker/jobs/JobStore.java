@@ -24,15 +24,21 @@ final class JobStore {
   private static final long MAX_PLACE = (1L << (PLACE_BITS - 1)) - 1;
   private static final int INDEX_SLOT_BYTES = 14;
 
-  /** Packed jobs and {@link Job}s. */
-  final ByteTable<Object> byId;
-
   final Tombstones tombstones;
 
   /** The other queues that hold parents of these jobs. */
   final ByteTable<ParentQueue> parentQueues;
 
   final JobGroups groups;
+
+  /** Packed jobs and {@link Job}s. */
+  private final ByteTable<Object> byId;
+
+  /**
+   * The jobs that were added with a delay and never touched. Kept apart, a million of them do not
+   * push the table that passing jobs use out of the processor's cache.
+   */
+  private final ByteTable<Object> parkedById;
 
   /** One for each state. That of the waiting jobs leaves out the grouped ones. */
   private final List<RankedTree<Object>> indexes = new ArrayList<>();
@@ -53,6 +59,7 @@ final class JobStore {
 
   JobStore(long seed, long[] settings) {
     byId = new ByteTable<>(seed);
+    parkedById = new ByteTable<>(seed + 3);
     tombstones = new Tombstones(seed);
     parentQueues = new ByteTable<>(seed + 1);
     groups = new JobGroups(seed + 2, settings);
@@ -66,6 +73,7 @@ final class JobStore {
   JobStore(JobStore original, long[] settings) {
     original.owner = new Object();
     byId = original.byId.fork();
+    parkedById = original.parkedById.fork();
     tombstones = new Tombstones(original.tombstones);
     parentQueues = original.parentQueues.fork();
     groups = new JobGroups(original.groups, settings);
@@ -108,6 +116,9 @@ final class JobStore {
 
   @Nullable Job find(byte[] id) {
     Object stored = byId.get(id);
+    if (stored == null && !parkedById.isEmpty()) {
+      stored = parkedById.get(id);
+    }
     return stored == null ? null : Job.of(stored);
   }
 
@@ -125,7 +136,8 @@ final class JobStore {
   long heapBytes() {
     return jobBytes
         + byId.heapBytes()
-        + (long) byId.size() * INDEX_SLOT_BYTES
+        + parkedById.heapBytes()
+        + ((long) byId.size() + parkedById.size()) * INDEX_SLOT_BYTES
         + groups.heapBytes()
         + tombstones.heapBytes();
   }
@@ -134,7 +146,7 @@ final class JobStore {
     if (!job.canStayPacked()) {
       job.owner = owner;
     }
-    byId.put(job.key(), job.stored());
+    (isParked(job) ? parkedById : byId).put(job.key(), job.stored());
     countParent(job, 1);
     file(job);
   }
@@ -144,6 +156,9 @@ final class JobStore {
     unlink(job);
     if (job.owner == owner) {
       return job;
+    }
+    if (isParked(job)) {
+      parkedById.remove(job.key());
     }
     Job own = job.isView() ? job : job.copy();
     own.owner = owner;
@@ -170,7 +185,7 @@ final class JobStore {
     unlink(job);
     groups.settle();
     countParent(job, -1);
-    byId.remove(job.key());
+    (isParked(job) ? parkedById : byId).remove(job.key());
   }
 
   /** Replaces a job with its tombstone. */
@@ -189,6 +204,10 @@ final class JobStore {
     } else if (groupKey != null && job.holdsGroupSlot()) {
       groups.lift(groupKey).running--;
     }
+  }
+
+  private static boolean isParked(Job job) {
+    return job.isView() && job.state == JobState.DELAYED;
   }
 
   private RankedTree<Object> indexOf(Job job) {

@@ -19,11 +19,8 @@ public final class Working {
 
   /** The job, if this token holds it. */
   public static @Nullable Job held(JobQueue queue, byte[] id, long token) {
-    return queue.store.byId.get(id) instanceof Job job
-            && job.state == JobState.ACTIVE
-            && job.token == token
-        ? job
-        : null;
+    Job job = queue.find(id);
+    return job != null && job.state == JobState.ACTIVE && job.token == token ? job : null;
   }
 
   /**
