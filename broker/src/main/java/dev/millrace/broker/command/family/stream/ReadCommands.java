@@ -17,14 +17,13 @@ import dev.millrace.broker.types.stream.StreamValue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Reading from several streams at once, and waiting for entries. */
 final class ReadCommands {
   private static final String STREAMS_SYNTAX = " STREAMS key... id...";
   private static final String WAIT_SYNTAX = "[COUNT count:int] [BLOCK milliseconds:int]";
-  private static final Blocking FOR_ENTRY =
-      new Blocking(StreamValue.TYPE, Blocking.Mode.OBSERVING, ReplySink::nullArray);
 
   private ReadCommands() {}
 
@@ -75,7 +74,25 @@ final class ReadCommands {
         call.args()[options.firstId + i] = after[i].toBytes();
       }
     }
-    call.block(FOR_ENTRY, options.keys, options.timeoutMillis);
+    call.block(untilNewEntry(call, options.keys), options.keys, options.timeoutMillis);
+  }
+
+  /** Other changes, such as a group's, do not run the reader again to announce its missing keys. */
+  private static Blocking untilNewEntry(Call call, List<byte[]> keys) {
+    List<StreamId> seen = keys.stream().map(key -> newestEntry(call, key)).toList();
+    return new Blocking(
+        StreamValue.TYPE,
+        Blocking.Mode.OBSERVING,
+        ReplySink::nullArray,
+        changed ->
+            IntStream.range(0, keys.size())
+                .anyMatch(i -> newestEntry(call, keys.get(i)).compareTo(seen.get(i)) > 0));
+  }
+
+  private static StreamId newestEntry(Call call, byte[] key) {
+    return call.db().peek(key) instanceof StreamValue stream && stream.entries().size() > 0
+        ? stream.entries().lastId()
+        : StreamId.MIN;
   }
 
   /** The id after which {@code XREAD} starts. */
