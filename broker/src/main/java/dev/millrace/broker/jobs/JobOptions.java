@@ -43,7 +43,8 @@ public final class JobOptions {
         backoff == Backoff.EXPONENTIAL
             ? Math.scalb((double) backoffMillis, failures - 1)
             : backoffMillis;
-    pause = Math.min(pause, maxBackoffMillis == Job.UNSET ? Job.MAX_MILLIS : maxBackoffMillis);
+    long longestMillis = maxBackoffMillis == Job.UNSET ? Job.MAX_MILLIS : maxBackoffMillis;
+    pause = Math.min(pause, (double) longestMillis);
     return Math.round(pause * (1 - random.nextDouble() * jitterPercent / 100));
   }
 

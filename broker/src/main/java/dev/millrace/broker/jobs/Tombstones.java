@@ -18,12 +18,17 @@ final class Tombstones {
   private static final int MIN_CAPACITY = 8;
   private static final int BUCKETS_PER_SLOT = 2;
 
+  /** Each link misses the cache. Made in a run, the misses overlap. */
+  private static final int LINK_BATCH = 64;
+
   private final long seed;
   private final RecordLog log;
   private int[] buckets = new int[MIN_CAPACITY * BUCKETS_PER_SLOT];
 
   /** A ring, indexed by log id, of each tombstone's hash above its link. */
   private long[] chain = new long[MIN_CAPACITY];
+
+  private long linkedId;
 
   Tombstones(long seed) {
     this.seed = seed;
@@ -36,6 +41,7 @@ final class Tombstones {
     log = new RecordLog(original.log);
     buckets = original.buckets.clone();
     chain = original.chain.clone();
+    linkedId = original.linkedId;
   }
 
   int size() {
@@ -53,6 +59,7 @@ final class Tombstones {
   }
 
   @Nullable Tombstone find(byte[] jobId) {
+    linkNew();
     int hash = hash(jobId);
     long newerAge = -1;
     for (int link = buckets[hash & (buckets.length - 1)]; ; ) {
@@ -60,7 +67,7 @@ final class Tombstones {
       if (age >= size() || age <= newerAge) {
         return null;
       }
-      long entry = chain[link & (chain.length - 1)];
+      long entry = chain[slotOf(link, chain)];
       if ((int) (entry >>> Integer.SIZE) == hash) {
         Tombstone tombstone = Tombstone.read(log.read(log.lastId() - age));
         if (Arrays.equals(tombstone.id(), jobId)) {
@@ -78,7 +85,10 @@ final class Tombstones {
     }
     tombstone.write(log.begin());
     log.commit();
-    link((int) log.lastId(), hash(tombstone.id()));
+    chain[slotOf(log.lastId(), chain)] = (long) hash(tombstone.id()) << Integer.SIZE;
+    if (log.lastId() - linkedId >= LINK_BATCH) {
+      linkNew();
+    }
   }
 
   void forgetOldest() {
@@ -94,11 +104,15 @@ final class Tombstones {
     }
   }
 
-  private void link(int id, int hash) {
-    int bucket = hash & (buckets.length - 1);
-    chain[id & (chain.length - 1)] =
-        (long) hash << Integer.SIZE | Integer.toUnsignedLong(buckets[bucket]);
-    buckets[bucket] = id;
+  private void linkNew() {
+    for (long id = Math.max(linkedId, log.droppedId()) + 1; id <= log.lastId(); id++) {
+      int slot = slotOf(id, chain);
+      long hash = chain[slot] >>> Integer.SIZE;
+      int bucket = (int) hash & (buckets.length - 1);
+      chain[slot] = hash << Integer.SIZE | Integer.toUnsignedLong(buckets[bucket]);
+      buckets[bucket] = (int) id;
+    }
+    linkedId = log.lastId();
   }
 
   private void resize(int capacity) {
@@ -106,8 +120,14 @@ final class Tombstones {
     buckets = new int[capacity * BUCKETS_PER_SLOT];
     chain = new long[capacity];
     for (long id = log.droppedId() + 1; id <= log.lastId(); id++) {
-      link((int) id, (int) (old[(int) id & (old.length - 1)] >>> Integer.SIZE));
+      chain[slotOf(id, chain)] = old[slotOf(id, old)];
     }
+    linkedId = log.droppedId();
+    linkNew();
+  }
+
+  private static int slotOf(long id, long[] ring) {
+    return (int) id & (ring.length - 1);
   }
 
   private int hash(byte[] jobId) {

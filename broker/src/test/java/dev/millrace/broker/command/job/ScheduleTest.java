@@ -115,6 +115,7 @@ class ScheduleTest {
         SCHEDULE.SET q s EVERY 0 JOB x => -ERR EVERY must be...
         SCHEDULE.SET q s EVERY 5 JOB x ID a => -ERR syntax error at 'ID'
         EXISTS q => 0
+        SCHEDULE.SET q s CRON "0 0 1 1 *" TZ Europe/Paris START 253402300799999 END 253402300799999 JOB x => nil
         """);
   }
 }

@@ -16,12 +16,12 @@ import java.util.regex.Pattern;
 /**
  * Runs commands against a {@link TestBroker} and checks their replies. {@code <name>} in a reply
  * stands for a token, which later commands may use under that name. {@code ...} in a reply matches
- * anything, and double quotes in a command hold spaces.
+ * anything, and quotes in a command hold spaces.
  */
 final class Transcript implements AutoCloseable {
   static final long START_MILLIS = TestBroker.START.toEpochMilli();
 
-  private static final Pattern WORD = Pattern.compile("\"([^\"]*)\"|(\\S+)");
+  private static final Pattern WORD = Pattern.compile("([\"'])(.*?)\\1|\\S+");
   private static final Pattern WILDCARD = Pattern.compile("<\\w+>|\\.\\.\\.");
 
   final TestBroker broker = new TestBroker();
@@ -49,9 +49,9 @@ final class Transcript implements AutoCloseable {
             .results()
             .map(
                 word ->
-                    word.group(1) != null
-                        ? word.group(1)
-                        : tokens.getOrDefault(word.group(2), word.group(2)))
+                    word.group(2) != null
+                        ? word.group(2)
+                        : tokens.getOrDefault(word.group(), word.group()))
             .toList();
     try {
       return broker.call(words.get(0), words.subList(1, words.size()).toArray()).toString();
