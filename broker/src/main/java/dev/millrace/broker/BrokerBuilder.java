@@ -15,6 +15,7 @@ import dev.millrace.broker.time.Clock;
 import java.nio.file.Path;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** Chooses a {@link Broker}'s storage, settings, clock and random numbers. */
@@ -22,7 +23,7 @@ public final class BrokerBuilder {
   private final Settings settings = new Settings();
   private @Nullable Journal journal;
   private @Nullable Host host;
-  private Supplier<SplittableRandom> random = SplittableRandom::new;
+  private Supplier<RandomGenerator> random = SplittableRandom::new;
   private Clock clock = Clock.system();
 
   BrokerBuilder() {}
@@ -77,6 +78,12 @@ public final class BrokerBuilder {
   /** Makes random replies and the order of keys repeatable. By default they differ in each run. */
   public BrokerBuilder seed(long seed) {
     random = () -> new SplittableRandom(seed);
+    return this;
+  }
+
+  /** As {@link #seed}, with a generator that the broker alone uses, from one thread at a time. */
+  public BrokerBuilder random(RandomGenerator generator) {
+    random = () -> generator;
     return this;
   }
 

@@ -44,13 +44,19 @@ public final class RespServer implements AutoCloseable {
    * @throws UncheckedIOException if the port is in use
    */
   public static RespServer start(Broker broker, int port) {
+    return start(broker.engine(), LOOPBACK, port, false);
+  }
+
+  /** As {@link #start(Broker, int)}, but its threads do not keep the JVM alive. */
+  public static RespServer startAsDaemon(Broker broker, int port) {
+    return start(broker.engine(), LOOPBACK, port, true);
+  }
+
+  private static RespServer start(
+      Engine engine, List<BindAddress> addresses, int port, boolean daemon) {
     if (port < 0 || port > 65_535) {
       throw new IllegalArgumentException("the port must be from 0 to 65535, not " + port);
     }
-    return start(broker.engine(), LOOPBACK, port);
-  }
-
-  private static RespServer start(Engine engine, List<BindAddress> addresses, int port) {
     Settings settings = engine.settings();
     Listeners listeners = Listeners.bind(addresses, port, settings.tcpBacklog());
     RespServer server;
@@ -62,7 +68,7 @@ public final class RespServer implements AutoCloseable {
     }
     // Under the engine, because CONFIG SET copies the settings and puts them back.
     engine.run(() -> settings.set(Directives.PORT, Integer.toString(listeners.port())));
-    listeners.serve(server.loops);
+    listeners.serve(server.loops, daemon);
     return server;
   }
 
@@ -73,7 +79,7 @@ public final class RespServer implements AutoCloseable {
    */
   public static RespServer startAsConfigured(Broker broker) {
     Settings settings = broker.engine().settings();
-    return start(broker.engine(), settings.bind(), settings.port());
+    return start(broker.engine(), settings.bind(), settings.port(), false);
   }
 
   public int port() {

@@ -46,6 +46,11 @@ public interface Client {
    */
   default void serveNeighbours() {}
 
+  /** As {@link ClientDetails#isInProcess}, but cheap enough to ask for each command. */
+  default boolean isInProcess() {
+    return details().isInProcess();
+  }
+
   /** Facts for {@code CLIENT LIST}. The engine is held. */
   default ClientDetails details() {
     return ClientDetails.IN_PROCESS;

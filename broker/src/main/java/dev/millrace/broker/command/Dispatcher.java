@@ -10,6 +10,7 @@ public final class Dispatcher {
   private final CommandStats stats = new CommandStats();
   private final Stopwatch stopwatch = new Stopwatch(stats);
   private @Nullable CommandObserver observer;
+  private @Nullable Interceptor interceptor;
 
   Dispatcher(Engine engine, CommandTable commands) {
     this.engine = engine;
@@ -29,11 +30,35 @@ public final class Dispatcher {
     this.observer = observer;
   }
 
+  /** Sets the only interceptor. */
+  public void intercept(Interceptor interceptor) {
+    this.interceptor = interceptor;
+  }
+
   /**
    * Runs a client's command, unless it is refused or queued. The caller holds the engine, and gives
    * up the arguments, of which there is at least one. The session must not be blocked.
    */
   public void execute(Session session, byte[][] args) {
+    if (interceptor == null || !interceptor.takesOver(session, args)) {
+      dispatch(session, args);
+    }
+  }
+
+  /** Answers an intercepted command with an error, as if a check had refused it. */
+  public void reject(Session session, CommandSpec spec, String error) {
+    engine.outbox.touch(session);
+    refuse(session, spec, error);
+  }
+
+  /** Holds up an intercepted command, and with it that client alone. */
+  public Delay delay(Session session, CommandSpec spec, byte[][] args, long millis) {
+    engine.outbox.touch(session);
+    return new Delay(new Call(session, spec, args, false), millis);
+  }
+
+  /** As {@link #execute}, for a command that is past the interceptor. */
+  public void dispatch(Session session, byte[][] args) {
     if (!session.touched && session.id() != 0) {
       session.lastActiveNanos = engine.clock().monotonicNanos();
     }
@@ -47,7 +72,7 @@ public final class Dispatcher {
       refuse(session, null, commands.unknownCommandError(args));
       return;
     }
-    String refusal = refusal(session, spec, args.length);
+    String refusal = refusal(session, spec, args);
     Transaction transaction = session.transaction();
     if (refusal != null) {
       refuse(session, spec, refusal);
@@ -129,8 +154,8 @@ public final class Dispatcher {
   }
 
   // The checks come in Redis's order, because only the first error shows.
-  private @Nullable String refusal(Session session, CommandSpec spec, int argumentCount) {
-    if (!spec.accepts(argumentCount)) {
+  private @Nullable String refusal(Session session, CommandSpec spec, byte[][] args) {
+    if (!spec.accepts(args.length)) {
       return ErrorReply.wrongArity(spec.name()).line();
     }
     if (!session.isAuthenticated() && !spec.has(Flag.NO_AUTH)) {
@@ -139,6 +164,9 @@ public final class Dispatcher {
     Transaction transaction = session.transaction();
     if (transaction != null && spec.has(Flag.NO_MULTI)) {
       return "ERR Command not allowed inside a transaction";
+    }
+    if (engine.isCluster() && !new SlotClaim().add(spec, args)) {
+      return SlotClaim.CROSS_SLOT;
     }
     String writeRefusal = engine.writeRefusal();
     if (writeRefusal != null

@@ -2,6 +2,7 @@ package dev.millrace.broker.command;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
+import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.journal.Journal;
 import dev.millrace.broker.journal.JournaledState;
@@ -47,6 +48,7 @@ public final class Engine implements AutoCloseable {
   private final RandomGenerator random;
   private final Journal journal;
   private final Settings settings;
+  private final boolean cluster;
   private final Recorder recorder;
   private final PubSub pubSub;
   private final Notifier notifier;
@@ -71,6 +73,7 @@ public final class Engine implements AutoCloseable {
     this.random = random;
     this.journal = journal;
     this.settings = settings;
+    cluster = settings.get(Directives.CLUSTER_ENABLED);
     recorder = new Recorder(journal);
     pubSub = new PubSub(random);
     notifier = new Notifier(pubSub);
@@ -264,6 +267,11 @@ public final class Engine implements AutoCloseable {
   /** Any thread may call, and read them. */
   public Settings settings() {
     return settings;
+  }
+
+  /** Whether it acts as a cluster, whose one node has every slot. Any thread may call. */
+  public boolean isCluster() {
+    return cluster;
   }
 
   public RandomGenerator random() {

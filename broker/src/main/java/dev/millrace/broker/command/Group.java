@@ -20,6 +20,7 @@ public enum Group {
   TRANSACTIONS(Category.TRANSACTION),
   SCRIPTING(Category.SCRIPTING),
   CONNECTION(Category.CONNECTION),
+  CLUSTER(null),
   SERVER(null);
 
   final @Nullable Category category;

@@ -17,8 +17,7 @@ public final class Pause {
       new Alarm() {
         @Override
         void ring(long dueNanos) {
-          end();
-          releaseIfOver(null);
+          endAndRelease();
         }
       };
   private @Nullable Client releaser;
@@ -45,6 +44,12 @@ public final class Pause {
     endNanos = 0;
     engine.waits.schedule(ending, TimerQueue.NEVER);
     engine.reviewJournal();
+  }
+
+  /** Ends the pause from outside any command, and runs the held ones. */
+  public void endAndRelease() {
+    end();
+    releaseIfOver(null);
   }
 
   boolean isActive() {
@@ -82,7 +87,7 @@ public final class Pause {
       while (!active && !held.isEmpty()) {
         Call call = held.iterator().next().call;
         call.session().stopWaiting();
-        engine.dispatcher().execute(call.session(), call.args());
+        engine.dispatcher().dispatch(call.session(), call.args());
       }
     } finally {
       releaser = outerReleaser;

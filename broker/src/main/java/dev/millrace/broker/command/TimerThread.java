@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.time.Clock;
 import dev.millrace.broker.time.TimerQueue;
 import java.util.concurrent.Semaphore;
@@ -49,10 +50,17 @@ final class TimerThread implements Clock.Timers {
     engine.fireDueTimers();
     Clock clock = engine.clock();
     return engine.call(
-        () ->
-            Math.min(
-                engine.waits.firstDeadlineNanos() - clock.monotonicNanos(),
-                MILLISECONDS.toNanos(engine.keyspace().earliestDueMillis() - clock.wallMillis())));
+        () -> {
+          // A clock that also runs by itself has made the thread's sleep too long.
+          if (thread != null) {
+            wakeUps.release();
+          }
+          Keyspace keyspace = engine.keyspace();
+          long wallMillis = keyspace.earliestDueMillis() - keyspace.moment().passedMillis();
+          return Math.min(
+              engine.waits.firstDeadlineNanos() - clock.monotonicNanos(),
+              MILLISECONDS.toNanos(wallMillis));
+        });
   }
 
   /** Waits for the thread to end. The engine is closed and not held. */

@@ -81,6 +81,8 @@ public final class Directives {
       new Setting<>("auto-aof-rewrite-min-size", LIVE, BYTES, "64mb");
   public static final Setting<Long> DATABASES =
       new Setting<>("databases", AT_START, integer(1, Keyspace.DATABASE_COUNT), "16");
+  public static final Setting<Boolean> CLUSTER_ENABLED =
+      new Setting<>("cluster-enabled", AT_START, YES_OR_NO, "no");
   public static final Setting<Long> BUSY_REPLY_THRESHOLD =
       new Setting<>("busy-reply-threshold lua-time-limit", LIVE, LARGE_COUNT, "5000");
   public static final Setting<Long> STREAM_NODE_MAX_ENTRIES =
@@ -153,6 +155,7 @@ public final class Directives {
                   AUTO_AOF_REWRITE_PERCENTAGE,
                   AUTO_AOF_REWRITE_MIN_SIZE,
                   DATABASES,
+                  CLUSTER_ENABLED,
                   BUSY_REPLY_THRESHOLD,
                   STREAM_NODE_MAX_ENTRIES,
                   STREAM_NODE_MAX_BYTES,

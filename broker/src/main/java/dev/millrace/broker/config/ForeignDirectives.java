@@ -44,7 +44,7 @@ final class ForeignDirectives {
     add(DEFAULT_ONLY, COUNT, "tls-port=0\nmin-replicas-to-write min-slaves-to-write=0");
     add(DEFAULT_ONLY, BYTES, "maxmemory=0");
     add(DEFAULT_ONLY, TEXT, "maxmemory-clients=0");
-    add(DEFAULT_ONLY, YES_OR_NO, "cluster-enabled=no\nsyslog-enabled=no");
+    add(DEFAULT_ONLY, YES_OR_NO, "syslog-enabled=no");
     add(DEFAULT_ONLY, oneOf("upstart", "systemd", "auto", "no"), "supervised=no");
     add(
         DEFAULT_ONLY,

@@ -239,8 +239,9 @@ public final class Database {
     KeyTable old = table;
     if (!old.keys.isEmpty()) {
       changes.begin(Operation.FLUSH).putLong(index);
-      table = new KeyTable(random.nextLong(), changes);
     }
+    // Even if it was empty, so that the order of keys from now on depends only on the seed.
+    table = new KeyTable(random.nextLong(), changes);
     changes.keysChanged(index, key -> old.keys.get(key) != null);
   }
 

@@ -117,7 +117,7 @@ final class ScriptClient implements Client {
       refuse("ERR Unknown Redis command called from script");
       return;
     }
-    String refusal = refusal(spec, args.length);
+    String refusal = refusal(spec, args);
     if (refusal != null) {
       engine.dispatcher().stats().countRejection(spec);
       refuse(refusal);
@@ -139,8 +139,8 @@ final class ScriptClient implements Client {
     sink.error(error);
   }
 
-  private @Nullable String refusal(CommandSpec spec, int argumentCount) {
-    if (!spec.accepts(argumentCount)) {
+  private @Nullable String refusal(CommandSpec spec, byte[][] args) {
+    if (!spec.accepts(args.length)) {
       return "ERR Wrong number of args calling Redis command from script";
     }
     if (spec.has(Flag.NOSCRIPT)) {
@@ -148,6 +148,10 @@ final class ScriptClient implements Client {
     }
     if (readOnly && hasEffects(spec)) {
       return "ERR Write commands are not allowed from read-only scripts.";
+    }
+    String crossing = engine.isCluster() ? requireNonNull(watch).checkSlots(spec, args) : null;
+    if (crossing != null) {
+      return crossing;
     }
     return spec.has(Flag.WRITE) ? engine.writeRefusal() : null;
   }

@@ -7,6 +7,7 @@ import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandSpec;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
+import dev.millrace.broker.command.SlotClaim;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,9 @@ final class Supervisor {
 
   /** Watches a script until the watch is closed. */
   Watch begin(Call call, Script script) {
+    if (engine.isCluster() && script.has(ScriptFlag.NO_CLUSTER)) {
+      throw new ErrorReply("ERR Can not run script on cluster, 'no-cluster' flag is set.");
+    }
     engine.beginScript();
     Watch watch = new Watch(call, script);
     running = watch;
@@ -90,6 +94,7 @@ final class Supervisor {
     private boolean measured;
     private long retainedBytesAtStart;
     private long writtenBytes;
+    private @Nullable SlotClaim slot;
 
     private Watch(Call call, Script script) {
       this.call = call;
@@ -136,6 +141,23 @@ final class Supervisor {
         }
       }
       return null;
+    }
+
+    /** Comes before each command in a cluster. Its error fails only that command. */
+    @Nullable String checkSlots(CommandSpec spec, byte[][] args) {
+      if (!new SlotClaim().add(spec, args)) {
+        return "ERR Command '"
+            + spec.name()
+            + "' in script attempted to access keys that don't hash to the same slot";
+      }
+      if (slot == null) {
+        slot = new SlotClaim();
+        slot.add(call.spec(), call.args());
+      }
+      boolean mayCross = script.flags() == null || script.has(ScriptFlag.ALLOW_CROSS_SLOT_KEYS);
+      return mayCross || slot.add(spec, args)
+          ? null
+          : "ERR Script attempted to access keys that do not hash to the same slot";
     }
 
     @Override

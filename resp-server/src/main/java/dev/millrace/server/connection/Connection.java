@@ -141,6 +141,11 @@ final class Connection implements Client {
   }
 
   @Override
+  public boolean isInProcess() {
+    return false;
+  }
+
+  @Override
   public ClientDetails details() {
     return new ClientDetails(describe(peer), describe(local), inputBytes, output.unsentBytes());
   }

@@ -68,10 +68,11 @@ public final class Listeners implements AutoCloseable {
     return hosts.stream().map(host -> new InetSocketAddress(host, port)).toList();
   }
 
-  /** Starts accepting. */
-  public void serve(ConnectionLoops loops) {
+  /** Starts accepting. The loops start on these threads, and so are daemons if these are. */
+  public void serve(ConnectionLoops loops, boolean daemon) {
     for (ServerSocketChannel socket : sockets) {
       Thread thread = new Thread(() -> accept(socket, loops), "millrace-accept-" + port);
+      thread.setDaemon(daemon);
       threads.add(thread);
       thread.start();
     }

@@ -32,6 +32,7 @@ public final class AdminCommands {
     CommandCommands.install(engine);
     ServerCommands.install(engine, host);
     WaitCommands.install(engine);
+    ClusterCommands.install(engine);
     Monitors.install(engine);
     DebugCommand.install(engine);
   }

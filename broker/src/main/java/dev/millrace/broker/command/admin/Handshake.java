@@ -3,6 +3,7 @@ package dev.millrace.broker.command.admin;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Version;
@@ -50,7 +51,7 @@ final class Handshake {
       session.labels().name = name;
     }
     session.client().useResp3(resp3);
-    greet(call.reply(), session);
+    greet(call.reply(), session, call.engine());
   }
 
   static void auth(Call call) {
@@ -94,13 +95,13 @@ final class Handshake {
     call.session().authenticated(true);
   }
 
-  private static void greet(ReplySink reply, Session session) {
+  private static void greet(ReplySink reply, Session session, Engine engine) {
     reply.map(7);
     Names.writeField(reply, "server", "redis");
     Names.writeField(reply, "version", Version.REDIS);
     Names.writeField(reply, "proto", reply.isResp3() ? 3 : 2);
     Names.writeField(reply, "id", session.id());
-    Names.writeField(reply, "mode", "standalone");
+    Names.writeField(reply, "mode", Names.mode(engine));
     Names.writeField(reply, "role", "master");
     reply.bulk("modules");
     reply.array(0);

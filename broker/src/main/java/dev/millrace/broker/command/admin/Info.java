@@ -75,7 +75,8 @@ final class Info {
             new Section("Commandstats", false, timings::writeCommandStats),
             new Section("Errorstats", true, this::errorStats),
             new Section("Latencystats", false, timings::writePercentiles),
-            new Section("Cluster", true, out -> out.add("cluster_enabled", 0)),
+            new Section(
+                "Cluster", true, out -> out.add("cluster_enabled", engine.isCluster() ? 1 : 0)),
             new Section("Keyspace", true, this::keyspace));
   }
 
@@ -121,7 +122,7 @@ final class Info {
     Path configFile = host == null ? null : host.configFile();
     out.add("redis_version", Version.REDIS);
     out.add("millrace_version", Version.MILLRACE);
-    out.add("redis_mode", "standalone");
+    out.add("redis_mode", Names.mode(engine));
     out.add(
         "os",
         Stream.of("os.name", "os.version", "os.arch")

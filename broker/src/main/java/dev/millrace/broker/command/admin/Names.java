@@ -3,6 +3,7 @@ package dev.millrace.broker.command.admin;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Glob;
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.List;
@@ -18,6 +19,10 @@ final class Names {
   /** The start of an argument, short enough for an error line. */
   static String quoted(byte[] argument) {
     return Bytes.excerpt(argument, MAX_QUOTED_BYTES);
+  }
+
+  static String mode(Engine engine) {
+    return engine.isCluster() ? "cluster" : "standalone";
   }
 
   static String lowerCase(byte[] argument) {

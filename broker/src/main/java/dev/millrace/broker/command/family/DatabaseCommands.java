@@ -17,6 +17,7 @@ import dev.millrace.broker.command.Group;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.reply.ErrorReply;
+import java.util.Locale;
 
 /** Commands on whole databases. */
 public final class DatabaseCommands {
@@ -59,10 +60,21 @@ public final class DatabaseCommands {
   /** The database that an argument numbers. */
   static Database database(Call call, int position) {
     long index = call.longArg(position, Integer.MIN_VALUE, Integer.MAX_VALUE);
-    return call.engine().keyspace().database(inRange((int) index));
+    return call.engine().keyspace().database(inRange(call, (int) index));
+  }
+
+  /** A cluster has only database 0. */
+  static void refuseInCluster(Call call) {
+    if (call.engine().isCluster()) {
+      String name = call.spec().name().toUpperCase(Locale.ROOT);
+      throw new ErrorReply("ERR " + name + " is not allowed in cluster mode");
+    }
   }
 
   private static void select(Call call) {
+    if (call.longArg(1, Integer.MIN_VALUE, Integer.MAX_VALUE) != 0) {
+      refuseInCluster(call);
+    }
     call.session().select(database(call, 1).index());
     call.reply().ok();
   }
@@ -88,9 +100,10 @@ public final class DatabaseCommands {
   }
 
   private static void swap(Call call) {
+    refuseInCluster(call);
     int first = swapIndex(call.arg(1), "ERR invalid first DB index");
     int second = swapIndex(call.arg(2), "ERR invalid second DB index");
-    if (inRange(first) != inRange(second)) {
+    if (inRange(call, first) != inRange(call, second)) {
       call.engine().keyspace().swap(first, second);
     }
     call.reply().ok();
@@ -104,8 +117,9 @@ public final class DatabaseCommands {
     return (int) index;
   }
 
-  private static int inRange(int index) {
-    if (index < 0 || index >= Keyspace.DATABASE_COUNT) {
+  private static int inRange(Call call, int index) {
+    Engine engine = call.engine();
+    if (index < 0 || index >= (engine.isCluster() ? 1 : engine.settings().databases())) {
       throw new ErrorReply("ERR DB index is out of range");
     }
     return index;

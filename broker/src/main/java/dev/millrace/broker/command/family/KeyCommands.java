@@ -143,6 +143,7 @@ public final class KeyCommands {
   }
 
   private static void move(Call call) {
+    DatabaseCommands.refuseInCluster(call);
     Database source = call.db();
     Database target = DatabaseCommands.database(call, 2);
     if (source == target) {

@@ -6,6 +6,7 @@ import static dev.millrace.broker.command.Flag.WRITE;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Doubles;
+import dev.millrace.broker.bytes.HashSlot;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Category;
 import dev.millrace.broker.command.CommandTable;
@@ -62,8 +63,14 @@ public final class SortCommands {
       } else if (call.is(i, "BY", 1)) {
         by = new KeyPattern(call.text(++i));
         unsorted |= !by.hasStar();
+        if (by.hasStar()) {
+          requireOwnSlot("BY", call.arg(i));
+        }
       } else if (call.is(i, "GET", 1)) {
         gets.add(new KeyPattern(call.text(++i)));
+        if (!call.is(i, "#")) {
+          requireOwnSlot("GET", call.arg(i));
+        }
       } else {
         throw ErrorReply.syntax();
       }
@@ -91,6 +98,16 @@ public final class SortCommands {
         .flags(READONLY)
         .categories(categories)
         .keys(KeySpec.at(1, KeyUse.READ), new KeySpec.Derived(KeyUse.READ));
+  }
+
+  private void requireOwnSlot(String option, byte[] pattern) {
+    if (call.engine().isCluster() && !HashSlot.holdsEveryMatch(HashSlot.of(call.arg(1)), pattern)) {
+      throw new ErrorReply(
+          "ERR "
+              + option
+              + " option of SORT denied in Cluster mode when keys formed by the pattern may be in"
+              + " different slots.");
+    }
   }
 
   private void run() {

@@ -1,0 +1,89 @@
+package dev.millrace.server.junit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import dev.millrace.broker.Commands;
+import dev.millrace.broker.Reply;
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Doubles;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** A database as text: a line for each key, and an indented one for each element. */
+final class Dump {
+  private Dump() {}
+
+  static String of(int index, Commands database) {
+    String keys =
+        database.call("KEYS", "*").asList().stream()
+            .map(Reply::asBytes)
+            .sorted(Arrays::compareUnsigned)
+            .map(key -> describe(database, key))
+            .collect(joining());
+    return index == 0 || keys.isEmpty() ? keys : "# database " + index + "\n" + keys;
+  }
+
+  /** Bare if that is unambiguous, and otherwise quoted, with escapes where it is not text. */
+  static String word(byte[] bytes) {
+    String text = new String(bytes, UTF_8);
+    if (text.chars().anyMatch(letter -> Character.isISOControl(letter) || letter == 0xFFFD)) {
+      return Bytes.quote(bytes);
+    }
+    String escaped = text.replace("\\", "\\\\").replace("\"", "\\\"");
+    boolean bare = escaped.equals(text) && !text.isEmpty() && !text.contains(" ");
+    return bare ? text : '"' + escaped + '"';
+  }
+
+  private static String describe(Commands database, byte[] key) {
+    String type = database.call("TYPE", key).asString();
+    long millis = database.call("PTTL", key).asLong();
+    String expiry = millis < 0 ? "" : ", expires in " + duration(millis);
+    String lines = elements(database, type, key).map(line -> "  " + line + "\n").collect(joining());
+    return word(key) + " (" + type + expiry + ")\n" + lines;
+  }
+
+  private static Stream<String> elements(Commands database, String type, byte[] key) {
+    return switch (type) {
+      case "string" -> Stream.of(word(database.call("GET", key)));
+      case "list" -> each(database.call("LRANGE", key, 0, -1)).map(Dump::word);
+      case "set" -> each(database.call("SMEMBERS", key)).map(Dump::word).sorted();
+      case "hash" -> pairs(database.call("HGETALL", key)).sorted();
+      case "zset" -> each(database.call("ZRANGE", key, 0, -1, "WITHSCORES")).flatMap(Dump::pairs);
+      case "stream" -> each(database.call("XRANGE", key, "-", "+")).map(Dump::streamEntry);
+      case "queue" -> pairs(database.call("QUEUE.COUNTS", key));
+      default -> Stream.of();
+    };
+  }
+
+  private static String streamEntry(Reply entry) {
+    List<Reply> parts = entry.asList();
+    return word(parts.get(0)) + " " + pairs(parts.get(1)).collect(joining(", "));
+  }
+
+  private static Stream<String> pairs(Reply reply) {
+    List<Reply> flat = reply instanceof Reply.Pairs map ? map.keysAndValues() : reply.asList();
+    return IntStream.range(0, flat.size() / 2)
+        .mapToObj(pair -> word(flat.get(2 * pair)) + ": " + word(flat.get(2 * pair + 1)));
+  }
+
+  private static Stream<Reply> each(Reply reply) {
+    return reply.asList().stream();
+  }
+
+  private static String word(Reply reply) {
+    if (reply instanceof Reply.Real real) {
+      return Bytes.text(Doubles.format(real.value()));
+    }
+    return reply instanceof Reply.Bulk bulk ? word(bulk.bytes()) : reply.toString();
+  }
+
+  /** Such as {@code 1h30m}. */
+  private static String duration(long millis) {
+    return Duration.ofMillis(millis).toString().substring("PT".length()).toLowerCase(Locale.ROOT);
+  }
+}

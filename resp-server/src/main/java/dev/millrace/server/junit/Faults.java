@@ -1,0 +1,78 @@
+package dev.millrace.server.junit;
+
+import dev.millrace.broker.command.CommandSpec;
+import dev.millrace.broker.command.Delay;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Interceptor;
+import dev.millrace.broker.command.Session;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Records each command from a socket, and applies the oldest fault that matches it. */
+final class Faults implements Interceptor {
+  final Engine engine;
+
+  // Guarded by the engine.
+  private final CommandLog log;
+  private final List<Fault> faults = new ArrayList<>();
+  private final List<Delay> delays = new ArrayList<>();
+
+  /** What happens instead of a command. */
+  interface Effect {
+    void apply(Session session, CommandSpec spec, byte[][] args);
+  }
+
+  private static final class Fault {
+    final Prefix prefix;
+    final Effect effect;
+    long timesLeft;
+
+    Fault(Prefix prefix, Effect effect, long times) {
+      this.prefix = prefix;
+      this.effect = effect;
+      this.timesLeft = times;
+    }
+  }
+
+  Faults(Engine engine, CommandLog log) {
+    this.engine = engine;
+    this.log = log;
+  }
+
+  /** The engine is not held. */
+  void add(Prefix prefix, long times, Effect effect) {
+    engine.run(() -> faults.add(new Fault(prefix, effect, times)));
+  }
+
+  void track(Delay delay) {
+    delays.removeIf(earlier -> !earlier.isPending());
+    delays.add(delay);
+  }
+
+  void clear() {
+    faults.clear();
+    List<Delay> pending = List.copyOf(delays);
+    delays.clear();
+    pending.forEach(Delay::end);
+  }
+
+  @Override
+  public boolean takesOver(Session session, byte[][] args) {
+    if (session.client().isInProcess()) {
+      return false;
+    }
+    log.add(args);
+    CommandSpec spec = faults.isEmpty() ? null : engine.commands().resolve(args);
+    if (spec == null) {
+      return false;
+    }
+    for (Fault fault : faults) {
+      if (fault.timesLeft > 0 && fault.prefix.matches(args)) {
+        fault.timesLeft--;
+        fault.effect.apply(session, spec, args);
+        return true;
+      }
+    }
+    return false;
+  }
+}

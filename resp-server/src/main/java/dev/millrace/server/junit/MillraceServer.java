@@ -1,0 +1,258 @@
+package dev.millrace.server.junit;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.BrokerBuilder;
+import dev.millrace.broker.BrokerConnection;
+import dev.millrace.broker.Commands;
+import dev.millrace.broker.Reply;
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.config.Setting;
+import dev.millrace.broker.config.Settings;
+import dev.millrace.server.RespServer;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Redis stand-in for a test, in memory and on loopback. Any thread may call. Its {@link Commands}
+ * read and write database 0 directly: they need no password, meet no fault and are not recorded.
+ *
+ * <pre>{@code
+ * try (MillraceServer redis = MillraceServer.start()) {
+ *   new Sessions(redis.url()).open("alice");
+ *   redis.advance(Duration.ofHours(1));
+ *   assertFalse(redis.exists("session:alice"));
+ * }
+ * }</pre>
+ */
+public final class MillraceServer implements Commands, AutoCloseable {
+  private static final String NO_UNSAFE = "io.netty.noUnsafe";
+  private static final int FIRST_JAVA_THAT_WARNS_OF_UNSAFE = 24;
+
+  /** Held by the test that is using a shared server. */
+  final Semaphore turn = new Semaphore(1, true);
+
+  private final TestClock clock;
+  private final long seed;
+  private final Random random;
+  private final Broker broker;
+  private final Engine engine;
+  private final CommandLog log = new CommandLog();
+  private final Faults faults;
+  private final Settings keptSettings = new Settings();
+  private final int port;
+  private @Nullable RespServer listener;
+
+  MillraceServer(BrokerBuilder builder, TestClock clock, long seed, int wantedPort) {
+    avoidUnsafeWarning();
+    this.clock = clock;
+    this.seed = seed;
+    random = new Random(seed);
+    broker = builder.clock(clock).random(random).build();
+    engine = broker.engine();
+    faults = new Faults(engine, log);
+    engine.run(() -> engine.dispatcher().intercept(faults));
+    try {
+      listener = RespServer.startAsDaemon(broker, wantedPort);
+    } catch (RuntimeException e) {
+      broker.close();
+      throw e;
+    }
+    port = listener.port();
+    keepSettings();
+  }
+
+  /** Starts a server on a free port, with no password and a clock that runs. */
+  public static MillraceServer start() {
+    return builder().start();
+  }
+
+  public static MillraceServerBuilder builder() {
+    return new MillraceServerBuilder();
+  }
+
+  public String host() {
+    return "127.0.0.1";
+  }
+
+  public int port() {
+    return port;
+  }
+
+  /** Such as {@code redis://127.0.0.1:40123}, with the password if there is one. */
+  public String url() {
+    byte[] password = Bytes.of(engine.settings().get(Directives.REQUIREPASS));
+    String encoded = URLEncoder.encode(new String(password, UTF_8), UTF_8).replace("+", "%20");
+    return "redis://" + (encoded.isEmpty() ? "" : "default:" + encoded + "@") + host() + ":" + port;
+  }
+
+  /** For subscribing, transactions and the other databases. */
+  public Broker broker() {
+    return broker;
+  }
+
+  @Override
+  public Reply call(String command, Object... arguments) {
+    return broker.call(command, arguments);
+  }
+
+  @Override
+  public CompletableFuture<Reply> callAsync(String command, Object... arguments) {
+    return broker.callAsync(command, arguments);
+  }
+
+  /** The server's time. */
+  public Instant now() {
+    return Instant.ofEpochMilli(clock.wallMillis());
+  }
+
+  /**
+   * Moves the server's time on. Expiries and their notifications, delays, leases, schedules and
+   * blocking timeouts have all fired, in order, when it returns.
+   */
+  public void advance(Duration step) {
+    clock.advance(step);
+  }
+
+  /** Every key of every database as text, in sorted order, for a person to read. */
+  public String dump() {
+    StringBuilder text = new StringBuilder();
+    inEachDatabase((index, database) -> text.append(Dump.of(index, database)));
+    return text.toString();
+  }
+
+  /** What clients have sent, oldest first: the latest 10,000 commands, within 32 MB. */
+  public List<ReceivedCommand> received() {
+    return engine.call(log::commands);
+  }
+
+  /** Those of {@link #received()} that begin with these words, as {@link #on} matches them. */
+  public List<ReceivedCommand> received(String command, String... firstArguments) {
+    Prefix prefix = engine.call(() -> Prefix.of(engine.commands(), command, firstArguments));
+    return received().stream().filter(each -> prefix.matches(each.words)).toList();
+  }
+
+  public void clearReceived() {
+    engine.run(log::clear);
+  }
+
+  /**
+   * Begins a fault for the commands that start with these words, such as {@code on("GET",
+   * "user:1").fail("ERR no")}. Commands and subcommands match in any letter case.
+   *
+   * @throws IllegalArgumentException if there is no such command
+   */
+  public FaultBuilder on(String command, String... firstArguments) {
+    return new FaultBuilder(
+        faults, engine.call(() -> Prefix.of(engine.commands(), command, firstArguments)));
+  }
+
+  /** Begins a fault for all commands, those of a client's handshake too. */
+  public FaultBuilder onAnyCommand() {
+    return new FaultBuilder(faults, Prefix.ANY);
+  }
+
+  /** Removes every fault, and runs the commands that are being delayed. */
+  public void clearFaults() {
+    engine.run(faults::clear);
+  }
+
+  /** Closes every client's connection. They may connect again. */
+  public void dropConnections() {
+    engine.run(
+        () ->
+            List.copyOf(engine.sessions().listed()).stream()
+                .filter(session -> !session.client().isInProcess())
+                .forEach(session -> session.client().disconnect(true)));
+  }
+
+  /** Closes every connection and refuses new ones, until {@link #restart}. */
+  public synchronized void stop() {
+    if (listener != null) {
+      listener.close();
+      listener = null;
+    }
+  }
+
+  /** Stops, and listens on the same port again. The data stays; cached scripts go, as on Redis. */
+  public synchronized void restart() {
+    stop();
+    call("SCRIPT", "FLUSH");
+    listener = RespServer.startAsDaemon(broker, port);
+  }
+
+  /**
+   * Undoes what a test did to data, scripts, functions, expiry routes, settings, statistics,
+   * faults, the record, the clock and the random numbers. Connections and their subscriptions stay.
+   */
+  public synchronized void reset() {
+    clearFaults();
+    engine.run(engine.pause()::endAndRelease);
+    restoreSettings();
+    call("SCRIPT", "FLUSH");
+    call("FUNCTION", "FLUSH");
+    inEachDatabase(
+        (index, database) -> {
+          for (Reply route : database.call("EXPIRY.ROUTE", "LIST").asList()) {
+            database.call("EXPIRY.ROUTE", "DEL", route.asList().get(0).asBytes());
+          }
+        });
+    engine.run(() -> random.setSeed(seed));
+    call("FLUSHALL");
+    call("SLOWLOG", "RESET");
+    call("CONFIG", "RESETSTAT");
+    clock.rewind();
+    clearReceived();
+    if (listener == null) {
+      restart();
+    }
+  }
+
+  /** Frees the port and ends the threads. Closing again does nothing. */
+  @Override
+  public void close() {
+    stop();
+    broker.close();
+  }
+
+  /** Makes the present settings those that {@link #reset} returns to. */
+  void keepSettings() {
+    keptSettings.replaceWith(engine.settings());
+  }
+
+  private void restoreSettings() {
+    for (Setting<?> setting : Directives.all()) {
+      if (!keptSettings.get(setting).equals(engine.settings().get(setting))) {
+        call("CONFIG", "SET", setting.name(), Bytes.of(keptSettings.text(setting)));
+      }
+    }
+  }
+
+  private void inEachDatabase(BiConsumer<Integer, Commands> action) {
+    try (BrokerConnection connection = broker.connect()) {
+      for (int index = 0;
+          index < (engine.isCluster() ? 1 : engine.settings().databases());
+          index++) {
+        connection.call("SELECT", index);
+        action.accept(index, connection);
+      }
+    }
+  }
+
+  /** Netty 4.2 chooses this by itself. With 4.1 the JVM would print a warning into every build. */
+  private static void avoidUnsafeWarning() {
+    if (Runtime.version().feature() >= FIRST_JAVA_THAT_WARNS_OF_UNSAFE) {
+      System.getProperties().putIfAbsent(NO_UNSAFE, "true");
+    }
+  }
+}
