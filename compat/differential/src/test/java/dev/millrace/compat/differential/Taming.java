@@ -74,12 +74,21 @@ final class Taming {
     if (index == 2 && command.is("srandmember", "hrandfield", "zrandmember")) {
       return integers(count -> count < -1000 && count != Long.MIN_VALUE ? -1000 : count);
     }
+    if (index == 2 && command.is("lset")) {
+      // In a small list Redis cuts the index to 32 bits, and overwrites some other element.
+      return integers(at -> Math.max(Integer.MIN_VALUE, Math.min(at, Integer.MAX_VALUE)));
+    }
     if (command.is("setrange", "setbit", "bitfield")) {
       return integers(offset -> offset > 100_000 && offset < 1L << 32 ? 100_000 : offset);
     }
     if (command.is("scan") ? index == 1 : index == 2 && command.is("sscan", "hscan", "zscan")) {
       // Only the server that gave out a cursor knows what it means.
       return word -> word.matches("\\s*[-+]?\\d+") ? "0" : word;
+    }
+    if (index == 4 && command.is("xidmprecord")) {
+      // Generated entries date from 1970. Millrace forgets their receipts at once, and Redis at
+      // some later tick. So name no entry, and compare the errors only.
+      return word -> word.matches("\\d{1,3}(-\\d)?") ? "99-99" : word;
     }
     if (command.is("xadd")) {
       return word -> word.equals("*") ? (100 + step) + "-*" : word;
