@@ -65,6 +65,9 @@ public final class Dispatcher {
     engine.outbox.touch(session);
     CommandSpec spec = commands.resolve(args);
     session.lastCommand = spec;
+    if (session.tracker != null) {
+      session.tracker.beginCommand(spec);
+    }
     if (session.commandsUntilReplies > 0 && --session.commandsUntilReplies == 0) {
       session.sendReplies(true);
     }
@@ -82,6 +85,9 @@ public final class Dispatcher {
     if (paused && engine.pause().hold(new Call(session, spec, args, false), isExec(spec))) {
       // It begins again when the pause ends, and is one command for CLIENT REPLY SKIP.
       session.commandsUntilReplies *= 2;
+      if (session.tracker != null) {
+        session.tracker.postponeCommand();
+      }
       return;
     }
     if (transaction != null && !spec.has(Flag.NEVER_QUEUED)) {
@@ -145,6 +151,7 @@ public final class Dispatcher {
       fail(call, error.line());
     }
     engine.keyspace().settle();
+    engine.tracking().afterCommand(call);
     if (weight > 0 && (earlierWait == null ? !session.isBlocked() : !earlierWait.blockedAgain)) {
       stopwatch.listener.timed(call, engine.clock().monotonicNanos() - startNanos, weight);
     }

@@ -57,6 +57,7 @@ public final class Engine implements AutoCloseable {
   private final CommandTable commands = new CommandTable();
   private final Dispatcher dispatcher = new Dispatcher(this, commands);
   private final Sessions sessions = new Sessions(this);
+  private final Tracking tracking = new Tracking(this);
   private final Pause pause = new Pause(this);
   private final TimerThread timerThread = new TimerThread(this);
   private final List<Runnable> restoreActions = new ArrayList<>();
@@ -82,6 +83,8 @@ public final class Engine implements AutoCloseable {
     waits = new Waits(this);
     keyspace.addListener(watches);
     keyspace.addListener(waits);
+    keyspace.addListener(tracking);
+    resumeActions.add(() -> tracking.invalidateAll(null));
   }
 
   /** Adds an action that derives objects from the state after every rebuild. It must not write. */
@@ -307,6 +310,10 @@ public final class Engine implements AutoCloseable {
     return waits.countKeys(modes);
   }
 
+  public Tracking tracking() {
+    return tracking;
+  }
+
   public Watches watches() {
     return watches;
   }
@@ -318,6 +325,7 @@ public final class Engine implements AutoCloseable {
       return;
     }
     waits.serveReady();
+    tracking.endStep();
     keyspace.moment().advance();
     if (recorder.finishStep()) {
       appended |= recorder.append();

@@ -61,6 +61,11 @@ final class Outbox {
     holdingAll = true;
   }
 
+  /** Whether a script has run since the running reply began. */
+  boolean isHoldingAll() {
+    return holdingAll;
+  }
+
   /** Roughly the memory that the held pushes will take once they are written. */
   long heldBytes() {
     return heldBytes;

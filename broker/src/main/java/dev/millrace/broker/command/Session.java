@@ -30,6 +30,7 @@ public final class Session {
 
   boolean closed;
   @Nullable Wait wait;
+  @Nullable Tracker tracker;
   @Nullable CommandSpec lastCommand;
   long lastActiveNanos;
   List<Watches.WatchedKey> watchedKeys = List.of();
@@ -183,6 +184,11 @@ public final class Session {
     engine.watches().forget(this);
   }
 
+  /** Null unless {@code CLIENT TRACKING} is on. */
+  public @Nullable Tracker tracker() {
+    return tracker;
+  }
+
   public int watchedKeyCount() {
     return watchedKeys.size();
   }
@@ -203,12 +209,15 @@ public final class Session {
     return isSubscribed() && !replies.isResp3();
   }
 
-  /** Drops the transaction, watches, subscriptions and modes, and returns to database 0. */
+  /**
+   * Drops the transaction, watches, subscriptions, tracking and modes, and returns to database 0.
+   */
   public void reset() {
     endTransaction();
     if (subscriber != null) {
       engine.pubSub().unsubscribeAll(subscriber);
     }
+    engine.tracking().stop(this);
     databaseIndex = 0;
     modeBits = 0;
   }

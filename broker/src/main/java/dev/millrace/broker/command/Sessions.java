@@ -34,6 +34,7 @@ public final class Sessions {
     session.closed = true;
     session.stopWaiting();
     session.reset();
+    engine.tracking().forget(session);
     listed.remove(session.id());
   }
 

@@ -121,6 +121,9 @@ public final class Directives {
   public static final Setting<Long> LATENCY_MONITOR_THRESHOLD =
       new Setting<>("latency-monitor-threshold", LIVE, LARGE_COUNT, "0");
 
+  public static final Setting<Long> TRACKING_TABLE_MAX_KEYS =
+      new Setting<>("tracking-table-max-keys", LIVE, LARGE_COUNT, "1000000");
+
   public static final Setting<Boolean> LATENCY_TRACKING =
       new Setting<>("latency-tracking", LIVE, YES_OR_NO, "yes");
   public static final Setting<List<String>> LATENCY_PERCENTILES =
@@ -173,6 +176,7 @@ public final class Directives {
                   SLOWLOG_ENTRY_MAX_ARGC,
                   SLOWLOG_ENTRY_MAX_STRING_LEN,
                   LATENCY_MONITOR_THRESHOLD,
+                  TRACKING_TABLE_MAX_KEYS,
                   LATENCY_TRACKING,
                   LATENCY_PERCENTILES),
               ForeignDirectives.all().stream())

@@ -118,7 +118,6 @@ final class ForeignDirectives {
         lfu-log-factor=10
         maxmemory-eviction-tenacity=10
         maxmemory-samples=5
-        tracking-table-max-keys=1000000
         """);
     add(NO_EFFECT, BYTES, "active-defrag-ignore-bytes=100mb");
   }

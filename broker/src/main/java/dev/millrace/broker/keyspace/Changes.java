@@ -89,6 +89,12 @@ final class Changes {
     }
   }
 
+  void keyExpiring(byte[] key) {
+    for (int i = 0; i < listeners.size(); i++) {
+      listeners.get(i).keyExpiring(key);
+    }
+  }
+
   void bookkeepingChanged(int database, byte[] key) {
     if (!replaying) {
       stats.changes++;

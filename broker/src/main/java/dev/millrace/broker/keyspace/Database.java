@@ -277,6 +277,7 @@ public final class Database {
   /** Says whether the value was routed. */
   boolean expire(Entry entry) {
     byte[] key = entry.key();
+    changes.keyExpiring(key);
     delete(key);
     changes.stats.expiredKeys++;
     changes.publish(index, key, Event.EXPIRED);

@@ -7,6 +7,9 @@ public interface KeyListener {
   /** The key was created, changed, given a deadline, deleted or expired. */
   void keyChanged(int database, byte[] key);
 
+  /** The key's time is up. {@link #keyChanged} follows. */
+  default void keyExpiring(byte[] key) {}
+
   /** Only what the value keeps beside its contents changed, such as a stream's groups. */
   default void bookkeepingChanged(int database, byte[] key) {}
 

@@ -74,6 +74,7 @@ final class ClientCommands {
         .flags(own)
         .flags(STATEFUL);
     ClientControl.declare(client);
+    TrackingCommands.declare(client);
   }
 
   private static void reply(Call call) {

@@ -49,7 +49,7 @@ final class ClientLine {
         .add("tot-mem", details.inputBytes() + queuedBytes + details.outputBytes())
         .add("cmd", command == null ? "NULL" : command.name())
         .add("user", Handshake.USER)
-        .add("redir", -1)
+        .add("redir", TrackingCommands.redirect(session))
         .add("resp", session.client().replies().isResp3() ? 3 : 2)
         .add("lib-name", session.labels().libraryName)
         .add("lib-ver", session.labels().libraryVersion)
@@ -67,6 +67,7 @@ final class ClientLine {
             + (session.isSubscribed() ? "P" : "")
             + (session.transaction() != null ? "x" : "")
             + (session.isBlocked() ? "b" : "")
+            + TrackingCommands.letters(session)
             + (session.is(Session.Mode.NO_EVICT) ? "e" : "")
             + (session.is(Session.Mode.NO_TOUCH) ? "T" : "");
     return letters.isEmpty() ? "N" : letters;

@@ -156,6 +156,8 @@ final class Info {
     out.add("connected_clients", sessions.size());
     out.add("maxclients", engine.settings().maxClients());
     out.add("blocked_clients", sessions.stream().filter(Session::isBlocked).count());
+    out.add(
+        "tracking_clients", sessions.stream().filter(session -> session.tracker() != null).count());
     out.add("pubsub_clients", sessions.stream().filter(Session::isSubscribed).count());
     out.add(
         "watching_clients",
@@ -196,6 +198,9 @@ final class Info {
     out.add("pubsub_channels", engine.pubSub().topicCount(Scope.CHANNEL));
     out.add("pubsub_patterns", engine.pubSub().topicCount(Scope.PATTERN));
     out.add("pubsubshard_channels", engine.pubSub().topicCount(Scope.SHARD));
+    out.add("tracking_total_keys", engine.tracking().keyCount());
+    out.add("tracking_total_items", engine.tracking().itemCount());
+    out.add("tracking_total_prefixes", engine.tracking().prefixCount());
   }
 
   private static void replication(InfoText out) {

@@ -82,6 +82,7 @@ public final class DatabaseCommands {
   private static void flush(Call call) {
     checkFlushMode(call);
     call.db().flush();
+    call.engine().tracking().invalidateAll(call);
     call.reply().ok();
   }
 
@@ -90,6 +91,7 @@ public final class DatabaseCommands {
     for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
       call.engine().keyspace().database(index).flush();
     }
+    call.engine().tracking().invalidateAll(call);
     call.reply().ok();
   }
 
