@@ -1,5 +1,6 @@
 package dev.millrace.broker;
 
+import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.admin.AdminCommands;
 import dev.millrace.broker.command.family.BitmapCommands;
@@ -25,18 +26,42 @@ import dev.millrace.broker.config.Host;
 import dev.millrace.broker.script.Scripting;
 import org.jspecify.annotations.Nullable;
 
-/** The list of every command family. */
+/** The list of every command family, in the order that clients tend to need them. */
 final class Families {
   private Families() {}
 
   static void install(Engine engine, @Nullable Host host) {
+    CommandTable commands = engine.commands();
+    AdminCommands admin = new AdminCommands(engine, host);
+    admin.installHandshake();
+    commands.defer(admin::installClientCommands);
+    commands.defer(() -> installBasics(engine));
+    commands.defer(() -> installCollections(engine));
+    commands.defer(() -> installRest(engine, admin));
+    // Replay needs every type, and a server should not keep its first clients waiting.
+    if (engine.journal().keepsRecords() || host != null) {
+      commands.complete();
+    }
+  }
+
+  private static void installBasics(Engine engine) {
     KeyCommands.install(engine);
     ExpireCommands.install(engine);
     StringCommands.install(engine);
+    CounterCommands.install(engine);
+    DatabaseCommands.install(engine);
+    TransactionCommands.install(engine);
+  }
+
+  private static void installCollections(Engine engine) {
     ListCommands.install(engine);
     HashCommands.install(engine);
     SetCommands.install(engine);
     SortedSetCommands.install(engine);
+    PubSubCommands.install(engine);
+  }
+
+  private static void installRest(Engine engine, AdminCommands admin) {
     SortCommands.install(engine);
     ObjectCommands.install(engine);
     StreamCommands.install(engine);
@@ -44,11 +69,7 @@ final class Families {
     BitmapCommands.install(engine);
     HyperLogLogCommands.install(engine);
     SubstringCommands.install(engine);
-    CounterCommands.install(engine);
-    DatabaseCommands.install(engine);
-    TransactionCommands.install(engine);
-    PubSubCommands.install(engine);
     JobCommands.install(engine);
-    AdminCommands.install(engine, host, Scripting.install(engine));
+    admin.installRest(Scripting.install(engine));
   }
 }

@@ -16,15 +16,9 @@ public final class CommandStats {
 
   private final Map<String, Long> errorsByCode = new TreeMap<>();
   private long errorCount;
-  private long[] calls = {};
-  private long[] failures = {};
-  private long[] rejections = {};
-
-  void allocate(int commandCount) {
-    calls = new long[commandCount];
-    failures = new long[commandCount];
-    rejections = new long[commandCount];
-  }
+  private final long[] calls = new long[CommandTable.CAPACITY];
+  private final long[] failures = new long[CommandTable.CAPACITY];
+  private final long[] rejections = new long[CommandTable.CAPACITY];
 
   void countCall(CommandSpec spec) {
     calls[spec.id()]++;
@@ -74,7 +68,9 @@ public final class CommandStats {
   }
 
   public void reset() {
-    allocate(calls.length);
+    Arrays.fill(calls, 0);
+    Arrays.fill(failures, 0);
+    Arrays.fill(rejections, 0);
     errorsByCode.clear();
     errorCount = 0;
   }

@@ -2,17 +2,28 @@ package dev.millrace.broker.command;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.reply.ErrorReply;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** Every command. Families declare theirs before the engine starts; after that it never changes. */
+/**
+ * Every command. Only the engine's holder may call.
+ *
+ * <p>Declaring them all loads hundreds of classes, which would be most of a test's start-up. So
+ * families may be {@linkplain #defer deferred} until a name is sought that is not yet known.
+ */
 public final class CommandTable {
-  private static final int SLOTS = 2048;
+  /** Above every {@link CommandSpec#id}. */
+  public static final int CAPACITY = 1024;
+
+  private static final int SLOTS = 2 * CAPACITY;
   private static final int MAX_NAME_BYTES = 32;
 
+  private final Queue<Runnable> deferred = new ArrayDeque<>();
   private final List<Declaration> declarations = new ArrayList<>();
   private final List<CommandSpec> all = new ArrayList<>();
   private final @Nullable CommandSpec[] slots = new CommandSpec[SLOTS];
@@ -47,14 +58,35 @@ public final class CommandTable {
     return new Family(group);
   }
 
+  /** Adds a step that installs families. Steps run in the order that they were added. */
+  public void defer(Runnable installation) {
+    deferred.add(installation);
+  }
+
+  /** Runs every step that is still deferred. */
+  public void complete() {
+    while (!deferred.isEmpty()) {
+      installNext();
+    }
+  }
+
   /** Commands and subcommands, by id. */
   public List<CommandSpec> all() {
+    complete();
     return Collections.unmodifiableList(all);
   }
 
   /** The command of this name in any letter case. */
   public @Nullable CommandSpec find(byte[] name) {
-    return name.length > MAX_NAME_BYTES ? null : slots[slotOf(name)];
+    if (name.length > MAX_NAME_BYTES) {
+      return null;
+    }
+    CommandSpec spec = slots[slotOf(name)];
+    while (spec == null && !deferred.isEmpty()) {
+      installNext();
+      spec = slots[slotOf(name)];
+    }
+    return spec;
   }
 
   /** The command or subcommand that these arguments call. */
@@ -88,6 +120,11 @@ public final class CommandTable {
     return "ERR unknown command '"
         + name
         + (args.length > 1 ? "', with args beginning with: " + quoted : "'");
+  }
+
+  private void installNext() {
+    deferred.remove().run();
+    seal();
   }
 
   void seal() {

@@ -100,7 +100,6 @@ public final class Engine implements AutoCloseable {
   /** Recovers the stored state. Call it once, without holding the engine. */
   public void start() {
     commands.seal();
-    dispatcher.stats().allocate(commands.all().size());
     journal.open(new State());
     run(() -> {});
     clock.attach(timerThread);
@@ -262,7 +261,6 @@ public final class Engine implements AutoCloseable {
     return journal;
   }
 
-  /** Any thread may call, and read the table once the engine has started. */
   public CommandTable commands() {
     return commands;
   }

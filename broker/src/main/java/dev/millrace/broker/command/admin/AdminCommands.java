@@ -15,19 +15,37 @@ public final class AdminCommands {
   /** The flags of a command for operators. */
   static final Flag[] OPERATOR = {Flag.ADMIN, Flag.NOSCRIPT, Flag.LOADING, Flag.STALE};
 
-  private AdminCommands() {}
+  private final Engine engine;
+  private final @Nullable Host host;
+  private final long startedNanos;
+  private final Timings timings;
+  private final Snapshots snapshots;
 
-  /** The host is null for an embedded broker. */
-  public static void install(Engine engine, @Nullable Host host, Scripting scripting) {
-    Timings timings = new Timings(engine);
-    Snapshots snapshots = new Snapshots(engine);
-    Info info = new Info(engine, host, scripting, timings, snapshots);
+  /** Starts what must work before any command is declared. An embedded broker has no host. */
+  public AdminCommands(Engine engine, @Nullable Host host) {
+    this.engine = engine;
+    this.host = host;
+    startedNanos = engine.clock().monotonicNanos();
+    snapshots = new Snapshots(engine);
+    timings = new Timings(engine);
+    timings.start();
+    LiveSettings.install(engine);
+  }
+
+  /** Installs {@code PING}, {@code HELLO} and the like. */
+  public void installHandshake() {
+    ConnectionCommands.install(engine);
+  }
+
+  public void installClientCommands() {
+    ClientCommands.install(engine);
+  }
+
+  public void installRest(Scripting scripting) {
+    Info info = new Info(engine, host, scripting, timings, snapshots, startedNanos);
     timings.install();
     snapshots.install();
     info.install();
-    LiveSettings.install(engine);
-    ConnectionCommands.install(engine);
-    ClientCommands.install(engine);
     ConfigCommands.install(engine, host, timings::applySettings, info::resetStatistics);
     CommandCommands.install(engine);
     ServerCommands.install(engine, host);

@@ -55,12 +55,13 @@ final class Info {
       @Nullable Host host,
       Scripting scripting,
       Timings timings,
-      Snapshots snapshots) {
+      Snapshots snapshots,
+      long startedNanos) {
     this.scripting = scripting;
     this.engine = engine;
     this.host = host;
     this.timings = timings;
-    startedNanos = engine.clock().monotonicNanos();
+    this.startedNanos = startedNanos;
     commandRate = new CommandRate(engine.clock());
     sections =
         List.of(

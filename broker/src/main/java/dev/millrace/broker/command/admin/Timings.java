@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandSpec;
 import dev.millrace.broker.command.CommandStats;
+import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.command.Stopwatch;
@@ -42,6 +43,9 @@ final class Timings implements Stopwatch.Listener {
   void install() {
     slowLog.install();
     latency.install();
+  }
+
+  void start() {
     engine.dispatcher().stopwatch().listen(this);
     applySettings();
   }
@@ -61,7 +65,7 @@ final class Timings implements Stopwatch.Listener {
   }
 
   void reset() {
-    histograms = new Histogram[engine.commands().all().size()];
+    histograms = new Histogram[CommandTable.CAPACITY];
     totalNanos = new long[histograms.length];
   }
 
