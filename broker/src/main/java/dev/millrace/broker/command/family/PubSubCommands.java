@@ -100,6 +100,9 @@ public final class PubSubCommands {
   }
 
   private static void subscribe(Call call, Scope scope) {
+    if (scope == Scope.SHARD && call.isNested()) {
+      throw new ErrorReply("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
+    }
     for (byte[] name : call.argsFrom(1)) {
       call.engine().pubSub().subscribe(call.session().subscriber(), scope, name);
       acknowledge(call, scope, name);

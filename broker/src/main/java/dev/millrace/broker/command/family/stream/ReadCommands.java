@@ -74,19 +74,25 @@ final class ReadCommands {
         call.args()[options.firstId + i] = after[i].toBytes();
       }
     }
-    call.block(untilNewEntry(call, options.keys), options.keys, options.timeoutMillis);
+    call.block(untilNewStreamOrEntry(call, options.keys), options.keys, options.timeoutMillis);
   }
 
   /** Other changes, such as a group's, do not run the reader again to announce its missing keys. */
-  private static Blocking untilNewEntry(Call call, List<byte[]> keys) {
+  private static Blocking untilNewStreamOrEntry(Call call, List<byte[]> keys) {
     List<StreamId> seen = keys.stream().map(key -> newestEntry(call, key)).toList();
+    long streams = countStreams(call, keys);
     return new Blocking(
         StreamValue.TYPE,
         Blocking.Mode.OBSERVING,
         ReplySink::nullArray,
         changed ->
-            IntStream.range(0, keys.size())
-                .anyMatch(i -> newestEntry(call, keys.get(i)).compareTo(seen.get(i)) > 0));
+            countStreams(call, keys) > streams
+                || IntStream.range(0, keys.size())
+                    .anyMatch(i -> newestEntry(call, keys.get(i)).compareTo(seen.get(i)) > 0));
+  }
+
+  private static long countStreams(Call call, List<byte[]> keys) {
+    return keys.stream().filter(key -> call.db().peek(key) instanceof StreamValue).count();
   }
 
   private static StreamId newestEntry(Call call, byte[] key) {
