@@ -54,7 +54,7 @@ public final class Bytes {
 
   /** The heap that a byte array of this length takes, with its header and padding. */
   public static long heapBytes(int length) {
-    return (length + 23L) & ~7L;
+    return Heap.withRegionWaste((length + 23L) & ~7L);
   }
 
   /** In double quotes and printable ASCII, with the escapes that redis-cli and redis.conf use. */

@@ -1,5 +1,6 @@
 package dev.millrace.broker.command;
 
+import dev.millrace.broker.bytes.Heap;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
@@ -15,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * The prefixes of broadcast tracking. Each gathers the keys that a step changes into one message.
  */
 final class Broadcasts {
+  private static final int PREFIX_BYTES = Heap.objectBytes(350);
+
   private final NavigableMap<byte[], Prefix> prefixes = new TreeMap<>(Arrays::compareUnsigned);
   private final Map<byte[], Prefix> pending = new TreeMap<>(Arrays::compareUnsigned);
 
@@ -41,7 +44,9 @@ final class Broadcasts {
   }
 
   void add(Tracker tracker, byte[] prefix) {
-    tracker.prefixes.add(prefix);
+    if (tracker.prefixes.add(prefix)) {
+      tracker.prefixBytes += PREFIX_BYTES + (long) prefix.length;
+    }
     prefixes.computeIfAbsent(prefix, unused -> new Prefix()).trackers.add(tracker);
   }
 
@@ -54,6 +59,7 @@ final class Broadcasts {
       }
     }
     tracker.prefixes.clear();
+    tracker.prefixBytes = 0;
   }
 
   int prefixCount() {

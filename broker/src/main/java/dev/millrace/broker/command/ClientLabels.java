@@ -5,4 +5,8 @@ public final class ClientLabels {
   public String name = "";
   public String libraryName = "";
   public String libraryVersion = "";
+
+  long length() {
+    return (long) name.length() + libraryName.length() + libraryVersion.length();
+  }
 }

@@ -114,7 +114,11 @@ public final class Dispatcher {
   /** Runs a queued command inside the step of {@code EXEC}. */
   public void runNested(Call call) {
     stats.countCall(call.spec());
-    run(call);
+    if (engine.memory().hasNoRoomFor(call)) {
+      fail(call, MemoryLimit.FULL);
+    } else {
+      run(call);
+    }
   }
 
   /** Runs a call that is nested in none, so an unforeseen failure ends with it. */
@@ -141,6 +145,9 @@ public final class Dispatcher {
     CommandObserver watching = observer == null || session.isBlocked() ? null : observer;
     if (watching != null) {
       watching.before(call);
+    }
+    if (engine.keyspace().usage().policy().countsAccess()) {
+      KeyTouches.note(call);
     }
     int weight = stopwatch.weigh(call);
     long startNanos = weight == 0 ? 0 : engine.clock().monotonicNanos();
@@ -174,6 +181,10 @@ public final class Dispatcher {
     }
     if (engine.isCluster() && !new SlotClaim().add(spec, args)) {
       return SlotClaim.CROSS_SLOT;
+    }
+    if (engine.memory().review()
+        && engine.memory().refuses(new Call(session, spec, args, false), isExec(spec))) {
+      return MemoryLimit.FULL;
     }
     String writeRefusal = engine.writeRefusal();
     if (writeRefusal != null

@@ -54,6 +54,8 @@ public final class Engine implements AutoCloseable {
   private final Notifier notifier;
   private final Keyspace keyspace;
   private final Watches watches;
+  private final MemoryLimit memory;
+  private final ClientMemory clientMemory = new ClientMemory();
   private final CommandTable commands = new CommandTable();
   private final Dispatcher dispatcher = new Dispatcher(this, commands);
   private final Sessions sessions = new Sessions(this);
@@ -81,6 +83,7 @@ public final class Engine implements AutoCloseable {
     keyspace = new Keyspace(clock, random, recorder.effects, notifier);
     watches = new Watches(keyspace, random);
     waits = new Waits(this);
+    memory = new MemoryLimit(this);
     keyspace.addListener(watches);
     keyspace.addListener(waits);
     keyspace.addListener(tracking);
@@ -295,6 +298,15 @@ public final class Engine implements AutoCloseable {
     return keyspace;
   }
 
+  public MemoryLimit memory() {
+    return memory;
+  }
+
+  /** Any thread may call. */
+  public ClientMemory clientMemory() {
+    return clientMemory;
+  }
+
   public PubSub pubSub() {
     return pubSub;
   }
@@ -404,7 +416,7 @@ public final class Engine implements AutoCloseable {
     public void rebuild(Consumer<RecordConsumer> replay) {
       enterWhenIdle();
       try {
-        keyspace.rebuild(replay);
+        memory.load(replay);
         restoreActions.forEach(Runnable::run);
         resumePending = true;
         timerThread.review();

@@ -1,5 +1,6 @@
 package dev.millrace.broker.command;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.Keyed;
 import java.util.Arrays;
@@ -13,11 +14,13 @@ import java.util.random.RandomGenerator;
  * sessions whenever its array is full.
  */
 final class ReadTable {
+  private static final int KEY_BYTES = Heap.objectBytes(80);
   private static final long[] NOBODY = {};
 
   private final ByteTable<Readers> table;
   private final LongPredicate isOpen;
   private long itemCount;
+  private long keyBytes;
 
   private static final class Readers extends Keyed {
     /** Ascending. */
@@ -40,6 +43,7 @@ final class ReadTable {
     if (readers == null) {
       readers = new Readers(key);
       table.put(key, readers);
+      keyBytes += KEY_BYTES + (long) key.length;
     } else if (Arrays.binarySearch(readers.ids, 0, readers.count, id) >= 0) {
       return;
     }
@@ -60,12 +64,18 @@ final class ReadTable {
       return NOBODY;
     }
     itemCount -= readers.count;
+    keyBytes -= KEY_BYTES + (long) key.length;
     return Arrays.copyOf(readers.ids, readers.count);
   }
 
   /** The table must not be empty. */
   byte[] randomKey(RandomGenerator random) {
     return table.random(random).key();
+  }
+
+  /** An estimate; an array of ids may be half empty. */
+  long heapBytes() {
+    return keyBytes + itemCount * 2 * Long.BYTES;
   }
 
   int keyCount() {

@@ -15,6 +15,9 @@ public final class Session {
     NO_TOUCH
   }
 
+  /** Any of them may be a key, with a place in its line of waiters. */
+  private static final int BLOCKED_ARGUMENT_BYTES = 160;
+
   final Engine engine;
   final Client client;
   ReplySink replies;
@@ -34,6 +37,7 @@ public final class Session {
   @Nullable CommandSpec lastCommand;
   long lastActiveNanos;
   List<Watches.WatchedKey> watchedKeys = List.of();
+  long watchedBytes;
   boolean watchedKeyChanged;
 
   private final long id;
@@ -187,6 +191,22 @@ public final class Session {
   /** Null unless {@code CLIENT TRACKING} is on. */
   public @Nullable Tracker tracker() {
     return tracker;
+  }
+
+  /**
+   * An estimate of what its transaction, watches, subscriptions, names and blocked command take.
+   */
+  public long heapBytes() {
+    long bytes = watchedBytes + labels.length();
+    bytes += transaction == null ? 0 : transaction.heapBytes();
+    bytes += subscriber == null ? 0 : subscriber.heapBytes();
+    bytes += tracker == null ? 0 : tracker.prefixBytes;
+    if (wait != null) {
+      for (byte[] argument : wait.call.args()) {
+        bytes += BLOCKED_ARGUMENT_BYTES + (long) argument.length;
+      }
+    }
+    return bytes;
   }
 
   public int watchedKeyCount() {

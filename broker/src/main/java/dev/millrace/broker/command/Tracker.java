@@ -27,6 +27,7 @@ public final class Tracker {
 
   final Session session;
   final SortedSet<byte[]> prefixes = new TreeSet<>(Arrays::compareUnsigned);
+  long prefixBytes;
 
   private Mode mode = Mode.OFF;
   private boolean skipsOwnWrites;

@@ -1,6 +1,7 @@
 package dev.millrace.broker.command;
 
 import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.keyspace.KeyListener;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -128,8 +129,11 @@ public final class Tracking implements KeyListener {
     }
     broadcasts.send();
     long limit = engine.settings().get(Directives.TRACKING_TABLE_MAX_KEYS);
-    long excess = limit == 0 ? 0 : reads.keyCount() - limit;
-    for (long left = Math.min(excess, readsInStep + EXTRA_EVICTIONS_PER_STEP); left > 0; left--) {
+    for (long left = readsInStep + EXTRA_EVICTIONS_PER_STEP;
+        left > 0
+            && ((limit > 0 && reads.keyCount() > limit)
+                || reads.heapBytes() > HeapShares.TRACKING_BYTES);
+        left--) {
       invalidate(reads, reads.randomKey(engine.random()), null);
     }
     readsInStep = 0;

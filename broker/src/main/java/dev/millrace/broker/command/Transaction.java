@@ -6,6 +6,7 @@ import java.util.List;
 
 /** The commands between {@code MULTI} and {@code EXEC}. */
 public final class Transaction {
+  private static final int BYTES_PER_CALL = 64;
   private static final int BYTES_PER_ARGUMENT = 24;
 
   private final List<Call> calls = new ArrayList<>();
@@ -17,6 +18,7 @@ public final class Transaction {
     // A refused transaction will never run, so it need not grow.
     if (!refused) {
       calls.add(call);
+      heapBytes += BYTES_PER_CALL;
       writes |= call.spec().has(Flag.WRITE);
       for (byte[] argument : call.args()) {
         heapBytes += BYTES_PER_ARGUMENT + (long) argument.length;

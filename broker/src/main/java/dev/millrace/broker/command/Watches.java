@@ -1,5 +1,6 @@
 package dev.millrace.broker.command;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.keyspace.KeyListener;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.types.Keyed;
@@ -12,6 +13,8 @@ import java.util.random.RandomGenerator;
 
 /** Which sessions have {@code WATCH}ed which keys. */
 public final class Watches implements KeyListener {
+  private static final int WATCH_BYTES = Heap.objectBytes(200);
+
   private final Keyspace keyspace;
   private final KeyIndex<WatchedKey> watched;
 
@@ -50,6 +53,7 @@ public final class Watches implements KeyListener {
         session.watchedKeys = new ArrayList<>();
       }
       session.watchedKeys.add(watchedKey);
+      session.watchedBytes += WATCH_BYTES + (long) key.length;
     }
   }
 
@@ -69,6 +73,7 @@ public final class Watches implements KeyListener {
       }
     }
     session.watchedKeys = List.of();
+    session.watchedBytes = 0;
     session.watchedKeyChanged = false;
   }
 

@@ -56,6 +56,32 @@ public final class Directives {
           OutputLimits.SYNTAX,
           "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60");
 
+  public static final Setting<Long> MAXMEMORY = new Setting<>("maxmemory", LIVE, BYTES, "0");
+  public static final Setting<String> MAXMEMORY_POLICY =
+      new Setting<>(
+          "maxmemory-policy",
+          LIVE,
+          oneOf(
+              "volatile-lru",
+              "volatile-lfu",
+              "volatile-random",
+              "volatile-ttl",
+              "volatile-lrm",
+              "allkeys-lru",
+              "allkeys-lfu",
+              "allkeys-random",
+              "allkeys-lrm",
+              "noeviction"),
+          "noeviction");
+  public static final Setting<Long> MAXMEMORY_SAMPLES =
+      new Setting<>("maxmemory-samples", LIVE, integer(1, 64), "5");
+  public static final Setting<Long> LFU_LOG_FACTOR =
+      new Setting<>("lfu-log-factor", LIVE, COUNT, "10");
+  public static final Setting<Long> LFU_DECAY_TIME =
+      new Setting<>("lfu-decay-time", LIVE, COUNT, "1");
+  static final Setting<ClientsLimit> MAXMEMORY_CLIENTS =
+      new Setting<>("maxmemory-clients", LIVE, ClientsLimit.SYNTAX, "0");
+
   /** The letters as they were given, because Redis's way of showing them drops some. */
   public static final Setting<String> NOTIFY_KEYSPACE_EVENTS =
       new Setting<>(
@@ -150,6 +176,12 @@ public final class Directives {
                   PROTO_MAX_BULK_LEN,
                   CLIENT_QUERY_BUFFER_LIMIT,
                   CLIENT_OUTPUT_BUFFER_LIMIT,
+                  MAXMEMORY,
+                  MAXMEMORY_POLICY,
+                  MAXMEMORY_SAMPLES,
+                  LFU_LOG_FACTOR,
+                  LFU_DECAY_TIME,
+                  MAXMEMORY_CLIENTS,
                   NOTIFY_KEYSPACE_EVENTS,
                   APPENDONLY,
                   APPENDFSYNC,

@@ -42,24 +42,8 @@ final class ForeignDirectives {
     add(DEFAULT_ONLY, TEXT, "aclfile=\nunixsocket=");
     add(DEFAULT_ONLY, WORDS, "user=\nrename-command=\nreplicaof slaveof=\nloadmodule=");
     add(DEFAULT_ONLY, COUNT, "tls-port=0\nmin-replicas-to-write min-slaves-to-write=0");
-    add(DEFAULT_ONLY, BYTES, "maxmemory=0");
-    add(DEFAULT_ONLY, TEXT, "maxmemory-clients=0");
     add(DEFAULT_ONLY, YES_OR_NO, "syslog-enabled=no");
     add(DEFAULT_ONLY, oneOf("upstart", "systemd", "auto", "no"), "supervised=no");
-    add(
-        DEFAULT_ONLY,
-        oneOf(
-            "volatile-lru",
-            "volatile-lfu",
-            "volatile-random",
-            "volatile-ttl",
-            "volatile-lrm",
-            "allkeys-lru",
-            "allkeys-lfu",
-            "allkeys-random",
-            "allkeys-lrm",
-            "noeviction"),
-        "maxmemory-policy=noeviction");
   }
 
   private void encodings() {
@@ -114,10 +98,7 @@ final class ForeignDirectives {
         active-defrag-threshold-lower=10
         active-defrag-threshold-upper=100
         active-expire-effort=1
-        lfu-decay-time=1
-        lfu-log-factor=10
         maxmemory-eviction-tenacity=10
-        maxmemory-samples=5
         """);
     add(NO_EFFECT, BYTES, "active-defrag-ignore-bytes=100mb");
   }

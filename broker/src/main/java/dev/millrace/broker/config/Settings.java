@@ -112,6 +112,17 @@ public final class Settings {
     return subscriber ? limits.pubSub() : limits.normal();
   }
 
+  /** What {@code maxmemory} comes to in this JVM. */
+  public long dataLimitBytes() {
+    long bytes = get(Directives.MAXMEMORY);
+    return bytes == 0 ? HeapShares.DATA_BYTES : Math.min(bytes, HeapShares.MAX_DATA_BYTES);
+  }
+
+  /** What {@code maxmemory-clients} comes to in this JVM. */
+  public long clientsLimitBytes() {
+    return get(Directives.MAXMEMORY_CLIENTS).bytes(dataLimitBytes());
+  }
+
   public int databases() {
     return get(Directives.DATABASES).intValue();
   }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.jobs;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectWriter;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent") // Children are never compared.
 record Child(
     byte @Nullable [] queue, byte[] id, FailPolicy onFail, Status status, byte @Nullable [] value) {
-  private static final int OBJECT_BYTES = 48;
+  private static final int OBJECT_BYTES = Heap.objectBytes(48);
 
   /** The order is stored. */
   enum Status {

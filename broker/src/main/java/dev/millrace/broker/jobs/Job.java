@@ -3,6 +3,7 @@ package dev.millrace.broker.jobs;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.time.TimerQueue;
@@ -32,7 +33,7 @@ public final class Job extends Keyed implements Cloneable {
   /** Up to here an id's length takes one byte, which is how a {@link ByteTable} reads a key. */
   private static final int MAX_PACKED_ID = 127;
 
-  private static final int OBJECT_BYTES = 272;
+  private static final int OBJECT_BYTES = Heap.objectBytes(272);
   private static final byte[][] NO_LINES = {};
 
   byte[] packed;

@@ -1,6 +1,7 @@
 package dev.millrace.broker.jobs;
 
 import dev.millrace.broker.bytes.ByteHash;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.RankedTree;
 import java.util.ArrayList;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * never passes over a busy one. One group at a time is lifted out of that line to be changed.
  */
 final class JobGroups {
-  private static final int GROUP_BYTES = 260;
+  private static final int GROUP_BYTES = Heap.objectBytes(260);
 
   final ByteTable<JobGroup> byKey;
 

@@ -2,6 +2,7 @@ package dev.millrace.broker.jobs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
 import dev.millrace.broker.effect.EffectWriter;
@@ -22,7 +23,7 @@ public final class JobQueue extends Value {
   public static final ValueType<JobQueue> TYPE =
       new ValueType<>("queue", 6, JobQueue.class, JobQueue::new);
 
-  private static final int FIXED_BYTES = 3000;
+  private static final int FIXED_BYTES = Heap.objectBytes(3400);
 
   final long[] settings;
   final JobStore store;
@@ -253,6 +254,11 @@ public final class JobQueue extends Value {
   @Override
   public long dueAtMillis() {
     return Chore.earliestMillis(this);
+  }
+
+  @Override
+  public boolean isEvictable() {
+    return false;
   }
 
   @Override

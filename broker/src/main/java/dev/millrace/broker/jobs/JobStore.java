@@ -2,6 +2,7 @@ package dev.millrace.broker.jobs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.Keyed;
 import dev.millrace.broker.types.RankedTree;
@@ -22,7 +23,7 @@ final class JobStore {
 
   private static final int PLACE_BITS = 42;
   private static final long MAX_PLACE = (1L << (PLACE_BITS - 1)) - 1;
-  private static final int INDEX_SLOT_BYTES = 14;
+  private static final int INDEX_SLOT_BYTES = Heap.objectBytes(14);
 
   final Tombstones tombstones;
 

@@ -1,5 +1,6 @@
 package dev.millrace.broker.jobs;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectWriter;
 import java.util.List;
@@ -10,7 +11,7 @@ import java.util.stream.Stream;
  * jobs of a holder's latest take, with its serial.
  */
 final class Note extends Dated {
-  private static final int OBJECT_BYTES = 96;
+  private static final int OBJECT_BYTES = Heap.objectBytes(96);
   private static final int ID_BYTES = 36;
 
   final List<byte[]> jobIds;

@@ -22,6 +22,9 @@ final class Changes {
   /** While the journal takes no writes, expired keys are hidden and not deleted. */
   boolean readOnly;
 
+  /** The estimate for every database and the metadata. */
+  long heapBytes;
+
   @Nullable ExpiryRouter router;
   ValueHandler displacementHandler = (database, key, value) -> {};
 

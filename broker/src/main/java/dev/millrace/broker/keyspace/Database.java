@@ -94,6 +94,15 @@ public final class Database {
     return find(key) != null;
   }
 
+  /** Whether the key holds this string until a deadline to come. It expires nothing. */
+  public boolean holdsExpiringString(byte[] key, byte[] value) {
+    return table.keys.get(key) instanceof Entry entry
+        && entry.hasDeadline()
+        && !isExpired(entry)
+        && entry.value instanceof StringValue string
+        && string.contentEquals(value);
+  }
+
   /** Takes an existing value to be changed. Taking it is not yet a change. */
   public <V extends Value> @Nullable V write(byte[] key, ValueType<V> type) {
     Object stored = find(key);
@@ -237,6 +246,7 @@ public final class Database {
   public void flush() {
     changes.settle();
     KeyTable old = table;
+    old.discard();
     if (!old.keys.isEmpty()) {
       changes.begin(Operation.FLUSH).putLong(index);
     }

@@ -1,6 +1,7 @@
 package dev.millrace.broker.keyspace;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectSink;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.time.Timer;
@@ -10,7 +11,8 @@ import dev.millrace.broker.types.Value;
 
 /** A key that is more than a short string with no deadline. It hears of its value's changes. */
 final class Entry extends Keyed implements Timer, EffectSink {
-  private static final int OBJECT_BYTES = 56;
+  private static final int OBJECT_BYTES = Heap.objectBytes(56);
+  private static final int TIMER_BYTES = Heap.objectBytes(20);
 
   final Database database;
   final Value value;
@@ -52,7 +54,8 @@ final class Entry extends Keyed implements Timer, EffectSink {
   }
 
   long heapBytes() {
-    return OBJECT_BYTES + Bytes.heapBytes(key().length) + value.heapBytes();
+    long timerBytes = hasDeadline() ? TIMER_BYTES : 0;
+    return OBJECT_BYTES + timerBytes + Bytes.heapBytes(key().length) + value.heapBytes();
   }
 
   @Override

@@ -14,7 +14,9 @@ final class KeyTable {
   final ByteTable<Object> keys;
   final TimerQueue<Entry> timers = new TimerQueue<>();
   private final Changes changes;
+  private @Nullable KeyUses uses;
   private long entryBytes;
+  private long countedBytes;
   private int expiringKeys;
   private int hashesWithDeadlines;
 
@@ -23,8 +25,19 @@ final class KeyTable {
     this.changes = changes;
   }
 
-  long heapBytes() {
-    return keys.heapBytes() + entryBytes;
+  @Nullable KeyUses uses() {
+    return uses;
+  }
+
+  /** Sets the records of use, or counts them anew. */
+  void keepUses(@Nullable KeyUses uses) {
+    this.uses = uses;
+    count();
+  }
+
+  /** Takes a table that is being dropped out of the memory total. */
+  void discard() {
+    changes.heapBytes -= countedBytes;
   }
 
   int expiringKeys() {
@@ -48,11 +61,16 @@ final class KeyTable {
       refresh(entry);
     } else {
       entryBytes += heapBytesOf(stored);
+      count();
     }
   }
 
   void remove(byte[] key) {
     discount(keys.remove(key));
+    if (uses != null) {
+      uses.remove(key);
+    }
+    count();
   }
 
   void setDeadline(Entry entry, long expiresAtMillis) {
@@ -66,11 +84,19 @@ final class KeyTable {
     long bytes = entry.heapBytes();
     entryBytes += bytes - entry.countedBytes;
     entry.countedBytes = bytes;
+    count();
     countFieldDeadlines(
         entry, entry.value instanceof HashValue hash && hash.dueAtMillis() != TimerQueue.NEVER);
     long dueAtMillis = entry.dueAtMillis();
     timers.schedule(entry, dueAtMillis);
     changes.earliestDueMillis = Math.min(changes.earliestDueMillis, dueAtMillis);
+  }
+
+  private void count() {
+    long useBytes = uses == null ? 0 : uses.heapBytes();
+    long bytes = keys.isEmpty() ? 0 : keys.heapBytes() + entryBytes + useBytes;
+    changes.heapBytes += bytes - countedBytes;
+    countedBytes = bytes;
   }
 
   private void countFieldDeadlines(Entry entry, boolean present) {

@@ -27,12 +27,14 @@ public final class Keyspace {
   private final Changes changes;
   private final Metadata metadata;
   private final Moment moment;
+  private final Usage usage;
   private boolean firesTimers = true;
 
   public Keyspace(Clock clock, RandomGenerator random, EffectWriter effects, Notifier notifier) {
     moment = new Moment(clock);
     changes = new Changes(effects, notifier);
     metadata = new Metadata(changes);
+    usage = new Usage(this, random);
     Arrays.setAll(databases, index -> new Database(index, changes, moment, random));
     register(StringValue.TYPE);
   }
@@ -75,6 +77,10 @@ public final class Keyspace {
     return metadata;
   }
 
+  public Usage usage() {
+    return usage;
+  }
+
   public Moment moment() {
     return moment;
   }
@@ -85,11 +91,7 @@ public final class Keyspace {
 
   /** An estimate of the heap that the data takes. */
   public long heapBytes() {
-    long total = 0;
-    for (Database database : databases) {
-      total += database.table.heapBytes();
-    }
-    return total;
+    return changes.heapBytes;
   }
 
   public void swap(int first, int second) {

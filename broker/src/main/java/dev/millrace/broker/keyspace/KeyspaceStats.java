@@ -5,6 +5,7 @@ public final class KeyspaceStats {
   long hits;
   long misses;
   long expiredKeys;
+  long evictedKeys;
   long changes;
   private long expiredFields;
   long changesAtFreeze;
@@ -19,6 +20,10 @@ public final class KeyspaceStats {
 
   public long expiredKeys() {
     return expiredKeys;
+  }
+
+  public long evictedKeys() {
+    return evictedKeys;
   }
 
   public long expiredFields() {
@@ -43,6 +48,7 @@ public final class KeyspaceStats {
     hits = 0;
     misses = 0;
     expiredKeys = 0;
+    evictedKeys = 0;
     expiredFields = 0;
   }
 }

@@ -12,6 +12,10 @@ import java.util.Map;
  * Names hold one byte in each char. Whoever derives objects from it does so again after a restore.
  */
 public final class Metadata {
+  // What is derived from a value, such as a library's classes, takes more than the value.
+  private static final int DERIVED_BYTES = 1024;
+  private static final int DERIVED_FACTOR = 3;
+
   private final Changes changes;
   private final Map<String, Map<String, byte[]>> sections = new HashMap<>();
 
@@ -26,17 +30,24 @@ public final class Metadata {
 
   public void put(String section, String name, byte[] value) {
     writeName(changes.begin(Operation.PUT_METADATA), section, name).putBytes(value);
-    sections.computeIfAbsent(section, unused -> new LinkedHashMap<>()).put(name, value);
+    byte[] old =
+        sections.computeIfAbsent(section, unused -> new LinkedHashMap<>()).put(name, value);
+    changes.heapBytes += heapBytesOf(name, value) - (old == null ? 0 : heapBytesOf(name, old));
   }
 
   public void remove(String section, String name) {
     Map<String, byte[]> values = sections.get(section);
-    if (values != null && values.remove(name) != null) {
+    byte[] old = values == null ? null : values.remove(name);
+    if (old != null) {
+      changes.heapBytes -= heapBytesOf(name, old);
       writeName(changes.begin(Operation.REMOVE_METADATA), section, name);
     }
   }
 
   void clear() {
+    for (Map<String, byte[]> values : sections.values()) {
+      values.forEach((name, value) -> changes.heapBytes -= heapBytesOf(name, value));
+    }
     sections.clear();
   }
 
@@ -46,6 +57,10 @@ public final class Metadata {
             values.forEach(
                 (name, value) ->
                     writeName(out.putLong(Operation.PUT_METADATA), section, name).putBytes(value)));
+  }
+
+  private static long heapBytesOf(String name, byte[] value) {
+    return DERIVED_BYTES + DERIVED_FACTOR * ((long) name.length() + value.length);
   }
 
   private static EffectWriter writeName(EffectWriter out, String section, String name) {

@@ -8,6 +8,7 @@ public final class Event {
   public static final Event EXPIRE = new Event(NotifyFlag.GENERIC, "expire");
   public static final Event PERSIST = new Event(NotifyFlag.GENERIC, "persist");
   public static final Event EXPIRED = new Event(NotifyFlag.EXPIRED, "expired");
+  public static final Event EVICTED = new Event(NotifyFlag.EVICTED, "evicted");
   public static final Event NEW = new Event(NotifyFlag.NEW_KEY, "new");
   public static final Event KEY_MISS = new Event(NotifyFlag.KEY_MISS, "keymiss");
   public static final Event OVERWRITTEN = new Event(NotifyFlag.OVERWRITTEN, "overwritten");

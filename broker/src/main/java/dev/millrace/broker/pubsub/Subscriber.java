@@ -1,5 +1,6 @@
 package dev.millrace.broker.pubsub;
 
+import dev.millrace.broker.bytes.Heap;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -9,11 +10,14 @@ import java.util.function.Consumer;
 
 /** One client's subscriptions. */
 public final class Subscriber {
+  private static final int TOPIC_BYTES = Heap.objectBytes(300);
+
   /** Runs during a publish, so it must not subscribe or unsubscribe anybody. */
   final Consumer<Message> inbox;
 
   private final Map<Scope, Set<Topic>> topics = new EnumMap<>(Scope.class);
   private int total;
+  private long heapBytes;
 
   public Subscriber(Consumer<Message> inbox) {
     this.inbox = inbox;
@@ -21,6 +25,11 @@ public final class Subscriber {
 
   public boolean isSubscribed() {
     return total > 0;
+  }
+
+  /** An estimate, as if nobody shared its subscriptions. */
+  public long heapBytes() {
+    return heapBytes;
   }
 
   public int count(Scope scope) {
@@ -34,6 +43,7 @@ public final class Subscriber {
   boolean add(Scope scope, Topic topic) {
     boolean added = topics.computeIfAbsent(scope, unused -> new LinkedHashSet<>()).add(topic);
     total += added ? 1 : 0;
+    heapBytes += added ? heapBytesOf(scope, topic) : 0;
     return added;
   }
 
@@ -41,7 +51,13 @@ public final class Subscriber {
     Set<Topic> own = topics.get(scope);
     boolean removed = own != null && own.remove(topic);
     total -= removed ? 1 : 0;
+    heapBytes -= removed ? heapBytesOf(scope, topic) : 0;
     return removed;
+  }
+
+  /** A pattern also has a place in the index. */
+  private static long heapBytesOf(Scope scope, Topic topic) {
+    return (TOPIC_BYTES + (long) topic.key().length) * (scope == Scope.PATTERN ? 3 : 1);
   }
 
   private Set<Topic> topicsOf(Scope scope) {

@@ -42,6 +42,16 @@ final class Invocations {
         return true;
       }
     }
+
+    @Override
+    public boolean needsMemory(Call call) {
+      try {
+        Script script = lookUp.apply(call);
+        return script != null && script.needsMemory();
+      } catch (ErrorReply doesNotCompile) {
+        return false;
+      }
+    }
   }
 
   /** Declares the command and its read-only twin. */

@@ -15,6 +15,11 @@ record Script(ScriptKind kind, String name, LuaFunction body, @Nullable Set<Scri
     return flags != null && flags.contains(flag);
   }
 
+  /** Whether full memory refuses it before it has run. */
+  boolean needsMemory() {
+    return declaresWrites() && !has(ScriptFlag.ALLOW_OOM);
+  }
+
   /** Whether it counts as a write before it has run. */
   boolean declaresWrites() {
     return flags != null && !flags.contains(ScriptFlag.NO_WRITES);

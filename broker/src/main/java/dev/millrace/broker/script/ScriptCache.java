@@ -1,6 +1,7 @@
 package dev.millrace.broker.script;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.MemoryLimit;
 import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.Keyed;
 import java.util.ArrayList;
@@ -20,7 +21,10 @@ final class ScriptCache {
   /** For each group. Dense code takes about 30 times its size once it is compiled. */
   private static final long MAX_SOURCE_BYTES = Supervisor.MEMORY_LIMIT_BYTES / 32;
 
+  private static final int ENTRY_BYTES = 160;
+
   private final long seed;
+  private final MemoryLimit memory;
   private final Group evictable = new Group(500);
   private final Group loadedAndCompiled = new Group(2000);
   private ByteTable<Entry> entries;
@@ -37,6 +41,10 @@ final class ScriptCache {
     Entry(byte[] digest, byte[] source) {
       super(digest);
       this.source = source;
+    }
+
+    long heapBytes() {
+      return ENTRY_BYTES + Bytes.heapBytes(source.length);
     }
   }
 
@@ -76,7 +84,8 @@ final class ScriptCache {
     }
   }
 
-  ScriptCache(long seed) {
+  ScriptCache(long seed, MemoryLimit memory) {
+    this.memory = memory;
     this.seed = seed;
     entries = new ByteTable<>(seed);
   }
@@ -94,6 +103,7 @@ final class ScriptCache {
   }
 
   void clear() {
+    entries.forEach(entry -> memory.countScriptBytes(-entry.heapBytes()));
     entries = new ByteTable<>(seed);
     evictable.clear();
     loadedAndCompiled.clear();
@@ -138,6 +148,7 @@ final class ScriptCache {
   private Script add(Entry entry, Group group) {
     Script script = use(entry, group);
     entries.put(entry.key(), entry);
+    memory.countScriptBytes(entry.heapBytes());
     return script;
   }
 
@@ -158,6 +169,7 @@ final class ScriptCache {
     evictable.trim(
         entry -> {
           entries.remove(entry.key());
+          memory.countScriptBytes(-entry.heapBytes());
           evictions++;
         });
     loadedAndCompiled.trim(entry -> entry.script = null);

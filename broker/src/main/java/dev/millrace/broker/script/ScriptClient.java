@@ -8,6 +8,7 @@ import dev.millrace.broker.command.Client;
 import dev.millrace.broker.command.CommandSpec;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
+import dev.millrace.broker.command.MemoryLimit;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.lua.runtime.LuaState;
 import dev.millrace.broker.lua.value.LuaError;
@@ -152,6 +153,10 @@ final class ScriptClient implements Client {
     String crossing = engine.isCluster() ? requireNonNull(watch).checkSlots(spec, args) : null;
     if (crossing != null) {
       return crossing;
+    }
+    if (requireNonNull(watch).isDeniedMemory()
+        && engine.memory().isProducing(session, spec, args)) {
+      return MemoryLimit.FULL;
     }
     return spec.has(Flag.WRITE) ? engine.writeRefusal() : null;
   }

@@ -17,7 +17,7 @@ public final class Scripting {
 
   public static Scripting install(Engine engine) {
     Supervisor supervisor = new Supervisor(engine);
-    ScriptCache scripts = new ScriptCache(engine.random().nextLong());
+    ScriptCache scripts = new ScriptCache(engine.random().nextLong(), engine.memory());
     Functions functions = new Functions(engine, supervisor);
     new ScriptCommands(engine, supervisor, scripts).declare();
     new FunctionCommands(supervisor, functions).declare(engine);

@@ -87,6 +87,7 @@ final class Supervisor {
   final class Watch implements AutoCloseable {
     private final Call call;
     private final Script script;
+    private final boolean beganFull;
     private boolean timed;
     private long startNanos;
     private long lastYieldNanos;
@@ -99,6 +100,12 @@ final class Supervisor {
     private Watch(Call call, Script script) {
       this.call = call;
       this.script = script;
+      beganFull = script.flags() == null && engine.memory().isFull();
+    }
+
+    /** A script without flags is refused memory only until its first write, to keep it whole. */
+    boolean isDeniedMemory() {
+      return beganFull && writtenBytes == 0;
     }
 
     /** Lets other clients in, if the script has run too long. It must be between two commands. */

@@ -1,6 +1,7 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.ByteHash;
+import dev.millrace.broker.bytes.Heap;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -21,8 +22,8 @@ public final class ByteTable<E> {
   private static final int MIN_CAPACITY = 8;
   private static final int SEGMENT_CAPACITY = 1024;
   private static final long HASH_LIMIT = 1L << 32;
-  private static final int SLOT_BYTES = 8;
-  private static final int FIXED_BYTES = 160;
+  private static final int SLOT_BYTES = Integer.BYTES + Heap.REFERENCE_BYTES;
+  private static final int FIXED_BYTES = Heap.objectBytes(160);
 
   private final long seed;
   private Object owner = new Object();

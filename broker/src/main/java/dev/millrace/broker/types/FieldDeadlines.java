@@ -1,6 +1,7 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.time.TimerQueue;
 import java.util.ArrayList;
 import java.util.List;
@@ -9,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The deadlines of a hash's fields, by name and in order of time. */
 final class FieldDeadlines {
-  private static final int OBJECT_BYTES = 32;
+  private static final int OBJECT_BYTES = Heap.objectBytes(32);
 
   /** Among equal times the one set last comes first, which is the order that Redis shows. */
   private static final class Deadline extends Keyed {

@@ -1,5 +1,6 @@
 package dev.millrace.broker.types;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
 import dev.millrace.broker.reply.ReplySink;
@@ -27,7 +28,7 @@ public final class HashValue extends Value {
   private static final int REMOVE = 1;
   private static final int EXPIRE_AT = 2;
   private static final int PERSIST = 3;
-  private static final int OBJECT_BYTES = 32;
+  private static final int OBJECT_BYTES = Heap.objectBytes(32);
 
   private final long seed;
   private Entries entries;

@@ -1,6 +1,7 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.Arrays;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** A small set of nothing but integers, in rising order. */
 final class IntegerEntries implements Entries {
   private static final int MAX_MEMBERS = 512;
-  private static final int FIXED_BYTES = 40;
+  private static final int FIXED_BYTES = Heap.objectBytes(40);
   private static final long[] NONE = {};
 
   private long[] numbers = NONE;

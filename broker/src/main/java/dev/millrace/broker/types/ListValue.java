@@ -1,5 +1,6 @@
 package dev.millrace.broker.types;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
 import dev.millrace.broker.reply.ErrorReply;
@@ -36,7 +37,7 @@ public final class ListValue extends Value {
   private static final int GROWING_BYTES = 6 * 1024;
   private static final int LISTPACK_BYTES = 8 * 1024;
   private static final int LISTPACK_ELEMENT_BYTES = 2;
-  private static final int FIXED_BYTES = 88;
+  private static final int FIXED_BYTES = Heap.objectBytes(88);
 
   private final ChunkRing chunks;
   private @Nullable Object owner;

@@ -1,5 +1,6 @@
 package dev.millrace.broker.types;
 
+import dev.millrace.broker.bytes.Heap;
 import java.util.Comparator;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -24,9 +25,9 @@ public final class RankedTree<E> {
   private static final int FIRST_CAPACITY = 2;
   private static final int SPARSE_WIDTH = RankedNode.CAPACITY / 4;
   private static final int MERGED_WIDTH = RankedNode.CAPACITY * 3 / 4;
-  private static final int TREE_BYTES = 32;
-  private static final int NODE_BYTES = 72;
-  private static final int SLOT_BYTES = 12;
+  private static final int TREE_BYTES = Heap.objectBytes(32);
+  private static final int NODE_BYTES = Heap.objectBytes(72);
+  private static final int SLOT_BYTES = Long.BYTES + Heap.REFERENCE_BYTES;
 
   private final Comparator<? super E> ties;
   private @Nullable Object owner;

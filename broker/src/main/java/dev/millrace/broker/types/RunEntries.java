@@ -1,6 +1,7 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -18,7 +19,7 @@ final class RunEntries implements Entries {
 
   static final int LISTPACK_STRING_BYTES = 64;
 
-  private static final int OBJECT_BYTES = 24;
+  private static final int OBJECT_BYTES = Heap.objectBytes(24);
 
   private final StringRun run;
 

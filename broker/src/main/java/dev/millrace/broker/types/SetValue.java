@@ -1,6 +1,7 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
 import dev.millrace.broker.reply.ReplySink;
@@ -22,7 +23,7 @@ public final class SetValue extends Value {
   /** Only in a description, where it keeps leading integers from being sorted. */
   private static final int KEEP_ORDER = 2;
 
-  private static final int OBJECT_BYTES = 32;
+  private static final int OBJECT_BYTES = Heap.objectBytes(32);
 
   private final long seed;
   private Entries entries;

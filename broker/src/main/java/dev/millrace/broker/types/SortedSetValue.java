@@ -1,6 +1,7 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
 import java.util.Arrays;
@@ -38,8 +39,8 @@ public final class SortedSetValue extends Value {
   /** Clients rely on Redis giving sets of up to this size in one step, and in order. */
   private static final int MAX_SIZE_SCANNED_WHOLE = 128;
 
-  private static final int OBJECT_BYTES = 40;
-  private static final int SCORED_MEMBER_BYTES = 24;
+  private static final int OBJECT_BYTES = Heap.objectBytes(40);
+  private static final int SCORED_MEMBER_BYTES = Heap.objectBytes(24);
 
   private final long seed;
   private RankedTree<byte[]> members;

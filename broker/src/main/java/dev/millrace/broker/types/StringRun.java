@@ -1,6 +1,7 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.Arrays;
@@ -25,8 +26,7 @@ final class StringRun {
   private static final int MIN_SPARE_SLOTS = 3;
   private static final int MIN_SPARE_BYTES = 16;
   private static final int SLOTS_NEVER_SHRUNK = 32;
-  private static final int FIXED_BYTES = 88;
-  private static final int REFERENCE_BYTES = 4;
+  private static final int FIXED_BYTES = Heap.objectBytes(88);
   private static final char[] NO_SLOTS = {0};
 
   /** Which of the values that share this run may change it. */
@@ -58,7 +58,7 @@ final class StringRun {
   }
 
   long heapBytes() {
-    int slotBytes = references == null ? Character.BYTES : Character.BYTES + REFERENCE_BYTES;
+    int slotBytes = references == null ? Character.BYTES : Character.BYTES + Heap.REFERENCE_BYTES;
     return FIXED_BYTES + packed.length + starts.length * slotBytes + referencedBytes;
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
@@ -15,7 +16,7 @@ public final class StringValue extends Value {
   private static final int WRITE_AT = 0;
   private static final int SPLICE = 1;
   private static final int MAX_EMBEDDED_BYTES = 44;
-  private static final int OBJECT_BYTES = 32;
+  private static final int OBJECT_BYTES = Heap.objectBytes(32);
 
   private byte[] array;
   private int offset;

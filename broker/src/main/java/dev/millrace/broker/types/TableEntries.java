@@ -1,6 +1,7 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.Arrays;
 import java.util.function.BiConsumer;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A large hash or set. Its entries never change, so forks share them. */
 final class TableEntries implements Entries {
-  private static final int OBJECT_BYTES = 24;
+  private static final int OBJECT_BYTES = Heap.objectBytes(24);
 
   /** An entry too long to be {@link Packed}. */
   private static final class Pair extends Keyed {

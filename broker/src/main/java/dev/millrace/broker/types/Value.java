@@ -69,6 +69,11 @@ public abstract class Value {
     return false;
   }
 
+  /** Whether an eviction policy may delete it. */
+  public boolean isEvictable() {
+    return true;
+  }
+
   protected final IllegalArgumentException unknownOperation(int operation) {
     return new IllegalArgumentException("unknown " + type().name() + " operation " + operation);
   }

@@ -45,6 +45,10 @@ public final class ByteQueue {
     return size == 0;
   }
 
+  void trim() {
+    reusable = Bytes.EMPTY;
+  }
+
   private void clear() {
     head = null;
     tail = null;

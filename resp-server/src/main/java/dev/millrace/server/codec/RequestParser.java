@@ -57,6 +57,11 @@ public final class RequestParser {
     input.append(bytes);
   }
 
+  /** Frees the array that is kept for the next append. */
+  public void trim() {
+    input.trim();
+  }
+
   /** The memory taken by input that is not yet part of a returned command. */
   public long heldBytes() {
     return input.size() + filledBytes + (long) filledCount * HEAP_BYTES_PER_ARGUMENT;

@@ -54,6 +54,7 @@ final class Connection implements Client {
   private final Input input;
   private final Output output = new Output(this::checkGrowth);
   private final Session session;
+  private final Footprint footprint;
 
   /** Holds from a wake-up until the visit's flush, so no visit begins inside another. */
   private final AtomicBoolean woken = new AtomicBoolean();
@@ -62,8 +63,12 @@ final class Connection implements Client {
   private volatile State state = State.OPEN;
   private volatile boolean blocked;
 
+  /**
+   * Whether output was dropped because all clients together take too much. Guarded by the engine.
+   */
+  private boolean overran;
+
   // The rest is written by the loop alone.
-  private volatile long inputBytes;
 
   /** Commands wait until this many bytes have been sent, since the output is high. */
   private long resumeAtSentBytes;
@@ -85,6 +90,7 @@ final class Connection implements Client {
     local = channel.localAddress();
     guard = new OutputGuard(engine);
     input = new Input(engine.settings());
+    footprint = new Footprint(engine.clientMemory().open(this::evict), output);
     session = engine.sessions().open(this);
     session.authenticated(!engine.settings().hasPassword());
     input.follow(session);
@@ -112,6 +118,7 @@ final class Connection implements Client {
     }
     enforceOutputLimit();
     if (state != State.ABORTED) {
+      footprint.countSession(session);
       output.seal(position);
     }
   }
@@ -126,6 +133,9 @@ final class Connection implements Client {
     engine.sessions().close(session);
     if (!orderly) {
       state = State.ABORTED;
+      footprint.close();
+      // Many may be closed in one batch, before their loop can drop them.
+      output.writer.take();
     } else if (state == State.OPEN) {
       state = State.ENDING;
     }
@@ -147,7 +157,8 @@ final class Connection implements Client {
 
   @Override
   public ClientDetails details() {
-    return new ClientDetails(describe(peer), describe(local), inputBytes, output.unsentBytes());
+    return new ClientDetails(
+        describe(peer), describe(local), footprint.inputBytes(), output.unsentBytes());
   }
 
   /** Asks for a visit. Any thread may call. */
@@ -167,6 +178,11 @@ final class Connection implements Client {
       idleness.interrupt();
       count(Counter.TOTAL_NET_INPUT_BYTES, bytes.readableBytes());
       input.append(bytes);
+      footprint.countInput(input.heldBytes());
+      if (footprint.isRunningAway()) {
+        engine.run(this::evict);
+        input.discard();
+      }
       wake();
     }
   }
@@ -199,7 +215,7 @@ final class Connection implements Client {
     long highOutputBytes = highOutputBytes();
     running = true;
     try {
-      while (state == State.OPEN && !session.isBlocked() && !guard.isTripped()) {
+      while (state == State.OPEN && !session.isBlocked() && !overran && !guard.isTripped()) {
         byte[][] command = output.unsentBytes() > highOutputBytes ? null : input.poll();
         if (command == null) {
           break;
@@ -210,6 +226,11 @@ final class Connection implements Client {
       running = false;
     }
     input.follow(session);
+    if (guard.isTripped()) {
+      enforceOutputLimit();
+    }
+    footprint.countSession(session);
+    engine.clientMemory().enforce();
     resumeAtSentBytes = output.sentBytes() + output.unsentBytes() - HIGH_OUTPUT_BYTES;
     if (state == State.OPEN) {
       endIfInputHas();
@@ -236,6 +257,10 @@ final class Connection implements Client {
       input.discard();
       channel.config().setAutoRead(true);
     }
+    footprint.countInput(input.heldBytes());
+    if (engine.clientMemory().isExceeded()) {
+      engine.run(engine.clientMemory()::enforce);
+    }
   }
 
   /** Looks for input and for room to write, unless this is the connection whose script runs. */
@@ -247,6 +272,7 @@ final class Connection implements Client {
 
   /** Applies the limits that time alone can break. It is called about once a second. */
   void review(long nowNanos, long idleLimitNanos) {
+    input.trim();
     long idleNanos = idleness.sampleNanos(nowNanos, output.sentBytes());
     if (state != State.OPEN) {
       if (state == State.DRAINING && idleNanos > CLOSING_PATIENCE_NANOS && !awaitingJournal) {
@@ -266,6 +292,7 @@ final class Connection implements Client {
     if (state == State.OPEN || state == State.ENDING) {
       engine.run(() -> disconnect(false));
     }
+    footprint.close();
     saidFarewell = true;
     channel.closeNow();
   }
@@ -309,7 +336,6 @@ final class Connection implements Client {
    */
   private void regulateInput() {
     long held = input.heldBytes();
-    inputBytes = held;
     if (input.isOverLimit()) {
       count(Counter.CLIENT_QUERY_BUFFER_LIMIT_DISCONNECTIONS, 1);
       warn("its unprocessed input is too large (client-query-buffer-limit)");
@@ -359,8 +385,18 @@ final class Connection implements Client {
 
   // The session cannot close here, in the middle of a reply or of a walk over subscribers.
   private void checkGrowth() {
-    if (guard.check(output.unsentBytes(), session.isListening())) {
+    footprint.countSession(session);
+    overran |= footprint.isRunningAway();
+    if (guard.check(output.unsentBytes(), session.isListening()) || overran) {
       output.writer.take();
+    }
+  }
+
+  private void evict() {
+    if (state != State.ABORTED) {
+      count(Counter.EVICTED_CLIENTS, 1);
+      warn("all clients together take too much memory (maxmemory-clients)");
+      disconnect(false);
     }
   }
 
@@ -369,6 +405,8 @@ final class Connection implements Client {
       count(Counter.CLIENT_OUTPUT_BUFFER_LIMIT_DISCONNECTIONS, 1);
       warn("its unread output is too large (client-output-buffer-limit)");
       disconnect(false);
+    } else if (overran) {
+      evict();
     }
   }
 

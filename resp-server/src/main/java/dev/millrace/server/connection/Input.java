@@ -2,6 +2,7 @@ package dev.millrace.server.connection;
 
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.command.Transaction;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.server.codec.ProtocolException;
 import dev.millrace.server.codec.RequestParser;
@@ -18,9 +19,6 @@ final class Input {
   private static final int BATCH_COMMANDS = 512;
   private static final int BATCH_BYTES = 256 * 1024;
   private static final long MAX_BYTES_BEFORE_AUTH = 1024 * 1024;
-
-  /** One client may not fill the heap, whatever the setting allows. */
-  private static final long HEAP_SHARE_BYTES = Runtime.getRuntime().maxMemory() / 4;
 
   private final Settings settings;
   private RequestParser parser = new RequestParser();
@@ -88,7 +86,12 @@ final class Input {
 
   boolean isOverLimit() {
     long limit = authenticated ? settings.queryBufferLimitBytes() : MAX_BYTES_BEFORE_AUTH;
-    return heldBytes() + transactionBytes > Math.min(limit, HEAP_SHARE_BYTES);
+    return heldBytes() + transactionBytes > Math.min(limit, HeapShares.INPUT_BYTES);
+  }
+
+  /** Frees the array that is kept for the next read. */
+  void trim() {
+    parser.trim();
   }
 
   /** Frees the memory, for a connection that will run nothing more. */

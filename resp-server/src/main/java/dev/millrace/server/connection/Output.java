@@ -44,7 +44,12 @@ final class Output {
 
   /** The engine is held. */
   long unsentBytes() {
-    return sealedBytes + writer.size() - sentBytes;
+    return writtenBytes() - sentBytes;
+  }
+
+  /** Sent or not. The engine is held. */
+  long writtenBytes() {
+    return sealedBytes + writer.size();
   }
 
   /** Any thread may call. */

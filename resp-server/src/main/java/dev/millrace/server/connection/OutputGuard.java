@@ -3,12 +3,11 @@ package dev.millrace.server.connection;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.config.OutputLimit;
 
 /** Holds one connection to {@code client-output-buffer-limit}. The engine's holder may call. */
 final class OutputGuard {
-  /** One client may not fill the heap, whatever the setting allows. */
-  private static final long HEAP_SHARE_BYTES = Runtime.getRuntime().maxMemory() / 3;
 
   private final Engine engine;
   private long overSoftLimitSinceNanos;
@@ -31,7 +30,7 @@ final class OutputGuard {
       tripped |= NANOSECONDS.toSeconds(overNanos) >= limit.softSeconds();
     }
     tripped |= limit.hardBytes() > 0 && unsentBytes >= limit.hardBytes();
-    tripped |= unsentBytes >= HEAP_SHARE_BYTES;
+    tripped |= unsentBytes >= HeapShares.CLIENTS_BYTES;
     return tripped;
   }
 

@@ -78,7 +78,7 @@ class CommandLineTest {
           user alice on >secret      | does not support
           rename-command FLUSHALL "" | does not support
           tls-port 6380              | does not support
-          maxmemory 1gb              | does not support
+          syslog-enabled yes         | does not support
           include no-such-file       | no such file
           """)
   void anErrorNamesItsLineAndShowsNoValue(String line, String cause) {

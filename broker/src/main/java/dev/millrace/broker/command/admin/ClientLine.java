@@ -46,7 +46,7 @@ final class ClientLine {
         .add("obl", 0)
         .add("oll", 0)
         .add("omem", details.outputBytes())
-        .add("tot-mem", details.inputBytes() + queuedBytes + details.outputBytes())
+        .add("tot-mem", details.inputBytes() + session.heapBytes() + details.outputBytes())
         .add("cmd", command == null ? "NULL" : command.name())
         .add("user", Handshake.USER)
         .add("redir", TrackingCommands.redirect(session))

@@ -12,6 +12,7 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.command.Traffic;
+import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Host;
 import dev.millrace.broker.config.Version;
 import dev.millrace.broker.keyspace.Database;
@@ -171,13 +172,14 @@ final class Info {
   }
 
   private void memory(InfoText out) {
-    out.addBytes("used_memory", engine.keyspace().heapBytes());
+    out.addBytes("used_memory", engine.memory().usedBytes());
     out.add("number_of_cached_scripts", scripting.scriptCount());
     out.add("number_of_functions", scripting.functionCount());
     out.add("number_of_libraries", scripting.libraryCount());
     ProcessFigures.writeMemory(out);
-    out.addBytes("maxmemory", 0);
-    out.add("maxmemory_policy", "noeviction");
+    out.addBytes("maxmemory", engine.settings().dataLimitBytes());
+    out.add("maxmemory_policy", engine.settings().get(Directives.MAXMEMORY_POLICY));
+    out.add("mem_clients_normal", engine.clientMemory().totalBytes());
   }
 
   private void stats(InfoText out) {
@@ -192,7 +194,7 @@ final class Info {
     out.add("total_error_replies", engine.dispatcher().stats().errorCount());
     out.add("expired_subkeys", keys.expiredFields());
     out.add("expired_keys", keys.expiredKeys());
-    out.add("evicted_keys", 0);
+    out.add("evicted_keys", keys.evictedKeys());
     out.add("evicted_scripts", scripting.evictedScripts());
     out.add("keyspace_hits", keys.hits());
     out.add("keyspace_misses", keys.misses());

@@ -10,9 +10,10 @@ import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.Handler;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.keyspace.EvictionPolicy.Order;
 import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.keyspace.Usage;
 import dev.millrace.broker.reply.ErrorReply;
-import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.types.Value;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -20,26 +21,22 @@ import java.util.function.BiConsumer;
 
 /** {@code OBJECT} and {@code MEMORY}: how values are held, and what they take. */
 public final class ObjectCommands {
-  private static final String NO_FREQUENCY =
-      "ERR An LFU maxmemory policy is not selected, access frequency not tracked. Please note that"
-          + " when switching between policies at runtime LRU and LFU data will take some time to"
-          + " adjust.";
-  private static final String NO_IDLE_TIME =
-      "ERR Millrace never evicts, so idle time is not tracked";
+  private static final String ADJUSTING =
+      " Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.";
 
   private ObjectCommands() {}
 
   public static void install(Engine engine) {
     Declaration object =
         engine.commands().family(Group.GENERIC).container("OBJECT").summary("Inspects a value.");
-    inspector(object, "ENCODING", (reply, value) -> reply.bulk(value.encoding()))
+    inspector(object, "ENCODING", (call, value) -> call.reply().bulk(value.encoding()))
         .summary("Names the encoding that Redis would give such a value.");
-    inspector(object, "REFCOUNT", (reply, value) -> reply.integer(1))
+    inspector(object, "REFCOUNT", (call, value) -> call.reply().integer(1))
         .summary("Counts the keys that hold a value, which is always one.");
-    inspector(object, "IDLETIME", refusal(NO_IDLE_TIME))
-        .summary("Replies with an error, because access times are not tracked.");
-    inspector(object, "FREQ", refusal(NO_FREQUENCY))
-        .summary("Replies with an error, because access counts are not tracked.");
+    inspector(object, "IDLETIME", ObjectCommands::idleTime)
+        .summary("Gives the seconds since a key was used, under an LRU or LRM policy.");
+    inspector(object, "FREQ", ObjectCommands::frequency)
+        .summary("Gives the logarithmic count of a key's uses, under an LFU policy.");
 
     Declaration memory =
         engine.commands().family(Group.SERVER).container("MEMORY").summary("Reports on memory.");
@@ -58,14 +55,14 @@ public final class ObjectCommands {
   }
 
   private static Declaration inspector(
-      Declaration object, String name, BiConsumer<ReplySink, Value> answer) {
+      Declaration object, String name, BiConsumer<Call, Value> answer) {
     Handler handler =
         call -> {
           Value value = call.db().peek(call.arg(2));
           if (value == null) {
             call.reply().nullBulk();
           } else {
-            answer.accept(call.reply(), value);
+            answer.accept(call, value);
           }
         };
     return object
@@ -75,10 +72,26 @@ public final class ObjectCommands {
         .keys(KeySpec.at(2, KeyUse.INSPECT));
   }
 
-  private static BiConsumer<ReplySink, Value> refusal(String error) {
-    return (reply, value) -> {
-      throw new ErrorReply(error);
-    };
+  private static void idleTime(Call call, Value value) {
+    Usage usage = call.engine().keyspace().usage();
+    if (usage.policy().order() == Order.LFU) {
+      throw new ErrorReply(
+          "ERR An LFU maxmemory policy is selected, idle time not tracked." + ADJUSTING);
+    }
+    if (!usage.policy().tracksUse()) {
+      throw new ErrorReply(
+          "ERR An LRU or LRM maxmemory policy is not selected, idle time not tracked.");
+    }
+    call.reply().integer(usage.idleMillis(call.db(), call.arg(2)) / 1000);
+  }
+
+  private static void frequency(Call call, Value value) {
+    Usage usage = call.engine().keyspace().usage();
+    if (usage.policy().order() != Order.LFU) {
+      throw new ErrorReply(
+          "ERR An LFU maxmemory policy is not selected, access frequency not tracked." + ADJUSTING);
+    }
+    call.reply().integer(usage.frequency(call.db(), call.arg(2)));
   }
 
   /** Every value keeps its own total, so there is nothing to sample. */
@@ -118,15 +131,15 @@ public final class ObjectCommands {
 
   private static void doctor(Call call) {
     long dataBytes = call.engine().keyspace().heapBytes();
-    long maxBytes = Runtime.getRuntime().maxMemory();
+    long maxBytes = call.engine().settings().dataLimitBytes();
     String advice =
-        dataBytes * 2 < maxBytes
+        dataBytes < maxBytes * 0.9
             ? "That leaves room."
-            : "Collection and snapshots need spare heap: raise -Xmx, or hold less.";
+            : "That is nearly full: raise -Xmx and maxmemory, or hold less.";
     String report =
         "The data takes about "
             + (dataBytes >> 20)
-            + " MiB of a heap of at most "
+            + " MiB of a limit of "
             + (maxBytes >> 20)
             + " MiB. "
             + advice

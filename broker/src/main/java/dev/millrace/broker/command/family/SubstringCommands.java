@@ -118,6 +118,9 @@ public final class SubstringCommands {
    */
   static StringValue writable(Call call, int bytes) {
     StringValue existing = call.db().write(call.arg(1), StringValue.TYPE);
+    if (bytes - (existing == null ? 0 : existing.length()) > call.engine().memory().roomBytes()) {
+      throw noRoom(bytes);
+    }
     StringValue value =
         existing == null ? call.db().writeOrCreate(call.arg(1), StringValue.TYPE) : existing;
     try {
@@ -127,8 +130,12 @@ public final class SubstringCommands {
       if (existing == null) {
         call.db().deleteAndAnnounce(call.arg(1));
       }
-      throw new ErrorReply("OOM the Java heap has no room for a string of " + bytes + " bytes");
+      throw noRoom(bytes);
     }
+  }
+
+  private static ErrorReply noRoom(int bytes) {
+    return new ErrorReply("OOM the Java heap has no room for a string of " + bytes + " bytes");
   }
 
   static long maxStringBytes(Call call) {

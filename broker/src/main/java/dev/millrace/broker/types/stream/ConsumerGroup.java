@@ -3,6 +3,7 @@ package dev.millrace.broker.types.stream;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectSink;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.types.Keyed;
@@ -20,8 +21,8 @@ public final class ConsumerGroup extends Keyed {
   /** A count of entries read, or a lag, that deletions have made unknowable. */
   public static final long UNKNOWN = -1;
 
-  private static final int FIXED_BYTES = 520;
-  private static final int PENDING_ENTRY_BYTES = 120;
+  private static final int FIXED_BYTES = Heap.objectBytes(520);
+  private static final int PENDING_ENTRY_BYTES = Heap.objectBytes(120);
   private static final Comparator<PendingEntry> BY_SERIAL =
       (left, right) -> Long.compare(left.serial, right.serial);
 

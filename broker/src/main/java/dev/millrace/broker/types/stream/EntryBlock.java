@@ -1,6 +1,7 @@
 package dev.millrace.broker.types.stream;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.reply.ErrorReply;
@@ -20,7 +21,7 @@ final class EntryBlock {
   private static final int MAX_ID_BYTES = 20;
   private static final int MAX_COUNT_BYTES = 5;
   private static final int MAX_ENTRY_BYTES = 1 << 30;
-  private static final int OBJECT_BYTES = 96;
+  private static final int OBJECT_BYTES = Heap.objectBytes(96);
 
   final StreamId base;
   final @Nullable Object owner;

@@ -1,6 +1,7 @@
 package dev.millrace.broker.types.stream;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.types.Keyed;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,7 @@ public final class StreamConsumer extends Keyed {
   /** The active time of a consumer that was never given an entry, as in the protocol. */
   public static final long NEVER_ACTIVE = -1;
 
-  private static final int FIXED_BYTES = 200;
+  private static final int FIXED_BYTES = Heap.objectBytes(200);
 
   final @Nullable Object owner;
   long seenAtMillis;

@@ -2,6 +2,7 @@ package dev.millrace.broker.types.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
 import dev.millrace.broker.effect.EffectWriter;
@@ -18,7 +19,7 @@ public final class StreamValue extends Value {
   public static final ValueType<StreamValue> TYPE =
       new ValueType<>("stream", 5, StreamValue.class, seed -> new StreamValue());
 
-  private static final int FIXED_BYTES = 400;
+  private static final int FIXED_BYTES = Heap.objectBytes(400);
 
   long groupBytes;
   private final EffectSink bookkeeping = this::recordBookkeeping;

@@ -152,4 +152,19 @@ class ExpiryRouteTest {
         EXPIRY.ROUTE LIST => [["wide", "m:*", "wide", []]]
         """);
   }
+
+  @Test
+  void fullMemoryRefusesAddsButNotRoutes() {
+    jobs.expect(
+        """
+        EXPIRY.ROUTE SET r m:* q
+        SET m:1 a PX 100
+        CONFIG SET maxmemory 1
+        JOB.ADD q x => -OOM...
+        +100
+        JOB.TAKE q => [["@1", "<t>", "m:1", "a", 1]]
+        JOB.DONE q @1 <t> => OK
+        CONFIG SET maxmemory 0
+        """);
+  }
 }

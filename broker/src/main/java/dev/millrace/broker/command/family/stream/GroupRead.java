@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.types.stream.EntryCursor;
@@ -20,6 +21,10 @@ import org.jspecify.annotations.Nullable;
 /** What {@code XREADGROUP} does with one of its streams. Making one only checks the arguments. */
 final class GroupRead {
   final byte[] key;
+
+  /** A pending entry, and what a reply adds to an entry. */
+  private static final int DELIVERY_BYTES = 256;
+
   private final Call call;
   private final ReadOptions options;
   private final GroupEditor editor;
@@ -65,7 +70,8 @@ final class GroupRead {
       claimIdle(consumer);
     }
     newAfter = editor.group().lastDeliveredId();
-    newCount = entries.countAfter(newAfter, options.limit - repeats.size());
+    newCount =
+        entries.countAfter(newAfter, Math.min(options.limit - repeats.size(), affordableCount()));
     if (newCount > 0) {
       editor.deliver(consumer, newCount, options.awaitAck, call.nowMillis());
     }
@@ -86,6 +92,13 @@ final class GroupRead {
     } else {
       entries.writeTo(reply, newAfter.next(), newCount, false);
     }
+  }
+
+  /** Entries cost more once delivered, so a read without a count must not take a full stream. */
+  private long affordableCount() {
+    long roomBytes = Math.min(call.engine().memory().roomBytes(), HeapShares.RESERVE_BYTES);
+    long storedBytes = editor.stream().heapBytes() / Math.max(1, entries.size());
+    return Math.max(1, roomBytes / (DELIVERY_BYTES + storedBytes));
   }
 
   private void repeatHistory(StreamConsumer consumer, StreamId after) {

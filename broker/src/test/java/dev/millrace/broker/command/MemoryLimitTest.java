@@ -1,0 +1,150 @@
+package dev.millrace.broker.command;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.broker.BrokerException;
+import dev.millrace.broker.TestBroker;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+class MemoryLimitTest {
+  private static final String OOM = "-" + MemoryLimit.FULL;
+
+  @AutoClose private final TestBroker broker = new TestBroker();
+
+  @Test
+  void aProducerIsRefusedUntilAConsumerMakesRoom() {
+    run("CONFIG SET maxmemory 100kb");
+    String push = "LPUSH q " + "x".repeat(1000);
+    int pushed = 0;
+    while (!run(push).equals(OOM)) {
+      pushed++;
+    }
+    assertThat(pushed).isBetween(50, 103);
+    run("RPOP q 30");
+    assertThat(run(push)).isEqualTo(String.valueOf(pushed - 29));
+    assertThat(run("INFO")).contains("maxmemory:102400", "errorstat_OOM:count=1");
+  }
+
+  @Test
+  void consumersGoOnWhenMemoryIsFull() {
+    run("RPUSH q a b c");
+    run("XADD s 1-1 f v");
+    run("SET lock token PX 1000");
+    fill();
+    broker.expect(
+        """
+        RPOP q => "c"
+        BLMOVE q working LEFT RIGHT 0 => "a"
+        LREM working 1 a => 1
+        XGROUP CREATE s g 0 => OK
+        XREADGROUP GROUP g c STREAMS s > => {"s": [["1-1", ["f", "v"]]]}
+        XACK s g 1-1 => 1
+        SET lock token PX 5000 => OK
+        """);
+    assertThat(run("SET lock other PX 5000")).isEqualTo(OOM);
+    assertThat(run("XADD s * f v")).isEqualTo(OOM);
+  }
+
+  @Test
+  void delaysLeasesAndSchedulesGoOnWhenMemoryIsFull() {
+    run("JOB.ADD q later DELAY 100");
+    assertThat(run("SCHEDULE.SET ticks s EVERY 100 JOB tick")).doesNotStartWith("-");
+    fill();
+    assertThat(run("JOB.ADD q more")).isEqualTo(OOM);
+    broker.advance(Duration.ofMillis(100));
+    assertThat(run("JOB.TAKE ticks")).contains("tick");
+    assertThat(run("JOB.TAKE q LEASE 100")).contains("later");
+    broker.advance(Duration.ofMillis(100));
+    var job = broker.call("JOB.TAKE", "q").asList().get(0).asList();
+    String held = "q " + job.get(0).asString() + " " + job.get(1).asString();
+    for (String line : List.of("JOB.PROGRESS %s 50", "JOB.LOG %s half", "JOB.DONE %s RESULT r")) {
+      assertThat(run(line.formatted(held))).as(line).doesNotStartWith("-");
+    }
+  }
+
+  @Test
+  void aTransactionIsRefusedWhole() {
+    run("MULTI");
+    run("DEL a");
+    run("SET a 1");
+    TestBroker.run(broker.broker(), "SET a 0");
+    TestBroker.run(broker.broker(), "CONFIG SET maxmemory 1");
+    assertThat(run("EXEC"))
+        .isEqualTo("-EXECABORT Transaction discarded because of: " + MemoryLimit.FULL);
+    run("MULTI");
+    assertThat(run("SET a 1")).isEqualTo(OOM);
+    assertThat(run("EXEC")).startsWith("-EXECABORT");
+    run("MULTI");
+    run("GETDEL a");
+    assertThat(run("EXEC")).isEqualTo("[\"0\"]");
+  }
+
+  @Test
+  void scriptsFollowTheirFlags() {
+    fill();
+    String set = "return redis.call('SET', 'a', 1)";
+    assertThat(eval(set)).startsWith(OOM + " script:");
+    assertThat(eval("redis.call('DEL', 'b') " + set)).isEqualTo("OK");
+    assertThat(eval("#!lua\nreturn 1")).isEqualTo(OOM);
+    assertThat(eval("#!lua flags=no-writes\nreturn 1")).isEqualTo("1");
+    assertThat(eval("#!lua flags=allow-oom\n" + set)).isEqualTo("OK");
+  }
+
+  @Test
+  void aScriptThatBeganWithRoomFinishes() {
+    run("CONFIG SET maxmemory 10kb");
+    assertThat(eval("for i = 1, 1000 do redis.call('SET', i, i) end return 1")).isEqualTo("1");
+    assertThat(run("SET a 1")).isEqualTo(OOM);
+  }
+
+  @Test
+  void functionsFollowTheirFlags() {
+    broker.call(
+        "FUNCTION",
+        "LOAD",
+        """
+        #!lua name=lib
+        local function set() return redis.call('SET', 'a', 1) end
+        redis.register_function('plain', set)
+        redis.register_function{function_name = 'bold', callback = set, flags = {'allow-oom'}}
+        """);
+    fill();
+    assertThat(run("FCALL plain 0")).isEqualTo(OOM);
+    assertThat(run("FCALL bold 0")).isEqualTo("OK");
+  }
+
+  @Test
+  void theTotalReturnsToZero() {
+    run("CONFIG SET maxmemory-policy allkeys-lru");
+    for (String line :
+        List.of("SET a 1", "HSET h f v", "SWAPDB 0 1", "SET b 1 PX 10", "SADD s m")) {
+      run(line);
+    }
+    eval("return 1");
+    broker.call("FUNCTION", "LOAD", "#!lua name=lib\nredis.register_function('f', function() end)");
+    for (String line : List.of("FLUSHALL", "SCRIPT FLUSH", "FUNCTION FLUSH")) {
+      run(line);
+    }
+    assertThat(run("INFO memory")).containsPattern("used_memory:0\\D");
+  }
+
+  private void fill() {
+    run("SET ballast 1");
+    run("CONFIG SET maxmemory 1");
+  }
+
+  private String eval(String script) {
+    try {
+      return broker.call("EVAL", script, 0).toString();
+    } catch (BrokerException e) {
+      return "-" + e.getMessage();
+    }
+  }
+
+  private String run(String line) {
+    return broker.run(line);
+  }
+}
