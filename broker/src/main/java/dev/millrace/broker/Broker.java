@@ -64,6 +64,23 @@ public final class Broker implements Commands, AutoCloseable {
   }
 
   /**
+   * Opens a connection that is held to an ACL user's rules, and that ends if the user is deleted.
+   *
+   * @throws BrokerException with {@code WRONGPASS} if the user is unknown or off, or the password
+   *     wrong
+   */
+  public BrokerConnection connectAs(String user, String password) {
+    BrokerConnection connection = connect();
+    try {
+      connection.call("AUTH", user, password);
+      return connection;
+    } catch (BrokerException e) {
+      connection.close();
+      throw e;
+    }
+  }
+
+  /**
    * Listens to channels until the subscription is closed. The listener gets one message at a time,
    * in order, on a thread of the broker's, and may call the broker.
    */

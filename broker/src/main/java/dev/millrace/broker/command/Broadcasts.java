@@ -33,9 +33,11 @@ final class Broadcasts {
 
     List<byte[]> keysFor(Tracker tracker) {
       List<byte[]> keys = new ArrayList<>();
+      Restrictions restrictions = tracker.session.restrictions;
       changes.forEach(
           (key, writer) -> {
-            if (tracker.hearsOfWriteBy(writer)) {
+            if (tracker.hearsOfWriteBy(writer)
+                && (restrictions == null || restrictions.mayRead(key))) {
               keys.add(key);
             }
           });

@@ -45,7 +45,7 @@ public final class Call {
 
   /** The session's database. */
   public Database db() {
-    return session.engine.keyspace().database(session.databaseIndex());
+    return session.database();
   }
 
   /** Wall time, which stands still during a command, transaction or script. */
@@ -131,6 +131,20 @@ public final class Call {
       throw new ErrorReply(error);
     }
     return value;
+  }
+
+  /** Whether rules limit the caller. If not, there is no need for {@link #requireAccess}. */
+  public boolean isRestricted() {
+    return session.restrictions != null;
+  }
+
+  /** Throws {@code NOPERM} unless the caller may also use these keys, which no key spec names. */
+  public void requireAccess(List<Reach> reaches) {
+    String refusal =
+        session.restrictions == null ? null : session.restrictions.refusal(this, reaches);
+    if (refusal != null) {
+      throw new ErrorReply(refusal);
+    }
   }
 
   public ErrorReply wrongArity() {

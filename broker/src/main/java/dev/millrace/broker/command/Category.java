@@ -1,5 +1,7 @@
 package dev.millrace.broker.command;
 
+import org.jspecify.annotations.Nullable;
+
 /** ACL categories. {@code COMMAND} shows them by name in lower case, in this order. */
 public enum Category {
   KEYSPACE,
@@ -23,5 +25,15 @@ public enum Category {
   DANGEROUS,
   CONNECTION,
   TRANSACTION,
-  SCRIPTING
+  SCRIPTING;
+
+  /** The category of this name in any letter case. */
+  public static @Nullable Category named(String name) {
+    for (Category category : values()) {
+      if (category.name().equalsIgnoreCase(name)) {
+        return category;
+      }
+    }
+    return null;
+  }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.command;
 
+import dev.millrace.broker.bytes.Bytes;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -32,6 +33,16 @@ public record CommandSpec(
 
   public boolean accepts(int argumentCount) {
     return arity > 0 ? argumentCount == arity : argumentCount >= -arity;
+  }
+
+  /** How this call uses some of its keys. A few commands declare more than a call may need. */
+  public KeyUse useOf(KeySpec keys, byte[][] args) {
+    return switch (name) {
+      case "set" -> hasOption(args, 3, "GET") ? KeyUse.READ_UPDATE : KeyUse.OVERWRITE;
+      case "bitfield" ->
+          hasOption(args, 2, "SET") || hasOption(args, 2, "INCRBY") ? keys.use() : KeyUse.READ;
+      default -> keys.use();
+    };
   }
 
   public boolean isSubcommand() {
@@ -67,5 +78,14 @@ public record CommandSpec(
       categories.add(Category.BLOCKING);
     }
     return categories;
+  }
+
+  private static boolean hasOption(byte[][] args, int first, String keyword) {
+    for (int position = first; position < args.length; position++) {
+      if (Bytes.spell(args[position], keyword)) {
+        return true;
+      }
+    }
+    return false;
   }
 }

@@ -33,6 +33,12 @@ public final class CommandStats {
     rejections[spec.id()]++;
   }
 
+  /** For a blocked command that is refused when it wakes, and so has never run. */
+  void recountAsRejection(CommandSpec spec) {
+    calls[spec.id()] = Math.max(0, calls[spec.id()] - 1);
+    countRejection(spec);
+  }
+
   /** Counts an error reply under the code that its line starts with. */
   public void countError(String line) {
     errorCount++;

@@ -108,16 +108,33 @@ public final class Dispatcher {
 
   /** Runs a script's command, which the script has checked, inside the script's own step. */
   public void runNested(Session session, CommandSpec spec, byte[][] args) {
-    runNested(new Call(session, spec, args, true));
+    stats.countCall(spec);
+    run(new Call(session, spec, args, true));
   }
 
   /** Runs a queued command inside the step of {@code EXEC}. */
   public void runNested(Call call) {
+    String denial = denial(call.session(), call.spec(), call.args(), Restrictions.Stage.EXEC);
+    if (denial != null) {
+      refuse(call.session(), call.spec(), denial);
+      return;
+    }
     stats.countCall(call.spec());
     if (engine.memory().hasNoRoomFor(call)) {
       fail(call, MemoryLimit.FULL);
     } else {
       run(call);
+    }
+  }
+
+  /** Runs a blocked command again, unless its user has lost the right meanwhile. */
+  void runAgain(Call call) {
+    String denial = denial(call.session(), call.spec(), call.args(), Restrictions.Stage.DIRECT);
+    if (denial == null) {
+      runAlone(call);
+    } else {
+      stats.recountAsRejection(call.spec());
+      answerError(call.session(), denial);
     }
   }
 
@@ -179,6 +196,10 @@ public final class Dispatcher {
     if (transaction != null && spec.has(Flag.NO_MULTI)) {
       return "ERR Command not allowed inside a transaction";
     }
+    String denial = denial(session, spec, args, Restrictions.Stage.DIRECT);
+    if (denial != null) {
+      return denial;
+    }
     if (engine.isCluster() && !new SlotClaim().add(spec, args)) {
       return SlotClaim.CROSS_SLOT;
     }
@@ -202,6 +223,12 @@ public final class Dispatcher {
       return "ERR the broker is closed";
     }
     return spec.has(Flag.ALLOW_BUSY) ? null : engine.busyError();
+  }
+
+  private static @Nullable String denial(
+      Session session, CommandSpec spec, byte[][] args, Restrictions.Stage stage) {
+    Restrictions restrictions = session.restrictions;
+    return restrictions == null ? null : restrictions.refusal(session, spec, args, stage);
   }
 
   private void refuse(Session session, @Nullable CommandSpec spec, String error) {

@@ -103,6 +103,7 @@ public final class Engine implements AutoCloseable {
   /** Recovers the stored state. Call it once, without holding the engine. */
   public void start() {
     commands.seal();
+    sessions.accounts().start();
     journal.open(new State());
     run(() -> {});
     clock.attach(timerThread);

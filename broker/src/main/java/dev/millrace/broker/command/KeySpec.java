@@ -52,8 +52,11 @@ public sealed interface KeySpec {
   record HalfAfter(String keyword, int start, KeyUse use) implements KeySpec {
     @Override
     public boolean locate(byte[][] args, IntConsumer positions) {
-      for (int position = start; position < args.length - 1; position++) {
-        if (Bytes.spell(args[position], keyword)) {
+      for (int position = 1; position < args.length - 1; position++) {
+        if (Bytes.spell(args[position], "GROUP")) {
+          // The names of the group and the consumer could spell the keyword.
+          position += 2;
+        } else if (position >= start && Bytes.spell(args[position], keyword)) {
           int last = position + (args.length - position - 1) / 2;
           return each(position + 1, last, 1, args, positions);
         }

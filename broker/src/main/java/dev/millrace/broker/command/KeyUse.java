@@ -21,9 +21,22 @@ public enum KeyUse {
   NOT_A_KEY("not_key");
 
   private final String words;
+  private final boolean reads;
+  private final boolean writes;
 
   KeyUse(String words) {
     this.words = words;
+    reads = words.contains("access");
+    writes = words.contains("insert") || words.contains("update") || words.contains("delete");
+  }
+
+  /** Whether the caller may learn the key's content. */
+  public boolean reads() {
+    return reads;
+  }
+
+  public boolean writes() {
+    return writes;
   }
 
   public List<String> words() {

@@ -1,5 +1,6 @@
 package dev.millrace.broker.command;
 
+import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.pubsub.Subscriber;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.List;
@@ -40,12 +41,17 @@ public final class Session {
   long watchedBytes;
   boolean watchedKeyChanged;
 
+  /** Null for a user who may do everything. */
+  @Nullable Restrictions restrictions;
+
   private final long id;
   private final ClientLabels labels = new ClientLabels();
   private final long createdNanos;
   private int modeBits;
   private int databaseIndex;
   private boolean authenticated = true;
+  private @Nullable String userName;
+  private Session principal = this;
   private @Nullable Transaction transaction;
   private @Nullable Subscriber subscriber;
 
@@ -89,16 +95,50 @@ public final class Session {
     return databaseIndex;
   }
 
+  public Database database() {
+    return engine.keyspace().database(databaseIndex);
+  }
+
   public void select(int databaseIndex) {
     this.databaseIndex = databaseIndex;
   }
 
   public boolean isAuthenticated() {
-    return authenticated;
+    return authenticated || engine.sessions().accounts().admitsAnyone();
   }
 
   public void authenticated(boolean authenticated) {
     this.authenticated = authenticated;
+  }
+
+  /** Whether this is an in-process caller that has never authenticated, to whom no rule applies. */
+  public boolean isTrusted() {
+    return userName == null;
+  }
+
+  public String userName() {
+    return userName == null ? Accounts.DEFAULT_USER : userName;
+  }
+
+  /** Null if it may do everything. */
+  public @Nullable Restrictions restrictions() {
+    return restrictions;
+  }
+
+  public void assumeUser(String userName, @Nullable Restrictions restrictions) {
+    this.userName = userName;
+    this.restrictions = restrictions;
+  }
+
+  /** Takes on the rules of a script's caller, or with itself, drops them. */
+  public void actFor(Session caller) {
+    principal = caller;
+    restrictions = caller == this ? null : caller.restrictions;
+  }
+
+  /** The caller of the running script, or else this session. */
+  public Session principal() {
+    return principal;
   }
 
   /** While this holds, the client must send no further command. */

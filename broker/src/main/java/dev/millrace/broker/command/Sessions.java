@@ -1,5 +1,7 @@
 package dev.millrace.broker.command;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -11,13 +13,23 @@ public final class Sessions {
   private final Engine engine;
   private final Map<Long, Session> listed = new LinkedHashMap<>();
   private final Traffic traffic = new Traffic();
+  private @Nullable Accounts accounts;
   private long lastId;
 
   Sessions(Engine engine) {
     this.engine = engine;
   }
 
-  /** Opens an authenticated session that {@code CLIENT LIST} shows. */
+  /** Call it once, before the engine starts. */
+  public void useAccounts(Accounts accounts) {
+    this.accounts = accounts;
+  }
+
+  public Accounts accounts() {
+    return requireNonNull(accounts);
+  }
+
+  /** Opens a trusted session that {@code CLIENT LIST} shows. */
   public Session open(Client client) {
     Session session = new Session(engine, client, ++lastId, engine.clock().monotonicNanos());
     listed.put(session.id(), session);

@@ -164,7 +164,7 @@ final class Waits implements KeyListener {
   /** Runs a blocked command again, and says whether it has now replied. */
   private boolean retry(Wait wait) {
     wait.blockedAgain = false;
-    engine.dispatcher().runAlone(wait.call);
+    engine.dispatcher().runAgain(wait.call);
     if (wait.blockedAgain) {
       return false;
     }

@@ -36,6 +36,17 @@ public final class Directives {
   public static final Setting<Boolean> PROTECTED_MODE =
       new Setting<>("protected-mode", LIVE, YES_OR_NO, "yes");
   public static final Setting<String> REQUIREPASS = new Setting<>("requirepass", LIVE, TEXT, "");
+
+  /** Each is a name and its rules, quoted as in a file. {@code CONFIG} does not know this one. */
+  public static final Setting<List<String>> USER =
+      new Setting<>("user", AT_START, new Syntax<>(Directives::addUser, users -> "", true), "");
+
+  public static final Setting<String> ACLFILE = new Setting<>("aclfile", AT_START, TEXT, "");
+  public static final Setting<String> ACL_PUBSUB_DEFAULT =
+      new Setting<>(
+          "acl-pubsub-default", LIVE, oneOf("allchannels", "resetchannels"), "resetchannels");
+  public static final Setting<Long> ACLLOG_MAX_LEN =
+      new Setting<>("acllog-max-len", LIVE, LARGE_COUNT, "128");
   public static final Setting<Long> MAXCLIENTS =
       new Setting<>("maxclients", LIVE, integer(1, 0xFFFF_FFFFL), "10000");
   public static final Setting<Long> TIMEOUT = new Setting<>("timeout", LIVE, COUNT, "0");
@@ -168,6 +179,10 @@ public final class Directives {
                   BIND,
                   PROTECTED_MODE,
                   REQUIREPASS,
+                  USER,
+                  ACLFILE,
+                  ACL_PUBSUB_DEFAULT,
+                  ACLLOG_MAX_LEN,
                   MAXCLIENTS,
                   TIMEOUT,
                   TCP_KEEPALIVE,
@@ -228,6 +243,13 @@ public final class Directives {
   /** The setting with this name or alias, in any letter case. */
   public static @Nullable Setting<?> find(String name) {
     return BY_NAME.get(name.toLowerCase(Locale.ROOT));
+  }
+
+  /** Empty text drops the users so far. */
+  private static List<String> addUser(String text, @Nullable List<String> earlier) {
+    return text.isEmpty() || earlier == null
+        ? List.of()
+        : Stream.concat(earlier.stream(), Stream.of(text)).toList();
   }
 
   private static String eventLetters(String letters) {

@@ -39,8 +39,8 @@ final class ForeignDirectives {
   }
 
   private void unsupportedFeatures() {
-    add(DEFAULT_ONLY, TEXT, "aclfile=\nunixsocket=");
-    add(DEFAULT_ONLY, WORDS, "user=\nrename-command=\nreplicaof slaveof=\nloadmodule=");
+    add(DEFAULT_ONLY, TEXT, "unixsocket=");
+    add(DEFAULT_ONLY, WORDS, "rename-command=\nreplicaof slaveof=\nloadmodule=");
     add(DEFAULT_ONLY, COUNT, "tls-port=0\nmin-replicas-to-write min-slaves-to-write=0");
     add(DEFAULT_ONLY, YES_OR_NO, "syslog-enabled=no");
     add(DEFAULT_ONLY, oneOf("upstart", "systemd", "auto", "no"), "supervised=no");
@@ -142,7 +142,6 @@ final class ForeignDirectives {
         NO_EFFECT,
         LARGE_COUNT,
         """
-        acllog-max-len=128
         hz=10
         lookahead=16
         max-new-connections-per-cycle=10
@@ -153,7 +152,6 @@ final class ForeignDirectives {
         NO_EFFECT,
         TEXT,
         """
-        acl-pubsub-default=resetchannels
         aof-rewrite-cpulist aof_rewrite_cpulist=
         bgsave-cpulist bgsave_cpulist=
         bind-source-addr=

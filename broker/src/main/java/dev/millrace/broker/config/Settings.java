@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One broker's values of the {@link Directives}. Any thread may read them, for the price of a hash
@@ -31,6 +32,18 @@ public final class Settings {
   /** The value of a setting that names a file. */
   public Path path(Setting<String> setting) {
     return Path.of(new String(Bytes.of(get(setting)), UTF_8));
+  }
+
+  /**
+   * The file that a setting names, if any. As on Redis, a relative name is in a given {@code dir}.
+   */
+  public @Nullable Path file(Setting<String> setting) {
+    if (get(setting).isEmpty()) {
+      return null;
+    }
+    Path file =
+        isGiven(Directives.DIR) ? path(Directives.DIR).resolve(path(setting)) : path(setting);
+    return file.toAbsolutePath().normalize();
   }
 
   /** Whether it has been set, even if to its default. */
@@ -70,11 +83,6 @@ public final class Settings {
 
   public boolean protectedMode() {
     return get(Directives.PROTECTED_MODE);
-  }
-
-  /** Whether a new connection must authenticate. */
-  public boolean hasPassword() {
-    return !get(Directives.REQUIREPASS).isEmpty();
   }
 
   public long maxClients() {

@@ -101,11 +101,16 @@ public final class ExpiryRoutes implements ExpiryRouter {
       db.store(payload, value.fork(), KEPT);
     }
     if (!canTakeJobs(db, queue)) {
-      queue = firstUsable(Bytes.text(queue) + ":fallback", name -> canTakeJobs(db, name));
+      queue = firstUsable(fallbackOf(queue), name -> canTakeJobs(db, name));
     }
     NewJob job = new NewJob(payload, new JobOptions());
     job.options.name = key;
     Adding.add(jobs.openOrCreate(db, queue), job);
+  }
+
+  /** How the names begin that stand in for a default queue whose key has another type. */
+  public static String fallbackOf(byte[] queue) {
+    return Bytes.text(queue) + ":fallback";
   }
 
   /** Made on first use, so that a broker without routes loads no JSON class. */

@@ -90,6 +90,12 @@ public final class Database {
     return value == null ? null : cast(value, type);
   }
 
+  /** What is stored, even if it has expired. It changes nothing, so it needs no step. */
+  public @Nullable Value glance(byte[] key) {
+    Object stored = table.keys.get(key);
+    return stored == null ? null : valueOf(stored);
+  }
+
   public boolean contains(byte[] key) {
     return find(key) != null;
   }

@@ -9,6 +9,7 @@ import dev.millrace.broker.command.CommandSpec;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.command.MemoryLimit;
+import dev.millrace.broker.command.Restrictions;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.lua.runtime.LuaState;
 import dev.millrace.broker.lua.value.LuaError;
@@ -40,6 +41,7 @@ final class ScriptClient implements Client {
   /** Starts a run in the caller's database, speaking RESP2. */
   void begin(Session caller, Supervisor.Watch watch, boolean readOnly) {
     session.select(caller.databaseIndex());
+    session.actFor(caller);
     sink.useResp3(false);
     this.watch = watch;
     this.readOnly = readOnly;
@@ -47,6 +49,7 @@ final class ScriptClient implements Client {
 
   void end() {
     watch = null;
+    session.actFor(session);
   }
 
   /** The runtime's hook. */
@@ -76,7 +79,7 @@ final class ScriptClient implements Client {
     return sink.take();
   }
 
-  /** {@code redis.acl_check_cmd}. The broker's one user may run every command. */
+  /** {@code redis.acl_check_cmd}. */
   boolean isPermitted(@Nullable Object[] arguments) {
     byte[][] args = toCommand(arguments);
     if (args == null) {
@@ -89,7 +92,8 @@ final class ScriptClient implements Client {
     if (!spec.accepts(args.length)) {
       throw Fields.failure("ERR Wrong number of args for redis.acl_check_cmd()");
     }
-    return true;
+    Restrictions restrictions = session.restrictions();
+    return restrictions == null || restrictions.permits(session, spec, args);
   }
 
   @Override
@@ -146,6 +150,14 @@ final class ScriptClient implements Client {
     }
     if (spec.has(Flag.NOSCRIPT)) {
       return "ERR This Redis command is not allowed from script";
+    }
+    Restrictions restrictions = session.restrictions();
+    String denial =
+        restrictions == null
+            ? null
+            : restrictions.refusal(session, spec, args, Restrictions.Stage.SCRIPT);
+    if (denial != null) {
+      return denial;
     }
     if (readOnly && hasEffects(spec)) {
       return "ERR Write commands are not allowed from read-only scripts.";

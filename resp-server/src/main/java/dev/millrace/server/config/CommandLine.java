@@ -3,6 +3,7 @@ package dev.millrace.server.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.config.ConfigText;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Settings;
 import java.io.IOException;

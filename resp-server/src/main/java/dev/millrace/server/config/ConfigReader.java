@@ -1,22 +1,21 @@
 package dev.millrace.server.config;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.config.ConfigText;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Setting;
 import dev.millrace.broker.config.Settings;
 import java.io.IOException;
-import java.nio.file.AccessDeniedException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 
 /**
- * Gathers directives into settings. A later one wins, except that {@code save} points add up. No
- * message shows a value: it may be secret.
+ * Gathers directives into settings. A later one wins, except that {@code save} points and users add
+ * up. No message shows a value: it may be secret.
  */
 final class ConfigReader {
   private static final int MAX_FILES = 1000;
@@ -60,7 +59,10 @@ final class ConfigReader {
     if (values.isEmpty() || (values.size() > 1 && (setting == null || !setting.takesList()))) {
       throw new ConfigException(place, "wrong number of arguments for " + shownName);
     }
-    String text = String.join(" ", values);
+    // A password among a user's rules may hold spaces.
+    boolean quotes = setting == Directives.USER && !values.equals(List.of(""));
+    String text =
+        String.join(" ", quotes ? values.stream().map(ConfigText::quote).toList() : values);
     try {
       if (setting == null) {
         include(place, Path.of(ConfigText.decode(text)));
@@ -73,11 +75,7 @@ final class ConfigReader {
   }
 
   static ConfigException unreadable(String source, IOException failure) {
-    String cause =
-        failure instanceof NoSuchFileException
-            ? "no such file"
-            : failure instanceof AccessDeniedException ? "permission denied" : failure.getMessage();
-    return new ConfigException(source, "cannot be read: " + cause);
+    return new ConfigException(source, "cannot be read: " + ConfigText.cause(failure));
   }
 
   private void set(Setting<?> setting, String text) {

@@ -1,14 +1,11 @@
 package dev.millrace.server.config;
 
-import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.config.ConfigText;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Setting;
 import dev.millrace.broker.config.Settings;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
@@ -26,18 +23,7 @@ public final class ConfigRewriter {
 
   /** Replaces the file in one step, keeping its permissions. */
   public static void rewrite(Path configFile, Settings settings) throws IOException {
-    Path file = configFile.toRealPath();
-    String text = String.join("\n", merge(ConfigText.lines(file), settings)) + "\n";
-    Path draft = file.resolveSibling(file.getFileName() + ".rewrite");
-    try {
-      Files.copy(
-          file, draft, StandardCopyOption.COPY_ATTRIBUTES, StandardCopyOption.REPLACE_EXISTING);
-      Files.write(
-          draft, Bytes.of(text), StandardOpenOption.TRUNCATE_EXISTING, StandardOpenOption.SYNC);
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(draft);
-    }
+    ConfigText.replace(configFile, merge(ConfigText.lines(configFile), settings));
   }
 
   private static List<String> merge(List<String> lines, Settings settings) {
@@ -57,13 +43,13 @@ public final class ConfigRewriter {
         merged.add(lines.get(index));
       } else if (index > lastInclude && unwritten.remove(setting)) {
         // A line above an include moves to the end, where the included file cannot override it.
-        merged.addAll(lines(setting, settings));
+        merged.addAll(lines(setting, settings, lastInclude >= 0));
       }
     }
     if (!unwritten.isEmpty() && !merged.contains(HEADING)) {
       merged.add(HEADING);
     }
-    unwritten.forEach(setting -> merged.addAll(lines(setting, settings)));
+    unwritten.forEach(setting -> merged.addAll(lines(setting, settings, lastInclude >= 0)));
     return merged;
   }
 
@@ -72,8 +58,14 @@ public final class ConfigRewriter {
     return words == null || words.isEmpty() ? "" : words.get(0);
   }
 
-  /** Save points add up, so those of an included file are dropped first. */
-  private static List<String> lines(Setting<?> setting, Settings settings) {
+  /** Save points and users add up, so those of an included file are dropped first. */
+  private static List<String> lines(Setting<?> setting, Settings settings, boolean includes) {
+    if (setting == Directives.USER) {
+      Stream<String> dropping = includes ? Stream.of("\"\"") : Stream.empty();
+      return Stream.concat(dropping, settings.get(Directives.USER).stream())
+          .map(user -> "user " + user)
+          .toList();
+    }
     String line = line(setting, settings);
     boolean addsUp = setting == Directives.SAVE && !line.equals(NO_SAVE_POINTS);
     return addsUp ? List.of(NO_SAVE_POINTS, line) : List.of(line);
@@ -86,8 +78,6 @@ public final class ConfigRewriter {
             : settings.text(setting);
     Stream<String> words =
         setting.takesList() ? Arrays.stream(text.split(" ", -1)) : Stream.of(text);
-    return words
-        .map(word -> word.matches("[\\w.:*/-]+") ? word : Bytes.quote(Bytes.of(word)))
-        .collect(Collectors.joining(" ", setting.name() + " ", ""));
+    return words.map(ConfigText::quote).collect(Collectors.joining(" ", setting.name() + " ", ""));
   }
 }

@@ -30,7 +30,9 @@ final class Admission {
     if (engine.sessions().listed().size() >= settings.maxClients()) {
       return "ERR max number of clients reached";
     }
-    if (settings.protectedMode() && !settings.hasPassword() && !peer.isLoopbackAddress()) {
+    if (settings.protectedMode()
+        && engine.sessions().accounts().admitsAnyone()
+        && !peer.isLoopbackAddress()) {
       return PROTECTED_MODE;
     }
     return null;

@@ -92,7 +92,7 @@ final class Connection implements Client {
     input = new Input(engine.settings());
     footprint = new Footprint(engine.clientMemory().open(this::evict), output);
     session = engine.sessions().open(this);
-    session.authenticated(!engine.settings().hasPassword());
+    engine.sessions().accounts().greet(session);
     input.follow(session);
   }
 

@@ -7,6 +7,7 @@ import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Host;
 import dev.millrace.broker.config.Setting;
+import dev.millrace.broker.config.SettingException;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.config.Version;
 import dev.millrace.broker.journal.JournalException;
@@ -18,6 +19,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Collectors;
@@ -27,6 +29,8 @@ import org.slf4j.LoggerFactory;
 
 /** The life of a standalone server, from its settings to its exit code. */
 final class ServerProcess implements Host {
+  private static final List<Setting<String>> OWN_FILES = List.of(Directives.ACLFILE);
+
   private final @Nullable Path configFile;
   private final Settings settings;
   private final CompletableFuture<String> stopReason = new CompletableFuture<>();
@@ -35,18 +39,24 @@ final class ServerProcess implements Host {
   ServerProcess(CommandLine commandLine) {
     configFile = commandLine.configFile();
     settings = commandLine.settings();
+    if (!settings.isGiven(Directives.DIR)) {
+      // Nobody expects to find these in a directory that they have not named.
+      OWN_FILES.stream()
+          .filter(setting -> !settings.get(setting).isEmpty())
+          .forEach(setting -> makeAbsolute(setting, settings.path(setting)));
+    }
     // A broker stores nothing unless it is given a directory.
-    String directory = settings.path(Directives.DIR).toAbsolutePath().normalize().toString();
-    settings.set(Directives.DIR, Bytes.text(directory.getBytes(UTF_8)));
+    makeAbsolute(Directives.DIR, settings.path(Directives.DIR));
   }
 
   /** Serves until a signal or {@code SHUTDOWN} comes. */
   Exit run() {
     try {
-      if (file(Directives.LOGFILE) != null && !settings.path(Directives.LOGFILE).isAbsolute()) {
+      if (settings.file(Directives.LOGFILE) != null
+          && !settings.path(Directives.LOGFILE).isAbsolute()) {
         Files.createDirectories(settings.path(Directives.DIR));
       }
-      Logging.configure(settings.get(Directives.LOGLEVEL), file(Directives.LOGFILE));
+      Logging.configure(settings.get(Directives.LOGLEVEL), settings.file(Directives.LOGFILE));
     } catch (IOException e) {
       return Exit.BAD_CONFIGURATION.because("cannot open the logfile: " + e);
     }
@@ -92,6 +102,8 @@ final class ServerProcess implements Host {
               addresses,
               durability());
       log().info("Stopping on {}", stopReason.join());
+    } catch (SettingException e) {
+      return fail(Exit.BAD_CONFIGURATION, e);
     } catch (JournalException e) {
       return fail(Exit.STORAGE_UNUSABLE, e);
     } catch (UncheckedIOException e) {
@@ -105,7 +117,7 @@ final class ServerProcess implements Host {
   private void stopOnSignal() {
     stopReason.complete("a signal");
     int code = exit.join().code;
-    Path pidFile = file(Directives.PIDFILE);
+    Path pidFile = settings.file(Directives.PIDFILE);
     if (pidFile != null) {
       pidFile.toFile().delete();
     }
@@ -127,7 +139,7 @@ final class ServerProcess implements Host {
   }
 
   private void writePidFile() {
-    Path file = file(Directives.PIDFILE);
+    Path file = settings.file(Directives.PIDFILE);
     try {
       if (file != null) {
         Files.writeString(file, ProcessHandle.current().pid() + "\n");
@@ -137,15 +149,12 @@ final class ServerProcess implements Host {
     }
   }
 
-  /** As on Redis, a relative name is in the data directory. */
-  private @Nullable Path file(Setting<String> setting) {
-    return settings.get(setting).isEmpty()
-        ? null
-        : settings.path(Directives.DIR).resolve(settings.path(setting));
+  private void makeAbsolute(Setting<String> setting, Path path) {
+    settings.set(setting, Bytes.text(path.toAbsolutePath().normalize().toString().getBytes(UTF_8)));
   }
 
   private Exit fail(Exit how, RuntimeException cause) {
-    if (file(Directives.LOGFILE) != null) {
+    if (settings.file(Directives.LOGFILE) != null) {
       log().error("{}", cause.getMessage());
     }
     return how.because(cause.getMessage());

@@ -77,7 +77,6 @@ class CommandLineTest {
           port secret                | integer
           user alice on >secret      | does not support
           rename-command FLUSHALL "" | does not support
-          tls-port 6380              | does not support
           syslog-enabled yes         | does not support
           include no-such-file       | no such file
           """)

@@ -1,12 +1,16 @@
 package dev.millrace.broker.command.admin;
 
+import dev.millrace.broker.acl.DenialLog;
+import dev.millrace.broker.acl.Users;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
+import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Host;
 import dev.millrace.broker.config.Setting;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.script.Scripting;
+import java.nio.file.Path;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +24,7 @@ public final class AdminCommands {
   private final long startedNanos;
   private final Timings timings;
   private final Snapshots snapshots;
+  private final Users users;
 
   /** Starts what must work before any command is declared. An embedded broker has no host. */
   public AdminCommands(Engine engine, @Nullable Host host) {
@@ -30,11 +35,14 @@ public final class AdminCommands {
     timings = new Timings(engine);
     timings.start();
     LiveSettings.install(engine);
+    users =
+        new Users(engine, new DenialLog(engine, session -> ClientLine.of(engine, session).strip()));
+    engine.sessions().useAccounts(users);
   }
 
   /** Installs {@code PING}, {@code HELLO} and the like. */
   public void installHandshake() {
-    ConnectionCommands.install(engine);
+    ConnectionCommands.install(engine, users);
   }
 
   public void installClientCommands() {
@@ -42,11 +50,12 @@ public final class AdminCommands {
   }
 
   public void installRest(Scripting scripting) {
-    Info info = new Info(engine, host, scripting, timings, snapshots, startedNanos);
+    Info info = new Info(engine, host, scripting, timings, snapshots, users.log(), startedNanos);
     timings.install();
     snapshots.install();
     info.install();
-    ConfigCommands.install(engine, host, timings::applySettings, info::resetStatistics);
+    AclCommands.install(engine, users);
+    ConfigCommands.install(engine, host, users, timings::applySettings, info::resetStatistics);
     CommandCommands.install(engine);
     ServerCommands.install(engine, host);
     WaitCommands.install(engine);
@@ -68,6 +77,18 @@ public final class AdminCommands {
     String refusal = engine.writeRefusal();
     if (refusal != null) {
       throw new ErrorReply(refusal);
+    }
+  }
+
+  /** For a command that writes one of the operator's files. */
+  static void requireWritableFile(Call call, Path file, String action) {
+    Path directory = call.engine().settings().path(Directives.DIR).toAbsolutePath().normalize();
+    if (!file.startsWith(directory) && !isEnabled(call, Directives.ENABLE_PROTECTED_CONFIGS)) {
+      throw new ErrorReply(
+          "ERR "
+              + action
+              + ": it lies outside the data directory, so the server must be"
+              + " started with enable-protected-configs yes or local");
     }
   }
 

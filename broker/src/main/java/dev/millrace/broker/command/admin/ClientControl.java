@@ -115,10 +115,10 @@ final class ClientControl {
       case "addr" -> at(value);
       case "laddr" -> session -> session.client().details().localAddress().equals(value);
       case "user" -> {
-        if (!value.equals(Handshake.USER)) {
+        if (!call.engine().sessions().accounts().exists(value)) {
           throw new ErrorReply("ERR No such user '" + Names.quoted(call.arg(position)) + "'");
         }
-        yield session -> true;
+        yield session -> session.userName().equals(value);
       }
       case "skipme" -> {
         boolean spares = Names.choice(call, position, "YES", "NO");

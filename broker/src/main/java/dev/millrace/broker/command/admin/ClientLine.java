@@ -48,7 +48,7 @@ final class ClientLine {
         .add("omem", details.outputBytes())
         .add("tot-mem", details.inputBytes() + session.heapBytes() + details.outputBytes())
         .add("cmd", command == null ? "NULL" : command.name())
-        .add("user", Handshake.USER)
+        .add("user", session.userName())
         .add("redir", TrackingCommands.redirect(session))
         .add("resp", session.client().replies().isResp3() ? 3 : 2)
         .add("lib-name", session.labels().libraryName)

@@ -163,18 +163,12 @@ final class CommandCommands {
     List<Key> keys = new ArrayList<>();
     boolean fits = true;
     for (KeySpec keySpec : spec.keys()) {
-      KeyUse use = spec.name().equals("set") ? useBySet(args) : keySpec.use();
+      KeyUse use = spec.useOf(keySpec, args);
       fits &= keySpec.locate(args, position -> keys.add(new Key(args[position], use)));
     }
     if ((!fits || keys.isEmpty()) && !spec.has(Flag.NO_MANDATORY_KEYS)) {
       throw new ErrorReply("ERR Invalid arguments specified for command");
     }
     return keys;
-  }
-
-  /** {@code SET} declares that it reads its key, but does so only with {@code GET}. */
-  private static KeyUse useBySet(byte[][] args) {
-    boolean reads = Arrays.stream(args).skip(3).anyMatch(option -> Bytes.spell(option, "GET"));
-    return reads ? KeyUse.READ_UPDATE : KeyUse.OVERWRITE;
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.command.admin;
 
+import dev.millrace.broker.acl.Users;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Declaration;
@@ -22,17 +23,23 @@ import org.jspecify.annotations.Nullable;
 final class ConfigCommands {
   private final Engine engine;
   private final @Nullable Host host;
+  private final Users users;
   private final Runnable onChange;
 
-  private ConfigCommands(Engine engine, @Nullable Host host, Runnable onChange) {
+  private ConfigCommands(Engine engine, @Nullable Host host, Users users, Runnable onChange) {
+    this.users = users;
     this.onChange = onChange;
     this.engine = engine;
     this.host = host;
   }
 
   static void install(
-      Engine engine, @Nullable Host host, Runnable onChange, Runnable resetStatistics) {
-    ConfigCommands commands = new ConfigCommands(engine, host, onChange);
+      Engine engine,
+      @Nullable Host host,
+      Users users,
+      Runnable onChange,
+      Runnable resetStatistics) {
+    ConfigCommands commands = new ConfigCommands(engine, host, users, onChange);
     Declaration config =
         engine
             .commands()
@@ -78,6 +85,7 @@ final class ConfigCommands {
         setting.names().stream().filter(matches).forEach(name -> found.putIfAbsent(name, setting));
       }
     }
+    found.values().removeIf(setting -> setting == Directives.USER);
     call.reply().map(found.size());
     found.forEach(
         (name, setting) -> {
@@ -100,6 +108,9 @@ final class ConfigCommands {
     engine.settings().replaceWith(changed);
     LiveSettings.apply(engine);
     onChange.run();
+    if (values.containsKey(Directives.REQUIREPASS)) {
+      users.applyRequirepass();
+    }
     if (storesEvents) {
       LiveSettings.storeEventLetters(engine);
     }
@@ -111,7 +122,7 @@ final class ConfigCommands {
     for (int position = 2; position < call.count(); position += 2) {
       String name = Names.quoted(call.arg(position));
       Setting<?> setting = Directives.find(name);
-      if (setting == null) {
+      if (setting == null || setting == Directives.USER) {
         throw new ErrorReply(
             "ERR Unknown option or number of arguments for CONFIG SET - '" + name + "'");
       }
@@ -146,13 +157,9 @@ final class ConfigCommands {
     if (host == null || file == null) {
       throw new ErrorReply("ERR The server is running without a config file");
     }
-    Settings settings = engine.settings();
-    if (!file.startsWith(settings.path(Directives.DIR).toAbsolutePath().normalize())
-        && !AdminCommands.isEnabled(call, Directives.ENABLE_PROTECTED_CONFIGS)) {
-      throw new ErrorReply(
-          "ERR Rewriting config file: it lies outside the data directory, so the server must be"
-              + " started with enable-protected-configs yes or local");
-    }
+    AdminCommands.requireWritableFile(call, file, "Rewriting config file");
+    Settings settings = engine.settings().copy();
+    users.declareIn(settings);
     try {
       host.rewriteConfigFile(settings);
     } catch (IOException e) {

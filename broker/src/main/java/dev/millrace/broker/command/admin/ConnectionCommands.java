@@ -10,6 +10,7 @@ import static dev.millrace.broker.command.Flag.STALE;
 import static dev.millrace.broker.command.Flag.STATEFUL;
 import static dev.millrace.broker.command.Flag.WHILE_SUBSCRIBED;
 
+import dev.millrace.broker.acl.Users;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
@@ -21,7 +22,7 @@ import dev.millrace.broker.command.Group;
 final class ConnectionCommands {
   private ConnectionCommands() {}
 
-  static void install(Engine engine) {
+  static void install(Engine engine, Users users) {
     CommandTable.Family family = engine.commands().family(Group.CONNECTION);
     Flag[] always = {NOSCRIPT, LOADING, STALE, FAST, NO_AUTH, ALLOW_BUSY, STATEFUL};
     family
@@ -40,17 +41,17 @@ final class ConnectionCommands {
         .flags(always)
         .flags(NEVER_QUEUED, WHILE_SUBSCRIBED);
     family
-        .add("HELLO", -1, Handshake::hello)
+        .add("HELLO", -1, call -> Handshake.hello(call, users))
         .syntax("[protover:int [AUTH username password] [SETNAME clientname]]")
         .summary("Chooses the protocol, and describes the server.")
         .flags(always);
     family
-        .add("AUTH", -2, Handshake::auth)
+        .add("AUTH", -2, call -> Handshake.auth(call, users))
         .syntax("[username] password")
         .summary("Authenticates the connection.")
         .flags(always);
     family
-        .add("RESET", 1, Handshake::reset)
+        .add("RESET", 1, call -> Handshake.reset(call, users))
         .summary("Returns the connection to how it began.")
         .flags(always)
         .flags(NEVER_QUEUED, WHILE_SUBSCRIBED);

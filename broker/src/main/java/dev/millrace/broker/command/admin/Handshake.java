@@ -1,33 +1,30 @@
 package dev.millrace.broker.command.admin;
 
-import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.acl.Users;
 import dev.millrace.broker.bytes.Longs;
+import dev.millrace.broker.command.Accounts;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Session;
-import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Version;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
-import java.security.MessageDigest;
 
 /** {@code HELLO}, {@code AUTH} and {@code RESET}: who a client is, and what it speaks. */
 final class Handshake {
-  /** The only user. */
-  static final String USER = "default";
 
   private Handshake() {}
 
-  static void hello(Call call) {
+  static void hello(Call call, Users users) {
     boolean resp3 = call.count() > 1 ? asksForResp3(call) : call.reply().isResp3();
     String user = null;
-    byte[] password = Bytes.EMPTY;
+    String password = "";
     String name = null;
     int position = 2;
     while (position < call.count()) {
       if (call.is(position, "AUTH", 2)) {
         user = call.text(position + 1);
-        password = call.arg(position + 2);
+        password = call.text(position + 2);
         position += 3;
       } else if (call.is(position, "SETNAME", 1)) {
         name = Names.label(call.arg(position + 1), "Client names");
@@ -39,7 +36,7 @@ final class Handshake {
     }
     Session session = call.session();
     if (user != null) {
-      authenticate(call, user, password);
+      authenticate(call, users, user, password);
     }
     if (!session.isAuthenticated()) {
       throw new ErrorReply(
@@ -54,26 +51,29 @@ final class Handshake {
     greet(call.reply(), session, call.engine());
   }
 
-  static void auth(Call call) {
+  static void auth(Call call, Users users) {
     if (call.count() > 3) {
       throw ErrorReply.syntax();
     }
-    if (call.count() == 2 && !call.engine().settings().hasPassword()) {
+    if (call.count() == 2 && users.defaultUser().takesAnyPassword()) {
       throw new ErrorReply(
           "ERR AUTH <password> called without any password configured for the default user. Are"
               + " you sure your configuration is correct?");
     }
-    authenticate(call, call.count() == 3 ? call.text(1) : USER, call.arg(call.count() - 1));
+    String user = call.count() == 3 ? call.text(1) : Accounts.DEFAULT_USER;
+    authenticate(call, users, user, call.text(call.count() - 1));
     call.reply().ok();
   }
 
-  static void reset(Call call) {
+  static void reset(Call call, Users users) {
     Session session = call.session();
     session.reset();
     session.sendReplies(true);
     session.client().useResp3(false);
     session.labels().name = "";
-    session.authenticated(!call.engine().settings().hasPassword());
+    if (!session.isTrusted()) {
+      users.greet(session);
+    }
     call.reply().simple("RESET");
   }
 
@@ -86,13 +86,10 @@ final class Handshake {
     return version == 3;
   }
 
-  private static void authenticate(Call call, String user, byte[] password) {
-    byte[] required = Bytes.of(call.engine().settings().get(Directives.REQUIREPASS));
-    // The time that isEqual takes depends only on the length of its first argument.
-    if (!user.equals(USER) || (required.length > 0 && !MessageDigest.isEqual(password, required))) {
+  private static void authenticate(Call call, Users users, String user, String password) {
+    if (!users.signIn(call, user, password)) {
       throw new ErrorReply("WRONGPASS invalid username-password pair or user is disabled.");
     }
-    call.session().authenticated(true);
   }
 
   private static void greet(ReplySink reply, Session session, Engine engine) {

@@ -4,6 +4,8 @@ import static dev.millrace.broker.command.Flag.LOADING;
 import static dev.millrace.broker.command.Flag.STALE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.broker.acl.Denial;
+import dev.millrace.broker.acl.DenialLog;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Blocking;
 import dev.millrace.broker.command.Call;
@@ -44,6 +46,7 @@ final class Info {
   private final Scripting scripting;
   private final long startedNanos;
   private final Timings timings;
+  private final DenialLog denials;
   private final List<Section> sections;
   private final CommandRate commandRate;
   private @Nullable String runId;
@@ -57,11 +60,13 @@ final class Info {
       Scripting scripting,
       Timings timings,
       Snapshots snapshots,
+      DenialLog denials,
       long startedNanos) {
     this.scripting = scripting;
     this.engine = engine;
     this.host = host;
     this.timings = timings;
+    this.denials = denials;
     this.startedNanos = startedNanos;
     commandRate = new CommandRate(engine.clock());
     sections =
@@ -99,6 +104,7 @@ final class Info {
     scripting.resetStatistics();
     engine.sessions().traffic().reset();
     timings.reset();
+    denials.resetCounts();
     commandRate.restart(0);
     connectionsAtReset = engine.sessions().totalOpened();
   }
@@ -190,6 +196,9 @@ final class Info {
     out.add("instantaneous_ops_per_sec", commandRate.perSecond(calls));
     for (Traffic.Counter counter : Traffic.Counter.values()) {
       out.add(Names.of(counter), engine.sessions().traffic().count(counter).sum());
+    }
+    for (Denial.Reason reason : Denial.Reason.values()) {
+      out.add(reason.counterName, denials.count(reason));
     }
     out.add("total_error_replies", engine.dispatcher().stats().errorCount());
     out.add("expired_subkeys", keys.expiredFields());

@@ -27,6 +27,8 @@ final class Secrets {
     List<byte[]> args = new ArrayList<>(call.argsFrom(0));
     switch (call.spec().name()) {
       case "auth" -> Collections.fill(args.subList(1, args.size()), REDACTED);
+      case "acl|setuser", "acl|getuser", "acl|deluser", "acl|dryrun" ->
+          Collections.fill(args.subList(2, args.size()), REDACTED);
       case "hello" -> hideAfter(args, word -> Bytes.spell(word, "AUTH"), 2);
       case "config|set" -> hideAfter(args, word -> SETTINGS.contains(Names.lowerCase(word)), 1);
       default -> {}

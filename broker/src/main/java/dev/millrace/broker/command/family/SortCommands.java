@@ -14,6 +14,8 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Reach;
+import dev.millrace.broker.command.Restrictions;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import dev.millrace.broker.reply.ErrorReply;
@@ -65,9 +67,11 @@ public final class SortCommands {
         unsorted |= !by.hasStar();
         if (by.hasStar()) {
           requireOwnSlot("BY", call.arg(i));
+          requireAllKeys("BY");
         }
       } else if (call.is(i, "GET", 1)) {
         gets.add(new KeyPattern(call.text(++i)));
+        requireAllKeys("GET");
         if (!call.is(i, "#")) {
           requireOwnSlot("GET", call.arg(i));
         }
@@ -98,6 +102,18 @@ public final class SortCommands {
         .flags(READONLY)
         .categories(categories)
         .keys(KeySpec.at(1, KeyUse.READ), new KeySpec.Derived(KeyUse.READ));
+  }
+
+  /** A pattern may name any key, so the caller must be allowed to read them all. */
+  private void requireAllKeys(String option) {
+    Restrictions restrictions = call.session().restrictions();
+    if (restrictions != null
+        && restrictions.refusal(
+                call, List.of(new Reach(Reach.Extent.PREFIX, Bytes.EMPTY, KeyUse.READ)))
+            != null) {
+      throw new ErrorReply(
+          "ERR " + option + " option of SORT denied due to insufficient ACL permissions.");
+    }
   }
 
   private void requireOwnSlot(String option, byte[] pattern) {

@@ -9,6 +9,7 @@ import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Reach;
 import dev.millrace.broker.jobs.Adding;
 import dev.millrace.broker.jobs.FailPolicy;
 import dev.millrace.broker.jobs.Flows;
@@ -17,6 +18,7 @@ import dev.millrace.broker.jobs.NewJob;
 import dev.millrace.broker.jobs.OpenQueue;
 import dev.millrace.broker.reply.ErrorReply;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -95,8 +97,20 @@ final class AddCommands {
           args.skip("ONFAIL") ? args.choice("policy", FailPolicy.values()) : FailPolicy.FAIL;
       members.add(new Flows.Member(queue, parent, job, onFail));
     } while (args.hasMore());
+    if (call.isRestricted()) {
+      call.requireAccess(resultSources(members));
+    }
     List<byte @Nullable []> ids = jobs.flows().add(call.db(), members);
     call.reply().array(ids.size());
     ids.forEach(call.reply()::bulkOrNull);
+  }
+
+  /** A child's result is copied to its parent's queue, which is a read of its own. */
+  private static List<Reach> resultSources(List<Flows.Member> members) {
+    return members.stream()
+        .skip(1)
+        .filter(child -> !Arrays.equals(child.queue(), members.get(child.parent()).queue()))
+        .map(child -> Reach.key(child.queue(), KeyUse.READ))
+        .toList();
   }
 }

@@ -9,10 +9,12 @@ import dev.millrace.broker.command.Blocking;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Reach;
 import dev.millrace.broker.jobs.Job;
 import dev.millrace.broker.jobs.JobQueue;
 import dev.millrace.broker.jobs.JobState;
 import dev.millrace.broker.jobs.Jobs;
+import dev.millrace.broker.jobs.Relatives;
 import dev.millrace.broker.jobs.Views;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.ArrayList;
@@ -132,6 +134,12 @@ final class ReadCommands {
   private void children(Call call) {
     Page page = Page.parse(new Args(call, 3), Integer.MAX_VALUE);
     Job parent = read(call).find(call.arg(2));
+    if (parent != null && call.isRestricted()) {
+      call.requireAccess(
+          Relatives.queuesBelow(parent, page.from, page.count).stream()
+              .map(queue -> Reach.key(queue, KeyUse.READ))
+              .toList());
+    }
     page.write(
         call.reply(),
         parent == null ? 0 : parent.childCount(),

@@ -4,14 +4,18 @@ import static dev.millrace.broker.command.Flag.DENYOOM;
 import static dev.millrace.broker.command.Flag.READONLY;
 import static dev.millrace.broker.command.Flag.WRITE;
 
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Category;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Declaration;
+import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Reach;
 import dev.millrace.broker.jobs.ExpiryRoute;
 import dev.millrace.broker.jobs.ExpiryRoutes;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 
 /** {@code EXPIRY.ROUTE}. A route reaches keys that it does not name, so it counts as dangerous. */
@@ -32,8 +36,7 @@ final class RouteCommands {
         .flags(WRITE, DENYOOM)
         .categories(Category.DANGEROUS);
     route
-        .subcommand(
-            "DEL", 3, call -> call.reply().integer(routes.delete(call.db(), call.arg(2)) ? 1 : 0))
+        .subcommand("DEL", 3, this::delete)
         .syntax("name")
         .summary("Deletes a route.")
         .flags(WRITE)
@@ -53,8 +56,36 @@ final class RouteCommands {
       args.expect("WHEN");
       route.conditions().add(ExpiryRoute.Condition.of(args.bytes(), args.bytes(), args.bytes()));
     }
+    call.requireAccess(reachOf(route));
+    requireAccessToNamedRoute(call);
     routes.set(call.db(), route);
     call.reply().ok();
+  }
+
+  private void delete(Call call) {
+    requireAccessToNamedRoute(call);
+    call.reply().integer(routes.delete(call.db(), call.arg(2)) ? 1 : 0);
+  }
+
+  /** Only a user who could have set a route may replace or delete it. */
+  private void requireAccessToNamedRoute(Call call) {
+    for (ExpiryRoute route : routes.list(call.db())) {
+      if (Arrays.equals(route.name(), call.arg(2))) {
+        call.requireAccess(reachOf(route));
+      }
+    }
+  }
+
+  /** A route also writes to names that extend those of its keys and of its default queue. */
+  private static List<Reach> reachOf(ExpiryRoute route) {
+    List<Reach> reaches = new ArrayList<>();
+    reaches.add(new Reach(Reach.Extent.GLOB_PREFIX, route.pattern(), KeyUse.READ_DELETE));
+    reaches.add(Reach.key(route.queue(), KeyUse.INSERT));
+    reaches.add(
+        new Reach(
+            Reach.Extent.PREFIX, Bytes.of(ExpiryRoutes.fallbackOf(route.queue())), KeyUse.INSERT));
+    route.conditions().forEach(when -> reaches.add(Reach.key(when.queue(), KeyUse.INSERT)));
+    return reaches;
   }
 
   private void list(Call call) {
