@@ -75,7 +75,7 @@ class CommandLineTest {
           requirepass secret phrase  | wrong number of arguments
           requirepass "secret        | unbalanced quotes
           port secret                | integer
-          user alice on >secret      | does not support
+          rename-command secret x      | does not support
           rename-command FLUSHALL "" | does not support
           syslog-enabled yes         | does not support
           include no-such-file       | no such file
