@@ -1,6 +1,7 @@
 """The fixtures that every pytest check under compat/ shares."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import pytest
 
@@ -32,8 +33,8 @@ def start_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[
     """Starts a server for this check alone, with the given arguments."""
     started: list[Server] = []
 
-    def start(*arguments: str) -> Server:
-        started.append(Server(tmp_path_factory.mktemp("server"), *arguments))
+    def start(*arguments: str, directory: Path | None = None) -> Server:
+        started.append(Server(directory or tmp_path_factory.mktemp("server"), *arguments))
         return started[-1]
 
     yield start

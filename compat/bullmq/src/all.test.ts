@@ -3,3 +3,4 @@ import "./features.js";
 import "./version5.js";
 import "./board.js";
 import "./crash.js";
+import "./migration.js";

@@ -39,17 +39,17 @@ export class Server {
     private readonly directory: string,
   ) {}
 
-  static async create(): Promise<Server> {
+  static async create(launcher: string = LAUNCHER): Promise<Server> {
     const directory = await mkdtemp(join(tmpdir(), "millrace-bullmq-"));
     const server = new Server({ host: HOST, port: await freePort() }, directory);
-    await server.start();
+    await server.start(launcher);
     return server;
   }
 
   /** Returns once the server answers. */
-  async start(): Promise<void> {
+  async start(launcher: string = LAUNCHER): Promise<void> {
     const options = ["--port", String(this.connection.port), "--dir", this.directory];
-    const started = spawn(LAUNCHER, options, { stdio: ["ignore", "ignore", "inherit"] });
+    const started = spawn(launcher, options, { stdio: ["ignore", "ignore", "inherit"] });
     this.process = started;
     await waitUntil(() => {
       if (started.exitCode !== null) {
@@ -59,9 +59,14 @@ export class Server {
     }, START_PATIENCE_MILLIS);
   }
 
-  /** Sends SIGKILL. */
-  async kill(): Promise<void> {
-    if (this.process?.kill("SIGKILL")) {
+  /** Redis writes dump.rdb when it gets SIGTERM, and Millrace then starts in its directory. */
+  async replaceWithMillrace(): Promise<void> {
+    await this.kill("SIGTERM");
+    await this.start();
+  }
+
+  async kill(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
+    if (this.process?.kill(signal)) {
       await once(this.process, "exit");
     }
   }

@@ -22,7 +22,9 @@ import dev.millrace.broker.command.family.SubstringCommands;
 import dev.millrace.broker.command.family.TransactionCommands;
 import dev.millrace.broker.command.family.stream.StreamCommands;
 import dev.millrace.broker.command.job.JobCommands;
+import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Host;
+import dev.millrace.broker.rdb.RdbCommands;
 import dev.millrace.broker.script.Scripting;
 import org.jspecify.annotations.Nullable;
 
@@ -38,8 +40,10 @@ final class Families {
     commands.defer(() -> installBasics(engine));
     commands.defer(() -> installCollections(engine));
     commands.defer(() -> installRest(engine, admin));
-    // Replay needs every type, and a server should not keep its first clients waiting.
-    if (engine.journal().keepsRecords() || host != null) {
+    // Replay and import need every type, and a server should not keep its first clients waiting.
+    if (engine.journal().keepsRecords()
+        || host != null
+        || engine.settings().isGiven(Directives.DIR)) {
       commands.complete();
     }
   }
@@ -70,6 +74,8 @@ final class Families {
     HyperLogLogCommands.install(engine);
     SubstringCommands.install(engine);
     JobCommands.install(engine);
-    admin.installRest(Scripting.install(engine));
+    Scripting scripting = Scripting.install(engine);
+    RdbCommands.install(engine, scripting);
+    admin.installRest(scripting);
   }
 }

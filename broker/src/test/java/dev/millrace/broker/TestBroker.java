@@ -138,7 +138,8 @@ public final class TestBroker implements AutoCloseable {
     }
   }
 
-  private static Map<String, Object> dump(Broker broker) {
+  /** All that the keys and routes hold, in a form that can be compared. */
+  public static Map<String, Object> dump(Broker broker) {
     Map<String, Object> data = new TreeMap<>();
     try (BrokerConnection reader = broker.connect()) {
       for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {

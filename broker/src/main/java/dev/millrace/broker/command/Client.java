@@ -51,6 +51,13 @@ public interface Client {
     return details().isInProcess();
   }
 
+  /**
+   * Adds bytes that are no reply to the output, or returns false if it cannot. The engine is held.
+   */
+  default boolean writeRaw(byte[] bytes, int length) {
+    return false;
+  }
+
   /** Facts for {@code CLIENT LIST}. The engine is held. */
   default ClientDetails details() {
     return ClientDetails.IN_PROCESS;

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -64,6 +65,8 @@ public final class Engine implements AutoCloseable {
   private final TimerThread timerThread = new TimerThread(this);
   private final List<Runnable> restoreActions = new ArrayList<>();
   private final List<Runnable> resumeActions = new ArrayList<>();
+  private final List<Thread> workers = new ArrayList<>();
+  private BooleanSupplier importer = () -> false;
   private @Nullable String writeRefusal;
   private @Nullable String busyError;
   private boolean resumePending;
@@ -98,6 +101,23 @@ public final class Engine implements AutoCloseable {
   /** Adds a step that runs after every rebuild, before any other write or timer. */
   public void onResumed(Runnable action) {
     resumeActions.add(action);
+  }
+
+  /**
+   * Sets what may fill the keyspace when nothing is stored yet, and says whether it did. The
+   * journal then stores the outcome whole.
+   */
+  public void onFirstStart(BooleanSupplier importer) {
+    this.importer = importer;
+  }
+
+  /** Starts a thread that {@link #close} waits for. It must end soon after the sessions have. */
+  public void startWorker(String name, Runnable work) {
+    workers.removeIf(worker -> !worker.isAlive());
+    Thread worker = new Thread(work, name);
+    worker.setDaemon(true);
+    workers.add(worker);
+    worker.start();
   }
 
   /** Recovers the stored state. Call it once, without holding the engine. */
@@ -233,6 +253,9 @@ public final class Engine implements AutoCloseable {
     exit();
     try {
       timerThread.join();
+      for (Thread worker : workers) {
+        worker.join();
+      }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
@@ -424,6 +447,17 @@ public final class Engine implements AutoCloseable {
       } finally {
         lock.unlock();
       }
+    }
+
+    @Override
+    public boolean importData() {
+      // No other thread exists yet, and none may until the journal is open.
+      boolean imported = importer.getAsBoolean();
+      if (imported) {
+        restoreActions.forEach(Runnable::run);
+        resumePending = true;
+      }
+      return imported;
     }
 
     @Override

@@ -146,7 +146,15 @@ public final class Directives {
   public static final Setting<String> ENABLE_PROTECTED_CONFIGS =
       new Setting<>("enable-protected-configs", AT_START, GATE, "no");
   public static final Setting<String> DBFILENAME =
-      new Setting<>("dbfilename", Setting.Use.NO_EFFECT, TEXT, "dump.rdb");
+      new Setting<>("dbfilename", AT_START, TEXT, "dump.rdb");
+  public static final Setting<String> APPENDDIRNAME =
+      new Setting<>("appenddirname", AT_START, TEXT, "appendonlydir");
+  public static final Setting<String> APPENDFILENAME =
+      new Setting<>("appendfilename", AT_START, TEXT, "appendonly.aof");
+  public static final Setting<String> RDB_EXPORT_FORMAT =
+      new Setting<>("rdb-export-format", LIVE, oneOf("redis", "valkey", "millrace"), "redis");
+  public static final Setting<Boolean> RDB_EXPORT_OMIT_QUEUES =
+      new Setting<>("rdb-export-omit-queues", LIVE, YES_OR_NO, "no");
   public static final Setting<Long> SLOWLOG_LOG_SLOWER_THAN =
       new Setting<>("slowlog-log-slower-than", LIVE, integer(-1, Long.MAX_VALUE), "10000");
   public static final Setting<Long> SLOWLOG_MAX_LEN =
@@ -218,6 +226,10 @@ public final class Directives {
                   ENABLE_DEBUG_COMMAND,
                   ENABLE_PROTECTED_CONFIGS,
                   DBFILENAME,
+                  APPENDDIRNAME,
+                  APPENDFILENAME,
+                  RDB_EXPORT_FORMAT,
+                  RDB_EXPORT_OMIT_QUEUES,
                   SLOWLOG_LOG_SLOWER_THAN,
                   SLOWLOG_MAX_LEN,
                   SLOWLOG_ENTRY_MAX_ARGC,

@@ -119,7 +119,6 @@ final class ForeignDirectives {
         rdbcompression=yes
         stop-writes-on-bgsave-error=yes
         """);
-    add(NO_EFFECT, TEXT, "appenddirname=appendonlydir\nappendfilename=appendonly.aof");
     add(NO_EFFECT, BYTES, "aof-load-corrupt-tail-max-size=0");
     add(NO_EFFECT, oneOf("no", "yes", "clients"), "sanitize-dump-payload=no");
   }

@@ -148,4 +148,8 @@ public final class Settings {
   public SyncPolicy syncPolicy() {
     return SyncPolicy.valueOf(get(Directives.APPENDFSYNC).toUpperCase(Locale.ROOT));
   }
+
+  public RdbFormat rdbFormat() {
+    return RdbFormat.valueOf(get(Directives.RDB_EXPORT_FORMAT).toUpperCase(Locale.ROOT));
+  }
 }

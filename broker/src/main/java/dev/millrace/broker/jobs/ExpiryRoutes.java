@@ -59,6 +59,16 @@ public final class ExpiryRoutes implements ExpiryRouter {
     return list(db).size() < before;
   }
 
+  /** A database's routes in their stored form. */
+  public static List<byte[]> export(Metadata metadata, int database) {
+    return List.copyOf(metadata.section(section(database)).values());
+  }
+
+  /** Stores a route that {@link #export} gave. It takes effect at the next {@link #reload}. */
+  public static void restore(Metadata metadata, int database, byte[] route) {
+    metadata.put(section(database), Bytes.text(ExpiryRoute.fromBytes(route).name()), route);
+  }
+
   /** Reads the routes from the stored state again. */
   public void reload() {
     byDatabase.clear();

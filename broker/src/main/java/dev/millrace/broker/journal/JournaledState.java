@@ -16,4 +16,12 @@ public interface JournaledState {
    * @param atFreeze runs while the engine is held and every change in the image has been appended
    */
   StateImage freeze(Runnable atFreeze);
+
+  /**
+   * Fills the state from another server's files, and says whether there were any. A journal that
+   * has never stored anything calls it as it opens, and must then store the state all or nothing.
+   */
+  default boolean importData() {
+    return false;
+  }
 }

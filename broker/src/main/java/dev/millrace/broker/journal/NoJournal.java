@@ -7,7 +7,9 @@ public final class NoJournal implements Journal {
   private static final JournalStatus EMPTY = new JournalStatus(0, 0, 0, 0, 0, false, false);
 
   @Override
-  public void open(JournaledState state) {}
+  public void open(JournaledState state) {
+    state.importData();
+  }
 
   @Override
   public boolean keepsRecords() {

@@ -145,12 +145,23 @@ public final class Database {
       return;
     }
     Object previous = find(key);
-    Entry entry = create(key, value);
-    if (changes.isRecording()) {
-      value.describe(entry);
-    }
+    createWhole(key, value);
     announceArrival(key, previous, value.type());
     announce(key, event);
+  }
+
+  /** Replaces the key with a value that no key holds, as {@code RESTORE} does. It counts as new. */
+  public void put(byte[] key, Value value, long expiresAtMillis) {
+    if (value instanceof StringValue string) {
+      boolean isWhole = string.length() == string.array().length;
+      putString(key, find(key), isWhole ? string.array() : string.toBytes(), expiresAtMillis);
+    } else {
+      createWhole(key, value);
+      if (expiresAtMillis != NO_EXPIRY) {
+        expireAt(key, expiresAtMillis);
+      }
+    }
+    changes.publish(index, key, Event.NEW);
   }
 
   /** Replaces whatever the key holds, as {@code SET} does. The caller announces its own event. */
@@ -349,6 +360,13 @@ public final class Database {
     }
   }
 
+  private void createWhole(byte[] key, Value value) {
+    Entry entry = create(key, value);
+    if (changes.isRecording()) {
+      value.describe(entry);
+    }
+  }
+
   private void visitIfLive(Object stored, Consumer<byte[]> visitor) {
     if (!isExpired(stored)) {
       visitor.accept(Packed.keyOf(stored));
@@ -415,11 +433,11 @@ public final class Database {
     }
   }
 
-  private static long deadlineOf(@Nullable Object stored) {
+  static long deadlineOf(@Nullable Object stored) {
     return stored instanceof Entry entry ? entry.expiresAtMillis : NO_EXPIRY;
   }
 
-  private static Value valueOf(Object stored) {
+  static Value valueOf(Object stored) {
     return stored instanceof Entry entry ? entry.value : viewOf((byte[]) stored);
   }
 

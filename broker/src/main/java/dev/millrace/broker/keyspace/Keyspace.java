@@ -191,8 +191,12 @@ public final class Keyspace {
     changes.stats.changesAtFreeze = changes.stats.changes;
     EffectWriter start = new EffectWriter();
     metadata.describe(start);
-    return new KeyspaceImage(
-        start,
+    return new KeyspaceImage(start, freezeKeys());
+  }
+
+  /** As {@link #freeze}, for a reader that wants the values themselves. */
+  public FrozenKeys freezeKeys() {
+    return new FrozenKeys(
         Arrays.stream(databases).map(database -> database.table.keys.fork()).toList(),
         changes.freeze());
   }

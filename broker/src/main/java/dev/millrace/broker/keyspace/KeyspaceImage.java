@@ -3,41 +3,33 @@ package dev.millrace.broker.keyspace;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.journal.StateImage;
-import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.Packed;
 import dev.millrace.broker.types.StringValue;
-import java.util.List;
 
 /** Forks of the key tables, written out with the same effects that the journal holds. */
 final class KeyspaceImage implements StateImage {
   private static final int RECORD_BYTES = 64 * 1024;
 
   private final EffectWriter effects;
-  private final List<ByteTable<Object>> tables;
-  private final Runnable release;
-  private boolean closed;
+  private final FrozenKeys keys;
 
-  KeyspaceImage(EffectWriter start, List<ByteTable<Object>> tables, Runnable release) {
+  KeyspaceImage(EffectWriter start, FrozenKeys keys) {
     this.effects = start;
-    this.tables = tables;
-    this.release = release;
+    this.keys = keys;
   }
 
   @Override
   public void writeTo(RecordConsumer out) {
-    for (int index = 0; index < tables.size(); index++) {
+    for (int index = 0; index < keys.tables.size(); index++) {
       int database = index;
-      tables.get(index).forEach(stored -> write(database, stored, out));
+      keys.tables.get(index).forEach(stored -> write(database, stored, out));
     }
     endRecordFrom(1, out);
   }
 
   @Override
   public void close() {
-    if (!closed) {
-      closed = true;
-      release.run();
-    }
+    keys.close();
   }
 
   private void write(int database, Object stored, RecordConsumer out) {

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * {@code String} here holds one byte in each char (ISO-8859-1), so users' bytes pass through
  * unchanged. Only the thread that holds the engine may call.
  */
-public interface ReplySink {
+public interface ReplySink extends BulkSink {
   /** For the few replies whose nesting differs between the protocols. */
   boolean isResp3();
 
@@ -22,9 +22,6 @@ public interface ReplySink {
   void error(String text);
 
   void integer(long value);
-
-  /** A byte string that may change after this call, so a sink that keeps it must copy it. */
-  void bulk(byte[] bytes, int offset, int length);
 
   /** A byte string that never changes, so a sink may keep the array. */
   default void bulk(byte[] bytes) {
@@ -67,8 +64,6 @@ public interface ReplySink {
 
   /** Text in a three-letter format such as {@code txt}; a bulk string in RESP2. */
   void verbatim(String format, byte[] text);
-
-  void array(int elements);
 
   /** An array of twice the length in RESP2. */
   void map(int pairs);

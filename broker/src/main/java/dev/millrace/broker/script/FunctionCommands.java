@@ -31,7 +31,7 @@ final class FunctionCommands {
     this.functions = functions;
   }
 
-  void declare(Engine engine) {
+  Declaration declare(Engine engine) {
     CommandTable.Family family = engine.commands().family(Group.SCRIPTING);
     Invocations.declare(
         family,
@@ -70,6 +70,7 @@ final class FunctionCommands {
         .subcommand("KILL", 2, call -> supervisor.kill(call, ScriptKind.FUNCTION))
         .summary("Ends a slow function that has not written.")
         .flags(NOSCRIPT, ALLOW_BUSY);
+    return function;
   }
 
   private void fcall(Call call) {

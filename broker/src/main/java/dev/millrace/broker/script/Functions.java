@@ -5,11 +5,13 @@ import dev.millrace.broker.keyspace.Metadata;
 import dev.millrace.broker.reply.ErrorReply;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -55,23 +57,50 @@ final class Functions {
     return world().interpreter();
   }
 
+  List<byte[]> sources() {
+    return List.copyOf(stored().section(SECTION).values());
+  }
+
   /** Loads a library and returns its name. If that fails, nothing has changed. */
   String load(byte[] source, boolean replace) {
     String name = Shebang.libraryName(source);
     if (!replace && libraries.containsKey(name)) {
       throw new ErrorReply("ERR Library '" + name + "' already exists");
     }
-    FunctionLibrary library = world().loader().load(name, source, true);
-    for (FunctionLibrary.Member member : library.functions()) {
-      Owned rival = byLowerCaseName.get(fold(member.script().name()));
-      if (rival != null && !rival.library().equals(name)) {
-        throw new ErrorReply("ERR Function " + member.script().name() + " already exists");
+    loadAll(List.of(source), RestorePolicy.REPLACE);
+    return name;
+  }
+
+  /** Loads all the libraries, or none. */
+  void loadAll(List<byte[]> sources, RestorePolicy policy) {
+    Map<String, FunctionLibrary> arriving = new LinkedHashMap<>();
+    for (byte[] source : sources) {
+      String name = Shebang.libraryName(source);
+      if (arriving.containsKey(name)
+          || (policy == RestorePolicy.APPEND && libraries.containsKey(name))) {
+        throw new ErrorReply("ERR Library " + name + " already exists");
+      }
+      arriving.put(name, world().loader().load(name, source, true));
+    }
+    Set<String> leaving =
+        Set.copyOf((policy == RestorePolicy.FLUSH ? stored().section(SECTION) : arriving).keySet());
+    checkFunctionNames(arriving.values(), leaving);
+    leaving.forEach(this::delete);
+    arriving.values().forEach(this::link);
+    sources.forEach(source -> stored().put(SECTION, Shebang.libraryName(source), source));
+  }
+
+  private void checkFunctionNames(Collection<FunctionLibrary> arriving, Set<String> leaving) {
+    Set<String> names = new HashSet<>();
+    for (FunctionLibrary library : arriving) {
+      for (FunctionLibrary.Member member : library.functions()) {
+        String name = member.script().name();
+        Owned rival = byLowerCaseName.get(fold(name));
+        if (!names.add(fold(name)) || (rival != null && !leaving.contains(rival.library()))) {
+          throw new ErrorReply("ERR Function " + name + " already exists");
+        }
       }
     }
-    delete(name);
-    link(library);
-    stored().put(SECTION, name, source);
-    return name;
   }
 
   /** Says whether there was such a library. */

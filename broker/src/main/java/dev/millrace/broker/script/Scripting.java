@@ -1,6 +1,8 @@
 package dev.millrace.broker.script;
 
+import dev.millrace.broker.command.Declaration;
 import dev.millrace.broker.command.Engine;
+import java.util.List;
 
 /**
  * One broker's scripts and functions. No Lua class is loaded until it has one. Only the engine's
@@ -9,8 +11,10 @@ import dev.millrace.broker.command.Engine;
 public final class Scripting {
   private final ScriptCache scripts;
   private final Functions functions;
+  private final Declaration functionCommand;
 
-  private Scripting(ScriptCache scripts, Functions functions) {
+  private Scripting(ScriptCache scripts, Functions functions, Declaration functionCommand) {
+    this.functionCommand = functionCommand;
     this.scripts = scripts;
     this.functions = functions;
   }
@@ -20,8 +24,22 @@ public final class Scripting {
     ScriptCache scripts = new ScriptCache(engine.random().nextLong(), engine.memory());
     Functions functions = new Functions(engine, supervisor);
     new ScriptCommands(engine, supervisor, scripts).declare();
-    new FunctionCommands(supervisor, functions).declare(engine);
-    return new Scripting(scripts, functions);
+    Declaration functionCommand = new FunctionCommands(supervisor, functions).declare(engine);
+    return new Scripting(scripts, functions, functionCommand);
+  }
+
+  /** {@code FUNCTION}, for further subcommands. */
+  public Declaration functionCommand() {
+    return functionCommand;
+  }
+
+  public List<byte[]> librarySources() {
+    return functions.sources();
+  }
+
+  /** Loads all the libraries, or throws an {@code ErrorReply} and changes nothing. */
+  public void loadLibraries(List<byte[]> sources, RestorePolicy policy) {
+    functions.loadAll(sources, policy);
   }
 
   public int scriptCount() {

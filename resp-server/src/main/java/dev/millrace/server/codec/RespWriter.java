@@ -120,6 +120,12 @@ public final class RespWriter implements ReplySink {
     }
   }
 
+  /** Adds bytes with no framing. */
+  public void raw(byte[] bytes, int length) {
+    reserve(length);
+    put(bytes, 0, length);
+  }
+
   @Override
   public void nullBulk() {
     nullOr('$');

@@ -107,6 +107,12 @@ final class Connection implements Client {
   }
 
   @Override
+  public boolean writeRaw(byte[] bytes, int length) {
+    output.writer.raw(bytes, length);
+    return true;
+  }
+
+  @Override
   public void useResp3(boolean resp3) {
     output.writer.useResp3(resp3);
   }

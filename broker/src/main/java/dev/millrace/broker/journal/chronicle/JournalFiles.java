@@ -17,28 +17,15 @@ import java.util.stream.Stream;
 record JournalFiles(Disk disk, Path root) {
   private static final String SEGMENT = "segment-";
   private static final String SNAPSHOT = "snapshot-";
-  private static final List<String> REDIS_FILES =
-      List.of("dump.rdb", "appendonly.aof", "appendonlydir");
 
   /** Finds the journal in a data directory, or makes a place for one. */
   static JournalFiles in(Path dataDirectory, Disk disk) throws IOException {
     JournalFiles files = new JournalFiles(disk, dataDirectory.resolve("millrace-journal"));
     if (!Files.exists(files.watermark())) {
-      refuseRedisData(dataDirectory);
+
       files.createDurably(files.root);
     }
     return files;
-  }
-
-  private static void refuseRedisData(Path dataDirectory) {
-    for (String name : REDIS_FILES) {
-      if (Files.exists(dataDirectory.resolve(name))) {
-        throw new JournalException(
-            dataDirectory.resolve(name)
-                + " holds Redis data, which Millrace cannot import. To start empty, move it away"
-                + " or choose another directory.");
-      }
-    }
   }
 
   private void createDurably(Path directory) throws IOException {

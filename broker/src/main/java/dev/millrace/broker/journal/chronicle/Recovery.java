@@ -1,6 +1,7 @@
 package dev.millrace.broker.journal.chronicle;
 
 import dev.millrace.broker.journal.JournaledState;
+import dev.millrace.broker.journal.StateImage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -55,7 +56,10 @@ final class Recovery implements Closeable {
   }
 
   /** Replays at start. If only the new segment cannot be made, the journal opens for reading. */
-  void open() {
+  void open() throws IOException {
+    if (holdsNothing() && state.importData()) {
+      storeImport();
+    }
     rebuildThen(
         rebuilt -> {
           seal(rebuilt);
@@ -66,6 +70,29 @@ final class Recovery implements Closeable {
           }
         });
     opened = true;
+  }
+
+  private boolean holdsNothing() throws IOException {
+    return watermark.sequence() == 0
+        && files.snapshotNumbers().isEmpty()
+        && readWithoutApplying().sequence() == 0;
+  }
+
+  /** The import becomes the first snapshot. Until its rename, the journal still holds nothing. */
+  private void storeImport() throws IOException {
+    LOG.info("Storing the imported data");
+    try {
+      try (Disk.OpenFile draft = files.disk().open(files.draft());
+          StateImage image = state.freeze(() -> {})) {
+        draft.resize(0);
+        new SnapshotWriter(draft, () -> false).write(image, 0);
+        draft.force();
+      }
+      files.publishDraft(files.snapshot(1));
+    } finally {
+      Cleanup.close(() -> files.disk().delete(files.draft()));
+    }
+    LOG.info("The import is stored");
   }
 
   /** Makes one attempt to get a failed journal going. Returns the nanoseconds until the next. */

@@ -4,8 +4,8 @@ import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.reply.BulkSink;
 import dev.millrace.broker.reply.ErrorReply;
-import dev.millrace.broker.reply.ReplySink;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -198,7 +198,7 @@ final class EntryBlock {
   }
 
   /** Writes an entry's fields and values as one array. */
-  void writeFields(ReplySink reply, int index) {
+  void writeFields(BulkSink reply, int index) {
     int model = skipVarint(skipVarint(0));
     int modelCount = (int) varintAt(model);
     int position = skipVarint(skipVarint(startOf(index)));

@@ -1,5 +1,6 @@
 package dev.millrace.broker.types.stream;
 
+import dev.millrace.broker.reply.BulkSink;
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.types.RankedTree;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +55,13 @@ public final class EntryCursor {
     block.writeFields(reply, index);
   }
 
-  int rank() {
+  /** Writes the array of the entry's fields and values. */
+  public void writeFieldsTo(BulkSink sink) {
+    block.writeFields(sink, index);
+  }
+
+  /** The position of the entry's block. */
+  public int rank() {
     return rank;
   }
 

@@ -130,7 +130,8 @@ public final class GroupEditor {
     return group.openConsumer(fields.getBytes());
   }
 
-  private void putConsumer(byte[] name, long seenAtMillis, long activeAtMillis) {
+  /** Sets the times of a consumer, which is created if it is missing. */
+  public void putConsumer(byte[] name, long seenAtMillis, long activeAtMillis) {
     long before = group.heapBytes();
     StreamConsumer consumer = see(name, seenAtMillis);
     consumer.activeAtMillis = activeAtMillis;

@@ -7,6 +7,8 @@ import dev.millrace.broker.time.TimerQueue;
 import dev.millrace.broker.types.RankedTree;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.function.BiConsumer;
+import java.util.function.ObjIntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -123,6 +125,20 @@ public final class Receipts {
     added++;
   }
 
+  /** Visits each producer with its count of receipts, and then those, the oldest first. */
+  public void forEachProducer(
+      ObjIntConsumer<byte[]> producerVisitor, BiConsumer<byte[], StreamId> messageVisitor) {
+    for (int rank = 0; rank < size(); ) {
+      byte[] producer = byProducer.get(rank).producer;
+      int count = countOf(producer);
+      producerVisitor.accept(producer, count);
+      for (int end = rank + count; rank < end; rank++) {
+        Receipt receipt = byProducer.get(rank);
+        messageVisitor.accept(receipt.message, receipt.id);
+      }
+    }
+  }
+
   public void countDuplicate() {
     setCounts(added, duplicates + 1);
   }
@@ -186,7 +202,7 @@ public final class Receipts {
     writeCounts(out);
   }
 
-  private void setCounts(long newAdded, long newDuplicates) {
+  public void setCounts(long newAdded, long newDuplicates) {
     added = newAdded;
     duplicates = newDuplicates;
     writeCounts(effects);

@@ -16,8 +16,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class DataDirectoryTest {
   @TempDir Path directory;
@@ -67,16 +65,6 @@ class DataDirectoryTest {
         .contains("--add-opens=java.base/java.lang.reflect=ALL-UNNAMED")
         .doesNotContain("sun.nio.ch");
     assertThat(directory).isEmptyDirectory();
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {"dump.rdb", "appendonly.aof", "appendonlydir"})
-  void redisDataIsNotSilentlyIgnored(String name) throws IOException {
-    Files.createFile(directory.resolve(name));
-    assertThatThrownBy(() -> recover(directory))
-        .isInstanceOf(JournalException.class)
-        .hasMessageContainingAll(name, "cannot import");
-    assertThat(StoredFiles.walk(directory)).containsExactly(directory, directory.resolve(name));
   }
 
   @Test

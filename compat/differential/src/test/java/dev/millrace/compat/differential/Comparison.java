@@ -35,8 +35,13 @@ final class Comparison {
     if (sortsByPattern(command) && isHashTable(client, command.word(1))) {
       return false;
     }
+    if (Payloads.restoreReal(this, client, command)) {
+      return true;
+    }
     Replies replies = run(client, command);
-    if (RandomPicks.covers(command)) {
+    if (Payloads.isDump(command)) {
+      Payloads.swap(this, client, command, replies);
+    } else if (RandomPicks.covers(command)) {
       RandomPicks.check(this, client, command, replies);
     } else if (Scans.covers(command)) {
       Scans.check(redis.client(client), millrace.client(client), command, replies);

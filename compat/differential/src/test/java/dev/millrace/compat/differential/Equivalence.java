@@ -54,7 +54,7 @@ final class Equivalence {
     if (expected.type() != actual.type() || expected.isError() || expected.type() == '_') {
       return false;
     }
-    if (RandomPicks.covers(command)) {
+    if (RandomPicks.covers(command) || Payloads.isDump(command)) {
       return sameShape(expected, actual);
     }
     if (Scans.covers(command)) {

@@ -1,0 +1,169 @@
+package dev.millrace.broker.rdb;
+
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.keyspace.Database;
+import dev.millrace.broker.pubsub.Event;
+import dev.millrace.broker.pubsub.NotifyFlag;
+import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.script.RestorePolicy;
+import dev.millrace.broker.script.Scripting;
+import dev.millrace.broker.types.Value;
+import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The commands that give and take payloads. A payload ends with its version and its checksum. */
+final class Payloads {
+  private static final Event RESTORE = new Event(NotifyFlag.GENERIC, "restore");
+  private static final int TRAILER_BYTES = Short.BYTES + Long.BYTES;
+  private static final int PIECE_BYTES = 512;
+  private static final int MAX_FREQUENCY = 255;
+
+  private record Opened(RdbInput in, int version) {}
+
+  private Payloads() {}
+
+  static void dump(Call call) {
+    Value value = call.db().read(call.arg(1));
+    if (value == null) {
+      call.reply().nullBulk();
+      return;
+    }
+    try {
+      int type = ValueWriter.typeOf(value, call.engine().settings().rdbFormat());
+      call.reply().bulk(seal(type, out -> ValueWriter.write(value, type, out.unsignedByte(type))));
+    } catch (RdbException e) {
+      throw new ErrorReply("ERR " + e.getMessage());
+    }
+  }
+
+  static void restore(Call call) {
+    boolean replace = false;
+    boolean absolute = false;
+    boolean hasIdleTime = false;
+    boolean hasFrequency = false;
+    for (int i = 4; i < call.count(); i++) {
+      if (call.is(i, "REPLACE")) {
+        replace = true;
+      } else if (call.is(i, "ABSTTL")) {
+        absolute = true;
+      } else if (!hasFrequency && call.is(i, "IDLETIME", 1)) {
+        natural(call, ++i, Long.MAX_VALUE, "IDLETIME value, must be >= 0");
+        hasIdleTime = true;
+      } else if (!hasIdleTime && call.is(i, "FREQ", 1)) {
+        natural(call, ++i, MAX_FREQUENCY, "FREQ value, must be >= 0 and <= 255");
+        hasFrequency = true;
+      } else {
+        throw ErrorReply.syntax();
+      }
+    }
+    if (!replace && call.db().contains(call.arg(1))) {
+      throw new ErrorReply("BUSYKEY Target key name already exists.");
+    }
+    long ttlMillis = natural(call, 2, Long.MAX_VALUE, "TTL value, must be >= 0");
+    Value value = readValue(open(call.arg(3)), call.db());
+    // As on Redis, a sum that overflows is in the past.
+    long deadlineMillis = Math.max(0, ttlMillis + (absolute ? 0 : call.nowMillis()));
+    store(call, value, ttlMillis == 0 ? Database.NO_EXPIRY : deadlineMillis);
+    call.reply().ok();
+  }
+
+  static void dumpFunctions(Call call, Scripting scripting) {
+    call.reply().bulk(seal(Code.FUNCTION, out -> writeFunctions(scripting.librarySources(), out)));
+  }
+
+  static void writeFunctions(List<byte[]> sources, RdbOutput out) {
+    sources.forEach(source -> out.unsignedByte(Code.FUNCTION).string(source));
+  }
+
+  static void restoreFunctions(Call call, Scripting scripting) {
+    if (call.count() > 4) {
+      throw new ErrorReply(
+          "ERR unknown subcommand or wrong number of arguments for '"
+              + call.text(1)
+              + "'. Try FUNCTION HELP.");
+    }
+    RestorePolicy policy =
+        call.count() == 3 ? RestorePolicy.APPEND : call.keyword(3, RestorePolicy.values());
+    if (policy == null) {
+      throw new ErrorReply(
+          "ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
+    }
+    RdbInput in = open(call.arg(2)).in;
+    List<byte[]> sources = new ArrayList<>();
+    try {
+      while (in.remaining() > 0) {
+        RdbException.check(in.unsignedByte() == Code.FUNCTION, "given type is not a function");
+        sources.add(in.string());
+      }
+    } catch (RdbException e) {
+      throw new ErrorReply("ERR " + e.getMessage());
+    }
+    scripting.loadLibraries(sources, policy);
+    call.reply().ok();
+  }
+
+  private static void store(Call call, Value value, long deadlineMillis) {
+    Database db = call.db();
+    byte[] key = call.arg(1);
+    if (deadlineMillis != Database.NO_EXPIRY
+        && deadlineMillis <= call.nowMillis()
+        && !db.isRouted(key)) {
+      db.deleteAndAnnounce(key);
+      return;
+    }
+    Value replaced = db.peek(key);
+    db.put(key, value, deadlineMillis);
+    db.announce(key, RESTORE);
+    if (replaced != null) {
+      db.announceOverwrite(key, replaced.type(), value.type());
+    }
+  }
+
+  private static long natural(Call call, int position, long max, String complaint) {
+    long value = call.longArg(position);
+    if (value < 0 || value > max) {
+      throw new ErrorReply("ERR Invalid " + complaint);
+    }
+    return value;
+  }
+
+  private static Value readValue(Opened payload, Database db) {
+    try {
+      Value value =
+          new ValueReader(payload.in, payload.version, db).read(payload.in.unsignedByte());
+      RdbException.check(!value.isEmpty(), "the value is empty");
+      RdbException.check(payload.in.remaining() == 0, "more bytes follow the value");
+      return value;
+    } catch (RdbException e) {
+      throw new ErrorReply("ERR Bad data format: " + e.getMessage());
+    }
+  }
+
+  private static byte[] seal(int type, Consumer<RdbOutput> body) {
+    ByteArrayOutputStream payload = new ByteArrayOutputStream();
+    RdbOutput out = new RdbOutput(PIECE_BYTES, (piece, length) -> payload.write(piece, 0, length));
+    body.accept(out);
+    out.littleEndian(Code.versionOf(type), Short.BYTES).finish();
+    return payload.toByteArray();
+  }
+
+  /** A checksum of zero means that none was taken. */
+  private static Opened open(byte[] payload) {
+    int length = payload.length - TRAILER_BYTES;
+    if (length >= 0) {
+      ByteBuffer trailer =
+          ByteBuffer.wrap(payload, length, TRAILER_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+      int version = Short.toUnsignedInt(trailer.getShort());
+      long checksum = trailer.getLong();
+      if (Code.isKnownVersion(version)
+          && (checksum == 0 || checksum == Crc64.update(0, payload, length + Short.BYTES))) {
+        return new Opened(new RdbInput(payload, length), version);
+      }
+    }
+    throw new ErrorReply("ERR DUMP payload version or checksum are wrong");
+  }
+}

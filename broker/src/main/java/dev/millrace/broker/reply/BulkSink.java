@@ -1,0 +1,9 @@
+package dev.millrace.broker.reply;
+
+/** The part of a {@link ReplySink} that an array of byte strings needs. */
+public interface BulkSink {
+  void array(int elements);
+
+  /** A byte string that may change after this call, so a sink that keeps it must copy it. */
+  void bulk(byte[] bytes, int offset, int length);
+}
