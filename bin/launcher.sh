@@ -3,9 +3,11 @@
 #
 #   launch MODULE [ARGUMENT...]
 #
+# They may first set the array launch_options to options for the JVM, which JAVA_OPTS overrides.
 # An unpacked distribution has the jar in lib/. A checkout builds it when it is missing or stale.
 
 millrace_home=$(CDPATH='' cd -P -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
+launch_options=()
 
 die() {
   echo "${0##*/}: $1" >&2
@@ -67,5 +69,6 @@ launch() {
   fi
   read -r -d '' -a options <<<"${JAVA_OPTS:-}" || true
   # The property does what --sun-misc-unsafe-memory-access does, and Java 17 does not reject it.
-  exec "$java" -Dsun.misc.unsafe.memory.access=allow ${options[@]+"${options[@]}"} -jar "$jar" "$@"
+  exec "$java" -Dsun.misc.unsafe.memory.access=allow \
+    ${launch_options[@]+"${launch_options[@]}"} ${options[@]+"${options[@]}"} -jar "$jar" "$@"
 }

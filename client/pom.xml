@@ -12,6 +12,10 @@
   <name>Millrace client</name>
   <description>Typed job queues for Java.</description>
 
+  <properties>
+    <main.class>dev.millrace.client.cli.Main</main.class>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
@@ -31,9 +35,21 @@
       <artifactId>slf4j-api</artifactId>
     </dependency>
     <dependency>
+      <groupId>info.picocli</groupId>
+      <artifactId>picocli</artifactId>
+      <version>4.7.7</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <!-- Only InProcessTransport needs it. This scope keeps it out of the command line's jar. -->
+    <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-broker</artifactId>
-      <optional>true</optional>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>dev.millrace</groupId>
@@ -41,4 +57,12 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -1,15 +1,26 @@
 """The fixtures that every pytest check under compat/ shares."""
 
+import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
 
-from millrace import Server
+from millrace import ROOT, Server
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--crash-rounds", type=int, default=3, help="kills for each sync policy")
+    parser.addoption("--kill-jobs", type=int, default=10_000, help="jobs in the kill test")
+    parser.addoption("--kill-seed", type=int, default=1, help="chooses the kill test's victims")
+
+
+@pytest.fixture(scope="session")
+def jobs_launcher() -> Path:
+    """bin/millrace-jobs, with its jar built."""
+    program = ROOT / "bin/millrace-jobs"
+    subprocess.run([program, "--help"], check=True, stdout=subprocess.DEVNULL)
+    return program
 
 
 @pytest.fixture(scope="session")

@@ -33,7 +33,7 @@ def free_port() -> int:
 
 
 class Server:
-    """A server with a data directory of its own. Each start takes a new port."""
+    """A server with a data directory of its own. A start takes a new port unless given one."""
 
     def __init__(self, directory: Path, *arguments: str) -> None:
         self.data = directory / "data"
@@ -41,9 +41,9 @@ class Server:
         self._arguments = arguments
         self.start()
 
-    def start(self) -> None:
+    def start(self, port: int | None = None) -> None:
         """Returns once the server answers."""
-        self.port = free_port()
+        self.port = port or free_port()
         command = [str(ROOT / "bin/millrace-server"), *self._arguments]
         command += ["--port", str(self.port), "--dir", str(self.data)]
         with self._log.open("a") as log:

@@ -4,8 +4,6 @@ import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import dev.millrace.client.transport.Transport;
-import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,7 +36,8 @@ final class Taker<T> {
     this.lease = lease;
     line = queue.client.transport.openLine();
     outage = new Outage("take jobs from", queue.name());
-    holder = hostName() + ":" + ProcessHandle.current().pid() + ":" + queue.client.ids.next();
+    holder =
+        Worker.hostName() + ":" + ProcessHandle.current().pid() + ":" + queue.client.ids.next();
     thread = Threads.create("taker", queue.name(), this::run);
   }
 
@@ -109,14 +108,6 @@ final class Taker<T> {
       LoggerFactory.getLogger(Worker.class)
           .warn("The executor refused {}; handing it back", jobs.get(0));
       Threads.pause(stopped);
-    }
-  }
-
-  private static String hostName() {
-    try {
-      return InetAddress.getLocalHost().getHostName();
-    } catch (UnknownHostException e) {
-      return "unknown-host";
     }
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.client;
 
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
@@ -41,6 +43,15 @@ public final class Worker<T> extends Background {
     taker = new Taker<>(queue, bench, Objects.requireNonNullElse(executor, ownThreads), lease);
     keeper = new Keeper<>(queue, bench, lease);
     closer = Threads.create("closer", queue.name(), this::windDown);
+  }
+
+  /** The host's name, with which a worker's name in {@link JobDetails#holder} begins. */
+  public static String hostName() {
+    try {
+      return InetAddress.getLocalHost().getHostName();
+    } catch (UnknownHostException e) {
+      return "unknown-host";
+    }
   }
 
   Worker<T> start() {

@@ -1,0 +1,122 @@
+"""Kills Java workers and the broker at random, while a Java producer adds jobs."""
+
+import random
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from millrace import PATIENCE_SECONDS, ROOT, wait_until
+
+JAR = ROOT / "target/launcher/client.jar"
+QUEUE = "numbers"
+JOBS_PER_KILL = 2000
+WORKERS = 2
+
+
+class Client:
+    def __init__(self, role, url, classes, log):
+        self.log = log
+        command = ["java", "-XX:TieredStopAtLevel=1", "-cp", f"{JAR}:{classes}", "KillTestClient"]
+        with log.open("w") as output:
+            self.process = subprocess.Popen(
+                [*command, role, url, QUEUE], stdin=subprocess.PIPE, stdout=output, text=True
+            )
+
+    def is_ready(self):
+        assert self.process.poll() is None
+        return self.log.stat().st_size > 0
+
+    def ids(self):
+        return self.log.read_text().split("\n")[1:-1]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@pytest.fixture
+def start_client(jobs_launcher, tmp_path):
+    source = Path(__file__).with_name("KillTestClient.java")
+    subprocess.run(["javac", "-Werror", "-cp", JAR, "-d", tmp_path, source], check=True)
+    started = []
+
+    def start(role, url):
+        started.append(Client(role, url, tmp_path, tmp_path / f"{len(started)}.log"))
+        return started[-1]
+
+    yield start
+    for client in started:
+        client.kill()
+
+
+def as_map(flat):
+    return dict(zip(flat[::2], flat[1::2], strict=True))
+
+
+def completed_jobs(redis):
+    offset = 0
+    while True:
+        offset, page = redis.execute_command("JOB.LIST", QUEUE, "completed", "FROM", offset)
+        yield from map(as_map, page)
+        if offset == 0:
+            return
+
+
+def test_every_acknowledged_job_is_completed_once(start_server, start_client, pytestconfig):
+    total = pytestconfig.getoption("--kill-jobs")
+    chance = random.Random(pytestconfig.getoption("--kill-seed"))
+    server = start_server()
+    server.cli("QUEUE.CONFIG", QUEUE, "keep-completed", str(2 * total))
+    producer = start_client("produce", server.url)
+    workers = [start_client("work", server.url) for _ in range(WORKERS)]
+    dead = []
+
+    goals = range(total, 0, -JOBS_PER_KILL)[::-1]
+    victims = ["worker" if turn % 3 else "broker" for turn in range(len(goals))]
+    chance.shuffle(victims)
+    for goal, victim in zip(goals, victims, strict=True):
+        wait_until(lambda: all(client.is_ready() for client in [producer, *workers]))
+        # The kill comes a little after the producer has reached a random job of this round.
+        mark = goal - chance.randrange(1, JOBS_PER_KILL)
+        print(goal, file=producer.process.stdin, flush=True)
+        wait_until(lambda mark=mark: len(producer.ids()) > mark)
+        time.sleep(chance.uniform(0, 0.005))
+        if victim == "broker":
+            server.kill()
+            server.start(server.port)
+        else:
+            dead.append(workers.pop(chance.randrange(WORKERS)))
+            dead[-1].kill()
+            workers.append(start_client("work", server.url))
+
+    producer.process.stdin.close()
+    assert producer.process.wait(PATIENCE_SECONDS) == 0
+    redis = server.client(protocol=2)
+
+    def is_settled():
+        counts = as_map(redis.execute_command("QUEUE.COUNTS", QUEUE))
+        return counts["waiting"] == counts["active"] == counts["delayed"] == 0
+
+    wait_until(is_settled)
+    acknowledged = producer.ids()
+    jobs = list(completed_jobs(redis))
+    info = as_map(redis.execute_command("QUEUE.INFO", QUEUE))
+    runs = Counter(job_id for worker in dead + workers for job_id in worker.ids())
+
+    assert len(acknowledged) == len(jobs) == total
+    assert {job["id"]: (int(job["payload"]), int(job["result"])) for job in jobs} == {
+        job_id: (number, -number) for number, job_id in enumerate(acknowledged)
+    }
+    assert (info["total-added"], info["total-completed"], info["total-failed"]) == (total, total, 0)
+    assert runs.keys() == set(acknowledged)
+    # Only a lapsed lease may make a job run again.
+    assert [job for job in jobs if runs[job["id"]] > 1 + job["stalls"]] == []
+    redeliveries = sum(job["stalls"] for job in jobs)
+    assert redeliveries > 0
+    print(
+        f"\n{total} jobs, {len(dead)} workers and {victims.count('broker')} brokers killed,"
+        f" {redeliveries} redeliveries, {runs.total() - total} repeated runs"
+    )
