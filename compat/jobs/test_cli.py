@@ -55,7 +55,8 @@ def job(server, job_id="@1"):
 
 
 def are_gone(pids):
-    states = subprocess.run(["ps", "-o", "stat=", "-p", ",".join(pids)], capture_output=True)
+    command = ["ps", "-o", "stat=", "-p", ",".join(pids)]
+    states = subprocess.run(command, capture_output=True, check=False)
     return all(state.startswith(b"Z") for state in states.stdout.split())
 
 

@@ -61,6 +61,8 @@ final class CuttingProxy implements AutoCloseable {
         }
         to.getOutputStream().write(buffer, 0, count);
       }
+      // Every other cut is a reset, as when a broker is killed with commands unread.
+      to.setSoLinger(cuts.get() % 2 == 0, 0);
       return cuts.incrementAndGet();
     }
   }

@@ -82,7 +82,9 @@ final class Child {
 
   /** Begins to stop it, unless it has ended. Any thread may call. */
   void stop() {
-    stopped |= supervisor.isAlive();
+    if (supervisor.isAlive()) {
+      stopped = true;
+    }
     try {
       supervisor.getOutputStream().close();
     } catch (IOException e) {

@@ -44,6 +44,7 @@ public final class NetworkTransport implements Transport {
     resources =
         ClientResources.builder()
             .reconnectDelay(Delay.exponential(Duration.ZERO, MAX_RECONNECT_DELAY, 2, MILLISECONDS))
+            .nettyCustomizer(new ResetAsClose())
             .build();
     lettuce = RedisClient.create(resources);
     lettuce.setOptions(

@@ -25,7 +25,8 @@ class CommandLineTest {
   void addsAJobWithItsOptions() throws Exception {
     assertThat(
             shell
-                .run("add q héllo --id a --name n --priority -3 --delay 1h30m --attempts 4 --group g")
+                .run(
+                    "add q héllo --id a --name n --priority -3 --delay 1h30m --attempts 4 --group g")
                 .out())
         .isEqualTo("a\n");
     assertThat(shell.run("show q a --json").out())
@@ -52,8 +53,11 @@ class CommandLineTest {
     Shell.Command add = shell.feed(file.getBytes(UTF_8), "add", "q", "--file", "-").ends(Exit.OK);
     assertThat(add.out()).hasLineCount(3);
     assertThat(add.err()).isEqualTo("millrace-jobs: added 3 of 3\n");
-    assertThat(waiting()).map(JobDetails::payload).containsExactly("{\"n\": 1.10}", "echo \"é\"", "[2]");
-    assertThat(shell.feed(file.getBytes(UTF_16), "add", "q", "--file", "-").ends(Exit.BAD_INPUT).err())
+    assertThat(waiting())
+        .map(JobDetails::payload)
+        .containsExactly("{\"n\": 1.10}", "echo \"é\"", "[2]");
+    assertThat(
+            shell.feed(file.getBytes(UTF_16), "add", "q", "--file", "-").ends(Exit.BAD_INPUT).err())
         .contains("line 1: not UTF-8");
   }
 
@@ -119,7 +123,8 @@ class CommandLineTest {
 
   @Test
   void waitsForTheOutcome() {
-    assertThat(shell.start("add q x --id late --wait-for 1ms".split(" ")).ends(Exit.TIMED_OUT).out())
+    assertThat(
+            shell.start("add q x --id late --wait-for 1ms".split(" ")).ends(Exit.TIMED_OUT).out())
         .isEqualTo("late unfinished\n");
     shell
         .queue
@@ -157,7 +162,9 @@ class CommandLineTest {
   void listsAcrossPages() {
     shell.feed("1\n".repeat(4500).getBytes(UTF_8), "add", "q", "--file", "-").ends(Exit.OK);
     shell.run("add q x --name rare --delay 1s");
-    assertThat(shell.run("list q --all --json").out().lines()).doesNotHaveDuplicates().hasSize(4501);
+    assertThat(shell.run("list q --all --json").out().lines())
+        .doesNotHaveDuplicates()
+        .hasSize(4501);
     assertThat(shell.run("list q --name rare").out()).hasLineCount(2).contains("delayed  rare");
     assertThat(shell.run("list q --state DELAYED --limit 1").err()).isEmpty();
     Shell.Command cut = shell.run("list q");
@@ -173,7 +180,9 @@ class CommandLineTest {
         new String[][] {
           {"list", "q"}, {"show", "q", text}, {"watch", "q", "--after=0", "--limit=1"}
         }) {
-      assertThat(shell.start(arguments).ends(Exit.OK).out()).matches("[ -~\n]+").contains("\\u001b");
+      assertThat(shell.start(arguments).ends(Exit.OK).out())
+          .matches("[ -~\n]+")
+          .contains("\\u001b");
     }
     Shell.Command json = shell.run("list q --json");
     assertThat(json.out()).matches("[ -~]+\n");

@@ -22,7 +22,8 @@ class WorkTest {
   @Test
   void recordsEachRun() throws Exception {
     shell.queue.add("echo $$ $MILLRACE_JOB_ID é");
-    shell.queue.add("echo oops $MILLRACE_JOB_ATTEMPT >&2; exit 3", JobOptions.defaults().attempts(2));
+    shell.queue.add(
+        "echo oops $MILLRACE_JOB_ATTEMPT >&2; exit 3", JobOptions.defaults().attempts(2));
     Shell.Command work = shell.run("work q --shell --until-empty");
 
     JsonNode result = Json.MAPPER.readTree(job("@1").result(String.class).orElseThrow());
@@ -49,7 +50,15 @@ class WorkTest {
     shell.queue.add("x".repeat(1 << 20));
     String program = "head -c 200000000 /dev/zero; echo end; exit 1";
     shell
-        .into(OutputStream.nullOutputStream(), "work", "q", "--until-empty", "--", "sh", "-c", program)
+        .into(
+            OutputStream.nullOutputStream(),
+            "work",
+            "q",
+            "--until-empty",
+            "--",
+            "sh",
+            "-c",
+            program)
         .ends(Exit.OK);
     assertThat(Json.MAPPER.readTree(job("@1").error().orElseThrow()).get("output").asText())
         .endsWith("\0\0end\n");
@@ -81,7 +90,8 @@ class WorkTest {
   @Test
   void whatAProgramLeavesBehindIsStopped() throws Exception {
     shell.queue.add("sleep 600 & echo $!");
-    long pid = Long.parseLong(shell.run("work q --shell --until-empty --kill-after 100ms").out().strip());
+    long pid =
+        Long.parseLong(shell.run("work q --shell --until-empty --kill-after 100ms").out().strip());
     Shell.until(() -> ProcessHandle.of(pid).flatMap(left -> left.info().command()).isEmpty());
     assertThat(job("@1").state()).isEqualTo(JobState.COMPLETED);
   }
