@@ -12,6 +12,7 @@ from millrace import ROOT, Server
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--crash-rounds", type=int, default=3, help="kills for each sync policy")
     parser.addoption("--kill-jobs", type=int, default=10_000, help="jobs in the kill test")
+    parser.addoption("--kills", type=int, default=5, help="kills in the kill test")
     parser.addoption("--kill-seed", type=int, default=1, help="chooses the kill test's victims")
 
 

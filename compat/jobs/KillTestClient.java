@@ -12,7 +12,7 @@ public final class KillTestClient {
   private static final int JOBS_PER_CALL = 20;
 
   public static void main(String[] args) {
-    System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "error");
+    System.setProperty("org.slf4j.simpleLogger.defaultLogLevel", "off");
     JobClient client = JobClient.connect(args[1]);
     JobQueue<Integer> queue = client.queue(args[2], Integer.class);
     System.out.println("ready");

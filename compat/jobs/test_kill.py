@@ -12,7 +12,6 @@ from millrace import PATIENCE_SECONDS, ROOT, wait_until
 
 JAR = ROOT / "target/launcher/client.jar"
 QUEUE = "numbers"
-JOBS_PER_KILL = 2000
 WORKERS = 2
 
 
@@ -67,6 +66,7 @@ def completed_jobs(redis):
 
 def test_every_acknowledged_job_is_completed_once(start_server, start_client, pytestconfig):
     total = pytestconfig.getoption("--kill-jobs")
+    jobs_per_kill = total // pytestconfig.getoption("--kills")
     chance = random.Random(pytestconfig.getoption("--kill-seed"))
     server = start_server()
     server.cli("QUEUE.CONFIG", QUEUE, "keep-completed", str(2 * total))
@@ -74,13 +74,13 @@ def test_every_acknowledged_job_is_completed_once(start_server, start_client, py
     workers = [start_client("work", server.url) for _ in range(WORKERS)]
     dead = []
 
-    goals = range(total, 0, -JOBS_PER_KILL)[::-1]
+    goals = range(total, 0, -jobs_per_kill)[::-1]
     victims = ["worker" if turn % 3 else "broker" for turn in range(len(goals))]
     chance.shuffle(victims)
     for goal, victim in zip(goals, victims, strict=True):
         wait_until(lambda: all(client.is_ready() for client in [producer, *workers]))
         # The kill comes a little after the producer has reached a random job of this round.
-        mark = goal - chance.randrange(1, JOBS_PER_KILL)
+        mark = goal - chance.randrange(1, jobs_per_kill)
         print(goal, file=producer.process.stdin, flush=True)
         wait_until(lambda mark=mark: len(producer.ids()) > mark)
         time.sleep(chance.uniform(0, 0.005))

@@ -10,7 +10,7 @@ public final class Main {
   /** Libraries stay quiet, and skip set-up that would slow the start. */
   private static final Map<String, String> PROPERTIES =
       Map.of(
-          "org.slf4j.simpleLogger.defaultLogLevel", "error",
+          "org.slf4j.simpleLogger.defaultLogLevel", "off",
           "org.slf4j.simpleLogger.log.dev.millrace", "info",
           "org.slf4j.simpleLogger.showThreadName", "false",
           "org.slf4j.simpleLogger.showLogName", "false",
