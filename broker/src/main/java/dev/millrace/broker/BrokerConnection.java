@@ -31,6 +31,18 @@ public final class BrokerConnection implements Commands, AutoCloseable {
     }
   }
 
+  /**
+   * For showing values of any size: later replies cut a longer string to {@code maxBytes}, without
+   * copying the rest, and add its length as in {@code … (5000 bytes)}. Reports such as {@code INFO}
+   * stay whole.
+   */
+  public void abridgeStrings(int maxBytes) {
+    if (maxBytes < 0) {
+      throw new IllegalArgumentException("maxBytes must not be negative");
+    }
+    client.abridgeStrings(maxBytes);
+  }
+
   /** Drops any transaction, and fails a command that is blocked. */
   @Override
   public void close() {

@@ -18,6 +18,11 @@ public final class ChannelMessage {
     return new String(message.channel(), UTF_8);
   }
 
+  /** A copy of the channel's name. */
+  public byte[] channelBytes() {
+    return message.channel().clone();
+  }
+
   /** The glob that matched the channel, for a subscription to patterns. */
   public Optional<String> pattern() {
     return message.scope() == Scope.PATTERN

@@ -70,6 +70,10 @@ final class LocalClient implements Client {
         });
   }
 
+  void abridgeStrings(int maxBytes) {
+    replies.maxStringBytes = maxBytes;
+  }
+
   void close() {
     engine.run(() -> disconnect(true));
   }

@@ -15,6 +15,9 @@ final class ReplyBuilder implements ReplySink {
   private static final Reply NIL = new Reply.Nil();
   private static final Reply OK = new Reply.Status("OK");
 
+  /** Longer strings are cut, and end with their length. */
+  volatile int maxStringBytes = Integer.MAX_VALUE;
+
   private @Nullable Aggregate open;
   private @Nullable Reply finished;
 
@@ -55,7 +58,11 @@ final class ReplyBuilder implements ReplySink {
 
   @Override
   public void bulk(byte[] bytes, int offset, int length) {
-    add(new Reply.Bulk(Arrays.copyOfRange(bytes, offset, offset + length)));
+    int kept = Math.min(length, maxStringBytes);
+    byte[] note = kept == length ? Bytes.EMPTY : ("… (" + length + " bytes)").getBytes(UTF_8);
+    byte[] copy = Arrays.copyOfRange(bytes, offset, offset + kept + note.length);
+    System.arraycopy(note, 0, copy, kept, note.length);
+    add(new Reply.Bulk(copy));
   }
 
   @Override
@@ -85,7 +92,7 @@ final class ReplyBuilder implements ReplySink {
 
   @Override
   public void verbatim(String format, byte[] text) {
-    bulk(text);
+    add(new Reply.Bulk(text.clone()));
   }
 
   @Override

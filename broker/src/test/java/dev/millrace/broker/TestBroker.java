@@ -186,6 +186,7 @@ public final class TestBroker implements AutoCloseable {
             List.of(job, reader.call("JOB.LOGS", key, id), reader.call("JOB.CHILDREN", key, id)));
       }
     }
+    facts.add(reader.call("QUEUE.LIST", "FROM", key, "COUNT", 2));
     facts.add(reader.call("QUEUE.COUNTS", key));
     facts.add(reader.call("QUEUE.INFO", key));
     facts.add(reader.call("QUEUE.GROUPS", key, "COUNT", 10_000));

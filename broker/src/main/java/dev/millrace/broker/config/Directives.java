@@ -33,6 +33,17 @@ public final class Directives {
       new Setting<>("port", AT_START, integer(0, 65535), "6379");
   public static final Setting<List<BindAddress>> BIND =
       new Setting<>("bind", AT_START, BindAddress.LIST, "127.0.0.1 -::1");
+  public static final Setting<String> DASHBOARD_PORT =
+      new Setting<>(
+          "dashboard-port", AT_START, Syntax.of(Directives::portOrNo, text -> text), "no");
+  public static final Setting<List<BindAddress>> DASHBOARD_BIND =
+      new Setting<>("dashboard-bind", AT_START, BindAddress.LIST, "127.0.0.1 -::1");
+  public static final Setting<List<String>> DASHBOARD_HOSTS =
+      new Setting<>(
+          "dashboard-hosts",
+          LIVE,
+          Syntax.list(Syntax::words, words -> String.join(" ", words)),
+          "");
   public static final Setting<Boolean> PROTECTED_MODE =
       new Setting<>("protected-mode", LIVE, YES_OR_NO, "yes");
   public static final Setting<String> REQUIREPASS = new Setting<>("requirepass", LIVE, TEXT, "");
@@ -185,6 +196,9 @@ public final class Directives {
               Stream.<Setting<?>>of(
                   PORT,
                   BIND,
+                  DASHBOARD_PORT,
+                  DASHBOARD_BIND,
+                  DASHBOARD_HOSTS,
                   PROTECTED_MODE,
                   REQUIREPASS,
                   USER,
@@ -262,6 +276,12 @@ public final class Directives {
     return text.isEmpty() || earlier == null
         ? List.of()
         : Stream.concat(earlier.stream(), Stream.of(text)).toList();
+  private static String portOrNo(String text) {
+    Syntax.require(
+        text.equalsIgnoreCase("no")
+            || (text.matches("\\d{1,5}") && Integer.parseInt(text) <= 65535),
+        "argument must be 'no', or a port between 0 and 65535 inclusive");
+    return text.toLowerCase(Locale.ROOT);
   }
 
   private static String eventLetters(String letters) {

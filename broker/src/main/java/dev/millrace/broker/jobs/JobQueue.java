@@ -90,6 +90,10 @@ public final class JobQueue extends Value {
     return get(Register.PAUSED_UNTIL) != Job.UNSET;
   }
 
+  public @Nullable Job longestWaiting() {
+    return store.longestWaiting();
+  }
+
   /** The job that is next in line, whatever the queue's own limits say. */
   public @Nullable Job next() {
     Object ungrouped = store.index(JobState.WAITING).first();

@@ -24,6 +24,7 @@ final class JobStore {
   private static final int PLACE_BITS = 42;
   private static final long MAX_PLACE = (1L << (PLACE_BITS - 1)) - 1;
   private static final int INDEX_SLOT_BYTES = Heap.objectBytes(14);
+  private static final int PRIORITIES_COMPARED = 64;
 
   final Tombstones tombstones;
 
@@ -113,6 +114,25 @@ final class JobStore {
       return Job.of(requireNonNull(index.first()));
     }
     return Job.of(rank < index.size() ? index.get(rank) : grouped.get(rank - index.size()));
+  }
+
+  /** Places grow away from zero, so each priority's oldest job is on one side of its zero. */
+  @Nullable Job longestWaiting() {
+    RankedTree<Object> line = index(JobState.WAITING);
+    Object oldest = grouped.first();
+    int start = 0;
+    for (int seen = 0; seen < PRIORITIES_COMPARED && start < line.size(); seen++) {
+      int priority = Job.of(line.get(start)).options.priority;
+      int zero = line.countBelow(lineOrder(priority, 0));
+      for (int rank = Math.max(0, zero - 1); rank <= zero && rank < line.size(); rank++) {
+        Object stored = line.get(rank);
+        if (oldest == null || Math.abs(Job.placeOf(stored)) < Math.abs(Job.placeOf(oldest))) {
+          oldest = stored;
+        }
+      }
+      start = line.countBelow(lineOrder(priority, MAX_PLACE) + 1);
+    }
+    return oldest == null ? null : Job.of(oldest);
   }
 
   @Nullable Job find(byte[] id) {

@@ -6,6 +6,8 @@ import dev.millrace.broker.types.Packed;
 import dev.millrace.broker.types.StringValue;
 import dev.millrace.broker.types.Value;
 import dev.millrace.broker.types.ValueType;
+import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
@@ -247,6 +249,16 @@ public final class Database {
   /** Visits every key that has not expired. The visitor must not use the database. */
   public void forEachKey(Consumer<byte[]> visitor) {
     table.keys.forEach(stored -> visitIfLive(stored, visitor));
+  }
+
+  /** The keys of job queues, or of BullMQ's meta hashes, in byte order from {@code first} on. */
+  public List<byte[]> queueKeys(byte[] first, int count, boolean ofBullMq) {
+    List<byte[]> keys = new ArrayList<>();
+    Iterator<Entry> entries = table.queueNames.from(first, ofBullMq).iterator();
+    while (keys.size() < count && entries.hasNext()) {
+      visitIfLive(entries.next(), keys::add);
+    }
+    return keys;
   }
 
   public byte @Nullable [] randomKey() {

@@ -34,6 +34,7 @@ final class Entry extends Keyed implements Timer, EffectSink {
   boolean changed;
   boolean bookkeepingChanged;
   boolean removed;
+  boolean listedAsQueue;
   private int place = UNSCHEDULED;
 
   Entry(Database database, byte[] key, Value value, long expiresAtMillis, int generation) {

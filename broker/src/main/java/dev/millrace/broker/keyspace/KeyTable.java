@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 final class KeyTable {
   final ByteTable<Object> keys;
   final TimerQueue<Entry> timers = new TimerQueue<>();
+  final QueueNames queueNames = new QueueNames();
+
   private final Changes changes;
   private @Nullable KeyUses uses;
   private long entryBytes;
@@ -58,6 +60,7 @@ final class KeyTable {
     discount(keys.put(key, stored));
     if (stored instanceof Entry entry) {
       expiringKeys += entry.hasDeadline() ? 1 : 0;
+      queueNames.add(entry);
       refresh(entry);
     } else {
       entryBytes += heapBytesOf(stored);
@@ -87,6 +90,7 @@ final class KeyTable {
     count();
     countFieldDeadlines(
         entry, entry.value instanceof HashValue hash && hash.dueAtMillis() != TimerQueue.NEVER);
+    queueNames.review(entry);
     long dueAtMillis = entry.dueAtMillis();
     timers.schedule(entry, dueAtMillis);
     changes.earliestDueMillis = Math.min(changes.earliestDueMillis, dueAtMillis);
@@ -115,6 +119,7 @@ final class KeyTable {
       entryBytes -= entry.countedBytes;
       expiringKeys -= entry.hasDeadline() ? 1 : 0;
       countFieldDeadlines(entry, false);
+      queueNames.remove(entry);
       timers.cancel(entry);
     } else if (stored instanceof byte[] packed) {
       entryBytes -= Bytes.heapBytes(packed.length);

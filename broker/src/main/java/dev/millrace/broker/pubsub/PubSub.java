@@ -3,6 +3,7 @@ package dev.millrace.broker.pubsub;
 import dev.millrace.broker.types.ByteTable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
 /** Who listens to what. Channels belong to no database. Only the engine's holder may call. */
@@ -80,6 +81,11 @@ public final class PubSub {
     List<byte[]> names = new ArrayList<>();
     topics(scope).forEach(topic -> names.add(topic.key()));
     return names;
+  }
+
+  /** One step of a scan; see {@link ByteTable#scan}. */
+  public long scanTopics(Scope scope, long cursor, long count, Consumer<byte[]> visitor) {
+    return topics(scope).scan(cursor, count, topic -> visitor.accept(topic.key()));
   }
 
   public int subscriberCount(Scope scope, byte[] name) {

@@ -12,6 +12,7 @@ import static dev.millrace.broker.command.Flag.WHILE_SUBSCRIBED;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Glob;
+import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Declaration;
@@ -25,7 +26,10 @@ import dev.millrace.broker.pubsub.Scope;
 import dev.millrace.broker.pubsub.Subscriber;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Subscribing, publishing, and looking at who listens. */
@@ -57,6 +61,12 @@ public final class PubSubCommands {
         .flags(COMMON)
         .flags(FAST, MAY_REPLICATE)
         .key(KeyUse.NOT_A_KEY);
+
+    family
+        .add("PUBSUB.SCAN", -3, PubSubCommands::scan)
+        .syntax("(CHANNEL | PATTERN | SHARD) cursor:int [MATCH pattern] [COUNT count:int]")
+        .summary("Walks through the channels or patterns, each followed by its subscriber count.")
+        .flags(COMMON);
 
     Declaration inspect = family.container("PUBSUB").summary("Shows who listens to what.");
     inspection(inspect, "", Scope.CHANNEL, "channel");
@@ -146,6 +156,26 @@ public final class PubSubCommands {
       names.removeIf(name -> !Glob.matches(call.arg(2), name));
     }
     Replies.bulks(call.reply(), names);
+  }
+
+  private static void scan(Call call) {
+    Scope scope =
+        Arrays.stream(Scope.values())
+            .filter(each -> call.is(1, each.name()))
+            .findFirst()
+            .orElseThrow(ErrorReply::syntax);
+    long cursor = ScanOptions.cursor(call, 2);
+    ScanOptions options = new ScanOptions(call, 2);
+    PubSub pubSub = call.engine().pubSub();
+    List<byte[]> found = new ArrayList<>();
+    Consumer<byte[]> visitor =
+        name -> {
+          if (options.matches(name)) {
+            found.add(name);
+            found.add(Longs.format(pubSub.subscriberCount(scope, name)));
+          }
+        };
+    ScanOptions.reply(call, pubSub.scanTopics(scope, cursor, options.count, visitor), found);
   }
 
   private static void subscriberCounts(Call call, Scope scope) {

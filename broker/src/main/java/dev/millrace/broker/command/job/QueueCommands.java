@@ -5,7 +5,9 @@ import static dev.millrace.broker.command.Flag.FAST;
 import static dev.millrace.broker.command.Flag.READONLY;
 import static dev.millrace.broker.command.Flag.WRITE;
 
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Category;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.jobs.Job;
@@ -21,7 +23,10 @@ import dev.millrace.broker.jobs.Views;
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.time.TimerQueue;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A queue's counts, settings, groups and pausing. */
 final class QueueCommands {
@@ -32,6 +37,12 @@ final class QueueCommands {
   }
 
   void declare(CommandTable.Family family) {
+    family
+        .add("QUEUE.LIST", -1, QueueCommands::list)
+        .syntax("[FROM name] [COUNT count:int] [BULLMQ]")
+        .summary("Lists the queues in the order of their names.")
+        .flags(READONLY)
+        .categories(Category.KEYSPACE);
     family
         .add("QUEUE.COUNTS", 2, this::counts)
         .syntax("queue:key")
@@ -77,6 +88,29 @@ final class QueueCommands {
         .key(KeyUse.UPDATE);
   }
 
+  private static void list(Call call) {
+    Args args = new Args(call, 1);
+    byte[] first = Bytes.EMPTY;
+    Page page = new Page(Page.DEFAULT_COUNT);
+    boolean ofBullMq = false;
+    while (args.hasMore()) {
+      if (args.skip("FROM")) {
+        first = args.bytes();
+      } else if (args.skip("BULLMQ")) {
+        ofBullMq = true;
+      } else {
+        page.readOption(args);
+      }
+    }
+    List<byte[]> keys = call.db().queueKeys(first, page.count, ofBullMq);
+    call.reply().array(keys.size());
+    keys.forEach(call.reply()::bulk);
+  }
+
+  private static Consumer<ReplySink> createdAt(@Nullable Job job) {
+    return job == null ? ReplySink::nullBulk : reply -> reply.integer(job.createdAtMillis());
+  }
+
   private void counts(Call call) {
     JobQueue queue = jobs.read(call.db(), call.arg(1));
     MapReply map = new MapReply();
@@ -88,7 +122,6 @@ final class QueueCommands {
 
   private void info(Call call) {
     JobQueue queue = jobs.read(call.db(), call.arg(1));
-    Job next = queue.next();
     MapReply map =
         new MapReply()
             .number("paused", queue.isPaused() ? 1 : 0)
@@ -98,11 +131,8 @@ final class QueueCommands {
             .number("groups", queue.groupCount())
             .number("schedules", queue.scheduleCount())
             .number("last-event", queue.events().lastId())
-            .put(
-                "next-created-at",
-                next == null
-                    ? ReplySink::nullBulk
-                    : reply -> reply.integer(next.createdAtMillis()));
+            .put("oldest-created-at", createdAt(queue.longestWaiting()))
+            .put("next-created-at", createdAt(queue.next()));
     for (QueueSetting setting : QueueSetting.values()) {
       map.limit(setting.label(), queue.get(setting));
     }

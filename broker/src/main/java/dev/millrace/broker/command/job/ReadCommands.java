@@ -12,10 +12,12 @@ import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.command.Reach;
 import dev.millrace.broker.jobs.Job;
 import dev.millrace.broker.jobs.JobQueue;
+import dev.millrace.broker.jobs.JobSearch;
 import dev.millrace.broker.jobs.JobState;
 import dev.millrace.broker.jobs.Jobs;
 import dev.millrace.broker.jobs.Relatives;
 import dev.millrace.broker.jobs.Views;
+import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +48,7 @@ final class ReadCommands {
         .key(KeyUse.READ);
     family
         .add("JOB.LIST", -3, this::list)
-        .syntax("queue:key state " + Page.SYNTAX + " [NAME name] [REV]")
+        .syntax("queue:key state " + Page.SYNTAX + " [NAME name] [CONTAINS text] [REV]")
         .summary("Lists the jobs of one state, a page at a time.")
         .flags(READONLY)
         .key(KeyUse.READ);
@@ -90,10 +92,13 @@ final class ReadCommands {
     JobState state = args.state();
     Page page = new Page(Page.DEFAULT_COUNT);
     byte[] name = null;
+    JobSearch search = null;
     boolean reversed = false;
     while (args.hasMore()) {
       if (args.skip("NAME")) {
         name = args.bytes();
+      } else if (args.skip("CONTAINS")) {
+        search = searchFor(args.nonEmpty("CONTAINS"));
       } else if (args.skip("REV")) {
         reversed = true;
       } else {
@@ -105,15 +110,25 @@ final class ReadCommands {
     List<Job> found = new ArrayList<>();
     int offset = page.from;
     for (;
-        offset < size && found.size() < page.count && offset - page.from < Page.MAX_COUNT;
+        offset < size
+            && found.size() < page.count
+            && offset - page.from < Page.MAX_COUNT
+            && (search == null || !search.isSpent());
         offset++) {
       Job job = queue.at(state, reversed ? size - 1 - offset : offset);
-      if (name == null || job.hasName(name)) {
+      if ((name == null || job.hasName(name)) && (search == null || search.matches(job))) {
         found.add(job);
       }
     }
     Page.begin(call.reply(), offset, size, found.size());
     found.forEach(job -> Views.writeJob(call.reply(), call.arg(1), queue, job));
+  }
+
+  private static JobSearch searchFor(byte[] text) {
+    if (text.length > JobSearch.MAX_TEXT_BYTES) {
+      throw new ErrorReply("ERR CONTAINS takes at most " + JobSearch.MAX_TEXT_BYTES + " bytes");
+    }
+    return new JobSearch(text);
   }
 
   private void await(Call call) {

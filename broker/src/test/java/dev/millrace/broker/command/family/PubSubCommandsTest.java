@@ -39,6 +39,10 @@ class PubSubCommandsTest {
           PUBSUB SHARDCHANNELS s* => ["sport"]
           PUBSUB NUMSUB news sport => ["news", 1, "sport", 0]
           PUBSUB NUMPAT => 2
+          PUBSUB.SCAN channel 0 => ["0", ["news", "1"]]
+          PUBSUB.SCAN PATTERN 0 MATCH n* => ["0", ["n*", "1"]]
+          PUBSUB.SCAN SHARD 0 MATCH s* COUNT 100 => ["0", ["sport", "1"]]
+          PUBSUB.SCAN other 0 => -ERR syntax error
           """);
     }
   }
