@@ -123,7 +123,6 @@ public final class Broker implements Commands, AutoCloseable {
   }
 
   private BrokerConnection connection(boolean singleUse) {
-    return new BrokerConnection(
-        new LocalClient(engine, blockedClients, singleUse), callbacks.futures());
+    return new BrokerConnection(new LocalClient(engine, blockedClients, singleUse), callbacks);
   }
 }

@@ -1,7 +1,8 @@
 package dev.millrace.broker;
 
+import dev.millrace.broker.pubsub.Scope;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 
 /**
  * An in-process connection with state of its own, for {@code SELECT}, {@code MULTI} and {@code
@@ -9,9 +10,9 @@ import java.util.concurrent.Executor;
  */
 public final class BrokerConnection implements Commands, AutoCloseable {
   private final LocalClient client;
-  private final Executor callbacks;
+  private final CallbackThreads callbacks;
 
-  BrokerConnection(LocalClient client, Executor callbacks) {
+  BrokerConnection(LocalClient client, CallbackThreads callbacks) {
     this.client = client;
     this.callbacks = callbacks;
   }
@@ -25,10 +26,20 @@ public final class BrokerConnection implements Commands, AutoCloseable {
   public CompletableFuture<Reply> callAsync(String command, Object... arguments) {
     byte[][] args = Arguments.of(command, arguments);
     try {
-      return client.submit(args).toFuture(callbacks);
+      return client.submit(args).toFuture(callbacks.futures());
     } catch (BrokerException e) {
       return CompletableFuture.failedFuture(e);
     }
+  }
+
+  /**
+   * As {@link Broker#subscribe}, but held to the rules of this connection's user. The subscription
+   * outlasts the connection, and ends if the user loses the right to it.
+   *
+   * @throws BrokerException with {@code NOPERM} if the user may not subscribe to this name
+   */
+  public Subscription subscribe(Consumer<ChannelMessage> listener, Scope scope, byte[] name) {
+    return client.subscribe(callbacks.listeners(), listener, scope, name.clone());
   }
 
   /**

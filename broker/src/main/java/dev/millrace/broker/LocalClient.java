@@ -6,9 +6,12 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.Session;
+import dev.millrace.broker.pubsub.Scope;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.Locale;
 import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** An in-process session, which runs one command at a time on its caller's thread. */
@@ -70,6 +73,13 @@ final class LocalClient implements Client {
         });
   }
 
+  Subscription subscribe(
+      Executor threads, Consumer<ChannelMessage> listener, Scope scope, byte[] name) {
+    LocalSubscriber subscriber = new LocalSubscriber(engine, threads, listener);
+    engine.run(() -> subscriber.startAs(openSession(), scope, name));
+    return subscriber;
+  }
+
   void abridgeStrings(int maxBytes) {
     replies.maxStringBytes = maxBytes;
   }
@@ -123,15 +133,20 @@ final class LocalClient implements Client {
   }
 
   private Session admit(byte[][] args) {
-    if (closed || engine.isClosed()) {
-      throw new BrokerException(BrokerException.CLOSED);
-    }
+    Session own = openSession();
     if (awaited != null) {
       throw new IllegalStateException("this connection is still blocked in an earlier command");
     }
     CommandSpec spec = engine.commands().resolve(args);
     if (spec != null && spec.has(Flag.STATEFUL)) {
       checkStatefulUse(spec);
+    }
+    return own;
+  }
+
+  private Session openSession() {
+    if (closed || engine.isClosed()) {
+      throw new BrokerException(BrokerException.CLOSED);
     }
     if (session == null) {
       session = singleUse ? engine.sessions().openUnlisted(this) : engine.sessions().open(this);

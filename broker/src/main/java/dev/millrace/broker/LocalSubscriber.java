@@ -1,8 +1,12 @@
 package dev.millrace.broker;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Client;
 import dev.millrace.broker.command.ClientDetails;
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Restrictions;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.journal.Durability;
 import dev.millrace.broker.pubsub.Message;
@@ -57,15 +61,31 @@ final class LocalSubscriber implements Client, Subscription {
     if (names.isEmpty()) {
       throw new IllegalArgumentException("name at least one channel or pattern");
     }
-    engine.run(
-        () -> {
-          if (engine.isClosed()) {
-            throw new BrokerException(BrokerException.CLOSED);
-          }
-          Session opened = engine.sessions().open(this);
-          session = opened;
-          names.forEach(name -> engine.pubSub().subscribe(opened.subscriber(), scope, name));
-        });
+    engine.run(() -> open(scope, names));
+  }
+
+  /**
+   * Starts as the user of another session, if that user may send the same command. The engine is
+   * held.
+   */
+  void startAs(Session owner, Scope scope, byte[] name) {
+    byte[][] args = {Bytes.of(scope.subscribeWord()), name};
+    Restrictions rules = owner.restrictions();
+    String refusal =
+        rules == null
+            ? null
+            : rules.refusal(
+                owner,
+                requireNonNull(engine.commands().resolve(args)),
+                args,
+                Restrictions.Stage.DIRECT);
+    if (refusal != null) {
+      throw new BrokerException(refusal);
+    }
+    Session opened = open(scope, List.of(name));
+    if (!owner.isTrusted()) {
+      opened.assumeUser(owner.userName(), rules);
+    }
   }
 
   @Override
@@ -128,6 +148,16 @@ final class LocalSubscriber implements Client, Subscription {
   public ClientDetails details() {
     ClientDetails local = ClientDetails.IN_PROCESS;
     return new ClientDetails(local.address(), local.localAddress(), 0, backlogBytes.get());
+  }
+
+  private Session open(Scope scope, List<byte[]> names) {
+    if (engine.isClosed()) {
+      throw new BrokerException(BrokerException.CLOSED);
+    }
+    Session opened = engine.sessions().open(this);
+    session = opened;
+    names.forEach(name -> engine.pubSub().subscribe(opened.subscriber(), scope, name));
+    return opened;
   }
 
   private void drain() {

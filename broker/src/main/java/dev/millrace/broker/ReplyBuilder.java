@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -58,11 +57,7 @@ final class ReplyBuilder implements ReplySink {
 
   @Override
   public void bulk(byte[] bytes, int offset, int length) {
-    int kept = Math.min(length, maxStringBytes);
-    byte[] note = kept == length ? Bytes.EMPTY : ("… (" + length + " bytes)").getBytes(UTF_8);
-    byte[] copy = Arrays.copyOfRange(bytes, offset, offset + kept + note.length);
-    System.arraycopy(note, 0, copy, kept, note.length);
-    add(new Reply.Bulk(copy));
+    add(new Reply.Bulk(Bytes.abridge(bytes, offset, length, maxStringBytes)));
   }
 
   @Override

@@ -1,10 +1,12 @@
 package dev.millrace.broker.bytes;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.HexFormat;
 
 /** Lossless moves between byte strings and {@code String}s that hold one byte in each char. */
@@ -33,6 +35,17 @@ public final class Bytes {
       length++;
     }
     return new String(bytes, 0, length, ISO_8859_1);
+  }
+
+  /** A copy of a range. If that is too long, a copy of its start with a note of its length. */
+  public static byte[] abridge(byte[] bytes, int offset, int length, int maxLength) {
+    if (length <= maxLength) {
+      return Arrays.copyOfRange(bytes, offset, offset + length);
+    }
+    byte[] note = ("… (" + length + " bytes)").getBytes(UTF_8);
+    byte[] copy = Arrays.copyOfRange(bytes, offset, offset + maxLength + note.length);
+    System.arraycopy(note, 0, copy, maxLength, note.length);
+    return copy;
   }
 
   /** Whether {@code bytes} spell {@code upperCaseWord} in any ASCII letter case. */

@@ -276,6 +276,8 @@ public final class Directives {
     return text.isEmpty() || earlier == null
         ? List.of()
         : Stream.concat(earlier.stream(), Stream.of(text)).toList();
+  }
+
   private static String portOrNo(String text) {
     Syntax.require(
         text.equalsIgnoreCase("no")

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -252,11 +253,15 @@ public final class Database {
   }
 
   /** The keys of job queues, or of BullMQ's meta hashes, in byte order from {@code first} on. */
-  public List<byte[]> queueKeys(byte[] first, int count, boolean ofBullMq) {
+  public List<byte[]> queueKeys(
+      byte[] first, int count, boolean ofBullMq, Predicate<byte[]> wanted) {
     List<byte[]> keys = new ArrayList<>();
     Iterator<Entry> entries = table.queueNames.from(first, ofBullMq).iterator();
     while (keys.size() < count && entries.hasNext()) {
-      visitIfLive(entries.next(), keys::add);
+      Entry entry = entries.next();
+      if (!isExpired(entry) && wanted.test(entry.key())) {
+        keys.add(entry.key());
+      }
     }
     return keys;
   }

@@ -10,6 +10,7 @@ import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Category;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Restrictions;
 import dev.millrace.broker.jobs.Job;
 import dev.millrace.broker.jobs.JobQueue;
 import dev.millrace.broker.jobs.JobState;
@@ -102,7 +103,10 @@ final class QueueCommands {
         page.readOption(args);
       }
     }
-    List<byte[]> keys = call.db().queueKeys(first, page.count, ofBullMq);
+    Restrictions rules = call.session().restrictions();
+    List<byte[]> keys =
+        call.db()
+            .queueKeys(first, page.count, ofBullMq, key -> rules == null || rules.mayRead(key));
     call.reply().array(keys.size());
     keys.forEach(call.reply()::bulk);
   }
