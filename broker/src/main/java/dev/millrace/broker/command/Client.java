@@ -58,6 +58,11 @@ public interface Client {
     return false;
   }
 
+  /** The bytes of all output so far, or none if it is not encoded. The engine is held. */
+  default long writtenBytes() {
+    return 0;
+  }
+
   /** Facts for {@code CLIENT LIST}. The engine is held. */
   default ClientDetails details() {
     return ClientDetails.IN_PROCESS;

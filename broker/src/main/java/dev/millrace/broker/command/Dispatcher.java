@@ -1,15 +1,18 @@
 package dev.millrace.broker.command;
 
 import dev.millrace.broker.reply.ErrorReply;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Checks and runs commands for sockets, in-process callers, transactions and scripts. */
 public final class Dispatcher {
+  private static final CommandObserver[] NO_OBSERVERS = {};
+
   private final Engine engine;
   private final CommandTable commands;
   private final CommandStats stats = new CommandStats();
   private final Stopwatch stopwatch = new Stopwatch(stats);
-  private @Nullable CommandObserver observer;
+  private CommandObserver[] observers = NO_OBSERVERS;
   private @Nullable Interceptor interceptor;
 
   Dispatcher(Engine engine, CommandTable commands) {
@@ -25,9 +28,17 @@ public final class Dispatcher {
     return stopwatch;
   }
 
-  /** Sets or removes the only observer. */
-  public void observe(@Nullable CommandObserver observer) {
-    this.observer = observer;
+  /** Has an observer see the commands that begin from now on. Adding it again does nothing. */
+  public void addObserver(CommandObserver observer) {
+    observers =
+        Stream.concat(Stream.of(observers), Stream.of(observer))
+            .distinct()
+            .toArray(CommandObserver[]::new);
+  }
+
+  public void removeObserver(CommandObserver observer) {
+    observers =
+        Stream.of(observers).filter(each -> each != observer).toArray(CommandObserver[]::new);
   }
 
   /** Sets the only interceptor. */
@@ -159,9 +170,9 @@ public final class Dispatcher {
 
   private void run(Call call) {
     Session session = call.session();
-    CommandObserver watching = observer == null || session.isBlocked() ? null : observer;
-    if (watching != null) {
-      watching.before(call);
+    CommandObserver[] watching = session.isBlocked() ? NO_OBSERVERS : observers;
+    for (CommandObserver observer : watching) {
+      observer.before(call);
     }
     if (engine.keyspace().usage().policy().countsAccess()) {
       KeyTouches.note(call);
@@ -179,8 +190,8 @@ public final class Dispatcher {
     if (weight > 0 && (earlierWait == null ? !session.isBlocked() : !earlierWait.blockedAgain)) {
       stopwatch.listener.timed(call, engine.clock().monotonicNanos() - startNanos, weight);
     }
-    if (watching != null) {
-      watching.after(call);
+    for (CommandObserver observer : watching) {
+      observer.after(call);
     }
   }
 

@@ -58,14 +58,18 @@ public final class Tracking implements KeyListener {
     }
   }
 
-  /** Empties every cache. A command that flushes calls this before it replies. */
-  public void invalidateAll(@Nullable Call flush) {
+  /**
+   * Empties every cache.
+   *
+   * @param toldFirst a session that has yet to get any of its reply, and is told ahead of it
+   */
+  public void invalidateAll(@Nullable Session toldFirst) {
     if (reads == null) {
       return;
     }
     reads = newTable();
     for (Tracker tracker : trackers.values()) {
-      if (flush != null && !flush.isNested() && flush.session().tracker == tracker) {
+      if (toldFirst != null && toldFirst.tracker == tracker) {
         tracker.invalidateAllBeforeReply();
       } else if (tracker.mode() != Tracker.Mode.OFF) {
         tracker.invalidate(null);

@@ -135,6 +135,8 @@ public final class Directives {
       new Setting<>("busy-reply-threshold lua-time-limit", LIVE, LARGE_COUNT, "5000");
   public static final Setting<Long> STREAM_NODE_MAX_ENTRIES =
       new Setting<>("stream-node-max-entries", LIVE, LARGE_COUNT, "100");
+  public static final Setting<Long> HLL_SPARSE_MAX_BYTES =
+      new Setting<>("hll-sparse-max-bytes", LIVE, BYTES, "3000");
   public static final Setting<Long> STREAM_NODE_MAX_BYTES =
       new Setting<>("stream-node-max-bytes", LIVE, BYTES, "4096");
   public static final Setting<Long> STREAM_IDMP_DURATION =
@@ -231,6 +233,7 @@ public final class Directives {
                   BUSY_REPLY_THRESHOLD,
                   STREAM_NODE_MAX_ENTRIES,
                   STREAM_NODE_MAX_BYTES,
+                  HLL_SPARSE_MAX_BYTES,
                   STREAM_IDMP_DURATION,
                   STREAM_IDMP_MAXSIZE,
                   LOGFILE,

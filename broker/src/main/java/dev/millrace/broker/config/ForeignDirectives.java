@@ -67,7 +67,6 @@ final class ForeignDirectives {
         """
         hash-max-listpack-value hash-max-ziplist-value=64
         zset-max-listpack-value zset-max-ziplist-value=64
-        hll-sparse-max-bytes=3000
         """);
     add(NO_EFFECT, SIGNED, "list-max-listpack-size list-max-ziplist-size=-2");
   }

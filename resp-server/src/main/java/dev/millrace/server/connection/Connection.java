@@ -162,6 +162,11 @@ final class Connection implements Client {
   }
 
   @Override
+  public long writtenBytes() {
+    return output.writtenBytes();
+  }
+
+  @Override
   public ClientDetails details() {
     return new ClientDetails(
         describe(peer), describe(local), footprint.inputBytes(), output.unsentBytes());

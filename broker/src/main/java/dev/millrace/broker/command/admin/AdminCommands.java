@@ -61,6 +61,7 @@ public final class AdminCommands {
     WaitCommands.install(engine);
     ClusterCommands.install(engine);
     Monitors.install(engine);
+    HotKeyCommands.install(engine);
     DebugCommand.install(engine);
   }
 

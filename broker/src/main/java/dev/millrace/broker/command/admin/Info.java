@@ -183,6 +183,9 @@ final class Info {
     out.add("number_of_functions", scripting.functionCount());
     out.add("number_of_libraries", scripting.libraryCount());
     ProcessFigures.writeMemory(out);
+    // All of used_memory counts for eviction, and a deleted value stops counting at once.
+    out.add("mem_not_counted_for_evict", 0);
+    out.add("lazyfree_pending_objects", 0);
     out.addBytes("maxmemory", engine.settings().dataLimitBytes());
     out.add("maxmemory_policy", engine.settings().get(Directives.MAXMEMORY_POLICY));
     out.add("mem_clients_normal", engine.clientMemory().totalBytes());

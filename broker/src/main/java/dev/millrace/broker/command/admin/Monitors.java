@@ -42,7 +42,7 @@ final class Monitors implements CommandObserver {
     if (!call.session().is(Session.Mode.MONITOR)) {
       call.session().set(Session.Mode.MONITOR, true);
       listeners.add(call.session());
-      engine.dispatcher().observe(this);
+      engine.dispatcher().addObserver(this);
       call.reply().ok();
     }
   }
@@ -65,7 +65,7 @@ final class Monitors implements CommandObserver {
   private void show(Call call) {
     listeners.removeIf(session -> !session.is(Session.Mode.MONITOR));
     if (listeners.isEmpty()) {
-      engine.dispatcher().observe(null);
+      engine.dispatcher().removeObserver(this);
       return;
     }
     Session caller = call.session();

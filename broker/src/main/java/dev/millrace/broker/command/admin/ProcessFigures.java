@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** What the whole process uses. Figures from {@code /proc} are left out where there is none. */
 final class ProcessFigures {
@@ -15,7 +16,9 @@ final class ProcessFigures {
   /** The fourteenth and fifteenth fields. The second, in parentheses, may hold spaces. */
   private static final Pattern CPU_TICKS = Pattern.compile("(?s).*\\)(?: \\S+){11} (\\d+) (\\d+)");
 
-  private static final double TICKS_PER_SECOND = 100;
+  private static final long MILLIS_PER_TICK = 10;
+
+  record CpuTime(long userMillis, long systemMillis) {}
 
   private ProcessFigures() {}
 
@@ -32,13 +35,20 @@ final class ProcessFigures {
   }
 
   static void writeCpu(InfoText out) {
-    Matcher ticks = CPU_TICKS.matcher(read("stat"));
-    if (ticks.lookingAt()) {
-      out.add(
-          "used_cpu_sys", InfoText.decimal(Long.parseLong(ticks.group(2)) / TICKS_PER_SECOND, 6));
-      out.add(
-          "used_cpu_user", InfoText.decimal(Long.parseLong(ticks.group(1)) / TICKS_PER_SECOND, 6));
+    CpuTime time = cpuTime();
+    if (time != null) {
+      out.add("used_cpu_sys", InfoText.decimal(time.systemMillis() / 1000.0, 6));
+      out.add("used_cpu_user", InfoText.decimal(time.userMillis() / 1000.0, 6));
     }
+  }
+
+  static @Nullable CpuTime cpuTime() {
+    Matcher ticks = CPU_TICKS.matcher(read("stat"));
+    return ticks.lookingAt()
+        ? new CpuTime(
+            Long.parseLong(ticks.group(1)) * MILLIS_PER_TICK,
+            Long.parseLong(ticks.group(2)) * MILLIS_PER_TICK)
+        : null;
   }
 
   private static String read(String name) {

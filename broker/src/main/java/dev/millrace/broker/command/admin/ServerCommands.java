@@ -1,5 +1,6 @@
 package dev.millrace.broker.command.admin;
 
+import static dev.millrace.broker.command.Flag.ADMIN;
 import static dev.millrace.broker.command.Flag.ALLOW_BUSY;
 import static dev.millrace.broker.command.Flag.FAST;
 import static dev.millrace.broker.command.Flag.LOADING;
@@ -50,6 +51,12 @@ final class ServerCommands {
         .summary("Forces every write to disk, and ends a standalone server.")
         .flags(AdminCommands.OPERATOR)
         .flags(NO_MULTI, ALLOW_BUSY);
+    family
+        .container("MODULE")
+        .summary("Reports on Redis modules, which Millrace cannot load.")
+        .subcommand("LIST", 2, call -> call.reply().array(0))
+        .summary("Lists the loaded modules, of which there are none.")
+        .flags(ADMIN, NOSCRIPT);
   }
 
   private static void time(Call call) {

@@ -82,8 +82,7 @@ public final class DatabaseCommands {
   private static void flush(Call call) {
     checkFlushMode(call);
     call.db().flush();
-    call.engine().tracking().invalidateAll(call);
-    call.reply().ok();
+    finishFlush(call);
   }
 
   private static void flushAll(Call call) {
@@ -91,7 +90,13 @@ public final class DatabaseCommands {
     for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
       call.engine().keyspace().database(index).flush();
     }
-    call.engine().tracking().invalidateAll(call);
+    finishFlush(call);
+  }
+
+  // As on Redis, a caller that waits for the flush has an empty cache by the time it is answered.
+  private static void finishFlush(Call call) {
+    boolean waits = !call.isNested() && (call.count() == 1 || call.is(1, "SYNC"));
+    call.engine().tracking().invalidateAll(waits ? call.session() : null);
     call.reply().ok();
   }
 

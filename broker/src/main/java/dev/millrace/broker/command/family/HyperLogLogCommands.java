@@ -12,6 +12,7 @@ import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
@@ -45,14 +46,16 @@ public final class HyperLogLogCommands {
         .summary("Adds to a HyperLogLog all that others have seen.")
         .flags(WRITE, DENYOOM)
         .keys(KeySpec.at(1, KeyUse.READ_INSERT), KeySpec.from(2, KeyUse.READ));
+    HyperLogLogDebugCommands.declare(sketches);
   }
 
   private static void add(Call call) {
     byte[] key = call.arg(1);
     boolean changed = !call.db().contains(key);
     HyperLogLog sketch = writeOrCreate(call.db(), key);
+    int maxSparseBytes = maxSparseBytes(call);
     for (int i = 2; i < call.count(); i++) {
-      changed |= sketch.add(call.arg(i));
+      changed |= sketch.add(call.arg(i), maxSparseBytes);
     }
     if (changed) {
       call.db().announce(key, ADDED);
@@ -81,7 +84,7 @@ public final class HyperLogLogCommands {
 
   private static void merge(Call call) {
     Union union = unionOfKeys(call);
-    writeOrCreate(call.db(), call.arg(1)).become(union);
+    writeOrCreate(call.db(), call.arg(1)).become(union, maxSparseBytes(call));
     call.db().announce(call.arg(1), ADDED);
     call.reply().ok();
   }
@@ -97,7 +100,12 @@ public final class HyperLogLogCommands {
     return union;
   }
 
-  private static HyperLogLog writeOrCreate(Database db, byte[] key) {
+  static int maxSparseBytes(Call call) {
+    long bytes = call.engine().settings().get(Directives.HLL_SPARSE_MAX_BYTES);
+    return (int) Math.min(bytes, Integer.MAX_VALUE);
+  }
+
+  static HyperLogLog writeOrCreate(Database db, byte[] key) {
     StringValue string = db.write(key, StringValue.TYPE);
     if (string == null) {
       string = db.writeOrCreate(key, StringValue.TYPE);

@@ -24,6 +24,8 @@ public final class ObjectCommands {
   private static final String ADJUSTING =
       " Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.";
 
+  private static final String NO_ALLOCATOR = "Stats not supported for the current allocator";
+
   private ObjectCommands() {}
 
   public static void install(Engine engine) {
@@ -52,6 +54,13 @@ public final class ObjectCommands {
     memory
         .subcommand("DOCTOR", 2, ObjectCommands::doctor)
         .summary("Tells whether the heap has room.");
+    // These two reply as a Redis does that is built without jemalloc.
+    memory
+        .subcommand("PURGE", 2, call -> call.reply().ok())
+        .summary("Does nothing, as the JVM decides when to give memory back.");
+    memory
+        .subcommand("MALLOC-STATS", 2, call -> call.reply().verbatim("txt", Bytes.of(NO_ALLOCATOR)))
+        .summary("Says that the allocator has no statistics.");
   }
 
   private static Declaration inspector(

@@ -55,26 +55,25 @@ public final class HyperLogLog {
     return bytes;
   }
 
-  /** Adds an element, and says whether a register changed. */
-  public boolean add(byte[] element) {
+  /** Adds an element, and says whether a register changed. The size counts the header. */
+  public boolean add(byte[] element, int maxSparseBytes) {
     long hash = MurmurHash2.hash64(element, element.length, HASH_SEED);
     int index = (int) hash & (REGISTERS - 1);
     int value = Long.numberOfTrailingZeros(hash >>> INDEX_BITS | 1L << RUN_BITS) + 1;
     if (!isDense()) {
-      SparseRegisters.Raise outcome = SparseRegisters.raise(string, index, value);
+      SparseRegisters.Raise outcome = SparseRegisters.raise(string, index, value, maxSparseBytes);
       if (outcome != SparseRegisters.Raise.DOES_NOT_FIT) {
         return markStaleIf(outcome == SparseRegisters.Raise.RAISED);
       }
-      byte[] registers = new byte[REGISTERS];
-      mergeInto(registers);
-      replaceRegisters(DENSE, DenseRegisters.encode(registers));
+      makeDense();
     }
     return markStaleIf(DenseRegisters.raise(string, index, value));
   }
 
   /** Takes the registers of a union that includes this sketch. */
-  public void become(Union union) {
-    byte[] sparse = union.hasDenseInput ? null : SparseRegisters.encode(union.registers);
+  public void become(Union union, int maxSparseBytes) {
+    byte[] sparse =
+        union.hasDenseInput ? null : SparseRegisters.encode(union.registers, maxSparseBytes);
     if (sparse == null) {
       replaceRegisters(DENSE, DenseRegisters.encode(union.registers));
     } else {
@@ -108,7 +107,23 @@ public final class HyperLogLog {
     string.writeAt(COUNT_AT, bytes);
   }
 
-  boolean isDense() {
+  public void makeDense() {
+    replaceRegisters(DENSE, DenseRegisters.encode(registers()));
+  }
+
+  /** A copy, with one register in each byte. */
+  public byte[] registers() {
+    byte[] registers = new byte[REGISTERS];
+    mergeInto(registers);
+    return registers;
+  }
+
+  /** The runs of a sparse sketch, as {@code PFDEBUG DECODE} shows them. */
+  public String describeRuns() {
+    return SparseRegisters.describe(string);
+  }
+
+  public boolean isDense() {
     return string.byteAt(ENCODING_AT) == DENSE;
   }
 

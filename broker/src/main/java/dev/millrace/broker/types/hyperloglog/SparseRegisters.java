@@ -6,6 +6,7 @@ import static dev.millrace.broker.types.hyperloglog.HyperLogLog.REGISTERS;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.types.StringValue;
 import java.util.Arrays;
+import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,9 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class SparseRegisters {
   static final int EMPTY_BYTES = 2;
-
-  /** The default of Redis's {@code hll-sparse-max-bytes}, which counts the header. */
-  private static final int MAX_STRING_BYTES = 3000;
 
   private static final int VALUE_BIT = 0x80;
   private static final int LONG_ZEROS_BIT = 0x40;
@@ -57,7 +55,7 @@ final class SparseRegisters {
   }
 
   /** Splits the register's run, and writes it again with its neighbours, which it may join. */
-  static Raise raise(StringValue string, int index, int value) {
+  static Raise raise(StringValue string, int index, int value, int maxStringBytes) {
     Reader run = new Reader(string, HEADER_BYTES, 0);
     int from = HEADER_BYTES;
     int firstRewritten = 0;
@@ -85,7 +83,7 @@ final class SparseRegisters {
       }
     }
     int growth = writer.size - (run.end - from);
-    if (growth > 0 && string.length() + growth > MAX_STRING_BYTES) {
+    if (growth > 0 && string.length() + growth > maxStringBytes) {
       return Raise.DOES_NOT_FIT;
     }
     string.splice(from, run.end - from, writer.toBytes());
@@ -93,8 +91,9 @@ final class SparseRegisters {
   }
 
   /** The runs of registers that lie one to a byte, or null if they need the dense encoding. */
-  static byte @Nullable [] encode(byte[] registers) {
-    Writer writer = new Writer(MAX_STRING_BYTES);
+  static byte @Nullable [] encode(byte[] registers, int maxStringBytes) {
+    // No run takes more bytes than it has registers, and the limit is checked after each.
+    Writer writer = new Writer(Math.min(maxStringBytes, REGISTERS) + EMPTY_BYTES);
     for (int first = 0, end; first < REGISTERS; first = end) {
       int value = registers[first];
       int limit = value == 0 ? REGISTERS : Math.min(first + MAX_VALUE_RUN, REGISTERS);
@@ -103,11 +102,21 @@ final class SparseRegisters {
         end++;
       }
       writer.add(value, end - first);
-      if (value > MAX_VALUE || HEADER_BYTES + writer.size > MAX_STRING_BYTES) {
+      if (value > MAX_VALUE || HEADER_BYTES + writer.size > maxStringBytes) {
         return null;
       }
     }
     return writer.toBytes();
+  }
+
+  static String describe(StringValue string) {
+    StringJoiner runs = new StringJoiner(" ");
+    for (Reader run = new Reader(string, HEADER_BYTES, 0); run.hasNext(); ) {
+      run.next();
+      String zeros = run.end - run.start == 1 ? "z:" : "Z:";
+      runs.add((run.value == 0 ? zeros : "v:" + run.value + ",") + run.length);
+    }
+    return runs.toString();
   }
 
   private static ErrorReply corrupt() {

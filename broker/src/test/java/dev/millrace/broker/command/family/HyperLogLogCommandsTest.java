@@ -59,6 +59,29 @@ class HyperLogLogCommandsTest {
   }
 
   @Test
+  void showsItsInsidesAndBecomesDenseAtTheSetSize() {
+    try (TestBroker broker = new TestBroker()) {
+      broker.expect(
+          """
+          PFSELFTEST => OK
+          PFADD h a b => 1
+          PFDEBUG DECODE h => "Z:12711 v:2,1 Z:3068 v:1,1 Z:603"
+          PFMERGE twin h => OK
+          PFDEBUG TODENSE twin => 1
+          PFDEBUG TODENSE twin => 0
+          PFCOUNT twin => 2
+          CONFIG SET hll-sparse-max-bytes 0 => OK
+          PFMERGE merged h => OK
+          PFDEBUG ENCODING merged => dense
+          PFDEBUG ENCODING h => sparse
+          PFADD h c => 1
+          PFDEBUG DECODE h => -ERR HLL encoding is not sparse
+          """);
+      assertThat(broker.call("PFDEBUG", "GETREG", "h").asList().get(12711).asLong()).isEqualTo(2);
+    }
+  }
+
+  @Test
   void countsWhileTheJournalTakesNoWrites() {
     try (TestBroker broker = new TestBroker()) {
       broker.run("PFADD h a b c");

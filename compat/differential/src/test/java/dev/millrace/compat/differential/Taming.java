@@ -90,6 +90,10 @@ final class Taming {
       // some later tick. So name no entry, and compare the errors only.
       return word -> word.matches("\\d{1,3}(-\\d)?") ? "99-99" : word;
     }
+    if (before.equals("REDIRECT")) {
+      // Each server chooses its own ids, so name a client that neither has.
+      return integers(id -> Math.min(id, 0));
+    }
     if (command.is("xadd")) {
       return word -> word.equals("*") ? (100 + step) + "-*" : word;
     }
