@@ -44,7 +44,9 @@ final class JobLines {
           jobs.add(envelopes ? open(value) : job(value, line, shared));
         }
       } catch (JsonProcessingException e) {
-        throw badLine(number, "not one JSON value: " + e.getOriginalMessage());
+        // What follows is advice on Jackson's settings.
+        String fault = e.getOriginalMessage().split(": | \\((start|bound)", 2)[0];
+        throw badLine(number, "not one JSON value: " + fault);
       } catch (IllegalArgumentException e) {
         throw badLine(number, String.valueOf(e.getMessage()));
       }
@@ -74,7 +76,9 @@ final class JobLines {
         } else if (option == JobOption.LIFO && value.asText().equals("false")) {
           given.remove(option);
         } else if (!value.isNull()) {
-          given.put(option, value.asText());
+          // Data frames write 3 as 3.0.
+          boolean whole = value.canConvertToExactIntegral() && value.canConvertToLong();
+          given.put(option, whole ? Long.toString(value.longValue()) : value.asText());
         }
       }
     }

@@ -31,7 +31,14 @@ import picocli.CommandLine.Parameters;
     description = "Run a program for each job. Exit code 0 completes it, and any other fails it.")
 final class WorkCommand extends Subcommand.OnQueue {
   /** The command comes on standard input, where its length and encoding do not matter. */
-  private static final List<String> SHELL = List.of("bash", "-c", "eval \"$(cat)\"");
+  private static final List<String> SHELL =
+      List.of(
+          "bash",
+          "-c",
+"""
+if read -rd ''; then echo 'the command holds a zero byte' >&2; exit 2; fi
+eval "$REPLY"
+""");
 
   private static final Duration POLL_PERIOD = Duration.ofMillis(200);
 

@@ -66,7 +66,7 @@ class CommandLineTest {
     String file =
         """
         {"payload": {"n": 0.1000000000000000000010}, "group": null}
-        {"payload": "urgent", "priority": -1, "name": "own"}
+        {"payload": "urgent", "priority": -1.0, "name": "own"}
         """;
     shell
         .feed(file.getBytes(UTF_8), "add q --file - --envelopes --name shared".split(" "))

@@ -38,6 +38,13 @@ class WorkTest {
   }
 
   @Test
+  void aCommandRunsAsItIsOrNotAtAll() {
+    shell.queue.addAll(List.of("echo a\0b", "printf '%s.' a\\ \nprintf 'b\\n'"));
+    assertThat(shell.run("work q --shell --until-empty").out()).isEqualTo("a .b\n");
+    assertThat(job("@1").error().orElseThrow()).contains("zero byte");
+  }
+
+  @Test
   void givesThePayloadToAProgram() throws Exception {
     shell.queue.add("x".repeat(1 << 20));
     Shell.Command work = shell.run("work q --until-empty --json -- wc -c");
