@@ -17,10 +17,16 @@ public final class Wire implements AutoCloseable {
   /** Small, so that a client that does not read soon holds the server up. */
   private static final int RECEIVE_BUFFER_BYTES = 64 * 1024;
 
-  private final Socket socket = new Socket();
+  private final Socket socket;
   private final InputStream input;
 
   public Wire(int port) throws IOException {
+    this(new Socket(), port);
+  }
+
+  /** Connects a socket that is not yet connected. */
+  public Wire(Socket socket, int port) throws IOException {
+    this.socket = socket;
     socket.setReceiveBufferSize(RECEIVE_BUFFER_BYTES);
     socket.setTcpNoDelay(true);
     socket.setSoTimeout(PATIENCE_MILLIS);

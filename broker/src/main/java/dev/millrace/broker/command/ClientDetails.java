@@ -16,8 +16,16 @@ public record ClientDetails(
     return address.equals(IN_PROCESS.address);
   }
 
-  /** Whether the client is in this process or came through the loopback interface. */
+  /** Then the address is the socket's absolute path. */
+  public boolean isUnixSocket() {
+    return address.startsWith("/");
+  }
+
+  /** Whether the client is in this process, or came through loopback or a Unix socket. */
   public boolean isLocal() {
-    return isInProcess() || address.startsWith("127.") || address.startsWith("[::1]");
+    return isInProcess()
+        || isUnixSocket()
+        || address.startsWith("127.")
+        || address.startsWith("[::1]");
   }
 }

@@ -58,6 +58,10 @@ public final class Directives {
           "acl-pubsub-default", LIVE, oneOf("allchannels", "resetchannels"), "resetchannels");
   public static final Setting<Long> ACLLOG_MAX_LEN =
       new Setting<>("acllog-max-len", LIVE, LARGE_COUNT, "128");
+  public static final Setting<String> UNIXSOCKET = new Setting<>("unixsocket", AT_START, TEXT, "");
+  public static final Setting<Integer> UNIXSOCKETPERM =
+      new Setting<>(
+          "unixsocketperm", AT_START, Syntax.of(Directives::fileMode, Integer::toOctalString), "0");
   public static final Setting<Long> MAXCLIENTS =
       new Setting<>("maxclients", LIVE, integer(1, 0xFFFF_FFFFL), "10000");
   public static final Setting<Long> TIMEOUT = new Setting<>("timeout", LIVE, COUNT, "0");
@@ -207,6 +211,8 @@ public final class Directives {
                   ACLFILE,
                   ACL_PUBSUB_DEFAULT,
                   ACLLOG_MAX_LEN,
+                  UNIXSOCKET,
+                  UNIXSOCKETPERM,
                   MAXCLIENTS,
                   TIMEOUT,
                   TCP_KEEPALIVE,
@@ -255,7 +261,7 @@ public final class Directives {
                   TRACKING_TABLE_MAX_KEYS,
                   LATENCY_TRACKING,
                   LATENCY_PERCENTILES),
-              ForeignDirectives.all().stream())
+              Stream.concat(TlsDirectives.ALL.stream(), ForeignDirectives.all().stream()))
           .toList();
 
   private static final Map<String, Setting<?>> BY_NAME =
@@ -287,6 +293,11 @@ public final class Directives {
             || (text.matches("\\d{1,5}") && Integer.parseInt(text) <= 65535),
         "argument must be 'no', or a port between 0 and 65535 inclusive");
     return text.toLowerCase(Locale.ROOT);
+  }
+
+  private static int fileMode(String text) {
+    Syntax.require(text.matches("0?[0-7]{1,3}"), "argument must be an octal mode, such as 770");
+    return Integer.parseInt(text, 8);
   }
 
   private static String eventLetters(String letters) {

@@ -39,9 +39,8 @@ final class ForeignDirectives {
   }
 
   private void unsupportedFeatures() {
-    add(DEFAULT_ONLY, TEXT, "unixsocket=");
     add(DEFAULT_ONLY, WORDS, "rename-command=\nreplicaof slaveof=\nloadmodule=");
-    add(DEFAULT_ONLY, COUNT, "tls-port=0\nmin-replicas-to-write min-slaves-to-write=0");
+    add(DEFAULT_ONLY, COUNT, "min-replicas-to-write min-slaves-to-write=0");
     add(DEFAULT_ONLY, YES_OR_NO, "syslog-enabled=no");
     add(DEFAULT_ONLY, oneOf("upstart", "systemd", "auto", "no"), "supervised=no");
   }
@@ -161,7 +160,6 @@ final class ForeignDirectives {
         server-cpulist server_cpulist=
         syslog-facility=local0
         syslog-ident=redis
-        unixsocketperm=0
         """);
     add(
         NO_EFFECT,
@@ -262,7 +260,6 @@ final class ForeignDirectives {
         YES_OR_NO,
         """
         tls-cluster=no
-        tls-prefer-server-ciphers=no
         tls-replication=no
         tls-session-caching=yes
         """);
@@ -278,20 +275,10 @@ final class ForeignDirectives {
         NO_EFFECT,
         TEXT,
         """
-        tls-auth-clients=yes
-        tls-auth-clients-user=off
-        tls-ca-cert-dir=
-        tls-ca-cert-file=
-        tls-cert-file=
-        tls-ciphers=
-        tls-ciphersuites=
         tls-client-cert-file=
         tls-client-key-file=
         tls-client-key-file-pass=
         tls-dh-params-file=
-        tls-key-file=
-        tls-key-file-pass=
-        tls-protocols=
         """);
   }
 

@@ -77,6 +77,11 @@ public final class Settings {
     return get(Directives.PORT).intValue();
   }
 
+  /** Zero for none. */
+  public int tlsPort() {
+    return get(TlsDirectives.PORT).intValue();
+  }
+
   public List<BindAddress> bind() {
     return get(Directives.BIND);
   }

@@ -9,6 +9,7 @@ import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
+import io.lettuce.core.SslOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
@@ -16,6 +17,7 @@ import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.Delay;
+import java.io.File;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -51,6 +53,7 @@ public final class NetworkTransport implements Transport {
         ClientOptions.builder()
             .protocolVersion(ProtocolVersion.RESP2)
             .timeoutOptions(TimeoutOptions.enabled())
+            .sslOptions(uri.isSsl() ? sslOptions() : SslOptions.create())
             .socketOptions(SocketOptions.builder().keepAlive(true).tcpNoDelay(true).build())
             .build());
     try {
@@ -64,6 +67,18 @@ public final class NetworkTransport implements Transport {
   @Override
   public CompletableFuture<Response> send(Request request) {
     return send(shared, request);
+  }
+
+  /** Netty takes the JVM's trust store by itself, but not its key store. */
+  private static SslOptions sslOptions() {
+    SslOptions.Builder options = SslOptions.builder();
+    String keyStore = System.getProperty("javax.net.ssl.keyStore", "");
+    if (new File(keyStore).isFile()) {
+      options.keystore(
+          new File(keyStore),
+          System.getProperty("javax.net.ssl.keyStorePassword", "").toCharArray());
+    }
+    return options.build();
   }
 
   private CompletableFuture<Response> send(

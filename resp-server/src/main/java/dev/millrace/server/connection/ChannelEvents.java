@@ -7,6 +7,9 @@ import io.netty.channel.socket.ChannelInputShutdownEvent;
 
 /** Passes Netty's events to a connection. No command runs inside one of them. */
 final class ChannelEvents extends ChannelInboundHandlerAdapter {
+  /** The peer's verified certificate names this user. */
+  record Certified(String user) {}
+
   private final Connection connection;
 
   ChannelEvents(Connection connection) {
@@ -15,8 +18,12 @@ final class ChannelEvents extends ChannelInboundHandlerAdapter {
 
   @Override
   public void channelRead(ChannelHandlerContext context, Object message) {
-    // It is the loop's transfer buffer, which is never released.
-    connection.receive((ByteBuf) message);
+    ByteBuf bytes = (ByteBuf) message;
+    try {
+      connection.receive(bytes);
+    } finally {
+      bytes.release();
+    }
   }
 
   @Override
@@ -30,6 +37,8 @@ final class ChannelEvents extends ChannelInboundHandlerAdapter {
   public void userEventTriggered(ChannelHandlerContext context, Object event) {
     if (event instanceof ChannelInputShutdownEvent) {
       connection.endInput();
+    } else if (event instanceof Certified certified) {
+      connection.signIn(certified.user());
     }
     context.fireUserEventTriggered(event);
   }

@@ -2,13 +2,13 @@ package dev.millrace.server.connection;
 
 import dev.millrace.server.codec.ByteQueue;
 import io.netty.buffer.ByteBuf;
-import io.netty.channel.ChannelId;
 import io.netty.channel.WriteBufferWaterMark;
-import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.net.Inet4Address;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.SocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 
@@ -18,44 +18,60 @@ import java.nio.channels.SocketChannel;
  *
  * <p>Any thread may make one, and from then on only its loop may call.
  */
-final class ClientSocket extends NioSocketChannel {
+class ClientSocket extends StreamChannel {
   private static final WriteBufferWaterMark NOTHING_QUEUED = new WriteBufferWaterMark(1, 1);
 
   private final TransferBuffer transfer;
 
-  ClientSocket(SocketChannel socket, TransferBuffer transfer) {
+  ClientSocket(SocketChannel socket, TransferBuffer transfer) throws IOException {
     super(socket);
     this.transfer = transfer;
-    config()
-        .setAllowHalfClosure(true)
-        .setRecvByteBufAllocator(transfer)
-        .setWriteBufferWaterMark(NOTHING_QUEUED);
+    config().setRecvByteBufAllocator(transfer).setWriteBufferWaterMark(NOTHING_QUEUED);
   }
 
-  /** An address as {@code CLIENT LIST} shows it. */
-  static String describe(InetSocketAddress address) {
-    // Loading NetUtil lists the network interfaces, and only IPv6 needs it.
-    return address.getAddress() instanceof Inet4Address host
-        ? host.getHostAddress() + ":" + address.getPort()
-        : NetUtil.toSocketAddressString(address);
+  /** The far end, as {@code CLIENT LIST} shows it. A Unix socket's has no name of its own. */
+  String peerName() {
+    return describe(remoteAddress() instanceof InetSocketAddress peer ? peer : localAddress());
+  }
+
+  String localName() {
+    return describe(localAddress());
+  }
+
+  /** That of a Unix socket counts as loopback. */
+  InetAddress peerHost() {
+    return remoteAddress() instanceof InetSocketAddress peer
+        ? peer.getAddress()
+        : InetAddress.getLoopbackAddress();
   }
 
   /** Sends the first bytes of the queue and returns how many. It must be writable. */
   int sendSome(ByteQueue bytes) throws IOException {
     ByteBuffer piece = transfer.fillFrom(bytes);
     int length = piece.remaining();
-    if (javaChannel().write(piece) < length) {
+    writeDirectly(piece);
+    if (piece.hasRemaining()) {
       ByteBuf rest = alloc().ioBuffer(piece.remaining()).writeBytes(piece);
       var unused = writeAndFlush(rest, voidPromise());
     }
     return length;
   }
 
+  /** Gives the kernel as much as it takes. */
+  void writeDirectly(ByteBuffer piece) throws IOException {
+    javaChannel().write(piece);
+  }
+
+  /** Tells the peer that nothing more will come. Nothing may be queued. */
+  void endOutput() throws IOException {
+    javaChannel().shutdownOutput();
+  }
+
   /** Does what the selector would, for a loop whose thread is inside a script. */
   void poll() {
     if (isOpen()) {
       unsafe().forceFlush();
-      if (config().isAutoRead() && !isInputShutdown()) {
+      if (config().isAutoRead() && !hasInputEnded()) {
         unsafe().read();
       }
     }
@@ -66,26 +82,13 @@ final class ClientSocket extends NioSocketChannel {
     var unused = close();
   }
 
-  @Override
-  protected ChannelId newId() {
-    return new Id(System.identityHashCode(this));
-  }
-
-  /** Netty's own ids start with a search for a MAC address, which is slow and may log a warning. */
-  private record Id(int number) implements ChannelId {
-    @Override
-    public String asShortText() {
-      return Integer.toHexString(number);
+  private static String describe(SocketAddress address) {
+    if (!(address instanceof InetSocketAddress internet)) {
+      return address + ":0";
     }
-
-    @Override
-    public String asLongText() {
-      return asShortText();
-    }
-
-    @Override
-    public int compareTo(ChannelId other) {
-      return asLongText().compareTo(other.asLongText());
-    }
+    // Loading NetUtil lists the network interfaces, and only IPv6 needs it.
+    return internet.getAddress() instanceof Inet4Address host
+        ? host.getHostAddress() + ":" + internet.getPort()
+        : NetUtil.toSocketAddressString(internet);
   }
 }

@@ -1,6 +1,5 @@
 package dev.millrace.server.connection;
 
-import static dev.millrace.server.connection.ClientSocket.describe;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.command.Client;
@@ -15,7 +14,6 @@ import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.server.codec.ProtocolException;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -47,8 +45,6 @@ final class Connection implements Client {
   private final ConnectionLoop loop;
   private final Engine engine;
   private final ClientSocket channel;
-  private final InetSocketAddress peer;
-  private final InetSocketAddress local;
   private final OutputGuard guard;
   private final Idleness idleness = new Idleness();
   private final Input input;
@@ -86,8 +82,6 @@ final class Connection implements Client {
     this.loop = loop;
     this.engine = engine;
     this.channel = channel;
-    peer = channel.remoteAddress();
-    local = channel.localAddress();
     guard = new OutputGuard(engine);
     input = new Input(engine.settings());
     footprint = new Footprint(engine.clientMemory().open(this::evict), output);
@@ -169,7 +163,7 @@ final class Connection implements Client {
   @Override
   public ClientDetails details() {
     return new ClientDetails(
-        describe(peer), describe(local), footprint.inputBytes(), output.unsentBytes());
+        channel.peerName(), channel.localName(), footprint.inputBytes(), output.unsentBytes());
   }
 
   /** Asks for a visit. Any thread may call. */
@@ -196,6 +190,15 @@ final class Connection implements Client {
       }
       wake();
     }
+  }
+
+  /** It comes before any of the peer's commands. */
+  void signIn(String certifiedUser) {
+    engine.run(
+        () -> {
+          engine.sessions().accounts().signInByCertificate(session, certifiedUser);
+          input.follow(session);
+        });
   }
 
   /** The peer will send no more, and may or may not still be reading. */
@@ -311,7 +314,7 @@ final class Connection implements Client {
   /** The engine is not held. */
   void fail(Throwable cause) {
     if (!(cause instanceof IOException)) {
-      LoggerFactory.getLogger(Connection.class).error("Closing {}", describe(peer), cause);
+      LoggerFactory.getLogger(Connection.class).error("Closing {}", channel.peerName(), cause);
     }
     abort();
   }
@@ -380,7 +383,7 @@ final class Connection implements Client {
     if (failure != null) {
       lastError = failure.reply();
       if (lastError == null) {
-        loop.reportHttp(describe(peer));
+        loop.reportHttp(channel.peerName());
       }
     }
     if (failure != null || (inputEnded && (session.isBlocked() || input.isExhausted()))) {
@@ -426,6 +429,6 @@ final class Connection implements Client {
   }
 
   private void warn(String reason) {
-    LoggerFactory.getLogger(Connection.class).warn("Closing {}: {}", describe(peer), reason);
+    LoggerFactory.getLogger(Connection.class).warn("Closing {}: {}", channel.peerName(), reason);
   }
 }

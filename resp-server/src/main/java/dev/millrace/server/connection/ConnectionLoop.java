@@ -72,8 +72,8 @@ final class ConnectionLoop {
   }
 
   /** Any thread may call, until {@link #stop}. */
-  void adopt(SocketChannel socket) {
-    accepted.add(new ClientSocket(socket, transfer));
+  void adopt(SocketChannel socket, SocketKind kind) throws IOException {
+    accepted.add(kind.wrap(socket, transfer));
     scheduleTurn();
   }
 
@@ -249,7 +249,7 @@ final class ConnectionLoop {
     String refusal =
         engine.call(
             () -> {
-              String error = Admission.refusal(engine, channel.remoteAddress().getAddress());
+              String error = Admission.refusal(engine, channel.peerHost());
               if (error == null) {
                 track(new Connection(this, engine, channel), channel);
               }

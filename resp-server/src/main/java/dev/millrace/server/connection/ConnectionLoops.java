@@ -10,6 +10,7 @@ import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -39,10 +40,12 @@ public final class ConnectionLoops implements AutoCloseable {
   }
 
   /** Takes over a new socket. */
-  void adopt(SocketChannel socket) throws IOException {
-    Admission.configure(socket, settings);
+  void adopt(SocketChannel socket, SocketKind kind) throws IOException {
+    if (socket.getLocalAddress() instanceof InetSocketAddress) {
+      Admission.configure(socket, settings);
+    }
     int index = Math.floorMod(acceptedCount.getAndIncrement(), loops.size());
-    loops.get(index).adopt(socket);
+    loops.get(index).adopt(socket, kind);
   }
 
   /** Gives the connections a moment to send their output, then ends them and the threads. */

@@ -8,6 +8,8 @@ import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.util.ReferenceCountUtil;
+import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +38,9 @@ final class Farewell extends ChannelInboundHandlerAdapter {
   }
 
   @Override
-  public void channelRead(ChannelHandlerContext context, Object discarded) {}
+  public void channelRead(ChannelHandlerContext context, Object discarded) {
+    ReferenceCountUtil.release(discarded);
+  }
 
   @Override
   public void userEventTriggered(ChannelHandlerContext context, Object event) {
@@ -52,8 +56,13 @@ final class Farewell extends ChannelInboundHandlerAdapter {
 
   private void endOutput(ClientSocket channel, boolean linger) {
     outputEnded = true;
-    if (linger && !channel.isInputShutdown()) {
-      channel.shutdownOutput();
+    if (linger && !channel.hasInputEnded()) {
+      try {
+        channel.endOutput();
+      } catch (IOException peerGone) {
+        channel.closeNow();
+        return;
+      }
       var deadline = channel.eventLoop().schedule(channel::closeNow, LINGER_SECONDS, SECONDS);
       channel.closeFuture().addListener(closed -> deadline.cancel(false));
     } else {

@@ -1,9 +1,6 @@
 package dev.millrace.server.connection;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import dev.millrace.broker.config.BindAddress;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Inet4Address;
@@ -12,27 +9,21 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.ServerSocketChannel;
-import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.locks.LockSupport;
-import org.slf4j.LoggerFactory;
 
 /**
- * The listening sockets. Each has a thread of its own, so that new clients get in while a script
- * occupies an event loop.
+ * The listening sockets of one TCP port.
  *
  * <p>Java's IPv6 wildcard always takes IPv4 too. If it is among the addresses it is the only one
  * bound, and connections to IPv4 addresses that were not asked for are dropped.
  */
 public final class Listeners implements AutoCloseable {
-  private static final long RETRY_NANOS = MILLISECONDS.toNanos(200);
 
   private final Set<InetAddress> hosts;
-  private final List<ServerSocketChannel> sockets = new ArrayList<>();
-  private final List<Thread> threads = new ArrayList<>();
+  private final List<Acceptor> acceptors = new ArrayList<>();
   private int port;
 
   private Listeners(Set<InetAddress> hosts, int port) {
@@ -68,33 +59,14 @@ public final class Listeners implements AutoCloseable {
     return hosts.stream().map(host -> new InetSocketAddress(host, port)).toList();
   }
 
-  /** Starts accepting. The loops start on these threads, and so are daemons if these are. */
-  public void serve(ConnectionLoops loops, boolean daemon) {
-    for (ServerSocketChannel socket : sockets) {
-      Thread thread = new Thread(() -> accept(socket, loops), "millrace-accept-" + port);
-      thread.setDaemon(daemon);
-      threads.add(thread);
-      thread.start();
-    }
+  public void serve(ConnectionLoops loops, SocketKind kind, boolean daemon) {
+    acceptors.forEach(acceptor -> acceptor.serve(loops, kind, daemon));
   }
 
   /** When it returns, the port is free and no further socket is handed over. */
   @Override
   public void close() {
-    sockets.forEach(Listeners::closeOrLog);
-    boolean interrupted = false;
-    for (Thread thread : threads) {
-      while (thread.isAlive()) {
-        try {
-          thread.join();
-        } catch (InterruptedException e) {
-          interrupted = true;
-        }
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
+    acceptors.forEach(Acceptor::close);
   }
 
   private static Set<InetAddress> resolve(List<BindAddress> addresses, int port) {
@@ -152,43 +124,12 @@ public final class Listeners implements AutoCloseable {
 
   private void listen(InetAddress host, int backlog) throws IOException {
     ServerSocketChannel socket = open(host, port, backlog);
-    sockets.add(socket);
     port = ((InetSocketAddress) socket.getLocalAddress()).getPort();
-  }
-
-  private void accept(ServerSocketChannel listener, ConnectionLoops loops) {
-    boolean failing = false;
-    while (listener.isOpen()) {
-      try {
-        handOver(listener.accept(), loops);
-        failing = false;
-      } catch (IOException | RuntimeException | VirtualMachineError e) {
-        // Usually there is no file descriptor left, until some client leaves.
-        if (listener.isOpen()) {
-          if (!failing) {
-            LoggerFactory.getLogger(Listeners.class).warn("Cannot accept a connection", e);
-          }
-          failing = true;
-          LockSupport.parkNanos(RETRY_NANOS);
-        }
-      }
-    }
-  }
-
-  private void handOver(SocketChannel socket, ConnectionLoops loops) {
-    boolean adopted = false;
-    try {
-      if (isWanted(((InetSocketAddress) socket.getLocalAddress()).getAddress())) {
-        loops.adopt(socket);
-        adopted = true;
-      }
-    } catch (IOException e) {
-      LoggerFactory.getLogger(Listeners.class).debug("A client left while connecting", e);
-    } finally {
-      if (!adopted) {
-        closeOrLog(socket);
-      }
-    }
+    acceptors.add(
+        new Acceptor(
+            socket,
+            Integer.toString(port),
+            local -> isWanted(((InetSocketAddress) local).getAddress())));
   }
 
   private boolean isWanted(InetAddress local) {
@@ -198,13 +139,5 @@ public final class Listeners implements AutoCloseable {
       }
     }
     return false;
-  }
-
-  private static void closeOrLog(Closeable socket) {
-    try {
-      socket.close();
-    } catch (IOException e) {
-      LoggerFactory.getLogger(Listeners.class).warn("Cannot close a socket", e);
-    }
   }
 }

@@ -9,6 +9,7 @@ import dev.millrace.broker.config.Host;
 import dev.millrace.broker.config.Setting;
 import dev.millrace.broker.config.SettingException;
 import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.config.TlsDirectives;
 import dev.millrace.broker.config.Version;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.server.RespServer;
@@ -21,15 +22,19 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The life of a standalone server, from its settings to its exit code. */
 final class ServerProcess implements Host {
-  private static final List<Setting<String>> OWN_FILES = List.of(Directives.ACLFILE);
+  private static final List<Setting<String>> OWN_FILES =
+      Stream.concat(
+              Stream.of(Directives.ACLFILE, Directives.UNIXSOCKET), TlsDirectives.FILES.stream())
+          .toList();
 
   private final @Nullable Path configFile;
   private final Settings settings;
@@ -91,15 +96,12 @@ final class ServerProcess implements Host {
         RespServer server = RespServer.startAsConfigured(broker)) {
       Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal, "millrace-shutdown"));
       writePidFile();
-      String addresses =
-          server.addresses().stream()
-              .map(NetUtil::toSocketAddressString)
-              .collect(Collectors.joining(" and "));
+
       log()
           .info(
               "Millrace {}. Ready to accept connections on {}. {}",
               Version.MILLRACE,
-              addresses,
+              addresses(server),
               durability());
       log().info("Stopping on {}", stopReason.join());
     } catch (SettingException e) {
@@ -122,6 +124,17 @@ final class ServerProcess implements Host {
       pidFile.toFile().delete();
     }
     Runtime.getRuntime().halt(code);
+  }
+
+  private String addresses(RespServer server) {
+    StringJoiner all = new StringJoiner(" and ");
+    server.addresses().forEach(address -> all.add(NetUtil.toSocketAddressString(address)));
+    server
+        .tlsAddresses()
+        .forEach(address -> all.add(NetUtil.toSocketAddressString(address) + " (TLS)"));
+    Stream.ofNullable(settings.file(Directives.UNIXSOCKET))
+        .forEach(file -> all.add(file.toString()));
+    return all.toString();
   }
 
   private String durability() {

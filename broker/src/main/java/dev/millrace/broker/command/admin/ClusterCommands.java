@@ -14,6 +14,7 @@ import dev.millrace.broker.command.Declaration;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.Handler;
+import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.ArrayList;
@@ -206,7 +207,8 @@ final class ClusterCommands {
   }
 
   private static int port(Call call) {
-    return call.engine().settings().port();
+    Settings settings = call.engine().settings();
+    return settings.port() == 0 ? settings.tlsPort() : settings.port();
   }
 
   private static String newId(RandomGenerator random) {

@@ -1,0 +1,99 @@
+package dev.millrace.server.connection;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A listening socket with a thread of its own, so that clients get in while a script occupies a
+ * loop.
+ */
+final class Acceptor {
+  private static final long RETRY_NANOS = MILLISECONDS.toNanos(200);
+
+  private final ServerSocketChannel listener;
+  private final String name;
+  private final Predicate<SocketAddress> isWanted;
+  private @Nullable Thread thread;
+
+  /** Connections are dropped unless their local address is wanted. */
+  Acceptor(ServerSocketChannel listener, String name, Predicate<SocketAddress> isWanted) {
+    this.listener = listener;
+    this.name = name;
+    this.isWanted = isWanted;
+  }
+
+  /** Starts accepting. The loops start on this thread, and so are daemons if it is. */
+  void serve(ConnectionLoops loops, SocketKind kind, boolean daemon) {
+    thread = new Thread(() -> accept(loops, kind), "millrace-accept-" + name);
+    thread.setDaemon(daemon);
+    thread.start();
+  }
+
+  /** When it returns, the address is free and no further socket is handed over. */
+  void close() {
+    closeOrLog(listener);
+    boolean interrupted = false;
+    while (thread != null && thread.isAlive()) {
+      try {
+        thread.join();
+      } catch (InterruptedException e) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void accept(ConnectionLoops loops, SocketKind kind) {
+    boolean failing = false;
+    while (listener.isOpen()) {
+      try {
+        handOver(listener.accept(), loops, kind);
+        failing = false;
+      } catch (IOException | RuntimeException | VirtualMachineError e) {
+        // Usually there is no file descriptor left, until some client leaves.
+        if (listener.isOpen()) {
+          if (!failing) {
+            LoggerFactory.getLogger(Acceptor.class).warn("Cannot accept a connection", e);
+          }
+          failing = true;
+          LockSupport.parkNanos(RETRY_NANOS);
+        }
+      }
+    }
+  }
+
+  private void handOver(SocketChannel socket, ConnectionLoops loops, SocketKind kind) {
+    boolean adopted = false;
+    try {
+      if (isWanted.test(socket.getLocalAddress())) {
+        loops.adopt(socket, kind);
+        adopted = true;
+      }
+    } catch (IOException e) {
+      LoggerFactory.getLogger(Acceptor.class).debug("A client left while connecting", e);
+    } finally {
+      if (!adopted) {
+        closeOrLog(socket);
+      }
+    }
+  }
+
+  private static void closeOrLog(Closeable socket) {
+    try {
+      socket.close();
+    } catch (IOException e) {
+      LoggerFactory.getLogger(Acceptor.class).warn("Cannot close a socket", e);
+    }
+  }
+}

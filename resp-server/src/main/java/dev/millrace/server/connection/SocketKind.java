@@ -1,0 +1,26 @@
+package dev.millrace.server.connection;
+
+import dev.millrace.broker.config.Settings;
+import java.io.IOException;
+import java.nio.channels.SocketChannel;
+
+/** What a listener makes of the sockets that it accepts. */
+public abstract class SocketKind {
+  SocketKind() {}
+
+  public static SocketKind plain() {
+    return new SocketKind() {
+      @Override
+      ClientSocket wrap(SocketChannel socket, TransferBuffer transfer) throws IOException {
+        return new ClientSocket(socket, transfer);
+      }
+    };
+  }
+
+  /** Throws {@link SettingException} for settings or files that are of no use. */
+  public static SocketKind encrypted(Settings settings) {
+    return TlsSocket.kind(settings);
+  }
+
+  abstract ClientSocket wrap(SocketChannel socket, TransferBuffer transfer) throws IOException;
+}
