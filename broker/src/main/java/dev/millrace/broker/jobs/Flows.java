@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -194,7 +195,7 @@ public final class Flows {
     }
     Child known = parent.child(link.index());
     // A copy of the child under another key does not speak for it.
-    boolean genuine = known.queue() == null || Arrays.equals(known.queue(), from.key);
+    boolean genuine = Arrays.equals(Objects.requireNonNullElse(known.queue(), home.key), from.key);
     // The parent keeps the reason of a failed child that it no longer needs.
     boolean matters = report.status != Child.Status.REMOVED || known.isAwaited();
     if (genuine && matters) {

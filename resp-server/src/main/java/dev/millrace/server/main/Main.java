@@ -16,7 +16,7 @@ public final class Main {
       Any directive of redis.conf may be a flag, and flags override the file.
       A dash reads directives from standard input.
 
-        --port 6379                 0 picks a free port
+        --port 6379                 0 picks a free port, or none beside TLS or a socket
         --bind 127.0.0.1 -::1       the addresses to listen on
         --dir ./millrace-data       where the data is kept
         --appendfsync always        or everysec, or no

@@ -12,6 +12,7 @@ import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.config.TlsDirectives;
 import dev.millrace.broker.config.Version;
 import dev.millrace.broker.journal.JournalException;
+import dev.millrace.broker.journal.chronicle.LocalDisk;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigRewriter;
@@ -59,7 +60,7 @@ final class ServerProcess implements Host {
     try {
       if (settings.file(Directives.LOGFILE) != null
           && !settings.path(Directives.LOGFILE).isAbsolute()) {
-        Files.createDirectories(settings.path(Directives.DIR));
+        LocalDisk.createPrivateDirectory(settings.path(Directives.DIR));
       }
       Logging.configure(settings.get(Directives.LOGLEVEL), settings.file(Directives.LOGFILE));
     } catch (IOException e) {

@@ -16,7 +16,7 @@ import java.util.Set;
  * through {@link RandomAccessFile} and forces through {@link AsynchronousFileChannel}, whose {@code
  * force} is synchronous and starts no thread.
  */
-final class LocalDisk implements Disk {
+public final class LocalDisk implements Disk {
   @Override
   public OpenFile open(Path file) throws IOException {
     AsynchronousFileChannel channel = openChannel(file);
@@ -39,6 +39,11 @@ final class LocalDisk implements Disk {
 
   @Override
   public void createDirectory(Path directory) throws IOException {
+    createPrivateDirectory(directory);
+  }
+
+  /** For a data directory that is needed before its journal opens. */
+  public static void createPrivateDirectory(Path directory) throws IOException {
     Files.createDirectories(directory, permissions(directory, "rwx------"));
   }
 
