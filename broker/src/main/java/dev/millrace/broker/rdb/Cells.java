@@ -7,14 +7,18 @@ final class Cells {
   static final int END = 0xFF;
   static final int UNKNOWN_COUNT = 0xFFFF;
 
+  private static final int CELL_HEAP_BYTES = 64;
   private static final int MAX_BACK_LENGTH_BYTES = 5;
 
+  private final RdbInput outer;
   private final RdbInput in;
   private final boolean ziplist;
   private final int declaredCount;
   private int count;
 
-  private Cells(byte[] packed, boolean ziplist) {
+  private Cells(RdbInput outer, boolean ziplist) {
+    this.outer = outer;
+    byte[] packed = outer.string();
     this.ziplist = ziplist;
     in = new RdbInput(packed, packed.length);
     check(in.signed(Integer.BYTES) == packed.length);
@@ -24,12 +28,12 @@ final class Cells {
     declaredCount = (int) in.signed(Short.BYTES) & 0xFFFF;
   }
 
-  static Cells ofListpack(byte[] packed) {
-    return new Cells(packed, false);
+  static Cells ofListpack(RdbInput outer) {
+    return new Cells(outer, false);
   }
 
-  static Cells ofZiplist(byte[] packed) {
-    return new Cells(packed, true);
+  static Cells ofZiplist(RdbInput outer) {
+    return new Cells(outer, true);
   }
 
   boolean hasNext() {
@@ -43,6 +47,7 @@ final class Cells {
   byte[] next() {
     check(hasNext());
     count++;
+    outer.checkRoom(0);
     if (ziplist) {
       return nextOfZiplist();
     }
@@ -62,6 +67,7 @@ final class Cells {
   int nextCount() {
     long cells = nextLong();
     check(cells >= 0 && cells <= in.remaining() / 2);
+    outer.checkRoom(cells * CELL_HEAP_BYTES);
     return (int) cells;
   }
 

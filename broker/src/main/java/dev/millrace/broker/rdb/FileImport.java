@@ -2,6 +2,7 @@ package dev.millrace.broker.rdb;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.jobs.ExpiryRoutes;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.broker.keyspace.Database;
@@ -58,14 +59,17 @@ final class FileImport {
     LOG.info("Importing {} ({} bytes)", file, in.remaining());
     try {
       readItems(readVersion());
-      scripting.loadLibraries(libraries, RestorePolicy.APPEND);
+
     } catch (RdbException e) {
       throw failure(file, e.getMessage() + " (at byte " + in.offset() + ")");
-    } catch (ErrorReply e) {
-      throw failure(file, "a function library does not load: " + e.line());
-    } catch (OutOfMemoryError e) {
+    } catch (ErrorReply | OutOfMemoryError full) {
       keyspace.rebuild(nothing -> {});
       throw failure(file, "the heap is full after " + keys + " keys; give the JVM more with -Xmx");
+    }
+    try {
+      scripting.loadLibraries(libraries, RestorePolicy.APPEND);
+    } catch (ErrorReply e) {
+      throw failure(file, "a function library does not load: " + e.line());
     }
     LOG.info("Read {} keys and {} function libraries from {}", keys, libraries.size(), file);
   }
@@ -119,6 +123,7 @@ final class FileImport {
   }
 
   private void readItem(int code, int version) {
+    in.limitMemory(this::roomBytes);
     switch (code) {
       case Code.SELECT_DATABASE -> select(in.number());
       case Code.DEADLINE_MILLIS -> deadlineMillis = Math.max(0, in.signed(Long.BYTES));
@@ -159,6 +164,10 @@ final class FileImport {
     }
   }
 
+  private long roomBytes() {
+    return HeapShares.LOADABLE_BYTES - keyspace.heapBytes();
+  }
+
   private void skipNumbers(int count) {
     for (int i = 0; i < count; i++) {
       in.number();
@@ -169,7 +178,7 @@ final class FileImport {
   private void readKey(int type, int version, byte[] key) {
     try {
       RdbException.check(!database.contains(key), "it occurs twice");
-      Value value = new ValueReader(in, version, database).read(type);
+      Value value = new ValueReader(in, version, database, roomBytes()).read(type);
       if (!value.isEmpty()) {
         database.put(key, value, deadlineMillis);
         keyspace.settle();

@@ -1,7 +1,9 @@
 package dev.millrace.broker.rdb;
 
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.keyspace.Database;
+import dev.millrace.broker.keyspace.Usage;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import dev.millrace.broker.reply.ErrorReply;
@@ -13,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** The commands that give and take payloads. A payload ends with its version and its checksum. */
@@ -21,6 +24,9 @@ final class Payloads {
   private static final int TRAILER_BYTES = Short.BYTES + Long.BYTES;
   private static final int PIECE_BYTES = 512;
   private static final int MAX_FREQUENCY = 255;
+
+  /** While its buffer doubles, a payload takes this many times its size. */
+  private static final int PEAK_COPIES = 3;
 
   private record Opened(RdbInput in, int version) {}
 
@@ -34,7 +40,8 @@ final class Payloads {
     }
     try {
       int type = ValueWriter.typeOf(value, call.engine().settings().rdbFormat());
-      call.reply().bulk(seal(type, out -> ValueWriter.write(value, type, out.unsignedByte(type))));
+      call.reply()
+          .bulk(seal(call, type, out -> ValueWriter.write(value, type, out.unsignedByte(type))));
     } catch (RdbException e) {
       throw new ErrorReply("ERR " + e.getMessage());
     }
@@ -43,19 +50,19 @@ final class Payloads {
   static void restore(Call call) {
     boolean replace = false;
     boolean absolute = false;
-    boolean hasIdleTime = false;
-    boolean hasFrequency = false;
+    Long idleSeconds = null;
+    Long frequency = null;
     for (int i = 4; i < call.count(); i++) {
       if (call.is(i, "REPLACE")) {
         replace = true;
       } else if (call.is(i, "ABSTTL")) {
         absolute = true;
-      } else if (!hasFrequency && call.is(i, "IDLETIME", 1)) {
-        natural(call, ++i, Long.MAX_VALUE, "IDLETIME value, must be >= 0");
-        hasIdleTime = true;
-      } else if (!hasIdleTime && call.is(i, "FREQ", 1)) {
-        natural(call, ++i, MAX_FREQUENCY, "FREQ value, must be >= 0 and <= 255");
-        hasFrequency = true;
+      } else if (frequency == null && call.is(i, "IDLETIME", 1)) {
+        idleSeconds = natural(call, ++i, Long.MAX_VALUE, "IDLETIME value, must be >= 0");
+
+      } else if (idleSeconds == null && call.is(i, "FREQ", 1)) {
+        frequency = natural(call, ++i, MAX_FREQUENCY, "FREQ value, must be >= 0 and <= 255");
+
       } else {
         throw ErrorReply.syntax();
       }
@@ -64,15 +71,26 @@ final class Payloads {
       throw new ErrorReply("BUSYKEY Target key name already exists.");
     }
     long ttlMillis = natural(call, 2, Long.MAX_VALUE, "TTL value, must be >= 0");
-    Value value = readValue(open(call.arg(3)), call.db());
+    Value value = readValue(call, open(call.arg(3)));
     // As on Redis, a sum that overflows is in the past.
     long deadlineMillis = Math.max(0, ttlMillis + (absolute ? 0 : call.nowMillis()));
-    store(call, value, ttlMillis == 0 ? Database.NO_EXPIRY : deadlineMillis);
+    if (store(call, value, ttlMillis == 0 ? Database.NO_EXPIRY : deadlineMillis)) {
+      Usage usage = call.engine().keyspace().usage();
+      if (frequency != null) {
+        usage.usedAsOftenAs(call.db(), call.arg(1), frequency.intValue());
+      } else if (idleSeconds != null) {
+        usage.idleFor(
+            call.db(),
+            call.arg(1),
+            TimeUnit.SECONDS.toMillis(Math.min(idleSeconds, Integer.MAX_VALUE)));
+      }
+    }
     call.reply().ok();
   }
 
   static void dumpFunctions(Call call, Scripting scripting) {
-    call.reply().bulk(seal(Code.FUNCTION, out -> writeFunctions(scripting.librarySources(), out)));
+    call.reply()
+        .bulk(seal(call, Code.FUNCTION, out -> writeFunctions(scripting.librarySources(), out)));
   }
 
   static void writeFunctions(List<byte[]> sources, RdbOutput out) {
@@ -93,6 +111,7 @@ final class Payloads {
           "ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
     }
     RdbInput in = open(call.arg(2)).in;
+    in.limitMemory(() -> call.engine().memory().roomBytes() - in.decodedBytes());
     List<byte[]> sources = new ArrayList<>();
     try {
       while (in.remaining() > 0) {
@@ -106,14 +125,15 @@ final class Payloads {
     call.reply().ok();
   }
 
-  private static void store(Call call, Value value, long deadlineMillis) {
+  /** Says whether the key now exists. */
+  private static boolean store(Call call, Value value, long deadlineMillis) {
     Database db = call.db();
     byte[] key = call.arg(1);
     if (deadlineMillis != Database.NO_EXPIRY
         && deadlineMillis <= call.nowMillis()
         && !db.isRouted(key)) {
       db.deleteAndAnnounce(key);
-      return;
+      return false;
     }
     Value replaced = db.peek(key);
     db.put(key, value, deadlineMillis);
@@ -121,6 +141,7 @@ final class Payloads {
     if (replaced != null) {
       db.announceOverwrite(key, replaced.type(), value.type());
     }
+    return true;
   }
 
   private static long natural(Call call, int position, long max, String complaint) {
@@ -131,10 +152,12 @@ final class Payloads {
     return value;
   }
 
-  private static Value readValue(Opened payload, Database db) {
+  private static Value readValue(Call call, Opened payload) {
+    long roomBytes = call.engine().memory().roomBytes();
     try {
       Value value =
-          new ValueReader(payload.in, payload.version, db).read(payload.in.unsignedByte());
+          new ValueReader(payload.in, payload.version, call.db(), roomBytes)
+              .read(payload.in.unsignedByte());
       RdbException.check(!value.isEmpty(), "the value is empty");
       RdbException.check(payload.in.remaining() == 0, "more bytes follow the value");
       return value;
@@ -143,9 +166,19 @@ final class Payloads {
     }
   }
 
-  private static byte[] seal(int type, Consumer<RdbOutput> body) {
+  private static byte[] seal(Call call, int type, Consumer<RdbOutput> body) {
     ByteArrayOutputStream payload = new ByteArrayOutputStream();
-    RdbOutput out = new RdbOutput(PIECE_BYTES, (piece, length) -> payload.write(piece, 0, length));
+    long roomBytes = Math.max(call.engine().memory().roomBytes(), HeapShares.RESERVE_BYTES);
+    RdbOutput out =
+        new RdbOutput(
+            PIECE_BYTES,
+            (piece, length) -> {
+              if ((long) payload.size() * PEAK_COPIES > Math.min(roomBytes, Integer.MAX_VALUE)) {
+                throw new ErrorReply(
+                    "OOM the payload is too large for the heap; use redis-cli --rdb");
+              }
+              payload.write(piece, 0, length);
+            });
     body.accept(out);
     out.littleEndian(Code.versionOf(type), Short.BYTES).finish();
     return payload.toByteArray();

@@ -3,9 +3,12 @@ package dev.millrace.broker.rdb;
 import com.ning.compress.lzf.LZFException;
 import com.ning.compress.lzf.impl.VanillaChunkDecoder;
 import dev.millrace.broker.bytes.Longs;
+import dev.millrace.broker.command.MemoryLimit;
+import dev.millrace.broker.reply.ErrorReply;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.function.LongSupplier;
 
 /** Reads numbers and strings. No length is believed until the bytes that are left bear it out. */
 final class RdbInput {
@@ -27,6 +30,7 @@ final class RdbInput {
   private int limit;
   private long inflatedBytes;
   private long repeatedBytes;
+  private LongSupplier roomBytes = () -> Long.MAX_VALUE;
 
   RdbInput(byte[] bytes, int length) {
     source = InputStream.nullInputStream();
@@ -47,6 +51,22 @@ final class RdbInput {
 
   long remaining() {
     return totalBytes - offset();
+  }
+
+  /** What has been read, with what its compressed strings grew to. */
+  long decodedBytes() {
+    return offset() + inflatedBytes;
+  }
+
+  /** Says how much more memory may be taken. Reading past that throws the {@code OOM} error. */
+  void limitMemory(LongSupplier roomBytes) {
+    this.roomBytes = roomBytes;
+  }
+
+  void checkRoom(long bytes) {
+    if (bytes > roomBytes.getAsLong()) {
+      throw new ErrorReply(MemoryLimit.FULL);
+    }
   }
 
   /** The checksum of what has been read. */
@@ -116,6 +136,7 @@ final class RdbInput {
       return bytes(number());
     }
     position++;
+    checkRoom(Longs.MAX_LENGTH);
     return first == 0xC3 ? inflate() : Longs.format(signed(1 << (first & 3)));
   }
 
@@ -123,7 +144,7 @@ final class RdbInput {
   void repeat(long bytes) {
     repeatedBytes += bytes;
     RdbException.check(
-        repeatedBytes <= MAX_REPEAT_RATIO * (offset() + inflatedBytes),
+        repeatedBytes <= MAX_REPEAT_RATIO * decodedBytes(),
         "names that are repeated outweigh the rest of the data too far");
   }
 
@@ -150,7 +171,8 @@ final class RdbInput {
     return length;
   }
 
-  private static byte[] allocate(long length) {
+  private byte[] allocate(long length) {
+    checkRoom(length);
     RdbException.check(length <= MAX_STRING_BYTES, "a string is longer than 2 GB");
     return new byte[(int) length];
   }

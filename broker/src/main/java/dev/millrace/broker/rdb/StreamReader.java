@@ -51,7 +51,7 @@ final class StreamReader {
     for (long left = in.count(); left > 0; left--) {
       byte[] base = in.string();
       check(base.length == ID_BYTES, "node");
-      readNode(fixedId(new RdbInput(base, ID_BYTES)), Cells.ofListpack(in.string()));
+      readNode(fixedId(new RdbInput(base, ID_BYTES)), Cells.ofListpack(in));
     }
     readHistory();
     for (long left = in.count(); left > 0; left--) {

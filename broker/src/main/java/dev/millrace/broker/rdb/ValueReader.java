@@ -14,6 +14,7 @@ import dev.millrace.broker.types.SetValue;
 import dev.millrace.broker.types.SortedSetValue;
 import dev.millrace.broker.types.StringValue;
 import dev.millrace.broker.types.Value;
+import dev.millrace.broker.types.ValueType;
 import dev.millrace.broker.types.stream.StreamValue;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,11 +33,14 @@ final class ValueReader {
   private final RdbInput in;
   private final int version;
   private final Database database;
+  private final long roomBytes;
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Deadline(byte[] field, long millis) {}
 
-  ValueReader(RdbInput in, int version, Database database) {
+  ValueReader(RdbInput in, int version, Database database, long roomBytes) {
+    this.roomBytes = roomBytes;
+    in.limitMemory(() -> roomBytes);
     this.in = in;
     this.version = version;
     this.database = database;
@@ -63,7 +67,7 @@ final class ValueReader {
           Code.STREAM_WITH_ACTIVE_TIMES,
           Code.STREAM_WITH_RECEIPTS,
           Code.STREAM_WITH_RELEASES ->
-          new StreamReader(in, type, database.newValue(StreamValue.TYPE)).read();
+          new StreamReader(in, type, create(StreamValue.TYPE)).read();
       case Code.MILLRACE_QUEUE -> queue();
       case Code.MODULE -> throw unsupportedModule(in);
       case Code.ARRAY -> throw RdbException.unsupported("arrays");
@@ -85,7 +89,7 @@ final class ValueReader {
   }
 
   private ListValue list(int type) {
-    ListValue list = database.newValue(ListValue.TYPE);
+    ListValue list = create(ListValue.TYPE);
     for (long left = type == Code.LIST_ZIPLIST ? 1 : in.count(); left > 0; left--) {
       if (type == Code.LIST || (type == Code.LIST_OF_LISTPACKS && isPlainNode())) {
         list.push(End.RIGHT, in.string());
@@ -105,7 +109,7 @@ final class ValueReader {
   }
 
   private SetValue set(int type) {
-    SetValue set = database.newValue(SetValue.TYPE);
+    SetValue set = create(SetValue.TYPE);
     Consumer<byte[]> add = member -> checkDistinct(set.add(member));
     if (type == Code.SET) {
       for (long left = in.count(); left > 0; left--) {
@@ -121,7 +125,7 @@ final class ValueReader {
     return set;
   }
 
-  private static void readIntset(byte[] packed, Consumer<byte[]> add) {
+  private void readIntset(byte[] packed, Consumer<byte[]> add) {
     RdbInput intset = new RdbInput(packed, packed.length);
     int width = (int) intset.signed(Integer.BYTES);
     long count = intset.signed(Integer.BYTES);
@@ -129,12 +133,13 @@ final class ValueReader {
         (width == 2 || width == 4 || width == 8) && count * width == intset.remaining(),
         "an intset is damaged");
     while (intset.remaining() > 0) {
+      in.checkRoom(0);
       add.accept(Longs.format(intset.signed(width)));
     }
   }
 
   private SortedSetValue sortedSet(int type) {
-    SortedSetValue set = database.newValue(SortedSetValue.TYPE);
+    SortedSetValue set = create(SortedSetValue.TYPE);
     if (type == Code.ZSET || type == Code.ZSET_TEXT_SCORES) {
       for (long left = in.count(); left > 0; left--) {
         add(
@@ -175,7 +180,7 @@ final class ValueReader {
   }
 
   private HashValue hash(int type) {
-    HashValue hash = database.newValue(HashValue.TYPE);
+    HashValue hash = create(HashValue.TYPE);
     if (type == Code.HASH) {
       for (long left = in.count(); left > 0; left--) {
         put(hash, in.string(), in.string());
@@ -189,7 +194,7 @@ final class ValueReader {
   }
 
   private HashValue hashWithDeadlines(int type) {
-    HashValue hash = database.newValue(HashValue.TYPE);
+    HashValue hash = create(HashValue.TYPE);
     List<Deadline> deadlines = new ArrayList<>();
     if (type == Code.VALKEY_HASH_WITH_DEADLINES) {
       if (version != Code.VERSION_VALKEY_9) {
@@ -248,7 +253,7 @@ final class ValueReader {
     if (version != Code.VERSION_MILLRACE) {
       throw unknown(Code.MILLRACE_QUEUE);
     }
-    QueueRestorer restorer = new QueueRestorer(database.newValue(JobQueue.TYPE));
+    QueueRestorer restorer = new QueueRestorer(create(JobQueue.TYPE));
     try {
       for (byte[] effect = in.string(); effect.length > 0; effect = in.string()) {
         restorer.apply(new EffectReader(effect, effect.length));
@@ -259,10 +264,14 @@ final class ValueReader {
     }
   }
 
+  private <V extends Value> V create(ValueType<V> type) {
+    V value = database.newValue(type);
+    in.limitMemory(() -> roomBytes - value.heapBytes());
+    return value;
+  }
+
   private Cells cells(int type) {
-    return type <= Code.LIST_OF_ZIPLISTS
-        ? Cells.ofZiplist(in.string())
-        : Cells.ofListpack(in.string());
+    return type <= Code.LIST_OF_ZIPLISTS ? Cells.ofZiplist(in) : Cells.ofListpack(in);
   }
 
   private static void checkDistinct(boolean isNew) {

@@ -84,6 +84,34 @@ class PayloadTest {
   }
 
   @Test
+  void keyGetsThePastThatThePolicyTracks() {
+    try (TestBroker broker = new TestBroker()) {
+      broker.run("SET k v");
+      byte[] payload = broker.call("DUMP", "k").asBytes();
+      broker.run("CONFIG SET maxmemory-policy allkeys-lru");
+      broker.call("RESTORE", "idle", 0, payload, "IDLETIME", 1000);
+      broker.expect("OBJECT IDLETIME idle => 1000");
+      broker.run("CONFIG SET maxmemory-policy allkeys-lfu");
+      broker.call("RESTORE", "busy", 0, payload, "FREQ", 100);
+      broker.expect("OBJECT FREQ busy => 100");
+    }
+  }
+
+  @Test
+  void readingStopsWhereMemoryEnds() {
+    try (TestBroker broker = new TestBroker()) {
+      Samples.fill(broker.connection(), "");
+      byte[] payload = broker.call("DUMP", "long-list").asBytes();
+      RdbInput in = new RdbInput(payload, payload.length);
+      ValueReader reader =
+          new ValueReader(
+              in, Code.VERSION_REDIS_5, broker.broker().engine().keyspace().database(0), 20_000);
+      assertThatThrownBy(() -> reader.read(in.unsignedByte())).hasMessageStartingWith("OOM");
+      assertThat(in.offset()).isLessThan(20_000);
+    }
+  }
+
+  @Test
   void restoreWakesABlockedClient() {
     try (TestBroker broker = new TestBroker()) {
       broker.run("RPUSH source a");
