@@ -13,6 +13,7 @@ import dev.millrace.broker.journal.NoJournal;
 import dev.millrace.broker.journal.chronicle.ChronicleJournal;
 import dev.millrace.broker.time.Clock;
 import java.nio.file.Path;
+import java.security.SecureRandom;
 import java.util.SplittableRandom;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
@@ -23,7 +24,7 @@ public final class BrokerBuilder {
   private final Settings settings = new Settings();
   private @Nullable Journal journal;
   private @Nullable Host host;
-  private Supplier<RandomGenerator> random = SplittableRandom::new;
+  private Supplier<RandomGenerator> random = BrokerBuilder::unpredictableRandom;
   private Clock clock = Clock.system();
 
   BrokerBuilder() {}
@@ -94,6 +95,17 @@ public final class BrokerBuilder {
     Families.install(engine, host);
     engine.start();
     return new Broker(engine);
+  }
+
+  /**
+   * Clients see some random numbers, and others seed the hash tables. One generator's output would
+   * give its state away; the sum of two does not.
+   */
+  private static RandomGenerator unpredictableRandom() {
+    SecureRandom seeds = new SecureRandom();
+    SplittableRandom first = new SplittableRandom(seeds.nextLong());
+    SplittableRandom second = new SplittableRandom(seeds.nextLong()).split();
+    return () -> first.nextLong() + second.nextLong();
   }
 
   /** Unlike a server, a broker stores nothing unless it is told to. */

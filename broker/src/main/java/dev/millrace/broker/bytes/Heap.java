@@ -8,8 +8,9 @@ public final class Heap {
 
   /** G1 aims at 2,048 regions of 1 to 32 MB each, rounded up to a power of two. */
   private static final long REGION_BYTES =
-      Math.min(32, Long.highestOneBit(Math.max(1, (Runtime.getRuntime().maxMemory() >> 30) - 1)))
-          << 20;
+      Math.min(
+          32 << 20,
+          Math.max(1 << 20, Long.highestOneBit(Runtime.getRuntime().maxMemory() / 1024 - 1)));
 
   private Heap() {}
 

@@ -65,7 +65,7 @@ public final class ClientMemory {
     }
 
     public void set(long bytes) {
-      long rounded = bytes & -GRAIN_BYTES;
+      long rounded = bytes < GRAIN_BYTES ? 0 : (bytes | (GRAIN_BYTES - 1)) + 1;
       if (rounded != countedBytes) {
         count(rounded);
       }

@@ -77,6 +77,9 @@ public final class MemoryLimit {
                 settings.get(Directives.MAXMEMORY_SAMPLES).intValue(),
                 settings.get(Directives.LFU_LOG_FACTOR),
                 settings.get(Directives.LFU_DECAY_TIME)));
+    if (usedBytes() > limitBytes) {
+      evictSoon();
+    }
   }
 
   /** An estimate of the heap that the data and the cached scripts take. */
@@ -162,7 +165,7 @@ public final class MemoryLimit {
     }
     for (int evicted = 0; usedBytes() > limitBytes; evicted++) {
       if (evicted == maxKeys) {
-        engine.waits.schedule(eviction, engine.clock().monotonicNanos());
+        evictSoon();
         break;
       }
       if (!evictor.evictOne()) {
@@ -171,6 +174,10 @@ public final class MemoryLimit {
       engine.endStep();
     }
     return true;
+  }
+
+  private void evictSoon() {
+    engine.waits.schedule(eviction, engine.clock().monotonicNanos());
   }
 
   /** Workers keep a lock by setting it to the token that it has, which takes no memory. */

@@ -4,6 +4,7 @@ import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.keyspace.Moment;
+import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -11,13 +12,18 @@ import org.jspecify.annotations.Nullable;
 public final class Jobs {
   final Moment moment;
   final RandomGenerator random;
+
+  /** Whether the heap can take a job that no client is there to be refused. */
+  final BooleanSupplier hasRoom;
+
   final EffectWriter scratch = new EffectWriter();
   final Flows flows = new Flows(this);
   private final Keyspace keyspace;
   private final JobQueue missing = JobQueue.TYPE.factory().apply(0);
 
   /** Makes queues known to the keyspace, and lets it run their timers. */
-  public Jobs(Keyspace keyspace, RandomGenerator random) {
+  public Jobs(Keyspace keyspace, RandomGenerator random, BooleanSupplier hasRoom) {
+    this.hasRoom = hasRoom;
     this.keyspace = keyspace;
     this.moment = keyspace.moment();
     this.random = random;

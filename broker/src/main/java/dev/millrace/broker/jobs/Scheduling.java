@@ -35,12 +35,15 @@ public final class Scheduling {
     return exists;
   }
 
-  /** Adds one job, however many ticks have passed. */
+  /** Adds one job, however many ticks have passed, unless even the reserve of memory is used up. */
   static void tick(OpenQueue open, Schedule due) {
-    Adding.add(open, due.job);
+    boolean adds = open.jobs.hasRoom.getAsBoolean();
+    if (adds) {
+      Adding.add(open, due.job);
+    }
     long nextMillis = due.timetable.after(open.nowMillis, due.dueAtMillis);
     open.queue.put(
         open.queue.schedules,
-        new Schedule(due.key(), nextMillis, due.ticks + 1, due.timetable, due.job));
+        new Schedule(due.key(), nextMillis, due.ticks + (adds ? 1 : 0), due.timetable, due.job));
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.broker.keyspace;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.keyspace.EvictionPolicy.Order;
 import dev.millrace.broker.keyspace.KeyUses.Use;
@@ -57,18 +58,18 @@ public final class Usage implements KeyListener {
     }
   }
 
-  /** Gives an existing key a past, as {@code RESTORE} may. */
-  public void idleFor(Database database, byte[] key, long millis) {
-    if (policy.tracksUse() && policy.order() != Order.LFU) {
-      record(database, key, nowMillis() - millis, FIRST_FREQUENCY);
+  /** Gives an existing key the past that {@code RESTORE} names, as far as the policy has a use for it. */
+  public void restore(
+      Database database, byte[] key, @Nullable Long idleSeconds, @Nullable Long frequency) {
+    if (!policy.tracksUse()) {
+      return;
     }
-  }
-
-  /** As {@link #idleFor}. */
-  public void usedAsOftenAs(Database database, byte[] key, int frequency) {
-    if (policy.order() == Order.LFU) {
-      record(database, key, nowMillis(), frequency);
-    }
+    // Otherwise the key's arrival would count as its latest use.
+    keyspace.settle();
+    long idleMillis =
+        idleSeconds == null || policy.order() == Order.LFU ? 0 : SECONDS.toMillis(idleSeconds);
+    long atMillis = Math.max(0, nowMillis() - idleMillis);
+    record(database, key, atMillis, frequency == null ? FIRST_FREQUENCY : frequency.intValue());
   }
 
   public long idleMillis(Database database, byte[] key) {

@@ -59,10 +59,8 @@ final class Payloads {
         absolute = true;
       } else if (frequency == null && call.is(i, "IDLETIME", 1)) {
         idleSeconds = natural(call, ++i, Long.MAX_VALUE, "IDLETIME value, must be >= 0");
-
       } else if (idleSeconds == null && call.is(i, "FREQ", 1)) {
         frequency = natural(call, ++i, MAX_FREQUENCY, "FREQ value, must be >= 0 and <= 255");
-
       } else {
         throw ErrorReply.syntax();
       }
@@ -75,16 +73,8 @@ final class Payloads {
     // As on Redis, a sum that overflows is in the past.
     long deadlineMillis = Math.max(0, ttlMillis + (absolute ? 0 : call.nowMillis()));
     if (store(call, value, ttlMillis == 0 ? Database.NO_EXPIRY : deadlineMillis)) {
-      Usage usage = call.engine().keyspace().usage();
-      if (frequency != null) {
-        usage.usedAsOftenAs(call.db(), call.arg(1), frequency.intValue());
-      } else if (idleSeconds != null) {
-        usage.idleFor(
-            call.db(),
-            call.arg(1),
-            TimeUnit.SECONDS.toMillis(Math.min(idleSeconds, Integer.MAX_VALUE)));
-      }
-    }
+    call.engine().keyspace().usage().restore(call.db(), call.arg(1), idleSeconds, frequency);
+}
     call.reply().ok();
   }
 

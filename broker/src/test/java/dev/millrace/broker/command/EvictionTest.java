@@ -77,15 +77,19 @@ class EvictionTest {
       run("SET k" + i + " " + VALUE + " EX " + i);
     }
     run("CONFIG SET maxmemory " + (figure("used_memory") - 1));
-    assertThat(run("DBSIZE")).isEqualTo("99");
     assertThat(evicted.get(30, SECONDS)).isEqualTo("k1");
+    assertThat(run("DBSIZE")).isEqualTo("99");
   }
 
   @Test
   void muchEvictionGoesInStepsAndFinishesByItself() {
     run("CONFIG SET maxmemory-policy allkeys-random");
     broker.call("EVAL", "for i = 1, 5000 do redis.call('SET', i, i) end", 0);
+    // The pause keeps the timer thread from starting before the next command.
+    run("CLIENT PAUSE 1000 WRITE");
     run("CONFIG SET maxmemory 1");
+    broker.advance(Duration.ZERO);
+    run("CLIENT UNPAUSE");
     assertThat(broker.call("DBSIZE").asLong()).isBetween(4700L, 4999L);
     broker.advance(Duration.ofMillis(1));
     assertThat(run("DBSIZE")).isEqualTo("0");
@@ -133,6 +137,18 @@ class EvictionTest {
     broker.advance(Duration.ofMinutes(3));
     assertThat(run("OBJECT FREQ a")).isEqualTo("4");
     assertThat(run("OBJECT IDLETIME a")).startsWith("-ERR An LFU maxmemory policy is selected");
+  }
+
+  @Test
+  void aRestoredKeyKeepsItsPast() {
+    run("CONFIG SET maxmemory-policy allkeys-lrm");
+    run("RPUSH a x");
+    byte[] payload = broker.call("DUMP", "a").asBytes();
+    broker.call("RESTORE", "b", 0, payload, "IDLETIME", 1000);
+    assertThat(run("OBJECT IDLETIME b")).isEqualTo("1000");
+    run("CONFIG SET maxmemory-policy allkeys-lfu");
+    broker.call("RESTORE", "c", 0, payload, "FREQ", 100);
+    assertThat(run("OBJECT FREQ c")).isEqualTo("100");
   }
 
   private long figure(String name) {

@@ -227,6 +227,7 @@ final class Connection implements Client {
   void run() {
     Dispatcher dispatcher = engine.dispatcher();
     long highOutputBytes = highOutputBytes();
+    engine.clientMemory().enforce();
     running = true;
     try {
       while (state == State.OPEN && !session.isBlocked() && !overran && !guard.isTripped()) {
@@ -243,6 +244,7 @@ final class Connection implements Client {
     if (guard.isTripped()) {
       enforceOutputLimit();
     }
+    footprint.countInput(input.heldBytes());
     footprint.countSession(session);
     engine.clientMemory().enforce();
     resumeAtSentBytes = output.sentBytes() + output.unsentBytes() - HIGH_OUTPUT_BYTES;

@@ -11,7 +11,8 @@ public final class JobCommands {
   private JobCommands() {}
 
   public static void install(Engine engine) {
-    Jobs jobs = new Jobs(engine.keyspace(), engine.random());
+    Jobs jobs =
+        new Jobs(engine.keyspace(), engine.random(), () -> engine.memory().roomBytes() >= 0);
     ExpiryRoutes routes = new ExpiryRoutes(jobs, engine.keyspace());
     engine.onRestored(routes::reload);
     engine.onResumed(jobs::resume);

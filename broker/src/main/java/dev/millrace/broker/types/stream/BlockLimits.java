@@ -11,7 +11,7 @@ import dev.millrace.broker.bytes.Longs;
  */
 public record BlockLimits(long entries, long bytes) {
   /** Whatever the settings say, a block stays quick to copy. */
-  private static final int MAX_BYTES = 1 << 20;
+  public static final int MAX_BYTES = 1 << 20;
 
   /** A listpack's frame, a node's two counters and the end of its field names. */
   private static final int EMPTY_BLOCK_BYTES = 13;

@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.types.stream.BlockLimits;
 import dev.millrace.broker.types.stream.EntryCursor;
 import dev.millrace.broker.types.stream.EntryLog;
 import dev.millrace.broker.types.stream.GroupEditor;
@@ -97,8 +99,12 @@ final class GroupRead {
   /** Entries cost more once delivered, so a read without a count must not take a full stream. */
   private long affordableCount() {
     long roomBytes = Math.min(call.engine().memory().roomBytes(), HeapShares.RESERVE_BYTES);
-    long storedBytes = editor.stream().heapBytes() / Math.max(1, entries.size());
-    return Math.max(1, roomBytes / (DELIVERY_BYTES + storedBytes));
+    // A block stores a repeated value once, so its entries may reply with more than it takes.
+    long blockBytes =
+        Math.min(
+            call.engine().settings().get(Directives.STREAM_NODE_MAX_BYTES), BlockLimits.MAX_BYTES);
+    long streamBytes = Math.max(editor.stream().heapBytes(), entries.blockCount() * blockBytes);
+    return Math.max(1, roomBytes / (DELIVERY_BYTES + streamBytes / Math.max(1, entries.size())));
   }
 
   private void repeatHistory(StreamConsumer consumer, StreamId after) {

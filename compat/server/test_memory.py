@@ -1,0 +1,133 @@
+"""A server with a small heap refuses what does not fit, and never runs out of heap."""
+
+import contextlib
+import itertools
+import socket
+
+import pytest
+import redis
+
+from millrace import HOST, PATIENCE_SECONDS, Server, wait_until
+
+BATCH = 1000
+VALUE = "v" * 1000
+# A command that produces for a number, and a consumer's commands that free a batch of numbers.
+FLOODS = {
+    "string": (lambda i: ("SET", i, VALUE, "EX", 1000), lambda ids: [("DEL", *ids)]),
+    "list": (
+        lambda i: ("LPUSH", "k", VALUE),
+        lambda ids: [("BLMOVE", "k", "working", "RIGHT", "LEFT", 0), ("RPOP", "k", len(ids))],
+    ),
+    "hash": (lambda i: ("HSET", "k", i, VALUE), lambda ids: [("HDEL", "k", *ids)]),
+    "set": (lambda i: ("SADD", "k", f"{i}{VALUE}"), lambda ids: [("SPOP", "k", len(ids))]),
+    "zset": (lambda i: ("ZADD", "k", i, f"{i}{VALUE}"), lambda ids: [("ZPOPMIN", "k", len(ids))]),
+    "stream": (
+        lambda i: ("XADD", "k", f"1-{i}", "f", f"{i}{VALUE}"),
+        lambda ids: [
+            ("XGROUP", "CREATE", "k", "g", 0),
+            ("XREADGROUP", "GROUP", "g", "c", "STREAMS", "k", ">"),
+            ("XACKDEL", "k", "g", "IDS", len(ids), *[f"1-{i}" for i in ids]),
+        ],
+    ),
+    "queue": (
+        lambda i: ("JOB.ADD", "k", VALUE),
+        lambda ids: [("JOB.TAKE", "k", "COUNT", len(ids))],
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def small_server(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("JAVA_OPTS", "-Xmx64m")
+        server = Server(tmp_path_factory.mktemp("small"), "--appendfsync", "no")
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def client(small_server):
+    with small_server.client() as client:
+        client.flushall()
+        yield client
+        assert client.ping()
+    assert "OutOfMemoryError" not in small_server.log()
+
+
+def run(client, commands):
+    batch = client.pipeline(transaction=False)
+    for command in commands:
+        batch.execute_command(*command)
+    return batch.execute()
+
+
+def flood(client, produce, numbers):
+    batches = (map(produce, itertools.islice(numbers, BATCH)) for _ in range(100))
+    with pytest.raises(redis.OutOfMemoryError):
+        all(run(client, batch) for batch in batches)
+
+
+@pytest.mark.parametrize("kind", FLOODS)
+def test_a_producer_is_refused_while_a_consumer_drains(client, kind):
+    produce, consume = FLOODS[kind]
+    if kind == "queue":
+        client.execute_command("QUEUE.CONFIG", "k", "keep-completed", 0)
+    numbers = itertools.count(1)
+    flood(client, produce, numbers)
+    client.execute_command("BGSAVE", "SCHEDULE")
+    replies = run(client, consume(range(1, 2 * BATCH)))
+    if kind == "queue":
+        run(client, [("JOB.DONE", "k", job[0], job[1]) for job in replies[0]])
+    run(client, [produce(next(numbers))])
+    flood(client, produce, numbers)
+
+
+def test_schedules_without_a_consumer_stop_at_the_reserve(client):
+    client.execute_command("SCHEDULE.SET", "k", "often", "EVERY", 1, "JOB", VALUE * 1000)
+    wait_until(lambda: client.info("memory")["used_memory"] > 2**26 * (0.4 + 0.125))
+    with pytest.raises(redis.OutOfMemoryError):
+        client.execute_command("JOB.TAKE", "k")
+    client.execute_command("SCHEDULE.DEL", "k", "often")
+
+
+def test_a_short_command_cannot_ask_for_the_whole_heap(client):
+    with pytest.raises(redis.OutOfMemoryError):
+        client.setrange("k", 60_000_000, "x")
+    transaction = client.pipeline()
+    for i in range(200):
+        transaction.setrange(i, 400_000, "x")
+    with pytest.raises(redis.OutOfMemoryError):
+        transaction.execute()
+
+
+def test_many_greedy_connections_beside_full_memory(small_server, client):
+    flood(client, FLOODS["list"][0], itertools.count())
+    requests = [
+        b"LRANGE k 0 -1\r\n",
+        b"LRANGE k 0 8000\r\n",
+        b"*2\r\n$4\r\nECHO\r\n$7000001\r\n" + b"x" * 7_000_000,
+        b"*2\r\n$4\r\nECHO\r\n$7000000\r\n" + b"x" * 7_000_000 + b"\r\n",
+        b"MULTI\r\n" + b"GET k\r\n" * 50_000,
+        b"".join(b"WATCH %d\r\n" % i for i in range(30_000)),
+    ]
+    with contextlib.ExitStack() as stack:
+        for request in requests * 6:
+            address = (HOST, small_server.port)
+            connection = stack.enter_context(socket.create_connection(address, PATIENCE_SECONDS))
+            with contextlib.suppress(ConnectionError):
+                connection.sendall(request)
+        wait_until(lambda: client.info("stats")["evicted_clients"] >= 12)
+    wait_until(lambda: client.info("memory")["mem_clients_normal"] == 0)
+
+
+def test_a_smaller_heap_is_a_clear_error_and_loses_nothing(start_server, monkeypatch):
+    monkeypatch.setenv("JAVA_OPTS", "-Xmx128m")
+    server = start_server()
+    run(server.client(), [("SET", i, VALUE * 100) for i in range(400)])
+    assert server.terminate() == 0
+    monkeypatch.setenv("JAVA_OPTS", "-Xmx32m")
+    with pytest.raises(RuntimeError, match=r"does not fit a Java heap.*larger -Xmx"):
+        server.start()
+    monkeypatch.setenv("JAVA_OPTS", "-Xmx128m")
+    server.start()
+    assert server.client().dbsize() == 400
