@@ -58,7 +58,10 @@ public final class Usage implements KeyListener {
     }
   }
 
-  /** Gives an existing key the past that {@code RESTORE} names, as far as the policy has a use for it. */
+  /**
+   * Gives an existing key the past that {@code RESTORE} names, as far as the policy has a use for
+   * it.
+   */
   public void restore(
       Database database, byte[] key, @Nullable Long idleSeconds, @Nullable Long frequency) {
     if (!policy.tracksUse()) {

@@ -3,7 +3,6 @@ package dev.millrace.broker.rdb;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.keyspace.Database;
-import dev.millrace.broker.keyspace.Usage;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import dev.millrace.broker.reply.ErrorReply;
@@ -15,7 +14,6 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
 /** The commands that give and take payloads. A payload ends with its version and its checksum. */
@@ -73,8 +71,8 @@ final class Payloads {
     // As on Redis, a sum that overflows is in the past.
     long deadlineMillis = Math.max(0, ttlMillis + (absolute ? 0 : call.nowMillis()));
     if (store(call, value, ttlMillis == 0 ? Database.NO_EXPIRY : deadlineMillis)) {
-    call.engine().keyspace().usage().restore(call.db(), call.arg(1), idleSeconds, frequency);
-}
+      call.engine().keyspace().usage().restore(call.db(), call.arg(1), idleSeconds, frequency);
+    }
     call.reply().ok();
   }
 
