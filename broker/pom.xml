@@ -12,6 +12,10 @@
   <name>Millrace broker</name>
   <description>The engine, its journal and the in-process API.</description>
 
+  <properties>
+    <internal.packages>*.bytes:*.command:*.command.*:*.config:*.effect:*.geo:*.jobs:*.journal.chronicle:*.keyspace:*.lua:*.lua.*:*.pubsub:*.reply:*.script:*.types:*.types.*</internal.packages>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>net.openhft</groupId>

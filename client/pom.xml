@@ -65,4 +65,37 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- The archive is made here because this module is the last of those that it holds. -->
+    <profile>
+      <id>dist</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-assembly-plugin</artifactId>
+            <version>3.8.0</version>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>single</goal>
+                </goals>
+                <configuration>
+                  <descriptors>
+                    <descriptor>../dist/assembly.xml</descriptor>
+                  </descriptors>
+                  <outputDirectory>${project.parent.basedir}/target</outputDirectory>
+                  <finalName>millrace-${project.version}</finalName>
+                  <appendAssemblyId>false</appendAssemblyId>
+                  <attach>false</attach>
+                  <tarLongFileMode>posix</tarLongFileMode>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -35,7 +35,8 @@ def free_port() -> int:
 class Server:
     """A server with a data directory of its own. A start takes a new port unless given one."""
 
-    def __init__(self, directory: Path, *arguments: str) -> None:
+    def __init__(self, directory: Path, *arguments: str, home: Path = ROOT) -> None:
+        self._home = home
         self.data = directory / "data"
         self._log = directory / "server.log"
         self._arguments = arguments
@@ -44,7 +45,7 @@ class Server:
     def start(self, port: int | None = None) -> None:
         """Returns once the server answers."""
         self.port = port or free_port()
-        command = [str(ROOT / "bin/millrace-server"), *self._arguments]
+        command = [str(self._home / "bin/millrace-server"), *self._arguments]
         command += ["--port", str(self.port), "--dir", str(self.data)]
         with self._log.open("a") as log:
             self._process = subprocess.Popen(command, stdout=log, stderr=subprocess.STDOUT)

@@ -12,6 +12,13 @@
   <name>Millrace benchmarks</name>
   <description>Engine benchmarks, and the runner that compares Millrace with Redis and Valkey.</description>
 
+  <properties>
+    <maven.source.skip>true</maven.source.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <maven.install.skip>true</maven.install.skip>
+    <license.skipAddThirdParty>true</license.skipAddThirdParty>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.millrace</groupId>
@@ -29,6 +36,11 @@
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.fppt</groupId>
+      <artifactId>jedis-mock</artifactId>
+      <version>1.1.18</version>
     </dependency>
   </dependencies>
 

@@ -14,6 +14,7 @@
 
   <properties>
     <main.class>dev.millrace.server.main.Main</main.class>
+    <internal.packages>*.codec:*.config:*.connection:*.main</internal.packages>
   </properties>
 
   <dependencies>

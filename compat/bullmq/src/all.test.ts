@@ -4,3 +4,4 @@ import "./version5.js";
 import "./board.js";
 import "./crash.js";
 import "./migration.js";
+import "./cluster.js";

@@ -30,18 +30,19 @@ export async function waitUntil(
   }
 }
 
-/** A server with default settings, which keeps its port and its data across restarts. */
+/** A server, which keeps its port and its data across restarts. */
 export class Server {
   private process: ChildProcess | undefined;
 
   private constructor(
     readonly connection: { host: string; port: number },
     private readonly directory: string,
+    private readonly options: string[],
   ) {}
 
-  static async create(launcher: string = LAUNCHER): Promise<Server> {
+  static async create(launcher: string = LAUNCHER, options: string[] = []): Promise<Server> {
     const directory = await mkdtemp(join(tmpdir(), "millrace-bullmq-"));
-    const server = new Server({ host: HOST, port: await freePort() }, directory);
+    const server = new Server({ host: HOST, port: await freePort() }, directory, options);
     await server.start(launcher);
     return server;
   }
@@ -49,6 +50,7 @@ export class Server {
   /** Returns once the server answers. */
   async start(launcher: string = LAUNCHER): Promise<void> {
     const options = ["--port", String(this.connection.port), "--dir", this.directory];
+    options.push(...this.options);
     const started = spawn(launcher, options, { stdio: ["ignore", "ignore", "inherit"] });
     this.process = started;
     await waitUntil(() => {

@@ -64,7 +64,7 @@ final class Results {
         .toArray();
   }
 
-  private static String cell(double[] sorted) {
+  static String cell(double[] sorted) {
     double median = median(sorted);
     double spread = median == 0 ? 0 : (sorted[sorted.length - 1] - sorted[0]) / 2 / median;
     return median >= 100
@@ -72,7 +72,7 @@ final class Results {
         : String.format(Locale.ROOT, "%.2f ±%.0f%%", median, spread * 100);
   }
 
-  private static double median(double[] sorted) {
+  static double median(double[] sorted) {
     return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
   }
 }

@@ -36,8 +36,7 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  */
 public final class MillraceServer implements Commands, AutoCloseable {
-  private static final String NO_UNSAFE = "io.netty.noUnsafe";
-  private static final int FIRST_JAVA_THAT_WARNS_OF_UNSAFE = 24;
+  private static final CompletableFuture<?> NETTY_LOADED = NettyLoader.start();
 
   /** Held by the test that is using a shared server. */
   final Semaphore turn = new Semaphore(1, true);
@@ -54,7 +53,6 @@ public final class MillraceServer implements Commands, AutoCloseable {
   private @Nullable RespServer listener;
 
   MillraceServer(BrokerBuilder builder, TestClock clock, long seed, int wantedPort) {
-    avoidUnsafeWarning();
     this.clock = clock;
     this.seed = seed;
     random = new Random(seed);
@@ -63,6 +61,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
     faults = new Faults(engine, log);
     engine.run(() -> engine.dispatcher().intercept(faults));
     try {
+      NETTY_LOADED.join();
       listener = RespServer.startAsDaemon(broker, wantedPort);
     } catch (RuntimeException e) {
       broker.close();
@@ -246,13 +245,6 @@ public final class MillraceServer implements Commands, AutoCloseable {
         connection.call("SELECT", index);
         action.accept(index, connection);
       }
-    }
-  }
-
-  /** Netty 4.2 chooses this by itself. With 4.1 the JVM would print a warning into every build. */
-  private static void avoidUnsafeWarning() {
-    if (Runtime.version().feature() >= FIRST_JAVA_THAT_WARNS_OF_UNSAFE) {
-      System.getProperties().putIfAbsent(NO_UNSAFE, "true");
     }
   }
 }

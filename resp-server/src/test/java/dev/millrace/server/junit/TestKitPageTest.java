@@ -22,7 +22,7 @@ class TestKitPageTest {
       """
       import static org.junit.jupiter.api.Assertions.*;
       import dev.millrace.server.junit.*; import java.time.*; import java.util.*;
-      import org.junit.jupiter.api.*;
+      import org.junit.jupiter.api.*; import redis.clients.jedis.params.*;
       import redis.clients.jedis.*; import redis.clients.jedis.exceptions.*;
       """;
 
@@ -44,6 +44,13 @@ class TestKitPageTest {
       assertThat(classes).isNotEmpty();
       Suites.assertPass(classes, Pattern.compile("@Test\\b").matcher(source).results().count());
     }
+  }
+
+  @Test
+  void itsSpringClassIsTheOneThatTheBootProjectsRun() throws Exception {
+    assertThat(Path.of("../compat/spring-boot/src/test/java/example/RedisTestBase.java"))
+        .content()
+        .contains(blocks("java spring"));
   }
 
   private static List<String> blocks(String label) throws Exception {

@@ -1,0 +1,51 @@
+"""Unpacks the archive that `mvn -Pdist verify` made, and uses it."""
+
+import subprocess
+import zipfile
+
+import pytest
+
+from millrace import PATIENCE_SECONDS, ROOT, Server
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("with space")
+    archive = max(ROOT.glob("target/millrace-*.tar.gz"), key=lambda path: path.stat().st_mtime)
+    subprocess.run(["tar", "-xzf", archive, "-C", directory], check=True)
+    return next(directory.iterdir())
+
+
+def test_it_serves_redis_cli_and_millrace_jobs_with_the_sample_config(home, tmp_path):
+    server = Server(tmp_path, str(home / "millrace.conf"), home=home)
+    try:
+        assert server.cli("SET", "greeting", "hello") == ["OK"]
+        command = [home / "bin/millrace-jobs", "add", "--url", server.url, "mail", "{}"]
+        subprocess.run(command, check=True, timeout=PATIENCE_SECONDS)
+        assert server.terminate() == 0
+        server.start()
+        assert server.cli("GET", "greeting") == ["hello"]
+        assert server.cli("TYPE", "mail") == ["queue"]
+    finally:
+        server.kill()
+
+
+def test_it_has_the_manual_and_names_what_it_bundles(home):
+    assert (home / "docs/configuration.md").is_file()
+    assert "Apache License" in (home / "LICENSE").read_text()
+    assert "chronicle-queue" in (home / "licenses/in-resp-server.txt").read_text()
+    assert "lettuce-core" in (home / "licenses/in-client.txt").read_text()
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        ("broker", "broker/Broker"),
+        ("resp-server", "server/junit/MillraceServer"),
+        ("client", "client/Worker"),
+    ],
+)
+def test_each_library_has_sources_and_javadoc(module, name):
+    for kind, suffix in [("sources", "java"), ("javadoc", "html")]:
+        with zipfile.ZipFile(next(ROOT.glob(f"{module}/target/*-{kind}.jar"))) as jar:
+            assert f"dev/millrace/{name}.{suffix}" in jar.namelist()

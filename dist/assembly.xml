@@ -1,0 +1,57 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>dist</id>
+  <formats>
+    <format>tar.gz</format>
+  </formats>
+
+  <fileSets>
+    <fileSet>
+      <directory>../bin</directory>
+      <outputDirectory>bin</outputDirectory>
+      <fileMode>0755</fileMode>
+      <excludes>
+        <exclude>millrace-bench</exclude>
+      </excludes>
+    </fileSet>
+    <fileSet>
+      <directory>..</directory>
+      <outputDirectory>.</outputDirectory>
+      <includes>
+        <include>CHANGELOG.md</include>
+        <include>LICENSE</include>
+        <include>README.md</include>
+        <include>docs/**</include>
+        <include>examples/**</include>
+      </includes>
+    </fileSet>
+    <fileSet>
+      <directory>../dist</directory>
+      <outputDirectory>.</outputDirectory>
+      <excludes>
+        <exclude>assembly.xml</exclude>
+      </excludes>
+    </fileSet>
+  </fileSets>
+
+  <files>
+    <file>
+      <source>../resp-server/target/millrace-resp-server-${project.version}-all.jar</source>
+      <outputDirectory>lib</outputDirectory>
+    </file>
+    <file>
+      <source>../resp-server/target/licenses/THIRD-PARTY.txt</source>
+      <outputDirectory>licenses</outputDirectory>
+      <destName>in-resp-server.txt</destName>
+    </file>
+    <file>
+      <source>target/millrace-client-${project.version}-all.jar</source>
+      <outputDirectory>lib</outputDirectory>
+    </file>
+    <file>
+      <source>target/licenses/THIRD-PARTY.txt</source>
+      <outputDirectory>licenses</outputDirectory>
+      <destName>in-client.txt</destName>
+    </file>
+  </files>
+</assembly>
