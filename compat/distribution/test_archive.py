@@ -20,7 +20,7 @@ def test_it_serves_redis_cli_and_millrace_jobs_with_the_sample_config(home, tmp_
     server = Server(tmp_path, str(home / "millrace.conf"), home=home)
     try:
         assert server.cli("SET", "greeting", "hello") == ["OK"]
-        command = [home / "bin/millrace-jobs", "add", "--url", server.url, "mail", "{}"]
+        command = [home / "bin/millrace-jobs", "--url", server.url, "add", "mail", "{}"]
         subprocess.run(command, check=True, timeout=PATIENCE_SECONDS)
         assert server.terminate() == 0
         server.start()

@@ -91,6 +91,16 @@ public final class Users implements Accounts {
     return accepted;
   }
 
+  @Override
+  public Runnable checkpoint() {
+    // A change replaces a user by a copy, so these stay as they are.
+    Map<String, User> kept = new TreeMap<>(byName);
+    return () -> {
+      byName = new TreeMap<>(kept);
+      reviewSessions(name -> true);
+    };
+  }
+
   public DenialLog log() {
     return log;
   }

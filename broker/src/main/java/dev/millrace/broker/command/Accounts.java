@@ -17,4 +17,7 @@ public interface Accounts {
 
   /** Authenticates a session as the user that its verified certificate names, if that is on. */
   void signInByCertificate(Session session, String name);
+
+  /** Returns an action that makes the users again what they are now. */
+  Runnable checkpoint();
 }

@@ -51,6 +51,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
   private final Settings keptSettings = new Settings();
   private final int port;
   private @Nullable RespServer listener;
+  private Runnable restoreUsers = () -> {};
 
   MillraceServer(BrokerBuilder builder, TestClock clock, long seed, int wantedPort) {
     this.clock = clock;
@@ -191,13 +192,15 @@ public final class MillraceServer implements Commands, AutoCloseable {
   }
 
   /**
-   * Undoes what a test did to data, scripts, functions, expiry routes, settings, statistics,
+   * Undoes what a test did to data, scripts, functions, expiry routes, settings, users, statistics,
    * faults, the record, the clock and the random numbers. Connections and their subscriptions stay.
    */
   public synchronized void reset() {
     clearFaults();
     engine.run(engine.pause()::endAndRelease);
     restoreSettings();
+    engine.run(restoreUsers);
+    call("ACL", "LOG", "RESET");
     call("SCRIPT", "FLUSH");
     call("FUNCTION", "FLUSH");
     inEachDatabase(
@@ -224,9 +227,10 @@ public final class MillraceServer implements Commands, AutoCloseable {
     broker.close();
   }
 
-  /** Makes the present settings those that {@link #reset} returns to. */
-  void keepSettings() {
+  /** Makes the present settings and users those that {@link #reset} returns to. */
+  synchronized void keepSettings() {
     keptSettings.replaceWith(engine.settings());
+    restoreUsers = engine.call(engine.sessions().accounts()::checkpoint);
   }
 
   private void restoreSettings() {

@@ -206,6 +206,8 @@ class MillraceServerTest {
     redis.call("FUNCTION", "LOAD", "#!lua name=l\nredis.register_function('f', function() end)");
     redis.call("EXPIRY.ROUTE", "SET", "all", "*", "expired");
     redis.call("CONFIG", "SET", "requirepass", "x", "notify-keyspace-events", "KEA");
+    redis.call("ACL", "SETUSER", "alice");
+    redis.call("ACL", "SETUSER", "default", "-ping");
     redis.onAnyCommand().fail("ERR no");
     redis.advance(ofHours(1));
     redis.call("CLIENT", "PAUSE", 100_000);
@@ -215,6 +217,7 @@ class MillraceServerTest {
     assertThat(redis.dump()).isEmpty();
     assertThat(redis.received()).isEmpty();
     assertThat(redis.now()).isEqualTo(start);
+    assertThat(redis.call("ACL", "USERS").asStrings()).containsExactly("default");
     assertThat(redis.call("SCRIPT", "EXISTS", sha)).hasToString("[0]");
     assertThat(redis.call("FUNCTION", "LIST").asList()).isEmpty();
     assertThat(redis.call("EXPIRY.ROUTE", "LIST").asList()).isEmpty();
