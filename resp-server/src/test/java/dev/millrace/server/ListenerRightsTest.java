@@ -30,6 +30,15 @@ class ListenerRightsTest {
   }
 
   @Test
+  void aSubscriptionDoesNotPassToAUserWithoutTheChannel() throws IOException {
+    try (TestServer server = new TestServer("user", "ann on nopass +@all")) {
+      assertThat(
+              server.connect().send("HELLO 3\r\nSUBSCRIBE a\r\nAUTH ann x\r\nPING\r\n").readToEnd())
+          .endsWith("+OK\r\n");
+    }
+  }
+
+  @Test
   void broadcastTrackingNamesOnlyReadableKeys() throws IOException {
     try (TestServer server = new TestServer("user", "ann on nopass +@all ~a")) {
       Wire cache = signIn(server).send("HELLO 3\r\nCLIENT TRACKING ON BCAST\r\n");

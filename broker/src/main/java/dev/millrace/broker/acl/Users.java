@@ -189,6 +189,9 @@ public final class Users implements Accounts {
     } else {
       assign(session, user);
       session.authenticated(true);
+      if (!mayGoOnListening(session, user)) {
+        session.kill();
+      }
     }
   }
 
