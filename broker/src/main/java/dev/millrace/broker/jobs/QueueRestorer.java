@@ -85,14 +85,14 @@ public final class QueueRestorer {
     check(!job.canStayPacked() || job.packed[0] == job.key().length, "job id");
     check(areNatural(job.createdAtMillis, job.dueAtMillis), "time");
     checkOptions(job.options);
-    take(job.place);
+    takePlace(job);
     queue.add(job);
   }
 
   private void readState(Job job, EffectReader in) {
     places.remove(Math.abs(job.place));
     job.readState(in);
-    take(job.place);
+    takePlace(job);
     check(
         areNatural(
             job.dueAtMillis,
@@ -169,8 +169,14 @@ public final class QueueRestorer {
                 options.timeoutMillis)
             && Math.abs((long) options.priority) <= JobOptions.MAX_PRIORITY
             && options.jitterPercent <= 100
+            && (options.group == null || !options.lifo)
             && (options.flow == null || options.flow.index() >= 0),
         "job option");
+  }
+
+  private void takePlace(Job job) {
+    check(job.place > 0 || job.options.group == null, "place in line");
+    take(job.place);
   }
 
   private void take(long place) {
