@@ -32,8 +32,8 @@ final class Acceptor {
   }
 
   /** Starts accepting. The loops start on this thread, and so are daemons if it is. */
-  void serve(ConnectionLoops loops, SocketKind kind, boolean daemon) {
-    thread = new Thread(() -> accept(loops, kind), "millrace-accept-" + name);
+  void serve(Listeners.Adopter adopter, boolean daemon) {
+    thread = new Thread(() -> accept(adopter), "millrace-accept-" + name);
     thread.setDaemon(daemon);
     thread.start();
   }
@@ -54,11 +54,11 @@ final class Acceptor {
     }
   }
 
-  private void accept(ConnectionLoops loops, SocketKind kind) {
+  private void accept(Listeners.Adopter adopter) {
     boolean failing = false;
     while (listener.isOpen()) {
       try {
-        handOver(listener.accept(), loops, kind);
+        handOver(listener.accept(), adopter);
         failing = false;
       } catch (IOException | RuntimeException | VirtualMachineError e) {
         // Usually there is no file descriptor left, until some client leaves.
@@ -73,11 +73,11 @@ final class Acceptor {
     }
   }
 
-  private void handOver(SocketChannel socket, ConnectionLoops loops, SocketKind kind) {
+  private void handOver(SocketChannel socket, Listeners.Adopter adopter) {
     boolean adopted = false;
     try {
       if (isWanted.test(socket.getLocalAddress())) {
-        loops.adopt(socket, kind);
+        adopter.adopt(socket);
         adopted = true;
       }
     } catch (IOException e) {

@@ -8,7 +8,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadFactory;
 
 /** Makes NIO event loops, in a way that Netty 4.1 and 4.2 both support. */
-final class EventLoops {
+public final class EventLoops {
   private EventLoops() {}
 
   /**
@@ -17,7 +17,7 @@ final class EventLoops {
    * which never start and hold nothing.
    */
   @SuppressWarnings("deprecation") // Its successor is missing from Netty 4.1.
-  static List<EventLoop> create(int count, ThreadFactory threads) {
+  public static List<EventLoop> create(int count, ThreadFactory threads) {
     List<EventLoop> loops = new ArrayList<>();
     var unused =
         new io.netty.channel.nio.NioEventLoopGroup(count, threads) {

@@ -9,6 +9,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,6 +26,12 @@ public final class Listeners implements AutoCloseable {
   private final Set<InetAddress> hosts;
   private final List<Acceptor> acceptors = new ArrayList<>();
   private int port;
+
+  /** Takes over accepted sockets. One for which it throws is closed. */
+  @FunctionalInterface
+  public interface Adopter {
+    void adopt(SocketChannel socket) throws IOException;
+  }
 
   private Listeners(Set<InetAddress> hosts, int port) {
     this.hosts = hosts;
@@ -60,7 +67,11 @@ public final class Listeners implements AutoCloseable {
   }
 
   public void serve(ConnectionLoops loops, SocketKind kind, boolean daemon) {
-    acceptors.forEach(acceptor -> acceptor.serve(loops, kind, daemon));
+    serve(socket -> loops.adopt(socket, kind), daemon);
+  }
+
+  public void serve(Adopter adopter, boolean daemon) {
+    acceptors.forEach(acceptor -> acceptor.serve(adopter, daemon));
   }
 
   /** When it returns, the port is free and no further socket is handed over. */

@@ -51,7 +51,8 @@ public final class UnixListener implements AutoCloseable {
   }
 
   public void serve(ConnectionLoops loops, boolean daemon) {
-    acceptor.serve(loops, SocketKind.plain(), daemon);
+    SocketKind kind = SocketKind.plain();
+    acceptor.serve(socket -> loops.adopt(socket, kind), daemon);
   }
 
   /** Removes the file first, which afterwards could be a successor's. */

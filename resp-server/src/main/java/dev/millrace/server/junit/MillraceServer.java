@@ -13,6 +13,8 @@ import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Setting;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.server.RespServer;
+import dev.millrace.server.dashboard.Dashboard;
+import java.net.URI;
 import java.net.URLEncoder;
 import java.time.Duration;
 import java.time.Instant;
@@ -52,6 +54,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
   private final int port;
   private @Nullable RespServer listener;
   private Runnable restoreUsers = () -> {};
+  private @Nullable Dashboard dashboard;
 
   MillraceServer(BrokerBuilder builder, TestClock clock, long seed, int wantedPort) {
     this.clock = clock;
@@ -94,6 +97,17 @@ public final class MillraceServer implements Commands, AutoCloseable {
     byte[] password = Bytes.of(engine.settings().get(Directives.REQUIREPASS));
     String encoded = URLEncoder.encode(new String(password, UTF_8), UTF_8).replace("+", "%20");
     return "redis://" + (encoded.isEmpty() ? "" : "default:" + encoded + "@") + host() + ":" + port;
+  }
+
+  /**
+   * Serves the dashboard on a free port until this closes, and returns its address. It needs {@code
+   * io.netty:netty-codec-http} on the class path.
+   */
+  public synchronized URI dashboard() {
+    if (dashboard == null) {
+      dashboard = Dashboard.start(broker);
+    }
+    return dashboard.url();
   }
 
   /** For subscribing, transactions and the other databases. */
@@ -222,8 +236,11 @@ public final class MillraceServer implements Commands, AutoCloseable {
 
   /** Frees the port and ends the threads. Closing again does nothing. */
   @Override
-  public void close() {
+  public synchronized void close() {
     stop();
+    if (dashboard != null) {
+      dashboard.close();
+    }
     broker.close();
   }
 

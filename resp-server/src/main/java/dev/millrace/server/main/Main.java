@@ -22,6 +22,7 @@ public final class Main {
         --appendfsync always        or everysec, or no
         --appendonly no --save ""   keep the data in memory only
         --requirepass PASSWORD
+        --dashboard-port 8080       serve the dashboard, /metrics and /health
 
       docs/configuration.md lists them all.
       """;

@@ -16,6 +16,7 @@ import dev.millrace.broker.journal.chronicle.LocalDisk;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigRewriter;
+import dev.millrace.server.dashboard.Dashboard;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -94,9 +95,13 @@ final class ServerProcess implements Host {
       log().warn("A JVM cannot daemonize, so Millrace stays in the foreground");
     }
     try (Broker broker = Broker.builder().settings(settings).host(this).build();
-        RespServer server = RespServer.startAsConfigured(broker)) {
+        RespServer server = RespServer.startAsConfigured(broker);
+        Dashboard dashboard = startDashboard(broker)) {
       Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal, "millrace-shutdown"));
       writePidFile();
+      if (dashboard != null) {
+        log().info("The dashboard is at {}", dashboard.url());
+      }
 
       log()
           .info(
@@ -114,6 +119,11 @@ final class ServerProcess implements Host {
     }
     log().info("Stopped");
     return Exit.CLEAN;
+  }
+
+  private @Nullable Dashboard startDashboard(Broker broker) {
+    String port = settings.get(Directives.DASHBOARD_PORT);
+    return port.equals("no") ? null : Dashboard.start(broker, Integer.parseInt(port));
   }
 
   // Only halting replaces the exit code that the JVM derives from the signal.

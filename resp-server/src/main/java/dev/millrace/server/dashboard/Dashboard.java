@@ -1,0 +1,138 @@
+package dev.millrace.server.dashboard;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.config.Settings;
+import dev.millrace.server.connection.EventLoops;
+import dev.millrace.server.connection.Listeners;
+import dev.millrace.server.tls.Tls;
+import io.netty.channel.EventLoop;
+import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.util.NetUtil;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.net.URI;
+import java.nio.channels.SocketChannel;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.ThreadPoolExecutor;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves a broker's dashboard, {@code /metrics} and {@code /health} over HTTP. It needs {@code
+ * io.netty:netty-codec-http} on the class path. Its threads do not keep the JVM alive. Any thread
+ * may call.
+ *
+ * <pre>{@code
+ * try (Dashboard dashboard = Dashboard.start(broker)) {
+ *   System.out.println(dashboard.url());
+ * }
+ * }</pre>
+ */
+public final class Dashboard implements AutoCloseable {
+  private static final int MAX_CONNECTIONS = 256;
+  private static final int WORKERS = 4;
+  private static final long CLOSE_WAIT_MILLIS = 5_000;
+
+  private final List<Thread> threads = new CopyOnWriteArrayList<>();
+  private final Semaphore places = new Semaphore(MAX_CONNECTIONS);
+  private final Site site;
+  private final @Nullable Tls tls;
+  private final Listeners listeners;
+  private final EventLoop loop;
+  private final ExecutorService workers;
+
+  private Dashboard(Broker broker, int port) {
+    Settings settings = broker.engine().settings();
+    site = new Site(broker);
+    tls = settings.tlsPort() == 0 ? null : new Tls(settings);
+    listeners =
+        Listeners.bind(settings.get(Directives.DASHBOARD_BIND), port, settings.tcpBacklog());
+    loop = EventLoops.create(1, this::newThread).get(0);
+    // Each connection queues one task at most. A task is rejected only while closing.
+    workers =
+        new ThreadPoolExecutor(
+            WORKERS,
+            WORKERS,
+            0,
+            SECONDS,
+            new LinkedBlockingQueue<>(),
+            this::newThread,
+            (task, pool) -> task.run());
+  }
+
+  /** Listens on a free port of the broker's {@code dashboard-bind}, by default loopback. */
+  public static Dashboard start(Broker broker) {
+    return start(broker, 0);
+  }
+
+  /**
+   * Listens on this port, or on a free one if it is zero. It uses TLS if the broker has a {@code
+   * tls-port}.
+   *
+   * @throws java.io.UncheckedIOException if the port is in use
+   */
+  public static Dashboard start(Broker broker, int port) {
+    Dashboard dashboard = new Dashboard(broker, port);
+    dashboard.listeners.serve(dashboard::adopt, true);
+    return dashboard;
+  }
+
+  public int port() {
+    return listeners.port();
+  }
+
+  /** Such as {@code http://127.0.0.1:8080/}. */
+  public URI url() {
+    InetSocketAddress first = listeners.addresses().get(0);
+    String authority =
+        first.getAddress().isAnyLocalAddress()
+            ? "localhost:" + port()
+            : NetUtil.toSocketAddressString(first);
+    return URI.create((tls == null ? "http://" : "https://") + authority + "/");
+  }
+
+  /** Frees the port, and ends the connections and threads. The broker stays open. */
+  @Override
+  public void close() {
+    listeners.close();
+    loop.shutdownGracefully(0, 0, SECONDS).awaitUninterruptibly(CLOSE_WAIT_MILLIS);
+    workers.shutdownNow().forEach(Runnable::run);
+    try {
+      for (Thread thread : threads) {
+        thread.join(CLOSE_WAIT_MILLIS);
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // A failure closes the channel.
+  private void adopt(SocketChannel socket) throws IOException {
+    socket.setOption(StandardSocketOptions.SO_KEEPALIVE, true);
+    NioSocketChannel channel = new NioSocketChannel(socket);
+    if (tls != null) {
+      channel.pipeline().addLast(new SslHandler(tls.newEngine()));
+    }
+    new HttpConnection(channel, site, workers).install();
+    if (!places.tryAcquire()) {
+      throw new IOException("the dashboard has " + MAX_CONNECTIONS + " connections already");
+    }
+    loop.register(channel);
+    channel.closeFuture().addListener(closed -> places.release());
+  }
+
+  private Thread newThread(Runnable task) {
+    Thread thread = new Thread(task, "millrace-dashboard");
+    thread.setDaemon(true);
+    threads.add(thread);
+    return thread;
+  }
+}

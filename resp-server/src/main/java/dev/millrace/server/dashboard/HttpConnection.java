@@ -1,0 +1,176 @@
+package dev.millrace.server.dashboard;
+
+import static io.netty.handler.codec.http.HttpResponseStatus.INTERNAL_SERVER_ERROR;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.broker.BrokerException;
+import dev.millrace.broker.Subscription;
+import dev.millrace.broker.bytes.Bytes;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.SimpleChannelInboundHandler;
+import io.netty.channel.socket.SocketChannel;
+import io.netty.handler.codec.http.DefaultHttpContent;
+import io.netty.handler.codec.http.FullHttpRequest;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpObjectAggregator;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.codec.http.HttpServerKeepAliveHandler;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.LastHttpContent;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One browser or scraper connection. It serves one request at a time, on a worker, so that its
+ * event loop never waits for the broker.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
+final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> {
+  private static final int MAX_LINE_BYTES = 16 * 1024;
+  private static final int MAX_HEADER_BYTES = 32 * 1024;
+  private static final int MAX_BODY_BYTES = 1024 * 1024;
+  private static final int CHUNK_BYTES = 8 * 1024;
+
+  /** For taking a response and sending the next request, whole. */
+  private static final long PATIENCE_SECONDS = 30;
+
+  private final SocketChannel channel;
+  private final Site site;
+  private final Executor workers;
+
+  // Used by the event loop.
+  private @Nullable Future<?> deadline;
+  private boolean serving;
+
+  HttpConnection(SocketChannel channel, Site site, Executor workers) {
+    this.channel = channel;
+    this.site = site;
+    this.workers = workers;
+  }
+
+  void install() {
+    channel
+        .pipeline()
+        .addLast(
+            new HttpServerCodec(MAX_LINE_BYTES, MAX_HEADER_BYTES, CHUNK_BYTES),
+            new HttpServerKeepAliveHandler(),
+            new HttpObjectAggregator(MAX_BODY_BYTES),
+            this);
+  }
+
+  /** Any thread may call. */
+  void respond(FullHttpResponse response) {
+    onLoop(
+        () -> {
+          startDeadline();
+          channel.writeAndFlush(response).addListener(written -> serving = false);
+        });
+  }
+
+  /** Sends what is supplied at each interval, until the page or the subscription ends. */
+  void stream(String type, long intervalMillis, Supplier<byte[]> output, Subscription source) {
+    Runnable send =
+        () -> {
+          byte[] bytes = channel.isWritable() ? output.get() : Bytes.EMPTY;
+          if (bytes.length > 0) {
+            channel.writeAndFlush(new DefaultHttpContent(Unpooled.wrappedBuffer(bytes)));
+          }
+        };
+    Runnable end =
+        () -> {
+          send.run();
+          channel.writeAndFlush(LastHttpContent.EMPTY_LAST_CONTENT);
+          channel.close();
+        };
+    channel.closeFuture().addListener(closed -> workers.execute(source::close));
+    onLoop(
+        () -> {
+          channel.writeAndFlush(Responses.stream(type));
+          Future<?> sending =
+              channel
+                  .eventLoop()
+                  .scheduleWithFixedDelay(send, intervalMillis, intervalMillis, MILLISECONDS);
+          channel.closeFuture().addListener(closed -> sending.cancel(false));
+          source.ended().whenComplete((unused, failure) -> onLoop(end));
+        });
+  }
+
+  @Override
+  public void channelActive(ChannelHandlerContext context) {
+    startDeadline();
+  }
+
+  @Override
+  public void channelInactive(ChannelHandlerContext context) {
+    cancelDeadline();
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    // The message may quote the request, and with it a password.
+    LoggerFactory.getLogger(Dashboard.class).debug("Closing a connection on {}", cause.getClass());
+    channel.close();
+  }
+
+  @Override
+  protected void channelRead0(ChannelHandlerContext context, FullHttpRequest http) {
+    if (serving) {
+      // No browser pipelines, and queued requests would need a bound.
+      channel.close();
+      return;
+    }
+    serving = true;
+    cancelDeadline();
+    try {
+      Request request = new Request(http, channel);
+      workers.execute(() -> serve(request));
+    } catch (Refusal refusal) {
+      FullHttpResponse response = refusal.toResponse();
+      HttpUtil.setKeepAlive(response, false);
+      respond(response);
+    }
+  }
+
+  private void serve(Request request) {
+    try {
+      if (channel.isOpen()) {
+        site.serve(request, this);
+      }
+    } catch (Refusal refusal) {
+      respond(refusal.toResponse());
+    } catch (BrokerException error) {
+      respond(Refusal.of(error).toResponse());
+    } catch (RuntimeException | VirtualMachineError failure) {
+      LoggerFactory.getLogger(Dashboard.class).error("A dashboard request failed", failure);
+      respond(
+          Responses.text(
+              INTERNAL_SERVER_ERROR, "The request failed. The server's log has the cause.\n"));
+    }
+  }
+
+  private void onLoop(Runnable action) {
+    try {
+      channel.eventLoop().execute(action);
+    } catch (RejectedExecutionException closing) {
+      // The loop has closed the channel, so nobody is left to tell.
+    }
+  }
+
+  private void startDeadline() {
+    if (channel.isOpen()) {
+      deadline = channel.eventLoop().schedule(() -> channel.close(), PATIENCE_SECONDS, SECONDS);
+    }
+  }
+
+  private void cancelDeadline() {
+    if (deadline != null) {
+      deadline.cancel(false);
+    }
+  }
+}

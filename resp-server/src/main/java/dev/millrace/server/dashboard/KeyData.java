@@ -1,0 +1,124 @@
+package dev.millrace.server.dashboard;
+
+import dev.millrace.broker.Reply;
+import dev.millrace.server.dashboard.Caller.Pending;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Browses keys, and shows a value a page at a time. */
+final class KeyData {
+  private static final int FIELDS_PER_ENTRY = 50;
+  private static final Map<String, String> SIZE_COMMANDS =
+      Map.of(
+          "string", "STRLEN", "list", "LLEN", "hash", "HLEN", "set", "SCARD", "zset", "ZCARD",
+          "stream", "XLEN");
+
+  private KeyData() {}
+
+  /** Rows of a key, its type, its milliseconds to live and its size. */
+  static Object list(Caller caller, Request request) {
+    List<Object> options = new ArrayList<>(List.of("MATCH", Scan.pattern(request)));
+    boolean filtered = request.has("match") || request.has("type");
+    Collections.addAll(options, "COUNT", filtered ? Scan.FILTERED_STEP : Scan.ROWS_PER_PAGE);
+    if (request.has("type")) {
+      Collections.addAll(options, "TYPE", request.bytes("type"));
+    }
+    Scan scan =
+        Scan.run(
+            caller,
+            request,
+            cursor ->
+                caller.call("SCAN", Stream.concat(Stream.of(cursor), options.stream()).toArray()));
+    List<byte[]> keys =
+        scan.found().stream().map(Reply::asBytes).sorted(Arrays::compareUnsigned).toList();
+    return Scan.page(describe(caller, keys), scan.cursor());
+  }
+
+  static Object one(Caller caller, Request request) {
+    byte[] key = request.bytes("key");
+    String type = caller.call("TYPE", key).asString();
+    Map<String, Object> page =
+        switch (type) {
+          case "string" -> string(caller, key);
+          case "hash" -> scan(caller, request, "HSCAN").inRowsOf(2);
+          case "set" -> scan(caller, request, "SSCAN").inRowsOf(1);
+          case "list" -> list(caller, key, request.offset("cursor"));
+          case "zset" -> sortedSet(caller, key, request.offset("cursor"));
+          case "stream" -> stream(caller, key, request.text("cursor", "+"));
+          default -> Scan.page(List.of(), Scan.START);
+        };
+    return Map.of("about", describe(caller, List.of(key)), "page", page);
+  }
+
+  private static List<List<Object>> describe(Caller caller, List<byte[]> keys) {
+    List<Pending> types = keys.stream().map(key -> caller.send("TYPE", key)).toList();
+    List<Supplier<List<Object>>> rows = new ArrayList<>();
+    for (int i = 0; i < keys.size(); i++) {
+      byte[] key = keys.get(i);
+      Reply type = types.get(i).orNil();
+      if (!type.isNil()) {
+        String sizeCommand = SIZE_COMMANDS.get(type.asString());
+        Pending ttl = caller.send("PTTL", key);
+        Pending size = sizeCommand == null ? null : caller.send(sizeCommand, key);
+        rows.add(
+            () -> List.of(key, type, ttl.orNil(), size == null ? new Reply.Nil() : size.orNil()));
+      }
+    }
+    return rows.stream().map(Supplier::get).toList();
+  }
+
+  private static Map<String, Object> string(Caller caller, byte[] key) {
+    caller.showDetail();
+    return Scan.page(List.of(List.of(caller.call("GET", key))), Scan.START);
+  }
+
+  private static Scan scan(Caller caller, Request request, String command) {
+    return Scan.run(
+        caller,
+        request,
+        cursor -> caller.call(command, request.bytes("key"), cursor, "COUNT", Scan.ROWS_PER_PAGE));
+  }
+
+  private static Map<String, Object> list(Caller caller, byte[] key, long from) {
+    List<Reply> elements = caller.call("LRANGE", key, from, from + Scan.ROWS_PER_PAGE).asList();
+    List<List<Object>> rows =
+        IntStream.range(0, elements.size())
+            .mapToObj(i -> List.<Object>of(from + i, elements.get(i)))
+            .toList();
+    return pageOf(rows, () -> Long.toString(from + Scan.ROWS_PER_PAGE));
+  }
+
+  private static Map<String, Object> sortedSet(Caller caller, byte[] key, long from) {
+    List<Reply> rows =
+        caller.call("ZRANGE", key, from, from + Scan.ROWS_PER_PAGE, "WITHSCORES").asList();
+    return pageOf(rows, () -> Long.toString(from + Scan.ROWS_PER_PAGE));
+  }
+
+  private static Map<String, Object> stream(Caller caller, byte[] key, String newest) {
+    List<Reply> entries =
+        caller.call("XREVRANGE", key, newest, "-", "COUNT", Scan.ROWS_PER_PAGE + 1).asList();
+    List<List<Object>> rows =
+        entries.stream()
+            .map(Reply::asList)
+            .map(
+                entry ->
+                    List.<Object>of(
+                        entry.get(0),
+                        entry.get(1).asList().stream().limit(2 * FIELDS_PER_ENTRY).toList()))
+            .toList();
+    return pageOf(rows, () -> entries.get(Scan.ROWS_PER_PAGE).asList().get(0).asString());
+  }
+
+  /** There is one row too many if another page follows. */
+  private static Map<String, Object> pageOf(List<?> rows, Supplier<String> next) {
+    return rows.size() > Scan.ROWS_PER_PAGE
+        ? Scan.page(rows.subList(0, Scan.ROWS_PER_PAGE), next.get())
+        : Scan.page(rows, Scan.START);
+  }
+}

@@ -1,0 +1,151 @@
+package dev.millrace.server.dashboard;
+
+import dev.millrace.server.dashboard.Caller.Pending;
+import dev.millrace.server.dashboard.Queues.Figures;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+
+/** {@code /metrics}, in Prometheus's text format. */
+final class Metrics {
+  static final String TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
+  private static final int MAX_QUEUES = 1000;
+  private static final long LARGEST_BUCKET_MICROS = 1 << 20;
+  private static final double MICROS_PER_SECOND = 1e6;
+
+  /** A field of {@code INFO}, the metric that it gives, and what that means. */
+  private static final String FROM_INFO =
+      """
+      uptime_in_seconds uptime_seconds Time since the broker started.
+      connected_clients clients Open connections.
+      blocked_clients blocked_clients Connections that wait in a blocking command.
+      total_connections_received connections_total Connections opened.
+      total_error_replies error_replies_total Error replies sent.
+      total_net_input_bytes network_received_bytes_total Bytes read from clients.
+      total_net_output_bytes network_sent_bytes_total Bytes sent to clients.
+      used_memory data_bytes An estimate of the heap that the data takes.
+      used_memory_rss resident_bytes The memory of the whole process.
+      jvm_heap_used heap_used_bytes The heap in use, garbage included.
+      jvm_heap_max heap_max_bytes The most heap that the JVM may use.
+      aof_current_size journal_bytes The latest snapshot and the journal after it.
+      aof_unsynced_bytes journal_unsynced_bytes Appended to the journal but not yet forced to disk.
+      aof_rewrites snapshots_total Snapshots completed.
+      expired_keys expired_keys_total Keys that expired.
+      keyspace_hits keyspace_hits_total Reads that found their key.
+      keyspace_misses keyspace_misses_total Reads that found no key.
+      pubsub_channels pubsub_channels Channels with subscribers.
+      pubsub_patterns pubsub_patterns Patterns with subscribers.
+      """;
+
+  private final Exposition out = new Exposition();
+
+  private Metrics() {}
+
+  static String read(Caller caller, long nowMillis) {
+    Pending latency = caller.send("LATENCY", "HISTOGRAM");
+    Map<String, String> info = Statistics.info(caller.call("INFO", "default", "commandstats"));
+    Metrics metrics = new Metrics();
+    metrics.server(info);
+    metrics.commands(info, Statistics.callsByMicros(latency.orNil()));
+    info.forEach(
+        (field, value) -> {
+          if (field.matches("db\\d+")) {
+            metrics.database(caller, field.substring("db".length()), value, nowMillis);
+          }
+        });
+    return metrics.out.toString();
+  }
+
+  private void server(Map<String, String> info) {
+    out.family("build_info", "The version, as a label.")
+        .add(1, "version", info.getOrDefault("millrace_version", ""));
+    out.family("writable", "1 while the journal takes writes.")
+        .add("ok".equals(info.get("aof_last_write_status")) ? 1 : 0);
+    for (String line : FROM_INFO.lines().toList()) {
+      String[] words = line.split(" ", 3);
+      if (info.containsKey(words[0])) {
+        out.family(words[1], words[2]).add(number(info, words[0]));
+      }
+    }
+  }
+
+  private void commands(Map<String, String> info, NavigableMap<Long, Long> callsByMicros) {
+    double workSeconds = 0;
+    for (Map.Entry<String, String> field : info.entrySet()) {
+      if (field.getKey().startsWith("cmdstat_")) {
+        String command = field.getKey().substring("cmdstat_".length());
+        Map<String, String> stats = Statistics.fields(field.getValue(), ",", '=');
+        double seconds = number(stats, "usec") / MICROS_PER_SECOND;
+        workSeconds += Statistics.isWork(command) ? seconds : 0;
+        out.family("commands_total", "Commands run.")
+            .add(number(stats, "calls"), "command", command);
+        out.family("command_seconds_total", "Time spent running commands.")
+            .add(seconds, "command", command);
+        out.family("command_errors_total", "Commands that failed or were refused.")
+            .add(
+                number(stats, "failed_calls") + number(stats, "rejected_calls"),
+                "command",
+                command);
+      }
+    }
+    Exposition.Family durations =
+        out.histogram(
+            "command_duration_seconds", "How long commands ran, without waiting for the disk.");
+    for (long micros = 1; micros <= LARGEST_BUCKET_MICROS; micros *= 2) {
+      String bound = BigDecimal.valueOf(micros).movePointLeft(6).toPlainString();
+      durations.addPart("_bucket", sum(callsByMicros.headMap(micros, true)), "le", bound);
+    }
+    durations.addPart("_bucket", sum(callsByMicros), "le", "+Inf");
+    durations.addPart("_sum", workSeconds);
+    durations.addPart("_count", sum(callsByMicros));
+  }
+
+  private void database(Caller caller, String db, String keyspace, long nowMillis) {
+    Map<String, String> keys = Statistics.fields(keyspace, ",", '=');
+    out.family("keys", "Keys in a database.").add(number(keys, "keys"), "db", db);
+    out.family("expiring_keys", "Keys with a deadline.").add(number(keys, "expires"), "db", db);
+    // A cluster has one database and no SELECT. The connection starts in the first.
+    if (!db.equals("0") && caller.send("SELECT", db).orNil().isNil()) {
+      return;
+    }
+    for (Figures queue : Queues.read(caller, Queues.names(caller, "COUNT", MAX_QUEUES))) {
+      String[] labels = counts("queue", queue, db);
+      long oldestMillis = queue.number("oldest-created-at");
+      out.family(
+              "queue_oldest_waiting_job_age_seconds",
+              "Time since the job that has waited longest was added; 0 if none waits.")
+          .add(oldestMillis == 0 ? 0 : Math.max(0, nowMillis - oldestMillis) / 1000.0, labels);
+      for (String event : List.of("added", "completed", "failed")) {
+        out.family("queue_jobs_" + event + "_total", "Jobs " + event + ".")
+            .add((double) queue.number("total-" + event), labels);
+      }
+    }
+    Queues.readBullMq(caller, Queues.names(caller, "BULLMQ", "COUNT", MAX_QUEUES))
+        .forEach(queue -> counts("bullmq", queue, db));
+  }
+
+  /** Returns the queue's labels. */
+  private String[] counts(String kind, Figures queue, String db) {
+    String name = Exposition.labelOf(queue.name().asBytes());
+    queue
+        .counts()
+        .forEach(
+            (state, count) ->
+                out.family(kind + "_jobs", "Jobs in a state.")
+                    .add(count.asDouble(), "db", db, "queue", name, "state", state));
+    String[] labels = {"db", db, "queue", name};
+    out.family(kind + "_paused", "1 while the queue is paused.")
+        .add((double) queue.number("paused"), labels);
+    return labels;
+  }
+
+  private static double number(Map<String, String> fields, String name) {
+    return Double.parseDouble(fields.getOrDefault(name, "0"));
+  }
+
+  private static double sum(Map<Long, Long> calls) {
+    return calls.values().stream().mapToDouble(Long::doubleValue).sum();
+  }
+}

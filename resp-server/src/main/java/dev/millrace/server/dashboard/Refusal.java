@@ -1,0 +1,36 @@
+package dev.millrace.server.dashboard;
+
+import dev.millrace.broker.BrokerException;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpResponseStatus;
+
+/** Why a request is not served, in words for its sender. */
+final class Refusal extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  final transient HttpResponseStatus status;
+
+  Refusal(HttpResponseStatus status, String message) {
+    super(message, null, false, false);
+    this.status = status;
+  }
+
+  static Refusal of(BrokerException error) {
+    HttpResponseStatus status =
+        switch (error.code()) {
+          case "NOAUTH", "WRONGPASS" -> HttpResponseStatus.UNAUTHORIZED;
+          case "NOPERM" -> HttpResponseStatus.FORBIDDEN;
+          case "BUSY", "MISCONF", "OOM" -> HttpResponseStatus.SERVICE_UNAVAILABLE;
+          default -> HttpResponseStatus.BAD_REQUEST;
+        };
+    return new Refusal(status, String.valueOf(error.getMessage()));
+  }
+
+  FullHttpResponse toResponse() {
+    FullHttpResponse response = Responses.text(status, getMessage() + "\n");
+    if (status.equals(HttpResponseStatus.UNAUTHORIZED)) {
+      response.headers().set("www-authenticate", "Basic realm=\"Millrace\", charset=\"UTF-8\"");
+    }
+    return response;
+  }
+}

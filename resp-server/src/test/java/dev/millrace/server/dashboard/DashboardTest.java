@@ -1,0 +1,242 @@
+package dev.millrace.server.dashboard;
+
+import static dev.millrace.server.dashboard.Http.HOST;
+import static dev.millrace.server.dashboard.Http.OWN;
+import static dev.millrace.server.dashboard.Http.basic;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.server.dashboard.Http.Answer;
+import dev.millrace.server.junit.MillraceServer;
+import java.io.IOException;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.KeyStore;
+import java.security.cert.CertificateFactory;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class DashboardTest {
+  private static final String ADD = "POST /api/action?action=add&queue=q";
+
+  private final Broker broker = Broker.inMemory();
+  private final Dashboard dashboard = Dashboard.start(broker);
+
+  @AfterEach
+  void closingLeavesNoThread() {
+    dashboard.close();
+    broker.close();
+    assertThat(Thread.getAllStackTraces().keySet()).noneMatch(thread -> thread.getName().equals("millrace-dashboard"));
+  }
+
+  @Test
+  void thePageComesWithItsPolicy() {
+    Answer page = ask("GET /", "Sec-Fetch-Site: cross-site");
+    assertThat(page.status()).isEqualTo(200);
+    assertThat(page.head()).contains("default-src 'none'", "frame-ancestors 'none'", "nosniff");
+    assertThat(dashboard.url()).hasHost("127.0.0.1");
+    assertThat(ask("GET /views/../../Site.class").status()).isEqualTo(404);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"shop.example", "localhost.shop.example", "192.0.2.7", "", "localhost\r\nHost: localhost"})
+  void aForeignHostIsRefused(String host) {
+    assertThat(Http.ask(dashboard.port(), ADD, "Host: " + host, OWN).status()).isBetween(400, 403);
+    assertThat(broker.exists("q")).isFalse();
+  }
+
+  @Test
+  void furtherHostsMayBeNamed() {
+    broker.call("CONFIG", "SET", "dashboard-hosts", "queues.example 192.0.2.7");
+    for (String host : List.of("Queues.Example:443", "192.0.2.7", "[::1]:80", "127.0.0.1:9")) {
+      assertThat(Http.ask(dashboard.port(), "GET /metrics", "Host: " + host).status()).isEqualTo(200);
+    }
+  }
+
+  @Test
+  void otherSitesCannotAct() {
+    for (String header : List.of("Origin: http://shop.example", "Origin: http://localhost:1", "Origin: null", "Sec-Fetch-Site: same-site")) {
+      assertThat(ask(ADD, header).status()).as(header).isEqualTo(403);
+    }
+    assertThat(Http.ask(dashboard.port(), ADD, HOST).status()).isEqualTo(403);
+    assertThat(ask(ADD.replace("POST", "GET")).status()).isEqualTo(404);
+    assertThat(broker.exists("q")).isFalse();
+    assertThat(ask(ADD, "Origin: http://localhost").body()).isEqualTo("\"@1\"\n");
+  }
+
+  @Test
+  void itAsksForTheBrokersPassword() {
+    broker.call("CONFIG", "SET", "requirepass", "sé:same");
+    for (String path : List.of("/metrics", "/api/keys", "/api/tail?kind=channel", "/sign-in")) {
+      assertThat(ask("GET " + path).head()).contains(" 401 ", "Basic realm");
+      assertThat(ask("GET " + path, basic("default:wrong")).status()).isEqualTo(401);
+    }
+    assertThat(ask("GET /metrics", basic(":sé:same")).status()).isEqualTo(200);
+    assertThat(ask("GET /sign-in", basic("default:sé:same")).status()).isEqualTo(303);
+    assertThat(ask("GET /health").body()).isEqualTo("ready\n");
+  }
+
+  @Test
+  void aUserIsHeldToItsRules() {
+    broker.call("ACL", "SETUSER", "default", "-@all", "+@read", "+info", "resetkeys", "~mail");
+    broker.call("FLOW.ADD", 2, "mail", "pay", "JOB", "pay", 0, "x", "NAME", "secret", "JOB", "mail", 1, "y");
+    assertThat(ask("GET /api/queues").body()).contains("mail").doesNotContain("pay");
+    assertThat(ask("GET /metrics").body()).contains("mail").doesNotContain("pay");
+    assertThat(ask("GET /api/flow?queue=mail&id=@1").body()).contains("pay").doesNotContain("secret");
+    assertThat(ask("GET /api/job?queue=pay&id=@1").status()).isEqualTo(403);
+    assertThat(ask("POST /api/action?action=pause&queue=mail").body()).startsWith("NOPERM");
+    assertThat(ask("GET /api/tail?kind=channel&name=news").status()).isEqualTo(403);
+  }
+
+  @Test
+  void aTailEndsWhenItsUserLosesTheChannel() throws IOException {
+    broker.call("ACL", "SETUSER", "ann", "on", ">p", "+@all", "&news");
+    assertThat(ask("GET /api/tail?kind=pattern&name=*", basic("ann:p")).status()).isEqualTo(403);
+    try (Socket tail = openTail(basic("ann:p"))) {
+      broker.publish("news", "before");
+      broker.call("ACL", "SETUSER", "ann", "resetchannels");
+      broker.publish("news", "after");
+      assertThat(Http.read(tail).body()).contains("before").doesNotContain("after");
+    }
+  }
+
+  @Test
+  void aTailUnsubscribesWhenItsPageCloses() throws Exception {
+    openTail().close();
+    while (broker.publish("news", "anyone?") > 0) {
+      Thread.sleep(5);
+    }
+    assertThat(broker.call("PUBSUB", "CHANNELS").asList()).isEmpty();
+  }
+
+  @Test
+  void requestsAndAnswersAreBounded() {
+    assertThat(ask(ADD, "Content-Length: 2000000").status()).isEqualTo(413);
+    assertThat(ask("GET /api/keys?match=%").body()).contains("malformed % escape");
+    assertThat(ask("GET /api/keys?match=" + "x".repeat(17_000)).status()).isEqualTo(400);
+    broker.call("JOB.ADD", "q", "x".repeat(5_000_000));
+    assertThat(ask("GET /api/jobs?queue=q&state=waiting").body()).hasSizeLessThan(2000).contains("(5000000 bytes)");
+    assertThat(ask("GET /api/job?queue=q&id=@1").body()).hasSizeBetween(65_000, 67_000);
+
+    List<Object> flow = new ArrayList<>(List.of(1, "f", "JOB", "f", 0, "root", "ID", "root"));
+    for (int child = 0; child < 3000; child++) {
+      Collections.addAll(flow, "JOB", "f", 1 + child / 60, "x");
+    }
+    broker.call("FLOW.ADD", flow.toArray());
+    assertThat(ask("GET /api/flow?queue=f&id=@2000").body().split("\"id\"", -1)).hasSize(202);
+  }
+
+  @Test
+  void queuesComeInPages() {
+    for (int i = 100; i < 160; i++) {
+      broker.call("JOB.ADD", "q" + i, "x");
+    }
+    assertThat(ask("GET /api/queues").body()).contains("q149", "\"next\":\"q150\"").doesNotContain("q151");
+    assertThat(ask("GET /api/queues?from=q150").body()).contains("q159", "\"next\":null");
+    assertThat(ask("GET /api/queues?prefix=q12").body()).contains("q120", "q129").doesNotContain("q119", "q130");
+    assertThat(ask("GET /api/queues?db=1").body()).contains("\"queues\":[]");
+  }
+
+  @Test
+  void noParameterBreaksAView() {
+    broker.call("JOB.ADD", "q", "x", "DELAY", 60_000);
+    broker.call("ZADD", "z", "inf", "m");
+    broker.call("XADD", "s", "*", "f", "v");
+    broker.rpush("l", "e");
+    String[] values = {"", "q", "z", "s", "l", "0", "-1", "9999999999", "%ff%00", "@1", "delayed", "[", "shard"};
+    Random random = new Random(1);
+    for (String view : "overview clients slow-commands queues bullmq queue timeline jobs job flow keys key channels".split(" ", -1)) {
+      for (int round = 0; round < 20; round++) {
+        StringBuilder request = new StringBuilder("GET /api/" + view + "?");
+        for (String name : "queue id state from text prefix key cursor match type kind".split(" ", -1)) {
+request.append(name + "=" + values[random.nextInt(values.length)] + "&");
+        }
+        assertThat(ask(request.toString()).status()).as("%s", request).isIn(200, 400);
+      }
+    }
+  }
+
+  @Test
+  void labelsStayTextAndApart() {
+    for (Object name : List.of("a\"} 1\nb", "é\\", new byte[] {-1}, "\"\\xff\"")) {
+      broker.call("JOB.ADD", name, "x");
+    }
+    assertThat(ask("GET /metrics").body().lines().filter(line -> line.startsWith("millrace_queue_paused")))
+        .doesNotHaveDuplicates()
+        .hasSize(4)
+        .contains("millrace_queue_paused{db=\"0\",queue=\"é\\\\\"} 0");
+  }
+
+  @Test
+  void aClosedBrokerIsNotReady() {
+    broker.close();
+    assertThat(ask("GET /health").status()).isEqualTo(503);
+  }
+
+  @Test
+  void theTestKitOpensIt() {
+    try (MillraceServer kit = MillraceServer.start()) {
+      kit.set("greeting", "hello");
+      assertThat(Http.ask(kit.dashboard().getPort(), "GET /api/keys", HOST, OWN).body()).contains("greeting");
+      assertThat(kit.received()).isEmpty();
+    }
+  }
+
+  @Test
+  void itUsesTheBrokersTls(@TempDir Path directory) throws Exception {
+    String openssl = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost -keyout key -out cert";
+    assertThat(new ProcessBuilder(openssl.split(" ", -1)).directory(directory.toFile()).start().waitFor()).isZero();
+    try (Broker secured =
+            Broker.builder()
+                .config("tls-port", "6380")
+                .config("tls-cert-file", directory.resolve("cert").toString())
+                .config("tls-key-file", directory.resolve("key").toString())
+                .config("tls-auth-clients", "no")
+                .build();
+        Dashboard https = Dashboard.start(secured);
+        Socket socket = trusting(directory.resolve("cert")).getSocketFactory().createSocket("127.0.0.1", https.port())) {
+      assertThat(https.url()).hasScheme("https");
+      assertThat(Http.read(Http.send(socket, "GET /metrics", HOST)).body()).contains("millrace_writable 1");
+    }
+  }
+
+  private static SSLContext trusting(Path certificate) throws Exception {
+    KeyStore store = KeyStore.getInstance("PKCS12");
+    store.load(null, null);
+    try (var in = Files.newInputStream(certificate)) {
+      store.setCertificateEntry("server", CertificateFactory.getInstance("X.509").generateCertificate(in));
+    }
+    TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
+    trust.init(store);
+    SSLContext context = SSLContext.getInstance("TLS");
+    context.init(null, trust.getTrustManagers(), null);
+    return context;
+  }
+
+  private Socket openTail(String... headers) throws IOException {
+    Socket socket = Http.send(new Socket("127.0.0.1", dashboard.port()), "GET /api/tail?kind=channel&name=news", withOwn(headers));
+    while (broker.call("PUBSUB", "CHANNELS").asList().isEmpty()) {
+      Thread.onSpinWait();
+    }
+    return socket;
+  }
+
+  private Answer ask(String request, String... headers) {
+    return Http.ask(dashboard.port(), request, withOwn(headers));
+  }
+
+  private static String[] withOwn(String[] headers) {
+    return Stream.concat(Stream.of(HOST, OWN), Stream.of(headers)).toArray(String[]::new);
+  }
+}
