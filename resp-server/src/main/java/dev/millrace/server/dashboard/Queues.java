@@ -78,7 +78,11 @@ final class Queues {
   private static List<Figures> gather(
       List<Reply> names, Function<Reply, Supplier<@Nullable Figures>> send) {
     // A name that was abridged is not the queue's, and may be another's too.
-    List<Supplier<@Nullable Figures>> sent = names.stream().filter(name -> name.asBytes().length <= Caller.LISTED_BYTES).map(send).toList();
+    List<Supplier<@Nullable Figures>> sent =
+        names.stream()
+            .filter(name -> name.asBytes().length <= Caller.LISTED_BYTES)
+            .map(send)
+            .toList();
     return sent.stream().map(Supplier::get).filter(Objects::nonNull).toList();
   }
 

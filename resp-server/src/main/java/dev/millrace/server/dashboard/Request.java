@@ -33,7 +33,7 @@ final class Request {
       path = uri.path();
       parameters = uri.parameters();
     } catch (IllegalArgumentException e) {
-      throw new Refusal(BAD_REQUEST, "The address has a malformed % escape.");
+      throw new Refusal(BAD_REQUEST, "The address has a malformed escape.");
     }
     method = http.method();
     headers = http.headers();

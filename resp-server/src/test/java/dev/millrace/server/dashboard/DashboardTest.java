@@ -9,6 +9,7 @@ import dev.millrace.broker.Broker;
 import dev.millrace.server.dashboard.Http.Answer;
 import dev.millrace.server.junit.MillraceServer;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,7 +38,8 @@ class DashboardTest {
   void closingLeavesNoThread() {
     dashboard.close();
     broker.close();
-    assertThat(Thread.getAllStackTraces().keySet()).noneMatch(thread -> thread.getName().equals("millrace-dashboard"));
+    assertThat(Thread.getAllStackTraces().keySet())
+        .noneMatch(thread -> thread.getName().equals("millrace-dashboard"));
   }
 
   @Test
@@ -50,7 +52,14 @@ class DashboardTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"shop.example", "localhost.shop.example", "192.0.2.7", "", "localhost\r\nHost: localhost"})
+  @ValueSource(
+      strings = {
+        "shop.example",
+        "localhost.shop.example",
+        "192.0.2.7",
+        "",
+        "localhost\r\nHost: localhost"
+      })
   void aForeignHostIsRefused(String host) {
     assertThat(Http.ask(dashboard.port(), ADD, "Host: " + host, OWN).status()).isBetween(400, 403);
     assertThat(broker.exists("q")).isFalse();
@@ -60,13 +69,19 @@ class DashboardTest {
   void furtherHostsMayBeNamed() {
     broker.call("CONFIG", "SET", "dashboard-hosts", "queues.example 192.0.2.7");
     for (String host : List.of("Queues.Example:443", "192.0.2.7", "[::1]:80", "127.0.0.1:9")) {
-      assertThat(Http.ask(dashboard.port(), "GET /metrics", "Host: " + host).status()).isEqualTo(200);
+      assertThat(Http.ask(dashboard.port(), "GET /metrics", "Host: " + host).status())
+          .isEqualTo(200);
     }
   }
 
   @Test
   void otherSitesCannotAct() {
-    for (String header : List.of("Origin: http://shop.example", "Origin: http://localhost:1", "Origin: null", "Sec-Fetch-Site: same-site")) {
+    for (String header :
+        List.of(
+            "Origin: http://shop.example",
+            "Origin: http://localhost:1",
+            "Origin: null",
+            "Sec-Fetch-Site: same-site")) {
       assertThat(ask(ADD, header).status()).as(header).isEqualTo(403);
     }
     assertThat(Http.ask(dashboard.port(), ADD, HOST).status()).isEqualTo(403);
@@ -90,10 +105,26 @@ class DashboardTest {
   @Test
   void aUserIsHeldToItsRules() {
     broker.call("ACL", "SETUSER", "default", "-@all", "+@read", "+info", "resetkeys", "~mail");
-    broker.call("FLOW.ADD", 2, "mail", "pay", "JOB", "pay", 0, "x", "NAME", "secret", "JOB", "mail", 1, "y");
+    broker.call(
+        "FLOW.ADD",
+        2,
+        "mail",
+        "pay",
+        "JOB",
+        "pay",
+        0,
+        "x",
+        "NAME",
+        "secret",
+        "JOB",
+        "mail",
+        1,
+        "y");
     assertThat(ask("GET /api/queues").body()).contains("mail").doesNotContain("pay");
     assertThat(ask("GET /metrics").body()).contains("mail").doesNotContain("pay");
-    assertThat(ask("GET /api/flow?queue=mail&id=@1").body()).contains("pay").doesNotContain("secret");
+    assertThat(ask("GET /api/flow?queue=mail&id=@1").body())
+        .contains("pay")
+        .doesNotContain("secret");
     assertThat(ask("GET /api/job?queue=pay&id=@1").status()).isEqualTo(403);
     assertThat(ask("POST /api/action?action=pause&queue=mail").body()).startsWith("NOPERM");
     assertThat(ask("GET /api/tail?kind=channel&name=news").status()).isEqualTo(403);
@@ -123,10 +154,12 @@ class DashboardTest {
   @Test
   void requestsAndAnswersAreBounded() {
     assertThat(ask(ADD, "Content-Length: 2000000").status()).isEqualTo(413);
-    assertThat(ask("GET /api/keys?match=%").body()).contains("malformed % escape");
+    assertThat(ask("GET /api/keys?match=%").body()).contains("malformed escape");
     assertThat(ask("GET /api/keys?match=" + "x".repeat(17_000)).status()).isEqualTo(400);
     broker.call("JOB.ADD", "q", "x".repeat(5_000_000));
-    assertThat(ask("GET /api/jobs?queue=q&state=waiting").body()).hasSizeLessThan(2000).contains("(5000000 bytes)");
+    assertThat(ask("GET /api/jobs?queue=q&state=waiting").body())
+        .hasSizeLessThan(2000)
+        .contains("(5000000 bytes)");
     assertThat(ask("GET /api/job?queue=q&id=@1").body()).hasSizeBetween(65_000, 67_000);
 
     List<Object> flow = new ArrayList<>(List.of(1, "f", "JOB", "f", 0, "root", "ID", "root"));
@@ -142,9 +175,13 @@ class DashboardTest {
     for (int i = 100; i < 160; i++) {
       broker.call("JOB.ADD", "q" + i, "x");
     }
-    assertThat(ask("GET /api/queues").body()).contains("q149", "\"next\":\"q150\"").doesNotContain("q151");
+    assertThat(ask("GET /api/queues").body())
+        .contains("q149", "\"next\":\"q150\"")
+        .doesNotContain("q151");
     assertThat(ask("GET /api/queues?from=q150").body()).contains("q159", "\"next\":null");
-    assertThat(ask("GET /api/queues?prefix=q12").body()).contains("q120", "q129").doesNotContain("q119", "q130");
+    assertThat(ask("GET /api/queues?prefix=q12").body())
+        .contains("q120", "q129")
+        .doesNotContain("q119", "q130");
     assertThat(ask("GET /api/queues?db=1").body()).contains("\"queues\":[]");
   }
 
@@ -154,13 +191,18 @@ class DashboardTest {
     broker.call("ZADD", "z", "inf", "m");
     broker.call("XADD", "s", "*", "f", "v");
     broker.rpush("l", "e");
-    String[] values = {"", "q", "z", "s", "l", "0", "-1", "9999999999", "%ff%00", "@1", "delayed", "[", "shard"};
+    String[] values = {
+      "", "q", "z", "s", "l", "0", "-1", "9999999999", "%ff%00", "@1", "delayed", "[", "shard"
+    };
     Random random = new Random(1);
-    for (String view : "overview clients slow-commands queues bullmq queue timeline jobs job flow keys key channels".split(" ", -1)) {
+    for (String view :
+        "overview clients slow-commands queues bullmq queue timeline jobs job flow keys key channels"
+            .split(" ", -1)) {
       for (int round = 0; round < 20; round++) {
         StringBuilder request = new StringBuilder("GET /api/" + view + "?");
-        for (String name : "queue id state from text prefix key cursor match type kind".split(" ", -1)) {
-request.append(name + "=" + values[random.nextInt(values.length)] + "&");
+        for (String name :
+            "queue id state from text prefix key cursor match type kind".split(" ", -1)) {
+          request.append(name + "=" + values[random.nextInt(values.length)] + "&");
         }
         assertThat(ask(request.toString()).status()).as("%s", request).isIn(200, 400);
       }
@@ -172,7 +214,11 @@ request.append(name + "=" + values[random.nextInt(values.length)] + "&");
     for (Object name : List.of("a\"} 1\nb", "é\\", new byte[] {-1}, "\"\\xff\"")) {
       broker.call("JOB.ADD", name, "x");
     }
-    assertThat(ask("GET /metrics").body().lines().filter(line -> line.startsWith("millrace_queue_paused")))
+    assertThat(
+            ask("GET /metrics")
+                .body()
+                .lines()
+                .filter(line -> line.startsWith("millrace_queue_paused")))
         .doesNotHaveDuplicates()
         .hasSize(4)
         .contains("millrace_queue_paused{db=\"0\",queue=\"é\\\\\"} 0");
@@ -188,15 +234,22 @@ request.append(name + "=" + values[random.nextInt(values.length)] + "&");
   void theTestKitOpensIt() {
     try (MillraceServer kit = MillraceServer.start()) {
       kit.set("greeting", "hello");
-      assertThat(Http.ask(kit.dashboard().getPort(), "GET /api/keys", HOST, OWN).body()).contains("greeting");
+      assertThat(Http.ask(kit.dashboard().getPort(), "GET /api/keys", HOST, OWN).body())
+          .contains("greeting");
       assertThat(kit.received()).isEmpty();
     }
   }
 
   @Test
   void itUsesTheBrokersTls(@TempDir Path directory) throws Exception {
-    String openssl = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost -keyout key -out cert";
-    assertThat(new ProcessBuilder(openssl.split(" ", -1)).directory(directory.toFile()).start().waitFor()).isZero();
+    String openssl =
+        "openssl req -x509 -newkey ed25519 -nodes -subj /CN=localhost -keyout key -out cert";
+    assertThat(
+            new ProcessBuilder(openssl.split(" ", -1))
+                .directory(directory.toFile())
+                .start()
+                .waitFor())
+        .isZero();
     try (Broker secured =
             Broker.builder()
                 .config("tls-port", "6380")
@@ -205,9 +258,13 @@ request.append(name + "=" + values[random.nextInt(values.length)] + "&");
                 .config("tls-auth-clients", "no")
                 .build();
         Dashboard https = Dashboard.start(secured);
-        Socket socket = trusting(directory.resolve("cert")).getSocketFactory().createSocket("127.0.0.1", https.port())) {
+        Socket socket =
+            trusting(directory.resolve("cert"))
+                .getSocketFactory()
+                .createSocket("127.0.0.1", https.port())) {
       assertThat(https.url()).hasScheme("https");
-      assertThat(Http.read(Http.send(socket, "GET /metrics", HOST)).body()).contains("millrace_writable 1");
+      assertThat(Http.read(Http.send(socket, "GET /metrics", HOST)).body())
+          .contains("millrace_writable 1");
     }
   }
 
@@ -215,7 +272,8 @@ request.append(name + "=" + values[random.nextInt(values.length)] + "&");
     KeyStore store = KeyStore.getInstance("PKCS12");
     store.load(null, null);
     try (var in = Files.newInputStream(certificate)) {
-      store.setCertificateEntry("server", CertificateFactory.getInstance("X.509").generateCertificate(in));
+      store.setCertificateEntry(
+          "server", CertificateFactory.getInstance("X.509").generateCertificate(in));
     }
     TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
     trust.init(store);
@@ -225,7 +283,11 @@ request.append(name + "=" + values[random.nextInt(values.length)] + "&");
   }
 
   private Socket openTail(String... headers) throws IOException {
-    Socket socket = Http.send(new Socket("127.0.0.1", dashboard.port()), "GET /api/tail?kind=channel&name=news", withOwn(headers));
+    Socket socket =
+        Http.send(
+            new Socket(InetAddress.getLoopbackAddress(), dashboard.port()),
+            "GET /api/tail?kind=channel&name=news",
+            withOwn(headers));
     while (broker.call("PUBSUB", "CHANNELS").asList().isEmpty()) {
       Thread.onSpinWait();
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.util.Base64;
 
@@ -17,11 +18,12 @@ final class Http {
   private Http() {}
 
   static String basic(String userAndPassword) {
-    return "Authorization: Basic " + Base64.getEncoder().encodeToString(userAndPassword.getBytes(UTF_8));
+    return "Authorization: Basic "
+        + Base64.getEncoder().encodeToString(userAndPassword.getBytes(UTF_8));
   }
 
   static Answer ask(int port, String request, String... headers) {
-    try (Socket socket = new Socket("127.0.0.1", port)) {
+    try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
       return read(send(socket, request, headers));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
