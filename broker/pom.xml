@@ -13,7 +13,7 @@
   <description>The engine, its journal and the in-process API.</description>
 
   <properties>
-    <internal.packages>*.bytes:*.command:*.command.*:*.config:*.effect:*.geo:*.jobs:*.journal.chronicle:*.keyspace:*.lua:*.lua.*:*.pubsub:*.reply:*.script:*.types:*.types.*</internal.packages>
+    <internal.packages>*.acl:*.bytes:*.command:*.command.*:*.config:*.effect:*.geo:*.jobs:*.keyspace:*.lua:*.lua.*:*.pubsub:*.rdb:*.reply:*.script:*.types:*.types.*:*.journal.*</internal.packages>
   </properties>
 
   <dependencies>

@@ -14,6 +14,7 @@
 
   <properties>
     <main.class>dev.millrace.client.cli.Main</main.class>
+    <internal.packages>*.cli</internal.packages>
   </properties>
 
   <dependencies>

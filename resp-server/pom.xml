@@ -14,7 +14,7 @@
 
   <properties>
     <main.class>dev.millrace.server.main.Main</main.class>
-    <internal.packages>*.codec:*.config:*.connection:*.main</internal.packages>
+    <internal.packages>*.codec:*.config:*.connection:*.main:*.tls</internal.packages>
   </properties>
 
   <dependencies>

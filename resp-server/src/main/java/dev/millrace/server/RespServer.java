@@ -66,7 +66,8 @@ public final class RespServer implements AutoCloseable {
    *
    * @throws UncheckedIOException if a port or socket is in use, or a required address is not this
    *     machine's
-   * @throws SettingException if the TLS settings or their files are of no use
+   * @throws dev.millrace.broker.config.SettingException if the TLS settings or their files are of
+   *     no use
    */
   public static RespServer startAsConfigured(Broker broker) {
     Settings settings = broker.engine().settings();

@@ -151,7 +151,7 @@ public final class Users implements Accounts {
     return before - byName.size();
   }
 
-  /** Replaces all users by those that the settings name, or throws {@link SettingException}. */
+  /** Replaces all users by those that the settings name, or throws {@code SettingException}. */
   public void load() {
     byName = UserReader.read(engine.settings(), this::blankUser);
     byName.putIfAbsent(DEFAULT_USER, undeclaredDefault());

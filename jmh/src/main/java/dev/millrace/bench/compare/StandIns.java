@@ -44,7 +44,7 @@ public final class StandIns {
     String output =
         Programs.outputOf(List.of(java, "-cp", classPath, StandIn.class.getName(), standIn.name()));
     String lastLine = output.substring(output.lastIndexOf('\n') + 1);
-    return Arrays.stream(lastLine.split(" ")).mapToDouble(Double::parseDouble).toArray();
+    return Arrays.stream(lastLine.split(" ", -1)).mapToDouble(Double::parseDouble).toArray();
   }
 
   private static double[] sorted(List<double[]> rounds, int index) {
