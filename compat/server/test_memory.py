@@ -84,7 +84,8 @@ def test_a_producer_is_refused_while_a_consumer_drains(client, kind):
 
 def test_schedules_without_a_consumer_stop_at_the_reserve(client):
     client.execute_command("SCHEDULE.SET", "k", "often", "EVERY", 1, "JOB", VALUE * 1000)
-    wait_until(lambda: client.info("memory")["used_memory"] > 2**26 * (0.4 + 0.125))
+    ceiling = client.info("memory")["jvm_heap_max"] * (0.4 + 0.125)
+    wait_until(lambda: client.info("memory")["used_memory"] > ceiling)
     with pytest.raises(redis.OutOfMemoryError):
         client.execute_command("JOB.TAKE", "k")
     client.execute_command("SCHEDULE.DEL", "k", "often")

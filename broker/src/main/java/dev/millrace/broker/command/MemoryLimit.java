@@ -8,6 +8,7 @@ import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.keyspace.EvictionPolicy;
 import dev.millrace.broker.keyspace.Evictor;
 import dev.millrace.broker.keyspace.Keyspace;
+import java.lang.ref.Reference;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
@@ -22,6 +23,7 @@ import org.slf4j.LoggerFactory;
 public final class MemoryLimit {
   public static final String FULL = "OOM command not allowed when used memory > 'maxmemory'.";
 
+  private static final int BALLAST_BYTES = 1 << 19;
   private static final int EVICTIONS_PER_COMMAND = 256;
 
   /** These are flagged as taking memory, but consumers cannot drain a queue without them. */
@@ -49,7 +51,11 @@ public final class MemoryLimit {
         }
       };
   private long limitBytes;
-  private long ceilingBytes;
+
+  /** The limit, or the default if that is higher: a low limit takes no heap away. */
+  private long shareBytes;
+
+  private long snapshotShareBytes;
   private long scriptBytes;
   private boolean full;
 
@@ -64,7 +70,9 @@ public final class MemoryLimit {
     Settings settings = engine.settings();
     long before = limitBytes;
     limitBytes = settings.dataLimitBytes();
-    ceilingBytes = Math.max(limitBytes, HeapShares.DATA_BYTES) + HeapShares.RESERVE_BYTES;
+    shareBytes = Math.max(limitBytes, HeapShares.DATA_BYTES);
+    snapshotShareBytes =
+        Math.max(HeapShares.MIN_SNAPSHOT_BYTES, HeapShares.DATA_AND_SNAPSHOT_BYTES - shareBytes);
     if (limitBytes != before && limitBytes < settings.get(Directives.MAXMEMORY)) {
       LoggerFactory.getLogger(MemoryLimit.class)
           .warn("maxmemory is held to {} MB, two thirds of the heap; raise -Xmx", limitBytes >> 20);
@@ -94,7 +102,7 @@ public final class MemoryLimit {
 
   /** What one command may still add before the ceiling; negative past it. */
   public long roomBytes() {
-    return ceilingBytes - usedBytes();
+    return shareBytes + HeapShares.RESERVE_BYTES - usedBytes() - overdraftBytes();
   }
 
   /** Whether memory was full when the running command, script or transaction began. */
@@ -115,7 +123,11 @@ public final class MemoryLimit {
 
   /** Comes before each command: evicts if it must and may, and says whether memory is full. */
   boolean review() {
-    full = usedBytes() > limitBytes && (!makeRoom(EVICTIONS_PER_COMMAND) || roomBytes() < 0);
+    long overdraftBytes = overdraftBytes();
+    // Evicting is no help against a snapshot, which would keep the evicted keys too.
+    full =
+        (overdraftBytes > 0 && usedBytes() + overdraftBytes > shareBytes)
+            || (usedBytes() > limitBytes && (!makeRoom(EVICTIONS_PER_COMMAND) || roomBytes() < 0));
     return full;
   }
 
@@ -136,6 +148,21 @@ public final class MemoryLimit {
   /** Rebuilds the keyspace, and gives up with a clear error before the heap is exhausted. */
   void load(Consumer<RecordConsumer> replay) {
     try {
+      loadLeavingRoom(replay);
+    } catch (OutOfMemoryError e) {
+      keyspace.rebuild(nothing -> {});
+      throw new JournalException(
+          "The stored data does not fit a Java heap of "
+              + (HeapShares.HEAP_BYTES >> 20)
+              + " MB. Nothing was changed: start again with a larger -Xmx",
+          e);
+    }
+  }
+
+  private void loadLeavingRoom(Consumer<RecordConsumer> replay) {
+    // Garbage once this fails, so that the caller has heap in which to say why.
+    byte[] ballast = new byte[BALLAST_BYTES];
+    try {
       keyspace.rebuild(
           records ->
               replay.accept(
@@ -145,14 +172,14 @@ public final class MemoryLimit {
                       throw new OutOfMemoryError("the data would leave the collector no room");
                     }
                   }));
-    } catch (OutOfMemoryError e) {
-      keyspace.rebuild(nothing -> {});
-      throw new JournalException(
-          "The stored data does not fit a Java heap of "
-              + (HeapShares.HEAP_BYTES >> 20)
-              + " MB. Nothing was changed: start again with a larger -Xmx",
-          e);
+    } finally {
+      Reference.reachabilityFence(ballast);
     }
+  }
+
+  /** What a snapshot keeps alive beyond its share. */
+  private long overdraftBytes() {
+    return Math.max(0, keyspace.bytesKeptByImages() - snapshotShareBytes);
   }
 
   /** Evicts up to this many keys now, and the rest between commands. False if it runs out. */

@@ -1,14 +1,20 @@
 package dev.millrace.broker.config;
 
 /**
- * How the JVM's maximum heap is divided. What is not named here is for a snapshot's copies, a
- * script, the journal's buffers and the collector.
+ * How the JVM's maximum heap is divided. What is not named here is for a script, the journal's
+ * buffers and the collector.
  */
 public final class HeapShares {
   public static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
 
-  /** The data, unless {@code maxmemory} is set. A snapshot may keep as much again alive. */
+  /** The data, unless {@code maxmemory} is set. */
   public static final long DATA_BYTES = HEAP_BYTES / 5 * 2;
+
+  /** The data together with the old versions that a snapshot keeps alive. */
+  public static final long DATA_AND_SNAPSHOT_BYTES = HEAP_BYTES / 20 * 13;
+
+  /** What a snapshot may keep alive even so, when {@code maxmemory} is high. */
+  public static final long MIN_SNAPSHOT_BYTES = HEAP_BYTES / 20;
 
   /** The most that {@code maxmemory} can give the data. */
   public static final long MAX_DATA_BYTES = HEAP_BYTES / 3 * 2;

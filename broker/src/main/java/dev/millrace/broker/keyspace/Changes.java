@@ -25,6 +25,11 @@ final class Changes {
   /** The estimate for every database and the metadata. */
   long heapBytes;
 
+  /** All that has left that estimate since the oldest live image began. */
+  long releasedBytes;
+
+  private long frozenBytes;
+
   @Nullable ExpiryRouter router;
   ValueHandler displacementHandler = (database, key, value) -> {};
 
@@ -175,6 +180,10 @@ final class Changes {
     return liveImages.get() > 0;
   }
 
+  long bytesKeptByImages() {
+    return hasImage() ? Math.min(frozenBytes, releasedBytes) : 0;
+  }
+
   /** Whether an image may be reading this entry, which must then be replaced by a fork. */
   boolean isFrozen(Entry entry) {
     return entry.generation != generation && hasImage();
@@ -182,6 +191,11 @@ final class Changes {
 
   /** Freezes every present entry until the returned action runs, on any thread. */
   Runnable freeze() {
+    if (!hasImage()) {
+      releasedBytes = 0;
+      frozenBytes = 0;
+    }
+    frozenBytes += heapBytes;
     generation++;
     liveImages.incrementAndGet();
     return liveImages::decrementAndGet;

@@ -40,6 +40,7 @@ final class KeyTable {
   /** Takes a table that is being dropped out of the memory total. */
   void discard() {
     changes.heapBytes -= countedBytes;
+    changes.releasedBytes += countedBytes;
   }
 
   int expiringKeys() {
@@ -86,6 +87,7 @@ final class KeyTable {
   void refresh(Entry entry) {
     long bytes = entry.heapBytes();
     entryBytes += bytes - entry.countedBytes;
+    changes.releasedBytes += Math.max(0, entry.countedBytes - bytes);
     entry.countedBytes = bytes;
     count();
     countFieldDeadlines(
@@ -114,6 +116,7 @@ final class KeyTable {
     if (stored instanceof Entry entry) {
       if (!entry.removed) {
         changes.displace(entry);
+        changes.releasedBytes += entry.countedBytes;
       }
       entry.removed = true;
       entryBytes -= entry.countedBytes;
@@ -122,7 +125,9 @@ final class KeyTable {
       queueNames.remove(entry);
       timers.cancel(entry);
     } else if (stored instanceof byte[] packed) {
-      entryBytes -= Bytes.heapBytes(packed.length);
+      long bytes = Bytes.heapBytes(packed.length);
+      entryBytes -= bytes;
+      changes.releasedBytes += bytes;
     }
   }
 }

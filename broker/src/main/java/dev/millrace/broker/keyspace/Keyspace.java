@@ -94,6 +94,11 @@ public final class Keyspace {
     return changes.heapBytes;
   }
 
+  /** An estimate of the data that has gone, yet that a snapshot under way keeps alive. */
+  public long bytesKeptByImages() {
+    return changes.bytesKeptByImages();
+  }
+
   public void swap(int first, int second) {
     changes.settle();
     changes.begin(Operation.SWAP).putLong(first).putLong(second);

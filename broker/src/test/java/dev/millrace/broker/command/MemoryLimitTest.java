@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.journal.StateImage;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -129,6 +130,21 @@ class MemoryLimitTest {
       run(line);
     }
     assertThat(run("INFO memory")).containsPattern("used_memory:0\\D");
+  }
+
+  @Test
+  void whatASnapshotKeepsAliveIsCounted() {
+    Engine engine = broker.broker().engine();
+    broker.call("RPUSH", "q", new byte[10_000], new byte[10_000], new byte[10_000]);
+    long frozenBytes = engine.call(engine.keyspace()::heapBytes);
+    StateImage image = broker.journal().freeze();
+    run("RPOP q");
+    assertThat(engine.call(engine.keyspace()::bytesKeptByImages)).isBetween(10_000L, 11_000L);
+    broker.call("SET", "new", new byte[10_000]);
+    run("FLUSHALL");
+    assertThat(engine.call(engine.keyspace()::bytesKeptByImages)).isEqualTo(frozenBytes);
+    image.close();
+    assertThat(engine.call(engine.keyspace()::bytesKeptByImages)).isZero();
   }
 
   private void fill() {
