@@ -26,6 +26,7 @@ final class Client implements AutoCloseable {
   private boolean waiting;
   private boolean inTransaction;
   private boolean mayGetPushes;
+  private boolean mayTrack;
 
   Client(Server server, int protocol) throws IOException {
     this.server = server;
@@ -41,6 +42,14 @@ final class Client implements AutoCloseable {
     return waiting;
   }
 
+  boolean isBlockedOnStreams() {
+    return waiting && command.is("xread");
+  }
+
+  boolean mayTrack() {
+    return mayTrack;
+  }
+
   boolean isInTransaction() {
     return inTransaction;
   }
@@ -50,7 +59,8 @@ final class Client implements AutoCloseable {
     command = next;
     reply = null;
     waiting = true;
-    mayGetPushes |= changesSubscriptions(next) || next.has("tracking");
+    mayTrack |= next.has("tracking");
+    mayGetPushes |= changesSubscriptions(next) || mayTrack;
     connection.send(next);
     awaitReplyOrBlock();
     return reply;

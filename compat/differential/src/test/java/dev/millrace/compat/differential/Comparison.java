@@ -18,7 +18,7 @@ final class Comparison {
   boolean run(Step step) throws IOException {
     int client = freeClientFrom(step.client());
     Command command = step.command();
-    if (client < 0) {
+    if (client < 0 || (redis.client(client).mayTrack() && isMalformedRead(command))) {
       return false;
     }
     if (redis.client(client).isInTransaction()) {
@@ -90,6 +90,20 @@ final class Comparison {
   /** In EXEC's reply, Redis has no item for a failed AUTH, and one for each of several channels. */
   private static boolean garblesExec(Command command) {
     return command.is("auth") || (Client.changesSubscriptions(command) && command.size() != 2);
+  }
+
+  /** Both refuse it, but only Millrace goes on to track the keys that it seems to name. */
+  private static boolean isMalformedRead(Command command) {
+    if (!command.is("xread")) {
+      return false;
+    }
+    int at = 1;
+    while (at < command.size() && command.word(at).matches("(?i)count|block")) {
+      at += 2;
+    }
+    return at >= command.size()
+        || !command.word(at).equalsIgnoreCase("streams")
+        || (command.size() - at) % 2 == 0;
   }
 
   private static boolean sortsByPattern(Command command) {

@@ -87,6 +87,9 @@ final class Equivalence {
     }
     int size = expected.items().size();
     for (int i = 0; i < size; i++) {
+      if (i > 0 && expected.item(i - 1).text().startsWith("radix-tree-")) {
+        continue; // These describe Redis's own storage.
+      }
       Frame left = expected.item(i);
       Frame right = actual.item(i);
       boolean isReading =

@@ -8,6 +8,13 @@ import java.util.List;
 final class ScenarioGenerator {
   static final int STEPS = 80;
 
+  /** Generated options seldom make a valid whole, and would come too late to show much. */
+  private static final List<Command> TRACKING =
+      List.of(
+          Command.of("CLIENT", "TRACKING", "ON"),
+          Command.of("CLIENT", "TRACKING", "ON", "OPTOUT"),
+          Command.of("CLIENT", "TRACKING", "ON", "BCAST"));
+
   private final Dice dice;
   private final List<CommandDescription> all;
   private final List<CommandDescription> focus;
@@ -21,6 +28,9 @@ final class ScenarioGenerator {
   }
 
   Scenario generate() {
+    if (dice.percent(25)) {
+      addFixed(0, dice.pick(TRACKING));
+    }
     while (steps.size() < STEPS) {
       int client = dice.percent(60) ? 0 : dice.below(Scenario.CLIENTS);
       int roll = dice.below(100);

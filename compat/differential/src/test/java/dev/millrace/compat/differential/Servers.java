@@ -106,7 +106,7 @@ final class Servers implements AutoCloseable {
       case "hash" -> Command.of("HGETALL", key);
       case "set" -> Command.of("SMEMBERS", key);
       case "zset" -> Command.of("ZRANGE", key, "0", "-1", "WITHSCORES");
-      case "stream" -> Command.of("XRANGE", key, "-", "+");
+      case "stream" -> Command.of("XINFO", "STREAM", key, "FULL", "COUNT", "0");
       default -> throw new IllegalArgumentException("No way to read a key of type " + type);
     };
   }

@@ -25,6 +25,7 @@ final class Side implements AutoCloseable {
 
   /** Returns what each client received because of the command, and last what the listener did. */
   List<Output> run(int client, Command command) throws IOException {
+    boolean mayReadAgain = clients.stream().anyMatch(Client::isBlockedOnStreams);
     Frame reply = client(client).run(command);
     List<Frame> notifications = new ArrayList<>();
     if (Step.isLapse(command) && Frame.scalar(':', "1").equals(reply)) {
@@ -37,6 +38,11 @@ final class Side implements AutoCloseable {
       outputs.add(each.collect());
     }
     notifications.addAll(listener.drain());
+    if (mayReadAgain) {
+      // Each server chooses when to try a blocked XREAD again, and every try reports its misses.
+      notifications.removeIf(
+          frame -> frame.texts().stream().anyMatch(text -> text.endsWith("keymiss")));
+    }
     outputs.add(Output.heard(notifications));
     return outputs;
   }

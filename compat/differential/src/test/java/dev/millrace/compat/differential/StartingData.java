@@ -56,6 +56,9 @@ final class StartingData {
         XADD stream 2-0 b 2
         XADD stream 3-5 c 3
         XGROUP CREATE stream a 0
+        XGROUP CREATE stream b 1-1
+        XREADGROUP GROUP a a COUNT 2 STREAMS stream >
+        XREADGROUP GROUP b b COUNT 1 STREAMS stream >
         EXPIREAT float 4102444800
         EXPIREAT list 4102444800
         EXPIREAT hash1 4102444800
