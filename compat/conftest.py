@@ -1,5 +1,8 @@
 """The fixtures that every pytest check under compat/ shares."""
 
+import contextlib
+import os
+import signal
 import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -52,3 +55,26 @@ def start_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Callable[
     yield start
     for each in started:
         each.kill()
+
+
+@pytest.fixture
+def spawn(server: Server, tmp_path: Path) -> Iterator[Callable[..., subprocess.Popen[str]]]:
+    """Starts a program that finds the server in REDIS_URL, and ends it with its children."""
+    started: list[subprocess.Popen[str]] = []
+
+    def start(
+        *command: str | Path, cwd: Path = tmp_path, stdout: int | None = None
+    ) -> subprocess.Popen[str]:
+        env = os.environ | {"REDIS_URL": server.url}
+        started.append(
+            subprocess.Popen(
+                command, cwd=cwd, env=env, stdout=stdout, text=True, start_new_session=True
+            )
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()

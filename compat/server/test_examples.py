@@ -1,6 +1,5 @@
 """Runs the programs in examples/ as their READMEs do."""
 
-import os
 import subprocess
 import sys
 import time
@@ -12,24 +11,12 @@ from millrace import PATIENCE_SECONDS, ROOT, wait_until
 
 
 @pytest.fixture
-def start(server, tmp_path):
-    started = []
-
+def start(spawn):
     def start_example(program, *arguments):
-        process = subprocess.Popen(
-            [sys.executable, ROOT / "examples" / program, *arguments],
-            cwd=tmp_path,
-            env=os.environ | {"REDIS_URL": server.url},
-            stdout=subprocess.PIPE,
-            text=True,
-        )
-        started.append(process)
-        return process
+        path = ROOT / "examples" / program
+        return spawn(sys.executable, path, *arguments, stdout=subprocess.PIPE)
 
-    yield start_example
-    for process in started:
-        process.kill()
-        process.communicate()
+    return start_example
 
 
 def output_of(process):

@@ -3,6 +3,7 @@ import "./features.js";
 import "./version5.js";
 import "./board.js";
 import "./memory.js";
+import "./clients.js";
 import "./crash.js";
 import "./migration.js";
 import "./cluster.js";
