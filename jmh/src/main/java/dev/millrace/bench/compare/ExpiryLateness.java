@@ -2,6 +2,7 @@ package dev.millrace.bench.compare;
 
 import java.io.IOException;
 import java.net.SocketTimeoutException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -57,9 +58,8 @@ final class ExpiryLateness implements Workload {
       for (; heard < DUE_KEYS; heard++) {
         listener.readTimeoutMillis((int) Math.max(endMillis - System.currentTimeMillis(), 1));
         long deadline = Long.parseLong(((List<?>) listener.receive()).get(2).toString());
-        Instant now = Instant.now();
         lateMillis[heard] =
-            (double) (now.toEpochMilli() - deadline) + now.getNano() % 1_000_000 / 1e6;
+            Duration.between(Instant.ofEpochMilli(deadline), Instant.now()).toNanos() / 1e6;
       }
     } catch (SocketTimeoutException expected) {
       // The rest keep the lateness that they have at least.
