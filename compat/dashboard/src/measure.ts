@@ -1,6 +1,6 @@
 // Prints how quickly each view answers with a million jobs and a million keys, and how much of a
 // core the server spends on a page that stays open. It reads /proc, and so needs Linux.
-import { readFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { start } from "./fixture.js";
 
@@ -62,15 +62,25 @@ async function millisToAnswer(path: string): Promise<number[]> {
   return millis.sort((first, second) => first - second);
 }
 
-async function serverCpuPercent(): Promise<string> {
-  const ticks = async () => {
-    const fields = (await readFile(`/proc/${fixture.pid}/stat`, "utf8")).split(" ");
-    return Number(fields[13]) + Number(fields[14]);
+/** In hundredths of a second: the whole process's, and that of the dashboard's own threads. */
+async function ticks(): Promise<[number, number]> {
+  const read = async (path: string) => {
+    const stat = await readFile(`/proc/${fixture.pid}/${path}`, "utf8").catch(() => "");
+    const fields = stat.slice(stat.lastIndexOf(")")).split(" ");
+    return { stat, ticks: Number(fields[12]) + Number(fields[13]) };
   };
-  const before = await ticks();
+  const ids = await readdir(`/proc/${fixture.pid}/task`);
+  const threads = await Promise.all(ids.map((id) => read(`task/${id}/stat`)));
+  const own = threads.filter(({ stat }) => stat.includes("millrace-dash"));
+  return [(await read("stat")).ticks, own.reduce((sum, thread) => sum + thread.ticks, 0)];
+}
+
+async function cpuUse(): Promise<string> {
+  const [allBefore, ownBefore] = await ticks();
   await sleep(WATCHED_SECONDS * 1000);
-  // A tick is a hundredth of a second.
-  return (((await ticks()) - before) / WATCHED_SECONDS).toFixed(1);
+  const [all, own] = await ticks();
+  const percent = (used: number) => `${(used / WATCHED_SECONDS).toFixed(1)}%`;
+  return `${percent(all - allBefore)} of a core, ${percent(own - ownBefore)} in the dashboard's threads`;
 }
 
 try {
@@ -81,10 +91,11 @@ try {
   }
   // The compiler and the snapshot that the filling set off must end first.
   await sleep(10_000);
-  console.log(`no page: ${await serverCpuPercent()}% of a core`);
-  for (const view of ["overview", "queues", "queue?queue=big", "timeline"]) {
+  console.log(`no page: ${await cpuUse()}`);
+  // The first page also pays for compiling, so it is measured again at the end.
+  for (const view of ["overview", "queues", "queue?queue=big", "timeline", "overview"]) {
     const page = await fixture.open(view);
-    console.log(`${view}: ${await serverCpuPercent()}% of a core`);
+    console.log(`${view}: ${await cpuUse()}`);
     await page.close();
   }
 } finally {

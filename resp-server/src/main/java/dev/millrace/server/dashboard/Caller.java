@@ -1,7 +1,7 @@
 package dev.millrace.server.dashboard;
 
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.BrokerConnection;
@@ -29,7 +29,7 @@ final class Caller implements AutoCloseable {
 
   private static final int DETAILED_BYTES = 64 * 1024;
   private static final long PATIENCE_SECONDS = 10;
-  private static final long SEARCH_NANOS = MILLISECONDS.toNanos(50);
+  private static final long SEARCH_MILLIS = 50;
 
   private final BrokerConnection connection;
   private final LongAdder commandCount;
@@ -107,7 +107,11 @@ final class Caller implements AutoCloseable {
 
   /** Whether a search may take another step. Otherwise the page asks for the rest. */
   boolean hasTimeLeft() {
-    return System.nanoTime() - startedNanos < SEARCH_NANOS;
+    return elapsedMillis() < SEARCH_MILLIS;
+  }
+
+  long elapsedMillis() {
+    return NANOSECONDS.toMillis(System.nanoTime() - startedNanos);
   }
 
   @Override

@@ -80,6 +80,7 @@ public final class Dashboard implements AutoCloseable {
    * @throws java.io.UncheckedIOException if the port is in use
    */
   public static Dashboard start(Broker broker, int port) {
+    requireHttpCodec();
     Dashboard dashboard = new Dashboard(broker, port);
     dashboard.listeners.serve(dashboard::adopt, true);
     return dashboard;
@@ -111,6 +112,15 @@ public final class Dashboard implements AutoCloseable {
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Otherwise its lack would show only at the first request, and on another thread. */
+  private static void requireHttpCodec() {
+    try {
+      Class.forName("io.netty.handler.codec.http.HttpMessage");
+    } catch (ClassNotFoundException e) {
+      throw new IllegalStateException("the dashboard needs io.netty:netty-codec-http", e);
     }
   }
 

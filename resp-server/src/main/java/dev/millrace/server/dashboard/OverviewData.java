@@ -19,7 +19,8 @@ final class OverviewData {
 
   /** Running totals, from which the page works out rates. */
   static Object sample(Caller caller, Request request) {
-    Pending info = caller.send("INFO");
+    Pending info =
+        caller.send("INFO", "server", "clients", "memory", "persistence", "stats", "keyspace");
     long ownCommands = caller.commandsSent();
     Pending latency = caller.send("LATENCY", "HISTOGRAM");
     List<Reply> queues = Queues.names(caller, "COUNT", QUEUES_SUMMED);

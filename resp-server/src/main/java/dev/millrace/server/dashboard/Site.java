@@ -74,6 +74,7 @@ final class Site {
         FullHttpResponse response =
             Responses.of(OK, Json.TYPE, json.encode(data.apply(caller, request)));
         response.headers().set("x-millrace-time", Long.toString(engine.clock().wallMillis()));
+        response.headers().set("x-millrace-took", Long.toString(caller.elapsedMillis()));
         return response;
       }
     } else if (route.equals("GET /metrics")) {

@@ -27,7 +27,6 @@ import dev.millrace.broker.pubsub.Subscriber;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -159,11 +158,10 @@ public final class PubSubCommands {
   }
 
   private static void scan(Call call) {
-    Scope scope =
-        Arrays.stream(Scope.values())
-            .filter(each -> call.is(1, each.name()))
-            .findFirst()
-            .orElseThrow(ErrorReply::syntax);
+    Scope scope = call.keyword(1, Scope.values());
+    if (scope == null) {
+      throw ErrorReply.syntax();
+    }
     long cursor = ScanOptions.cursor(call, 2);
     ScanOptions options = new ScanOptions(call, 2);
     PubSub pubSub = call.engine().pubSub();

@@ -4,9 +4,9 @@ import { h, update } from "./dom.js";
 /** @import { Parameters } from "./bytes.js" */
 /** @import { Child } from "./dom.js" */
 
-/** A slow answer makes the next request wait this many times as long, to spare a busy broker. */
-const REST_FACTOR = 20;
-const LONGEST_REST_MILLIS = 5000;
+/** A refresh waits at least this many times as long as the server took, to spare a busy broker. */
+const REST_FACTOR = 40;
+const LONGEST_REST_MILLIS = 10_000;
 const NOTICE_MILLIS = 6000;
 
 class Refusal extends Error {
@@ -24,6 +24,7 @@ class Refusal extends Error {
 export class Visit {
   /** The broker's clock at its latest answer, which a test may have set apart from the browser's. */
   nowMillis = Date.now();
+  #serverMillis = 0;
   #ending = new AbortController();
   #changes = new EventTarget();
 
@@ -79,6 +80,7 @@ export class Visit {
       throw new Refusal(response.status, (await response.text()).trim() || response.statusText);
     }
     this.nowMillis = Number(response.headers.get("X-Millrace-Time"));
+    this.#serverMillis += Number(response.headers.get("X-Millrace-Took"));
     return response;
   }
 
@@ -128,9 +130,9 @@ export class Visit {
       changed = true;
     });
     const refresh = async () => {
-      while (!this.#ending.signal.aborted) {
+      for (let first = true; !this.#ending.signal.aborted; first = false) {
         changed = false;
-        const started = performance.now();
+        const spentBefore = this.#serverMillis;
         let restMillis = intervalMillis;
         try {
           update(content, ...(await draw(showProgress)));
@@ -140,7 +142,9 @@ export class Visit {
           // Asking again would only prompt for a password again, or fill the ACL log.
           restMillis = error instanceof Refusal && error.status < 500 ? Infinity : restMillis;
         }
-        const earned = Math.min((performance.now() - started) * REST_FACTOR, LONGEST_REST_MILLIS);
+        // A rate needs a second sample, and a first answer is often slow for loading classes.
+        const spent = first ? 0 : this.#serverMillis - spentBefore;
+        const earned = Math.min(spent * REST_FACTOR, LONGEST_REST_MILLIS);
         if (!changed) {
           await this.#rest(Math.max(restMillis, earned));
         }
