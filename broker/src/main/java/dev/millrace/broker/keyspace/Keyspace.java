@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** All that is durable: the databases and the metadata. Only the engine's holder may call. */
 public final class Keyspace {
@@ -179,13 +180,26 @@ public final class Keyspace {
 
   /** Empties everything, and applies the records that {@code replay} gives to its consumer. */
   public void rebuild(Consumer<RecordConsumer> replay) {
+    rebuild(replay, false);
+  }
+
+  /**
+   * As {@link #rebuild(Consumer)}.
+   *
+   * @param partial whether the records are only the first ones of a snapshot. Their last key may
+   *     then be incomplete, and is left out.
+   * @return the key that was left out, if any
+   */
+  public byte @Nullable [] rebuild(Consumer<RecordConsumer> replay, boolean partial) {
     changes.replaying(true);
     try {
       for (Database database : databases) {
         database.flush();
       }
       metadata.clear();
-      replay.accept(new Replayer(this, typesByCode)::apply);
+      Replayer replayer = new Replayer(this, typesByCode);
+      replay.accept(replayer::apply);
+      return partial ? replayer.dropOpenKey() : null;
     } finally {
       changes.replaying(false);
     }

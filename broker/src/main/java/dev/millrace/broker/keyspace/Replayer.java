@@ -15,6 +15,10 @@ final class Replayer {
   private final Map<Integer, ValueType<?>> typesByCode;
   private @Nullable Value selected;
 
+  // The key of the last effect, if that was on a value.
+  private @Nullable Database openDatabase;
+  private byte[] openKey = Bytes.EMPTY;
+
   Replayer(Keyspace keyspace, Map<Integer, ValueType<?>> typesByCode) {
     this.keyspace = keyspace;
     this.typesByCode = typesByCode;
@@ -36,7 +40,17 @@ final class Replayer {
     keyspace.settle();
   }
 
+  /** Deletes the key that the next record of a snapshot might have continued, and returns it. */
+  byte @Nullable [] dropOpenKey() {
+    if (openDatabase == null) {
+      return null;
+    }
+    openDatabase.delete(openKey);
+    return openKey;
+  }
+
   private void applyToKeyspace(int operation, EffectReader in) {
+    openDatabase = null;
     switch (operation) {
       case Operation.SET_STRING ->
           database(in).setString(in.getBytes(), in.getBytes(), in.getLong());
@@ -60,10 +74,14 @@ final class Replayer {
       throw new IllegalArgumentException("unknown value type " + typeCode);
     }
     selected = database.create(key, database.newValue(type)).value;
+    openDatabase = database;
+    openKey = key;
   }
 
   private void select(Database database, byte[] key) {
     selected = database.open(key, database.require(key)).value;
+    openDatabase = database;
+    openKey = key;
   }
 
   private Database database(EffectReader in) {

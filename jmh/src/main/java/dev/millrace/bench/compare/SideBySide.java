@@ -35,6 +35,9 @@ public final class SideBySide {
           new JobFootprint(),
           new ExpiryLateness(),
           new MassExpiry(),
+          new SnapshotPause(SnapshotPause.Shape.KEYS),
+          new SnapshotPause(SnapshotPause.Shape.LIST),
+          new SnapshotPause(SnapshotPause.Shape.QUEUE),
           new Restart(),
           new Footprint());
 

@@ -11,6 +11,7 @@ public final class Main {
   private static final String USAGE =
       """
       Usage: millrace-server [redis.conf] [-] [--directive VALUE...]
+             millrace-server --check-data DIR [--salvage-to NEW_DIR]
              millrace-server --help | --version
 
       Any directive of redis.conf may be a flag, and flags override the file.
@@ -35,6 +36,7 @@ public final class Main {
       case "--version", "-v" ->
           System.out.println(
               "Millrace server v=" + Version.MILLRACE + " redis_version=" + Version.REDIS);
+      case "--check-data" -> System.exit(CheckCommand.run(List.of(args)).code);
       default -> System.exit(serve(List.of(args)).code);
     }
   }

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.channels.FileLock;
 import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 /**
@@ -16,17 +17,25 @@ import java.nio.file.Path;
  * the JVM's own table of locks, which spans class loaders.
  */
 final class DirectoryLock implements Closeable {
+  private static final String GUARD = "lock.jvm";
+  private static final String LOCK = "lock";
+
   private final FileLock guard;
   private final FileLock lock;
 
   DirectoryLock(Path directory) throws IOException {
-    guard = acquire(directory, "lock.jvm", true);
+    guard = acquire(directory, GUARD, true);
     try {
-      lock = acquire(directory, "lock", false);
+      lock = acquire(directory, LOCK, false);
     } catch (IOException | RuntimeException e) {
       guard.acquiredBy().close();
       throw e;
     }
+  }
+
+  /** False for a backup or a read-only copy, where locking would create files or fail. */
+  static boolean isLockable(Path directory) {
+    return Files.isWritable(directory.resolve(GUARD)) && Files.isWritable(directory.resolve(LOCK));
   }
 
   private static FileLock acquire(Path directory, String name, boolean shared) throws IOException {

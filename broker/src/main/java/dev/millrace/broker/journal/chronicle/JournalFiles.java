@@ -18,11 +18,15 @@ record JournalFiles(Disk disk, Path root) {
   private static final String SEGMENT = "segment-";
   private static final String SNAPSHOT = "snapshot-";
 
+  static JournalFiles of(Path dataDirectory, Disk disk) {
+    return new JournalFiles(disk, dataDirectory.resolve("millrace-journal"));
+  }
+
   /** Finds the journal in a data directory, or makes a place for one. */
   static JournalFiles in(Path dataDirectory, Disk disk) throws IOException {
-    JournalFiles files = new JournalFiles(disk, dataDirectory.resolve("millrace-journal"));
+    JournalFiles files = of(dataDirectory, disk);
     if (!Files.exists(files.watermark())) {
-
+      files.refuseMisplacedFiles();
       files.createDurably(files.root);
     }
     return files;
@@ -33,7 +37,26 @@ record JournalFiles(Disk disk, Path root) {
     if (parent != null && !Files.isDirectory(directory)) {
       createDurably(parent);
       disk.createDirectory(directory);
+    }
+    // Also if it was there: an operator or a killed broker may have made it a moment ago.
+    if (parent != null && Files.isReadable(parent) && Files.isWritable(parent)) {
       disk.forceDirectory(parent);
+    }
+  }
+
+  boolean holdsData() throws IOException {
+    return Files.isDirectory(root) && !(segmentNumbers().isEmpty() && snapshotNumbers().isEmpty());
+  }
+
+  /** A journal's files one level too high would be passed over, and the broker start empty. */
+  void refuseMisplacedFiles() throws IOException {
+    Path dataDirectory = root.resolve("..").normalize();
+    if (!holdsData() && new JournalFiles(disk, dataDirectory).holdsData()) {
+      throw new JournalException(
+          dataDirectory
+              + " holds a journal's files, but they belong in "
+              + root
+              + ". Move them there, or name the directory above.");
     }
   }
 
@@ -126,6 +149,8 @@ record JournalFiles(Disk disk, Path root) {
             + finding
             + ". No data has been changed. Restore "
             + root
-            + " from a backup, or move it away to start empty.");
+            + " from a backup, or save what is sound with: millrace-server --check-data "
+            + root.getParent()
+            + " --salvage-to NEW_DIR");
   }
 }

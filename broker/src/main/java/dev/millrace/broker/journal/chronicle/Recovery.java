@@ -1,6 +1,7 @@
 package dev.millrace.broker.journal.chronicle;
 
 import dev.millrace.broker.journal.JournaledState;
+import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.journal.StateImage;
 import java.io.Closeable;
 import java.io.IOException;
@@ -81,16 +82,8 @@ final class Recovery implements Closeable {
   /** The import becomes the first snapshot. Until its rename, the journal still holds nothing. */
   private void storeImport() throws IOException {
     LOG.info("Storing the imported data");
-    try {
-      try (Disk.OpenFile draft = files.disk().open(files.draft());
-          StateImage image = state.freeze(() -> {})) {
-        draft.resize(0);
-        new SnapshotWriter(draft, () -> false).write(image, 0);
-        draft.force();
-      }
-      files.publishDraft(files.snapshot(1));
-    } finally {
-      Cleanup.close(() -> files.disk().delete(files.draft()));
+    try (StateImage image = state.freeze(() -> {})) {
+      SnapshotWriter.storeFirst(files, image);
     }
     LOG.info("The import is stored");
   }
@@ -141,7 +134,7 @@ final class Recovery implements Closeable {
         out -> {
           try {
             positions.next(); // a lost read barrier, in case the replay stops half way
-            Replay rebuilt = new Replay(files, watermark, committedSequence, out);
+            Replay rebuilt = read(out);
             if (opened && rebuilt.sequence() < committedSequence) {
               LOG.error(
                   "The disk lost {} acknowledged records that were not yet synced",
@@ -163,7 +156,11 @@ final class Recovery implements Closeable {
   }
 
   private Replay readWithoutApplying() throws IOException {
-    return new Replay(files, watermark, committedSequence, (record, length) -> {});
+    return read((record, length) -> {});
+  }
+
+  private Replay read(RecordConsumer out) throws IOException {
+    return new Replay(files, watermark.sequence(), committedSequence, out).requireSound();
   }
 
   private void tryToResume(Replay rebuilt) {
@@ -179,7 +176,7 @@ final class Recovery implements Closeable {
 
   private void seal(Replay rebuilt) throws IOException {
     if (!sealed) {
-      rebuilt.seal();
+      rebuilt.seal(watermark);
       sealed = true;
     }
   }
@@ -211,7 +208,7 @@ final class Recovery implements Closeable {
     }
     // Only after a failure: a second force of the same pages would succeed without writing them.
     if (opened && committedSequence > watermark.sequence()) {
-      readWithoutApplying().seal();
+      readWithoutApplying().seal(watermark);
     }
   }
 

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One reading of the stored journal: the newest snapshot, then the segments after it. Reading
@@ -18,64 +19,100 @@ final class Replay {
   private record Extent(long number, long forcedBytes, long validBytes) {}
 
   private final JournalFiles files;
-  private final Watermark watermark;
+  private final long syncedSequence;
+  private final RecordConsumer out;
   private final List<Extent> extents = new ArrayList<>();
   private long firstSegment = 1;
   private long sequence;
   private long snapshotBytes;
   private long snapshotMillis;
+  private boolean snapshotIsCut;
+  private long recordCount;
   private String ending = "";
+  private @Nullable String damage;
 
   /**
-   * Gives {@code out} every whole record up to {@code lastSequence}.
+   * Gives {@code out} every whole record up to {@code lastSequence}, or up to the first damage.
    *
-   * @throws JournalException if a record under the watermark is unreadable or a file is missing
+   * @param syncedSequence the watermark: an unreadable record up to it is damage
    */
-  Replay(JournalFiles files, Watermark watermark, long lastSequence, RecordConsumer out)
+  Replay(JournalFiles files, long syncedSequence, long lastSequence, RecordConsumer out)
       throws IOException {
     this.files = files;
-    this.watermark = watermark;
+    this.syncedSequence = syncedSequence;
+    this.out = out;
     List<Long> snapshots = files.snapshotNumbers();
     if (!snapshots.isEmpty()) {
       firstSegment = snapshots.get(snapshots.size() - 1);
-      readSnapshot(files.snapshot(firstSegment), out);
+      readSnapshot(files.snapshot(firstSegment));
+    }
+    boolean continues = true;
+    while (continues && damage == null) {
+      continues = readSegment(nextSegment(), lastSequence);
     }
     checkForGaps();
-    boolean continues = true;
-    while (continues) {
-      continues = readSegment(nextSegment(), lastSequence, out);
-    }
-    if (sequence < watermark.sequence()) {
-      throw files.damage(
-          "records up to "
-              + watermark.sequence()
-              + " were synced, but record "
-              + (sequence + 1)
-              + " cannot be read: "
-              + ending);
+    if (sequence < syncedSequence) {
+      found(
+          "records up to %d were synced, but record %d cannot be read: %s"
+              .formatted(syncedSequence, sequence + 1, ending));
     }
   }
 
-  private void readSnapshot(Path file, RecordConsumer out) throws IOException {
+  /**
+   * Returns this replay.
+   *
+   * @throws JournalException if it met damage
+   */
+  Replay requireSound() {
+    if (damage != null) {
+      throw files.damage(damage);
+    }
+    return this;
+  }
+
+  private void found(String finding) {
+    if (damage == null) {
+      damage = finding;
+    }
+  }
+
+  private void readSnapshot(Path file) throws IOException {
     try (FrameReader reader = new FrameReader(file)) {
       sequence = reader.readStart();
-      long count = 0;
-      while (sequence >= 0 && reader.readRecord(count + 1, out)) {
-        count++;
+      boolean continues = sequence >= 0;
+      while (continues) {
+        continues = applyNext(reader, file, recordCount + 1);
       }
-      if (sequence < 0 || !reader.stoppedAtEnd(count)) {
-        throw files.damage(file + " has no valid record at byte " + reader.validBytes());
+      snapshotIsCut = sequence < 0 || !reader.stoppedAtEnd(recordCount);
+      if (snapshotIsCut) {
+        found(file + " has no valid record at byte " + reader.validBytes());
       }
     }
     snapshotBytes = Files.size(file);
     snapshotMillis = Files.getLastModifiedTime(file).toMillis();
   }
 
+  private boolean applyNext(FrameReader reader, Path file, long expected) throws IOException {
+    long start = reader.validBytes();
+    try {
+      if (!reader.readRecord(expected, out)) {
+        return false;
+      }
+    } catch (RuntimeException e) {
+      found(
+          "%s has a record at byte %d that cannot be applied, perhaps from a newer release (%s)"
+              .formatted(file, start, e));
+      return false;
+    }
+    recordCount++;
+    return true;
+  }
+
   private void checkForGaps() throws IOException {
     List<Long> numbers = files.segmentNumbers().stream().filter(n -> n >= firstSegment).toList();
     for (int i = 0; i < numbers.size(); i++) {
       if (numbers.get(i) != firstSegment + i) {
-        throw files.damage(
+        found(
             files.segmentDirectory(firstSegment + i)
                 + " is missing, and no snapshot stands for it");
       }
@@ -83,8 +120,7 @@ final class Replay {
   }
 
   /** Returns whether the segment continued the log. */
-  private boolean readSegment(long number, long lastSequence, RecordConsumer out)
-      throws IOException {
+  private boolean readSegment(long number, long lastSequence) throws IOException {
     Path file = files.segment(number);
     if (!Files.exists(file)) {
       endsBefore(file + " is missing");
@@ -101,8 +137,8 @@ final class Replay {
         return false;
       }
       long forcedBytes = 0;
-      while (sequence < lastSequence && reader.readRecord(sequence + 1, out)) {
-        if (++sequence <= watermark.sequence()) {
+      while (sequence < lastSequence && applyNext(reader, file, sequence + 1)) {
+        if (++sequence <= syncedSequence) {
           forcedBytes = reader.validBytes();
         }
       }
@@ -123,7 +159,7 @@ final class Replay {
    * Makes what was read durable, and removes all else: torn tails, records that were never
    * acknowledged, unused segments and what a snapshot replaced. A crash at any step is harmless.
    */
-  void seal() throws IOException {
+  void seal(Watermark watermark) throws IOException {
     Disk disk = files.disk();
     disk.delete(files.draft());
     disk.forceDirectory(files.root());
@@ -164,6 +200,21 @@ final class Replay {
   /** The sequence of the last record read, or of the last that the snapshot stands for. */
   long sequence() {
     return sequence;
+  }
+
+  /** What stopped the reading before its due end, with the file and position, or null. */
+  @Nullable String damage() {
+    return damage;
+  }
+
+  /** Whether the damage is in the snapshot, so that no segment was read. */
+  boolean snapshotIsCut() {
+    return snapshotIsCut;
+  }
+
+  /** How many records were handed over, from the snapshot and the segments together. */
+  long recordCount() {
+    return recordCount;
   }
 
   long nextSegment() {

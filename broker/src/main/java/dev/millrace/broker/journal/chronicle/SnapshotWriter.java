@@ -25,6 +25,20 @@ final class SnapshotWriter extends FrameWriter {
     this.abandoned = abandoned;
   }
 
+  /** Makes an image the first snapshot of a journal that holds nothing, all or nothing. */
+  static void storeFirst(JournalFiles files, StateImage image) throws IOException {
+    try {
+      try (Disk.OpenFile draft = files.disk().open(files.draft())) {
+        draft.resize(0);
+        new SnapshotWriter(draft, () -> false).write(image, 0);
+        draft.force();
+      }
+      files.publishDraft(files.snapshot(1));
+    } finally {
+      Cleanup.close(() -> files.disk().delete(files.draft()));
+    }
+  }
+
   /**
    * Writes the state after the record of that sequence, and returns the file's size. The caller
    * forces the file.

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.util.function.Consumer;
 
 /**
  * The stored sequence up to which records are known to have been forced. An unreadable record up to
@@ -24,27 +25,35 @@ final class Watermark implements Closeable {
   private volatile long sequence;
   private volatile long forcedSequence = -1;
 
-  /** Reads the watermark, or creates it in a directory without data. */
+  /** Reads the watermark, or creates it in a directory that has no log yet. */
   Watermark(JournalFiles files) throws IOException {
+    sequence =
+        read(
+            files,
+            finding -> {
+              throw files.damage(finding);
+            });
     if (!Files.exists(files.watermark())) {
-      create(files);
+      try (Disk.OpenFile draft = files.disk().open(files.draft())) {
+        write(draft, 0);
+        draft.force();
+      }
+      files.publishDraft(files.watermark());
     }
-    sequence = read(files);
     file = files.disk().open(files.watermark());
   }
 
-  private static void create(JournalFiles files) throws IOException {
-    if (!files.segmentNumbers().isEmpty() || !files.snapshotNumbers().isEmpty()) {
-      throw files.damage(files.watermark() + " is missing");
+  /**
+   * The stored sequence, or 0 if none is known. A snapshot without segments, which is what a backup
+   * is, needs no watermark.
+   */
+  static long read(JournalFiles files, Consumer<String> onDamage) throws IOException {
+    if (!Files.exists(files.watermark())) {
+      if (!files.segmentNumbers().isEmpty()) {
+        onDamage.accept(files.watermark() + " is missing");
+      }
+      return 0;
     }
-    try (Disk.OpenFile draft = files.disk().open(files.draft())) {
-      write(draft, 0);
-      draft.force();
-    }
-    files.publishDraft(files.watermark());
-  }
-
-  private static long read(JournalFiles files) throws IOException {
     byte[] bytes = new byte[BYTES];
     ByteBuffer content = Format.view(bytes);
     try (InputStream in = new FileInputStream(files.watermark().toFile())) {
@@ -53,7 +62,8 @@ final class Watermark implements Closeable {
       }
     }
     if (content.getInt(CHECKSUM_OFFSET) != Format.checksum(bytes, 0, CHECKSUM_OFFSET)) {
-      throw files.damage(files.watermark() + " fails its checksum at byte " + CHECKSUM_OFFSET);
+      onDamage.accept(files.watermark() + " fails its checksum at byte " + CHECKSUM_OFFSET);
+      return 0;
     }
     return content.getLong(SEQUENCE_OFFSET);
   }

@@ -119,7 +119,7 @@ class CrashRecoveryTest {
     disk.serial = true;
     disk.hook =
         (operation, path) -> {
-          if (operation != FaultyDisk.Operation.WRITE) {
+          if (operation != FaultyDisk.Operation.WRITE && operation != FaultyDisk.Operation.OPEN) {
             int before = acknowledged.get();
             kills.add(
                 new Kill(StoredFiles.copy(directory, copies.resolve("" + kills.size())), before));

@@ -3,10 +3,12 @@ package dev.millrace.broker.journal.chronicle;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BiPredicate;
 
-/** The real disk, with a hook before each operation that can fail it, hold it or look around. */
+/** A disk, with a hook before each operation that can fail it, hold it or look around. */
 final class FaultyDisk implements Disk {
   enum Operation {
+    OPEN,
     WRITE,
     FORCE,
     OTHER
@@ -20,11 +22,22 @@ final class FaultyDisk implements Disk {
     void run() throws IOException;
   }
 
-  private final Disk real = new LocalDisk();
+  private final Disk real;
   volatile Hook hook = (operation, path) -> {};
 
   /** Whether a hook sees the files at rest, because no other operation runs meanwhile. */
   volatile boolean serial;
+
+  /** Operations that report success and do nothing. */
+  volatile BiPredicate<Operation, Path> ignored = (operation, path) -> false;
+
+  FaultyDisk() {
+    this(new LocalDisk());
+  }
+
+  FaultyDisk(Disk real) {
+    this.real = real;
+  }
 
   void fail(Operation failing, String nameSuffix, String message) {
     hook =
@@ -67,13 +80,17 @@ final class FaultyDisk implements Disk {
       }
     } else {
       hook.before(operation, path);
-      action.run();
+      if (!ignored.test(operation, path)) {
+        action.run();
+      }
     }
   }
 
   @Override
   public OpenFile open(Path path) throws IOException {
-    OpenFile file = real.open(path);
+    OpenFile[] opened = new OpenFile[1];
+    run(Operation.OPEN, path, () -> opened[0] = real.open(path));
+    OpenFile file = opened[0];
     return new OpenFile() {
       @Override
       public void write(long position, byte[] bytes, int length) throws IOException {

@@ -21,7 +21,7 @@ final class StoredFiles {
   private StoredFiles() {}
 
   static JournalFiles of(Path directory) {
-    return new JournalFiles(new LocalDisk(), directory.resolve("millrace-journal"));
+    return JournalFiles.of(directory, new LocalDisk());
   }
 
   static List<Path> walk(Path directory) throws IOException {
