@@ -1,6 +1,7 @@
 package dev.millrace.broker.jobs;
 
 import dev.millrace.broker.bytes.Bytes;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -19,7 +20,12 @@ public final class Working {
 
   /** The job, if this token holds it. */
   public static @Nullable Job held(JobQueue queue, byte[] id, long token) {
-    Job job = queue.find(id);
+    // Jobs mostly end in the order of their leases, which saves a search.
+    Job job =
+        queue.store.index(JobState.ACTIVE).first() instanceof Job first
+                && Arrays.equals(first.key(), id)
+            ? first
+            : queue.find(id);
     return job != null && job.state == JobState.ACTIVE && job.token == token ? job : null;
   }
 

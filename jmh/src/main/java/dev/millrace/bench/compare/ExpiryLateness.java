@@ -2,8 +2,7 @@ package dev.millrace.bench.compare;
 
 import java.io.IOException;
 import java.net.SocketTimeoutException;
-import java.time.Duration;
-import java.time.Instant;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
@@ -58,16 +57,13 @@ final class ExpiryLateness implements Workload {
       for (; heard < DUE_KEYS; heard++) {
         listener.readTimeoutMillis((int) Math.max(endMillis - System.currentTimeMillis(), 1));
         long deadline = Long.parseLong(((List<?>) listener.receive()).get(2).toString());
-        lateMillis[heard] =
-            Duration.between(Instant.ofEpochMilli(deadline), Instant.now()).toNanos() / 1e6;
+        lateMillis[heard] = Lateness.millisSince(deadline);
       }
     } catch (SocketTimeoutException expected) {
       // The rest keep the lateness that they have at least.
     }
-    Arrays.sort(lateMillis);
-    return List.of(
-        new Figure("events heard", "of " + DUE_KEYS, true, heard),
-        Figure.cost("p50 lateness", "ms", lateMillis[DUE_KEYS / 2]),
-        Figure.cost("p99 lateness", "ms", lateMillis[DUE_KEYS * 99 / 100]));
+    List<Figure> figures = new ArrayList<>(Lateness.figures(lateMillis));
+    figures.add(new Figure("events heard", "of " + DUE_KEYS, true, heard));
+    return figures;
   }
 }

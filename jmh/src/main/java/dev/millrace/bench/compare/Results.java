@@ -33,7 +33,7 @@ final class Results {
       StringJoiner row = new StringJoiner(" | ", "| ", " |");
       row.add(workload.name()).add(storage.label()).add(figure.label() + ", " + figure.unit());
       for (Product product : Product.values()) {
-        row.add(cell(sorted(product, index)));
+        row.add(rounds.containsKey(product) ? cell(sorted(product, index)) : "");
       }
       int position = index;
       row.add(ratio(figure, product -> median(sorted(product, position))));
@@ -43,7 +43,10 @@ final class Results {
     return rows;
   }
 
-  private static String ratio(Figure figure, ToDoubleFunction<Product> value) {
+  private String ratio(Figure figure, ToDoubleFunction<Product> value) {
+    if (rounds.size() < Product.values().length) {
+      return "";
+    }
     double own = value.applyAsDouble(Product.MILLRACE);
     double redis = value.applyAsDouble(Product.REDIS);
     double valkey = value.applyAsDouble(Product.VALKEY);

@@ -31,6 +31,8 @@ public final class SideBySide {
           new NativeJobs(NativeJobs.Reach.IN_PROCESS, Pace.BATCHED),
           new NativeJobs(NativeJobs.Reach.IN_PROCESS, Pace.SINGLY),
           new JobStart(),
+          new JobLateness(JobLateness.Backlog.DELAYED),
+          new JobLateness(JobLateness.Backlog.GROUPS),
           new InProcessCall(),
           new JobFootprint(),
           new ExpiryLateness(),
@@ -62,7 +64,7 @@ public final class SideBySide {
     Results results = new Results();
     List<Server> servers = new ArrayList<>();
     try {
-      for (Product product : Product.values()) {
+      for (Product product : workload.products()) {
         servers.add(new Server(product, storage));
       }
       for (int round = 0; round <= rounds; round++) {

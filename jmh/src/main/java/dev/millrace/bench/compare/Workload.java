@@ -11,6 +11,11 @@ interface Workload {
   /** Loads an empty server once, for a few seconds at most. */
   List<Figure> run(Server server) throws IOException, InterruptedException;
 
+  /** All three, unless the load has no counterpart on the peers. */
+  default List<Product> products() {
+    return List.of(Product.values());
+  }
+
   /** The levels of durability that it is worth running under. */
   default List<Storage> storages() {
     return List.of(Storage.EVERYSEC);
