@@ -28,12 +28,16 @@ public final class Comparison {
 
   public static boolean less(
       @Nullable Object a, @Nullable Object b, LuaState state, @Nullable Site site) {
-    return a instanceof Double x && b instanceof Double y ? x < y : order(a, b, false, state, site);
+    return (a instanceof Double x && b instanceof Double y)
+        ? x < y
+        : order(a, b, false, state, site);
   }
 
   public static boolean lessOrEqual(
       @Nullable Object a, @Nullable Object b, LuaState state, @Nullable Site site) {
-    return a instanceof Double x && b instanceof Double y ? x <= y : order(a, b, true, state, site);
+    return (a instanceof Double x && b instanceof Double y)
+        ? x <= y
+        : order(a, b, true, state, site);
   }
 
   private static boolean order(
