@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiPredicate;
 
 /**
@@ -24,6 +25,7 @@ import java.util.function.BiPredicate;
  *
  * <p>The seed fixes the work and the dice, but not how the journal's threads interleave.
  */
+@SuppressWarnings("SynchronizeOnNonFinalField") // The disk is replaced only between journals.
 final class PowerCuts {
   private static final int BOOTS = 3;
   private static final int SEGMENT_BYTES = 24 << 10;
@@ -54,7 +56,7 @@ final class PowerCuts {
   private volatile List<String> written = new CopyOnWriteArrayList<>();
   private volatile int promised;
   private volatile Run run;
-  private volatile int operationsUntilKill;
+  private final AtomicInteger operationsUntilKill = new AtomicInteger();
 
   /** How many records a restart in this boot must find, even if they were never forced. */
   private int acknowledged;
@@ -107,9 +109,9 @@ final class PowerCuts {
 
   private void runProcess(Path directory) throws IOException {
     SyncPolicy policy =
-        work.nextBoolean() ? SyncPolicy.ALWAYS : SyncPolicy.values()[work.nextInt(3)];
-    operationsUntilKill =
-        work.nextBoolean() ? Integer.MAX_VALUE : 1 + work.nextInt(work.nextBoolean() ? 12 : 80);
+        work.nextBoolean() ? SyncPolicy.ALWAYS : List.of(SyncPolicy.values()).get(work.nextInt(3));
+    operationsUntilKill.set(
+        work.nextBoolean() ? Integer.MAX_VALUE : 1 + work.nextInt(work.nextBoolean() ? 12 : 80));
     Random steps = new Random(work.nextLong());
     try (ListEngine engine =
         new ListEngine(new ChronicleJournal(directory, policy, disk, SEGMENT_BYTES))) {
@@ -160,7 +162,7 @@ final class PowerCuts {
   }
 
   private boolean isKilled() {
-    return operationsUntilKill <= 0;
+    return operationsUntilKill.get() <= 0;
   }
 
   private void beforeOperation(FaultyDisk.Operation operation, Path path) throws IOException {
@@ -170,7 +172,7 @@ final class PowerCuts {
       if (dice.nextInt(4) == 0) {
         cut("before " + operation + " on " + scratch.relativize(path));
       }
-      operationsUntilKill = operationsUntilKill - 1;
+      operationsUntilKill.decrementAndGet();
     }
     if (isKilled()) {
       throw new IOException("the process was killed");
