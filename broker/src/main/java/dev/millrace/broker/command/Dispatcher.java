@@ -92,7 +92,8 @@ public final class Dispatcher {
       refuse(session, spec, refusal);
       return;
     }
-    boolean paused = engine.pause().isActive();
+    // A pause cannot run out while a script yields, so it must not hold what ends the script.
+    boolean paused = engine.pause().isActive() && engine.busyError() == null;
     if (paused && engine.pause().hold(new Call(session, spec, args, false), isExec(spec))) {
       // It begins again when the pause ends, and is one command for CLIENT REPLY SKIP.
       session.commandsUntilReplies *= 2;
@@ -105,6 +106,9 @@ public final class Dispatcher {
       transaction.queue(new Call(session, spec, args, true));
       session.replies.simple("QUEUED");
       return;
+    }
+    if (transaction != null && transaction.mayRunScript() && isExec(spec)) {
+      engine.outbox.holdAll();
     }
     stats.countCall(spec);
     runAlone(new Call(session, spec, args, false));

@@ -5,9 +5,6 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.journal.Journal;
-import dev.millrace.broker.journal.JournaledState;
-import dev.millrace.broker.journal.RecordConsumer;
-import dev.millrace.broker.journal.StateImage;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.pubsub.Notifier;
 import dev.millrace.broker.pubsub.PubSub;
@@ -18,8 +15,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
@@ -38,11 +33,12 @@ import org.slf4j.LoggerFactory;
  * #yieldWhileBusy letting go}, and meanwhile the dispatcher answers {@code BUSY}.
  */
 public final class Engine implements AutoCloseable {
-  private static final int TIMERS_PER_BATCH = 512;
   private static final long BUSY_PAUSE_NANOS = MICROSECONDS.toNanos(200);
 
   final Outbox outbox = new Outbox();
+  final TimerThread timerThread = new TimerThread(this);
   final Waits waits;
+  final Recorder recorder;
 
   private final ReentrantLock lock = new ReentrantLock();
   private final Clock clock;
@@ -50,7 +46,6 @@ public final class Engine implements AutoCloseable {
   private final Journal journal;
   private final Settings settings;
   private final boolean cluster;
-  private final Recorder recorder;
   private final PubSub pubSub;
   private final Notifier notifier;
   private final Keyspace keyspace;
@@ -62,14 +57,10 @@ public final class Engine implements AutoCloseable {
   private final Sessions sessions = new Sessions(this);
   private final Tracking tracking = new Tracking(this);
   private final Pause pause = new Pause(this);
-  private final TimerThread timerThread = new TimerThread(this);
-  private final List<Runnable> restoreActions = new ArrayList<>();
-  private final List<Runnable> resumeActions = new ArrayList<>();
+  private final StoredState storedState = new StoredState(this);
   private final List<Thread> workers = new ArrayList<>();
-  private BooleanSupplier importer = () -> false;
   private @Nullable String writeRefusal;
   private @Nullable String busyError;
-  private boolean resumePending;
   private boolean appended;
   private volatile boolean closed;
 
@@ -90,25 +81,7 @@ public final class Engine implements AutoCloseable {
     keyspace.addListener(watches);
     keyspace.addListener(waits);
     keyspace.addListener(tracking);
-    resumeActions.add(() -> tracking.invalidateAll(null));
-  }
-
-  /** Adds an action that derives objects from the state after every rebuild. It must not write. */
-  public void onRestored(Runnable action) {
-    restoreActions.add(action);
-  }
-
-  /** Adds a step that runs after every rebuild, before any other write or timer. */
-  public void onResumed(Runnable action) {
-    resumeActions.add(action);
-  }
-
-  /**
-   * Sets what may fill the keyspace when nothing is stored yet, and says whether it did. The
-   * journal then stores the outcome whole.
-   */
-  public void onFirstStart(BooleanSupplier importer) {
-    this.importer = importer;
+    storedState.onResumed(() -> tracking.invalidateAll(null));
   }
 
   /** Starts a thread that {@link #close} waits for. It must end soon after the sessions have. */
@@ -124,7 +97,7 @@ public final class Engine implements AutoCloseable {
   public void start() {
     commands.seal();
     sessions.accounts().start();
-    journal.open(new State());
+    journal.open(storedState);
     run(() -> {});
     clock.attach(timerThread);
   }
@@ -135,10 +108,7 @@ public final class Engine implements AutoCloseable {
     if (busyError == null) {
       keyspace.moment().advance();
       reviewJournal();
-      if (resumePending && writeRefusal == null) {
-        resumePending = false;
-        resumeActions.forEach(action -> runStep("resuming", action));
-      }
+      storedState.resumeIfPending();
     }
   }
 
@@ -190,15 +160,12 @@ public final class Engine implements AutoCloseable {
 
   /** Fires every due timer, as a manual clock's owner needs. Call it without holding the engine. */
   public void fireDueTimers() {
-    boolean mayBeMore = true;
-    while (mayBeMore) {
-      mayBeMore = call(this::fireTimers);
-    }
+    timerThread.fireAllDue();
   }
 
   /** Announces that the running command is a script, which may come to yield. */
   public void beginScript() {
-    outbox.holdAll();
+    outbox.beginScript();
   }
 
   /** An estimate of the heap taken by the data, and by effects and pushes that cannot yet leave. */
@@ -230,6 +197,8 @@ public final class Engine implements AutoCloseable {
     if (closed) {
       recorder.stop();
       caller.disconnect(false);
+      // Otherwise they would get its held messages.
+      sessions.disconnectAll();
       throw new ErrorReply("ERR the broker is closed");
     }
   }
@@ -246,7 +215,7 @@ public final class Engine implements AutoCloseable {
     run(
         () -> {
           closed = true;
-          List.copyOf(sessions.listed()).forEach(session -> session.client.disconnect(true));
+          sessions.disconnectAll();
         });
     // A script that was yielding has yet to notice.
     enterWhenIdle();
@@ -314,6 +283,10 @@ public final class Engine implements AutoCloseable {
     return sessions;
   }
 
+  public StoredState storedState() {
+    return storedState;
+  }
+
   public Pause pause() {
     return pause;
   }
@@ -354,8 +327,8 @@ public final class Engine implements AutoCloseable {
 
   /** Wakes the blocked commands, and makes the step's effects ready to append. */
   void endStep() {
-    // While a script yields, its step goes on.
-    if (busyError != null) {
+    // While a script yields, its step goes on. If it is cut short, nobody is served from it.
+    if (busyError != null || recorder.isStopped()) {
       return;
     }
     waits.serveReady();
@@ -365,27 +338,6 @@ public final class Engine implements AutoCloseable {
       appended |= recorder.append();
       reviewJournal();
     }
-  }
-
-  /** Fires a bounded batch of due timers, and says whether more may be due. */
-  boolean fireTimers() {
-    if (busyError != null || closed) {
-      return false;
-    }
-    // One timer may remove many fields of a hash, and each counts as a timer would.
-    long batchEnd = keyspace.stats().expiredFields() + TIMERS_PER_BATCH;
-    for (int fired = 0; keyspace.stats().expiredFields() + fired < batchEnd; fired++) {
-      try {
-        if (!(firesKeyTimers() && keyspace.fireNextTimer()) && !waits.fireNextTimeout()) {
-          return false;
-        }
-      } catch (RuntimeException | VirtualMachineError failure) {
-        recover("a timer", failure);
-        return false;
-      }
-      endStep();
-    }
-    return true;
   }
 
   /**
@@ -401,22 +353,8 @@ public final class Engine implements AutoCloseable {
     }
   }
 
-  boolean firesKeyTimers() {
-    return writeRefusal == null && !pause.isActive() && keyspace.firesTimers();
-  }
-
   boolean isContended() {
     return lock.hasQueuedThreads();
-  }
-
-  private void runStep(String what, Runnable action) {
-    try {
-      action.run();
-      keyspace.settle();
-    } catch (RuntimeException | VirtualMachineError failure) {
-      recover(what, failure);
-    }
-    endStep();
   }
 
   void reviewJournal() {
@@ -425,50 +363,22 @@ public final class Engine implements AutoCloseable {
     keyspace.readOnly(cause != null || closed || pause.isActive());
   }
 
-  /** Takes the lock at a moment when no script is in the middle of its step. */
+  /** Holds the engine for an action that is no step, when no script is in the middle of one. */
+  <T> T whenIdle(Supplier<T> action) {
+    enterWhenIdle();
+    try {
+      return action.get();
+    } finally {
+      lock.unlock();
+    }
+  }
+
   private void enterWhenIdle() {
     lock.lock();
     while (busyError != null) {
       lock.unlock();
       LockSupport.parkNanos(BUSY_PAUSE_NANOS * 10);
       lock.lock();
-    }
-  }
-
-  private final class State implements JournaledState {
-    @Override
-    public void rebuild(Consumer<RecordConsumer> replay) {
-      enterWhenIdle();
-      try {
-        memory.load(replay);
-        restoreActions.forEach(Runnable::run);
-        resumePending = true;
-        timerThread.review();
-      } finally {
-        lock.unlock();
-      }
-    }
-
-    @Override
-    public boolean importData() {
-      // No other thread exists yet, and none may until the journal is open.
-      boolean imported = importer.getAsBoolean();
-      if (imported) {
-        restoreActions.forEach(Runnable::run);
-        resumePending = true;
-      }
-      return imported;
-    }
-
-    @Override
-    public StateImage freeze(Runnable atFreeze) {
-      enterWhenIdle();
-      try {
-        atFreeze.run();
-        return keyspace.freeze();
-      } finally {
-        lock.unlock();
-      }
     }
   }
 }

@@ -11,8 +11,8 @@ import org.jspecify.annotations.Nullable;
  * Tracks which sessions have new output, and keeps pushes out of half-written replies.
  *
  * <p>A message for the session whose command is running waits until that command's reply is whole.
- * So do all messages from a script: a slow script lets the engine go before its record exists, and
- * nothing of it may leave then.
+ * So do all messages from a script, or from a transaction that has one: a slow script lets the
+ * engine go before its record exists, and nothing of it may leave then.
  */
 final class Outbox {
   private static final Client[] NOBODY = {};
@@ -22,6 +22,7 @@ final class Outbox {
   private final ArrayList<Runnable> held = new ArrayList<>();
   private @Nullable Session replying;
   private boolean holdingAll;
+  private boolean ranScript;
   private long heldBytes;
 
   void touch(Session session) {
@@ -61,9 +62,14 @@ final class Outbox {
     holdingAll = true;
   }
 
+  void beginScript() {
+    holdAll();
+    ranScript = true;
+  }
+
   /** Whether a script has run since the running reply began. */
-  boolean isHoldingAll() {
-    return holdingAll;
+  boolean hasRunScript() {
+    return ranScript;
   }
 
   /** Roughly the memory that the held pushes will take once they are written. */
@@ -86,6 +92,7 @@ final class Outbox {
     replying = interrupted;
     if (interrupted == null) {
       holdingAll = false;
+      ranScript = false;
       if (!held.isEmpty()) {
         held.forEach(Runnable::run);
         held.clear();

@@ -42,6 +42,11 @@ final class Recorder {
     stopped = true;
   }
 
+  /** Whether the state may hold half a step. */
+  boolean isStopped() {
+    return stopped;
+  }
+
   /** Forgets the effects of the running step, and says whether it had any. */
   boolean abandonStep() {
     if (effects.length() == finishedBytes) {

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +49,11 @@ public final class Sessions {
     session.reset();
     engine.tracking().forget(session);
     listed.remove(session.id());
+  }
+
+  /** Ends every listed client, once its output is sent. */
+  void disconnectAll() {
+    List.copyOf(listed.values()).forEach(session -> session.client.disconnect(true));
   }
 
   /** Oldest first. */

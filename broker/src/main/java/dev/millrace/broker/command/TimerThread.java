@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Sleeps until the earliest deadline and fires it. It starts with the first deadline. */
 final class TimerThread implements Clock.Timers {
+  private static final int TIMERS_PER_BATCH = 512;
   private static final long RETRY_NANOS = MILLISECONDS.toNanos(10);
   private static final long COURTESY_NANOS = MICROSECONDS.toNanos(20);
 
@@ -47,7 +48,7 @@ final class TimerThread implements Clock.Timers {
 
   @Override
   public long fireDue() {
-    engine.fireDueTimers();
+    fireAllDue();
     Clock clock = engine.clock();
     return engine.call(
         () -> {
@@ -63,6 +64,14 @@ final class TimerThread implements Clock.Timers {
         });
   }
 
+  /** Fires on the caller's thread. The engine is not held. */
+  void fireAllDue() {
+    boolean mayBeMore = true;
+    while (mayBeMore) {
+      mayBeMore = engine.call(this::fireBatch);
+    }
+  }
+
   /** Waits for the thread to end. The engine is closed and not held. */
   void join() throws InterruptedException {
     if (thread != null) {
@@ -76,7 +85,7 @@ final class TimerThread implements Clock.Timers {
       long sleepNanos;
       engine.enter();
       try {
-        boolean mayBeMore = engine.fireTimers();
+        boolean mayBeMore = fireBatch();
         plan();
         sleepNanos = mayBeMore ? 0 : nanosUntilPlanned();
       } finally {
@@ -88,6 +97,34 @@ final class TimerThread implements Clock.Timers {
       }
       sleep(sleepNanos);
     }
+  }
+
+  /** Fires a bounded batch of due timers, and says whether more may be due. */
+  private boolean fireBatch() {
+    if (engine.busyError() != null || engine.isClosed()) {
+      return false;
+    }
+    Keyspace keyspace = engine.keyspace();
+    // One timer may remove many fields of a hash, and each counts as a timer would.
+    long batchEnd = keyspace.stats().expiredFields() + TIMERS_PER_BATCH;
+    for (int fired = 0; keyspace.stats().expiredFields() + fired < batchEnd; fired++) {
+      try {
+        if (!(firesKeyTimers() && keyspace.fireNextTimer()) && !engine.waits.fireNextTimeout()) {
+          return false;
+        }
+      } catch (RuntimeException | VirtualMachineError failure) {
+        engine.recover("a timer", failure);
+        return false;
+      }
+      engine.endStep();
+    }
+    return true;
+  }
+
+  private boolean firesKeyTimers() {
+    return engine.writeRefusal() == null
+        && !engine.pause().isActive()
+        && engine.keyspace().firesTimers();
   }
 
   private void sleep(long nanos) {
@@ -112,7 +149,7 @@ final class TimerThread implements Clock.Timers {
       long wallNanos = clock.nanosUntil(plannedWallMillis + clock.slackMillis());
       nanos = Math.min(nanos, Math.min(wallNanos, MAX_WALL_SLEEP_NANOS));
     }
-    boolean heldBack = engine.busyError() != null || !engine.firesKeyTimers();
+    boolean heldBack = engine.busyError() != null || !firesKeyTimers();
     return heldBack ? Math.max(nanos, RETRY_NANOS) : nanos;
   }
 }

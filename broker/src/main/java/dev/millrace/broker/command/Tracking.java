@@ -157,7 +157,7 @@ public final class Tracking implements KeyListener {
 
   private void announce(ReadTable table, byte[] key, @Nullable Session writer) {
     // In a broadcast, Redis does not count a script's write as its caller's.
-    broadcasts.keyChanged(key, engine.outbox.isHoldingAll() ? null : writer);
+    broadcasts.keyChanged(key, engine.outbox.hasRunScript() ? null : writer);
     invalidate(table, key, writer);
   }
 

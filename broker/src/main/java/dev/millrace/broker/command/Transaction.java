@@ -12,6 +12,7 @@ public final class Transaction {
   private final List<Call> calls = new ArrayList<>();
   private long heapBytes;
   private boolean writes;
+  private boolean scripts;
   private boolean refused;
 
   void queue(Call call) {
@@ -20,6 +21,7 @@ public final class Transaction {
       calls.add(call);
       heapBytes += BYTES_PER_CALL;
       writes |= call.spec().has(Flag.WRITE);
+      scripts |= call.spec().group() == Group.SCRIPTING;
       for (byte[] argument : call.args()) {
         heapBytes += BYTES_PER_ARGUMENT + (long) argument.length;
       }
@@ -32,6 +34,10 @@ public final class Transaction {
 
   boolean writes() {
     return writes;
+  }
+
+  boolean mayRunScript() {
+    return scripts;
   }
 
   /** Whether a command could not be queued, so that none may run. */

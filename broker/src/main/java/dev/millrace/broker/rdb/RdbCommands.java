@@ -36,8 +36,8 @@ public final class RdbCommands {
     commands.declarePayloads();
     commands.declareExport();
     if (engine.settings().isGiven(Directives.DIR)) {
-      engine.onFirstStart(commands::importFiles);
-      engine.onRestored(commands::reportUnreadFiles);
+      engine.storedState().onFirstStart(commands::importFiles);
+      engine.storedState().onRestored(commands::reportUnreadFiles);
     }
   }
 

@@ -32,7 +32,7 @@ final class Functions {
   Functions(Engine engine, Supervisor supervisor) {
     this.engine = engine;
     this.supervisor = supervisor;
-    engine.onRestored(this::restore);
+    engine.storedState().onRestored(this::restore);
   }
 
   Collection<FunctionLibrary> libraries() {

@@ -1,18 +1,23 @@
 package dev.millrace.broker.script;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.ListJournal;
 import dev.millrace.broker.Reply;
+import dev.millrace.broker.Subscription;
 import dev.millrace.broker.TestBroker;
 import dev.millrace.broker.config.Host;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.time.ManualClock;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -85,6 +90,44 @@ class SlowScriptTest {
     assertThat(shutdown).isNotCompleted();
   }
 
+  @Test
+  void nobodyIsServedFromAScriptThatIsCutShort() {
+    List<Object> heard = new CopyOnWriteArrayList<>();
+    Subscription subscription = broker.subscribe(heard::add, "news");
+    CompletableFuture<Reply> pop = broker.callAsync("BLPOP", "list", 0);
+    String script = "redis.call('rpush','list',1) redis.call('publish','news',1) while 1 do end";
+    CompletableFuture<String> slow = startUntilBusy("EVAL", script, 0);
+    var unused = broker.callAsync("SHUTDOWN", "NOSAVE");
+    slow.join();
+    assertThatThrownBy(() -> broker.engine().storedState().freeze(() -> {}))
+        .isInstanceOf(CancellationException.class);
+    broker.close();
+    subscription.ended().join();
+    assertThat(heard).isEmpty();
+    assertThatThrownBy(pop::join).hasMessageContaining("closed");
+  }
+
+  @Test
+  void whatATransactionPublishesBeforeItsSlowScriptWaitsForItsRecord() {
+    List<Object> heard = new CopyOnWriteArrayList<>();
+    Subscription subscription = broker.subscribe(heard::add, "__keyevent@0__:set");
+    run("CONFIG", "SET", "notify-keyspace-events", "EA");
+    int recordsBefore = journal.records().size();
+    CompletableFuture<Reply> exec = startSpinningTransactionWith("SET", "k", 1);
+    broker.close();
+    subscription.ended().join();
+    assertThatThrownBy(exec::join).hasMessageContaining("closed");
+    assertThat(journal.records()).hasSize(recordsBefore);
+    assertThat(heard).isEmpty();
+  }
+
+  @Test
+  void aPauseDoesNotHoldTheKill() {
+    CompletableFuture<Reply> exec = startSpinningTransactionWith("CLIENT", "PAUSE", 1);
+    assertThat(run("SCRIPT", "KILL")).isEqualTo("OK");
+    assertThat(exec.join().toString()).contains("killed");
+  }
+
   /** Leaves the closing to the test. */
   private static final class IdleHost implements Host {
     @Override
@@ -100,9 +143,20 @@ class SlowScriptTest {
   }
 
   private CompletableFuture<String> startUntilBusy(String command, Object... arguments) {
-    CompletableFuture<String> slow =
-        CompletableFuture.supplyAsync(
-            () -> run(command, arguments), task -> new Thread(task).start());
+    return startUntilBusy(() -> run(command, arguments));
+  }
+
+  private CompletableFuture<Reply> startSpinningTransactionWith(String first, Object... arguments) {
+    BrokerConnection connection = broker.connect();
+    connection.call("MULTI");
+    connection.call(first, arguments);
+    connection.call("EVAL", "while true do end", 0);
+    return startUntilBusy(() -> connection.call("EXEC"));
+  }
+
+  private <T> CompletableFuture<T> startUntilBusy(Supplier<T> call) {
+    CompletableFuture<T> slow =
+        CompletableFuture.supplyAsync(call, task -> new Thread(task).start());
     while (!run("PING").startsWith("-BUSY")) {
       assertThat(slow).isNotDone();
       Thread.onSpinWait();

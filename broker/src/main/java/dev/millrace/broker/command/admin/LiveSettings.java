@@ -22,15 +22,17 @@ final class LiveSettings {
 
   static void install(Engine engine) {
     Settings settings = engine.settings();
-    engine.onRestored(
-        () -> {
-          byte[] stored =
-              engine.keyspace().metadata().section(SECTION).get(NOTIFY_KEYSPACE_EVENTS.name());
-          if (stored != null && !settings.isGiven(NOTIFY_KEYSPACE_EVENTS)) {
-            settings.set(NOTIFY_KEYSPACE_EVENTS, Bytes.text(stored));
-          }
-          applyEventLetters(engine);
-        });
+    engine
+        .storedState()
+        .onRestored(
+            () -> {
+              byte[] stored =
+                  engine.keyspace().metadata().section(SECTION).get(NOTIFY_KEYSPACE_EVENTS.name());
+              if (stored != null && !settings.isGiven(NOTIFY_KEYSPACE_EVENTS)) {
+                settings.set(NOTIFY_KEYSPACE_EVENTS, Bytes.text(stored));
+              }
+              applyEventLetters(engine);
+            });
     applyEventLetters(engine);
     applySnapshotThreshold(engine);
     applyMemoryLimits(engine);

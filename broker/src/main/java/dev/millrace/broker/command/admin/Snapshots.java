@@ -45,7 +45,7 @@ final class Snapshots {
 
   void install() {
     journal.afterEachSnapshot(() -> engine.run(this::onSnapshotEnd));
-    engine.onRestored(() -> savedChanges = engine.keyspace().stats().changes());
+    engine.storedState().onRestored(() -> savedChanges = engine.keyspace().stats().changes());
     CommandTable.Family family = engine.commands().family(Group.SERVER);
     Flag[] flags = {ADMIN, NOSCRIPT, NO_ASYNC_LOADING};
     family

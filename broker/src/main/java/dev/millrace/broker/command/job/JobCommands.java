@@ -14,8 +14,8 @@ public final class JobCommands {
     Jobs jobs =
         new Jobs(engine.keyspace(), engine.random(), () -> engine.memory().roomBytes() >= 0);
     ExpiryRoutes routes = new ExpiryRoutes(jobs, engine.keyspace());
-    engine.onRestored(routes::reload);
-    engine.onResumed(jobs::resume);
+    engine.storedState().onRestored(routes::reload);
+    engine.storedState().onResumed(jobs::resume);
     CommandTable.Family family = engine.commands().family(Group.QUEUE);
     new AddCommands(jobs).declare(family);
     new TakeCommand(jobs).declare(family);
