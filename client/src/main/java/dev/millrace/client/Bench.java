@@ -87,7 +87,7 @@ final class Bench<T> {
   }
 
   /** Takes a lane's finished batch and gives it the next. False if there is none, and it ends. */
-  boolean advance(Lane<T> lane, long handlerNanos, long payloadBytes) {
+  boolean advance(Lane<T> lane, long startNanos, long endNanos, long payloadBytes) {
     lock.lock();
     try {
       // An interrupt was meant for the batch that has ended.
@@ -96,7 +96,9 @@ final class Bench<T> {
       for (Job<T> job : lane.batch) {
         finished.add(job);
       }
-      prefetch.record(lane.batch.size(), handlerNanos, payloadBytes);
+      prefetch.record(lane.batch.size(), endNanos - startNanos, payloadBytes);
+      // The keeper checks too, but not while it waits for the broker, and leases lapse meanwhile.
+      handBackIfStale(endNanos);
       boolean more = !ready.isEmpty();
       if (more) {
         lane.batch = nextBatch();
@@ -135,10 +137,7 @@ final class Bench<T> {
       if (!ready.isEmpty() && finished.size() < JobQueue.MAX_BATCH) {
         long unused = verdicts.awaitNanos(LINGER_NANOS);
       }
-      Job<T> oldest = ready.peek();
-      if (oldest != null && System.nanoTime() - oldest.takenNanos > MAX_READY_NANOS) {
-        handBackReady();
-      }
+      handBackIfStale(System.nanoTime());
       List<Job<T>> jobs = finished;
       finished = new ArrayList<>();
       return jobs;
@@ -208,8 +207,11 @@ final class Bench<T> {
         () -> lanes.stream().anyMatch(lane -> Thread.currentThread().equals(lane.thread)));
   }
 
+  /** A running batch has no room for more, however small it is. */
   private long freeJobs() {
-    return (long) concurrency * batchSize + prefetch.jobs() - held;
+    long unfilled =
+        batchSize == 1 ? 0 : lanes.stream().mapToLong(lane -> batchSize - lane.batch.size()).sum();
+    return (long) concurrency * batchSize + prefetch.jobs() - held - unfilled;
   }
 
   private List<Job<T>> nextBatch() {
@@ -221,6 +223,13 @@ final class Bench<T> {
       batch.add(ready.remove());
     }
     return List.copyOf(batch);
+  }
+
+  private void handBackIfStale(long nowNanos) {
+    Job<T> oldest = ready.peek();
+    if (oldest != null && nowNanos - oldest.takenNanos > MAX_READY_NANOS) {
+      handBackReady();
+    }
   }
 
   private void handBackReady() {

@@ -19,6 +19,9 @@ public final class Job<T> {
   private static final byte[] NO_RESULT = {};
   private static final int MAX_REASON_CHARS = 8192;
 
+  /** A broker drops the connection of a command that is too large, and it is then sent again. */
+  private static final int MAX_VALUE_BYTES = 16 << 20;
+
   final long takenNanos;
 
   private final JobQueue<T> queue;
@@ -62,9 +65,17 @@ public final class Job<T> {
     return lost;
   }
 
-  /** Gives the job a result, which is stored as a payload would be. */
+  /**
+   * Gives the job a result, which is stored as a payload would be. One of more than 16 MB fails the
+   * job for good.
+   */
   public void complete(Object result) {
-    decide("DONE", Codec.write(queue.client.mapper, result));
+    byte[] bytes = Codec.write(queue.client.mapper, result);
+    if (bytes.length > MAX_VALUE_BYTES) {
+      failForGood(tooLarge("the result", bytes));
+    } else {
+      decide("DONE", bytes);
+    }
   }
 
   /** Fails this attempt. */
@@ -162,6 +173,16 @@ public final class Job<T> {
     identify(request.add(requireNonNull(verdict))).add(verdictDetail);
   }
 
+  synchronized int verdictBytes() {
+    return verdictDetail.length;
+  }
+
+  /** Replaces a result that the broker will not take with a failure that says so. */
+  synchronized void dropResult(String cause) {
+    verdict = null;
+    failForGood("the broker did not take the result of " + verdictBytes() + " bytes: " + cause);
+  }
+
   private synchronized void decide(String newVerdict, byte[] detail) {
     if (verdict == null) {
       verdict = newVerdict;
@@ -170,6 +191,9 @@ public final class Job<T> {
   }
 
   private boolean report(String command, byte[] value) {
+    if (value.length > MAX_VALUE_BYTES) {
+      throw new IllegalArgumentException(tooLarge("the report", value));
+    }
     try {
       queue.call(identify(queue.request(command)).add(value));
       return true;
@@ -180,6 +204,10 @@ public final class Job<T> {
       }
       throw e;
     }
+  }
+
+  private static String tooLarge(String what, byte[] value) {
+    return what + " has " + value.length + " bytes, and the limit is " + MAX_VALUE_BYTES;
   }
 
   private static byte[] shorten(String reason) {

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.TimeoutException;
 
 /** A named queue whose payloads are of one type. Any thread may call; it holds no state. */
@@ -111,9 +112,18 @@ public final class JobQueue<T> {
     return counts;
   }
 
-  /** Completes when the job has completed, has failed for good, or is gone. */
+  /**
+   * Completes when the job has completed, has failed for good, or is gone. Stages that depend on it
+   * run in the common pool, and may call the client.
+   */
+  @SuppressWarnings("UnnecessaryMethodReference") // It hides the pool from the future.
   public CompletableFuture<JobOutcome> outcome(String id) {
-    return client.watcherOf(name).watch(id);
+    CompletableFuture<JobOutcome> heard = client.watcherOf(name).watch(id);
+    // Given the pool itself, a future starts a thread for each task on a machine with two cores.
+    CompletableFuture<JobOutcome> told =
+        heard.whenCompleteAsync((outcome, failure) -> {}, ForkJoinPool.commonPool()::execute);
+    var unused = told.whenComplete((outcome, failure) -> heard.cancel(false));
+    return told;
   }
 
   /**
@@ -123,7 +133,7 @@ public final class JobQueue<T> {
    */
   public JobOutcome await(String id, Duration patience)
       throws InterruptedException, TimeoutException {
-    CompletableFuture<JobOutcome> outcome = outcome(id);
+    CompletableFuture<JobOutcome> outcome = client.watcherOf(name).watch(id);
     try {
       return outcome.get(patience.toMillis(), MILLISECONDS);
     } catch (ExecutionException e) {

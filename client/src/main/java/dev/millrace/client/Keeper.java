@@ -9,6 +9,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** A worker's thread that sends verdicts and renews leases, each in batches. */
@@ -18,6 +19,9 @@ final class Keeper<T> {
   /** A renewal is also how a worker learns of a cancellation, so even long leases get one often. */
   private static final long RENEWAL_NANOS = MILLISECONDS.toNanos(250);
 
+  /** Every broker takes this much in one command, however low its limits are set. */
+  private static final int SAFE_BYTES = 512 << 10;
+
   final Thread thread;
 
   private final JobQueue<T> queue;
@@ -26,6 +30,7 @@ final class Keeper<T> {
   private final Outage outage;
   private final CountDownLatch stopped = new CountDownLatch(1);
   private final List<Job<T>> unsent = new ArrayList<>();
+  private @Nullable Job<T> suspect;
   private long lastRenewalNanos = System.nanoTime();
 
   Keeper(JobQueue<T> queue, Bench<T> bench, Duration lease) {
@@ -45,32 +50,71 @@ final class Keeper<T> {
     while (stopped.getCount() > 0) {
       try {
         unsent.addAll(bench.awaitFinished(TICK_NANOS));
-        renew();
-        acknowledge();
-      } catch (MillraceException e) {
-        outage.failed(e);
-        Threads.pause(stopped);
+        boolean renewed = attempt(this::renew);
+        if (!attempt(this::acknowledge) || !renewed) {
+          Threads.pause(stopped);
+        }
       } catch (InterruptedException ignored) {
         // Only stopping ends this thread.
       }
     }
   }
 
+  private boolean attempt(Runnable step) {
+    try {
+      step.run();
+      return true;
+    } catch (MillraceException e) {
+      outage.failed(e);
+      return false;
+    }
+  }
+
   private void acknowledge() {
     while (!unsent.isEmpty()) {
-      List<Job<T>> batch = unsent.subList(0, Math.min(unsent.size(), JobQueue.MAX_BATCH));
+      List<Job<T>> batch = nextBatch();
       Request request = queue.request("JOB.ACK");
       batch.forEach(job -> job.writeVerdict(request));
-      for (Job<T> job : refused(batch, request)) {
-        if (!job.isLost()) {
-          LoggerFactory.getLogger(Worker.class)
-              .warn(
-                  "The end of {} came too late: it was cancelled, timed out or lost its lease",
-                  job);
+      try {
+        refused(batch, request).forEach(Keeper::reportLate);
+      } catch (MillraceException e) {
+        if (batch.get(0).verdictBytes() > SAFE_BYTES) {
+          blame(batch.get(0), e);
         }
+        throw e;
       }
+      suspect = null;
       bench.release(batch.size());
       batch.clear();
+    }
+  }
+
+  /** A view of the first unsent jobs. A large result goes alone, so that it fails no other. */
+  private List<Job<T>> nextBatch() {
+    int most = Math.min(unsent.size(), JobQueue.MAX_BATCH);
+    int count = 1;
+    for (long bytes = unsent.get(0).verdictBytes(); count < most; count++) {
+      bytes += unsent.get(count).verdictBytes();
+      if (bytes > SAFE_BYTES) {
+        break;
+      }
+    }
+    return unsent.subList(0, count);
+  }
+
+  /** Gives up a large result that has failed twice while the broker took a small command. */
+  private void blame(Job<T> job, MillraceException failure) {
+    queue.call(job.identify(queue.request("JOB.RENEW").add(lease)));
+    if (job.equals(suspect)) {
+      job.dropResult(String.valueOf(failure.getMessage()));
+    }
+    suspect = job;
+  }
+
+  private static void reportLate(Job<?> job) {
+    if (!job.isLost()) {
+      LoggerFactory.getLogger(Worker.class)
+          .warn("The end of {} came too late: it was cancelled, timed out or lost its lease", job);
     }
   }
 

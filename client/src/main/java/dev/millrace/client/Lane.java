@@ -32,7 +32,7 @@ final class Lane<T> implements Runnable {
         payloadBytes += batch.get(i).payloadBytes();
       }
       long endNanos = System.nanoTime();
-      more = bench.advance(this, endNanos - startNanos, payloadBytes);
+      more = bench.advance(this, startNanos, endNanos, payloadBytes);
       startNanos = endNanos;
     }
   }

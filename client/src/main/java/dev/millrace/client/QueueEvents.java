@@ -9,6 +9,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
@@ -58,6 +59,13 @@ public final class QueueEvents extends Background {
     line.close();
     Threads.join(thread, PATIENCE);
     client.forget(this);
+  }
+
+  static CompletableFuture<Long> lastEventId(JobClient client, String queue) {
+    return client
+        .transport
+        .send(new Request("QUEUE.EVENTS").add(queue).add("$"))
+        .thenApply(reply -> reply.item(0).number());
   }
 
   private void run() {
@@ -159,14 +167,7 @@ public final class QueueEvents extends Background {
 
     /** Starts the listener, which keeps the JVM alive until it is closed. */
     public QueueEvents listen(Consumer<JobEvent> listener) {
-      long cursor =
-          after.orElseGet(
-              () ->
-                  client
-                      .transport
-                      .call(new Request("QUEUE.EVENTS").add(queue).add("$"))
-                      .item(0)
-                      .number());
+      long cursor = after.orElseGet(() -> MillraceException.await(lastEventId(client, queue)));
       QueueEvents events = new QueueEvents(this, cursor, listener);
       client.adopt(events);
       events.thread.start();

@@ -13,6 +13,9 @@ public final class Taking {
    */
   private static final long TOKEN_BOUND = 1L << 52;
 
+  /** A reply past the output limit would close its connection, and so would each resend. */
+  private static final long MAX_TAKE_BYTES = 16 << 20;
+
   private Taking() {}
 
   /** Delivers up to {@code count} jobs. */
@@ -63,7 +66,8 @@ public final class Taking {
       return List.of();
     }
     List<Job> taken = new ArrayList<>(allowed);
-    while (taken.size() < allowed) {
+    long bytes = 0;
+    while (taken.size() < allowed && bytes < MAX_TAKE_BYTES) {
       Job next = queue.next();
       if (next == null) {
         break;
@@ -81,6 +85,7 @@ public final class Taking {
       queue.file(job);
       open.emit(EventType.ACTIVE, job.key(), holder);
       taken.add(job);
+      bytes += job.packed.length;
     }
     useRate(open, taken.size());
     return taken;

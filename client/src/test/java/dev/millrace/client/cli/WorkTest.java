@@ -82,6 +82,7 @@ class WorkTest {
     Shell.until(() -> work.out().endsWith("\n"));
     ProcessHandle grandchild = ProcessHandle.of(Long.parseLong(work.out().strip())).orElseThrow();
     assertThat(job("@2").state()).isEqualTo(JobState.WAITING);
+    Shell.until(() -> job("@1").progress(String.class).isPresent());
     if (cancels) {
       shell.queue.cancel("@1");
     } else {
