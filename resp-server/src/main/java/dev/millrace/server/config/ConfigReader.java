@@ -52,12 +52,22 @@ final class ConfigReader {
 
   void apply(String place, String name, List<String> values) throws ConfigException {
     Setting<?> setting = Directives.find(name);
-    String shownName = "'" + ConfigText.decode(Bytes.excerpt(Bytes.of(name), 80)) + "'";
+    // What follows an equals sign or a no-break space is the value.
+    String bareName = name.split("[^\\w.-]", 2)[0];
+    String shownName = "'" + Bytes.excerpt(Bytes.of(bareName), 80) + "'";
+    if (!bareName.equals(name)) {
+      throw new ConfigException(
+          place,
+          bareName.isEmpty()
+              ? "expected a directive, or # for a comment; is there an invisible character?"
+              : "expected a plain space after " + shownName);
+    }
     if (setting == null && !name.equalsIgnoreCase("include")) {
       throw new ConfigException(place, "unknown directive " + shownName);
     }
     if (values.isEmpty() || (values.size() > 1 && (setting == null || !setting.takesList()))) {
-      throw new ConfigException(place, "wrong number of arguments for " + shownName);
+      throw new ConfigException(
+          place, "wrong number of arguments for " + shownName + commentHint(values));
     }
     // A password among a user's rules may hold spaces.
     boolean quotes = setting == Directives.USER && !values.equals(List.of(""));
@@ -70,12 +80,18 @@ final class ConfigReader {
         set(setting, text);
       }
     } catch (IllegalArgumentException e) {
-      throw new ConfigException(place, shownName + ": " + e.getMessage());
+      throw new ConfigException(place, shownName + ": " + e.getMessage() + commentHint(values));
     }
   }
 
   static ConfigException unreadable(String source, IOException failure) {
     return new ConfigException(source, "cannot be read: " + ConfigText.cause(failure));
+  }
+
+  private static String commentHint(List<String> values) {
+    return values.stream().skip(1).anyMatch(word -> word.startsWith("#"))
+        ? "; a comment needs a line of its own"
+        : "";
   }
 
   private void set(Setting<?> setting, String text) {

@@ -45,11 +45,11 @@ final class Connection implements Client {
   private final ConnectionLoop loop;
   private final Engine engine;
   private final ClientSocket channel;
-  private final OutputGuard guard;
   private final Idleness idleness = new Idleness();
   private final Input input;
   private final Output output = new Output(this::checkGrowth);
   private final Session session;
+  private final Limits limits;
   private final Footprint footprint;
 
   /** Holds from a wake-up until the visit's flush, so no visit begins inside another. */
@@ -58,11 +58,6 @@ final class Connection implements Client {
   // Written with the engine held.
   private volatile State state = State.OPEN;
   private volatile boolean blocked;
-
-  /**
-   * Whether output was dropped because all clients together take too much. Guarded by the engine.
-   */
-  private boolean overran;
 
   // The rest is written by the loop alone.
 
@@ -82,10 +77,10 @@ final class Connection implements Client {
     this.loop = loop;
     this.engine = engine;
     this.channel = channel;
-    guard = new OutputGuard(engine);
     input = new Input(engine.settings());
-    footprint = new Footprint(engine.clientMemory().open(this::evict), output);
     session = engine.sessions().open(this);
+    limits = new Limits(engine, session, output, channel);
+    footprint = limits.footprint;
     engine.sessions().accounts().greet(session);
     input.follow(session);
   }
@@ -116,7 +111,7 @@ final class Connection implements Client {
     if (blocked != session.isBlocked()) {
       blocked = session.isBlocked();
     }
-    enforceOutputLimit();
+    limits.enforce();
     if (state != State.ABORTED) {
       footprint.countSession(session);
       output.seal(position);
@@ -133,7 +128,7 @@ final class Connection implements Client {
     engine.sessions().close(session);
     if (!orderly) {
       state = State.ABORTED;
-      footprint.close();
+      limits.close();
       // Many may be closed in one batch, before their loop can drop them.
       output.writer.take();
     } else if (state == State.OPEN) {
@@ -181,11 +176,11 @@ final class Connection implements Client {
   void receive(ByteBuf bytes) {
     if (state == State.OPEN) {
       idleness.interrupt();
-      count(Counter.TOTAL_NET_INPUT_BYTES, bytes.readableBytes());
+      engine.sessions().traffic().count(Counter.TOTAL_NET_INPUT_BYTES).add(bytes.readableBytes());
       input.append(bytes);
       footprint.countInput(input.heldBytes());
       if (footprint.isRunningAway()) {
-        engine.run(this::evict);
+        engine.run(limits::evict);
         input.discard();
       }
       wake();
@@ -230,7 +225,7 @@ final class Connection implements Client {
     engine.clientMemory().enforce();
     running = true;
     try {
-      while (state == State.OPEN && !session.isBlocked() && !overran && !guard.isTripped()) {
+      while (state == State.OPEN && !session.isBlocked() && !limits.isBroken()) {
         byte[][] command = output.unsentBytes() > highOutputBytes ? null : input.poll();
         if (command == null) {
           break;
@@ -241,8 +236,12 @@ final class Connection implements Client {
       running = false;
     }
     input.follow(session);
-    if (guard.isTripped()) {
-      enforceOutputLimit();
+    if (session.isBlocked()) {
+      // Not left to the seal: a neighbour may end a pause first, and run this client's slow script.
+      blocked = true;
+    }
+    if (limits.isBroken()) {
+      limits.enforce();
     }
     footprint.countInput(input.heldBytes());
     footprint.countSession(session);
@@ -294,8 +293,8 @@ final class Connection implements Client {
       if (state == State.DRAINING && idleNanos > CLOSING_PATIENCE_NANOS && !awaitingJournal) {
         abort();
       }
-    } else if (guard.isOverSoftLimit()) {
-      engine.run(this::enforceOutputLimit);
+    } else if (limits.isOverSoftLimit()) {
+      engine.run(limits::enforce);
     } else if (idleLimitNanos > 0 && idleNanos >= idleLimitNanos && !awaitingJournal) {
       engine.run(this::endUnlessWaiting);
       idleness.interrupt();
@@ -335,7 +334,11 @@ final class Connection implements Client {
     }
     long sentBefore = output.sentBytes();
     boolean sentAll = output.send(channel);
-    count(Counter.TOTAL_NET_OUTPUT_BYTES, output.sentBytes() - sentBefore);
+    engine
+        .sessions()
+        .traffic()
+        .count(Counter.TOTAL_NET_OUTPUT_BYTES)
+        .add(output.sentBytes() - sentBefore);
     if (!sentAll) {
       if (channel.isWritable()) {
         wake();
@@ -352,9 +355,7 @@ final class Connection implements Client {
    */
   private void regulateInput() {
     long held = input.heldBytes();
-    if (input.isOverLimit()) {
-      count(Counter.CLIENT_QUERY_BUFFER_LIMIT_DISCONNECTIONS, 1);
-      warn("its unprocessed input is too large (client-query-buffer-limit)");
+    if (limits.reportsInputOverrun(input)) {
       abort();
       return;
     }
@@ -399,38 +400,7 @@ final class Connection implements Client {
     }
   }
 
-  // The session cannot close here, in the middle of a reply or of a walk over subscribers.
   private void checkGrowth() {
-    footprint.countSession(session);
-    overran |= footprint.isRunningAway();
-    if (guard.check(output.unsentBytes(), session.isListening()) || overran) {
-      output.writer.take();
-    }
-  }
-
-  private void evict() {
-    if (state != State.ABORTED) {
-      count(Counter.EVICTED_CLIENTS, 1);
-      warn("all clients together take too much memory (maxmemory-clients)");
-      disconnect(false);
-    }
-  }
-
-  private void enforceOutputLimit() {
-    if (state != State.ABORTED && guard.check(output.unsentBytes(), session.isListening())) {
-      count(Counter.CLIENT_OUTPUT_BUFFER_LIMIT_DISCONNECTIONS, 1);
-      warn("its unread output is too large (client-output-buffer-limit)");
-      disconnect(false);
-    } else if (overran) {
-      evict();
-    }
-  }
-
-  private void count(Counter counter, long amount) {
-    engine.sessions().traffic().count(counter).add(amount);
-  }
-
-  private void warn(String reason) {
-    LoggerFactory.getLogger(Connection.class).warn("Closing {}: {}", channel.peerName(), reason);
+    limits.checkGrowth();
   }
 }

@@ -74,6 +74,11 @@ class CommandLineTest {
           requirepas secret          | unknown directive 'requirepas'
           requirepass secret phrase  | wrong number of arguments
           requirepass "secret        | unbalanced quotes
+          requirepass=secret         | a plain space after 'requirepass'
+          requirepass\u00a0secret    | a plain space after 'requirepass'
+          \uFEFFrequirepass secret   | invisible character
+          port 7000 # secret         | a comment needs a line of its own
+          save 60 1 # secret         | a comment needs a line of its own
           port secret                | integer
           rename-command secret x      | does not support
           rename-command FLUSHALL "" | does not support

@@ -2,8 +2,12 @@ package dev.millrace.server.connection;
 
 import static dev.millrace.server.Wire.array;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Interceptor;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;
@@ -38,6 +42,31 @@ class BusyScriptTest {
       awaitBusy(test.connect(), spinning);
       test.broker.close();
       assertThat(spinning.readToEnd()).isEmpty();
+    }
+  }
+
+  @Test
+  void aScriptHeldAndReleasedInOneBatchKeepsItsPlaceInThePipeline() throws IOException {
+    try (TestServer test = start("1")) {
+      Wire spinning = test.connect().send("PING\r\n").expect("+PONG\r\n");
+      Wire operator = test.connect().send("CLIENT PAUSE 100000 WRITE\r\n").expect("+OK\r\n");
+      Engine engine = test.broker.engine();
+      // Sent from the loop's own thread, so that its next pass finds both.
+      Interceptor sendBoth =
+          (session, args) -> {
+            if (Bytes.spell(args[0], "TIME")) {
+              assertThatNoException().isThrownBy(() -> spinning.send(SPIN + "ECHO next\r\n"));
+              assertThatNoException().isThrownBy(() -> operator.send("CLIENT UNPAUSE\r\n"));
+            }
+            return false;
+          };
+      engine.run(() -> engine.dispatcher().intercept(sendBoth));
+      Wire third = test.connect();
+      test.connect().send("TIME\r\n");
+      awaitBusy(third, spinning);
+      assertThat(third.ask("SCRIPT KILL")).isEqualTo("+OK");
+      assertThat(spinning.readLine()).contains("Script killed by user");
+      spinning.expect("$4\r\nnext\r\n");
     }
   }
 

@@ -1,0 +1,98 @@
+package dev.millrace.server.connection;
+
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Session;
+import dev.millrace.broker.command.Traffic.Counter;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Cuts off a connection that takes too much memory, and says which limit it broke. Unless a method
+ * says otherwise, only the engine's holder may call.
+ */
+final class Limits {
+  final Footprint footprint;
+
+  private final Engine engine;
+  private final Session session;
+  private final Output output;
+  private final ClientSocket channel;
+  private final OutputGuard guard;
+
+  /** Whether output was dropped because all clients together take too much. */
+  private boolean overran;
+
+  private boolean closed;
+
+  Limits(Engine engine, Session session, Output output, ClientSocket channel) {
+    this.engine = engine;
+    this.session = session;
+    this.output = output;
+    this.channel = channel;
+    guard = new OutputGuard(engine);
+    footprint = new Footprint(engine.clientMemory().open(this::evict), output);
+  }
+
+  /** Whether output may have been dropped, so that no further command may run. */
+  boolean isBroken() {
+    return overran || guard.isTripped();
+  }
+
+  /** As of the last check. Any thread may call. */
+  boolean isOverSoftLimit() {
+    return guard.isOverSoftLimit();
+  }
+
+  /** Only drops output: a session cannot close within a reply, or a walk over subscribers. */
+  void checkGrowth() {
+    footprint.countSession(session);
+    overran |= footprint.isRunningAway();
+    if (isOutputTooLarge() || overran) {
+      output.writer.take();
+    }
+  }
+
+  void enforce() {
+    if (!closed && isOutputTooLarge()) {
+      report(
+          Counter.CLIENT_OUTPUT_BUFFER_LIMIT_DISCONNECTIONS,
+          "its unread output is too large (client-output-buffer-limit)");
+      session.client().disconnect(false);
+    } else if (overran) {
+      evict();
+    }
+  }
+
+  void evict() {
+    if (!closed) {
+      report(
+          Counter.EVICTED_CLIENTS, "all clients together take too much memory (maxmemory-clients)");
+      session.client().disconnect(false);
+    }
+  }
+
+  /** If this returns true, the caller closes the connection. Only the loop may call. */
+  boolean reportsInputOverrun(Input input) {
+    boolean over = input.isOverLimit();
+    if (over) {
+      report(
+          Counter.CLIENT_QUERY_BUFFER_LIMIT_DISCONNECTIONS,
+          "its unprocessed input is too large (client-query-buffer-limit)");
+    }
+    return over;
+  }
+
+  /** The connection is cut off already, for whatever reason. */
+  void close() {
+    closed = true;
+    footprint.close();
+  }
+
+  private boolean isOutputTooLarge() {
+    return guard.check(output.unsentBytes(), session.isListening());
+  }
+
+  private void report(Counter counter, String reason) {
+    engine.sessions().traffic().count(counter).increment();
+    LoggerFactory.getLogger(Connection.class).warn("Closing {}: {}", channel.peerName(), reason);
+  }
+}
