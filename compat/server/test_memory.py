@@ -101,6 +101,26 @@ def test_a_short_command_cannot_ask_for_the_whole_heap(client):
         transaction.execute()
 
 
+def test_a_result_that_would_fill_the_heap_is_refused(client):
+    def refused(*commands):
+        for command in commands:
+            with pytest.raises(redis.OutOfMemoryError, match="no room to build"):
+                client.execute_command(*command.split())
+        assert not client.exists("result")
+
+    client.set("big1", VALUE * 1000)
+    client.rpush("few", *[1] * 500)
+    for _ in range(20):
+        client.rpush("many", *[1] * 50_000)
+    refused("SORT many", "SORT few BY big* ALPHA", "SORT few GET big* STORE result")
+    assert client.sort("few", 0, 1) == client.lrange("few", 0, 0)
+    client.flushall()
+    for start in range(0, 700_000, 50_000):
+        client.sadd("k", *range(start, start + 50_000))
+    refused("SUNION k k", "SUNIONSTORE result k", "COPY k result")
+    refused("ZUNION 1 k", "ZDIFF 1 k", "ZINTERSTORE result 1 k")
+
+
 def test_many_greedy_connections_beside_full_memory(small_server, client):
     flood(client, FLOODS["list"][0], itertools.count())
     requests = [

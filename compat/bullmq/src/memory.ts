@@ -27,10 +27,12 @@ test("full memory refuses new jobs, while a worker takes, renews, retries and fi
       { connection },
     );
     use(worker).on("completed", (job) => finished.push(job.name));
-    // The check for stalled jobs sets a key first, so it is refused, as on Redis.
-    worker.on("error", (error) => assert.match(error.message, /OOM/));
+    const errors: Error[] = [];
+    worker.on("error", (error) => errors.push(error));
     await waitUntil(() => finished.length === 4);
     assert.deepEqual(finished.sort(), ["flaky", "later", "plain", "urgent"]);
+    assert.equal(await admin.exists(queue.toKey("stalled-check")), 1);
+    assert.deepEqual(errors, []);
   } finally {
     await admin.config("SET", "maxmemory", "0");
     admin.disconnect();

@@ -105,6 +105,13 @@ public final class MemoryLimit {
     return shareBytes + HeapShares.RESERVE_BYTES - usedBytes() - overdraftBytes();
   }
 
+  /** What one command may take to build its result. It shares this with a running snapshot. */
+  public long scratchRoomBytes() {
+    return Math.max(
+        HeapShares.MIN_SNAPSHOT_BYTES,
+        HeapShares.DATA_AND_SNAPSHOT_BYTES - usedBytes() - keyspace.bytesKeptByImages());
+  }
+
   /** Whether memory was full when the running command, script or transaction began. */
   public boolean isFull() {
     return full;
@@ -118,7 +125,7 @@ public final class MemoryLimit {
   private boolean isProducing(Call call) {
     return call.spec().handler().needsMemory(call)
         && !CONSUMING.contains(call.spec().name())
-        && !renewsLock(call);
+        && !keepsLock(call);
   }
 
   /** Comes before each command: evicts if it must and may, and says whether memory is full. */
@@ -207,10 +214,14 @@ public final class MemoryLimit {
     engine.waits.schedule(eviction, engine.clock().monotonicNanos());
   }
 
-  /** Workers keep a lock by setting it to the token that it has, which takes no memory. */
-  private static boolean renewsLock(Call call) {
+  /**
+   * Workers keep a lock by setting it to the token that it has, which takes no memory. BullMQ's
+   * also take one, for each queue, before they rescue the jobs of a dead worker.
+   */
+  private static boolean keepsLock(Call call) {
     return call.spec().name().equals("set")
         && call.count() >= 5
-        && call.db().holdsExpiringString(call.arg(1), call.arg(2));
+        && (call.db().holdsExpiringString(call.arg(1), call.arg(2))
+            || (call.is(3, "PX") && call.text(1).endsWith(":stalled-check")));
   }
 }

@@ -44,8 +44,10 @@ class MemoryLimitTest {
         XREADGROUP GROUP g c STREAMS s > => {"s": [["1-1", ["f", "v"]]]}
         XACK s g 1-1 => 1
         SET lock token PX 5000 => OK
+        SET bull:q:stalled-check 1700000000000 PX 30000 => OK
         """);
     assertThat(run("SET lock other PX 5000")).isEqualTo(OOM);
+    assertThat(run("SET bull:r:stalled-check lasting NX GET")).isEqualTo(OOM);
     assertThat(run("XADD s * f v")).isEqualTo(OOM);
   }
 

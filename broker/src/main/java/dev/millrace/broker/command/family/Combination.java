@@ -28,6 +28,7 @@ final class Combination {
   }
 
   private final Call call;
+  private final Scratch scratch;
   private final Operator operator;
   private final int firstOption;
   private final List<WeightedInput> inputs = new ArrayList<>();
@@ -36,6 +37,7 @@ final class Combination {
   /** Reads {@code numkeys key...} and looks the keys up. */
   Combination(Call call, int numkeysPosition, Operator operator) {
     this.call = call;
+    scratch = new Scratch(call);
     this.operator = operator;
     long keyCount = call.longArg(numkeysPosition);
     if (keyCount < 1) {
@@ -79,8 +81,7 @@ final class Combination {
     List<ScoredMember> result = new ArrayList<>();
     switch (operator) {
       case UNION -> unite(result);
-      case INTERSECTION ->
-          intersect((member, score) -> result.add(new ScoredMember(member, score)));
+      case INTERSECTION -> intersect((member, score) -> add(result, member, score));
       case DIFFERENCE -> subtract(result);
     }
     result.sort(ScoredMember::compare);
@@ -91,6 +92,11 @@ final class Combination {
     long[] count = {0};
     intersect((member, score) -> ++count[0] < limit);
     return count[0];
+  }
+
+  private boolean add(List<ScoredMember> result, byte[] member, double score) {
+    scratch.countHeld(member);
+    return result.add(new ScoredMember(member, score));
   }
 
   private void unite(List<ScoredMember> result) {
@@ -104,6 +110,7 @@ final class Combination {
             Total total = new Total(member, zeroIfNaN(weighted(input, score)));
             Total earlier = totals.get(member);
             if (earlier == null) {
+              scratch.countHeld(member);
               totals.put(member, total);
               inOrder.add(total);
             } else {
@@ -151,7 +158,7 @@ final class Combination {
     first.visitWhile(
         (member, score) -> {
           if ((excluded.isEmpty() || excluded.get(member) == null) && !anyHas(larger, member)) {
-            result.add(new ScoredMember(member, score));
+            add(result, member, score);
           }
           return true;
         });

@@ -182,6 +182,7 @@ public final class KeyCommands {
       call.reply().integer(0);
       return;
     }
+    new Scratch(call).countBytes(value.heapBytes());
     source.copy(call.arg(1), target, targetKey);
     target.announce(targetKey, COPY_TO);
     if (replaced != null) {

@@ -42,7 +42,9 @@ final class SetAlgebraCommands {
         "SUNION",
         union,
         "that any of the sets has",
-        call -> SetCommands.writeSet(call.reply(), combine(call, 1, union)));
+        call ->
+            SetCommands.writeSet(
+                call.reply(), combine(call, 1, union, new Scratch(call)::countHeld)));
     pair(
         sets,
         "SINTER",
@@ -81,14 +83,22 @@ final class SetAlgebraCommands {
   }
 
   private static void store(Call call, Combination how, Event event) {
-    SetValue result = combine(call, 2, how);
+    SetValue result = combine(call, 2, how, new Scratch(call)::countStored);
     call.db().store(call.arg(1), result, event);
     call.reply().integer(result.size());
   }
 
-  private static SetValue combine(Call call, int firstKey, Combination how) {
+  private static SetValue combine(
+      Call call, int firstKey, Combination how, Consumer<byte[]> onAdded) {
     SetValue result = call.db().newValue(SetValue.TYPE);
-    how.visit(call.db(), read(call, call.argsFrom(firstKey)), result::add);
+    how.visit(
+        call.db(),
+        read(call, call.argsFrom(firstKey)),
+        member -> {
+          if (result.add(member)) {
+            onAdded.accept(member);
+          }
+        });
     return result;
   }
 

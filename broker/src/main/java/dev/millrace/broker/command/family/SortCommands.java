@@ -40,6 +40,7 @@ public final class SortCommands {
           + " [ASC|DESC] [ALPHA]";
 
   private final Call call;
+  private final Scratch scratch;
   private final List<KeyPattern> gets = new ArrayList<>();
   private KeyPattern by = KeyPattern.ELEMENT;
   private boolean unsorted;
@@ -51,6 +52,7 @@ public final class SortCommands {
 
   private SortCommands(Call call, boolean mayStore) {
     this.call = call;
+    scratch = new Scratch(call);
     for (int i = 2; i < call.count(); i++) {
       if (call.is(i, "ASC") || call.is(i, "DESC")) {
         descending = call.is(i, "DESC");
@@ -135,7 +137,13 @@ public final class SortCommands {
       return;
     }
     ListValue list = call.db().newValue(ListValue.TYPE);
-    forEachResult(elements, result -> list.push(End.RIGHT, result == null ? Bytes.EMPTY : result));
+    forEachResult(
+        elements,
+        result -> {
+          byte[] element = result == null ? Bytes.EMPTY : result;
+          scratch.countStored(element);
+          list.push(End.RIGHT, element);
+        });
     call.db().store(destination, list, SORTSTORE);
     call.reply().integer(list.size());
   }
@@ -171,6 +179,7 @@ public final class SortCommands {
     for (byte[] element : range(source, 0, size)) {
       byte[] weight = by.lookUp(call, element);
       if (alpha) {
+        scratch.countBytes(weight == null ? 0 : weight.length);
         sorter.add(element, weight);
       } else {
         sorter.add(element, weight == null ? 0 : Doubles.parse(weight, NOT_A_NUMBER));
@@ -192,7 +201,8 @@ public final class SortCommands {
     throw ErrorReply.wrongType();
   }
 
-  private static List<byte[]> range(Value source, int from, int to) {
+  private List<byte[]> range(Value source, int from, int to) {
+    scratch.countElements(to - from);
     if (source instanceof ListValue list) {
       return list.range(from, to - from);
     }

@@ -74,8 +74,11 @@ final class SortedSetAlgebraCommands {
 
   /** Replaces a key with a sorted set of distinct members, and replies with its size. */
   static void store(Call call, byte[] key, List<ScoredMember> members, Event event) {
+    Scratch scratch = new Scratch(call);
+    scratch.countElements(members.size());
     SortedSetValue result = call.db().newValue(SortedSetValue.TYPE);
     for (ScoredMember member : members) {
+      scratch.countStored(member.key());
       result.add(member.key(), member.score());
     }
     call.db().store(key, result, event);
