@@ -31,6 +31,7 @@ final class VolatileDisk implements Disk, Closeable {
   }
 
   /** A file's leading bytes. The rest of its length is zeros. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Content(byte[] bytes, long length) implements Remains {
     @Override
     public void writeTo(Path path) throws IOException {
