@@ -3,11 +3,12 @@
 import contextlib
 import itertools
 import socket
+import subprocess
 
 import pytest
 import redis
 
-from millrace import HOST, PATIENCE_SECONDS, Server, wait_until
+from millrace import HOST, PATIENCE_SECONDS, ROOT, Server, wait_until
 
 BATCH = 1000
 VALUE = "v" * 1000
@@ -149,6 +150,10 @@ def test_a_smaller_heap_is_a_clear_error_and_loses_nothing(start_server, monkeyp
     monkeypatch.setenv("JAVA_OPTS", "-Xmx32m")
     with pytest.raises(RuntimeError, match=r"does not fit a Java heap.*larger -Xmx"):
         server.start()
+    command = [ROOT / "bin/millrace-server", "--check-data", server.data]
+    check = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert check.returncode == 4
+    assert "larger -Xmx" in check.stderr
     monkeypatch.setenv("JAVA_OPTS", "-Xmx128m")
     server.start()
     assert server.client().dbsize() == 400

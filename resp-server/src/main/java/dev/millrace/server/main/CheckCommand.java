@@ -22,6 +22,9 @@ final class CheckCommand {
       return Exit.BAD_CONFIGURATION.because(e.getMessage());
     } catch (JournalException e) {
       return Exit.STORAGE_UNUSABLE.because(e.getMessage());
+    } catch (OutOfMemoryError e) {
+      return Exit.STORAGE_UNUSABLE.because(
+          "the data does not fit this Java heap, so it was not checked; give a larger -Xmx");
     }
   }
 
