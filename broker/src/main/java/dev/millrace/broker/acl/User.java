@@ -3,10 +3,10 @@ package dev.millrace.broker.acl;
 import static dev.millrace.broker.acl.RuleException.require;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Digests;
 import dev.millrace.broker.command.CommandSpec;
 import dev.millrace.broker.command.Reach;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HexFormat;
@@ -51,12 +51,7 @@ public final class User {
 
   /** SHA-256, in hexadecimal. */
   static String hash(String password) {
-    try {
-      return HexFormat.of()
-          .formatHex(MessageDigest.getInstance("SHA-256").digest(Bytes.of(password)));
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException(e);
-    }
+    return HexFormat.of().formatHex(Digests.sha256().digest(Bytes.of(password)));
   }
 
   public String name() {

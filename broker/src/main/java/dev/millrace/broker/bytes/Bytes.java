@@ -11,6 +11,8 @@ import java.util.HexFormat;
 
 /** Lossless moves between byte strings and {@code String}s that hold one byte in each char. */
 public final class Bytes {
+  private static final int QUOTED_BYTES = 128;
+
   @SuppressWarnings("MutablePublicArray") // It has no element to change.
   public static final byte[] EMPTY = {};
 
@@ -35,6 +37,11 @@ public final class Bytes {
       length++;
     }
     return new String(bytes, 0, length, ISO_8859_1);
+  }
+
+  /** As much of an argument as an error quotes. */
+  public static String excerpt(byte[] argument) {
+    return excerpt(argument, QUOTED_BYTES);
   }
 
   /** A copy of a range. If that is too long, a copy of its start with a note of its length. */

@@ -93,7 +93,7 @@ public final class Flows {
         return true;
       }
       if (known || !given.add(List.of(Bytes.text(member.queue), Bytes.text(id)))) {
-        throw new ErrorReply("ERR the job id '" + Bytes.excerpt(id, 128) + "' is already in use");
+        throw new ErrorReply("ERR the job id '" + Bytes.excerpt(id) + "' is already in use");
       }
     }
     return false;

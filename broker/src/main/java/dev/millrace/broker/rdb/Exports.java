@@ -12,7 +12,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** As much of {@code REPLCONF} and {@code SYNC} as {@code redis-cli --rdb} needs. */
 final class Exports {
   private static final int MAX_RUNNING = 4;
-  private static final int QUOTED_BYTES = 128;
   private static final String NO_REPLICAS =
       "ERR Millrace has no replicas. SYNC only serves a file, as to redis-cli --rdb: after"
           + " REPLCONF capa eof rdb-only 1, on a socket";
@@ -42,11 +41,12 @@ final class Exports {
       } else if (call.is(i, "RDB-ONLY")) {
         request.fileOnly = call.longArg(i + 1, 0, 1) == 1;
       } else if (!call.is(i, "RDB-FILTER-ONLY")) {
-        throw new ErrorReply("ERR Unrecognized REPLCONF option: " + quote(call, i));
+        throw new ErrorReply("ERR Unrecognized REPLCONF option: " + Bytes.excerpt(call.arg(i)));
       } else if (call.is(i + 1, "FUNCTIONS")) {
         request.functionsOnly = true;
       } else {
-        throw new ErrorReply("ERR Unsupported rdb-filter-only option: " + quote(call, i + 1));
+        throw new ErrorReply(
+            "ERR Unsupported rdb-filter-only option: " + Bytes.excerpt(call.arg(i + 1)));
       }
     }
     call.reply().ok();
@@ -79,9 +79,5 @@ final class Exports {
                 running.decrementAndGet();
               }
             });
-  }
-
-  private static String quote(Call call, int position) {
-    return Bytes.excerpt(call.arg(position), QUOTED_BYTES);
   }
 }

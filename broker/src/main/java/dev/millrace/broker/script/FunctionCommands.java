@@ -20,7 +20,6 @@ import java.util.Locale;
 
 /** {@code FCALL} and {@code FUNCTION}. */
 final class FunctionCommands {
-  private static final int QUOTED_BYTES = 128;
   private static final String ENGINE_NAME = "LUA";
 
   private final Supervisor supervisor;
@@ -86,7 +85,7 @@ final class FunctionCommands {
     int last = call.count() - 1;
     for (int position = 2; position < last; position++) {
       if (!call.is(position, "REPLACE")) {
-        throw new ErrorReply("ERR Unknown option given: " + quote(call, position));
+        throw new ErrorReply("ERR Unknown option given: " + Bytes.excerpt(call.arg(position)));
       }
     }
     call.reply().bulk(functions.load(call.arg(last), last > 2));
@@ -120,7 +119,7 @@ final class FunctionCommands {
       if (!withCode && call.is(position, "WITHCODE")) {
         withCode = true;
       } else if (pattern != null || !call.is(position, "LIBRARYNAME")) {
-        throw new ErrorReply("ERR Unknown argument " + quote(call, position));
+        throw new ErrorReply("ERR Unknown argument " + Bytes.excerpt(call.arg(position)));
       } else if (++position == call.count()) {
         throw new ErrorReply("ERR library name argument was not given");
       } else {
@@ -185,9 +184,5 @@ final class FunctionCommands {
 
   private static byte[] lowerCase(String text) {
     return Bytes.of(text.toLowerCase(Locale.ROOT));
-  }
-
-  private static String quote(Call call, int position) {
-    return Bytes.excerpt(call.arg(position), QUOTED_BYTES);
   }
 }

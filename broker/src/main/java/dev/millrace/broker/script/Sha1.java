@@ -1,8 +1,7 @@
 package dev.millrace.broker.script;
 
 import dev.millrace.broker.bytes.Bytes;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
+import dev.millrace.broker.bytes.Digests;
 import java.util.HexFormat;
 
 /** The digest that names a script. */
@@ -13,10 +12,6 @@ final class Sha1 {
 
   /** In lower case. */
   static byte[] hex(byte[] bytes) {
-    try {
-      return Bytes.of(HexFormat.of().formatHex(MessageDigest.getInstance("SHA-1").digest(bytes)));
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JVM has SHA-1", e);
-    }
+    return Bytes.of(HexFormat.of().formatHex(Digests.sha1().digest(bytes)));
   }
 }

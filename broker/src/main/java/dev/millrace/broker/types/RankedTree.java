@@ -101,10 +101,6 @@ public final class RankedTree<E> {
     return removed;
   }
 
-  public @Nullable E pollFirst() {
-    return size == 0 ? null : removeAt(0);
-  }
-
   public @Nullable E first() {
     return size == 0 ? null : elementAt(root, root.start);
   }
@@ -118,12 +114,6 @@ public final class RankedTree<E> {
   public @Nullable E last() {
     RankedNode leaf = lastLeaf();
     return size == 0 ? null : elementAt(leaf, leaf.end - 1);
-  }
-
-  /** The greatest order of a tree that is not empty. */
-  public long lastOrder() {
-    RankedNode leaf = lastLeaf();
-    return leaf.orders[leaf.end - 1];
   }
 
   public E get(int rank) {

@@ -54,7 +54,6 @@ class RankedTreeTest {
       assertThat(tree.first()).isEqualTo(model.get(0));
       assertThat(tree.firstOrder()).isEqualTo(orderOf(model.get(0)));
       assertThat(tree.last()).isEqualTo(model.get(size - 1));
-      assertThat(tree.lastOrder()).isEqualTo(orderOf(model.get(size - 1)));
       int to = random.nextInt(size) + 1;
       int from = random.nextInt(to);
       seen.clear();
@@ -88,7 +87,7 @@ class RankedTreeTest {
           case 4 -> pair.remove(random.nextInt(-10_000, 10_000));
           case 5 -> pair.removeAt(random.nextInt(model.size()));
           case 6 -> pair.removeAt(model.size() - 1);
-          default -> assertThat(pair.tree().pollFirst()).isEqualTo(model.remove(0));
+          default -> assertThat(pair.tree().removeAt(0)).isEqualTo(model.remove(0));
         }
       }
       if (random.nextInt(10) == 0) {
@@ -106,9 +105,9 @@ class RankedTreeTest {
     }
     assertThat(tree.heapBytes()).isLessThan(100_000 * 14);
     for (int element = 0; element < 100_000; element++) {
-      assertThat(tree.pollFirst()).isEqualTo(element);
+      assertThat(tree.removeAt(0)).isEqualTo(element);
     }
-    assertThat(tree.pollFirst()).isNull();
+    assertThat(tree.first()).isNull();
     assertThat(tree.heapBytes()).isLessThan(1000);
   }
 }

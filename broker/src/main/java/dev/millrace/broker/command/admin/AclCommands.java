@@ -122,12 +122,12 @@ final class AclCommands {
   private void dryRun(Call call) {
     User user = users.find(call.text(2));
     if (user == null) {
-      throw new ErrorReply("ERR User '" + Names.quoted(call.arg(2)) + "' not found");
+      throw new ErrorReply("ERR User '" + Bytes.excerpt(call.arg(2)) + "' not found");
     }
     byte[][] args = Arrays.copyOfRange(call.args(), 3, call.count());
     CommandSpec spec = call.engine().commands().resolve(args);
     if (spec == null) {
-      throw new ErrorReply("ERR Command '" + Names.quoted(args[0]) + "' not found");
+      throw new ErrorReply("ERR Command '" + Bytes.excerpt(args[0]) + "' not found");
     }
     if (!spec.accepts(args.length)) {
       throw ErrorReply.wrongArity(spec.name());
@@ -216,7 +216,7 @@ final class AclCommands {
     }
     Category category = Category.named(call.text(2));
     if (category == null) {
-      throw new ErrorReply("ERR Unknown category '" + Names.quoted(call.arg(2)) + "'");
+      throw new ErrorReply("ERR Unknown category '" + Bytes.excerpt(call.arg(2)) + "'");
     }
     writeAll(
         call.reply(),

@@ -111,7 +111,7 @@ final class ClientCommands {
 
   private static void setInfo(Call call) {
     ClientLabels labels = call.session().labels();
-    String option = Names.quoted(call.arg(2));
+    String option = Bytes.excerpt(call.arg(2));
     if (call.is(2, "LIB-NAME")) {
       labels.libraryName = Names.label(call.arg(3), option);
     } else if (call.is(2, "LIB-VER")) {

@@ -1,5 +1,6 @@
 package dev.millrace.broker.command.admin;
 
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Declaration;
@@ -116,7 +117,7 @@ final class ClientControl {
       case "laddr" -> session -> session.client().details().localAddress().equals(value);
       case "user" -> {
         if (!call.engine().sessions().accounts().exists(value)) {
-          throw new ErrorReply("ERR No such user '" + Names.quoted(call.arg(position)) + "'");
+          throw new ErrorReply("ERR No such user '" + Bytes.excerpt(call.arg(position)) + "'");
         }
         yield session -> session.userName().equals(value);
       }
@@ -142,7 +143,7 @@ final class ClientControl {
       case "normal" -> session -> !session.isSubscribed();
       case "pubsub" -> Session::isSubscribed;
       case "master", "replica", "slave" -> session -> false;
-      default -> throw new ErrorReply("ERR Unknown client type '" + Names.quoted(type) + "'");
+      default -> throw new ErrorReply("ERR Unknown client type '" + Bytes.excerpt(type) + "'");
     };
   }
 

@@ -5,6 +5,7 @@ import static dev.millrace.broker.command.Flag.FAST;
 import static dev.millrace.broker.command.Flag.LOADING;
 import static dev.millrace.broker.command.Flag.STALE;
 
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.HashSlot;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Category;
@@ -160,7 +161,7 @@ final class ClusterCommands {
 
   private void replicas(Call call) {
     if (!call.text(2).equals(nodeId)) {
-      throw new ErrorReply("ERR Unknown node " + Names.quoted(call.arg(2)));
+      throw new ErrorReply("ERR Unknown node " + Bytes.excerpt(call.arg(2)));
     }
     call.reply().array(0);
   }

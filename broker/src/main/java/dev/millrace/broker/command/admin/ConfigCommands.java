@@ -120,7 +120,7 @@ final class ConfigCommands {
   private static Map<Setting<?>, String> requestedValues(Call call) {
     Map<Setting<?>, String> values = new LinkedHashMap<>();
     for (int position = 2; position < call.count(); position += 2) {
-      String name = Names.quoted(call.arg(position));
+      String name = Bytes.excerpt(call.arg(position));
       Setting<?> setting = Directives.find(name);
       if (setting == null || setting == Directives.USER) {
         throw new ErrorReply(

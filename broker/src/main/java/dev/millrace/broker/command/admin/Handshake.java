@@ -1,6 +1,7 @@
 package dev.millrace.broker.command.admin;
 
 import dev.millrace.broker.acl.Users;
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.command.Accounts;
 import dev.millrace.broker.command.Call;
@@ -31,7 +32,7 @@ final class Handshake {
         position += 2;
       } else {
         throw new ErrorReply(
-            "ERR Syntax error in HELLO option '" + Names.quoted(call.arg(position)) + "'");
+            "ERR Syntax error in HELLO option '" + Bytes.excerpt(call.arg(position)) + "'");
       }
     }
     Session session = call.session();

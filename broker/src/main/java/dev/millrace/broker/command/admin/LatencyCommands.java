@@ -112,7 +112,7 @@ final class LatencyCommands {
     Event event = events.get(call.text(2));
     if (event == null) {
       throw new ErrorReply(
-          "ERR No samples available for event '" + Names.quoted(call.arg(2)) + "'");
+          "ERR No samples available for event '" + Bytes.excerpt(call.arg(2)) + "'");
     }
     long nowSeconds = MILLISECONDS.toSeconds(call.nowMillis());
     StringBuilder text = new StringBuilder(summary(call.text(2), event));

@@ -12,14 +12,8 @@ import java.util.function.Predicate;
 
 /** Names that clients send, and the words of replies. */
 final class Names {
-  private static final int MAX_QUOTED_BYTES = 128;
 
   private Names() {}
-
-  /** The start of an argument, short enough for an error line. */
-  static String quoted(byte[] argument) {
-    return Bytes.excerpt(argument, MAX_QUOTED_BYTES);
-  }
 
   static String mode(Engine engine) {
     return engine.isCluster() ? "cluster" : "standalone";
@@ -61,7 +55,7 @@ final class Names {
   static ErrorReply unknownSubcommand(Call call) {
     return new ErrorReply(
         "ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP."
-            .formatted(quoted(call.arg(1)), call.text(0).toUpperCase(Locale.ROOT)));
+            .formatted(Bytes.excerpt(call.arg(1)), call.text(0).toUpperCase(Locale.ROOT)));
   }
 
   static void writeSet(ReplySink reply, List<String> words) {

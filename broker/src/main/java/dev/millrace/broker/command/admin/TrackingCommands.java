@@ -159,7 +159,7 @@ final class TrackingCommands {
       if (Arrays.equals(prefix, 0, shared, other, 0, shared)) {
         throw new ErrorReply(
             "ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap."
-                .formatted(Names.quoted(prefix), which, Names.quoted(other)));
+                .formatted(Bytes.excerpt(prefix), which, Bytes.excerpt(other)));
       }
     }
   }

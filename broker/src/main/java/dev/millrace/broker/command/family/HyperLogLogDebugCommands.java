@@ -22,8 +22,6 @@ final class HyperLogLogDebugCommands {
   /** Six times the standard error. */
   private static final double TOLERANCE = 0.05;
 
-  private static final int MAX_QUOTED_BYTES = 128;
-
   private HyperLogLogDebugCommands() {}
 
   static void declare(CommandTable.Family sketches) {
@@ -62,7 +60,7 @@ final class HyperLogLogDebugCommands {
         call.reply().integer(register);
       }
     } else {
-      String name = Bytes.excerpt(call.arg(1), MAX_QUOTED_BYTES);
+      String name = Bytes.excerpt(call.arg(1));
       throw new ErrorReply("ERR Unknown PFDEBUG subcommand '" + name + "'");
     }
   }

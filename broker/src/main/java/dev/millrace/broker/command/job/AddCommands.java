@@ -89,7 +89,7 @@ final class AddCommands {
       byte[] queue = args.bytes();
       if (!declared.contains(Bytes.text(queue))) {
         throw new ErrorReply(
-            "ERR the queue '" + Bytes.excerpt(queue, 128) + "' is not among those named first");
+            "ERR the queue '" + Bytes.excerpt(queue) + "' is not among those named first");
       }
       int parent = args.integer("parent", members.isEmpty() ? 0 : 1, members.size()) - 1;
       NewJob job = JobParser.parse(args, JobParser.Use.FLOW);

@@ -4,6 +4,7 @@ import static dev.millrace.broker.command.Flag.DENYOOM;
 import static dev.millrace.broker.command.Flag.FAST;
 import static dev.millrace.broker.command.Flag.WRITE;
 
+import dev.millrace.broker.bytes.Digests;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.KeyUse;
@@ -15,7 +16,6 @@ import dev.millrace.broker.types.stream.StreamId;
 import dev.millrace.broker.types.stream.StreamValue;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -60,13 +60,9 @@ final class ReceiptCommands {
       pairs.add(pair.putInt(field.length).putInt(value.length).put(field).put(value).array());
     }
     pairs.sort(Arrays::compare);
-    try {
-      MessageDigest digest = MessageDigest.getInstance("SHA-256");
-      pairs.forEach(digest::update);
-      return digest.digest();
-    } catch (NoSuchAlgorithmException e) {
-      throw new IllegalStateException("every JVM has SHA-256", e);
-    }
+    MessageDigest digest = Digests.sha256();
+    pairs.forEach(digest::update);
+    return digest.digest();
   }
 
   private static void configure(Call call) {
