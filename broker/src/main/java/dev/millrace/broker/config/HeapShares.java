@@ -34,5 +34,8 @@ public final class HeapShares {
   /** The record of which clients have cached which keys. */
   public static final long TRACKING_BYTES = HEAP_BYTES / 16;
 
+  /** What all function libraries keep in their variables from one call to the next. */
+  public static final long LIBRARY_BYTES = HEAP_BYTES / 16;
+
   private HeapShares() {}
 }

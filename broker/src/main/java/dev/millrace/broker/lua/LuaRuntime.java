@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 public final class LuaRuntime {
   private final LuaTable globals = new LuaTable();
   private final LuaTable stringMetatable = new LuaTable();
+  private long chargedBytes;
 
   /** Makes the globals, still writable, so that the host can add its own before {@link #lock}. */
   public LuaRuntime() {
@@ -91,9 +92,17 @@ public final class LuaRuntime {
       long memoryBudgetBytes,
       Runnable hook,
       @Nullable Object... arguments) {
-    return Results.first(
-        new Run(otherGlobals, stringMetatable, memoryBudgetBytes, hook)
-            .execute(function, arguments));
+    Run run = new Run(otherGlobals, stringMetatable, memoryBudgetBytes, hook);
+    try {
+      return Results.first(run.execute(function, arguments));
+    } finally {
+      chargedBytes += run.chargedBytes();
+    }
+  }
+
+  /** Roughly what all calls so far have allocated, freed or not. */
+  public long chargedBytes() {
+    return chargedBytes;
   }
 
   private static Object unknownGlobal(

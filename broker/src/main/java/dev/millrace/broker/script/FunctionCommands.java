@@ -78,7 +78,7 @@ final class FunctionCommands {
       throw new ErrorReply("ERR Function not found");
     }
     int keyCount = Invocations.keyCount(call, "ERR Bad number of keys provided");
-    functions.interpreter().run(call, script, keyCount);
+    functions.run(call, script, keyCount);
   }
 
   private void load(Call call) {

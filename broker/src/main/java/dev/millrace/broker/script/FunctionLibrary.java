@@ -1,11 +1,17 @@
 package dev.millrace.broker.script;
 
+import dev.millrace.broker.config.HeapShares;
+import dev.millrace.broker.lua.runtime.Footprint;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The functions that one {@code FUNCTION LOAD} registered. */
-record FunctionLibrary(String name, List<Member> functions) {
+/**
+ * The functions that one {@code FUNCTION LOAD} registered.
+ *
+ * @param loadedBytes what they kept alive before any was called
+ */
+record FunctionLibrary(String name, List<Member> functions, long loadedBytes) {
   /** Redis says this of functions' names too. */
   static final String INVALID_NAME =
       "ERR Library names can only contain letters, numbers, or underscores(_) and must be at least"
@@ -14,6 +20,21 @@ record FunctionLibrary(String name, List<Member> functions) {
   private static final Pattern NAME = Pattern.compile("\\w+");
 
   record Member(Script script, @Nullable String description) {}
+
+  FunctionLibrary(String name, List<Member> functions) {
+    this(name, functions, measure(functions));
+  }
+
+  /** Takes time in proportion to the result, which it stops counting past the limit. */
+  long keptBytes() {
+    return measure(functions);
+  }
+
+  private static long measure(List<Member> functions) {
+    return Footprint.bytesOf(
+        functions.stream().map(member -> member.script().body()).toList(),
+        HeapShares.LIBRARY_BYTES);
+  }
 
   static boolean isValidName(String name) {
     return NAME.matcher(name).matches();

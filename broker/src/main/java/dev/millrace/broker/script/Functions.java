@@ -1,9 +1,13 @@
 package dev.millrace.broker.script;
 
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.keyspace.Metadata;
 import dev.millrace.broker.reply.ErrorReply;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -24,6 +28,11 @@ final class Functions {
   private final Map<String, FunctionLibrary> libraries = new LinkedHashMap<>();
   private final Map<String, Owned> byLowerCaseName = new HashMap<>();
   private @Nullable World world;
+
+  /** The most that calls can have added to the libraries since those were last measured. */
+  private long unmeasuredBytes;
+
+  private record Growth(FunctionLibrary library, long bytes) {}
 
   private record Owned(String library, Script script) {}
 
@@ -53,8 +62,46 @@ final class Functions {
     return function == null ? null : function.script();
   }
 
-  Interpreter interpreter() {
-    return world().interpreter();
+  void run(Call call, Script function, int keyCount) {
+    Interpreter interpreter = world().interpreter();
+    long chargedBefore = interpreter.lua().chargedBytes();
+    try {
+      interpreter.run(call, function, keyCount);
+    } finally {
+      unmeasuredBytes += interpreter.lua().chargedBytes() - chargedBefore;
+      for (byte[] arg : call.args()) {
+        unmeasuredBytes += Bytes.heapBytes(arg.length);
+      }
+      if (unmeasuredBytes > HeapShares.LIBRARY_BYTES / 2) {
+        unmeasuredBytes = 0;
+        restartOvergrown();
+      }
+    }
+  }
+
+  /** Runs again the libraries that have grown most, until all fit their limit together. */
+  private void restartOvergrown() {
+    List<Growth> growths =
+        libraries.values().stream()
+            .map(library -> new Growth(library, library.keptBytes() - library.loadedBytes()))
+            .sorted(Comparator.comparingLong(Growth::bytes).reversed())
+            .toList();
+    long keptBytes =
+        growths.stream().mapToLong(each -> each.library().loadedBytes() + each.bytes()).sum();
+    for (Growth growth : growths) {
+      if (keptBytes <= HeapShares.LIBRARY_BYTES || growth.bytes() <= 0) {
+        return;
+      }
+      FunctionLibrary library = growth.library();
+      LoggerFactory.getLogger(Functions.class)
+          .warn(
+              "Library {} loses its variables and runs again: libraries may keep only {} bytes",
+              library.name(),
+              HeapShares.LIBRARY_BYTES);
+      unlink(library.name());
+      restore(library.name(), source(library));
+      keptBytes -= growth.bytes();
+    }
   }
 
   List<byte[]> sources() {
@@ -74,20 +121,39 @@ final class Functions {
   /** Loads all the libraries, or none. */
   void loadAll(List<byte[]> sources, RestorePolicy policy) {
     Map<String, FunctionLibrary> arriving = new LinkedHashMap<>();
+    long arrivingBytes = 0;
     for (byte[] source : sources) {
       String name = Shebang.libraryName(source);
       if (arriving.containsKey(name)
           || (policy == RestorePolicy.APPEND && libraries.containsKey(name))) {
         throw new ErrorReply("ERR Library " + name + " already exists");
       }
-      arriving.put(name, world().loader().load(name, source, true));
+      FunctionLibrary library = world().loader().load(name, source, true);
+      arrivingBytes += library.loadedBytes();
+      checkRoomFor(arrivingBytes);
+      arriving.put(name, library);
     }
     Set<String> leaving =
         Set.copyOf((policy == RestorePolicy.FLUSH ? stored().section(SECTION) : arriving).keySet());
     checkFunctionNames(arriving.values(), leaving);
+    checkRoomFor(
+        arrivingBytes
+            + libraries.values().stream()
+                .filter(library -> !leaving.contains(library.name()))
+                .mapToLong(FunctionLibrary::loadedBytes)
+                .sum());
     leaving.forEach(this::delete);
     arriving.values().forEach(this::link);
     sources.forEach(source -> stored().put(SECTION, Shebang.libraryName(source), source));
+  }
+
+  private static void checkRoomFor(long loadedBytes) {
+    if (loadedBytes > HeapShares.LIBRARY_BYTES) {
+      throw new ErrorReply(
+          "ERR Libraries would keep more than their limit of "
+              + HeapShares.LIBRARY_BYTES
+              + " bytes");
+    }
   }
 
   private void checkFunctionNames(Collection<FunctionLibrary> arriving, Set<String> leaving) {
@@ -105,10 +171,7 @@ final class Functions {
 
   /** Says whether there was such a library. */
   boolean delete(String name) {
-    FunctionLibrary library = libraries.remove(name);
-    if (library != null) {
-      library.functions().forEach(member -> byLowerCaseName.remove(fold(member.script().name())));
-    }
+    unlink(name);
     boolean present = stored().section(SECTION).containsKey(name);
     stored().remove(SECTION, name);
     return present;
@@ -140,6 +203,13 @@ final class Functions {
     libraries.put(library.name(), library);
     for (FunctionLibrary.Member member : library.functions()) {
       byLowerCaseName.put(fold(member.script().name()), new Owned(library.name(), member.script()));
+    }
+  }
+
+  private void unlink(String name) {
+    FunctionLibrary library = libraries.remove(name);
+    if (library != null) {
+      library.functions().forEach(member -> byLowerCaseName.remove(fold(member.script().name())));
     }
   }
 

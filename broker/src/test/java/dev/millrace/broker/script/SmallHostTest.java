@@ -22,6 +22,11 @@ class SmallHostTest {
   }
 
   @Test
+  void aLibraryThatHoardsIsRestartedAndOthersKeepTheirVariables() throws Exception {
+    assertThat(runMain(Hoarders.class)).endsWith("survived");
+  }
+
+  @Test
   void aBrokerThatRunsNoScriptLoadsNoLuaClass() throws Exception {
     assertThat(runMain(NoScripts.class, "-verbose:class"))
         .contains("broker.script.ScriptCommands")
@@ -51,6 +56,48 @@ class SmallHostTest {
         broker.call("FUNCTION", "LIST");
         broker.call("FUNCTION", "STATS");
       }
+    }
+  }
+
+  static final class Hoarders {
+    private static final int CALLS = 300;
+    private static final List<String> WAYS_TO_KEEP =
+        List.of(
+            "kept[#kept + 1] = args[1]",
+            "kept[args[1] .. calls] = true",
+            "local before, text = kept, ('x'):rep(1e5) kept = function() return before, text end",
+            "local t = {} for i = 1, 4000 do t[i] = i end kept = setmetatable(t, kept)");
+
+    public static void main(String[] arguments) {
+      try (Broker broker = Broker.inMemory()) {
+        broker.call("FUNCTION", "LOAD", library("modest", "", "kept[calls % 5] = args[1]"));
+        long modestCalls = 0;
+        for (String way : WAYS_TO_KEEP) {
+          broker.call("FUNCTION", "LOAD", "REPLACE", library("hoard", "", way));
+          for (int i = 0; i < CALLS; i++) {
+            assertThat(broker.call("FCALL", "hoard", 0, new byte[100_000]).asLong())
+                .as(way)
+                .isLessThan(100);
+            assertThat(broker.call("FCALL", "modest", 0, new byte[100_000]).asLong())
+                .isEqualTo(++modestCalls);
+          }
+        }
+        String large = "local text = ('x'):rep(3e6)";
+        broker.call("FUNCTION", "LOAD", library("first", large, "kept = text"));
+        broker.call("FUNCTION", "LOAD", "REPLACE", library("first", large, "kept = text"));
+        assertThat(Replies.of(broker, "FUNCTION", "LOAD", library("second", large, "kept = text")))
+            .contains("Libraries would keep more than their limit");
+      }
+      System.out.println("survived");
+    }
+
+    private static String library(String name, String atLoad, String atCall) {
+      return String.join(
+          "\n",
+          "#!lua name=" + name,
+          "local kept, calls = {}, 0 " + atLoad,
+          "redis.register_function('" + name + "', function(keys, args)",
+          "calls = calls + 1 " + atCall + " return calls end)");
     }
   }
 

@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A function written in Lua, with the variables that it captured. */
 public final class LuaClosure extends LuaFunction {
-  private final Prototype prototype;
+  final Prototype prototype;
 
   /** The value of each captured variable, or its {@link Cell} if it is ever assigned to. */
   public final @Nullable Object[] upvalues;

@@ -19,7 +19,7 @@ public final class LuaCoroutine {
     DEAD
   }
 
-  private final LuaFunction body;
+  final LuaFunction body;
   private Status status = Status.SUSPENDED;
   private @Nullable LuaState state;
   private @Nullable Relay relay;

@@ -39,6 +39,10 @@ public final class Run {
     }
   }
 
+  public long chargedBytes() {
+    return memory.chargedBytes();
+  }
+
   Relay relay() {
     if (relay == null) {
       relay = new Relay();

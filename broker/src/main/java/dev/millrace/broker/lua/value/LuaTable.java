@@ -3,6 +3,7 @@ package dev.millrace.broker.lua.value;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,8 +55,19 @@ public final class LuaTable {
 
   /** Counts this new table against the budget, and returns it. */
   public LuaTable chargeTo(MemoryBudget budget) {
-    budget.charge(this, 64 + (long) SLOT_BYTES * (array.length + entries.length));
+    budget.charge(this, 64 + slotBytes());
     return this;
+  }
+
+  public long slotBytes() {
+    return (long) SLOT_BYTES * (array.length + entries.length);
+  }
+
+  /** Gives all that the table keeps alive, which includes the keys of removed entries. */
+  public void forEachReference(Consumer<@Nullable Object> action) {
+    Arrays.asList(array).forEach(action);
+    Arrays.asList(entries).forEach(action);
+    action.accept(metatable);
   }
 
   public @Nullable LuaTable metatable() {

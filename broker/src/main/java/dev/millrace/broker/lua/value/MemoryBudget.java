@@ -23,6 +23,7 @@ public final class MemoryBudget {
   private long bytesUntilSample = MEAN_SAMPLE_GAP_BYTES;
   private final List<Sample> samples = new ArrayList<>();
   private long sampledBytes;
+  private long chargedBytes;
   private @Nullable WeakReference<Object> clearedByNextCollection;
 
   public MemoryBudget(long limitBytes) {
@@ -31,6 +32,7 @@ public final class MemoryBudget {
 
   /** Counts bytes that stay in use for as long as {@code owner} is reachable. */
   public void charge(Object owner, long bytes) {
+    chargedBytes += bytes;
     bytesUntilSample -= bytes;
     if (bytesUntilSample < 0) {
       sample(owner);
@@ -71,6 +73,11 @@ public final class MemoryBudget {
   /** Roughly what the run has allocated and the collector has not yet freed. */
   public long estimatedBytes() {
     return sampledBytes;
+  }
+
+  /** All that the run has been charged, freed or not. */
+  public long chargedBytes() {
+    return chargedBytes;
   }
 
   private void sample(Object owner) {
