@@ -1,5 +1,6 @@
 """Celery, with Millrace as its broker and its result store. The worker imports this file."""
 
+import gc
 import os
 
 import pytest
@@ -8,6 +9,8 @@ from celery import Celery, chord
 from millrace import PATIENCE_SECONDS, ROOT, wait_until
 
 app = Celery(broker=os.getenv("REDIS_URL"), backend=os.getenv("REDIS_URL"))
+# A result that outlives the server would otherwise spend 20 s on trying to unsubscribe.
+app.conf.result_backend_transport_options = {"retry_policy": {"max_retries": 0}}
 
 
 @app.task(name="add", acks_late=True)
@@ -25,6 +28,12 @@ def flaky(task, failures):
     if task.request.retries < failures:
         raise task.retry(countdown=0.05, exc=ValueError("out of luck"))
     return task.request.retries
+
+
+@pytest.fixture(autouse=True)
+def results_unsubscribe_before_the_server_stops(server):
+    yield
+    gc.collect()
 
 
 def test_a_worker_runs_workflows_and_retries(server, spawn):

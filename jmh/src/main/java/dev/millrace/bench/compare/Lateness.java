@@ -1,5 +1,6 @@
 package dev.millrace.bench.compare;
 
+import java.time.temporal.ChronoUnit;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -9,8 +10,7 @@ final class Lateness {
   private Lateness() {}
 
   static double millisSince(long deadlineMillis) {
-    Instant now = Instant.now();
-    return (double) (now.toEpochMilli() - deadlineMillis) + now.getNano() % 1_000_000 / 1e6;
+    return ChronoUnit.MICROS.between(Instant.ofEpochMilli(deadlineMillis), Instant.now()) / 1000.0;
   }
 
   static List<Figure> figures(double[] lateMillis) {
