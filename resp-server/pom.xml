@@ -14,7 +14,7 @@
 
   <properties>
     <main.class>dev.millrace.server.main.Main</main.class>
-    <internal.packages>*.codec:*.config:*.connection:*.main:*.tls</internal.packages>
+    <internal.packages>*.cluster:*.cluster.*:*.codec:*.config:*.connection:*.main:*.tls</internal.packages>
   </properties>
 
   <dependencies>
@@ -29,6 +29,18 @@
     <dependency>
       <groupId>io.netty</groupId>
       <artifactId>netty-codec-http</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.ratis</groupId>
+      <artifactId>ratis-server</artifactId>
+      <version>${ratis.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.ratis</groupId>
+      <artifactId>ratis-grpc</artifactId>
+      <version>${ratis.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
