@@ -1,0 +1,100 @@
+package dev.millrace.server.cluster.raft;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.server.tls.SharedIdentity;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.List;
+import org.apache.ratis.grpc.GrpcTlsConfig;
+import org.apache.ratis.security.TlsConf;
+import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslProvider;
+
+/**
+ * The secret that a cluster's nodes and its operator share. Every connection between them is TLS
+ * 1.3, on which both sides prove that they know it.
+ *
+ * <p>A key file has one secret on a line. The first is shown and all are accepted, so that a key
+ * can be replaced one node at a time.
+ */
+public final class ClusterKey {
+  private static final int MIN_SECRET_LENGTH = 32;
+  private static final int MAX_FILE_BYTES = 4096;
+
+  private final List<SharedIdentity> identities;
+
+  private ClusterKey(List<String> secrets) {
+    identities =
+        secrets.stream()
+            .map(secret -> SharedIdentity.derive("millrace cluster", secret.getBytes(UTF_8)))
+            .toList();
+  }
+
+  /** A key that is stored nowhere, for nodes in one JVM. */
+  public static ClusterKey random() {
+    return new ClusterKey(List.of(newSecret()));
+  }
+
+  /**
+   * Reads a key file.
+   *
+   * @throws IOException if it is missing or holds no usable secret, naming the cause
+   */
+  public static ClusterKey read(Path file) throws IOException {
+    if (!Files.isRegularFile(file)) {
+      throw new NoSuchFileException(file.toString(), null, "the cluster's key file is missing");
+    }
+    List<String> secrets =
+        Files.size(file) > MAX_FILE_BYTES
+            ? List.of()
+            : new String(Files.readAllBytes(file), UTF_8)
+                .lines()
+                .map(String::strip)
+                .filter(line -> !line.isEmpty())
+                .toList();
+    if (secrets.isEmpty() || secrets.stream().anyMatch(s -> s.length() < MIN_SECRET_LENGTH)) {
+      throw new IOException(
+          "%s is no cluster key: it needs lines of at least %d random characters, and at most %d bytes"
+              .formatted(file, MIN_SECRET_LENGTH, MAX_FILE_BYTES));
+    }
+    return new ClusterKey(secrets);
+  }
+
+  /** As {@link #read}, but first makes a missing file, private to its owner. */
+  public static ClusterKey readOrCreate(Path file) throws IOException {
+    if (Files.notExists(file)) {
+      Path directory = file.toAbsolutePath().resolveSibling("");
+      Disks.createPrivateDirectories(directory);
+      // A temporary file is born private.
+      Path draft = Files.createTempFile(directory, "key", ".draft");
+      Files.writeString(draft, newSecret() + "\n");
+      Disks.force(draft);
+      Files.move(draft, file);
+      Disks.force(directory);
+    }
+    return read(file);
+  }
+
+  GrpcTlsConfig tls() {
+    SharedIdentity own = identities.get(0);
+    return GrpcTlsConfig.newBuilder()
+        .setPrivateKey(new TlsConf.PrivateKeyConf(own.key()))
+        .setKeyCertificates(new TlsConf.CertificatesConf(own.certificate()))
+        .setTrustManager(
+            new PinnedTrust(identities.stream().map(SharedIdentity::certificate).toList()))
+        .setMutualTls(true)
+        .setSslProvider(SslProvider.JDK)
+        .setProtocols("TLSv1.3")
+        .build();
+  }
+
+  private static String newSecret() {
+    byte[] secret = new byte[32];
+    new SecureRandom().nextBytes(secret);
+    return HexFormat.of().formatHex(secret);
+  }
+}

@@ -1,0 +1,212 @@
+package dev.millrace.server.cluster.raft;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import org.apache.ratis.client.RaftClient;
+import org.apache.ratis.conf.Parameters;
+import org.apache.ratis.conf.RaftProperties;
+import org.apache.ratis.grpc.GrpcConfigKeys;
+import org.apache.ratis.protocol.ClientId;
+import org.apache.ratis.protocol.GroupManagementRequest;
+import org.apache.ratis.protocol.RaftGroup;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.retry.RetryPolicies;
+import org.apache.ratis.rpc.CallId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.RaftServerConfigKeys;
+import org.apache.ratis.statemachine.StateMachine;
+import org.apache.ratis.util.FileUtils;
+import org.apache.ratis.util.TimeDuration;
+
+/**
+ * A process's one Ratis server. It hosts any number of groups on one port, and answers other nodes'
+ * calls there. Any thread may call.
+ */
+public final class RaftNode implements AutoCloseable {
+  private static final int CLIENT_ATTEMPTS = 30;
+  private static final TimeDuration CLIENT_PAUSE = TimeDuration.valueOf(100, MILLISECONDS);
+
+  private final Path directory;
+  private final Parameters parameters = new Parameters();
+  private final CallService service = new CallService();
+  private final Map<RaftGroupId, StateMachine> machines = new ConcurrentHashMap<>();
+  private final Map<RaftGroupId, RaftMember> members = new ConcurrentHashMap<>();
+  private final RaftServer server;
+  private final NodeClient calls;
+  private final Redialer redialer;
+
+  private RaftNode(Path directory, String id, String host, int port, ClusterKey key)
+      throws IOException {
+    this.directory = directory;
+    RaftProperties properties = Tuning.properties();
+    GrpcConfigKeys.Server.setHost(properties, host);
+    GrpcConfigKeys.Server.setPort(properties, port);
+    GrpcConfigKeys.TLS.setConf(parameters, key.tls());
+    GrpcConfigKeys.Server.setServicesCustomizer(
+        parameters,
+        // Without keep-alives, the streams of a peer that has vanished would stay for good.
+        (builder, types) -> builder.fallbackHandlerRegistry(service).keepAliveTime(30, SECONDS));
+    service.handle(Redialer.PING, CompletableFuture::completedFuture);
+    // Ratis would at once start every group that it finds, before their state machines exist.
+    RaftServerConfigKeys.setStorageDir(properties, List.of(directory.resolve("none").toFile()));
+    RaftServerConfigKeys.setRemovedGroupsDir(properties, directory.resolve("removed").toFile());
+    server =
+        RaftServer.newBuilder()
+            .setServerId(RaftPeerId.valueOf(id))
+            .setProperties(properties)
+            .setParameters(parameters)
+            .setStateMachineRegistry(group -> requireNonNull(machines.get(group)))
+            .build();
+    RaftServerConfigKeys.setStorageDir(server.getProperties(), List.of(directory.toFile()));
+    server.start();
+    calls = new NodeClient(key);
+    redialer = new Redialer(calls, server.getServerRpc(), this::otherPeers);
+  }
+
+  /**
+   * Listens, and hosts no group yet.
+   *
+   * @param directory the node's own; the groups are kept in a private subdirectory
+   * @param id unique, and new whenever the directory is: a member must not forget its votes
+   * @param port zero for a free one
+   * @throws IOException if the port or the directory cannot be used, naming the cause
+   */
+  public static RaftNode start(Path directory, String id, String host, int port, ClusterKey key)
+      throws IOException {
+    Path groups = directory.toAbsolutePath().resolve("raft");
+    Disks.createPrivateDirectories(groups);
+    // Ratis would end the JVM.
+    try (ServerSocket trial = new ServerSocket()) {
+      trial.bind(new InetSocketAddress(host, port));
+    } catch (IOException e) {
+      throw new IOException(
+          "Cannot listen for other nodes on " + host + ":" + port + ": " + e.getMessage(), e);
+    }
+    return new RaftNode(groups, id, host, port, key);
+  }
+
+  public String id() {
+    return server.getId().toString();
+  }
+
+  public int port() {
+    return server.getServerRpc().getInetSocketAddress().getPort();
+  }
+
+  /** Answers calls of this name. The handler runs on a pool's thread, and may block. */
+  public void handle(String name, Function<byte[], CompletableFuture<byte[]>> handler) {
+    service.handle(name, handler);
+  }
+
+  /** For calls to other nodes. It closes with this one. */
+  public NodeClient calls() {
+    return calls;
+  }
+
+  /**
+   * Takes part in a group, recovering what is stored of it.
+   *
+   * @param founders the first members, alike on each of them; or none, to wait until the leader
+   *     {@linkplain RaftMember#setMembers adds} this node. Stored members take their place.
+   */
+  public RaftMember host(String group, List<Peer> founders, StateMachine machine)
+      throws IOException {
+    RaftGroupId groupId = idOf(group);
+    if (machines.putIfAbsent(groupId, machine) != null) {
+      throw new IllegalStateException(group + " is hosted already");
+    }
+    try {
+      RaftMember.require(
+          server.groupManagement(
+              GroupManagementRequest.newAdd(
+                  ClientId.randomId(),
+                  server.getId(),
+                  CallId.getAndIncrement(),
+                  RaftGroup.valueOf(groupId, Peer.toRatis(founders)),
+                  false)));
+    } catch (IOException | RuntimeException e) {
+      machines.remove(groupId);
+      throw e;
+    }
+    RaftMember member =
+        new RaftMember(
+            server.getDivision(groupId),
+            () -> {
+              members.remove(groupId);
+              machines.remove(groupId);
+            });
+    members.put(groupId, member);
+    return member;
+  }
+
+  /** Whether there are files of this group. */
+  public boolean stores(String group) {
+    return Files.exists(directoryOf(group));
+  }
+
+  /** Deletes a group's files, all or none. It must not be hosted. */
+  public synchronized void delete(String group) throws IOException {
+    if (machines.containsKey(idOf(group))) {
+      throw new IllegalStateException(group + " is still hosted");
+    }
+    Path trash = directory.resolve("trash");
+    FileUtils.deleteFully(trash);
+    if (stores(group)) {
+      Files.move(directoryOf(group), trash, StandardCopyOption.ATOMIC_MOVE);
+      FileUtils.deleteFully(trash);
+    }
+  }
+
+  /** A client that finds a group's leader, and gives up after about 3 s without one. Close it. */
+  public RaftClient client(String group, List<Peer> peers) {
+    return RaftClient.newBuilder()
+        .setRaftGroup(RaftGroup.valueOf(idOf(group), Peer.toRatis(peers)))
+        .setProperties(Tuning.properties())
+        .setParameters(parameters)
+        .setRetryPolicy(
+            RetryPolicies.retryUpToMaximumCountWithFixedSleep(CLIENT_ATTEMPTS, CLIENT_PAUSE))
+        .build();
+  }
+
+  /** Stops every group that is still hosted, and frees the port. */
+  @Override
+  public void close() throws IOException {
+    redialer.close();
+    calls.close();
+    try (server) {
+      List.copyOf(members.values()).forEach(RaftMember::close);
+    }
+  }
+
+  private List<Peer> otherPeers() {
+    return members.values().stream()
+        .flatMap(member -> member.members().stream())
+        .filter(peer -> !peer.id().equals(id()))
+        .distinct()
+        .toList();
+  }
+
+  private Path directoryOf(String group) {
+    return directory.resolve(idOf(group).getUuid().toString());
+  }
+
+  private static RaftGroupId idOf(String group) {
+    return RaftGroupId.valueOf(UUID.nameUUIDFromBytes(group.getBytes(UTF_8)));
+  }
+}
