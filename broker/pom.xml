@@ -13,7 +13,7 @@
   <description>The engine, its journal and the in-process API.</description>
 
   <properties>
-    <internal.packages>*.acl:*.bytes:*.command:*.command.*:*.config:*.effect:*.geo:*.jobs:*.keyspace:*.lua:*.lua.*:*.pubsub:*.rdb:*.reply:*.script:*.types:*.types.*:*.journal.*</internal.packages>
+    <internal.packages>*.acl:*.bytes:*.cluster:*.command:*.command.*:*.config:*.effect:*.geo:*.jobs:*.keyspace:*.lua:*.lua.*:*.pubsub:*.rdb:*.reply:*.script:*.types:*.types.*:*.journal.*</internal.packages>
   </properties>
 
   <dependencies>

@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.cluster.ClusterView;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Host;
@@ -24,6 +25,7 @@ public final class BrokerBuilder {
   private final Settings settings = new Settings();
   private @Nullable Journal journal;
   private @Nullable Host host;
+  private @Nullable ClusterView cluster;
   private Supplier<RandomGenerator> random = BrokerBuilder::unpredictableRandom;
   private Clock clock = Clock.system();
 
@@ -70,6 +72,12 @@ public final class BrokerBuilder {
     return this;
   }
 
+  /** For Millrace's own cluster nodes. It is no part of the stable API. */
+  public BrokerBuilder replicaOf(ClusterView cluster) {
+    this.cluster = cluster;
+    return this;
+  }
+
   /** By default, the system's. */
   public BrokerBuilder clock(Clock clock) {
     this.clock = clock;
@@ -92,6 +100,9 @@ public final class BrokerBuilder {
   public Broker build() {
     Settings chosen = completeSettings();
     Engine engine = new Engine(clock, random.get(), journalFor(chosen), chosen);
+    if (cluster != null) {
+      engine.router().join(cluster);
+    }
     Families.install(engine, host);
     engine.start();
     return new Broker(engine);
@@ -111,6 +122,9 @@ public final class BrokerBuilder {
   /** Unlike a server, a broker stores nothing unless it is told to. */
   private Settings completeSettings() {
     Settings chosen = settings.copy();
+    if (cluster != null) {
+      chosen.set(Directives.CLUSTER_ENABLED, "yes");
+    }
     if (journal == null ? !chosen.isGiven(Directives.DIR) : !journal.keepsRecords()) {
       if (!chosen.isGiven(Directives.APPENDONLY)) {
         chosen.set(Directives.APPENDONLY, "no");

@@ -89,17 +89,15 @@ public final class Dispatcher {
     String refusal = refusal(session, spec, args);
     Transaction transaction = session.transaction();
     if (refusal != null) {
-      refuse(session, spec, refusal);
+      if (engine.router == null || !engine.router.postpones(session, spec, args, refusal)) {
+        refuse(session, spec, refusal);
+      }
       return;
     }
     // A pause cannot run out while a script yields, so it must not hold what ends the script.
     boolean paused = engine.pause().isActive() && engine.busyError() == null;
     if (paused && engine.pause().hold(new Call(session, spec, args, false), isExec(spec))) {
-      // It begins again when the pause ends, and is one command for CLIENT REPLY SKIP.
-      session.commandsUntilReplies *= 2;
-      if (session.tracker != null) {
-        session.tracker.postponeCommand();
-      }
+      session.postponeCommand();
       return;
     }
     if (transaction != null && !spec.has(Flag.NEVER_QUEUED)) {
@@ -142,11 +140,16 @@ public final class Dispatcher {
     }
   }
 
-  /** Runs a blocked command again, unless its user has lost the right meanwhile. */
+  /** Runs a blocked command again, unless its user has lost the right or its slot has left. */
   void runAgain(Call call) {
     String denial = denial(call.session(), call.spec(), call.args(), Restrictions.Stage.DIRECT);
+    if (denial == null && engine.router != null) {
+      denial = engine.router.blockedRefusal(call);
+    }
     if (denial == null) {
       runAlone(call);
+    } else if (engine.router != null && Router.isPassing(denial)) {
+      engine.router.keepBlocked(call);
     } else {
       stats.recountAsRejection(call.spec());
       answerError(call.session(), denial);
@@ -215,8 +218,9 @@ public final class Dispatcher {
     if (denial != null) {
       return denial;
     }
-    if (engine.isCluster() && !new SlotClaim().add(spec, args)) {
-      return SlotClaim.CROSS_SLOT;
+    String detour = engine.router == null ? null : engine.router.refusal(session, spec, args);
+    if (detour != null) {
+      return detour;
     }
     if (engine.memory().review()
         && engine.memory().refuses(new Call(session, spec, args, false), isExec(spec))) {
@@ -253,7 +257,8 @@ public final class Dispatcher {
     if (spec != null && isExec(spec)) {
       session.endTransaction();
       String cause = error.startsWith("ERR ") ? error.substring("ERR ".length()) : error;
-      answerError(session, "EXECABORT Transaction discarded because of: " + cause);
+      boolean routed = engine.router != null && Router.gave(error);
+      answerError(session, routed ? error : "EXECABORT Transaction discarded because of: " + cause);
       return;
     }
     Transaction transaction = session.transaction();

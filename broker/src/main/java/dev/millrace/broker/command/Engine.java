@@ -39,13 +39,13 @@ public final class Engine implements AutoCloseable {
   final TimerThread timerThread = new TimerThread(this);
   final Waits waits;
   final Recorder recorder;
+  final @Nullable Router router;
 
   private final ReentrantLock lock = new ReentrantLock();
   private final Clock clock;
   private final RandomGenerator random;
   private final Journal journal;
   private final Settings settings;
-  private final boolean cluster;
   private final PubSub pubSub;
   private final Notifier notifier;
   private final Keyspace keyspace;
@@ -70,7 +70,6 @@ public final class Engine implements AutoCloseable {
     this.random = random;
     this.journal = journal;
     this.settings = settings;
-    cluster = settings.get(Directives.CLUSTER_ENABLED);
     recorder = new Recorder(journal);
     pubSub = new PubSub(random);
     notifier = new Notifier(pubSub);
@@ -78,6 +77,7 @@ public final class Engine implements AutoCloseable {
     watches = new Watches(keyspace, random);
     waits = new Waits(this);
     memory = new MemoryLimit(this);
+    router = settings.get(Directives.CLUSTER_ENABLED) ? new Router(this) : null;
     keyspace.addListener(watches);
     keyspace.addListener(waits);
     keyspace.addListener(tracking);
@@ -266,9 +266,14 @@ public final class Engine implements AutoCloseable {
     return settings;
   }
 
-  /** Whether it acts as a cluster, whose one node has every slot. Any thread may call. */
+  /** Whether it is a cluster, or a replica in one. Any thread may call. */
   public boolean isCluster() {
-    return cluster;
+    return router != null;
+  }
+
+  /** Only in a cluster. */
+  public Router router() {
+    return Objects.requireNonNull(router);
   }
 
   public RandomGenerator random() {

@@ -13,7 +13,12 @@ public final class Session {
   public enum Mode {
     MONITOR,
     NO_EVICT,
-    NO_TOUCH
+    NO_TOUCH,
+    /** In a cluster, a follower may answer its reads. */
+    READ_REPLICA,
+    ASKING,
+    /** Its last command with keys met an election or a hand-over. */
+    HELD
   }
 
   /** Any of them may be a key, with a place in its line of waiters. */
@@ -37,6 +42,7 @@ public final class Session {
   @Nullable Tracker tracker;
   @Nullable CommandSpec lastCommand;
   long lastActiveNanos;
+  long heldSinceNanos;
   List<Watches.WatchedKey> watchedKeys = List.of();
   long watchedBytes;
   boolean watchedKeyChanged;
@@ -280,6 +286,14 @@ public final class Session {
     engine.tracking().stop(this);
     databaseIndex = 0;
     modeBits = 0;
+  }
+
+  /** The command that has just begun will begin again, and is one for {@code CLIENT REPLY SKIP}. */
+  void postponeCommand() {
+    commandsUntilReplies *= 2;
+    if (tracker != null) {
+      tracker.postponeCommand();
+    }
   }
 
   @SuppressWarnings("EnumOrdinal") // The mask is never stored.

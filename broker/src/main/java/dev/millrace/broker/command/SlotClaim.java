@@ -1,21 +1,13 @@
 package dev.millrace.broker.command;
 
 import dev.millrace.broker.bytes.HashSlot;
-import java.util.List;
-import java.util.OptionalInt;
 
 /** The one hash slot that a command, transaction or script may use in a cluster. */
 public final class SlotClaim {
-  public static final String CROSS_SLOT = "CROSSSLOT Keys in request don't hash to the same slot";
+  private static final int NONE = -1;
 
-  private OptionalInt slot = OptionalInt.empty();
+  private int slot = NONE;
   private boolean crossed;
-
-  /** Whether the keys of all these calls share a slot. */
-  public static boolean holdsFor(List<Call> calls) {
-    SlotClaim claim = new SlotClaim();
-    return calls.stream().allMatch(call -> claim.add(call.spec(), call.args()));
-  }
 
   /** Returns whether the command's keys are all in the slot, which the first key ever chooses. */
   public boolean add(CommandSpec spec, byte[][] args) {
@@ -26,10 +18,19 @@ public final class SlotClaim {
     return !crossed;
   }
 
+  /** Whether any key has chosen the slot. */
+  public boolean hasSlot() {
+    return slot != NONE;
+  }
+
+  public int slot() {
+    return slot;
+  }
+
   private void add(int keySlot) {
-    if (slot.isEmpty()) {
-      slot = OptionalInt.of(keySlot);
+    if (slot == NONE) {
+      slot = keySlot;
     }
-    crossed |= slot.getAsInt() != keySlot;
+    crossed |= slot != keySlot;
   }
 }

@@ -152,10 +152,14 @@ final class Supervisor {
 
     /** Comes before each command in a cluster. Its error fails only that command. */
     @Nullable String checkSlots(CommandSpec spec, byte[][] args) {
-      if (!new SlotClaim().add(spec, args)) {
+      SlotClaim own = new SlotClaim();
+      if (!own.add(spec, args)) {
         return "ERR Command '"
             + spec.name()
             + "' in script attempted to access keys that don't hash to the same slot";
+      }
+      if (own.hasSlot() && !engine.router().servesScript(call.session(), own.slot())) {
+        return "ERR Script attempted to access a non local key in a cluster node";
       }
       if (slot == null) {
         slot = new SlotClaim();

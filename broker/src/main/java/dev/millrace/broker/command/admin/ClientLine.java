@@ -68,6 +68,7 @@ final class ClientLine {
             + (session.transaction() != null ? "x" : "")
             + (session.isBlocked() ? "b" : "")
             + TrackingCommands.letters(session)
+            + (session.is(Session.Mode.READ_REPLICA) ? "r" : "")
             + (session.client().details().isUnixSocket() ? "U" : "")
             + (session.is(Session.Mode.NO_EVICT) ? "e" : "")
             + (session.is(Session.Mode.NO_TOUCH) ? "T" : "");

@@ -16,7 +16,6 @@ import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
-import dev.millrace.broker.command.SlotClaim;
 import dev.millrace.broker.command.Transaction;
 import dev.millrace.broker.reply.ErrorReply;
 
@@ -69,9 +68,6 @@ public final class TransactionCommands {
     }
     boolean disturbed = call.engine().watches().isDisturbed(call.session());
     call.session().endTransaction();
-    if (call.engine().isCluster() && !SlotClaim.holdsFor(transaction.calls())) {
-      throw new ErrorReply(SlotClaim.CROSS_SLOT);
-    }
     if (transaction.isRefused()) {
       throw new ErrorReply("EXECABORT Transaction discarded because of previous errors.");
     }
