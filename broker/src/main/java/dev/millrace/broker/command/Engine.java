@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.journal.Journal;
+import dev.millrace.broker.journal.Replication;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.pubsub.Notifier;
 import dev.millrace.broker.pubsub.PubSub;
@@ -45,6 +46,7 @@ public final class Engine implements AutoCloseable {
   private final Clock clock;
   private final RandomGenerator random;
   private final Journal journal;
+  private final @Nullable Replication replication;
   private final Settings settings;
   private final PubSub pubSub;
   private final Notifier notifier;
@@ -69,6 +71,7 @@ public final class Engine implements AutoCloseable {
     this.clock = clock;
     this.random = random;
     this.journal = journal;
+    replication = journal.replication();
     this.settings = settings;
     recorder = new Recorder(journal);
     pubSub = new PubSub(random);
@@ -237,6 +240,11 @@ public final class Engine implements AutoCloseable {
     return closed;
   }
 
+  /** Whether it is a replica that another one leads, or that nobody does. */
+  public boolean isFollower() {
+    return replication != null && !replication.leads();
+  }
+
   /** The error that a write would get now, or null if it may run. */
   public @Nullable String writeRefusal() {
     return writeRefusal;
@@ -364,7 +372,8 @@ public final class Engine implements AutoCloseable {
 
   void reviewJournal() {
     String cause = journal.writeRefusal();
-    writeRefusal = cause == null ? null : "MISCONF Writes are refused: " + cause;
+    writeRefusal =
+        cause == null || replication != null ? cause : "MISCONF Writes are refused: " + cause;
     keyspace.readOnly(cause != null || closed || pause.isActive());
   }
 
@@ -378,7 +387,7 @@ public final class Engine implements AutoCloseable {
     }
   }
 
-  private void enterWhenIdle() {
+  void enterWhenIdle() {
     lock.lock();
     while (busyError != null) {
       lock.unlock();

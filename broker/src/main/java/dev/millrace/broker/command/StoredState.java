@@ -2,6 +2,7 @@ package dev.millrace.broker.command;
 
 import dev.millrace.broker.journal.JournaledState;
 import dev.millrace.broker.journal.RecordConsumer;
+import dev.millrace.broker.journal.ReplicatedState;
 import dev.millrace.broker.journal.StateImage;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,12 +22,15 @@ public final class StoredState implements JournaledState {
     this.engine = engine;
   }
 
-  /** Adds an action that derives objects from the state after every rebuild. It must not write. */
+  /**
+   * Adds an action that derives objects from the state after every rebuild, and on a follower after
+   * every change to the metadata. It must not write.
+   */
   public void onRestored(Runnable action) {
     restoreActions.add(action);
   }
 
-  /** Adds a step that runs after every rebuild, before any other write or timer. */
+  /** Adds a step that runs after every rebuild and promotion, before any other write or timer. */
   public void onResumed(Runnable action) {
     resumeActions.add(action);
   }
@@ -72,6 +76,15 @@ public final class StoredState implements JournaledState {
         });
   }
 
+  @Override
+  public ReplicatedState asReplica() {
+    return new Follower(engine);
+  }
+
+  void resumeSoon() {
+    resumePending = true;
+  }
+
   /** Runs the steps that follow a rebuild, once writes are allowed. The engine is held. */
   void resumeIfPending() {
     if (resumePending && engine.writeRefusal() == null) {
@@ -80,7 +93,7 @@ public final class StoredState implements JournaledState {
     }
   }
 
-  private void restore() {
+  void restore() {
     restoreActions.forEach(Runnable::run);
     resumePending = true;
   }

@@ -32,7 +32,7 @@ final class TimerThread implements Clock.Timers {
 
   /** Wakes the thread if it plans to sleep past a deadline. The engine is held. */
   void review() {
-    if (engine.keyspace().earliestDueMillis() >= plannedWallMillis
+    if (earliestDueMillis() >= plannedWallMillis
         && engine.waits.firstDeadlineNanos() >= plannedMonotonicNanos) {
       return;
     }
@@ -137,8 +137,12 @@ final class TimerThread implements Clock.Timers {
     }
   }
 
+  private long earliestDueMillis() {
+    return engine.isFollower() ? TimerQueue.NEVER : engine.keyspace().earliestDueMillis();
+  }
+
   private void plan() {
-    plannedWallMillis = engine.keyspace().earliestDueMillis();
+    plannedWallMillis = earliestDueMillis();
     plannedMonotonicNanos = engine.waits.firstDeadlineNanos();
   }
 
@@ -149,7 +153,7 @@ final class TimerThread implements Clock.Timers {
       long wallNanos = clock.nanosUntil(plannedWallMillis + clock.slackMillis());
       nanos = Math.min(nanos, Math.min(wallNanos, MAX_WALL_SLEEP_NANOS));
     }
-    boolean heldBack = engine.busyError() != null || !firesKeyTimers();
+    boolean heldBack = engine.busyError() != null || (!firesKeyTimers() && !engine.isFollower());
     return heldBack ? Math.max(nanos, RETRY_NANOS) : nanos;
   }
 }

@@ -107,7 +107,12 @@ public final class Tracking implements KeyListener {
 
   // A flush calls invalidateAll once for all databases. As on Redis, a swap tells nobody.
   @Override
-  public void keysChanged(int database, Predicate<byte[]> affected) {}
+  public void keysChanged(int database, Predicate<byte[]> affected) {
+    // But no command runs on a follower.
+    if (engine.isFollower()) {
+      invalidateAll(null);
+    }
+  }
 
   /** Notes the keys of a command that has run, for the session whose command or script it is. */
   void afterCommand(Call call) {

@@ -6,8 +6,10 @@ import dev.millrace.broker.keyspace.KeyListener;
 import dev.millrace.broker.time.TimerQueue;
 import dev.millrace.broker.types.Value;
 import java.util.ArrayDeque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /**
@@ -21,6 +23,9 @@ final class Waits implements KeyListener {
   private final KeyIndex<WaitLine> lines;
   private final Queue<WaitLine> ready = new ArrayDeque<>();
   private final TimerQueue<Alarm> timeouts = new TimerQueue<>();
+
+  /** Kept only by a replica. */
+  private final Set<Session> blocked = new HashSet<>();
 
   Waits(Engine engine) {
     this.engine = engine;
@@ -43,6 +48,9 @@ final class Waits implements KeyListener {
     }
     timeouts.schedule(wait, deadlineNanos);
     session.wait = wait;
+    if (engine.journal().replication() != null && !blocking.equals(Blocking.SUSPENDED)) {
+      blocked.add(session);
+    }
   }
 
   void retryAfter(Session session, long delayMillis) {
@@ -76,6 +84,9 @@ final class Waits implements KeyListener {
       return;
     }
     session.wait = null;
+    if (!blocked.isEmpty()) {
+      blocked.remove(session);
+    }
     timeouts.cancel(wait);
     engine.pause().forget(wait);
     for (WaitLine.Spot spot : wait.spots) {
@@ -94,6 +105,11 @@ final class Waits implements KeyListener {
         .map(WaitLine.Spot::line)
         .distinct()
         .count();
+  }
+
+  /** Those of blocked commands, in-process ones too, but not of suspended ones. */
+  List<Session> waitingSessions() {
+    return List.copyOf(blocked);
   }
 
   long firstDeadlineNanos() {

@@ -81,6 +81,14 @@ public interface Journal extends AutoCloseable {
    */
   default void forceNextRecord() {}
 
+  /**
+   * Null unless this journal is one of several replicas. If it is, {@link #writeRefusal} gives a
+   * whole error line. Any thread may call.
+   */
+  default @Nullable Replication replication() {
+    return null;
+  }
+
   /** Figures for {@code INFO}. Any thread may call. */
   JournalStatus status();
 

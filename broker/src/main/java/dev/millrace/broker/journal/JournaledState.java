@@ -24,4 +24,9 @@ public interface JournaledState {
   default boolean importData() {
     return false;
   }
+
+  /** What a replicated journal needs besides. */
+  default ReplicatedState asReplica() {
+    throw new UnsupportedOperationException("this state cannot follow another");
+  }
 }

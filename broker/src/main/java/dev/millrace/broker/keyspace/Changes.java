@@ -41,6 +41,7 @@ final class Changes {
   private EffectWriter effects;
   private @Nullable Entry selected;
   private boolean replaying;
+  private boolean following;
   private int generation;
 
   Changes(EffectWriter journalled, Notifier notifier) {
@@ -57,6 +58,12 @@ final class Changes {
   void replaying(boolean replaying) {
     this.replaying = replaying;
     effects = replaying ? EffectWriter.DISCARD : journalled;
+  }
+
+  /** As {@link #replaying}, but for changes that are news here, so listeners hear of them. */
+  void following(boolean following) {
+    this.following = following;
+    replaying(following);
   }
 
   boolean isReplaying() {
@@ -89,7 +96,7 @@ final class Changes {
   }
 
   void keyChanged(int database, byte[] key) {
-    if (!replaying) {
+    if (!replaying || following) {
       stats.changes++;
       for (int i = 0; i < listeners.size(); i++) {
         listeners.get(i).keyChanged(database, key);
@@ -104,7 +111,7 @@ final class Changes {
   }
 
   void bookkeepingChanged(int database, byte[] key) {
-    if (!replaying) {
+    if (!replaying || following) {
       stats.changes++;
       listeners.forEach(listener -> listener.bookkeepingChanged(database, key));
     }

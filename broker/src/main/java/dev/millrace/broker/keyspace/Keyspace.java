@@ -205,6 +205,16 @@ public final class Keyspace {
     }
   }
 
+  /** Applies one more record, which another replica made. */
+  public void follow(byte[] record, int length) {
+    changes.following(true);
+    try {
+      new Replayer(this, typesByCode).apply(record, length);
+    } finally {
+      changes.following(false);
+    }
+  }
+
   /** The state as it is now, which stays readable from another thread until it is closed. */
   public StateImage freeze() {
     changes.stats.changesAtFreeze = changes.stats.changes;

@@ -18,9 +18,15 @@ public final class Metadata {
 
   private final Changes changes;
   private final Map<String, Map<String, byte[]>> sections = new HashMap<>();
+  private long version;
 
   Metadata(Changes changes) {
     this.changes = changes;
+  }
+
+  /** Grows with every value that is put or removed. */
+  public long version() {
+    return version;
   }
 
   /** A section's values in the order that they were first put. */
@@ -29,6 +35,7 @@ public final class Metadata {
   }
 
   public void put(String section, String name, byte[] value) {
+    version++;
     writeName(changes.begin(Operation.PUT_METADATA), section, name).putBytes(value);
     byte[] old =
         sections.computeIfAbsent(section, unused -> new LinkedHashMap<>()).put(name, value);
@@ -39,6 +46,7 @@ public final class Metadata {
     Map<String, byte[]> values = sections.get(section);
     byte[] old = values == null ? null : values.remove(name);
     if (old != null) {
+      version++;
       changes.heapBytes -= heapBytesOf(name, old);
       writeName(changes.begin(Operation.REMOVE_METADATA), section, name);
     }

@@ -327,7 +327,8 @@ final class Connection implements Client {
     if (rest == Durability.PENDING) {
       loop.awaitJournal(this, output.awaitedPosition());
     } else if (rest == Durability.LOST) {
-      lastError = LOST;
+      // A cluster's clients look for the new leader when a connection just ends.
+      lastError = engine.journal().replication() == null ? LOST : null;
       if (state == State.OPEN) {
         engine.run(() -> disconnect(true));
       }

@@ -100,7 +100,7 @@ final class Handshake {
     Names.writeField(reply, "proto", reply.isResp3() ? 3 : 2);
     Names.writeField(reply, "id", session.id());
     Names.writeField(reply, "mode", Names.mode(engine));
-    Names.writeField(reply, "role", "master");
+    Names.writeField(reply, "role", engine.isFollower() ? "replica" : "master");
     reply.bulk("modules");
     reply.array(0);
   }

@@ -76,7 +76,7 @@ final class Info {
             new Section("Memory", true, this::memory),
             new Section("Persistence", true, snapshots::writeInfo),
             new Section("Stats", true, this::stats),
-            new Section("Replication", true, Info::replication),
+            new Section("Replication", true, out -> Roles.writeInfo(engine, out)),
             new Section("CPU", true, ProcessFigures::writeCpu),
             new Section("Modules", true, out -> {}),
             new Section("Commandstats", false, timings::writeCommandStats),
@@ -216,13 +216,6 @@ final class Info {
     out.add("tracking_total_keys", engine.tracking().keyCount());
     out.add("tracking_total_items", engine.tracking().itemCount());
     out.add("tracking_total_prefixes", engine.tracking().prefixCount());
-  }
-
-  private static void replication(InfoText out) {
-    out.add("role", "master");
-    out.add("connected_slaves", 0);
-    out.add("master_failover_state", "no-failover");
-    out.add("master_repl_offset", 0);
   }
 
   private void errorStats(InfoText out) {

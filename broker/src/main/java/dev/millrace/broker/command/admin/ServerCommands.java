@@ -41,8 +41,8 @@ final class ServerCommands {
         .summary("Draws a millrace, and gives the version.")
         .flags(READONLY, FAST);
     family
-        .add("ROLE", 1, ServerCommands::role)
-        .summary("Says that this is a master without replicas.")
+        .add("ROLE", 1, Roles::role)
+        .summary("Says whether this is a master or a replica, and names the others.")
         .flags(NOSCRIPT, LOADING, STALE, FAST)
         .categories(Category.ADMIN, Category.DANGEROUS);
     family
@@ -77,13 +77,6 @@ final class ServerCommands {
             + ", as Redis ver. "
             + Version.REDIS
             + "\n");
-  }
-
-  private static void role(Call call) {
-    call.reply().array(3);
-    call.reply().bulk("master");
-    call.reply().integer(0);
-    call.reply().array(0);
   }
 
   private static void shutDown(Call call, @Nullable Host host) {

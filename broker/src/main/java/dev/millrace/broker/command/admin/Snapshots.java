@@ -88,7 +88,9 @@ final class Snapshots {
     out.addFlag("aof_rewrite_scheduled", scheduled);
     out.add("aof_last_bgrewrite_status", snapshotOutcome);
     out.add("aof_rewrites", status.snapshotCount());
-    out.add("aof_last_write_status", engine.writeRefusal() == null ? "ok" : "err");
+    out.add(
+        "aof_last_write_status",
+        engine.writeRefusal() == null || engine.isFollower() ? "ok" : "err");
     if (journal.keepsRecords()) {
       out.add("aof_current_size", status.snapshotBytes() + status.logBytes());
       out.add("aof_base_size", status.snapshotBytes());

@@ -3,31 +3,24 @@ package dev.millrace.broker.command.admin;
 import static dev.millrace.broker.command.Flag.BLOCKING;
 
 import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.command.Blocking;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.ReplicaWait;
 import dev.millrace.broker.command.family.Timeouts;
 import dev.millrace.broker.journal.SyncPolicy;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
-import java.util.List;
-import java.util.function.Consumer;
 
-/** {@code WAIT} and {@code WAITAOF}. There are no replicas, so waiting for one runs out of time. */
+/** {@code WAIT} and {@code WAITAOF}. */
 final class WaitCommands {
   private WaitCommands() {}
 
   static void install(Engine engine) {
     CommandTable.Family family = engine.commands().family(Group.CONNECTION);
     family
-        .add(
-            "WAIT",
-            3,
-            call ->
-                answer(
-                    call, call.longArg(1), Timeouts.fromMillis(call, 2), sink -> sink.integer(0)))
+        .add("WAIT", 3, WaitCommands::waitForReplicas)
         .syntax("numreplicas:int milliseconds:int")
         .summary("Waits for replicas to have the earlier writes, and counts those that do.")
         .flags(BLOCKING);
@@ -38,28 +31,41 @@ final class WaitCommands {
         .flags(BLOCKING);
   }
 
+  private static void waitForReplicas(Call call) {
+    if (call.engine().isFollower()) {
+      throw new ErrorReply("ERR WAIT cannot be used with replica instances.");
+    }
+    ReplicaWait.begin(call, call.longArg(1), Timeouts.fromMillis(call, 2), ReplySink::integer);
+  }
+
   private static void waitForDisk(Call call) {
     boolean local = call.longArg(1, 0, 1) == 1;
     long replicas = call.longArg(2, 0, "ERR value is out of range, must be positive");
     long timeoutMillis = Timeouts.fromMillis(call, 3);
     Engine engine = call.engine();
+    if (engine.isFollower()) {
+      throw new ErrorReply("ERR WAITAOF cannot be used with replica instances.");
+    }
+    // A replica forces every record, whatever appendfsync says.
+    boolean replicated = engine.journal().replication() != null;
     boolean stores = engine.journal().keepsRecords();
     if (local && !stores) {
       throw new ErrorReply(
           "ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.");
     }
-    if (local) {
+    if (local && !replicated) {
       holdReplyUntilForced(engine);
     }
-    boolean forced = local || (stores && engine.settings().syncPolicy() == SyncPolicy.ALWAYS);
-    answer(
+    boolean forced =
+        local || replicated || (stores && engine.settings().syncPolicy() == SyncPolicy.ALWAYS);
+    ReplicaWait.begin(
         call,
         replicas,
         timeoutMillis,
-        sink -> {
+        (sink, holders) -> {
           sink.array(2);
           sink.integer(forced ? 1 : 0);
-          sink.integer(0);
+          sink.integer(holders);
         });
   }
 
@@ -68,14 +74,5 @@ final class WaitCommands {
     AdminCommands.requireWritable(engine);
     engine.journal().forceNextRecord();
     engine.keyspace().metadata().put("waitaof", "", Bytes.EMPTY);
-  }
-
-  private static void answer(
-      Call call, long replicas, long timeoutMillis, Consumer<ReplySink> reply) {
-    if (replicas > 0) {
-      call.block(Blocking.onNoKey(reply), List.of(), timeoutMillis);
-    } else {
-      reply.accept(call.reply());
-    }
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.server.cluster.raft;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.broker.journal.chronicle.LocalDisk;
 import dev.millrace.server.tls.SharedIdentity;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -68,7 +69,7 @@ public final class ClusterKey {
   public static ClusterKey readOrCreate(Path file) throws IOException {
     if (Files.notExists(file)) {
       Path directory = file.toAbsolutePath().resolveSibling("");
-      Disks.createPrivateDirectories(directory);
+      LocalDisk.createPrivateDirectory(directory);
       // A temporary file is born private.
       Path draft = Files.createTempFile(directory, "key", ".draft");
       Files.writeString(draft, newSecret() + "\n");

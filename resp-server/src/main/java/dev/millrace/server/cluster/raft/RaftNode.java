@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.millrace.broker.journal.chronicle.LocalDisk;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -90,7 +91,7 @@ public final class RaftNode implements AutoCloseable {
   public static RaftNode start(Path directory, String id, String host, int port, ClusterKey key)
       throws IOException {
     Path groups = directory.toAbsolutePath().resolve("raft");
-    Disks.createPrivateDirectories(groups);
+    LocalDisk.createPrivateDirectory(groups);
     // Ratis would end the JVM.
     try (ServerSocket trial = new ServerSocket()) {
       trial.bind(new InetSocketAddress(host, port));

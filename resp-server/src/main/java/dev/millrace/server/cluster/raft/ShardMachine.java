@@ -1,0 +1,120 @@
+package dev.millrace.server.cluster.raft;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftGroupMemberId;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.statemachine.SnapshotInfo;
+import org.apache.ratis.statemachine.StateMachineStorage;
+import org.apache.ratis.statemachine.TransactionContext;
+import org.apache.ratis.statemachine.impl.BaseStateMachine;
+import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
+import org.apache.ratis.util.LifeCycle;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/** Passes what Ratis says on to a replica. Its notices come under its own lock, so none waits. */
+final class ShardMachine extends BaseStateMachine {
+  private static final CompletableFuture<Message> APPLIED =
+      CompletableFuture.completedFuture(Message.EMPTY);
+
+  private final SimpleStateMachineStorage storage = new SimpleStateMachineStorage();
+  private final ReplicaState replica;
+  private final Runnable onChange;
+  private volatile @Nullable SnapshotFiles files;
+  private volatile boolean logFailed;
+
+  ShardMachine(ReplicaState replica, Runnable onChange) {
+    this.replica = replica;
+    this.onChange = onChange;
+  }
+
+  SnapshotFiles files() {
+    return requireNonNull(files);
+  }
+
+  boolean hasLogFailed() {
+    return logFailed;
+  }
+
+  @Override
+  public void initialize(RaftServer server, RaftGroupId group, RaftStorage raft)
+      throws IOException {
+    super.initialize(server, group, raft);
+    files = new SnapshotFiles(storage, raft);
+    setLastAppliedTermIndex(replica.load(files(), server.getDivision(group)));
+  }
+
+  @Override
+  public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
+    LogEntryProto entry = transaction.getLogEntry();
+    replica.apply(entry);
+    updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
+    return APPLIED;
+  }
+
+  @Override
+  public void pause() {
+    try {
+      files().forceIncoming();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    replica.expectSnapshot();
+  }
+
+  @Override
+  public void reinitialize() throws IOException {
+    setLastAppliedTermIndex(replica.adoptSnapshot());
+  }
+
+  @Override
+  public LifeCycle.State getLifeCycleState() {
+    return replica.expectsSnapshot() ? LifeCycle.State.PAUSED : LifeCycle.State.RUNNING;
+  }
+
+  @Override
+  public StateMachineStorage getStateMachineStorage() {
+    return storage;
+  }
+
+  @Override
+  public @Nullable SnapshotInfo getLatestSnapshot() {
+    return files == null ? null : files().latest();
+  }
+
+  @Override
+  public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
+    onChange.run();
+  }
+
+  @Override
+  public void notifyLeaderReady() {
+    onChange.run();
+  }
+
+  @Override
+  public void notifyNotLeader(Collection<TransactionContext> pending) {
+    replica.endReign();
+    onChange.run();
+  }
+
+  @Override
+  public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
+    if (!logFailed) {
+      LoggerFactory.getLogger(ShardMachine.class).error("A shard's log cannot be written", cause);
+    }
+    logFailed = true;
+    replica.endReign();
+    onChange.run();
+  }
+}

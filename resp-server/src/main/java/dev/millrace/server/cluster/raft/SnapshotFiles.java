@@ -1,0 +1,170 @@
+package dev.millrace.server.cluster.raft;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.millrace.broker.journal.JournalException;
+import dev.millrace.broker.journal.RecordConsumer;
+import dev.millrace.broker.journal.StateImage;
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.util.Arrays;
+import java.util.concurrent.CancellationException;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+import org.apache.ratis.io.MD5Hash;
+import org.apache.ratis.server.protocol.TermIndex;
+import org.apache.ratis.server.storage.FileInfo;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.statemachine.SnapshotRetentionPolicy;
+import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
+import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
+import org.apache.ratis.util.FileUtils;
+import org.apache.ratis.util.MD5FileUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A shard's snapshots, where Ratis looks for them. One holds {@code Millrace}, the format version,
+ * a stamp, and records that each follow their length, up to a length of zero.
+ */
+final class SnapshotFiles {
+  private static final byte[] MAGIC = "Millrace".getBytes(US_ASCII);
+  private static final int BUFFER_BYTES = 1 << 16;
+  private static final SnapshotRetentionPolicy ONLY_THE_NEWEST =
+      new SnapshotRetentionPolicy() {
+        @Override
+        public int getNumSnapshotsRetained() {
+          return 1;
+        }
+      };
+
+  private final SimpleStateMachineStorage storage;
+  private final Path root;
+  private final Path incoming;
+  private final Path draft;
+  private volatile @Nullable SingleFileSnapshotInfo latest;
+
+  SnapshotFiles(SimpleStateMachineStorage storage, RaftStorage raft) throws IOException {
+    this.storage = storage;
+    root = raft.getStorageDir().getRoot().toPath();
+    incoming = raft.getStorageDir().getTmpDir().toPath();
+    draft = root.resolve("draft");
+    FileUtils.deleteFully(incoming);
+    Files.deleteIfExists(draft);
+    storage.init(raft);
+    latest = storage.getLatestSnapshot();
+  }
+
+  /** Ratis asks at every append, so it must not list the directory. */
+  @Nullable SingleFileSnapshotInfo latest() {
+    return latest;
+  }
+
+  long latestIndex() {
+    SingleFileSnapshotInfo snapshot = latest;
+    return snapshot == null ? -1 : snapshot.getIndex();
+  }
+
+  long latestBytes() {
+    SingleFileSnapshotInfo snapshot = latest;
+    return snapshot == null ? 0 : snapshot.getFile().getFileSize();
+  }
+
+  /** Ratis does not force a snapshot that it receives, yet drops the log in its favour. */
+  void forceIncoming() throws IOException {
+    try (Stream<Path> paths = Files.walk(incoming)) {
+      for (Path path : paths.toList()) {
+        Disks.force(path);
+      }
+    }
+  }
+
+  /** Takes up the snapshot that Ratis has put in place, and clears away broken-off ones. */
+  void adoptIncoming() throws IOException {
+    Disks.force(root);
+    latest = storage.loadLatestSnapshot();
+    FileUtils.deleteFully(incoming);
+  }
+
+  /** Gives the newest snapshot's records, if there is one, and returns where the log goes on. */
+  Cursor.Point read(RecordConsumer out) throws IOException {
+    SingleFileSnapshotInfo snapshot = latest;
+    if (snapshot == null) {
+      return Cursor.Point.START;
+    }
+    Path file = snapshot.getFile().getPath();
+    if (!MD5FileUtil.computeMd5ForFile(file.toFile()).equals(snapshot.getFile().getFileDigest())) {
+      throw new JournalException(file + " is damaged: it does not match its checksum");
+    }
+    try (DataInputStream in =
+        new DataInputStream(new BufferedInputStream(Files.newInputStream(file), BUFFER_BYTES))) {
+      if (!Arrays.equals(in.readNBytes(MAGIC.length), MAGIC)) {
+        throw new JournalException(file + " is not a snapshot of Millrace");
+      }
+      ShardEntry.requireVersion(in.readByte(), file.toString());
+      Stamp last = Stamp.read(ByteBuffer.wrap(in.readNBytes(Stamp.BYTES)));
+      for (int length = in.readInt(); length > 0; length = in.readInt()) {
+        byte[] record = new byte[length];
+        in.readFully(record);
+        out.accept(record, length);
+      }
+      return new Cursor.Point(snapshot.getTermIndex(), last);
+    }
+  }
+
+  /** Writes and forces a snapshot that does not count yet, and returns its checksum. */
+  MD5Hash writeDraft(StateImage image, Stamp last, BooleanSupplier abandoned) throws IOException {
+    MessageDigest digest = MD5FileUtil.newMD5();
+    try (DataOutputStream out =
+        new DataOutputStream(
+            new BufferedOutputStream(
+                new DigestOutputStream(Files.newOutputStream(draft), digest), BUFFER_BYTES))) {
+      out.write(MAGIC);
+      out.writeByte(ShardEntry.VERSION);
+      out.write(last.write(ByteBuffer.allocate(Stamp.BYTES)).array());
+      image.writeTo(
+          (record, length) -> {
+            if (abandoned.getAsBoolean()) {
+              throw new CancellationException("this replica is closing");
+            }
+            try {
+              out.writeInt(length);
+              // In pieces, because the JDK copies each write into direct memory.
+              for (int offset = 0; offset < length; offset += BUFFER_BYTES) {
+                out.write(record, offset, Math.min(BUFFER_BYTES, length - offset));
+              }
+            } catch (IOException e) {
+              throw new UncheckedIOException(e);
+            }
+          });
+      out.writeInt(0);
+    }
+    Disks.force(draft);
+    return MD5Hash.newInstance(digest.digest());
+  }
+
+  /** Makes the draft the one snapshot. */
+  void publishDraft(TermIndex place, MD5Hash checksum) throws IOException {
+    Path file = storage.getSnapshotFile(place.getTerm(), place.getIndex()).toPath();
+    MD5FileUtil.saveMD5File(file.toFile(), checksum);
+    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    Disks.force(file.resolveSibling(""));
+    latest =
+        storage.updateLatestSnapshot(
+            new SingleFileSnapshotInfo(new FileInfo(file, checksum), place));
+    storage.cleanupOldSnapshots(ONLY_THE_NEWEST);
+  }
+
+  void deleteDraft() {
+    FileUtils.deletePathQuietly(draft);
+  }
+}

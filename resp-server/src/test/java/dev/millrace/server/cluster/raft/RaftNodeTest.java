@@ -1,0 +1,95 @@
+package dev.millrace.server.cluster.raft;
+
+import static dev.millrace.server.cluster.raft.TestShard.HOST;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+class RaftNodeTest {
+  private static final byte[] HELLO = {1, 2, 3};
+  private static final String OTHER_SECRET = "0123456789abcdef".repeat(4) + "\n";
+
+  private final AtomicInteger served = new AtomicInteger();
+  @TempDir Path directory;
+  private Path keyFile;
+  private RaftNode node;
+
+  @BeforeEach
+  void start() throws IOException {
+    keyFile = directory.resolve("cluster.key");
+    node = RaftNode.start(directory, "node", HOST, 0, ClusterKey.readOrCreate(keyFile));
+    node.handle(
+        "echo",
+        request -> {
+          served.incrementAndGet();
+          return CompletableFuture.completedFuture(request);
+        });
+  }
+
+  @AfterEach
+  void stop() throws IOException {
+    node.close();
+  }
+
+  @Test
+  void whoeverHasTheKeyFileMayCall() throws IOException {
+    node.handle("fail", request -> CompletableFuture.failedFuture(new IOException("no room")));
+
+    assertThat(call(Files.readString(keyFile), "echo")).isEqualTo(HELLO);
+    assertThatThrownBy(() -> call(Files.readString(keyFile), "fail"))
+        .cause()
+        .isInstanceOf(NodeClient.RefusedException.class)
+        .hasMessage("no room");
+  }
+
+  @Test
+  void eachSideChecksTheOthersKey() throws IOException {
+    String secret = Files.readString(keyFile);
+
+    assertThatThrownBy(() -> call(OTHER_SECRET, "echo"))
+        .hasMessageContaining("another cluster key");
+    // This caller accepts the node, but shows another key.
+    assertThatThrownBy(() -> call(OTHER_SECRET + secret, "echo"))
+        .isInstanceOf(CompletionException.class);
+    assertThat(served).hasValue(0);
+    assertThat(call(secret + OTHER_SECRET, "echo")).isEqualTo(HELLO);
+  }
+
+  @Test
+  void aWeakKeyAndABusyPortAreNamed() {
+    assertThatThrownBy(() -> call("password", "echo")).hasMessageContaining("at least 32");
+    assertThatThrownBy(
+            () -> RaftNode.start(directory, "other", HOST, node.port(), ClusterKey.random()))
+        .hasMessageContaining("Cannot listen for other nodes on " + HOST + ":" + node.port());
+  }
+
+  @Test
+  @DisabledOnOs(OS.WINDOWS)
+  void itsFilesArePrivate() throws IOException {
+    assertThat(Files.getPosixFilePermissions(keyFile))
+        .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+    assertThat(Files.getPosixFilePermissions(directory.resolve("raft")))
+        .isEqualTo(PosixFilePermissions.fromString("rwx------"));
+  }
+
+  private byte[] call(String keyText, String name) throws IOException {
+    ClusterKey key = ClusterKey.read(Files.writeString(directory.resolve("caller.key"), keyText));
+    try (NodeClient client = new NodeClient(key)) {
+      return client.call(HOST + ":" + node.port(), name, HELLO, Duration.ofSeconds(30)).join();
+    }
+  }
+}
