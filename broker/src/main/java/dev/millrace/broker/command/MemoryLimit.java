@@ -129,7 +129,7 @@ public final class MemoryLimit {
   }
 
   /** Comes before each command: evicts if it must and may, and says whether memory is full. */
-  boolean review() {
+  public boolean review() {
     long overdraftBytes = overdraftBytes();
     // Evicting is no help against a snapshot, which would keep the evicted keys too.
     full =

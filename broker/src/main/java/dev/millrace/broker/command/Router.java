@@ -3,13 +3,16 @@ package dev.millrace.broker.command;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.broker.bytes.HashSlot;
 import dev.millrace.broker.cluster.ClusterView;
 import dev.millrace.broker.cluster.SlotOwnership;
 import dev.millrace.broker.cluster.SlotOwnership.Standing;
 import dev.millrace.broker.cluster.SlotOwnership.State;
 import dev.millrace.broker.cluster.Topology;
+import dev.millrace.broker.keyspace.Transit;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -39,6 +42,7 @@ public final class Router {
   private final Engine engine;
   private final SlotOwnership slots;
   private @Nullable ClusterView view;
+  private @Nullable SharedRoutes sharedRoutes;
 
   Router(Engine engine) {
     this.engine = engine;
@@ -48,6 +52,20 @@ public final class Router {
   /** Makes the broker a replica of a shard. Call it before the engine starts. */
   public void join(ClusterView view) {
     this.view = view;
+    Predicate<byte[]> unserved = key -> !slots.serves(HashSlot.of(key));
+    new Transit(engine.keyspace())
+        .setAside(
+            unserved,
+            unserved.and(key -> slots.standing(HashSlot.of(key)).state() != State.FROZEN));
+  }
+
+  public void shareRoutes(SharedRoutes sharedRoutes) {
+    this.sharedRoutes = sharedRoutes;
+  }
+
+  /** Null if this broker keeps its expiry routes to itself. */
+  public @Nullable SharedRoutes sharedRoutes() {
+    return sharedRoutes;
   }
 
   /** Null in a cluster whose one node has every slot. */

@@ -1,6 +1,7 @@
 package dev.millrace.broker.command;
 
 import dev.millrace.broker.keyspace.Database;
+import dev.millrace.broker.pubsub.Message;
 import dev.millrace.broker.pubsub.Subscriber;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.List;
@@ -192,6 +193,11 @@ public final class Session {
     engine.outbox.send(this, output);
   }
 
+  /** Hands the client a message, as a subscription would. */
+  public void push(Message message) {
+    engine.outbox.push(this, message);
+  }
+
   /** Turns replies on or off, that of the running command included. */
   public void sendReplies(boolean on) {
     replies = on ? client.replies() : new SilentSink(client.replies());
@@ -261,7 +267,7 @@ public final class Session {
 
   public Subscriber subscriber() {
     if (subscriber == null) {
-      subscriber = new Subscriber(message -> engine.outbox.push(this, message));
+      subscriber = new Subscriber(this::push);
     }
     return subscriber;
   }

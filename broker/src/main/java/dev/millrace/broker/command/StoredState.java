@@ -85,6 +85,12 @@ public final class StoredState implements JournaledState {
     resumePending = true;
   }
 
+  /** Takes the steps that follow a rebuild now, after keys were out of service for a while. */
+  public void resumeNow() {
+    resumePending = true;
+    resumeIfPending();
+  }
+
   /** Runs the steps that follow a rebuild, once writes are allowed. The engine is held. */
   void resumeIfPending() {
     if (resumePending && engine.writeRefusal() == null) {

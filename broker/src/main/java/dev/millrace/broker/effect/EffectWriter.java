@@ -2,6 +2,7 @@ package dev.millrace.broker.effect;
 
 import dev.millrace.broker.bytes.Bytes;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gathers effects into one record. An effect is an operation code followed by its fields, which
@@ -18,6 +19,8 @@ public final class EffectWriter {
   private final boolean keeping;
   private byte[] buffer = Bytes.EMPTY;
   private int length;
+  private @Nullable EffectWriter copy;
+  private int copiedLength;
 
   public EffectWriter() {
     this(true);
@@ -64,8 +67,31 @@ public final class EffectWriter {
     return this;
   }
 
+  /** Adds whole effects that another writer has encoded. */
+  public void putEffects(byte[] effects, int offset, int count) {
+    if (keeping) {
+      reserve(count);
+      System.arraycopy(effects, offset, buffer, length, count);
+      length += count;
+    }
+  }
+
+  /** Has all that is written until the next call also added to {@code target}, by that call. */
+  public void copyTo(@Nullable EffectWriter target) {
+    if (copy != null && length > copiedLength) {
+      copy.putEffects(buffer, copiedLength, length - copiedLength);
+    }
+    copy = target;
+    copiedLength = length;
+  }
+
   public byte[] buffer() {
     return buffer;
+  }
+
+  /** A copy of what has been written. */
+  public byte[] toBytes() {
+    return Arrays.copyOf(buffer, length);
   }
 
   public int length() {
@@ -74,7 +100,9 @@ public final class EffectWriter {
 
   /** Drops the first {@code count} bytes, once they are in the journal. */
   public void dropFirst(int count) {
+    copyTo(copy);
     length -= count;
+    copiedLength = length;
     if (length == 0 && buffer.length > RETAINED_BYTES) {
       buffer = Bytes.EMPTY;
     } else {
@@ -85,6 +113,7 @@ public final class EffectWriter {
   /** Keeps only the first {@code count} bytes. */
   public void truncate(int count) {
     length = Math.min(length, count);
+    copiedLength = Math.min(copiedLength, length);
   }
 
   private void putUnsigned(long value) {

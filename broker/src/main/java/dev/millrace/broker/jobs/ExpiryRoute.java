@@ -70,7 +70,7 @@ public record ExpiryRoute(byte[] name, byte[] pattern, byte[] queue, List<Condit
     }
   }
 
-  byte[] toBytes() {
+  public byte[] toBytes() {
     EffectWriter out = new EffectWriter().putBytes(name).putBytes(pattern).putBytes(queue);
     conditions.forEach(
         when -> out.putBytes(when.pointerBytes()).putBytes(when.value).putBytes(when.queue));

@@ -59,6 +59,14 @@ public final class ExpiryRoutes implements ExpiryRouter {
     return list(db).size() < before;
   }
 
+  @Override
+  public void replaceAll(int database, List<byte[]> routes) {
+    List.copyOf(metadata.section(section(database)).keySet())
+        .forEach(name -> metadata.remove(section(database), name));
+    routes.forEach(route -> restore(metadata, database, route));
+    byDatabase.set(database, load(database));
+  }
+
   /** A database's routes in their stored form. */
   public static List<byte[]> export(Metadata metadata, int database) {
     return List.copyOf(metadata.section(section(database)).values());

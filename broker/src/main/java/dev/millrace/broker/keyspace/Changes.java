@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** The one way that a change in any database reaches the journal, listeners and subscribers. */
 final class Changes {
   final Notifier notifier;
+  final EffectWriter journalled;
   final KeyspaceStats stats = new KeyspaceStats();
 
   /** No timer is due before this, though none need be due at it. */
@@ -30,11 +31,15 @@ final class Changes {
 
   private long frozenBytes;
 
+  // Null except in a cluster; see Transit.
+  @Nullable KeyExport export;
+  @Nullable Predicate<byte[]> resting;
+  @Nullable Predicate<byte[]> hidden;
+
   @Nullable ExpiryRouter router;
   ValueHandler displacementHandler = (database, key, value) -> {};
 
   private final List<Entry> displaced = new ArrayList<>();
-  private final EffectWriter journalled;
   private final List<KeyListener> listeners = new ArrayList<>();
   private final List<Entry> opened = new ArrayList<>();
   private final AtomicInteger liveImages = new AtomicInteger();
@@ -74,11 +79,25 @@ final class Changes {
     return effects.isKeeping();
   }
 
+  boolean isResting(byte[] key) {
+    return resting != null && resting.test(key);
+  }
+
+  boolean isHidden(byte[] key) {
+    return hidden != null && hidden.test(key);
+  }
+
   EffectWriter begin(int operation) {
+    if (export != null) {
+      export.beforeEffectOnNoKey(operation);
+    }
     return effects.putLong(operation);
   }
 
   EffectWriter begin(int operation, int database, byte[] key) {
+    if (export != null) {
+      export.beforeEffectOn(key, selected == null);
+    }
     return effects.putLong(operation).putLong(database).putBytes(key);
   }
 
@@ -91,6 +110,8 @@ final class Changes {
     if (effects.isKeeping() && selected != entry) {
       begin(Operation.SELECT, entry.database.index(), entry.key());
       selected = entry;
+    } else if (export != null) {
+      export.beforeEffectOn(entry.key(), false);
     }
     return effects.putLong(Operation.FIRST_OF_VALUE + (long) operation);
   }

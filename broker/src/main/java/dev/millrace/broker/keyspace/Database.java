@@ -259,7 +259,7 @@ public final class Database {
     Iterator<Entry> entries = table.queueNames.from(first, ofBullMq).iterator();
     while (keys.size() < count && entries.hasNext()) {
       Entry entry = entries.next();
-      if (!isExpired(entry) && wanted.test(entry.key())) {
+      if (!isExpired(entry) && !changes.isHidden(entry.key()) && wanted.test(entry.key())) {
         keys.add(entry.key());
       }
     }
@@ -270,7 +270,7 @@ public final class Database {
     // The tries are bounded because expired keys stay while the journal takes no writes.
     for (int tries = size(); tries > 0 && size() > 0; tries--) {
       byte[] key = Packed.keyOf(table.keys.random(random));
-      if (contains(key)) {
+      if (!changes.isHidden(key) && contains(key)) {
         return key;
       }
     }
@@ -300,7 +300,9 @@ public final class Database {
       return stored;
     }
     // A route may put its queue under the very key that expired.
-    return !changes.readOnly && expire((Entry) stored) ? table.keys.get(key) : null;
+    return !changes.readOnly && !changes.isHidden(key) && expire((Entry) stored)
+        ? table.keys.get(key)
+        : null;
   }
 
   Object require(byte[] key) {
@@ -386,7 +388,10 @@ public final class Database {
 
   private void visitIfLive(Object stored, Consumer<byte[]> visitor) {
     if (!isExpired(stored)) {
-      visitor.accept(Packed.keyOf(stored));
+      byte[] key = Packed.keyOf(stored);
+      if (!changes.isHidden(key)) {
+        visitor.accept(key);
+      }
     }
   }
 

@@ -91,6 +91,9 @@ public final class Evictor {
     if (deadlineMillis == Database.NO_EXPIRY ? policy.onlyExpiring() : database.isRouted(key)) {
       return;
     }
+    if (database.changes.isResting(key)) {
+      return;
+    }
     candidates++;
     Usage usage = keyspace.usage();
     long score =

@@ -1,6 +1,7 @@
 package dev.millrace.broker.keyspace;
 
 import dev.millrace.broker.types.Value;
+import java.util.List;
 
 /** Takes over the values of some keys when they expire. */
 public interface ExpiryRouter {
@@ -9,4 +10,7 @@ public interface ExpiryRouter {
 
   /** Called for a wanted key right after its deletion, inside any lookup. It may write. */
   void route(Database database, byte[] key, Value value);
+
+  /** Replaces a database's routes with these, which are in their stored form. */
+  void replaceAll(int database, List<byte[]> routes);
 }

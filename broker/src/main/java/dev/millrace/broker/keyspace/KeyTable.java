@@ -4,6 +4,8 @@ import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.time.TimerQueue;
 import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.HashValue;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +18,10 @@ final class KeyTable {
   final QueueNames queueNames = new QueueNames();
 
   private final Changes changes;
+
+  /** Entries that were taken out of {@link #timers} when due, because their keys were resting. */
+  private final Set<Entry> parked = new LinkedHashSet<>();
+
   private @Nullable KeyUses uses;
   private long entryBytes;
   private long countedBytes;
@@ -98,6 +104,16 @@ final class KeyTable {
     changes.earliestDueMillis = Math.min(changes.earliestDueMillis, dueAtMillis);
   }
 
+  void park(Entry entry) {
+    timers.cancel(entry);
+    parked.add(entry);
+  }
+
+  void unpark() {
+    parked.forEach(this::refresh);
+    parked.clear();
+  }
+
   private void count() {
     long useBytes = uses == null ? 0 : uses.heapBytes();
     long bytes = keys.isEmpty() ? 0 : keys.heapBytes() + entryBytes + useBytes;
@@ -124,6 +140,9 @@ final class KeyTable {
       countFieldDeadlines(entry, false);
       queueNames.remove(entry);
       timers.cancel(entry);
+      if (!parked.isEmpty()) {
+        parked.remove(entry);
+      }
     } else if (stored instanceof byte[] packed) {
       long bytes = Bytes.heapBytes(packed.length);
       entryBytes -= bytes;

@@ -153,6 +153,10 @@ public final class Keyspace {
       return false;
     }
     Entry entry = first.table.timers.first();
+    if (changes.isResting(entry.key())) {
+      first.table.park(entry);
+      return true;
+    }
     DueHandler handler = first.isExpired(entry) ? null : dueHandlers.get(entry.value.type().code());
     if (handler == null) {
       first.expire(entry);
@@ -173,6 +177,7 @@ public final class Keyspace {
           keys.add(timers.get(place).key());
         }
       }
+      keys.removeIf(changes::isHidden);
       keys.forEach(key -> handler.onDue(database, key));
       changes.settle();
     }
@@ -197,7 +202,7 @@ public final class Keyspace {
         database.flush();
       }
       metadata.clear();
-      Replayer replayer = new Replayer(this, typesByCode);
+      Replayer replayer = replayer();
       replay.accept(replayer::apply);
       return partial ? replayer.dropOpenKey() : null;
     } finally {
@@ -209,10 +214,14 @@ public final class Keyspace {
   public void follow(byte[] record, int length) {
     changes.following(true);
     try {
-      new Replayer(this, typesByCode).apply(record, length);
+      replayer().apply(record, length);
     } finally {
       changes.following(false);
     }
+  }
+
+  Replayer replayer() {
+    return new Replayer(this, typesByCode);
   }
 
   /** The state as it is now, which stays readable from another thread until it is closed. */
@@ -220,7 +229,7 @@ public final class Keyspace {
     changes.stats.changesAtFreeze = changes.stats.changes;
     EffectWriter start = new EffectWriter();
     metadata.describe(start);
-    return new KeyspaceImage(start, freezeKeys());
+    return new KeyspaceImage(start, freezeKeys(), stored -> true);
   }
 
   /** As {@link #freeze}, for a reader that wants the values themselves. */

@@ -5,6 +5,7 @@ import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.journal.StateImage;
 import dev.millrace.broker.types.Packed;
 import dev.millrace.broker.types.StringValue;
+import java.util.function.Predicate;
 
 /** Forks of the key tables, written out with the same effects that the journal holds. */
 final class KeyspaceImage implements StateImage {
@@ -12,8 +13,10 @@ final class KeyspaceImage implements StateImage {
 
   private final EffectWriter effects;
   private final FrozenKeys keys;
+  private final Predicate<Object> wanted;
 
-  KeyspaceImage(EffectWriter start, FrozenKeys keys) {
+  KeyspaceImage(EffectWriter start, FrozenKeys keys, Predicate<Object> wanted) {
+    this.wanted = wanted;
     this.effects = start;
     this.keys = keys;
   }
@@ -33,6 +36,9 @@ final class KeyspaceImage implements StateImage {
   }
 
   private void write(int database, Object stored, RecordConsumer out) {
+    if (!wanted.test(stored)) {
+      return;
+    }
     if (stored instanceof Entry entry) {
       writeEntry(database, entry, out);
     } else {

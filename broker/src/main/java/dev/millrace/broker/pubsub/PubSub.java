@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** Who listens to what. Channels belong to no database. Only the engine's holder may call. */
 public final class PubSub {
@@ -12,6 +13,8 @@ public final class PubSub {
   private final ByteTable<Topic> patterns;
   private final ByteTable<Topic> shardChannels;
   private final PatternIndex patternIndex = new PatternIndex();
+
+  private @Nullable Relay relay;
 
   public PubSub(RandomGenerator seeds) {
     channels = new ByteTable<>(seeds.nextLong());
@@ -66,6 +69,23 @@ public final class PubSub {
 
   public int publishToShard(byte[] channel, byte[] payload) {
     return deliver(Scope.SHARD, channel, payload);
+  }
+
+  public void relayThrough(Relay relay) {
+    this.relay = relay;
+  }
+
+  /** Whether a publisher that can wait should. */
+  public boolean isRelayBehind() {
+    return relay != null && relay.isBehind();
+  }
+
+  /** Publishes a client's message, here and through any relay, and counts the receivers here. */
+  public int publishEverywhere(Scope scope, byte[] channel, byte[] payload) {
+    if (relay != null) {
+      relay.take(new Message(scope, channel, channel, payload));
+    }
+    return scope == Scope.SHARD ? publishToShard(channel, payload) : publish(channel, payload);
   }
 
   /** Whether {@link #publish} could reach anybody. */

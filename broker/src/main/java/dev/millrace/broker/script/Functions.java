@@ -29,6 +29,9 @@ final class Functions {
   private final Map<String, Owned> byLowerCaseName = new HashMap<>();
   private @Nullable World world;
 
+  /** The very arrays that the libraries were last restored from, or null after a change. */
+  private @Nullable List<byte[]> restoredSources;
+
   /** The most that calls can have added to the libraries since those were last measured. */
   private long unmeasuredBytes;
 
@@ -183,10 +186,15 @@ final class Functions {
   }
 
   private void restore() {
+    // On a follower this follows any change of the metadata, as at each step of a slot move.
+    if (sources().equals(restoredSources)) {
+      return;
+    }
     libraries.clear();
     byLowerCaseName.clear();
     world = null;
     stored().section(SECTION).forEach(this::restore);
+    restoredSources = sources();
   }
 
   /** A library may no longer load, on a smaller heap. That must not keep the data from starting. */
@@ -200,6 +208,7 @@ final class Functions {
   }
 
   private void link(FunctionLibrary library) {
+    restoredSources = null;
     libraries.put(library.name(), library);
     for (FunctionLibrary.Member member : library.functions()) {
       byLowerCaseName.put(fold(member.script().name()), new Owned(library.name(), member.script()));
@@ -207,6 +216,7 @@ final class Functions {
   }
 
   private void unlink(String name) {
+    restoredSources = null;
     FunctionLibrary library = libraries.remove(name);
     if (library != null) {
       library.functions().forEach(member -> byLowerCaseName.remove(fold(member.script().name())));

@@ -49,9 +49,8 @@ public final class Dashboard implements AutoCloseable {
   private final EventLoop loop;
   private final ExecutorService workers;
 
-  private Dashboard(Broker broker, int port) {
-    Settings settings = broker.engine().settings();
-    site = new Site(broker);
+  private Dashboard(Site site, Settings settings, int port) {
+    this.site = site;
     tls = settings.tlsPort() == 0 ? null : new Tls(settings);
     listeners =
         Listeners.bind(settings.get(Directives.DASHBOARD_BIND), port, settings.tcpBacklog());
@@ -81,9 +80,12 @@ public final class Dashboard implements AutoCloseable {
    */
   public static Dashboard start(Broker broker, int port) {
     requireHttpCodec();
-    Dashboard dashboard = new Dashboard(broker, port);
-    dashboard.listeners.serve(dashboard::adopt, true);
-    return dashboard;
+    return new Dashboard(new Site(broker), broker.engine().settings(), port).serve();
+  }
+
+  /** For Millrace's own cluster nodes. It is no part of the stable API. */
+  public static Dashboard start(NodeView node, Settings settings, int port) {
+    return new Dashboard(new Site(node), settings, port).serve();
   }
 
   public int port() {
@@ -113,6 +115,11 @@ public final class Dashboard implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  private Dashboard serve() {
+    listeners.serve(this::adopt, true);
+    return this;
   }
 
   /** Otherwise its lack would show only at the first request, and on another thread. */

@@ -9,12 +9,15 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Prometheus's text format, in which a metric's samples must stand together. */
 final class Exposition {
   private final Map<String, Family> families = new LinkedHashMap<>();
 
-  static final class Family {
+  private String[] commonLabels = {};
+
+  final class Family {
     private final String name;
     private final StringBuilder lines = new StringBuilder();
 
@@ -28,7 +31,9 @@ final class Exposition {
       addPart("", value, labels);
     }
 
-    void addPart(String suffix, double value, String... labels) {
+    void addPart(String suffix, double value, String... ownLabels) {
+      String[] labels =
+          Stream.concat(Stream.of(commonLabels), Stream.of(ownLabels)).toArray(String[]::new);
       StringJoiner set = new StringJoiner(",", "{", "}").setEmptyValue("");
       for (int i = 0; i < labels.length; i += 2) {
         String text = labels[i + 1].replace("\\", "\\\\").replace("\"", "\\\"");
@@ -50,6 +55,11 @@ final class Exposition {
             && !text.startsWith("\"")
             && text.chars().noneMatch(Character::isISOControl);
     return plain ? text : Bytes.quote(name);
+  }
+
+  /** Sets labels, each followed by its value, for all later samples. */
+  void labelWith(String... labels) {
+    commonLabels = labels;
   }
 
   /** A counter if the name ends as a counter's must, and otherwise a gauge. */

@@ -16,9 +16,17 @@ final class Metrics {
   private static final double MICROS_PER_SECOND = 1e6;
 
   /** A field of {@code INFO}, the metric that it gives, and what that means. */
-  private static final String FROM_INFO =
+  private static final String OF_PROCESS =
       """
       uptime_in_seconds uptime_seconds Time since the broker started.
+      used_memory_rss resident_bytes The memory of the whole process.
+      jvm_heap_used heap_used_bytes The heap in use, garbage included.
+      jvm_heap_max heap_max_bytes The most heap that the JVM may use.
+      """;
+
+  /** The same, for what each replica of a cluster node has of its own. */
+  private static final String OF_BROKER =
+      """
       connected_clients clients Open connections.
       blocked_clients blocked_clients Connections that wait in a blocking command.
       total_connections_received connections_total Connections opened.
@@ -26,9 +34,6 @@ final class Metrics {
       total_net_input_bytes network_received_bytes_total Bytes read from clients.
       total_net_output_bytes network_sent_bytes_total Bytes sent to clients.
       used_memory data_bytes An estimate of the heap that the data takes.
-      used_memory_rss resident_bytes The memory of the whole process.
-      jvm_heap_used heap_used_bytes The heap in use, garbage included.
-      jvm_heap_max heap_max_bytes The most heap that the JVM may use.
       aof_current_size journal_bytes The latest snapshot and the journal after it.
       aof_unsynced_bytes journal_unsynced_bytes Appended to the journal but not yet forced to disk.
       aof_rewrites snapshots_total Snapshots completed.
@@ -41,29 +46,72 @@ final class Metrics {
 
   private final Exposition out = new Exposition();
 
-  private Metrics() {}
+  private final long nowMillis;
 
-  static String read(Caller caller, long nowMillis) {
-    Pending latency = caller.send("LATENCY", "HISTOGRAM");
-    Map<String, String> info = Statistics.info(caller.call("INFO", "default", "commandstats"));
-    Metrics metrics = new Metrics();
-    metrics.server(info);
-    metrics.commands(info, Statistics.callsByMicros(latency.orNil()));
-    info.forEach(
-        (field, value) -> {
-          if (field.matches("db\\d+")) {
-            metrics.database(caller, field.substring("db".length()), value, nowMillis);
-          }
-        });
-    return metrics.out.toString();
+  Metrics(long nowMillis) {
+    this.nowMillis = nowMillis;
   }
 
-  private void server(Map<String, String> info) {
+  Metrics readBroker(Caller caller) {
+    process(broker(caller, true));
+    return this;
+  }
+
+  /** Call it before {@link #readReplica}. */
+  void readNode(Caller caller, NodeView node) {
+    process(Statistics.info(caller.call("INFO", "server", "memory")));
+    out.family("cluster_moving_slots", "Slots that are not yet in the shard that is to have them.")
+        .add(node.movingSlots());
+    out.family(
+            "cluster_dropped_messages_total", "Published messages that another node did not get.")
+        .add((double) node.droppedMessages());
+  }
+
+  void readReplica(Caller caller, NodeView.Replica replica) {
+    out.labelWith("shard", Integer.toString(replica.shard()));
+    out.family("shard_leader", "1 while this node leads the shard.").add(replica.leads() ? 1 : 0);
+    out.family("shard_slots", "Slots that the shard has.").add(replica.slots());
+    if (replica.leads()) {
+      out.family("shard_lag_entries", "Log entries that the slowest follower lacks.")
+          .add((double) replica.lagEntries());
+    }
+    caller.send("READONLY");
+    // Only a leader reports keys and jobs, so that a sum over the nodes counts each once.
+    broker(caller, replica.leads());
+  }
+
+  @Override
+  public String toString() {
+    return out.toString();
+  }
+
+  /** Returns the fields of {@code INFO}. */
+  private Map<String, String> broker(Caller caller, boolean leads) {
+    Pending latency = caller.send("LATENCY", "HISTOGRAM");
+    Map<String, String> info = Statistics.info(caller.call("INFO", "default", "commandstats"));
+    if (leads) {
+      out.family("writable", "1 while the journal takes writes.")
+          .add("ok".equals(info.get("aof_last_write_status")) ? 1 : 0);
+    }
+    fields(OF_BROKER, info);
+    commands(info, Statistics.callsByMicros(latency.orNil()));
+    info.forEach(
+        (field, value) -> {
+          if (leads && field.matches("db\\d+")) {
+            database(caller, field.substring("db".length()), value);
+          }
+        });
+    return info;
+  }
+
+  private void process(Map<String, String> info) {
     out.family("build_info", "The version, as a label.")
         .add(1, "version", info.getOrDefault("millrace_version", ""));
-    out.family("writable", "1 while the journal takes writes.")
-        .add("ok".equals(info.get("aof_last_write_status")) ? 1 : 0);
-    for (String line : FROM_INFO.lines().toList()) {
+    fields(OF_PROCESS, info);
+  }
+
+  private void fields(String table, Map<String, String> info) {
+    for (String line : table.lines().toList()) {
       String[] words = line.split(" ", 3);
       if (info.containsKey(words[0])) {
         out.family(words[1], words[2]).add(number(info, words[0]));
@@ -102,7 +150,7 @@ final class Metrics {
     durations.addPart("_count", sum(callsByMicros));
   }
 
-  private void database(Caller caller, String db, String keyspace, long nowMillis) {
+  private void database(Caller caller, String db, String keyspace) {
     Map<String, String> keys = Statistics.fields(keyspace, ",", '=');
     out.family("keys", "Keys in a database.").add(number(keys, "keys"), "db", db);
     out.family("expiring_keys", "Keys with a deadline.").add(number(keys, "expires"), "db", db);

@@ -16,14 +16,22 @@ final class Refusal extends RuntimeException {
   }
 
   static Refusal of(BrokerException error) {
+    String line = String.valueOf(error.getMessage());
+    if (error.code().equals("MOVED") || error.code().equals("ASK")) {
+      String leader = line.substring(line.lastIndexOf(' ') + 1);
+      return new Refusal(
+          HttpResponseStatus.MISDIRECTED_REQUEST,
+          "The shard for that is led by " + leader + ". Use the dashboard of that node.");
+    }
     HttpResponseStatus status =
         switch (error.code()) {
           case "NOAUTH", "WRONGPASS" -> HttpResponseStatus.UNAUTHORIZED;
           case "NOPERM" -> HttpResponseStatus.FORBIDDEN;
-          case "BUSY", "MISCONF", "OOM" -> HttpResponseStatus.SERVICE_UNAVAILABLE;
+          case "BUSY", "MISCONF", "OOM", "CLUSTERDOWN", "TRYAGAIN" ->
+              HttpResponseStatus.SERVICE_UNAVAILABLE;
           default -> HttpResponseStatus.BAD_REQUEST;
         };
-    return new Refusal(status, String.valueOf(error.getMessage()));
+    return new Refusal(status, line);
   }
 
   FullHttpResponse toResponse() {

@@ -8,14 +8,18 @@ import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE
 import static io.netty.handler.codec.http.HttpResponseStatus.UNAUTHORIZED;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElseGet;
+import static java.util.stream.Collectors.joining;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.time.Clock;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Decides who is asking for what, and answers. It may wait for the broker. Any thread may call. */
 final class Site {
@@ -33,25 +37,32 @@ final class Site {
           Map.entry("GET /api/flow", JobData::flow),
           Map.entry("GET /api/keys", KeyData::list),
           Map.entry("GET /api/key", KeyData::one),
+          Map.entry("GET /api/cluster", this::cluster),
           Map.entry("GET /api/channels", Site::channels),
           Map.entry("POST /api/action", Actions::run));
 
-  private final Broker broker;
-  private final Engine engine;
+  private final Supplier<Broker> home;
+  private final @Nullable NodeView node;
   private final Json json = new Json();
   private final LongAdder commandCount = new LongAdder();
 
   Site(Broker broker) {
-    this.broker = broker;
-    engine = broker.engine();
+    home = () -> broker;
+    node = null;
+  }
+
+  Site(NodeView node) {
+    home = () -> firstReplicaOf(node);
+    this.node = node;
   }
 
   void serve(Request request, HttpConnection connection) {
     // A probe names the server as it likes, and learns next to nothing.
     if (request.path.equals("/health")) {
-      connection.respond(health());
+      connection.respond(node == null ? Health.of(home.get().engine()) : Health.of(node));
       return;
     }
+    Engine engine = home.get().engine();
     Gate.check(request, engine.settings());
     String route =
         (request.method.equals(HttpMethod.HEAD) ? "GET" : request.method) + " " + request.path;
@@ -60,11 +71,11 @@ final class Site {
         new Tail(json, engine.clock()).start(caller, request, connection);
       }
     } else {
-      connection.respond(answer(route, request));
+      connection.respond(answer(route, request, engine.clock()));
     }
   }
 
-  private FullHttpResponse answer(String route, Request request) {
+  private FullHttpResponse answer(String route, Request request, Clock clock) {
     BiFunction<Caller, Request, Object> data = routes.get(route);
     if (data != null) {
       try (Caller caller = admit(request)) {
@@ -73,15 +84,15 @@ final class Site {
         }
         FullHttpResponse response =
             Responses.of(OK, Json.TYPE, json.encode(data.apply(caller, request)));
-        response.headers().set("x-millrace-time", Long.toString(engine.clock().wallMillis()));
+        response.headers().set("x-millrace-time", Long.toString(clock.wallMillis()));
         response.headers().set("x-millrace-took", Long.toString(caller.elapsedMillis()));
+        if (node != null) {
+          response.headers().set("x-millrace-shards", rolesOf(node));
+        }
         return response;
       }
     } else if (route.equals("GET /metrics")) {
-      try (Caller caller = admit(request)) {
-        return Responses.of(
-            OK, Metrics.TYPE, Metrics.read(caller, engine.clock().wallMillis()).getBytes(UTF_8));
-      }
+      return Responses.of(OK, Metrics.TYPE, metrics(request, clock.wallMillis()).getBytes(UTF_8));
     } else if (route.equals("GET /sign-in")) {
       return signIn(request);
     } else if (route.startsWith("GET ")) {
@@ -90,8 +101,67 @@ final class Site {
     throw new Refusal(NOT_FOUND, "Nothing here takes that method.");
   }
 
-  /** Signs a connection in as a socket would be: nothing is run with an embedder's full rights. */
+  private String metrics(Request request, long nowMillis) {
+    Metrics metrics = new Metrics(nowMillis);
+    try (Caller caller = admit(request, home.get())) {
+      if (node == null) {
+        return metrics.readBroker(caller).toString();
+      }
+      metrics.readNode(caller, node);
+    }
+    for (NodeView.Replica replica : node.replicas()) {
+      try (Caller caller = admit(request, replica.broker())) {
+        metrics.readReplica(caller, replica);
+      }
+    }
+    return metrics.toString();
+  }
+
+  private Object cluster(Caller caller, Request request) {
+    if (node == null) {
+      throw new Refusal(NOT_FOUND, "This broker is no node of a cluster.");
+    }
+    // For its refusal: the view tells what this command does.
+    caller.call("CLUSTER", "SHARDS");
+    return node.describeCluster();
+  }
+
+  /** Such as {@code 2=leader&1=follower}. */
+  private static String rolesOf(NodeView node) {
+    return node.replicas().stream()
+        .map(replica -> replica.shard() + (replica.leads() ? "=leader" : "=follower"))
+        .collect(joining("&"));
+  }
+
   private Caller admit(Request request) {
+    if (node == null) {
+      return admit(request, home.get());
+    }
+    Caller caller = admit(request, request.has("shard") ? replicaOf(node, request) : home.get());
+    caller.send("READONLY");
+    return caller;
+  }
+
+  /** Without a replica, there are no users to admit. */
+  private static Broker firstReplicaOf(NodeView node) {
+    return node.replicas().stream()
+        .findFirst()
+        .orElseThrow(() -> new Refusal(SERVICE_UNAVAILABLE, "This node has no replica yet."))
+        .broker();
+  }
+
+  private static Broker replicaOf(NodeView node, Request request) {
+    long shard = request.offset("shard");
+    return node.replicas().stream()
+        .filter(replica -> replica.shard() == shard)
+        .findAny()
+        .orElseThrow(() -> new Refusal(NOT_FOUND, "This node has no replica of that shard."))
+        .broker();
+  }
+
+  /** Signs a connection in as a socket would be: nothing is run with an embedder's full rights. */
+  private Caller admit(Request request, Broker broker) {
+    Engine engine = broker.engine();
     boolean open = engine.call(() -> engine.sessions().accounts().admitsAnyone());
     if (open && engine.settings().protectedMode() && !request.peer.isLoopbackAddress()) {
       throw new Refusal(
@@ -115,22 +185,6 @@ final class Site {
     FullHttpResponse response = Responses.text(SEE_OTHER, "");
     response.headers().set("location", "./");
     return response;
-  }
-
-  private FullHttpResponse health() {
-    String problem =
-        engine.call(
-            () -> {
-              if (engine.isClosed()) {
-                return "closed";
-              } else if (engine.busyError() != null) {
-                return "busy with a script";
-              }
-              return engine.writeRefusal() == null ? null : "storage refuses writes";
-            });
-    return problem == null
-        ? Responses.text(OK, "ready\n")
-        : Responses.text(SERVICE_UNAVAILABLE, problem + "\n");
   }
 
   private static Object channels(Caller caller, Request request) {

@@ -14,6 +14,8 @@ final class Statistics {
   private static final Set<String> WATCHING =
       Set.of(
           "hello",
+          "readonly",
+          "cluster|shards",
           "info",
           "latency|histogram",
           "client|list",

@@ -10,14 +10,14 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** A journal whose records stay pending until the test settles them. */
-final class GatedJournal implements Journal {
+public final class GatedJournal implements Journal {
   private record Waiter(long position, Runnable signal) {}
 
   private final Journal nothing = new NoJournal();
   private final List<Durability> positions = new ArrayList<>(List.of(Durability.DURABLE));
   private final List<Waiter> waiters = new ArrayList<>();
 
-  synchronized void settle(long position, Durability outcome) {
+  public synchronized void settle(long position, Durability outcome) {
     positions.set((int) position, outcome);
     List<Waiter> all = List.copyOf(waiters);
     waiters.clear();

@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 /** Subscribing, publishing, and looking at who listens. */
 public final class PubSubCommands {
   private static final Flag[] COMMON = {PUBSUB, LOADING, STALE};
+  private static final long RELAY_WAIT_MILLIS = 2;
 
   private PubSubCommands() {}
 
@@ -45,16 +46,13 @@ public final class PubSubCommands {
     subscriptions(
         family, Scope.SHARD, "shardchannel", "shard channels", KeySpec.from(1, KeyUse.NOT_A_KEY));
     family
-        .add("PUBLISH", 3, call -> call.reply().integer(pubSub.publish(call.arg(1), call.arg(2))))
+        .add("PUBLISH", 3, call -> publish(call, Scope.CHANNEL))
         .syntax("channel message")
         .summary("Sends a message to a channel's listeners, and counts them.")
         .flags(COMMON)
         .flags(FAST, MAY_REPLICATE);
     family
-        .add(
-            "SPUBLISH",
-            3,
-            call -> call.reply().integer(pubSub.publishToShard(call.arg(1), call.arg(2))))
+        .add("SPUBLISH", 3, call -> publish(call, Scope.SHARD))
         .syntax("shardchannel message")
         .summary("Sends a message to a shard channel's listeners, and counts them.")
         .flags(COMMON)
@@ -106,6 +104,15 @@ public final class PubSubCommands {
         .syntax("[" + argument + "...]")
         .summary("Counts the subscribers of " + noun + ".")
         .flags(COMMON);
+  }
+
+  private static void publish(Call call, Scope scope) {
+    PubSub pubSub = call.engine().pubSub();
+    if (pubSub.isRelayBehind() && !call.isNested()) {
+      call.engine().dispatcher().delay(call.session(), call.spec(), call.args(), RELAY_WAIT_MILLIS);
+    } else {
+      call.reply().integer(pubSub.publishEverywhere(scope, call.arg(1), call.arg(2)));
+    }
   }
 
   private static void subscribe(Call call, Scope scope) {

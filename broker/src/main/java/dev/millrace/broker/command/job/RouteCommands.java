@@ -11,12 +11,14 @@ import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Declaration;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.command.Reach;
+import dev.millrace.broker.command.SharedRoutes;
 import dev.millrace.broker.jobs.ExpiryRoute;
 import dev.millrace.broker.jobs.ExpiryRoutes;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** {@code EXPIRY.ROUTE}. A route reaches keys that it does not name, so it counts as dangerous. */
 final class RouteCommands {
@@ -58,13 +60,27 @@ final class RouteCommands {
     }
     call.requireAccess(reachOf(route));
     requireAccessToNamedRoute(call);
-    routes.set(call.db(), route);
-    call.reply().ok();
+    SharedRoutes shared = sharedRoutes(call);
+    if (shared == null) {
+      routes.set(call.db(), route);
+      call.reply().ok();
+    } else {
+      shared.change(call, route.name(), route.toBytes(), (reply, existed) -> reply.ok());
+    }
   }
 
   private void delete(Call call) {
     requireAccessToNamedRoute(call);
-    call.reply().integer(routes.delete(call.db(), call.arg(2)) ? 1 : 0);
+    SharedRoutes shared = sharedRoutes(call);
+    if (shared == null) {
+      call.reply().integer(routes.delete(call.db(), call.arg(2)) ? 1 : 0);
+    } else {
+      shared.change(call, call.arg(2), null, (reply, existed) -> reply.integer(existed ? 1 : 0));
+    }
+  }
+
+  private static @Nullable SharedRoutes sharedRoutes(Call call) {
+    return call.engine().isCluster() ? call.engine().router().sharedRoutes() : null;
   }
 
   /** Only a user who could have set a route may replace or delete it. */

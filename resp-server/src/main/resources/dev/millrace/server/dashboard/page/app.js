@@ -1,6 +1,7 @@
 import { fromQuery } from "./bytes.js";
 import { h } from "./dom.js";
 import { empty, select } from "./parts.js";
+import { cluster } from "./views/cluster.js";
 import { job } from "./views/job.js";
 import { key } from "./views/key.js";
 import { keys } from "./views/keys.js";
@@ -18,6 +19,7 @@ const TABS = {
   timeline: "Timeline",
   keys: "Keys",
   pubsub: "Pub/sub",
+  cluster: "Cluster",
 };
 
 /** @type {Map<string, { draw: (visit: Visit) => Node[], tab: keyof typeof TABS }>} */
@@ -30,6 +32,7 @@ const VIEWS = new Map([
   ["keys", { draw: keys, tab: "keys" }],
   ["key", { draw: key, tab: "keys" }],
   ["pubsub", { draw: pubsub, tab: "pubsub" }],
+  ["cluster", { draw: cluster, tab: "cluster" }],
 ]);
 
 const header = /** @type {HTMLElement} */ (document.querySelector("header"));
@@ -42,7 +45,9 @@ function show() {
   const tab = view?.tab ?? "overview";
   const { id, queue, key } = visit.parameters;
   document.title = `${id ?? queue ?? key ?? TABS[tab]} · Millrace`;
-  header.replaceChildren(...navigation(visit, tab));
+  const drawHeader = () => header.replaceChildren(...navigation(visit, tab));
+  drawHeader();
+  addEventListener("rolechange", drawHeader);
   main.replaceChildren(
     ...(view?.draw(visit) ?? [empty("There is no such page. Choose one above.")]),
   );
@@ -51,6 +56,7 @@ function show() {
     () => {
       const field = document.activeElement?.getAttribute("name");
       visit.end();
+      removeEventListener("rolechange", drawHeader);
       show();
       scrollTo(0, 0);
       // Someone who has just searched can type on. Anyone else goes on from the top of the view.
@@ -65,23 +71,37 @@ function show() {
  * @param {string} current
  */
 function navigation(visit, current) {
-  const links = Object.entries(TABS).map(([name, label]) =>
-    h("a", { href: visit.address(name), "aria-current": name === current && "page" }, label),
-  );
-  const numbers = Object.fromEntries(
-    Array.from({ length: DATABASES }, (_, db) => [db, String(db)]),
-  );
-  const database = select("Database", "db", numbers, visit.parameters.db);
-  database.addEventListener("change", (event) => {
-    location.hash = visit.address(current, {
-      db: /** @type {HTMLSelectElement} */ (event.target).value,
-    });
+  const links = Object.entries(TABS)
+    .filter(([name]) => name !== "cluster" || Visit.roles)
+    .map(([name, label]) =>
+      h("a", { href: visit.address(name), "aria-current": name === current && "page" }, label),
+    );
+  const place = Visit.roles ? shardChoice(visit, Visit.roles) : databaseChoice(visit);
+  place.addEventListener("change", (event) => {
+    const { name, value } = /** @type {HTMLSelectElement} */ (event.target);
+    location.hash = visit.address(current, { [name]: value });
   });
   return [
     h("strong", {}, h("img", { src: "icon.svg", alt: "", width: 24, height: 24 }), "Millrace"),
     h("nav", { class: "tabs", "aria-label": "Views" }, ...links),
-    database,
+    place,
   ];
+}
+
+/** @param {Visit} visit */
+function databaseChoice(visit) {
+  const numbers = Array.from({ length: DATABASES }, (_, db) => [db, String(db)]);
+  return select("Database", "db", Object.fromEntries(numbers), visit.parameters.db);
+}
+
+/**
+ * @param {Visit} visit
+ * @param {URLSearchParams} roles
+ */
+function shardChoice(visit, roles) {
+  const labels = Array.from(roles, ([shard, role]) => [shard, `${shard} (${role})`]);
+  const chosen = visit.parameters.shard ?? labels[0]?.[0];
+  return select("Shard", "shard", Object.fromEntries(labels), chosen);
 }
 
 show();

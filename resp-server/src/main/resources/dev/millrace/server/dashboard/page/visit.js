@@ -22,6 +22,9 @@ class Refusal extends Error {
 
 /** The stay on one view. Its requests and refreshes end with it. */
 export class Visit {
+  /** A cluster node's role in each of its shards, the default one first. Null on a single broker. */
+  static roles = /** @type {URLSearchParams | null} */ (null);
+
   /** The broker's clock at its latest answer, which a test may have set apart from the browser's. */
   nowMillis = Date.now();
   #serverMillis = 0;
@@ -42,12 +45,12 @@ export class Visit {
   }
 
   /**
-   * The address of a view in the same database.
+   * The address of a view in the same database or shard.
    * @param {string} view
    * @param {Parameters} parameters
    */
   address(view, parameters = {}) {
-    const query = toQuery({ db: this.parameters.db, ...parameters });
+    const query = this.#query(parameters);
     return query ? `#/${view}?${query}` : `#/${view}`;
   }
 
@@ -67,7 +70,7 @@ export class Visit {
    */
   async request(path, parameters, options = {}) {
     const response = await fetch(
-      `api/${path}?${toQuery({ db: this.parameters.db, ...parameters })}`,
+      `api/${path}?${this.#query(parameters)}`,
       {
         headers: { "X-Millrace-Dashboard": "1" },
         signal: this.#ending.signal,
@@ -81,6 +84,11 @@ export class Visit {
     }
     this.nowMillis = Number(response.headers.get("X-Millrace-Time"));
     this.#serverMillis += Number(response.headers.get("X-Millrace-Took"));
+    const roles = response.headers.get("X-Millrace-Shards");
+    if (roles !== null && roles !== Visit.roles?.toString()) {
+      Visit.roles = new URLSearchParams(roles);
+      dispatchEvent(new Event("rolechange"));
+    }
     return response;
   }
 
@@ -152,6 +160,12 @@ export class Visit {
     };
     refresh();
     return h("div", { class: "stack" }, problem, content);
+  }
+
+  /** @param {Parameters} parameters */
+  #query(parameters) {
+    const { db, shard } = this.parameters;
+    return toQuery({ db, shard, ...parameters });
   }
 
   /** @param {unknown} error */

@@ -1,0 +1,38 @@
+package dev.millrace.server.cluster.bus;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.effect.EffectReader;
+import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.pubsub.PubSub;
+
+/**
+ * A published message on its way.
+ *
+ * @param shard where it was published
+ * @param staysInShard whether it is for a shard channel
+ */
+@SuppressWarnings("ArrayRecordComponent") // Never compared.
+record Envelope(String shard, boolean staysInShard, byte[] channel, byte[] payload) {
+  static Envelope fromBytes(byte[] bytes) {
+    EffectReader in = new EffectReader(bytes, bytes.length);
+    return new Envelope(Bytes.text(in.getBytes()), in.getBoolean(), in.getBytes(), in.getBytes());
+  }
+
+  byte[] toBytes() {
+    return new EffectWriter()
+        .putBytes(Bytes.of(shard))
+        .putBoolean(staysInShard)
+        .putBytes(channel)
+        .putBytes(payload)
+        .toBytes();
+  }
+
+  /** Publishes it in a replica of some shard, if it is meant for that. The engine is held. */
+  void openIn(String replicaShard, PubSub pubSub) {
+    if (!staysInShard) {
+      pubSub.publish(channel, payload);
+    } else if (shard.equals(replicaShard)) {
+      pubSub.publishToShard(channel, payload);
+    }
+  }
+}

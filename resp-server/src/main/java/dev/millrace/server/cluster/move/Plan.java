@@ -1,0 +1,22 @@
+package dev.millrace.server.cluster.move;
+
+import java.util.BitSet;
+import java.util.Map;
+
+/**
+ * What the catalog says of the slots. Both maps are by shard id, and no set may be changed.
+ *
+ * @param listed where clients are sent, for every shard there is
+ * @param wanted where the slots should be
+ */
+public record Plan(Map<String, BitSet> listed, Map<String, BitSet> wanted) {
+  /** The slots that are listed for one shard and wanted in another. */
+  public BitSet due(String from, String to) {
+    BitSet slots = new BitSet();
+    if (!from.equals(to)) {
+      slots.or(listed.getOrDefault(from, new BitSet()));
+      slots.and(wanted.getOrDefault(to, new BitSet()));
+    }
+    return slots;
+  }
+}

@@ -1,0 +1,118 @@
+package dev.millrace.server.cluster.move;
+
+import dev.millrace.broker.journal.Durability;
+import dev.millrace.broker.journal.Journal;
+import dev.millrace.broker.journal.JournalStatus;
+import dev.millrace.broker.journal.JournaledState;
+import dev.millrace.broker.journal.NoJournal;
+import dev.millrace.broker.journal.StateImage;
+import dev.millrace.broker.journal.SyncPolicy;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.random.RandomGenerator;
+
+/**
+ * One leader's log. A record is committed only once somebody waits for it. A deposed leader is
+ * never told: it goes on appending, and nothing of that is committed.
+ */
+final class SimulatedLog implements Journal {
+  private final List<byte[]> records;
+  private final Runnable beforeWait;
+  private JournaledState state;
+  private int committed;
+  private boolean deposed;
+
+  SimulatedLog(List<byte[]> records, Runnable beforeWait) {
+    this.records = new ArrayList<>(records);
+    this.beforeWait = beforeWait;
+    committed = records.size();
+  }
+
+  /** What the next leader has: all that is committed, and maybe more. */
+  synchronized List<byte[]> depose(RandomGenerator random) {
+    deposed = true;
+    return List.copyOf(records.subList(0, random.nextInt(committed, records.size() + 1)));
+  }
+
+  synchronized List<byte[]> recordsFrom(int index) {
+    return List.copyOf(records.subList(index, records.size()));
+  }
+
+  List<byte[]> snapshot() {
+    List<byte[]> image = new ArrayList<>();
+    try (StateImage frozen = state.freeze(() -> {})) {
+      frozen.writeTo((record, length) -> image.add(Arrays.copyOf(record, length)));
+    }
+    return image;
+  }
+
+  @Override
+  public void open(JournaledState state) {
+    this.state = state;
+    state.rebuild(out -> records.forEach(record -> out.accept(record, record.length)));
+  }
+
+  @Override
+  public boolean keepsRecords() {
+    return true;
+  }
+
+  @Override
+  public synchronized long append(byte[] record, int length) {
+    records.add(Arrays.copyOf(record, length));
+    return records.size();
+  }
+
+  @Override
+  public synchronized long readBarrier() {
+    return records.size();
+  }
+
+  @Override
+  public synchronized Durability durability(long position) {
+    if (deposed) {
+      return Durability.LOST;
+    }
+    committed = Math.max(committed, (int) position);
+    return Durability.DURABLE;
+  }
+
+  @Override
+  public void whenSettled(long position, Runnable signal) {
+    beforeWait.run();
+    signal.run();
+  }
+
+  @Override
+  public String writeRefusal() {
+    return null;
+  }
+
+  @Override
+  public void awaitCapacity() {}
+
+  @Override
+  public void reset(Throwable cause) {
+    throw new AssertionError(cause);
+  }
+
+  @Override
+  public void syncPolicy(SyncPolicy policy) {}
+
+  @Override
+  public void snapshotThreshold(long minimumBytes, int growthPercent) {}
+
+  @Override
+  public boolean startSnapshot() {
+    return false;
+  }
+
+  @Override
+  public JournalStatus status() {
+    return new NoJournal().status();
+  }
+
+  @Override
+  public void close() {}
+}
