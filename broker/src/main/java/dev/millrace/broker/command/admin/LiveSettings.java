@@ -22,13 +22,14 @@ final class LiveSettings {
 
   static void install(Engine engine) {
     Settings settings = engine.settings();
+    boolean configured = settings.isGiven(NOTIFY_KEYSPACE_EVENTS);
     engine
         .storedState()
         .onRestored(
             () -> {
               byte[] stored =
                   engine.keyspace().metadata().section(SECTION).get(NOTIFY_KEYSPACE_EVENTS.name());
-              if (stored != null && !settings.isGiven(NOTIFY_KEYSPACE_EVENTS)) {
+              if (stored != null && !configured) {
                 settings.set(NOTIFY_KEYSPACE_EVENTS, Bytes.text(stored));
               }
               applyEventLetters(engine);

@@ -9,8 +9,8 @@ import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
  * One entry is always open for more. Its owner locks.
  */
 final class Backlog {
-  /** Well below the 4 MB that Ratis allows, so that several are under way at once. */
-  static final int ENTRY_BYTES = 1 << 20;
+  /** Far below what Ratis allows: a follower that is slow to take an entry in seems to be gone. */
+  static final int ENTRY_BYTES = 128 << 10;
 
   private static final int FIRST_BUFFER_BYTES = 4096;
 

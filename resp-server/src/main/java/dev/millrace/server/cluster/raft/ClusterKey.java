@@ -13,6 +13,7 @@ import java.util.HexFormat;
 import java.util.List;
 import org.apache.ratis.grpc.GrpcTlsConfig;
 import org.apache.ratis.security.TlsConf;
+import org.apache.ratis.thirdparty.io.netty.handler.ssl.OpenSsl;
 import org.apache.ratis.thirdparty.io.netty.handler.ssl.SslProvider;
 
 /**
@@ -81,14 +82,17 @@ public final class ClusterKey {
   }
 
   GrpcTlsConfig tls() {
+    Tuning.quietGrpc();
     SharedIdentity own = identities.get(0);
     return GrpcTlsConfig.newBuilder()
         .setPrivateKey(new TlsConf.PrivateKeyConf(own.key()))
         .setKeyCertificates(new TlsConf.CertificatesConf(own.certificate()))
         .setTrustManager(
-            new PinnedTrust(identities.stream().map(SharedIdentity::certificate).toList()))
+            new PinnedTrust(
+                identities.stream().map(each -> each.certificate().getPublicKey()).toList()))
         .setMutualTls(true)
-        .setSslProvider(SslProvider.JDK)
+        // The JDK's ciphers are slow enough to cost an election until they are compiled.
+        .setSslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK)
         .setProtocols("TLSv1.3")
         .build();
   }

@@ -1,17 +1,18 @@
 package dev.millrace.server.cluster.raft;
 
 import java.net.Socket;
+import java.security.PublicKey;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.util.List;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.X509ExtendedTrustManager;
 
-/** Trusts exactly the given certificates, on whichever host. TLS proves that the key is held. */
+/** Trusts exactly the given keys, on whichever host. The handshake proves that the key is held. */
 final class PinnedTrust extends X509ExtendedTrustManager {
-  private final List<X509Certificate> pinned;
+  private final List<PublicKey> pinned;
 
-  PinnedTrust(List<X509Certificate> pinned) {
+  PinnedTrust(List<PublicKey> pinned) {
     this.pinned = pinned;
   }
 
@@ -55,7 +56,7 @@ final class PinnedTrust extends X509ExtendedTrustManager {
   }
 
   private void check(X509Certificate[] chain) throws CertificateException {
-    if (chain.length == 0 || !pinned.contains(chain[0])) {
+    if (chain.length == 0 || !pinned.contains(chain[0].getPublicKey())) {
       throw new CertificateException("it has another cluster key");
     }
   }

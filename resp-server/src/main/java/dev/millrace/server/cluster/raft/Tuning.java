@@ -3,6 +3,8 @@ package dev.millrace.server.cluster.raft;
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
 import org.apache.ratis.server.RaftServerConfigKeys;
@@ -13,7 +15,17 @@ import org.apache.ratis.util.TimeDuration;
 
 /** Where the defaults of Ratis do not suit, and why. */
 final class Tuning {
+  /** Held, or it would be collected with its level. */
+  private static final Logger GRPC_LOG = Logger.getLogger("org.apache.ratis.thirdparty.io.grpc");
+
   private Tuning() {}
+
+  /** Otherwise gRPC writes to the standard error whenever a stranger connects. */
+  static void quietGrpc() {
+    if (GRPC_LOG.getLevel() == null) {
+      GRPC_LOG.setLevel(Level.SEVERE);
+    }
+  }
 
   static RaftProperties properties() {
     RaftProperties properties = new RaftProperties();
@@ -42,6 +54,7 @@ final class Tuning {
     Log.Appender.setWaitTimeMin(properties, TimeDuration.ZERO);
     // A follower that returns must hear from its leader before its own timeout.
     Log.Appender.setRetryPolicy(properties, "1ms,5, 200ms," + (Integer.MAX_VALUE - 5));
+    Log.Appender.setBufferByteLimit(properties, SizeInBytes.valueOf("2MB"));
     Log.Appender.setSnapshotChunkSizeMax(properties, SizeInBytes.ONE_MB);
     GrpcConfigKeys.setMessageSizeMax(properties, SizeInBytes.valueOf(NodeClient.MAX_MESSAGE_BYTES));
     // Every member keeps a reply to every entry for this long.
@@ -57,7 +70,7 @@ final class Tuning {
     Log.setSegmentSizeMax(properties, SizeInBytes.valueOf("8MB"));
     Log.setSegmentCacheNumMax(properties, 2);
     Log.setPreallocatedSize(properties, SizeInBytes.ONE_MB);
-    Log.setWriteBufferSize(properties, SizeInBytes.valueOf("5MB"));
+    Log.setWriteBufferSize(properties, SizeInBytes.valueOf("3MB"));
     RaftServerConfigKeys.Snapshot.setRetentionFileNum(properties, 1);
     // For state machines that let Ratis ask them; a shard takes its snapshots by itself.
     RaftServerConfigKeys.Snapshot.setAutoTriggerEnabled(properties, true);

@@ -14,7 +14,7 @@ import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 
 class CursorProperties {
   /** Each reign's entries meet one fault or none. The model keeps the records wholly before it. */
-  @Property(tries = 40, seed = "1")
+  @Property(tries = 200, seed = "1")
   void followersGetWholeRecordsUpToTheFirstFault(@ForAll long seed) {
     Random random = new Random(seed);
     Cursor cursor = new Cursor(Cursor.Point.START);

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -88,12 +89,11 @@ final class TestShard implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    // Followers first, so that nobody is handed the lead.
-    members.stream().filter(m -> m.broker != null && !m.journal.leads()).forEach(Member::stop);
-    for (Member member : members) {
-      member.cutOff(true);
-      member.stop();
-    }
+    List<CompletableFuture<Void>> stops =
+        members.stream()
+            .map(member -> CompletableFuture.runAsync(member::stop, r -> new Thread(r).start()))
+            .toList();
+    stops.forEach(CompletableFuture::join);
     for (Member member : members) {
       member.node.close();
     }
