@@ -176,6 +176,10 @@ public final class TestBroker implements AutoCloseable {
   }
 
   private static List<Reply> queueContents(Commands reader, byte[] key) {
+    List<Reply> partitions = reader.call("QUEUE.PARTITIONS", key).asList();
+    if (!partitions.isEmpty()) {
+      return partitions;
+    }
     List<Reply> facts = new ArrayList<>();
     for (String state :
         List.of("waiting", "delayed", "active", "waiting-children", "completed", "failed")) {

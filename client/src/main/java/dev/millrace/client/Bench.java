@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -18,7 +17,8 @@ import java.util.function.Supplier;
 
 /**
  * The jobs that one worker holds. Each is ready, in a {@link Lane}, or finished and not yet
- * acknowledged. The {@link Taker} brings them, and the {@link Keeper} sees them off.
+ * acknowledged. Each {@link Feed}'s {@link Taker} brings them, and its {@link Keeper} sees them
+ * off.
  */
 final class Bench<T> {
   /** While more jobs are ready, verdicts wait this long to share a command. */
@@ -27,45 +27,54 @@ final class Bench<T> {
   /** A job that no handler has begun after this long is better off with another worker. */
   private static final long MAX_READY_NANOS = MILLISECONDS.toNanos(100);
 
+  final List<Feed<T>> feeds;
+
   private final int concurrency;
   private final int batchSize;
   private final BatchHandler<T> handler;
   private final ReentrantLock lock = new ReentrantLock();
-  private final Condition room = lock.newCondition();
-  private final Condition verdicts = lock.newCondition();
   private final Condition emptier = lock.newCondition();
 
   private final Prefetch prefetch;
   private final Deque<Job<T>> ready = new ArrayDeque<>();
   private final Set<Lane<T>> lanes = new HashSet<>();
-  private List<Job<T>> finished = new ArrayList<>();
+  private final Turns<T> turns;
   private int held;
-  private boolean closed;
+  private volatile boolean closed;
 
-  Bench(int concurrency, int batchSize, int maxPrefetch, BatchHandler<T> handler) {
+  Bench(
+      JobQueue<T> queue, int concurrency, int batchSize, int maxPrefetch, BatchHandler<T> handler) {
     this.concurrency = concurrency;
     this.batchSize = batchSize;
     this.handler = handler;
     this.prefetch = new Prefetch(concurrency, maxPrefetch);
+    feeds = queue.keys().stream().map(key -> new Feed<>(queue, key, lock)).toList();
+    turns = new Turns<>(feeds);
   }
 
-  /** Waits until a take is worthwhile, and returns for how many jobs. Empty once it is closed. */
-  OptionalInt awaitRoom() {
+  boolean isOpen() {
+    return !closed;
+  }
+
+  /** Waits for the feed's turn to take, and returns for how many jobs; 0 once it is closed. */
+  int awaitRoom(Feed<T> feed) {
     return locked(
         () -> {
-          while (!closed && freeJobs() <= prefetch.jobs() / 4) {
-            room.awaitUninterruptibly();
+          turns.ask(feed);
+          shareRoom();
+          while (!closed && feed.reserved == 0) {
+            feed.granted.awaitUninterruptibly();
           }
-          return closed
-              ? OptionalInt.empty()
-              : OptionalInt.of((int) Math.min(freeJobs(), JobQueue.MAX_BATCH));
+          return closed ? 0 : feed.reserved;
         });
   }
 
   /** Takes in new jobs, and returns the lanes that the caller must start for them. */
-  List<Lane<T>> receive(List<Job<T>> jobs) {
+  List<Lane<T>> receive(Feed<T> feed, List<Job<T>> jobs) {
     return locked(
         () -> {
+          feed.reserved = 0;
+          feed.held += jobs.size();
           held += jobs.size();
           ready.addAll(jobs);
           if (closed) {
@@ -77,6 +86,7 @@ final class Bench<T> {
             lanes.add(lane);
             opened.add(lane);
           }
+          shareRoom();
           return opened;
         });
   }
@@ -92,9 +102,8 @@ final class Bench<T> {
     try {
       // An interrupt was meant for the batch that has ended.
       Thread.interrupted();
-      boolean wasEmpty = finished.isEmpty();
       for (Job<T> job : lane.batch) {
-        finished.add(job);
+        job.feed.finish(job, endNanos, ready.isEmpty());
       }
       prefetch.record(lane.batch.size(), endNanos - startNanos, payloadBytes);
       // The keeper checks too, but not while it waits for the broker, and leases lapse meanwhile.
@@ -105,9 +114,6 @@ final class Bench<T> {
       } else {
         lanes.remove(lane);
         emptier.signalAll();
-      }
-      if (wasEmpty || !more || finished.size() == JobQueue.MAX_BATCH) {
-        verdicts.signal();
       }
       return more;
     } finally {
@@ -126,20 +132,26 @@ final class Bench<T> {
         });
   }
 
-  /** The jobs that have a verdict; none if there is none within about the given time. */
+  /**
+   * The feed's jobs that have a verdict; none if there is none within about the given time. Of many
+   * feeds, those that hold no job wait longer.
+   */
   @SuppressWarnings("WaitNotInLoop") // An early return only makes a smaller batch.
-  List<Job<T>> awaitFinished(long nanos) throws InterruptedException {
+  List<Job<T>> awaitFinished(Feed<T> feed, long nanos, long idleNanos) throws InterruptedException {
     lock.lock();
     try {
-      if (finished.isEmpty()) {
-        long unused = verdicts.awaitNanos(nanos);
+      if (feed.finished.isEmpty()) {
+        long unused =
+            feed.verdicts.awaitNanos(feeds.size() > 1 && feed.held == 0 ? idleNanos : nanos);
       }
-      if (!ready.isEmpty() && finished.size() < JobQueue.MAX_BATCH) {
-        long unused = verdicts.awaitNanos(LINGER_NANOS);
+      if (!ready.isEmpty() && feed.finished.size() < JobQueue.MAX_BATCH) {
+        long unused = feed.verdicts.awaitNanos(LINGER_NANOS);
       }
       handBackIfStale(System.nanoTime());
-      List<Job<T>> jobs = finished;
-      finished = new ArrayList<>();
+      // Room also comes free as time passes, when another feed stalls.
+      shareRoom();
+      List<Job<T>> jobs = feed.finished;
+      feed.finished = new ArrayList<>();
       return jobs;
     } finally {
       lock.unlock();
@@ -147,11 +159,12 @@ final class Bench<T> {
   }
 
   /** Forgets so many finished jobs, whose verdicts the broker has. */
-  void release(int jobs) {
+  void release(Feed<T> feed, int jobs) {
     runLocked(
         () -> {
           held -= jobs;
-          room.signal();
+          feed.confirm(jobs);
+          shareRoom();
           emptier.signalAll();
         });
   }
@@ -186,7 +199,7 @@ final class Bench<T> {
         () -> {
           closed = true;
           handBackReady();
-          room.signal();
+          feeds.forEach(feed -> feed.granted.signal());
         });
   }
 
@@ -207,11 +220,12 @@ final class Bench<T> {
         () -> lanes.stream().anyMatch(lane -> Thread.currentThread().equals(lane.thread)));
   }
 
-  /** A running batch has no room for more, however small it is. */
-  private long freeJobs() {
+  private void shareRoom() {
+    // A running batch has no room for more, however small it is.
     long unfilled =
         batchSize == 1 ? 0 : lanes.stream().mapToLong(lane -> batchSize - lane.batch.size()).sum();
-    return (long) concurrency * batchSize + prefetch.jobs() - held - unfilled;
+    long capacity = (long) concurrency * batchSize + prefetch.jobs();
+    turns.grant(capacity, capacity - held - unfilled, prefetch.jobs() / 4 + 1);
   }
 
   private List<Job<T>> nextBatch() {
@@ -233,11 +247,13 @@ final class Bench<T> {
   }
 
   private void handBackReady() {
-    ready.forEach(job -> job.snooze(Duration.ZERO));
-    finished.addAll(ready);
+    long nowNanos = System.nanoTime();
+    for (Job<T> job : ready) {
+      job.snooze(Duration.ZERO);
+      job.feed.finish(job, nowNanos, true);
+    }
     ready.clear();
     prefetch.reset();
-    verdicts.signal();
   }
 
   private boolean await(BooleanSupplier done, Duration patience) {

@@ -1,10 +1,18 @@
 package dev.millrace.client;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
 
 /** Adds trees of jobs. Any thread may call. */
 public final class FlowProducer {
@@ -17,6 +25,9 @@ public final class FlowProducer {
   /**
    * Adds the whole tree or none of it. Returns the ids: the root's, then its children's, and so on
    * level by level. If the root's id is known already, it adds nothing.
+   *
+   * <p>The tree's jobs in one sharded queue share a partition. On a cluster, all its keys must
+   * share a slot.
    */
   public List<String> add(JobFlow root) {
     List<JobFlow> nodes = new ArrayList<>(List.of(root));
@@ -26,18 +37,44 @@ public final class FlowProducer {
       nodes.addAll(children);
       parentPositions.addAll(Collections.nCopies(children.size(), position));
     }
-    List<String> queues = nodes.stream().map(node -> node.queue).distinct().toList();
-    Request request = new Request("FLOW.ADD").add(queues.size());
-    queues.forEach(request::add);
+    Map<String, Integer> partitions = new HashMap<>();
+    nodes.stream()
+        .collect(groupingBy(node -> node.queue.name()))
+        .forEach((name, members) -> partitions.put(name, partitionOf(members)));
+    ToIntFunction<JobFlow> partitionOf = node -> requireNonNull(partitions.get(node.queue.name()));
+    List<String> keys =
+        nodes.stream().map(node -> node.queue.keys().get(partitionOf.applyAsInt(node))).toList();
+    List<String> declared = keys.stream().distinct().toList();
+    Request request = new Request("FLOW.ADD").add(declared.size());
+    declared.forEach(request::addKey);
     for (int i = 0; i < nodes.size(); i++) {
       JobFlow node = nodes.get(i);
-      request.add("JOB").add(node.queue).add(parentPositions.get(i)).add(node.payload);
+      request.add("JOB").add(keys.get(i)).add(parentPositions.get(i)).add(node.payload);
+      node.options.writeTo(request);
       // Always with an id, so that the reply names every job even when the root is known.
-      (node.options.hasId() ? node.options : node.options.id(client.ids.next())).writeTo(request);
+      if (!node.options.hasId()) {
+        request.add("ID").add(node.queue.partitions.newId(partitionOf.applyAsInt(node)));
+      }
       if (i > 0) {
         request.add("ONFAIL").add(node.onFailure.name());
       }
     }
     return client.transport.call(request).items().stream().map(Response::text).toList();
+  }
+
+  /** For a flow's jobs in one queue: that of their groups, or else of the first id. */
+  private static int partitionOf(List<JobFlow> members) {
+    JobQueue<?> queue = members.get(0).queue;
+    List<String> groups =
+        members.stream().map(node -> node.options.groupKey()).filter(Objects::nonNull).toList();
+    if (groups.stream().map(queue.partitions::of).distinct().count() > 1) {
+      throw new IllegalArgumentException(
+          "a flow stays in one partition of "
+              + queue.name()
+              + ", but its groups belong to several");
+    }
+    Stream<String> ids =
+        members.stream().map(node -> node.options.placement()).filter(Objects::nonNull);
+    return queue.partitions.choose(Stream.concat(groups.stream(), ids).findFirst().orElse(null));
   }
 }

@@ -23,6 +23,7 @@ public final class Job<T> {
   private static final int MAX_VALUE_BYTES = 16 << 20;
 
   final long takenNanos;
+  final Feed<T> feed;
 
   private final JobQueue<T> queue;
 
@@ -34,8 +35,9 @@ public final class Job<T> {
   private byte[] verdictDetail = NO_RESULT;
   private volatile boolean lost;
 
-  Job(JobQueue<T> queue, Response delivery, long takenNanos) {
-    this.queue = queue;
+  Job(Feed<T> feed, Response delivery, long takenNanos) {
+    this.feed = feed;
+    this.queue = feed.queue;
     this.delivery = delivery;
     this.takenNanos = takenNanos;
   }
@@ -111,7 +113,7 @@ public final class Job<T> {
   /** How the children of a flow's parent ended, in the order they were added. */
   public List<JobOutcome> children() {
     return queue
-        .call(queue.request("JOB.CHILDREN").add(delivery.item(0).bytes()))
+        .call(feed.request("JOB.CHILDREN").add(delivery.item(0).bytes()))
         .item(1)
         .items()
         .stream()
@@ -195,11 +197,11 @@ public final class Job<T> {
       throw new IllegalArgumentException(tooLarge("the report", value));
     }
     try {
-      queue.call(identify(queue.request(command)).add(value));
+      queue.call(identify(feed.request(command)).add(value));
       return true;
     } catch (MillraceException e) {
       // A report that goes astray is no reason to fail the work.
-      if (e.code().equals("STALE") || e.code().equals(MillraceException.UNREACHABLE)) {
+      if (e.code().equals("STALE") || e.isUnreachable()) {
         return false;
       }
       throw e;

@@ -2,10 +2,13 @@ package dev.millrace.client;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.NetworkTransport;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import dev.millrace.client.transport.Transport;
+import java.lang.reflect.Type;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -14,7 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 
-/** One connection to a broker, and the queues on it. Share it among threads. */
+/** One connection to a broker or a cluster, and the queues on it. Share it among threads. */
 public final class JobClient implements AutoCloseable {
   final Transport transport;
   final ObjectMapper mapper;
@@ -46,29 +49,70 @@ public final class JobClient implements AutoCloseable {
 
   /** A {@code String} or {@code byte[]} payload is stored as it is, and any other as JSON. */
   public <T> JobQueue<T> queue(String name, Class<T> payloadType) {
-    return new JobQueue<>(this, name, Codec.of(mapper, payloadType));
+    return queue(name, Partitions.plain(this, name), payloadType);
   }
 
   /** For a generic payload type, such as a list of records. */
   public <T> JobQueue<T> queue(String name, TypeReference<T> payloadType) {
-    return new JobQueue<>(this, name, Codec.of(mapper, payloadType.getType()));
+    return queue(name, Partitions.plain(this, name), payloadType.getType());
+  }
+
+  /**
+   * A queue of so many partitions, which spread over the shards of a cluster. It is created if it
+   * does not exist.
+   *
+   * @throws MillraceException if the queue is a plain one, or has another count
+   */
+  public <T> JobQueue<T> shardedQueue(String name, Class<T> payloadType, int partitions) {
+    return queue(name, Partitions.findOrCreate(this, name, partitions), payloadType);
+  }
+
+  /** For a generic payload type, such as a list of records. */
+  public <T> JobQueue<T> shardedQueue(String name, TypeReference<T> payloadType, int partitions) {
+    return queue(name, Partitions.findOrCreate(this, name, partitions), payloadType.getType());
+  }
+
+  /**
+   * A sharded queue that has been created. The broker knows its partitions.
+   *
+   * @throws IllegalStateException if there is no sharded queue of this name
+   */
+  public <T> JobQueue<T> shardedQueue(String name, Class<T> payloadType) {
+    return queue(name, Partitions.require(this, name), payloadType);
+  }
+
+  /** For a generic payload type, such as a list of records. */
+  public <T> JobQueue<T> shardedQueue(String name, TypeReference<T> payloadType) {
+    return queue(name, Partitions.require(this, name), payloadType.getType());
+  }
+
+  /** For tools: the sharded queue of this name if there is one, or else the plain one. */
+  public <T> JobQueue<T> findQueue(String name, Class<T> payloadType) {
+    return queue(name, Partitions.find(this, name), payloadType);
+  }
+
+  private <T> JobQueue<T> queue(String name, Partitions partitions, Type payloadType) {
+    return new JobQueue<>(this, name, partitions, Codec.of(mapper, payloadType));
   }
 
   public FlowProducer flows() {
     return new FlowProducer(this);
   }
 
-  /** The names of all queues, in order. It scans the whole database. */
+  /** The names of all queues that the user may read, in order. */
   public List<String> queueNames() {
     Set<String> names = new TreeSet<>();
-    String cursor = "0";
-    do {
-      Request scan =
-          new Request("SCAN").add(cursor).add("TYPE").add("queue").add("COUNT").add(1000);
-      Response page = transport.call(scan);
-      cursor = page.item(0).text();
-      page.item(1).items().forEach(name -> names.add(name.text()));
-    } while (!cursor.equals("0"));
+    Optional<byte[]> from = Optional.of(new byte[0]);
+    while (from.isPresent()) {
+      Request list = new Request("QUEUE.LIST").add("FROM").add(from.get());
+      List<Response> pages = transport.callEachShard(list.add("COUNT").add(JobQueue.MAX_BATCH));
+      pages.forEach(page -> page.items().forEach(key -> names.add(Partitions.queueOf(key.text()))));
+      from =
+          pages.stream()
+              .filter(page -> page.items().size() == JobQueue.MAX_BATCH)
+              .map(page -> page.item(JobQueue.MAX_BATCH - 1).bytes())
+              .min(Arrays::compareUnsigned);
+    }
     return List.copyOf(names);
   }
 

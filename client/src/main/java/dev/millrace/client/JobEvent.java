@@ -34,15 +34,22 @@ public final class JobEvent {
 
   private final JobClient client;
   private final Response entry;
+  private final EventPosition position;
 
-  JobEvent(JobClient client, Response entry) {
+  JobEvent(JobClient client, Response entry, EventPosition position) {
+    this.position = position;
     this.client = client;
     this.entry = entry;
   }
 
-  /** Rises by one with each event of the queue. A listener can resume after it. */
+  /** Rises by one with each event of a plain queue, or of one partition. */
   public long id() {
     return entry.item(0).number();
+  }
+
+  /** What {@link QueueEvents.Builder#after(String)} takes to resume after this event. */
+  public String position() {
+    return position.toString();
   }
 
   public Instant time() {

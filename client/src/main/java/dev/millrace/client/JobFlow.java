@@ -16,14 +16,14 @@ public final class JobFlow {
     CONTINUE
   }
 
-  final String queue;
+  final JobQueue<?> queue;
   final byte[] payload;
   final JobOptions options;
   final OnFailure onFailure;
   final List<JobFlow> children;
 
   private JobFlow(
-      String queue,
+      JobQueue<?> queue,
       byte[] payload,
       JobOptions options,
       OnFailure onFailure,
@@ -41,8 +41,7 @@ public final class JobFlow {
 
   /** The options may not deduplicate, throttle or debounce. */
   public static <T> JobFlow of(JobQueue<T> queue, T payload, JobOptions options) {
-    return new JobFlow(
-        queue.name(), queue.codec.write(payload), options, OnFailure.FAIL, List.of());
+    return new JobFlow(queue, queue.codec.write(payload), options, OnFailure.FAIL, List.of());
   }
 
   /** The same job, with these as its children. */

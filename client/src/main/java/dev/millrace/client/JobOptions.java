@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** How a job is to be run. Each method gives a changed copy, so one instance can be shared. */
 public final class JobOptions {
@@ -27,9 +28,12 @@ public final class JobOptions {
     DEDUPLICATION
   }
 
-  private final Map<Kind, Consumer<Request>> given;
+  /** An option with a key binds its job to that key's partition. */
+  private record Option(@Nullable String key, Consumer<Request> writer) {}
 
-  private JobOptions(Map<Kind, Consumer<Request>> given) {
+  private final Map<Kind, Option> given;
+
+  private JobOptions(Map<Kind, Option> given) {
     this.given = given;
   }
 
@@ -40,7 +44,7 @@ public final class JobOptions {
 
   /** A job whose id the queue knows is not added again. By default the id is made up. */
   public JobOptions id(String id) {
-    return with(Kind.ID, out -> out.add("ID").add(id));
+    return with(Kind.ID, id, out -> out.add("ID").add(id));
   }
 
   /** A label for handlers and listings. By default it is empty. */
@@ -97,46 +101,59 @@ public final class JobOptions {
 
   /** Runs in order with the other jobs of this key, retries included. */
   public JobOptions group(String key) {
-    return with(Kind.GROUP, out -> out.add("GROUP").add(key));
+    return with(Kind.GROUP, key, out -> out.add("GROUP").add(key));
   }
 
   /** Adds nothing while an unfinished job has this key. */
   public JobOptions deduplicate(String key) {
-    return with(Kind.DEDUPLICATION, out -> out.add("DEDUP").add(key));
+    return with(Kind.DEDUPLICATION, key, out -> out.add("DEDUP").add(key));
   }
 
   /** Adds nothing for this long after a job was added with this key. */
   public JobOptions throttle(String key, Duration period) {
-    return with(Kind.DEDUPLICATION, out -> out.add("THROTTLE").add(key).add(period));
+    return with(Kind.DEDUPLICATION, key, out -> out.add("THROTTLE").add(key).add(period));
   }
 
   /** Waits this long, and replaces a job with this key that has not started. */
   public JobOptions debounce(String key, Duration quiet) {
-    return with(Kind.DEDUPLICATION, out -> out.add("DEBOUNCE").add(key).add(quiet));
+    return with(Kind.DEDUPLICATION, key, out -> out.add("DEBOUNCE").add(key).add(quiet));
   }
 
   boolean hasId() {
     return given.containsKey(Kind.ID);
   }
 
+  @Nullable String groupKey() {
+    return keyOf(Kind.GROUP);
+  }
+
+  /** What chooses the job's partition, if anything does. */
+  @Nullable String placement() {
+    if (given.containsKey(Kind.GROUP)) {
+      return groupKey();
+    }
+    return keyOf(given.containsKey(Kind.DEDUPLICATION) ? Kind.DEDUPLICATION : Kind.ID);
+  }
+
   void writeTo(Request request) {
     if (!given.isEmpty()) {
-      given.values().forEach(option -> option.accept(request));
+      given.values().forEach(option -> option.writer.accept(request));
     }
   }
 
-  /** Gives the job an id too if the request could arrive twice, so that it is added once. */
-  void writeTo(Request request, JobClient client) {
-    writeTo(request);
-    if (client.transport.resends() && !hasId()) {
-      request.add("ID").add(client.ids.next());
-    }
+  private @Nullable String keyOf(Kind kind) {
+    Option option = given.get(kind);
+    return option == null ? null : option.key;
   }
 
-  private JobOptions with(Kind kind, Consumer<Request> option) {
-    Map<Kind, Consumer<Request>> changed = new EnumMap<>(Kind.class);
+  private JobOptions with(Kind kind, Consumer<Request> writer) {
+    return with(kind, null, writer);
+  }
+
+  private JobOptions with(Kind kind, @Nullable String key, Consumer<Request> writer) {
+    Map<Kind, Option> changed = new EnumMap<>(Kind.class);
     changed.putAll(given);
-    changed.put(kind, option);
+    changed.put(kind, new Option(key, writer));
     return new JobOptions(changed);
   }
 }

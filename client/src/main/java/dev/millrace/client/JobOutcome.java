@@ -36,7 +36,7 @@ public final class JobOutcome {
   }
 
   public String queue() {
-    return queue;
+    return Partitions.queueOf(queue);
   }
 
   public String id() {

@@ -6,12 +6,8 @@ import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Deque;
 import java.util.EnumMap;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -19,20 +15,20 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 
-/** A named queue whose payloads are of one type. Any thread may call; it holds no state. */
+/** A named queue, plain or sharded, whose payloads are of one type. Any thread may call. */
 public final class JobQueue<T> {
   /** The most jobs in one command, which keeps the broker's other clients from waiting. */
   static final int MAX_BATCH = 1000;
 
-  private static final int MAX_BATCH_BYTES = 8 << 20;
-  private static final int BATCHES_IN_FLIGHT = 4;
-
   final JobClient client;
   final Codec<T> codec;
+  final Partitions partitions;
   private final String name;
 
-  JobQueue(JobClient client, String name, Codec<T> codec) {
+  JobQueue(JobClient client, String name, Partitions partitions, Codec<T> codec) {
+    this.partitions = partitions;
     this.client = client;
     this.name = name;
     this.codec = codec;
@@ -40,6 +36,11 @@ public final class JobQueue<T> {
 
   public String name() {
     return name;
+  }
+
+  /** The keys that hold its jobs: those of a sharded queue's partitions, or else its name. */
+  public List<String> keys() {
+    return partitions.keys;
   }
 
   /** Returns the job's id, once the job is durable. */
@@ -54,9 +55,10 @@ public final class JobQueue<T> {
 
   /** As {@link #add}, without waiting. Stages that depend on the future must not block. */
   public CompletableFuture<String> addAsync(T payload, JobOptions options) {
-    Request request = request("JOB.ADD").add(codec.write(payload));
-    options.writeTo(request, client);
-    return client.transport.send(request).thenApply(Response::text);
+    int partition = partitions.choose(options.placement());
+    Request request = partitions.request("JOB.ADD", partition).add(codec.write(payload));
+    partitions.writeOptions(request, options, partition);
+    return partitions.sendJobs(partition, request).thenApply(Response::text);
   }
 
   public List<String> addAll(Collection<? extends T> payloads) {
@@ -66,48 +68,39 @@ public final class JobQueue<T> {
 
   /**
    * Adds jobs in order, and returns their ids. Up to 1,000 jobs and 8 MB are added all or not at
-   * all; of more, some may have been added when this throws.
+   * all; of more, or in a sharded queue, some may have been added when this throws.
    */
   public List<String> addJobs(Collection<NewJob<T>> jobs) {
-    List<String> ids = new ArrayList<>(jobs.size());
-    Deque<CompletableFuture<Response>> inFlight = new ArrayDeque<>();
-    Iterator<NewJob<T>> rest = jobs.iterator();
-    while (rest.hasNext() || !inFlight.isEmpty()) {
-      if (rest.hasNext() && inFlight.size() < BATCHES_IN_FLIGHT) {
-        inFlight.add(client.transport.send(nextBatch(rest)));
-      } else {
-        MillraceException.await(inFlight.remove()).items().forEach(id -> ids.add(id.text()));
-      }
-    }
-    return ids;
+    return BulkAdd.of(this, jobs);
   }
 
   /** Empty if the job is unknown, or has been trimmed. */
   public Optional<JobDetails<T>> get(String id) {
-    return call(request("JOB.GET").add(id)).optional().map(map -> new JobDetails<>(this, map));
+    return call(onJob("JOB.GET", id)).optional().map(map -> new JobDetails<>(this, map));
   }
 
-  /** Up to {@code count} jobs in this state, from an offset that starts at 0. */
+  /** Up to {@code count} jobs in this state, from offset 0 or a page's next offset. */
   public Page<JobDetails<T>> list(JobState state, long offset, int count) {
-    return page(listing(state, offset, count));
+    return page(offset, count, key -> listing(key, state));
   }
 
   /** As {@link #list(JobState, long, int)}, for the jobs with this name. */
   public Page<JobDetails<T>> list(JobState state, String jobName, long offset, int count) {
-    return page(listing(state, offset, count).add("NAME").add(jobName));
+    return page(offset, count, key -> listing(key, state).add("NAME").add(jobName));
   }
 
   /** What the job's handlers have logged, oldest first. */
   public List<String> logs(String id) {
-    return call(request("JOB.LOGS").add(id)).items().stream().map(Response::text).toList();
+    return call(onJob("JOB.LOGS", id)).items().stream().map(Response::text).toList();
   }
 
   /** How many jobs are in each state. */
   public Map<JobState, Long> counts() {
-    Response map = call(request("QUEUE.COUNTS"));
     Map<JobState, Long> counts = new EnumMap<>(JobState.class);
-    for (JobState state : JobState.values()) {
-      counts.put(state, map.field(state.toString()).number());
+    for (Response map : partitions.callEach("QUEUE.COUNTS")) {
+      for (JobState state : JobState.values()) {
+        counts.merge(state, map.field(state.toString()).number(), Long::sum);
+      }
     }
     return counts;
   }
@@ -118,7 +111,7 @@ public final class JobQueue<T> {
    */
   @SuppressWarnings("UnnecessaryMethodReference") // It hides the pool from the future.
   public CompletableFuture<JobOutcome> outcome(String id) {
-    CompletableFuture<JobOutcome> heard = client.watcherOf(name).watch(id);
+    CompletableFuture<JobOutcome> heard = client.watcherOf(partitions.locate(id)).watch(id);
     // Given the pool itself, a future starts a thread for each task on a machine with two cores.
     CompletableFuture<JobOutcome> told =
         heard.whenCompleteAsync((outcome, failure) -> {}, ForkJoinPool.commonPool()::execute);
@@ -133,7 +126,7 @@ public final class JobQueue<T> {
    */
   public JobOutcome await(String id, Duration patience)
       throws InterruptedException, TimeoutException {
-    CompletableFuture<JobOutcome> outcome = client.watcherOf(name).watch(id);
+    CompletableFuture<JobOutcome> outcome = client.watcherOf(partitions.locate(id)).watch(id);
     try {
       return outcome.get(patience.toMillis(), MILLISECONDS);
     } catch (ExecutionException e) {
@@ -145,37 +138,37 @@ public final class JobQueue<T> {
 
   /** Fails an unfinished job, and interrupts its handler if it is running. False for any other. */
   public boolean cancel(String id) {
-    return changes(request("JOB.CANCEL").add(id));
+    return changes(onJob("JOB.CANCEL", id));
   }
 
   /** Runs a finished job again, with all its attempts. False for any other. */
   public boolean retry(String id) {
-    return changes(request("JOB.RETRY").add(id));
+    return changes(onJob("JOB.RETRY", id));
   }
 
   /** Ends a delayed job's delay. False for any other. */
   public boolean promote(String id) {
-    return changes(request("JOB.PROMOTE").add(id));
+    return changes(onJob("JOB.PROMOTE", id));
   }
 
   /** Deletes a job. False if it is active or unknown. */
   public boolean remove(String id) {
-    return changes(request("JOB.REMOVE").add(id));
+    return changes(onJob("JOB.REMOVE", id));
   }
 
   /** False if the job is active, completed or unknown. */
   public boolean changePriority(String id, int priority) {
-    return changes(request("JOB.UPDATE").add(id).add("PRIORITY").add(priority));
+    return changes(onJob("JOB.UPDATE", id).add("PRIORITY").add(priority));
   }
 
   /** Holds the job back for this long from now. False if it is active, finished or unknown. */
   public boolean changeDelay(String id, Duration delay) {
-    return changes(request("JOB.UPDATE").add(id).add("DELAY").add(delay));
+    return changes(onJob("JOB.UPDATE", id).add("DELAY").add(delay));
   }
 
   /** False if the job is active, completed or unknown. */
   public boolean changePayload(String id, T payload) {
-    return changes(request("JOB.UPDATE").add(id).add("PAYLOAD").add(codec.write(payload)));
+    return changes(onJob("JOB.UPDATE", id).add("PAYLOAD").add(codec.write(payload)));
   }
 
   /** Begins to describe a worker that handles one job at a time on each of its threads. */
@@ -190,7 +183,7 @@ public final class JobQueue<T> {
 
   /** Begins to describe a listener. */
   public QueueEvents.Builder events() {
-    return new QueueEvents.Builder(client, name);
+    return new QueueEvents.Builder(client, name, partitions.keys);
   }
 
   public Schedules<T> schedules() {
@@ -202,41 +195,23 @@ public final class JobQueue<T> {
     return new QueueAdmin(this);
   }
 
-  /** A command on this queue. */
-  Request request(String command) {
-    return new Request(command).add(name);
-  }
-
   Response call(Request request) {
     return client.transport.call(request);
   }
 
-  boolean changes(Request request) {
+  private boolean changes(Request request) {
     return call(request).number() == 1;
   }
 
-  private Request nextBatch(Iterator<NewJob<T>> jobs) {
-    Request request = request("JOB.MADD");
-    long bytes = 0;
-    for (int count = 0; count < MAX_BATCH && bytes <= MAX_BATCH_BYTES && jobs.hasNext(); count++) {
-      NewJob<T> job = jobs.next();
-      byte[] payload = codec.write(job.payload());
-      bytes += payload.length;
-      job.options().writeTo(request.add("JOB").add(payload), client);
-    }
-    return request;
+  private Request onJob(String command, String id) {
+    return new Request(command).add(partitions.locate(id)).add(id);
   }
 
-  private Request listing(JobState state, long offset, int count) {
-    return request("JOB.LIST")
-        .add(state.toString())
-        .add("FROM")
-        .add(offset)
-        .add("COUNT")
-        .add(count);
+  private static Request listing(String key, JobState state) {
+    return new Request("JOB.LIST").add(key).add(state.toString());
   }
 
-  private Page<JobDetails<T>> page(Request request) {
-    return Page.of(call(request), map -> new JobDetails<>(this, map));
+  private Page<JobDetails<T>> page(long offset, int count, Function<String, Request> listing) {
+    return Page.of(this, offset, count, listing, map -> new JobDetails<>(this, map));
   }
 }

@@ -12,7 +12,7 @@ import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** A worker's thread that sends verdicts and renews leases, each in batches. */
+/** A worker's thread that sends one feed's verdicts and renews its leases, each in batches. */
 final class Keeper<T> {
   private static final long TICK_NANOS = MILLISECONDS.toNanos(50);
 
@@ -24,7 +24,7 @@ final class Keeper<T> {
 
   final Thread thread;
 
-  private final JobQueue<T> queue;
+  private final Feed<T> feed;
   private final Bench<T> bench;
   private final Duration lease;
   private final Outage outage;
@@ -33,12 +33,12 @@ final class Keeper<T> {
   private @Nullable Job<T> suspect;
   private long lastRenewalNanos = System.nanoTime();
 
-  Keeper(JobQueue<T> queue, Bench<T> bench, Duration lease) {
-    this.queue = queue;
+  Keeper(Feed<T> feed, Bench<T> bench, Duration lease) {
+    this.feed = feed;
     this.bench = bench;
     this.lease = lease;
-    outage = new Outage("acknowledge or renew the jobs of", queue.name());
-    thread = Threads.create("keeper", queue.name(), this::run);
+    outage = new Outage("acknowledge or renew the jobs of", feed.key);
+    thread = Threads.create("keeper", feed.key, this::run);
   }
 
   void stop() {
@@ -49,7 +49,7 @@ final class Keeper<T> {
   private void run() {
     while (stopped.getCount() > 0) {
       try {
-        unsent.addAll(bench.awaitFinished(TICK_NANOS));
+        unsent.addAll(bench.awaitFinished(feed, TICK_NANOS, RENEWAL_NANOS));
         boolean renewed = attempt(this::renew);
         if (!attempt(this::acknowledge) || !renewed) {
           Threads.pause(stopped);
@@ -73,7 +73,7 @@ final class Keeper<T> {
   private void acknowledge() {
     while (!unsent.isEmpty()) {
       List<Job<T>> batch = nextBatch();
-      Request request = queue.request("JOB.ACK");
+      Request request = feed.request("JOB.ACK");
       batch.forEach(job -> job.writeVerdict(request));
       try {
         refused(batch, request).forEach(Keeper::reportLate);
@@ -84,7 +84,7 @@ final class Keeper<T> {
         throw e;
       }
       suspect = null;
-      bench.release(batch.size());
+      bench.release(feed, batch.size());
       batch.clear();
     }
   }
@@ -104,7 +104,7 @@ final class Keeper<T> {
 
   /** Gives up a large result that has failed twice while the broker took a small command. */
   private void blame(Job<T> job, MillraceException failure) {
-    queue.call(job.identify(queue.request("JOB.RENEW").add(lease)));
+    feed.queue.call(job.identify(feed.request("JOB.RENEW").add(lease)));
     if (job.equals(suspect)) {
       job.dropResult(String.valueOf(failure.getMessage()));
     }
@@ -124,11 +124,14 @@ final class Keeper<T> {
       return;
     }
     lastRenewalNanos = nowNanos;
-    List<Job<T>> running = bench.runningSince(nowNanos - TICK_NANOS);
+    List<Job<T>> running =
+        bench.runningSince(nowNanos - TICK_NANOS).stream()
+            .filter(job -> job.feed.equals(feed))
+            .toList();
     for (int from = 0; from < running.size(); from += JobQueue.MAX_BATCH) {
       List<Job<T>> batch =
           running.subList(from, Math.min(running.size(), from + JobQueue.MAX_BATCH));
-      Request request = queue.request("JOB.RENEW").add(lease);
+      Request request = feed.request("JOB.RENEW").add(lease);
       batch.forEach(job -> job.identify(request));
       bench.lose(refused(batch, request));
     }
@@ -138,7 +141,7 @@ final class Keeper<T> {
    * Sends a request that gets a verdict for each job, and returns the jobs that are ours no more.
    */
   private List<Job<T>> refused(List<Job<T>> jobs, Request request) {
-    Response verdicts = queue.call(request);
+    Response verdicts = feed.queue.call(request);
     outage.succeeded();
     List<Job<T>> refused = new ArrayList<>();
     for (int i = 0; i < jobs.size(); i++) {

@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Serves everyone who awaits a job of one queue, with one listener that runs while they do. */
+/** Serves everyone who awaits a job of one key, with one listener that runs while they do. */
 final class OutcomeWatcher {
   private static final long REVIEW_NANOS = Transport.Line.MAX_BLOCK.toNanos();
 
@@ -76,7 +76,7 @@ final class OutcomeWatcher {
     synchronized (starting) {
       if (listener == null) {
         listener =
-            new QueueEvents.Builder(client, queue)
+            new QueueEvents.Builder(client, queue, List.of(queue))
                 .only(JobEvent.Type.COMPLETED, JobEvent.Type.FAILED, JobEvent.Type.REMOVED)
                 .onMissed(count -> review())
                 .onQuiet(this::review)

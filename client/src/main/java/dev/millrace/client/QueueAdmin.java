@@ -1,43 +1,53 @@
 package dev.millrace.client;
 
 import dev.millrace.client.transport.Request;
+import dev.millrace.client.transport.Response;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.function.Supplier;
+import java.util.function.Function;
 
-/** Acts on a queue as a whole. Changes to many jobs go in steps, so they hold nobody up. */
+/**
+ * Acts on a queue as a whole. Changes to many jobs go in steps, so they hold nobody up. A call that
+ * throws may have changed some partitions of a sharded queue, and can be repeated.
+ */
 public final class QueueAdmin {
   private static final int STEP = 5_000;
 
   private final JobQueue<?> queue;
+  private final Partitions partitions;
 
   QueueAdmin(JobQueue<?> queue) {
     this.queue = queue;
+    partitions = queue.partitions;
   }
 
   /** Stops deliveries to every worker. Running jobs go on, and new ones can be added. */
   public void pause() {
-    queue.call(queue.request("QUEUE.PAUSE"));
+    partitions.callEach("QUEUE.PAUSE");
   }
 
   /** Pauses for a while, as when an outside service asks for fewer requests. */
   public void pauseFor(Duration time) {
-    queue.call(queue.request("QUEUE.PAUSE").add("FOR").add(time));
+    partitions.callEach(key -> new Request("QUEUE.PAUSE").add(key).add("FOR").add(time));
   }
 
   public void resume() {
-    queue.call(queue.request("QUEUE.RESUME"));
+    partitions.callEach("QUEUE.RESUME");
   }
 
   public boolean isPaused() {
-    return queue.call(queue.request("QUEUE.INFO")).field("paused").number() == 1;
+    return partitions.callEach("QUEUE.INFO").stream()
+        .allMatch(info -> info.field("paused").number() == 1);
   }
 
-  /** Applies all the changes or none. The broker keeps them with the queue. */
+  /** Applies all the changes or none, to each partition alike. The broker keeps them. */
   public void configure(QueueSettings settings) {
-    Request request = queue.request("QUEUE.CONFIG");
-    settings.changes.forEach((name, value) -> request.add(name).add(value));
-    queue.call(request);
+    partitions.callEach(
+        key -> {
+          Request request = new Request("QUEUE.CONFIG").add(key);
+          settings.changes.forEach((name, value) -> request.add(name).add(value));
+          return request;
+        });
   }
 
   /** Gives one group a concurrency of its own, and the queue's rate limit for groups. */
@@ -57,57 +67,75 @@ public final class QueueAdmin {
 
   /** Makes a group follow the queue's settings again. */
   public void resetGroup(String key) {
-    queue.call(queue.request("QUEUE.GROUP").add(key));
+    queue.call(onGroup(key));
   }
 
   /** Removes the waiting and delayed jobs, and returns how many. */
   public long drain() {
     return inSteps(
-        () -> queue.request("QUEUE.DRAIN").add("DELAYED"), JobState.WAITING, JobState.DELAYED);
+        key -> new Request("QUEUE.DRAIN").add(key).add("DELAYED"),
+        JobState.WAITING,
+        JobState.DELAYED);
   }
 
   /** Removes the jobs in any state but active, and returns how many. */
   public long clean(JobState state) {
-    return inSteps(() -> cleaning(state), state);
+    return inSteps(key -> cleaning(key, state), state);
   }
 
   /** Removes the completed or failed jobs that finished at least this long ago. */
   public long clean(JobState state, Duration age) {
-    return inSteps(() -> cleaning(state).add("AGE").add(age), state);
+    return inSteps(key -> cleaning(key, state).add("AGE").add(age), state);
   }
 
   /** Runs the failed jobs again, and returns how many. */
   public long retryFailed() {
-    return inSteps(() -> queue.request("QUEUE.RETRY"), JobState.FAILED);
+    return inSteps(key -> new Request("QUEUE.RETRY").add(key), JobState.FAILED);
   }
 
   /** Ends every delay, and returns how many. */
   public long promoteDelayed() {
-    return inSteps(() -> queue.request("QUEUE.PROMOTE"), JobState.DELAYED);
+    return inSteps(key -> new Request("QUEUE.PROMOTE").add(key), JobState.DELAYED);
   }
 
-  /** Deletes the queue with its jobs, schedules and settings. */
+  /**
+   * Deletes the queue with its jobs, schedules and settings. A sharded queue keeps its empty
+   * partitions, since its producers and workers know them.
+   */
   public void delete() {
-    queue.call(queue.request("DEL"));
+    partitions.callEach("DEL");
+    if (partitions.isSharded()) {
+      partitions.createKeys();
+    }
+  }
+
+  private Request onGroup(String key) {
+    return partitions.request("QUEUE.GROUP", partitions.of(key)).add(key);
   }
 
   private Request groupLimit(String key, int concurrency) {
-    return queue.request("QUEUE.GROUP").add(key).add("CONCURRENCY").add(concurrency);
+    return onGroup(key).add("CONCURRENCY").add(concurrency);
   }
 
-  private Request cleaning(JobState state) {
-    return queue.request("QUEUE.CLEAN").add(state.toString());
+  private static Request cleaning(String key, JobState state) {
+    return new Request("QUEUE.CLEAN").add(key).add(state.toString());
+  }
+
+  private long inSteps(Function<String, Request> step, JobState... states) {
+    return partitions.keys.stream().mapToLong(key -> inSteps(key, step, states)).sum();
   }
 
   /** It stops at the count that it found, or jobs that keep failing would keep it going. */
-  private long inSteps(Supplier<Request> step, JobState... states) {
-    long found = Arrays.stream(states).mapToLong(queue.counts()::get).sum();
+  private long inSteps(String key, Function<String, Request> step, JobState[] states) {
+    Response counts = queue.call(new Request("QUEUE.COUNTS").add(key));
+    long found =
+        Arrays.stream(states).mapToLong(state -> counts.field(state.toString()).number()).sum();
     long total = 0;
     long limit;
     long changed;
     do {
       limit = Math.max(Math.min(found - total, STEP), 1);
-      changed = queue.call(step.get().add("LIMIT").add(limit)).number();
+      changed = queue.call(step.apply(key).add("LIMIT").add(limit)).number();
       total += changed;
     } while (changed == limit && total < found);
     return total;

@@ -1,10 +1,14 @@
 package dev.millrace.client;
 
+import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A queue's schedules, each of which adds a job at every tick. The broker keeps and runs them. */
 public final class Schedules<T> {
@@ -33,26 +37,45 @@ public final class Schedules<T> {
    * @param options without an id, delay, time, throttle or debounce
    */
   public Optional<Instant> upsert(String name, Schedule schedule, T payload, JobOptions options) {
-    Request request = queue.request("SCHEDULE.SET").add(name);
+    Partitions partitions = queue.partitions;
+    int home = partitions.of(Objects.requireNonNullElse(options.placement(), name));
+    Request request = partitions.request("SCHEDULE.SET", home).add(name);
     schedule.writeTo(request);
     options.writeTo(request.add("JOB").add(queue.codec.write(payload)));
-    return queue.call(request).optional().map(Response::time);
+    Optional<Instant> nextTick = queue.call(request).optional().map(Response::time);
+    // With another group or deduplication key, it was in another partition.
+    IntStream.range(0, partitions.count())
+        .filter(partition -> partition != home)
+        .mapToObj(partition -> partitions.request("SCHEDULE.DEL", partition).add(name))
+        .map(queue.client.transport::send)
+        .toList()
+        .forEach(MillraceException::await);
+    return nextTick;
   }
 
   public Optional<Status> get(String name) {
-    return queue.call(queue.request("SCHEDULE.GET").add(name)).optional().map(Schedules::statusOf);
+    return callEach("SCHEDULE.GET", name)
+        .filter(map -> !map.isNil())
+        .findFirst()
+        .map(Schedules::statusOf);
   }
 
-  /** Up to {@code count} schedules, soonest first, from an offset that starts at 0. */
+  /**
+   * Up to {@code count} schedules, from offset 0 or a page's next offset. Those of one partition
+   * come soonest first.
+   */
   public Page<Status> list(long offset, int count) {
-    Request request =
-        queue.request("SCHEDULE.LIST").add("FROM").add(offset).add("COUNT").add(count);
-    return Page.of(queue.call(request), Schedules::statusOf);
+    return Page.of(
+        queue, offset, count, key -> new Request("SCHEDULE.LIST").add(key), Schedules::statusOf);
   }
 
   /** False if there is none of this name. Jobs that it has added stay. */
   public boolean remove(String name) {
-    return queue.changes(queue.request("SCHEDULE.DEL").add(name));
+    return callEach("SCHEDULE.DEL", name).anyMatch(removed -> removed.number() == 1);
+  }
+
+  private Stream<Response> callEach(String command, String name) {
+    return queue.partitions.callEach(key -> new Request(command).add(key).add(name)).stream();
   }
 
   private static Status statusOf(Response map) {

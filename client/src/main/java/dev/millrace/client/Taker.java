@@ -7,17 +7,22 @@ import dev.millrace.client.transport.Transport;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalInt;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import org.slf4j.LoggerFactory;
 
-/** A worker's thread that takes jobs whenever its bench has room. */
+/**
+ * A worker's thread that takes one feed's jobs whenever its bench has room.
+ *
+ * <p>The only feed of a worker waits in the take itself. One of several could then bring jobs for
+ * which the others have left no room, so it waits without taking, and asks for room once it has
+ * jobs to offer.
+ */
 final class Taker<T> {
   final Thread thread;
 
-  private final JobQueue<T> queue;
+  private final Feed<T> feed;
   private final Bench<T> bench;
   private final Executor executor;
   private final Duration lease;
@@ -29,16 +34,17 @@ final class Taker<T> {
   /** Rises only with an answer, so a take that is sent again gets the jobs of its lost reply. */
   private long serial = 1;
 
-  Taker(JobQueue<T> queue, Bench<T> bench, Executor executor, Duration lease) {
-    this.queue = queue;
+  private boolean unanswered;
+
+  Taker(Feed<T> feed, Bench<T> bench, Executor executor, Duration lease, String holder) {
+    this.feed = feed;
     this.bench = bench;
     this.executor = executor;
     this.lease = lease;
-    line = queue.client.transport.openLine();
-    outage = new Outage("take jobs from", queue.name());
-    holder =
-        Worker.hostName() + ":" + ProcessHandle.current().pid() + ":" + queue.client.ids.next();
-    thread = Threads.create("taker", queue.name(), this::run);
+    this.holder = holder;
+    line = feed.queue.client.transport.openLine();
+    outage = new Outage("take jobs from", feed.key);
+    thread = Threads.create("taker", feed.key, this::run);
   }
 
   void stop() {
@@ -47,40 +53,67 @@ final class Taker<T> {
   }
 
   private void run() {
-    boolean unanswered = false;
-    for (OptionalInt room = bench.awaitRoom(); room.isPresent(); room = bench.awaitRoom()) {
+    boolean alone = bench.feeds.size() == 1;
+    boolean mayHaveJobs = alone;
+    while (bench.isOpen()) {
       try {
-        unanswered = true;
-        Response taken =
-            line.call(take(room.getAsInt()).add("BLOCK").add(Transport.Line.MAX_BLOCK));
-        unanswered = false;
-        serial++;
-        outage.succeeded();
-        start(taken);
+        mayHaveJobs = mayHaveJobs ? takeWhenThereIsRoom(alone) || alone : awaitJobs();
+        if (!unanswered) {
+          outage.succeeded();
+        }
       } catch (MillraceException e) {
+        mayHaveJobs = alone;
+        start(List.of());
         if (stopped.getCount() > 0) {
           outage.failed(e);
           Threads.pause(stopped);
         }
       }
     }
-    if (unanswered && queue.client.transport.resends()) {
+    if (unanswered && feed.queue.client.transport.resends()) {
       recoverLastTake();
     }
+  }
+
+  private boolean awaitJobs() {
+    Request ready = feed.request("JOB.READY");
+    if (unanswered) {
+      // Any answer shows that the take can be repeated, which may have jobs waiting for it.
+      line.call(ready);
+      return true;
+    }
+    return line.call(blocking(ready)).number() == 1;
+  }
+
+  /** Returns whether it got all that it asked for. */
+  private boolean takeWhenThereIsRoom(boolean blocks) {
+    int room = bench.awaitRoom(feed);
+    if (room == 0) {
+      return false;
+    }
+    unanswered = true;
+    List<Response> taken = line.call(blocks ? blocking(take(room)) : take(room)).items();
+    unanswered = false;
+    serial++;
+    start(taken);
+    return taken.size() >= room;
+  }
+
+  private static Request blocking(Request request) {
+    return request.add("BLOCK").add(Transport.Line.MAX_BLOCK);
   }
 
   /** Jobs may have been on their way as the line closed. They would sit out their whole lease. */
   private void recoverLastTake() {
     try {
-      start(queue.call(take(1)));
+      start(feed.queue.call(take(1)).items());
     } catch (MillraceException e) {
       LoggerFactory.getLogger(Worker.class).debug("Cannot ask after the last take", e);
     }
   }
 
   private Request take(int count) {
-    return queue
-        .request("JOB.TAKE")
+    return feed.request("JOB.TAKE")
         .add("COUNT")
         .add(count)
         .add("LEASE")
@@ -91,12 +124,13 @@ final class Taker<T> {
         .add(serial);
   }
 
-  private void start(Response taken) {
+  /** This also frees the room that was set aside for the take. */
+  private void start(List<Response> taken) {
     long nowNanos = System.nanoTime();
-    List<Job<T>> jobs = new ArrayList<>(taken.items().size());
-    taken.items().forEach(delivery -> jobs.add(new Job<>(queue, delivery, nowNanos)));
+    List<Job<T>> jobs = new ArrayList<>(taken.size());
+    taken.forEach(delivery -> jobs.add(new Job<>(feed, delivery, nowNanos)));
     boolean rejected = false;
-    for (Lane<T> lane : bench.receive(jobs)) {
+    for (Lane<T> lane : bench.receive(feed, jobs)) {
       try {
         executor.execute(lane);
       } catch (RejectedExecutionException e) {

@@ -1,8 +1,10 @@
 package dev.millrace.client;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 
 /** What the client's own threads have in common. */
@@ -20,15 +22,18 @@ final class Threads {
   }
 
   /** Returns false if the patience ran out or the caller was interrupted, which it stays. */
-  static boolean join(Thread thread, Duration patience) {
+  static boolean join(List<Thread> threads, Duration patience) {
+    long deadlineNanos = System.nanoTime() + patience.toNanos();
     try {
-      if (!thread.equals(Thread.currentThread())) {
-        thread.join(Math.max(patience.toMillis(), 1));
+      for (Thread thread : threads) {
+        if (!thread.equals(Thread.currentThread())) {
+          NANOSECONDS.timedJoin(thread, deadlineNanos - System.nanoTime());
+        }
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
-    return !thread.isAlive();
+    return threads.stream().noneMatch(Thread::isAlive);
   }
 
   /** Waits before a retry, unless {@code stop} comes first. */

@@ -3,6 +3,7 @@ package dev.millrace.client;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
@@ -12,8 +13,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes jobs from one queue and runs a handler on them, until it is closed. It outlasts restarts of
- * the broker.
+ * Takes jobs from one queue, or from every partition of one, and runs a handler on them, until it
+ * is closed. It outlasts restarts of the broker.
  */
 public final class Worker<T> extends Background {
   /** For each step of closing that the broker, or an interrupted handler, could hold up. */
@@ -21,8 +22,8 @@ public final class Worker<T> extends Background {
 
   private final JobQueue<T> queue;
   private final Bench<T> bench;
-  private final Taker<T> taker;
-  private final Keeper<T> keeper;
+  private final List<Taker<T>> takers;
+  private final List<Keeper<T>> keepers;
   private final ExecutorService ownThreads;
   private final Thread closer;
   private final Duration shutdownGrace;
@@ -40,8 +41,14 @@ public final class Worker<T> extends Background {
     this.shutdownGrace = shutdownGrace;
     ownThreads =
         Executors.newCachedThreadPool(lane -> Threads.create("handler", queue.name(), lane));
-    taker = new Taker<>(queue, bench, Objects.requireNonNullElse(executor, ownThreads), lease);
-    keeper = new Keeper<>(queue, bench, lease);
+    Executor handlers = Objects.requireNonNullElse(executor, ownThreads);
+    String holder =
+        hostName() + ":" + ProcessHandle.current().pid() + ":" + queue.client.ids.next();
+    takers =
+        bench.feeds.stream()
+            .map(feed -> new Taker<>(feed, bench, handlers, lease, holder))
+            .toList();
+    keepers = bench.feeds.stream().map(feed -> new Keeper<>(feed, bench, lease)).toList();
     closer = Threads.create("closer", queue.name(), this::windDown);
   }
 
@@ -56,8 +63,8 @@ public final class Worker<T> extends Background {
 
   Worker<T> start() {
     queue.client.adopt(this);
-    keeper.thread.start();
-    taker.thread.start();
+    keepers.forEach(keeper -> keeper.thread.start());
+    takers.forEach(taker -> taker.thread.start());
     return this;
   }
 
@@ -93,17 +100,18 @@ public final class Worker<T> extends Background {
 
   private void windDown() {
     try {
-      taker.stop();
+      takers.forEach(Taker::stop);
       if (!bench.awaitHandlers(shutdownGrace)) {
         bench.abandon();
         bench.awaitHandlers(PATIENCE);
       }
-      if (Threads.join(taker.thread, PATIENCE)) {
+      List<Thread> taking = takers.stream().map(taker -> taker.thread).toList();
+      if (Threads.join(taking, PATIENCE)) {
         bench.awaitAcknowledgements(PATIENCE);
       }
-      taker.thread.interrupt();
-      keeper.stop();
-      Threads.join(keeper.thread, PATIENCE);
+      taking.forEach(Thread::interrupt);
+      keepers.forEach(Keeper::stop);
+      Threads.join(keepers.stream().map(keeper -> keeper.thread).toList(), PATIENCE);
       ownThreads.shutdown();
       queue.client.forget(this);
     } finally {

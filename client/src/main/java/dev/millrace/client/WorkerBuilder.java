@@ -67,7 +67,7 @@ public final class WorkerBuilder<T> {
 
   /** Starts a worker, which keeps the JVM alive until it is closed. */
   public Worker<T> start() {
-    Bench<T> bench = new Bench<>(concurrency, batchSize, maxPrefetch, handler);
+    Bench<T> bench = new Bench<>(queue, concurrency, batchSize, maxPrefetch, handler);
     return new Worker<>(queue, bench, executor, lease, shutdownGrace).start();
   }
 

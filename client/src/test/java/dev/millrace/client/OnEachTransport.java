@@ -7,7 +7,7 @@ import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Runs each test in process and over the network. */
+/** Runs each test in process, over the network, and on a cluster of one node. */
 @ParameterizedClass
 @EnumSource(Rig.Way.class)
 abstract class OnEachTransport {

@@ -11,19 +11,23 @@ import java.util.function.BooleanSupplier;
 final class Rig implements AutoCloseable {
   enum Way {
     IN_PROCESS,
-    NETWORK
+    NETWORK,
+    CLUSTER_OF_ONE
   }
 
   record Mail(String to, Instant sendAt) {}
 
   final ManualClock clock = new ManualClock(Instant.parse("2030-01-01T00:00:00Z"));
-  final Broker broker = Broker.builder().clock(clock).build();
-  final RespServer server = RespServer.start(broker);
+  final Broker broker;
+  final RespServer server;
   final JobClient client;
 
   Rig(Way way) {
+    String clustered = way == Way.CLUSTER_OF_ONE ? "yes" : "no";
+    broker = Broker.builder().clock(clock).config("cluster-enabled", clustered).build();
+    server = RespServer.start(broker);
     client =
-        way == Way.NETWORK
+        way != Way.IN_PROCESS
             ? JobClient.connect(urlOf(server.port()))
             : JobClient.on(new InProcessTransport(broker));
   }

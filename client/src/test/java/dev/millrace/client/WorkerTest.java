@@ -273,7 +273,7 @@ class WorkerTest extends OnEachTransport {
 
   @Test
   void aParentReadsItsChildren() throws Exception {
-    JobQueue<Integer> squares = rig.client.queue("squares", Integer.class);
+    JobQueue<Integer> squares = rig.client.queue("{work}squares", Integer.class);
     List<String> ids =
         rig.client
             .flows()

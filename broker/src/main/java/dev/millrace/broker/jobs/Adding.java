@@ -36,7 +36,7 @@ public final class Adding {
       }
       replace(open, queue.find(rivalId));
     }
-    byte[] id = request.id == null ? generateId(queue) : request.id;
+    byte[] id = request.id == null ? generateId(queue, open.key) : request.id;
     queue.add(
         Job.pack(open.jobs.scratch, id, open.newPlace(request.options), request, open.nowMillis));
     open.emit(EventType.ADDED, id, request.options.name);
@@ -91,9 +91,12 @@ public final class Adding {
     }
   }
 
-  private static byte[] generateId(JobQueue queue) {
+  private static byte[] generateId(JobQueue queue, byte[] key) {
     long number = queue.get(Register.LAST_GENERATED_ID) + 1;
     queue.set(Register.LAST_GENERATED_ID, number);
+    // A partition's ids end in its index, so that no other partition has them.
+    int partition = PartitionKeys.indexOf(key);
+    number = partition == PartitionKeys.NO_PARTITION ? number : number * 1000 + partition;
     // Formatting the negative leaves a byte in front for the mark.
     byte[] id = Longs.format(-number);
     id[0] = GENERATED;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.fasterxml.jackson.core.JsonFactory;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Glob;
+import dev.millrace.broker.bytes.HashSlot;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.keyspace.ExpiryRouter;
 import dev.millrace.broker.keyspace.Keyspace;
@@ -27,12 +28,17 @@ public final class ExpiryRoutes implements ExpiryRouter {
   private static final Event KEPT = new Event(NotifyFlag.GENERIC, "rename_to");
 
   private final Jobs jobs;
+  private final Predicate<byte[]> isServed;
   private final Metadata metadata;
   private final List<List<ExpiryRoute>> byDatabase = new ArrayList<>();
   private @Nullable JsonFactory json;
 
-  public ExpiryRoutes(Jobs jobs, Keyspace keyspace) {
+  /**
+   * @param isServed whether a key belongs here, and not on another shard
+   */
+  public ExpiryRoutes(Jobs jobs, Keyspace keyspace, Predicate<byte[]> isServed) {
     this.jobs = jobs;
+    this.isServed = isServed;
     this.metadata = keyspace.metadata();
     reload();
     keyspace.routeExpiries(this);
@@ -108,27 +114,23 @@ public final class ExpiryRoutes implements ExpiryRouter {
   @Override
   public void route(Database db, byte[] key, Value value) {
     ExpiryRoute route = requireNonNull(find(db.index(), key));
+    // The key's own slot always counts, so that there is a place even while every slot is leaving.
+    Destinations destinations =
+        new Destinations(
+            jobs, db, other -> isServed.test(other) || HashSlot.of(other) == HashSlot.of(key));
     byte[] payload;
     byte[] queue = route.queue();
     if (value instanceof StringValue string) {
       payload = string.toBytes();
       byte[] chosen = route.conditions().isEmpty() ? queue : route.choose(json(), payload);
-      queue = canTakeJobs(db, chosen) ? chosen : queue;
+      queue = destinations.mayTakeJobs(chosen) ? chosen : queue;
     } else {
-      payload = firstUsable(Bytes.text(key) + ":expired", name -> !db.contains(name));
+      payload = destinations.firstUsable(Bytes.text(key) + ":expired", name -> !db.contains(name));
       db.store(payload, value.fork(), KEPT);
-    }
-    if (!canTakeJobs(db, queue)) {
-      queue = firstUsable(fallbackOf(queue), name -> canTakeJobs(db, name));
     }
     NewJob job = new NewJob(payload, new JobOptions());
     job.options.name = key;
-    Adding.add(jobs.openOrCreate(db, queue), job);
-  }
-
-  /** How the names begin that stand in for a default queue whose key has another type. */
-  public static String fallbackOf(byte[] queue) {
-    return Bytes.text(queue) + ":fallback";
+    destinations.add(queue, job);
   }
 
   /** Made on first use, so that a broker without routes loads no JSON class. */
@@ -137,19 +139,6 @@ public final class ExpiryRoutes implements ExpiryRouter {
       json = new JsonFactory();
     }
     return json;
-  }
-
-  private static boolean canTakeJobs(Database db, byte[] key) {
-    Value value = db.peek(key);
-    return value == null || value instanceof JobQueue;
-  }
-
-  private static byte[] firstUsable(String stem, Predicate<byte[]> usable) {
-    byte[] name = Bytes.of(stem);
-    for (long number = 2; !usable.test(name); number++) {
-      name = Bytes.of(stem + ":" + number);
-    }
-    return name;
   }
 
   private static String section(int database) {

@@ -84,6 +84,9 @@ public final class Flows {
     Set<List<String>> given = new HashSet<>();
     for (Member member : members) {
       JobQueue queue = db.peek(member.queue, JobQueue.TYPE);
+      if (queue != null) {
+        Jobs.plain(queue);
+      }
       byte[] id = member.job.id;
       if (id == null) {
         continue;

@@ -2,6 +2,7 @@ package dev.millrace.broker.jobs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
@@ -9,6 +10,7 @@ import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.types.Value;
 import dev.millrace.broker.types.ValueType;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +34,7 @@ public final class JobQueue extends Value {
   final Agenda<Note> receipts;
   final Agenda<Schedule> schedules;
   private final long[] registers;
+  private List<byte[]> partitions = List.of();
 
   private JobQueue(long seed) {
     settings = Arrays.stream(QueueSetting.values()).mapToLong(setting -> setting.initial).toArray();
@@ -46,6 +49,7 @@ public final class JobQueue extends Value {
   private JobQueue(JobQueue original) {
     settings = original.settings.clone();
     registers = original.registers.clone();
+    partitions = original.partitions;
     store = new JobStore(original.store, settings);
     events = new EventLog(new RecordLog(original.events.records));
     claims = new Agenda<>(original.claims);
@@ -84,6 +88,21 @@ public final class JobQueue extends Value {
 
   public long get(Register register) {
     return registers[Fields.code(register)];
+  }
+
+  /** Whether it is only the name of a sharded queue, whose jobs are under other keys. */
+  public boolean isSharded() {
+    return !partitions.isEmpty();
+  }
+
+  public List<byte[]> partitions() {
+    return partitions;
+  }
+
+  /** Makes a new queue the name of these partitions. */
+  public void shard(List<byte[]> keys) {
+    keys.forEach(record(QueueEffect.PARTITIONS).putLong(keys.size())::putBytes);
+    partitions = List.copyOf(keys);
   }
 
   public boolean isPaused() {
@@ -247,7 +266,8 @@ public final class JobQueue extends Value {
         + events.records.heapBytes()
         + claims.heapBytes()
         + receipts.heapBytes()
-        + schedules.heapBytes();
+        + schedules.heapBytes()
+        + (isSharded() ? partitions.size() * Bytes.heapBytes(partitions.get(0).length) : 0);
   }
 
   @Override
@@ -301,6 +321,7 @@ public final class JobQueue extends Value {
       case QueueEffect.RECEIPT -> put(receipts, Note.read(in));
       case QueueEffect.SCHEDULE -> put(schedules, Schedule.read(in));
       case QueueEffect.UNLIST -> remove(agenda(in.getInt()), in.getBytes());
+      case QueueEffect.PARTITIONS -> shard(PartitionKeys.read(in));
       default -> throw unknownOperation(operation);
     }
   }
@@ -321,6 +342,9 @@ public final class JobQueue extends Value {
     claims.describe(out);
     receipts.describe(out);
     schedules.describe(out);
+    if (isSharded()) {
+      partitions.forEach(out.begin(QueueEffect.PARTITIONS).putLong(partitions.size())::putBytes);
+    }
     // Last, because replaying the rest moves some of them.
     for (int register = 0; register < registers.length; register++) {
       out.begin(QueueEffect.REGISTER).putLong(register).putLong(registers[register]);

@@ -4,6 +4,7 @@ import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.keyspace.Moment;
+import dev.millrace.broker.reply.ErrorReply;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -34,22 +35,31 @@ public final class Jobs {
   /** The queue to read. A missing one reads as empty. */
   public JobQueue read(Database db, byte[] key) {
     JobQueue queue = db.read(key, JobQueue.TYPE);
-    return queue == null ? missing : queue;
+    return queue == null ? missing : plain(queue);
   }
 
   public @Nullable OpenQueue open(Database db, byte[] key) {
     JobQueue queue = db.write(key, JobQueue.TYPE);
-    return queue == null ? null : new OpenQueue(this, db, key, queue);
+    return queue == null ? null : new OpenQueue(this, db, key, plain(queue));
   }
 
   /** Call it once nothing can fail. */
   public OpenQueue openOrCreate(Database db, byte[] key) {
-    return new OpenQueue(this, db, key, db.writeOrCreate(key, JobQueue.TYPE));
+    return new OpenQueue(this, db, key, plain(db.writeOrCreate(key, JobQueue.TYPE)));
   }
 
   /** As {@link #open}, but a key of another type counts as missing. */
   @Nullable OpenQueue openIfQueue(Database db, byte[] key) {
-    return db.peek(key) instanceof JobQueue ? open(db, key) : null;
+    return db.peek(key) instanceof JobQueue queue && !queue.isSharded() ? open(db, key) : null;
+  }
+
+  /** Refuses the name of a sharded queue, where no worker would look for a job. */
+  static JobQueue plain(JobQueue queue) {
+    if (queue.isSharded()) {
+      throw new ErrorReply(
+          "SHARDED the queue is sharded; open it as such, or use the keys that QUEUE.PARTITIONS gives");
+    }
+    return queue;
   }
 
   public Flows flows() {

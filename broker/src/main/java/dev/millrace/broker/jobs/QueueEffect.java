@@ -59,5 +59,8 @@ final class QueueEffect {
   /** The code that stored an entry of an agenda, its key. */
   static final int UNLIST = 18;
 
+  /** A count, and so many keys. */
+  static final int PARTITIONS = 19;
+
   private QueueEffect() {}
 }

@@ -5,6 +5,7 @@ import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.time.TimerQueue;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 
@@ -42,6 +43,9 @@ public final class QueueRestorer {
         queue.get(Register.UNGROUPED_TURN) <= lastPlace
             && places.stream().allMatch(place -> place <= lastPlace),
         "place in line");
+    check(
+        !queue.isSharded() || (places.isEmpty() && queue.dueAtMillis() == TimerQueue.NEVER),
+        "partition");
     return queue;
   }
 
@@ -75,6 +79,11 @@ public final class QueueRestorer {
       }
       case QueueEffect.RECEIPT -> put(queue.receipts, Note.read(in));
       case QueueEffect.SCHEDULE -> put(queue.schedules, checked(Schedule.read(in)));
+      case QueueEffect.PARTITIONS -> {
+        List<byte[]> keys = PartitionKeys.read(in);
+        check(PartitionKeys.areInOrder(keys), "partition");
+        queue.shard(keys);
+      }
       case QueueEffect.EVENT -> queue.replay(operation, in);
       default -> check(false, "operation");
     }

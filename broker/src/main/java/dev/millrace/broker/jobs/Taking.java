@@ -91,6 +91,11 @@ public final class Taking {
     return taken;
   }
 
+  /** Whether a take would get a job now. */
+  public static boolean isReady(JobQueue queue) {
+    return queue.count(JobState.WAITING) > 0 && allowance(queue) > 0 && queue.next() != null;
+  }
+
   private static long allowance(JobQueue queue) {
     return queue.isPaused()
         ? 0

@@ -73,6 +73,20 @@ final class ChangeCommands {
     }
   }
 
+  @Command(name = "shard", description = "Create a sharded queue, and print its partitions' keys.")
+  static final class Shard extends Subcommand.OnQueue {
+    @Parameters(index = "1", paramLabel = "PARTITIONS", description = "It cannot be changed later.")
+    int partitions;
+
+    @Override
+    public Exit run(JobsCommand app) {
+      for (String key : app.client().shardedQueue(queueName, byte[].class, partitions).keys()) {
+        app.print(Json.object().put("key", key), List.of(key));
+      }
+      return Exit.OK;
+    }
+  }
+
   private static Exit changeEach(
       JobsCommand app, JobQueue<?> queue, List<String> ids, String verb, Predicate<String> change) {
     int changed = 0;

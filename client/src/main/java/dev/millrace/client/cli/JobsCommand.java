@@ -41,7 +41,8 @@ import picocli.CommandLine.TypeConversionException;
       ChangeCommands.Retry.class,
       ChangeCommands.Cancel.class,
       ChangeCommands.Pause.class,
-      ChangeCommands.Resume.class
+      ChangeCommands.Resume.class,
+      ChangeCommands.Shard.class
     })
 final class JobsCommand {
   private static final String DEFAULT_URL = "redis://127.0.0.1:6379";
@@ -90,7 +91,7 @@ final class JobsCommand {
       return report(e.exit, e.getMessage());
     } catch (MillraceException e) {
       String line = String.valueOf(e.getMessage());
-      return e.code().equals(MillraceException.UNREACHABLE)
+      return e.isUnreachable()
           ? report(Exit.UNREACHABLE, "cannot reach the broker:" + line.substring(e.code().length()))
           : report(Exit.REFUSED, "the broker refused: " + line);
     } catch (RuntimeException | OutOfMemoryError e) {
@@ -117,7 +118,7 @@ final class JobsCommand {
   }
 
   JobQueue<byte[]> queue(String name) {
-    return client().queue(name, byte[].class);
+    return client().findQueue(name, byte[].class);
   }
 
   /** Prints whichever form was asked for. */

@@ -18,7 +18,7 @@ final class WatchCommand extends Subcommand.OnQueue {
       names = "--after",
       paramLabel = "EVENT",
       description = "Begin after this event; 0 gives all that are kept. By default, with new ones.")
-  @Nullable Long after;
+  @Nullable String after;
 
   @Option(
       names = "--only",
@@ -34,8 +34,8 @@ final class WatchCommand extends Subcommand.OnQueue {
 
   @Override
   public Exit run(JobsCommand app) {
-    if (left < 1 || (after != null && after < 0)) {
-      throw Exit.BAD_INPUT.because("--limit must be at least 1, and --after at least 0");
+    if (left < 1 || (after != null && !after.matches("[0-9.]+"))) {
+      throw Exit.BAD_INPUT.because("--limit must be at least 1, and --after 0 or a printed event");
     }
     JobQueue<byte[]> queue = app.queue(queueName);
     // A listener would try a key of another type again for ever.
@@ -43,7 +43,11 @@ final class WatchCommand extends Subcommand.OnQueue {
     QueueEvents.Builder events =
         queue.events().onMissed(count -> app.console.note(count + " events are no longer kept"));
     if (after != null) {
-      events.after(after);
+      try {
+        events.after(after);
+      } catch (IllegalArgumentException e) {
+        throw Exit.BAD_INPUT.because(String.valueOf(e.getMessage()));
+      }
     }
     if (!types.isEmpty()) {
       events.only(types.get(0), types.toArray(JobEvent.Type[]::new));
@@ -80,11 +84,14 @@ final class WatchCommand extends Subcommand.OnQueue {
     String line =
         "%s %s %s %s %s"
             .formatted(
-                event.id(),
+                event.position(),
                 event.time(),
                 event.type(),
                 event.jobId(),
                 Text.clip(detail.orElse("")));
+    if (!event.position().equals(Long.toString(event.id()))) {
+      json.put("position", event.position());
+    }
     detail.ifPresent(text -> json.put("detail", text));
     app.print(json, List.of(line.stripTrailing()));
   }

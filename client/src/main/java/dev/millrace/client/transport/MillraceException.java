@@ -21,6 +21,10 @@ public final class MillraceException extends RuntimeException {
     return new MillraceException(UNREACHABLE + " " + reason, cause);
   }
 
+  static MillraceException closed() {
+    return unreachable("the connection is closed", null);
+  }
+
   /** The future's value, or its failure with the caller's stack. An interrupt ends the wait. */
   public static <T> T await(Future<T> future) {
     try {
@@ -39,6 +43,11 @@ public final class MillraceException extends RuntimeException {
   /** The message's first word, such as {@code WRONGTYPE}, {@code OOM} or {@link #UNREACHABLE}. */
   public String code() {
     return line().split(" ", 2)[0];
+  }
+
+  /** Whether the {@link #code} is {@link #UNREACHABLE}. */
+  public boolean isUnreachable() {
+    return code().equals(UNREACHABLE);
   }
 
   private String line() {

@@ -1,5 +1,6 @@
 package dev.millrace.client.transport;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import java.time.Duration;
@@ -14,8 +15,16 @@ public final class Request {
   /** Each is a {@code String}, {@code byte[]} or {@code Long}. */
   final List<Object> arguments = new ArrayList<>();
 
+  private int keyPosition;
+
   public Request(String command) {
     this.command = command;
+  }
+
+  /** Adds the key that chooses the shard of a cluster. By default the first argument does. */
+  public Request addKey(String key) {
+    keyPosition = arguments.size();
+    return add(key);
   }
 
   public Request add(String text) {
@@ -40,5 +49,13 @@ public final class Request {
 
   public Request add(Instant time) {
     return add(time.toEpochMilli());
+  }
+
+  byte[] key() {
+    return arguments.isEmpty() ? new byte[0] : bytesOf(arguments.get(keyPosition));
+  }
+
+  static byte[] bytesOf(Object argument) {
+    return argument instanceof byte[] bytes ? bytes : argument.toString().getBytes(UTF_8);
   }
 }

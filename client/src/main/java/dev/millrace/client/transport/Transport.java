@@ -1,6 +1,7 @@
 package dev.millrace.client.transport;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** A way to a broker. Any thread may call. */
@@ -14,6 +15,11 @@ public interface Transport extends AutoCloseable {
   /** As {@link #send}, and waits for the response. */
   default Response call(Request request) {
     return MillraceException.await(send(request));
+  }
+
+  /** Calls every shard of a cluster, or the one broker, with a command that names no key. */
+  default List<Response> callEachShard(Request request) {
+    return List.of(call(request));
   }
 
   /** A connection of its own for one thread's blocking commands. Opening it does not wait. */

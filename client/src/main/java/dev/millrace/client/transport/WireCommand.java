@@ -36,7 +36,7 @@ final class WireCommand extends Command<byte[], byte[], Response> {
   private static CommandArgs<byte[], byte[]> argumentsOf(Request request) {
     CommandArgs<byte[], byte[]> arguments = new CommandArgs<>(ByteArrayCodec.INSTANCE);
     for (Object argument : request.arguments) {
-      arguments.add(argument instanceof byte[] bytes ? bytes : argument.toString().getBytes(UTF_8));
+      arguments.add(Request.bytesOf(argument));
     }
     return arguments;
   }

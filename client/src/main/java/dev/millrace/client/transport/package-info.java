@@ -1,4 +1,7 @@
-/** Carries commands to a broker, in this JVM or over the network. It knows nothing of jobs. */
+/**
+ * Carries commands to a broker in this JVM, across the network or in a cluster. It knows nothing of
+ * jobs.
+ */
 @NullMarked
 package dev.millrace.client.transport;
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.client.JobDetails;
 import dev.millrace.client.JobOptions;
 import dev.millrace.client.JobState;
@@ -38,6 +39,27 @@ class CommandLineTest {
             """);
     String throttled = "--json add q x --dedup k --throttle 1m --lifo --backoff 1s --jitter 5";
     assertThat(shell.run(throttled).json()).isEqualTo(shell.run(throttled).json());
+  }
+
+  @Test
+  void aShardedQueueNeedsOnlyItsName() throws Exception {
+    assertThat(shell.run("shard s 3").out()).hasLineCount(3).startsWith("s#0{");
+    assertThat(shell.start("shard", "s", "4").ends(Exit.REFUSED).err())
+        .contains("has 3 partitions, not 4");
+    shell.run("add s one --id a --group ann");
+    shell.run("add s two --id b --group bob");
+    assertThat(shell.run("status --json").json().get("waiting").asInt()).isEqualTo(2);
+    assertThat(shell.run("show s b --json").json().get("payload").asText()).isEqualTo("two");
+
+    JsonNode first = shell.run("watch s --after 0 --limit 1 --json").json();
+    JsonNode second =
+        shell.run("watch s --limit 1 --json --after " + first.get("position").asText()).json();
+    assertThat(List.of(first, second))
+        .map(event -> event.get("id").asText())
+        .containsExactlyInAnyOrder("a", "b");
+    assertThat(shell.start("watch", "s", "--after", "1").ends(Exit.BAD_INPUT).err())
+        .contains("3 event ids");
+    assertThat(shell.run("work s --until-empty -- cat").out()).contains("one", "two");
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.millrace.broker.command.job;
 
+import dev.millrace.broker.bytes.HashSlot;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
@@ -13,7 +14,7 @@ public final class JobCommands {
   public static void install(Engine engine) {
     Jobs jobs =
         new Jobs(engine.keyspace(), engine.random(), () -> engine.memory().roomBytes() >= 0);
-    ExpiryRoutes routes = new ExpiryRoutes(jobs, engine.keyspace());
+    ExpiryRoutes routes = new ExpiryRoutes(jobs, engine.keyspace(), key -> isServed(engine, key));
     engine.storedState().onRestored(routes::reload);
     engine.storedState().onResumed(jobs::resume);
     CommandTable.Family family = engine.commands().family(Group.QUEUE);
@@ -25,6 +26,13 @@ public final class JobCommands {
     new QueueCommands(jobs).declare(family);
     new EventsCommand(jobs).declare(family);
     new ScheduleCommands(jobs).declare(family);
+    ShardCommands.declare(family);
     new RouteCommands(routes).declare(family);
+  }
+
+  private static boolean isServed(Engine engine, byte[] key) {
+    return !engine.isCluster()
+        || engine.router().view() == null
+        || engine.router().slots().serves(HashSlot.of(key));
   }
 }

@@ -57,8 +57,8 @@ final class QueueCommands {
         .flags(READONLY, FAST)
         .key(KeyUse.INSPECT);
     family
-        .add("QUEUE.CONFIG", -4, this::configure)
-        .syntax("queue:key (setting value)...")
+        .add("QUEUE.CONFIG", -2, this::configure)
+        .syntax("queue:key [setting value]...")
         .summary("Changes a queue's limits, and what it keeps.")
         .flags(WRITE)
         .key(KeyUse.UPDATE);
@@ -106,9 +106,17 @@ final class QueueCommands {
     Restrictions rules = call.session().restrictions();
     List<byte[]> keys =
         call.db()
-            .queueKeys(first, page.count, ofBullMq, key -> rules == null || rules.mayRead(key));
+            .queueKeys(
+                first,
+                page.count,
+                ofBullMq,
+                key -> (rules == null || rules.mayRead(key)) && !isShardedName(call, key));
     call.reply().array(keys.size());
     keys.forEach(call.reply()::bulk);
+  }
+
+  private static boolean isShardedName(Call call, byte[] key) {
+    return call.db().glance(key) instanceof JobQueue queue && queue.isSharded();
   }
 
   private static Consumer<ReplySink> createdAt(@Nullable Job job) {

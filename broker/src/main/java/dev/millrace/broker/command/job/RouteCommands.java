@@ -12,6 +12,7 @@ import dev.millrace.broker.command.Declaration;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.command.Reach;
 import dev.millrace.broker.command.SharedRoutes;
+import dev.millrace.broker.jobs.Destinations;
 import dev.millrace.broker.jobs.ExpiryRoute;
 import dev.millrace.broker.jobs.ExpiryRoutes;
 import dev.millrace.broker.reply.ReplySink;
@@ -99,7 +100,7 @@ final class RouteCommands {
     reaches.add(Reach.key(route.queue(), KeyUse.INSERT));
     reaches.add(
         new Reach(
-            Reach.Extent.PREFIX, Bytes.of(ExpiryRoutes.fallbackOf(route.queue())), KeyUse.INSERT));
+            Reach.Extent.PREFIX, Bytes.of(Destinations.fallbackOf(route.queue())), KeyUse.INSERT));
     route.conditions().forEach(when -> reaches.add(Reach.key(when.queue(), KeyUse.INSERT)));
     return reaches;
   }

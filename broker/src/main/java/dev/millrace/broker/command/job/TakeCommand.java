@@ -1,6 +1,7 @@
 package dev.millrace.broker.command.job;
 
 import static dev.millrace.broker.command.Flag.BLOCKING;
+import static dev.millrace.broker.command.Flag.READONLY;
 import static dev.millrace.broker.command.Flag.WRITE;
 
 import dev.millrace.broker.command.Blocking;
@@ -17,11 +18,17 @@ import dev.millrace.broker.reply.ErrorReply;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** {@code JOB.TAKE}. */
+/** Taking jobs, and waiting for them without taking any. */
 final class TakeCommand {
   private static final long DEFAULT_LEASE_MILLIS = 30_000;
   private static final Blocking FOR_JOB =
       new Blocking(JobQueue.TYPE, Blocking.Mode.COMPETING, reply -> reply.array(0));
+  private static final Blocking FOR_READINESS =
+      new Blocking(
+          JobQueue.TYPE,
+          Blocking.Mode.OBSERVING,
+          reply -> reply.integer(0),
+          value -> Taking.isReady((JobQueue) value));
 
   private final Jobs jobs;
 
@@ -37,6 +44,24 @@ final class TakeCommand {
         .summary("Leases the next jobs of a queue, or waits for one.")
         .flags(WRITE, BLOCKING)
         .key(KeyUse.READ_UPDATE);
+    family
+        .add("JOB.READY", -2, this::ready)
+        .syntax("queue:key [BLOCK block-ms:int]")
+        .summary("Says whether a take would get a job, or waits until it would.")
+        .flags(READONLY, BLOCKING)
+        .key(KeyUse.INSPECT);
+  }
+
+  private void ready(Call call) {
+    Args args = new Args(call, 2);
+    Long blockMillis = args.skip("BLOCK") ? args.millis("BLOCK", 0) : null;
+    args.expectEnd();
+    boolean ready = Taking.isReady(jobs.read(call.db(), call.arg(1)));
+    if (ready || blockMillis == null) {
+      call.reply().integer(ready ? 1 : 0);
+    } else {
+      call.block(FOR_READINESS, call.args(1, 2), blockMillis);
+    }
   }
 
   private void take(Call call) {

@@ -1,0 +1,103 @@
+package dev.millrace.client;
+
+import dev.millrace.client.transport.MillraceException;
+import dev.millrace.client.transport.Request;
+import dev.millrace.client.transport.Response;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Adds many jobs, in batches for each partition, with a few batches on their way at once. */
+final class BulkAdd {
+  private static final int MAX_BATCH_BYTES = 8 << 20;
+  private static final int BATCHES_IN_FLIGHT = 4;
+
+  private static final class Batch {
+    final Request request;
+
+    /** Of its jobs among all. */
+    final int[] positions;
+
+    int size;
+    long bytes;
+
+    Batch(Request request, int capacity) {
+      this.request = request;
+      positions = new int[capacity];
+    }
+  }
+
+  private record Sent(Batch batch, CompletableFuture<Response> reply) {}
+
+  private final Partitions partitions;
+  private final String[] ids;
+  private final @Nullable Batch[] filling;
+  private final Deque<Sent> inFlight = new ArrayDeque<>();
+
+  private BulkAdd(Partitions partitions, int jobs) {
+    this.partitions = partitions;
+    ids = new String[jobs];
+    filling = new Batch[partitions.count()];
+  }
+
+  /** Returns the ids in the order of the jobs. */
+  static <T> List<String> of(JobQueue<T> queue, Collection<NewJob<T>> jobs) {
+    List<NewJob<T>> all = List.copyOf(jobs);
+    BulkAdd bulk = new BulkAdd(queue.partitions, all.size());
+    for (int position = 0; position < all.size(); position++) {
+      NewJob<T> job = all.get(position);
+      bulk.add(position, queue.codec.write(job.payload()), job.options());
+    }
+    return bulk.finish();
+  }
+
+  private void add(int position, byte[] payload, JobOptions options) {
+    int partition = partitions.choose(options.placement());
+    Batch batch = filling[partition];
+    if (batch == null) {
+      int capacity = Math.min(ids.length - position, JobQueue.MAX_BATCH);
+      batch = new Batch(partitions.request("JOB.MADD", partition), capacity);
+      filling[partition] = batch;
+    }
+    partitions.writeOptions(batch.request.add("JOB").add(payload), options, partition);
+    batch.positions[batch.size++] = position;
+    batch.bytes += payload.length;
+    if (batch.size == JobQueue.MAX_BATCH || batch.bytes > MAX_BATCH_BYTES) {
+      send(partition);
+    }
+  }
+
+  private List<String> finish() {
+    for (int partition = 0; partition < filling.length; partition++) {
+      send(partition);
+    }
+    while (!inFlight.isEmpty()) {
+      awaitOldest();
+    }
+    return new ArrayList<>(Arrays.asList(ids));
+  }
+
+  private void send(int partition) {
+    Batch batch = filling[partition];
+    if (batch != null) {
+      filling[partition] = null;
+      if (inFlight.size() == Math.max(BATCHES_IN_FLIGHT, filling.length)) {
+        awaitOldest();
+      }
+      inFlight.add(new Sent(batch, partitions.sendJobs(partition, batch.request)));
+    }
+  }
+
+  private void awaitOldest() {
+    Sent oldest = inFlight.remove();
+    Response reply = MillraceException.await(oldest.reply);
+    for (int i = 0; i < oldest.batch.size; i++) {
+      ids[oldest.batch.positions[i]] = reply.item(i).text();
+    }
+  }
+}

@@ -1,0 +1,206 @@
+package dev.millrace.client;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.millrace.client.transport.MillraceException;
+import dev.millrace.client.transport.Request;
+import dev.millrace.client.transport.Response;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.zip.CRC32;
+import org.jspecify.annotations.Nullable;
+
+/** The keys that hold a queue's jobs, and which job goes to which. A plain queue has one. */
+final class Partitions {
+  private static final Pattern KEY = Pattern.compile("([^{]+)#\\d{1,3}\\{\\d+}");
+  private static final Pattern MARKED_ID = Pattern.compile("#(\\d{1,3})$");
+  private static final long SLOW_MILLIS = 250;
+
+  final List<String> keys;
+
+  /** A command that shows whether a partition answers. */
+  private record Sample(CompletableFuture<Response> reply, long sinceNanos) {}
+
+  private final JobClient client;
+  private final boolean sharded;
+  private final AtomicInteger turn = new AtomicInteger(ThreadLocalRandom.current().nextInt());
+  private final AtomicReferenceArray<@Nullable Sample> samples;
+
+  private Partitions(JobClient client, List<String> keys, boolean sharded) {
+    this.client = client;
+    this.keys = keys;
+    this.sharded = sharded;
+    samples = new AtomicReferenceArray<>(keys.size());
+  }
+
+  static Partitions plain(JobClient client, String name) {
+    return new Partitions(client, List.of(name), false);
+  }
+
+  /** Asks the broker. A queue that does not exist is plain. */
+  static Partitions find(JobClient client, String name) {
+    Response keys = client.transport.call(new Request("QUEUE.PARTITIONS").add(name));
+    return keys.items().isEmpty() ? plain(client, name) : listed(client, keys);
+  }
+
+  static Partitions require(JobClient client, String name) {
+    Partitions found = find(client, name);
+    if (!found.sharded) {
+      throw new IllegalStateException(
+          "there is no sharded queue "
+              + Threads.printable(name)
+              + "; create it with a count of partitions");
+    }
+    return found;
+  }
+
+  static Partitions findOrCreate(JobClient client, String name, int count) {
+    Partitions found = find(client, name);
+    if (found.sharded && found.count() == count) {
+      return found;
+    }
+    Partitions made =
+        listed(client, client.transport.call(new Request("QUEUE.SHARD").add(name).add(count)));
+    made.createKeys();
+    return made;
+  }
+
+  private static Partitions listed(JobClient client, Response keys) {
+    return new Partitions(client, keys.items().stream().map(Response::text).toList(), true);
+  }
+
+  /** The name of the queue that a key holds all or part of. */
+  static String queueOf(String key) {
+    Matcher partition = KEY.matcher(key);
+    return partition.matches() ? partition.group(1) : key;
+  }
+
+  boolean isSharded() {
+    return sharded;
+  }
+
+  int count() {
+    return keys.size();
+  }
+
+  /** A shard of a cluster knows that a partition is its own by the key, for expiry routes. */
+  void createKeys() {
+    callEach("QUEUE.CONFIG");
+  }
+
+  /** The partition of a group key, a deduplication key, an id or a schedule's name. */
+  int of(String text) {
+    CRC32 checksum = new CRC32();
+    checksum.update(text.getBytes(UTF_8));
+    return (int) (checksum.getValue() % count());
+  }
+
+  /** Where a new job goes. Those that any will do for go to each in turn, unless it is silent. */
+  int choose(@Nullable String placement) {
+    if (count() == 1) {
+      return 0;
+    }
+    if (placement != null) {
+      return of(placement);
+    }
+    int partition = 0;
+    for (int tries = 0; tries < count(); tries++) {
+      partition = Math.floorMod(turn.getAndIncrement(), count());
+      if (answers(partition)) {
+        break;
+      }
+    }
+    return partition;
+  }
+
+  /** An id that no other job has, and that says where its job is. */
+  String newId(int partition) {
+    return sharded ? client.ids.next() + "#" + partition : client.ids.next();
+  }
+
+  /** Gives the job an id too if the request could arrive twice, so that it is added once. */
+  void writeOptions(Request request, JobOptions options, int partition) {
+    options.writeTo(request);
+    if ((sharded || client.transport.resends()) && !options.hasId()) {
+      request.add("ID").add(newId(partition));
+    }
+  }
+
+  Request request(String command, int partition) {
+    return new Request(command).add(keys.get(partition));
+  }
+
+  /** Sends new jobs, and notes whether their partition answers. */
+  CompletableFuture<Response> sendJobs(int partition, Request request) {
+    CompletableFuture<Response> reply = client.transport.send(request);
+    if (sharded) {
+      Sample sample = samples.get(partition);
+      if (sample == null || sample.reply.isDone()) {
+        samples.set(partition, new Sample(reply, System.nanoTime()));
+      }
+    }
+    return reply;
+  }
+
+  List<Response> callEach(String command) {
+    return callEach(key -> new Request(command).add(key));
+  }
+
+  /** Calls all partitions at once. If one fails, the others may still have been changed. */
+  List<Response> callEach(Function<String, Request> requestForKey) {
+    List<CompletableFuture<Response>> replies =
+        keys.stream().map(requestForKey).map(client.transport::send).toList();
+    return replies.stream().map(MillraceException::await).toList();
+  }
+
+  /** The key that knows this job, or any if none does. A silent one delays no other's job. */
+  String locate(String id) {
+    if (count() == 1) {
+      return keys.get(0);
+    }
+    Matcher mark = MARKED_ID.matcher(id);
+    String likely = keys.get(mark.find() ? Integer.parseInt(mark.group(1)) % count() : of(id));
+    if (MillraceException.await(
+        knows(likely, id).completeOnTimeout(false, SLOW_MILLIS, MILLISECONDS))) {
+      return likely;
+    }
+    CompletableFuture<String> found = new CompletableFuture<>();
+    CompletableFuture<?>[] searches =
+        keys.stream()
+            .map(key -> knows(key, id).thenApply(known -> known && found.complete(key)))
+            .toArray(CompletableFuture<?>[]::new);
+    CompletableFuture<String> missing = CompletableFuture.allOf(searches).thenApply(all -> likely);
+    Object first = MillraceException.await(CompletableFuture.anyOf(found, missing));
+    return found.getNow((String) first);
+  }
+
+  private CompletableFuture<Boolean> knows(String key, String id) {
+    // Unlike JOB.GET, this also knows a job that has just been trimmed.
+    return client
+        .transport
+        .send(new Request("JOB.AWAIT").add(key).add(id))
+        .thenApply(end -> end.isNil() || !end.item(0).text().equals("unknown"));
+  }
+
+  private boolean answers(int partition) {
+    Sample sample = samples.get(partition);
+    if (sample == null) {
+      return true;
+    }
+    if (sample.reply.isCompletedExceptionally()) {
+      // No job may come this way to show that it is back.
+      CompletableFuture<Response> probe = client.transport.send(request("QUEUE.COUNTS", partition));
+      sample = new Sample(probe, sample.sinceNanos);
+      samples.set(partition, sample);
+    }
+    return sample.reply.isDone()
+        || System.nanoTime() - sample.sinceNanos < MILLISECONDS.toNanos(SLOW_MILLIS);
+  }
+}

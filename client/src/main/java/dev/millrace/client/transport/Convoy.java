@@ -1,0 +1,195 @@
+package dev.millrace.client.transport;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The unanswered commands for one slot, which reach its leader in the order in which they were
+ * given. Only the cluster's loop may call.
+ *
+ * <p>Lettuce's own cluster client lets a new command overtake one that is being redirected, which
+ * would reorder a group's jobs. Here a refusal holds back all that follow. They start again with
+ * one command alone, since a node that refuses one may take the next, as when it has just been
+ * elected.
+ */
+final class Convoy {
+  /** A command, and by when it must have been answered. */
+  record Call(Request request, CompletableFuture<Response> outcome, long deadlineNanos) {
+    boolean isOverdue() {
+      return System.nanoTime() - deadlineNanos > 0;
+    }
+  }
+
+  private static final Set<String> PASSING_TROUBLES =
+      Set.of(
+          "MOVED",
+          "ASK",
+          "TRYAGAIN",
+          "CLUSTERDOWN",
+          "LOADING",
+          "READONLY",
+          MillraceException.UNREACHABLE);
+  private static final Request ASKING = new Request("ASKING");
+  private static final int PROMPT_REDIRECTIONS = 2;
+  private static final long RETRY_MILLIS = 50;
+
+  private final int slot;
+  private final ClusterMap map;
+  private final Function<Address, Link> links;
+  private final ScheduledExecutorService loop;
+  private final Runnable onEmpty;
+  private final Deque<Call> waiting = new ArrayDeque<>();
+  private final Deque<Call> sent = new ArrayDeque<>();
+  private final Deque<Call> refused = new ArrayDeque<>();
+
+  /** What the sent commands went by. */
+  private @Nullable Link link;
+
+  private @Nullable Address redirection;
+  private boolean asks;
+  private boolean pipelines;
+  private boolean recovering;
+  private boolean abandoned;
+  private int setbacks;
+  private String lastTrouble = "no reply came";
+  private long movedNanos = System.nanoTime();
+
+  Convoy(
+      int slot,
+      ClusterMap map,
+      Function<Address, Link> links,
+      ScheduledExecutorService loop,
+      Runnable onEmpty) {
+    this.slot = slot;
+    this.map = map;
+    this.links = links;
+    this.loop = loop;
+    this.onEmpty = onEmpty;
+  }
+
+  void add(Call call) {
+    waiting.add(call);
+    advance();
+  }
+
+  /** Gives up a connection that stays open but brings no answer. Call it every so often. */
+  void watch() {
+    if (link == null || sent.isEmpty()) {
+      return;
+    }
+    if (sent.element().isOverdue()) {
+      link.close("no reply came in time");
+    } else if (System.nanoTime() - movedNanos > ClusterMap.SILENCE_NANOS) {
+      if (map.isLedElsewhere(slot, link.address)) {
+        link.close("it no longer leads its shard");
+      } else {
+        map.checkOn(link.address);
+      }
+    }
+  }
+
+  /** Fails every command, and sends none again. */
+  void abandon() {
+    for (Deque<Call> calls : List.of(refused, sent, waiting)) {
+      while (!calls.isEmpty()) {
+        calls.remove().outcome.completeExceptionally(MillraceException.closed());
+      }
+    }
+    onEmpty.run();
+    abandoned = true;
+  }
+
+  private void advance() {
+    while (!recovering && !waiting.isEmpty() && (sent.isEmpty() || pipelines)) {
+      Call call = waiting.remove();
+      if (call.isOverdue()) {
+        call.outcome.completeExceptionally(MillraceException.unreachable(lastTrouble, null));
+      } else {
+        send(call);
+      }
+    }
+    if (!recovering && sent.isEmpty()) {
+      onEmpty.run();
+    }
+  }
+
+  private void send(Call call) {
+    if (link == null || sent.isEmpty()) {
+      Link next = links.apply(redirection != null ? redirection : map.leaderOf(slot));
+      pipelines &= next.equals(link);
+      link = next;
+      movedNanos = System.nanoTime();
+    }
+    if (asks) {
+      var unused = link.send(ASKING);
+    }
+    Address node = link.address;
+    sent.add(call);
+    var unused =
+        link.send(call.request)
+            .whenComplete((response, failure) -> answered(node, response, failure));
+  }
+
+  private void answered(Address node, Response response, @Nullable Throwable failure) {
+    if (abandoned) {
+      return;
+    }
+    Call call = sent.remove();
+    movedNanos = System.nanoTime();
+    if (failure instanceof MillraceException trouble && PASSING_TROUBLES.contains(trouble.code())) {
+      refused.add(call);
+      recovering = true;
+      heed(node, trouble);
+    } else if (failure != null) {
+      call.outcome.completeExceptionally(failure);
+    } else {
+      pipelines = !asks;
+      setbacks = 0;
+      call.outcome.complete(response);
+    }
+    if (!recovering) {
+      redirection = null;
+      asks = false;
+      advance();
+    } else if (sent.isEmpty()) {
+      boolean prompt = redirection != null && setbacks++ < PROMPT_REDIRECTIONS;
+      var unused = loop.schedule(this::startAgain, prompt ? 0 : RETRY_MILLIS, MILLISECONDS);
+    }
+  }
+
+  private void heed(Address node, MillraceException trouble) {
+    String line = String.valueOf(trouble.getMessage());
+    lastTrouble =
+        trouble.isUnreachable() ? line.substring(line.indexOf(' ') + 1) : node + ": " + line;
+    asks = trouble.code().equals("ASK");
+    redirection = null;
+    if (asks || trouble.code().equals("MOVED")) {
+      String[] words = line.split(" ", 3);
+      redirection = node.resolve(words[2]);
+      if (!asks) {
+        map.moved(Integer.parseInt(words[1]), redirection);
+      }
+    }
+  }
+
+  private void startAgain() {
+    if (abandoned) {
+      return;
+    }
+    map.refresh();
+    while (!refused.isEmpty()) {
+      waiting.addFirst(refused.removeLast());
+    }
+    recovering = false;
+    pipelines = false;
+    advance();
+  }
+}

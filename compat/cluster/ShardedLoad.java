@@ -1,0 +1,77 @@
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.client.JobClient;
+import dev.millrace.client.JobOptions;
+import dev.millrace.client.JobQueue;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Scanner;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicIntegerArray;
+
+/**
+ * One producer and one worker on a queue of nine partitions. It prints a line for each round of
+ * jobs that has run, until its input ends, and then how many it added: ShardedLoad URL QUEUE
+ */
+public final class ShardedLoad {
+  private static final int GROUPS = 45;
+  private static final int STEPS_PER_ROUND = 3;
+
+  /** One of a group's jobs, which count from 1. */
+  public record Step(int group, int number) {}
+
+  public static void main(String[] args) throws Exception {
+    Thread input = new Thread(ShardedLoad::awaitEndOfInput);
+    input.setDaemon(true);
+    input.start();
+    try (JobClient producing = JobClient.connect(args[0]);
+        JobClient working = JobClient.connect(args[0])) {
+      JobQueue<Step> queue = producing.shardedQueue(args[1], Step.class, 9);
+      Semaphore handled = work(working.shardedQueue(args[1], Step.class));
+      int steps = 0;
+      for (; input.isAlive(); steps += STEPS_PER_ROUND) {
+        produce(queue, steps);
+        // The worker is a round behind, so there are always jobs to move and to fail over.
+        handled.acquire(steps == 0 ? 0 : GROUPS * STEPS_PER_ROUND);
+        System.out.println(steps == 0 ? "millrace started" : "millrace ok");
+        Thread.sleep(100);
+      }
+      handled.acquire(GROUPS * STEPS_PER_ROUND);
+      System.out.println("millrace added " + steps * GROUPS);
+    }
+  }
+
+  /** It does not wait between a group's jobs, so their order is the client's to keep. */
+  private static void produce(JobQueue<Step> queue, int stepsSoFar) {
+    List<CompletableFuture<String>> adds = new ArrayList<>();
+    for (int number = stepsSoFar + 1; number <= stepsSoFar + STEPS_PER_ROUND; number++) {
+      for (int group = 0; group < GROUPS; group++) {
+        adds.add(queue.addAsync(new Step(group, number), JobOptions.defaults().group("g" + group)));
+      }
+    }
+    adds.forEach(CompletableFuture::join);
+  }
+
+  private static Semaphore work(JobQueue<Step> queue) {
+    Semaphore handled = new Semaphore(0);
+    AtomicIntegerArray latest = new AtomicIntegerArray(GROUPS);
+    queue
+        .worker(
+            job -> {
+              Step step = job.payload();
+              int before = latest.getAndSet(step.group, step.number);
+              if (step.number != before + 1) {
+                System.out.println("millrace wrong " + step + " after " + before);
+              }
+              handled.release();
+            })
+        .concurrency(16)
+        .start();
+    return handled;
+  }
+
+  private static void awaitEndOfInput() {
+    new Scanner(System.in, UTF_8).forEachRemaining(word -> {});
+  }
+}
