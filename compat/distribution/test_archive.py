@@ -30,6 +30,12 @@ def test_it_serves_redis_cli_and_millrace_jobs_with_the_sample_config(home, tmp_
         server.kill()
 
 
+def test_it_has_the_cluster_command(home, tmp_path):
+    command = [home / "bin/millrace-cluster", "new-key", tmp_path / "key"]
+    subprocess.run(command, check=True, timeout=PATIENCE_SECONDS)
+    assert (tmp_path / "key").stat().st_mode & 0o777 == 0o600
+
+
 def test_it_has_the_manual_and_names_what_it_bundles(home):
     assert (home / "docs/configuration.md").is_file()
     assert "Apache License" in (home / "LICENSE").read_text()

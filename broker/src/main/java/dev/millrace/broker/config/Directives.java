@@ -135,6 +135,12 @@ public final class Directives {
       new Setting<>("databases", AT_START, integer(1, Keyspace.DATABASE_COUNT), "16");
   public static final Setting<Boolean> CLUSTER_ENABLED =
       new Setting<>("cluster-enabled", AT_START, YES_OR_NO, "no");
+  public static final Setting<Long> CLUSTER_PORT =
+      new Setting<>("cluster-port", AT_START, integer(0, 65535), "0");
+  public static final Setting<String> CLUSTER_ANNOUNCE_IP =
+      new Setting<>("cluster-announce-ip", AT_START, TEXT, "");
+  public static final Setting<String> CLUSTER_KEY_FILE =
+      new Setting<>("cluster-key-file", AT_START, TEXT, "cluster.key");
   public static final Setting<Long> BUSY_REPLY_THRESHOLD =
       new Setting<>("busy-reply-threshold lua-time-limit", LIVE, LARGE_COUNT, "5000");
   public static final Setting<Long> STREAM_NODE_MAX_ENTRIES =
@@ -236,6 +242,9 @@ public final class Directives {
                   AUTO_AOF_REWRITE_MIN_SIZE,
                   DATABASES,
                   CLUSTER_ENABLED,
+                  CLUSTER_PORT,
+                  CLUSTER_ANNOUNCE_IP,
+                  CLUSTER_KEY_FILE,
                   BUSY_REPLY_THRESHOLD,
                   STREAM_NODE_MAX_ENTRIES,
                   STREAM_NODE_MAX_BYTES,

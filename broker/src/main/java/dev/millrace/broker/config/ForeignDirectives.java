@@ -233,7 +233,6 @@ final class ForeignDirectives {
         cluster-compatibility-sample-ratio=0
         cluster-migration-barrier=1
         cluster-node-timeout=15000
-        cluster-port=0
         cluster-replica-validity-factor cluster-slave-validity-factor=10
         cluster-slot-migration-write-pause-timeout=10000
         """);
@@ -247,7 +246,6 @@ final class ForeignDirectives {
         """
         cluster-announce-hostname=
         cluster-announce-human-nodename=
-        cluster-announce-ip=
         cluster-config-file=nodes.conf
         cluster-preferred-endpoint-type=ip
         """);

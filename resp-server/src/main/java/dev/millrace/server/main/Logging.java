@@ -33,6 +33,8 @@ final class Logging {
     Map.of(
             "defaultLogLevel", level,
             "log.net.openhft", level.equals("off") ? level : "warn",
+            "log.org.apache.ratis",
+                level.equals("off") ? level : level.equals("debug") ? "info" : "error",
             "logFile", "System.out",
             "showDateTime", "true",
             "dateTimeFormat", "yyyy-MM-dd HH:mm:ss.SSS",

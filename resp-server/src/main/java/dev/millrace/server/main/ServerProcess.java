@@ -1,18 +1,12 @@
 package dev.millrace.server.main;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Host;
-import dev.millrace.broker.config.Setting;
 import dev.millrace.broker.config.SettingException;
 import dev.millrace.broker.config.Settings;
-import dev.millrace.broker.config.TlsDirectives;
 import dev.millrace.broker.config.Version;
 import dev.millrace.broker.journal.JournalException;
-import dev.millrace.broker.journal.chronicle.LocalDisk;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigRewriter;
@@ -20,9 +14,7 @@ import dev.millrace.server.dashboard.Dashboard;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.concurrent.CompletableFuture;
@@ -33,11 +25,6 @@ import org.slf4j.LoggerFactory;
 
 /** The life of a standalone server, from its settings to its exit code. */
 final class ServerProcess implements Host {
-  private static final List<Setting<String>> OWN_FILES =
-      Stream.concat(
-              Stream.of(Directives.ACLFILE, Directives.UNIXSOCKET), TlsDirectives.FILES.stream())
-          .toList();
-
   private final @Nullable Path configFile;
   private final Settings settings;
   private final CompletableFuture<String> stopReason = new CompletableFuture<>();
@@ -46,24 +33,13 @@ final class ServerProcess implements Host {
   ServerProcess(CommandLine commandLine) {
     configFile = commandLine.configFile();
     settings = commandLine.settings();
-    if (!settings.isGiven(Directives.DIR)) {
-      // Nobody expects to find these in a directory that they have not named.
-      OWN_FILES.stream()
-          .filter(setting -> !settings.get(setting).isEmpty())
-          .forEach(setting -> makeAbsolute(setting, settings.path(setting)));
-    }
-    // A broker stores nothing unless it is given a directory.
-    makeAbsolute(Directives.DIR, settings.path(Directives.DIR));
+    ProcessSetup.anchorPaths(settings);
   }
 
   /** Serves until a signal or {@code SHUTDOWN} comes. */
   Exit run() {
     try {
-      if (settings.file(Directives.LOGFILE) != null
-          && !settings.path(Directives.LOGFILE).isAbsolute()) {
-        LocalDisk.createPrivateDirectory(settings.path(Directives.DIR));
-      }
-      Logging.configure(settings.get(Directives.LOGLEVEL), settings.file(Directives.LOGFILE));
+      ProcessSetup.startLogging(settings);
     } catch (IOException e) {
       return Exit.BAD_CONFIGURATION.because("cannot open the logfile: " + e);
     }
@@ -91,14 +67,11 @@ final class ServerProcess implements Host {
   }
 
   private Exit serve() {
-    if (settings.get(Directives.DAEMONIZE)) {
-      log().warn("A JVM cannot daemonize, so Millrace stays in the foreground");
-    }
     try (Broker broker = Broker.builder().settings(settings).host(this).build();
         RespServer server = RespServer.startAsConfigured(broker);
         Dashboard dashboard = startDashboard(broker)) {
       Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal, "millrace-shutdown"));
-      writePidFile();
+      ProcessSetup.writePidFile(settings);
       if (dashboard != null) {
         log().info("The dashboard is at {}", dashboard.url());
       }
@@ -130,10 +103,7 @@ final class ServerProcess implements Host {
   private void stopOnSignal() {
     stopReason.complete("a signal");
     int code = exit.join().code;
-    Path pidFile = settings.file(Directives.PIDFILE);
-    if (pidFile != null) {
-      pidFile.toFile().delete();
-    }
+    ProcessSetup.deletePidFile(settings);
     Runtime.getRuntime().halt(code);
   }
 
@@ -160,21 +130,6 @@ final class ServerProcess implements Host {
         };
     return "Durable in %s with appendfsync %s: %s."
         .formatted(settings.path(Directives.DIR), settings.get(Directives.APPENDFSYNC), promise);
-  }
-
-  private void writePidFile() {
-    Path file = settings.file(Directives.PIDFILE);
-    try {
-      if (file != null) {
-        Files.writeString(file, ProcessHandle.current().pid() + "\n");
-      }
-    } catch (IOException e) {
-      log().warn("Cannot write the pidfile: {}", e.toString());
-    }
-  }
-
-  private void makeAbsolute(Setting<String> setting, Path path) {
-    settings.set(setting, Bytes.text(path.toAbsolutePath().normalize().toString().getBytes(UTF_8)));
   }
 
   private Exit fail(Exit how, RuntimeException cause) {

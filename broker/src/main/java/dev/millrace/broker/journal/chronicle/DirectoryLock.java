@@ -16,14 +16,14 @@ import java.nio.file.Path;
  * attempt from the same JVM must never open the real lock file. It is stopped at a guard file, by
  * the JVM's own table of locks, which spans class loaders.
  */
-final class DirectoryLock implements Closeable {
+public final class DirectoryLock implements Closeable {
   private static final String GUARD = "lock.jvm";
   private static final String LOCK = "lock";
 
   private final FileLock guard;
   private final FileLock lock;
 
-  DirectoryLock(Path directory) throws IOException {
+  public DirectoryLock(Path directory) throws IOException {
     guard = acquire(directory, GUARD, true);
     try {
       lock = acquire(directory, LOCK, false);

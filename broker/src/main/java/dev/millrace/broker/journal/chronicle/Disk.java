@@ -8,7 +8,7 @@ import java.nio.file.Path;
  * The file operations that decide what survives a crash, so that tests can make them fail. An
  * interrupt affects none of them.
  */
-interface Disk {
+public interface Disk {
   /** Opens a file for writing. A missing one is created, private to its owner. */
   OpenFile open(Path file) throws IOException;
 

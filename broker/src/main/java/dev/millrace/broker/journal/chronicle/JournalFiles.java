@@ -19,7 +19,7 @@ record JournalFiles(Disk disk, Path root) {
   private static final String SNAPSHOT = "snapshot-";
 
   static JournalFiles of(Path dataDirectory, Disk disk) {
-    return new JournalFiles(disk, dataDirectory.resolve("millrace-journal"));
+    return new JournalFiles(disk, dataDirectory.resolve(DirectoryUse.JOURNAL));
   }
 
   /** Finds the journal in a data directory, or makes a place for one. */
@@ -51,6 +51,7 @@ record JournalFiles(Disk disk, Path root) {
   /** A journal's files one level too high would be passed over, and the broker start empty. */
   void refuseMisplacedFiles() throws IOException {
     Path dataDirectory = root.resolve("..").normalize();
+    DirectoryUse.refuseClustersDirectory(dataDirectory);
     if (!holdsData() && new JournalFiles(disk, dataDirectory).holdsData()) {
       throw new JournalException(
           dataDirectory

@@ -1,5 +1,6 @@
 package dev.millrace.server.cluster.catalog;
 
+import dev.millrace.server.cluster.raft.Peer;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.List;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One version of what a cluster agrees on. It is immutable.
  *
- * @param id tells clusters apart
+ * @param id tells clusters apart, and names the keepers' group
  * @param keepers the Raft group that stores the catalog
  * @param owners the shard that last claimed each slot, which is where clients are sent
  * @param wanted where the slots are to be; a slot is moving while the two maps differ on it
@@ -24,6 +25,7 @@ public record Catalog(
     List<ShardEntry> shards,
     SlotMap owners,
     SlotMap wanted) {
+  static final long FIRST_VERSION = 1;
   private static final int ID_BYTES = 20;
 
   /** Forty random hex digits. */
@@ -44,6 +46,43 @@ public record Catalog(
   public boolean isUp(String nodeId) {
     NodeEntry node = node(nodeId);
     return node != null && !node.down();
+  }
+
+  /** How Raft knows those of these nodes that are members. */
+  public List<Peer> peers(List<String> nodeIds) {
+    return nodes.stream()
+        .filter(node -> nodeIds.contains(node.id()))
+        .map(node -> new Peer(node.id(), node.busAddress()))
+        .toList();
+  }
+
+  /** The seats of a shard, or of the catalog's own group. A shard that has gone has none. */
+  public Seats seatsOf(String group) {
+    ShardEntry shard = shard(group);
+    if (shard != null) {
+      return shard.seats();
+    }
+    return group.equals(id) ? keepers : new Seats(List.of());
+  }
+
+  /**
+   * The leaving nodes of a group whose address a new node has taken. They must be out before it
+   * takes part, or Raft would count its answers twice.
+   */
+  public List<String> shadowed(String group) {
+    Seats seats = seatsOf(group);
+    List<Peer> staying = peers(seats.wantedNodes());
+    return peers(seats.all().stream().map(Seat::node).toList()).stream()
+        .filter(peer -> !staying.contains(peer))
+        .filter(peer -> staying.stream().anyMatch(other -> other.address().equals(peer.address())))
+        .map(Peer::id)
+        .toList();
+  }
+
+  public Catalog withSeats(String group, Seats seats) {
+    return group.equals(id)
+        ? withKeepers(seats)
+        : changeShard(group, shard -> shard.withSeats(seats));
   }
 
   /** The keepers, then each shard's seats. */

@@ -36,7 +36,9 @@ public final class Plans {
     }
     SlotMap slots = Ring.of(shards.stream().map(ShardEntry::id).toList());
     Seats keepers = Seats.founding(ring.subList(0, REPLICAS));
-    Catalog catalog = new Catalog(Catalog.newId(), 1, List.of(), keepers, shards, slots, slots);
+    Catalog catalog =
+        new Catalog(
+            Catalog.newId(), Catalog.FIRST_VERSION, List.of(), keepers, shards, slots, slots);
     for (NodeEntry node : nodes) {
       catalog = enrol(catalog, node);
     }

@@ -28,6 +28,17 @@ public record Seats(@JsonValue List<Seat> all) {
     return all.stream().filter(seat -> seat.phase() != Phase.LEAVING).map(Seat::node).toList();
   }
 
+  /**
+   * The members that a founder begins with. Until Raft has changed them they are the founders, and
+   * from then on an empty log wins no election, whoever it takes them to be.
+   */
+  public List<String> founders() {
+    return all.stream()
+        .filter(seat -> seat.founder() || seat.phase() != Phase.JOINING)
+        .map(Seat::node)
+        .toList();
+  }
+
   public boolean isChanging() {
     return all.stream().anyMatch(seat -> seat.phase() != Phase.VOTING);
   }
@@ -39,6 +50,10 @@ public record Seats(@JsonValue List<Seat> all) {
             .filter(seat -> seat.phase() != Phase.LEAVING)
             .map(seat -> seat.in(Phase.VOTING))
             .toList());
+  }
+
+  public Seats without(List<String> nodes) {
+    return new Seats(all.stream().filter(seat -> !nodes.contains(seat.node())).toList());
   }
 
   public Seats change(String node, UnaryOperator<Seat> change) {

@@ -1,0 +1,218 @@
+package dev.millrace.server.cluster.node;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.config.Host;
+import dev.millrace.broker.journal.JournalException;
+import dev.millrace.server.cluster.catalog.Catalog;
+import dev.millrace.server.cluster.catalog.NodeCatalog;
+import dev.millrace.server.cluster.catalog.Seat;
+import dev.millrace.server.cluster.catalog.Seats;
+import dev.millrace.server.cluster.catalog.ShardEntry;
+import dev.millrace.server.cluster.node.NodeDirectory.Holding;
+import dev.millrace.server.cluster.raft.Peer;
+import dev.millrace.server.cluster.raft.RaftMember;
+import dev.millrace.server.cluster.raft.RaftNode;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs a group's member for each of this node's seats, and deletes the members that have lost
+ * theirs. One thread at a time may call, but any may ask what is running.
+ */
+final class Hosting implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Hosting.class);
+  private static final Seat.Ports NO_PORTS = new Seat.Ports(0, 0);
+  private static final long REVIVAL_GAP_NANOS = SECONDS.toNanos(5);
+
+  final List<ReplicaListener> listeners = new CopyOnWriteArrayList<>();
+  final Topologies topologies;
+
+  private final Map<String, Replica> replicas = new ConcurrentHashMap<>();
+  private final NodeSettings settings;
+  private final NodeDirectory directory;
+  private final RaftNode raft;
+  private final NodeCatalog store;
+  private final Host host;
+  private volatile @Nullable RaftMember keeper;
+  private int memoryShares;
+  private long lastRevivalNanos = System.nanoTime();
+
+  Hosting(
+      NodeSettings settings, NodeDirectory directory, RaftNode raft, NodeCatalog store, Host host) {
+    this.settings = settings;
+    this.directory = directory;
+    this.raft = raft;
+    this.store = store;
+    this.host = host;
+    topologies = new Topologies(raft.id(), store, replicas.values());
+  }
+
+  /** By the shard's number. */
+  List<Replica> replicas() {
+    return replicas.values().stream()
+        .sorted(Comparator.comparingInt(Replica::shardNumber))
+        .toList();
+  }
+
+  @Nullable Replica replica(String shardId) {
+    return replicas.get(shardId);
+  }
+
+  /** This node's member of the catalog's group, if it has one. */
+  @Nullable RaftMember keeper() {
+    return keeper;
+  }
+
+  void reconcile(Catalog catalog) throws IOException {
+    for (Map.Entry<String, Holding> holding : directory.holdings().entrySet()) {
+      Seat seat = catalog.seatsOf(holding.getKey()).on(raft.id());
+      if (seat == null || !seat.id().equals(holding.getValue().seat())) {
+        drop(holding.getKey());
+      } else if (seat.phase() != Seat.Phase.LEAVING) {
+        stopIfDead(holding.getKey());
+      }
+    }
+    Seat keeping = catalog.keepers().on(raft.id());
+    if (keeping != null && keeper == null && mayHost(catalog, catalog.id())) {
+      directory.hold(catalog.id(), new Holding(keeping.id(), NO_PORTS));
+      keeper = store.keep(founders(catalog, catalog.keepers()));
+    }
+    List<ShardEntry> shards =
+        catalog.shards().stream()
+            .filter(shard -> mayHost(catalog, shard.id()))
+            .sorted(Comparator.comparing(shard -> !shard.preferred().equals(raft.id())))
+            .toList();
+    for (ShardEntry shard : shards) {
+      Replica running = replicas.get(shard.id());
+      Replica replica = running == null ? start(catalog, shard, shards.size()) : running;
+      listen(catalog, replica);
+      replica.foundIfLeading();
+    }
+    shareMemory();
+  }
+
+  @Override
+  public void close() {
+    List.copyOf(replicas.keySet()).forEach(this::stop);
+    Optional.ofNullable(store.copy()).ifPresent(catalog -> stop(catalog.id()));
+  }
+
+  private boolean mayHost(Catalog catalog, String group) {
+    Seat seat = catalog.seatsOf(group).on(raft.id());
+    return seat != null
+        && (seat.phase() != Seat.Phase.JOINING || catalog.shadowed(group).isEmpty());
+  }
+
+  private List<Peer> founders(Catalog catalog, Seats seats) {
+    return catalog.peers(
+        requireNonNull(seats.on(raft.id())).founder() ? seats.founders() : List.of());
+  }
+
+  private Replica start(Catalog catalog, ShardEntry shard, int replicaCount) throws IOException {
+    Seat seat = requireNonNull(shard.seats().on(raft.id()));
+    Holding holding = directory.holdings().get(shard.id());
+    if (holding == null) {
+      directory.hold(shard.id(), new Holding(seat.id(), NO_PORTS));
+    } else if (!holding.ports().equals(NO_PORTS) && !raft.stores(shard.id())) {
+      // It would forget its votes, and the writes that it has acknowledged.
+      throw new JournalException(
+          "The log of shard %d is missing from %s; replace this node by a new one"
+              .formatted(shard.number(), directory.root()));
+    }
+    Replica replica =
+        new Replica(
+            new Replica.Surroundings(raft, store, topologies, host),
+            shard,
+            seat,
+            founders(catalog, shard.seats()),
+            settings.forReplica(shard, replicaCount));
+    replicas.put(shard.id(), replica);
+    listeners.forEach(listener -> listener.started(replica));
+    return replica;
+  }
+
+  /** A replica keeps its ports, unless the node's own have fallen vacant or its own are taken. */
+  private void listen(Catalog catalog, Replica replica) throws IOException {
+    Map<String, Holding> holdings = directory.holdings();
+    List<Seat.Ports> held = holdings.values().stream().map(Holding::ports).toList();
+    boolean vacant = !held.contains(settings.ports());
+    if (replica.isListening() && !vacant) {
+      return;
+    }
+    Seat.Ports ports =
+        vacant ? settings.ports() : requireNonNull(holdings.get(replica.myShardId())).ports();
+    boolean first = ports.equals(settings.ports());
+    if (!first && !(isLike(settings.ports(), ports) && PortChooser.areFree(settings, ports))) {
+      ports = PortChooser.choose(settings, catalog, held);
+    }
+    directory.hold(replica.myShardId(), new Holding(replica.myId(), ports));
+    replica.listen(ports, first ? settings.settings().get(Directives.UNIXSOCKET) : "");
+    LOG.info("Shard {} is served on port {}", replica.shardNumber(), ports.first());
+  }
+
+  private static boolean isLike(Seat.Ports some, Seat.Ports others) {
+    return (some.plain() == 0) == (others.plain() == 0) && (some.tls() == 0) == (others.tls() == 0);
+  }
+
+  private void shareMemory() {
+    int count = replicas.size();
+    if (count != memoryShares) {
+      for (Replica replica : replicas.values()) {
+        settings
+            .memoryShares(count)
+            .forEach((limit, bytes) -> replica.broker().call("CONFIG", "SET", limit.name(), bytes));
+      }
+      memoryShares = count;
+    }
+  }
+
+  /** Ratis stops a member whose disk has failed. It is started again, in case that has passed. */
+  private void stopIfDead(String group) {
+    Replica replica = replicas.get(group);
+    RaftMember member =
+        replica != null
+            ? replica.journal().member()
+            : group.equals(store.current().id()) ? keeper : null;
+    if (member != null
+        && !member.isAlive()
+        && System.nanoTime() - lastRevivalNanos > REVIVAL_GAP_NANOS) {
+      lastRevivalNanos = System.nanoTime();
+      LOG.warn("The member of group {} has stopped, and is started again", group);
+      stop(group);
+    }
+  }
+
+  private void drop(String group) throws IOException {
+    Replica replica = replicas.get(group);
+    stop(group);
+    raft.delete(group);
+    directory.release(group);
+    if (replica != null) {
+      LOG.info("Shard {} has left this node", replica.shardNumber());
+    }
+  }
+
+  private void stop(String group) {
+    Replica replica = replicas.remove(group);
+    RaftMember member = keeper;
+    if (replica != null) {
+      try (replica) {
+        listeners.forEach(listener -> listener.stopping(replica));
+      }
+    } else if (member != null && group.equals(store.current().id())) {
+      keeper = null;
+      member.close();
+    }
+  }
+}

@@ -1,0 +1,39 @@
+package dev.millrace.server.cluster.node;
+
+import dev.millrace.broker.command.Engine;
+import dev.millrace.server.cluster.catalog.Catalog;
+import dev.millrace.server.cluster.catalog.NodeEntry;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a node says of itself.
+ *
+ * @param catalog its copy; null until it is made part of a cluster
+ */
+public record NodeReport(NodeEntry node, @Nullable Catalog catalog, List<ReplicaReport> replicas) {
+  /**
+   * One replica.
+   *
+   * @param serving whether it leads, and has been given its slots
+   * @param offset how far its log reaches
+   */
+  public record ReplicaReport(
+      String shard, boolean serving, long offset, long keys, long usedBytes) {
+    static ReplicaReport of(Replica replica) {
+      Engine engine = replica.broker().engine();
+      return engine.call(
+          () ->
+              new ReplicaReport(
+                  replica.myShardId(),
+                  replica.isServing(),
+                  replica.offsetOf(replica.myId()),
+                  engine.keyspace().database(0).size(),
+                  engine.memory().usedBytes()));
+    }
+  }
+
+  public @Nullable ReplicaReport replica(String shardId) {
+    return replicas.stream().filter(each -> each.shard().equals(shardId)).findAny().orElse(null);
+  }
+}

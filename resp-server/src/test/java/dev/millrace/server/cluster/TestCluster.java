@@ -1,0 +1,185 @@
+package dev.millrace.server.cluster;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.bytes.HashSlot;
+import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.config.Settings;
+import dev.millrace.server.TestServer;
+import dev.millrace.server.cluster.admin.ClusterAdmin;
+import dev.millrace.server.cluster.admin.ClusterStatus;
+import dev.millrace.server.cluster.catalog.Catalog;
+import dev.millrace.server.cluster.node.ClusterNode;
+import dev.millrace.server.cluster.node.Replica;
+import dev.millrace.server.cluster.raft.ClusterKey;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import redis.clients.jedis.HostAndPort;
+
+/** Real nodes in this JVM, on loopback. Nodes are counted from 0, in the order that they came. */
+public final class TestCluster implements AutoCloseable {
+  private static final String HOST = "127.0.0.1";
+
+  public final ClusterAdmin admin;
+
+  private final Path directory;
+  private final Map<String, String> directives;
+  private final ClusterKey key;
+  private final List<Settings> settings = new ArrayList<>();
+  private final Map<Integer, ClusterNode> running = new ConcurrentHashMap<>();
+
+  /** Three nodes with three shards, each led by its preferred node. */
+  public TestCluster(Path directory) throws IOException {
+    this(directory, 3, Map.of());
+  }
+
+  public TestCluster(Path directory, int shards, Map<String, String> directives)
+      throws IOException {
+    this.directory = directory;
+    this.directives = directives;
+    key = ClusterKey.readOrCreate(directory.resolve("cluster.key"));
+    List<String> addresses = Stream.generate(this::startNew).limit(3).map(this::busOf).toList();
+    admin = new ClusterAdmin(key, addresses);
+    admin.create(addresses, shards);
+    awaitSettled();
+  }
+
+  /** Below the range from which the system gives ports to outgoing connections. */
+  public static int freePort() {
+    while (true) {
+      int port = ThreadLocalRandom.current().nextInt(10_000, 30_000);
+      try (ServerSocket trial = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+        return trial.getLocalPort();
+      } catch (IOException inUse) {
+        continue;
+      }
+    }
+  }
+
+  /** Starts a node that is no member yet, and returns its index. */
+  public int startNew() {
+    Settings own = new Settings();
+    own.set(Directives.BIND, HOST);
+    own.set(Directives.PORT, Integer.toString(freePort()));
+    own.set(Directives.CLUSTER_PORT, Integer.toString(freePort()));
+    own.set(Directives.DIR, directory.resolve("node-" + settings.size()).toString());
+    directives.forEach(
+        (name, value) ->
+            own.set(Directives.find(name), value.equals("FREE_PORT") ? "" + freePort() : value));
+    settings.add(own);
+    start(settings.size() - 1);
+    return settings.size() - 1;
+  }
+
+  /** Starts a stopped node again. */
+  public void start(int index) {
+    running.put(index, new ClusterNode(settings.get(index), key));
+  }
+
+  /** Stops a node with no word to the others, who must notice and elect. */
+  public void kill(int index) throws IOException {
+    node(index).raft().close();
+    stop(index);
+  }
+
+  /** Stops a node as a signal would, so that it hands its shards over. */
+  public void stop(int index) {
+    running.remove(index).close();
+  }
+
+  public ClusterNode node(int index) {
+    return requireNonNull(running.get(index), "the node is stopped");
+  }
+
+  public int port(int index) {
+    return settings.get(index).port();
+  }
+
+  /** What operators call the node. */
+  public String nameOf(int index) {
+    return HOST + ":" + port(index);
+  }
+
+  /** Where {@link #admin} reaches the node. */
+  public String busOf(int index) {
+    return HOST + ":" + settings.get(index).get(Directives.CLUSTER_PORT);
+  }
+
+  public Set<HostAndPort> seeds() {
+    return running.keySet().stream()
+        .map(index -> new HostAndPort(HOST, port(index)))
+        .collect(Collectors.toSet());
+  }
+
+  /** The newest copy on any running node. */
+  public Catalog catalog() {
+    return running.values().stream()
+        .filter(ClusterNode::isMember)
+        .map(node -> node.catalog().current())
+        .max(Comparator.comparingLong(Catalog::version))
+        .orElseThrow();
+  }
+
+  /** The running replicas of the shard that has this key. */
+  public List<Replica> replicasOf(String key) {
+    String shard = catalog().owners().shardOf(HashSlot.of(key.getBytes(UTF_8)));
+    return running.values().stream()
+        .flatMap(node -> Stream.ofNullable(node.replica(shard)))
+        .toList();
+  }
+
+  /** Waits for the key's shard to have a leader. */
+  public Replica leaderOf(String key) {
+    List<Replica> found = new ArrayList<>();
+    TestServer.await(
+        () -> found.addAll(replicasOf(key).stream().filter(Replica::isServing).toList()));
+    return found.get(0);
+  }
+
+  /** A key of another shard than the replica's. */
+  public String keyOutside(Replica replica) {
+    return IntStream.range(0, 1000)
+        .mapToObj(number -> "key" + number)
+        .filter(key -> !replicasOf(key).contains(replica))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  /** The index of a replica's node. */
+  public int indexOf(Replica replica) {
+    return running.keySet().stream()
+        .filter(index -> node(index).replicas().contains(replica))
+        .findAny()
+        .orElseThrow();
+  }
+
+  /** Waits until every change is carried out, and the preferred nodes that run lead. */
+  public ClusterStatus awaitSettled() throws IOException {
+    try {
+      return admin.awaitSettled(Duration.ofSeconds(60), status -> {});
+    } catch (TimeoutException e) {
+      throw new AssertionError(admin.status().toString(), e);
+    }
+  }
+
+  @Override
+  public void close() {
+    admin.close();
+    running.values().parallelStream().forEach(ClusterNode::close);
+  }
+}
