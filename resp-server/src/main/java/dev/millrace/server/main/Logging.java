@@ -34,7 +34,10 @@ final class Logging {
             "defaultLogLevel", level,
             "log.net.openhft", level.equals("off") ? level : "warn",
             "log.org.apache.ratis",
-                level.equals("off") ? level : level.equals("debug") ? "info" : "error",
+                level.equals("debug") ? "info" : level.equals("off") ? level : "error",
+            // It logs a stack trace for each message that meets a member as it starts or stops.
+            "log.org.apache.ratis.server.RaftServer$Division",
+                level.equals("debug") ? "info" : "off",
             "logFile", "System.out",
             "showDateTime", "true",
             "dateTimeFormat", "yyyy-MM-dd HH:mm:ss.SSS",

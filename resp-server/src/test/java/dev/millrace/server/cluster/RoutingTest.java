@@ -3,6 +3,9 @@ package dev.millrace.server.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import dev.millrace.server.cluster.node.Replica;
 import java.io.IOException;
@@ -52,9 +55,10 @@ class RoutingTest {
     try (Wire wire = connect(follower)) {
       assertThat(wire.ask("STRLEN {a}read")).isEqualTo(movedTo(leader));
       assertThat(wire.ask("READONLY")).isEqualTo("+OK");
-      while (!wire.ask("STRLEN {a}read").equals(":5")) {
-        Thread.yield();
-      }
+      Engine engine = follower.broker().engine();
+      TestServer.await(
+          () -> engine.call(() -> engine.keyspace().database(0).peek(Bytes.of("{a}read")) != null));
+      assertThat(wire.ask("STRLEN {a}read")).isEqualTo(":5");
       assertThat(wire.ask("EVAL_RO \"return redis.call('strlen',KEYS[1])\" 1 {a}read"))
           .isEqualTo(":5");
       assertThat(wire.ask("EVAL \"return redis.call('del',KEYS[1])\" 1 {a}read"))

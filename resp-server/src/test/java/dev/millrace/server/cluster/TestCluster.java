@@ -23,6 +23,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeoutException;
@@ -61,13 +62,18 @@ public final class TestCluster implements AutoCloseable {
 
   /** Below the range from which the system gives ports to outgoing connections. */
   public static int freePort() {
-    while (true) {
-      int port = ThreadLocalRandom.current().nextInt(10_000, 30_000);
-      try (ServerSocket trial = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-        return trial.getLocalPort();
-      } catch (IOException inUse) {
-        continue;
-      }
+    return ThreadLocalRandom.current()
+        .ints(10_000, 30_000)
+        .filter(TestCluster::isFree)
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static boolean isFree(int port) {
+    try (ServerSocket trial = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+      return trial.isBound();
+    } catch (IOException inUse) {
+      return false;
     }
   }
 
@@ -93,8 +99,7 @@ public final class TestCluster implements AutoCloseable {
 
   /** Stops a node with no word to the others, who must notice and elect. */
   public void kill(int index) throws IOException {
-    node(index).raft().close();
-    stop(index);
+    running.remove(index).abandon();
   }
 
   /** Stops a node as a signal would, so that it hands its shards over. */
@@ -180,6 +185,9 @@ public final class TestCluster implements AutoCloseable {
   @Override
   public void close() {
     admin.close();
-    running.values().parallelStream().forEach(ClusterNode::close);
+    running.values().stream()
+        .map(node -> CompletableFuture.runAsync(node::close, task -> new Thread(task).start()))
+        .toList()
+        .forEach(CompletableFuture::join);
   }
 }

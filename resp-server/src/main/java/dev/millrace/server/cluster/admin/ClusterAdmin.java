@@ -57,10 +57,8 @@ public final class ClusterAdmin implements AutoCloseable {
 
   /** Makes new nodes a cluster. Asking again finishes a creation that was cut short. */
   public void create(List<String> addresses, int shards) throws IOException {
-    List<NodeReport> reports = new ArrayList<>();
-    for (String address : addresses) {
-      reports.add(describe(address));
-    }
+    List<NodeReport> reports =
+        awaitAll(addresses.stream().map(address -> NodeCalls.describe(client, address, TIMEOUT)));
     List<NodeEntry> nodes = reports.stream().map(NodeReport::node).toList();
     requireAlike(nodes);
     Catalog catalog =
@@ -75,9 +73,12 @@ public final class ClusterAdmin implements AutoCloseable {
         throw new RefusedChange("some of these nodes are part of a cluster already");
       }
     }
-    for (NodeEntry node : nodes) {
-      offer(node, catalog);
-    }
+    awaitAll(
+        nodes.stream()
+            .map(
+                node ->
+                    NodeCalls.offer(
+                        client, node, new NodeCalls.Offer(node.id(), catalog), TIMEOUT)));
     remember(catalog);
   }
 
@@ -250,8 +251,12 @@ public final class ClusterAdmin implements AutoCloseable {
     return await(NodeCalls.describe(client, address, TIMEOUT));
   }
 
-  private void offer(NodeEntry node, Catalog catalog) throws IOException {
-    await(NodeCalls.offer(client, node, new NodeCalls.Offer(node.id(), catalog), TIMEOUT));
+  private static <T> List<T> awaitAll(Stream<CompletableFuture<T>> calls) throws IOException {
+    List<T> answers = new ArrayList<>();
+    for (CompletableFuture<T> call : calls.toList()) {
+      answers.add(await(call));
+    }
+    return answers;
   }
 
   private static <T> T await(CompletableFuture<T> answer) throws IOException {

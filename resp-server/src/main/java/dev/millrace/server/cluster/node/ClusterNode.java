@@ -12,6 +12,7 @@ import dev.millrace.server.cluster.raft.RaftNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -28,6 +29,7 @@ public final class ClusterNode implements AutoCloseable {
 
   private final Deque<AutoCloseable> parts = new ArrayDeque<>();
   private final CompletableFuture<String> stopReason = new CompletableFuture<>();
+  private final List<Loop> loops = new ArrayList<>();
   private final NodeSettings settings;
   private final NodeEntry self;
   private final RaftNode raft;
@@ -105,6 +107,13 @@ public final class ClusterNode implements AutoCloseable {
     return stopReason;
   }
 
+  /** Stops with no word to the others, who must notice and elect as after a crash. */
+  public synchronized void abandon() throws IOException {
+    loops.forEach(Loop::close);
+    raft.close();
+    close();
+  }
+
   /** Hands its shards to other leaders as it stops. Closing again does nothing. */
   @Override
   public synchronized void close() {
@@ -153,8 +162,9 @@ public final class ClusterNode implements AutoCloseable {
     if (catalog.copy() != null) {
       hosting.reconcile(catalog.current());
     }
-    own(reconciling).start();
-    talking.forEach(loop -> own(loop).start());
+    loops.add(reconciling);
+    loops.addAll(talking);
+    loops.forEach(loop -> own(loop).start());
     parts.push(() -> talking.forEach(Loop::interrupt));
   }
 
