@@ -2,7 +2,6 @@ package dev.millrace.server.dashboard;
 
 import dev.millrace.broker.Broker;
 import java.util.List;
-import java.util.Map;
 
 /**
  * A cluster node as its dashboard sees it. It is no part of the stable API. Any thread may call.
@@ -24,8 +23,8 @@ public interface NodeView {
   /** False until the node has joined a cluster. */
   boolean isMember();
 
-  /** What the cluster view shows. It may wait for the other nodes. */
-  Map<String, Object> describeCluster();
+  /** What the cluster view shows, in maps, lists and scalars. It may wait for the other nodes. */
+  Object describeCluster();
 
   int movingSlots();
 

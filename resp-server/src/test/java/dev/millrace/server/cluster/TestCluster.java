@@ -9,6 +9,7 @@ import dev.millrace.broker.config.Settings;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.cluster.admin.ClusterAdmin;
 import dev.millrace.server.cluster.admin.ClusterStatus;
+import dev.millrace.server.cluster.admin.NodeDashboard;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.node.ClusterNode;
 import dev.millrace.server.cluster.node.Replica;
@@ -109,6 +110,11 @@ public final class TestCluster implements AutoCloseable {
 
   public ClusterNode node(int index) {
     return requireNonNull(running.get(index), "the node is stopped");
+  }
+
+  /** Starts a node's dashboard on a free port. */
+  public NodeDashboard dashboard(int index) {
+    return new NodeDashboard(node(index), key, settings.get(index), 0);
   }
 
   public int port(int index) {

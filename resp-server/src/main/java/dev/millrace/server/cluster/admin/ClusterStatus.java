@@ -6,6 +6,7 @@ import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.NodeEntry;
 import dev.millrace.server.cluster.catalog.Seat;
 import dev.millrace.server.cluster.catalog.ShardEntry;
+import dev.millrace.server.cluster.move.Plan;
 import dev.millrace.server.cluster.node.NodeReport;
 import dev.millrace.server.cluster.node.NodeReport.ReplicaReport;
 import io.netty.util.NetUtil;
@@ -22,7 +23,13 @@ import org.jspecify.annotations.Nullable;
  *     replica is missing; {@code down} if a shard has no leader
  */
 public record ClusterStatus(
-    String id, long version, String state, int movingSlots, List<Node> nodes, List<Shard> shards) {
+    String id,
+    long version,
+    String state,
+    int movingSlots,
+    List<Node> nodes,
+    List<Shard> shards,
+    List<Move> moves) {
   public static final String UNREACHABLE = "unreachable";
 
   /** The state is {@code up}, {@code leaving} or {@code unreachable}. */
@@ -52,6 +59,13 @@ public record ClusterStatus(
   public record Member(
       String id, String node, String address, String role, boolean preferred, long offset) {}
 
+  /**
+   * The slots that have yet to go from one shard to another, which are named by number.
+   *
+   * @param problem why the last try failed; empty if it did not
+   */
+  public record Move(int from, int to, int slots, String problem) {}
+
   public boolean isHealthy() {
     return state.equals("ok") || state.equals("changing");
   }
@@ -77,7 +91,25 @@ public record ClusterStatus(
       state = whole ? "ok" : "degraded";
     }
     int moving = catalog.owners().differences(catalog.wanted()).cardinality();
-    return new ClusterStatus(catalog.id(), catalog.version(), state, moving, nodes, shards);
+    return new ClusterStatus(
+        catalog.id(), catalog.version(), state, moving, nodes, shards, moves(catalog, reports));
+  }
+
+  private static List<Move> moves(Catalog catalog, Map<String, NodeReport> reports) {
+    Plan plan = Plan.of(catalog);
+    List<Move> moves = new ArrayList<>();
+    for (ShardEntry from : catalog.shards()) {
+      NodeReport report = reports.get(from.leader());
+      ReplicaReport leader = report == null ? null : report.replica(from.id());
+      String problem = leader == null ? "its source has no leader" : leader.moveProblem();
+      for (ShardEntry to : catalog.shards()) {
+        int slots = plan.due(from.id(), to.id()).cardinality();
+        if (slots > 0) {
+          moves.add(new Move(from.number(), to.number(), slots, problem));
+        }
+      }
+    }
+    return moves;
   }
 
   private static Node node(Catalog catalog, NodeEntry node, boolean answered) {
@@ -92,7 +124,7 @@ public record ClusterStatus(
 
   private static Shard shard(Catalog catalog, ShardEntry shard, Map<String, NodeReport> reports) {
     List<Member> members = new ArrayList<>();
-    ReplicaReport leader = new ReplicaReport(shard.id(), false, 0, 0, 0);
+    ReplicaReport leader = new ReplicaReport(shard.id(), false, 0, 0, 0, "");
     for (Seat seat : shard.seats().all()) {
       NodeEntry node = requireNonNull(catalog.node(seat.node()));
       NodeReport report = reports.get(node.id());

@@ -24,7 +24,8 @@ public record Catalog(
     Seats keepers,
     List<ShardEntry> shards,
     SlotMap owners,
-    SlotMap wanted) {
+    SlotMap wanted,
+    Routes routes) {
   static final long FIRST_VERSION = 1;
   private static final int ID_BYTES = 20;
 
@@ -126,27 +127,31 @@ public record Catalog(
   }
 
   public Catalog withOwners(SlotMap owners) {
-    return new Catalog(id, version, nodes, keepers, shards, owners, wanted);
+    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
+  }
+
+  public Catalog withRoutes(Routes routes) {
+    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
   }
 
   public Catalog withKeepers(Seats keepers) {
-    return new Catalog(id, version, nodes, keepers, shards, owners, wanted);
+    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
   }
 
   /** As the version that follows this one's. */
   public Catalog next() {
-    return new Catalog(id, version + 1, nodes, keepers, shards, owners, wanted);
+    return new Catalog(id, version + 1, nodes, keepers, shards, owners, wanted, routes);
   }
 
   Catalog withNodes(List<NodeEntry> nodes) {
-    return new Catalog(id, version, nodes, keepers, shards, owners, wanted);
+    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
   }
 
   Catalog withShards(List<ShardEntry> shards) {
-    return new Catalog(id, version, nodes, keepers, shards, owners, wanted);
+    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
   }
 
   Catalog withWanted(SlotMap wanted) {
-    return new Catalog(id, version, nodes, keepers, shards, owners, wanted);
+    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
   }
 }

@@ -28,6 +28,11 @@ public final class Json {
     }
   }
 
+  /** As maps, lists, strings, numbers and booleans. */
+  public static Object toPlainValues(Object value) {
+    return MAPPER.convertValue(value, Object.class);
+  }
+
   /** Null if there is no such file. */
   public static <T> @Nullable T load(Path file, Class<T> type) throws IOException {
     return Files.exists(file) ? MAPPER.readValue(file.toFile(), type) : null;

@@ -38,7 +38,14 @@ public final class Plans {
     Seats keepers = Seats.founding(ring.subList(0, REPLICAS));
     Catalog catalog =
         new Catalog(
-            Catalog.newId(), Catalog.FIRST_VERSION, List.of(), keepers, shards, slots, slots);
+            Catalog.newId(),
+            Catalog.FIRST_VERSION,
+            List.of(),
+            keepers,
+            shards,
+            slots,
+            slots,
+            Routes.NONE);
     for (NodeEntry node : nodes) {
       catalog = enrol(catalog, node);
     }

@@ -6,7 +6,9 @@ import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.config.Version;
 import dev.millrace.broker.journal.SyncPolicy;
 import dev.millrace.broker.journal.chronicle.DirectoryUse;
+import dev.millrace.server.cluster.admin.NodeDashboard;
 import dev.millrace.server.cluster.node.ClusterNode;
+import dev.millrace.server.cluster.raft.ClusterKey;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigException;
 import dev.millrace.server.main.ProcessSetup;
@@ -71,7 +73,13 @@ final class NodeCommand implements Callable<Integer> {
     if (untilEof) {
       stopAtEndOfInput(stopReason);
     }
-    try (ClusterNode node = new ClusterNode(settings, Access.readKey(keyFile))) {
+    ClusterKey key = Access.readKey(keyFile);
+    String dashboardPort = settings.get(Directives.DASHBOARD_PORT);
+    try (ClusterNode node = new ClusterNode(settings, key);
+        NodeDashboard dashboard =
+            dashboardPort.equals("no")
+                ? null
+                : new NodeDashboard(node, key, settings, Integer.parseInt(dashboardPort))) {
       ProcessSetup.writePidFile(settings);
       log.info(
           "Millrace {}. Node {} listens for other nodes on port {}. {}",
@@ -79,6 +87,9 @@ final class NodeCommand implements Callable<Integer> {
           node.self().name(),
           node.self().busPort(),
           node.isMember() ? "Durable in " + settings.path(Directives.DIR) : "It is no member yet");
+      if (dashboard != null) {
+        log.info("The dashboard is at {}", dashboard.url());
+      }
       log.info("Stopping on {}", CompletableFuture.anyOf(stopReason, node.stopReason()).join());
       ProcessSetup.deletePidFile(settings);
     }

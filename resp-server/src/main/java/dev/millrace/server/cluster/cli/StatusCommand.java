@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.StringJoiner;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -77,9 +78,14 @@ final class StatusCommand implements Callable<Integer> {
     counts.put(
         "nodes unreachable",
         status.nodes().stream().filter(n -> n.state().equals(ClusterStatus.UNREACHABLE)).count());
-    return counts.entrySet().stream()
-        .filter(count -> count.getValue() > 0)
-        .map(count -> count.getKey() + " " + count.getValue())
+    return Stream.concat(
+            counts.entrySet().stream()
+                .filter(count -> count.getValue() > 0)
+                .map(count -> count.getKey() + " " + count.getValue()),
+            status.moves().stream()
+                .filter(move -> !move.problem().isEmpty())
+                .map(move -> "shard " + move.from() + " will try again (" + move.problem() + ")")
+                .distinct())
         .collect(Collectors.joining(", "));
   }
 

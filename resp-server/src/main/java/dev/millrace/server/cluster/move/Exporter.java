@@ -1,5 +1,10 @@
 package dev.millrace.server.cluster.move;
 
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import dev.millrace.broker.cluster.SlotOwnership.Standing;
+
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.cluster.SlotOwnership.State;
 import dev.millrace.server.cluster.move.Ledger.Attempt;
@@ -16,7 +21,13 @@ import java.util.Optional;
  * again and again until the target has confirmed it. Only then does the next attempt begin.
  */
 final class Exporter {
-  private static final int MAX_BATCH_SLOTS = 256;
+  private static final Logger LOG = LoggerFactory.getLogger(Exporter.class);
+
+  // Each batch walks all keys and changes the catalog, and so should not be small. But its slots are
+  // frozen together, and a failure repeats it whole.
+  private static final int MIN_BATCH_SLOTS = 256;
+  private static final int MAX_BATCH_SLOTS = 2048;
+  private static final long BATCH_BYTES = 16 << 20;
   private static final int MAX_HALVINGS = Integer.numberOfTrailingZeros(MAX_BATCH_SLOTS);
 
   /** Less than the time for which a command waits for a frozen slot. */
@@ -61,11 +72,13 @@ final class Exporter {
               }
               return shard.ledger.open(batch.target, batch.slots);
             });
+    Target target = targetOf(attempt);
+    target.ask(Kind.BEGIN, batch.slots.toByteArray());
     Duration maxFreeze =
         FIRST_MAX_FREEZE.multipliedBy(1L << Math.min(failures, MAX_FREEZE_DOUBLINGS));
     int earlierFailures = failures;
     failures = Math.min(earlierFailures + 1, MAX_HALVINGS);
-    frozenNanos = new Shipment(shard, targetOf(attempt), attempt).handOver(maxFreeze);
+    frozenNanos = new Shipment(shard, target, attempt).handOver(maxFreeze);
     handedAttempt = attempt.number();
     failures = Math.max(earlierFailures - 1, 0);
     return true;
@@ -107,6 +120,14 @@ final class Exporter {
     awaitingTakeOver = true;
     tell(attempt, prompt ? Kind.TAKE_OVER : Kind.TAKE_OVER_LATE);
     awaitingTakeOver = false;
+    if (prompt) {
+      LOG.info(
+          "Shard {} moved {} slots to {}, in {} ms from their freeze to the catalog",
+          shard.id,
+          attempt.slots().cardinality(),
+          attempt.target(),
+          NANOSECONDS.toMillis(System.nanoTime() - frozenNanos));
+    }
     // From here on the catalog redirects the clients, so this node's copy must know.
     BitSet listed = surroundings.currentPlan().listed().getOrDefault(shard.id, new BitSet());
     if (listed.intersects(attempt.slots())) {
@@ -135,15 +156,25 @@ final class Exporter {
   }
 
   private Optional<Batch> nextBatch(Plan plan) {
-    int size = MAX_BATCH_SLOTS >> failures;
     for (String target : plan.wanted().keySet()) {
-      BitSet slots = new BitSet();
-      plan.due(shard.id, target).stream().limit(size).forEach(slots::set);
-      if (!slots.isEmpty()) {
+      BitSet due = plan.due(shard.id, target);
+      if (!due.isEmpty()) {
+        BitSet slots = new BitSet();
+        due.stream().limit(batchSize()).forEach(slots::set);
         return Optional.of(new Batch(target, slots));
       }
     }
     return Optional.empty();
+  }
+
+  private long batchSize() {
+    long fitting =
+        shard.steps.call(
+            () ->
+                BATCH_BYTES
+                    * shard.slotsWith(Standing.SERVED).cardinality()
+                    / Math.max(1, shard.engine.keyspace().heapBytes()));
+    return Math.max(1, Math.min(MAX_BATCH_SLOTS, Math.max(MIN_BATCH_SLOTS, fitting)) >> failures);
   }
 
   private Target targetOf(Attempt attempt) {

@@ -1,5 +1,6 @@
 package dev.millrace.server.cluster.move;
 
+import dev.millrace.server.cluster.catalog.Catalog;
 import java.util.BitSet;
 import java.util.Map;
 
@@ -10,6 +11,12 @@ import java.util.Map;
  * @param wanted where the slots should be
  */
 public record Plan(Map<String, BitSet> listed, Map<String, BitSet> wanted) {
+  public static Plan of(Catalog catalog) {
+    Map<String, BitSet> listed = catalog.owners().byShard();
+    catalog.shards().forEach(shard -> listed.putIfAbsent(shard.id(), new BitSet()));
+    return new Plan(listed, catalog.wanted().byShard());
+  }
+
   /** The slots that are listed for one shard and wanted in another. */
   public BitSet due(String from, String to) {
     BitSet slots = new BitSet();

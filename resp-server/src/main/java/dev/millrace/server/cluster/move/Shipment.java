@@ -16,7 +16,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Takes one attempt as far as the hand-over. The slots are served while their image and then their
+ * Takes a begun attempt as far as the hand-over. The slots are served while their image and then their
  * changes are copied, and frozen only for the last few changes. After any failure the attempt is
  * worthless.
  */
@@ -41,7 +41,6 @@ final class Shipment {
 
   /** Returns when the freeze began, on {@link System#nanoTime}. */
   long handOver(Duration maxFreeze) {
-    target.ask(Kind.BEGIN, attempt.slots().toByteArray());
     KeyExport export =
         shard.steps.call(
             () ->

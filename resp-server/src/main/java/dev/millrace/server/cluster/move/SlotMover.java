@@ -1,5 +1,7 @@
 package dev.millrace.server.cluster.move;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.broker.Broker;
@@ -19,7 +21,10 @@ public final class SlotMover implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SlotMover.class);
   private static final long URGENT_MILLIS = 50;
   private static final long REVIEW_MILLIS = 250;
-  private static final long MAX_REST_MILLIS = 2_000;
+  private static final long MAX_REST_MILLIS = 1_000;
+
+  /** Elections and starting shards make for failures that are no news. */
+  private static final long QUIET_NANOS = SECONDS.toNanos(5);
 
   private final LocalShard shard;
   private final Surroundings surroundings;
@@ -30,6 +35,10 @@ public final class SlotMover implements AutoCloseable {
   private final Thread thread = new Thread(this::run, "millrace-moves");
   private volatile @Nullable String problem;
   private volatile boolean closed;
+
+  // Confined to the thread.
+  private long failingSinceNanos;
+  private @Nullable String warnedOf;
 
   /** Do not hold the engine. */
   public SlotMover(String shardId, Broker broker, Surroundings surroundings) {
@@ -117,10 +126,16 @@ public final class SlotMover implements AutoCloseable {
             || failure instanceof ErrorReply
             || failure instanceof UncheckedIOException;
     String cause = foreseen ? failure.getMessage() : failure.toString();
-    if (!closed && !Objects.equals(cause, problem)) {
-      LOG.warn("Shard {} will try again to move slots: {}", shard.id, cause);
-      LOG.debug("The failure in full", failure);
+    if (problem == null) {
+      failingSinceNanos = System.nanoTime();
+      warnedOf = null;
     }
+    boolean lasts = System.nanoTime() - failingSinceNanos > QUIET_NANOS;
+    if (!closed && (lasts || !foreseen) && !Objects.equals(cause, warnedOf)) {
+      LOG.warn("Shard {} will try again to move slots: {}", shard.id, cause);
+      warnedOf = cause;
+    }
+    LOG.debug("A move failed", failure);
     problem = cause;
   }
 }

@@ -35,7 +35,7 @@ final class Target {
       surroundings.send(attempt.target(), request.toBytes(), patience).get();
     } catch (ExecutionException e) {
       Throwable cause = e.getCause() == null ? e : e.getCause();
-      throw new MoveException("the target did not go along: " + cause.getMessage());
+      throw new MoveException("asking the target failed: " + cause.getMessage());
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new CancellationException("interrupted");

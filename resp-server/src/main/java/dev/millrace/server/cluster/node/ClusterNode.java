@@ -7,6 +7,7 @@ import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.CatalogStore;
 import dev.millrace.server.cluster.catalog.NodeCatalog;
 import dev.millrace.server.cluster.catalog.NodeEntry;
+import dev.millrace.server.cluster.fabric.Fabric;
 import dev.millrace.server.cluster.raft.ClusterKey;
 import dev.millrace.server.cluster.raft.RaftNode;
 import java.io.IOException;
@@ -34,6 +35,7 @@ public final class ClusterNode implements AutoCloseable {
   private final NodeEntry self;
   private final RaftNode raft;
   private final NodeCatalog catalog;
+  private final Fabric fabric;
   private final Hosting hosting;
   private final Leading leading;
 
@@ -57,6 +59,7 @@ public final class ClusterNode implements AutoCloseable {
       PortChooser.requireFree(settings, settings.ports());
       raft = own(listen(directory, key));
       catalog = own(new NodeCatalog(directory.catalogFile(), raft));
+      fabric = own(new Fabric(self.id(), raft, catalog));
       hosting = own(new Hosting(settings, directory, raft, catalog, new NodeHost(stopReason)));
       leading = new Leading(self.id(), catalog, hosting);
       run();
@@ -81,6 +84,10 @@ public final class ClusterNode implements AutoCloseable {
   /** Of use once the node {@linkplain #isMember is a member}, as it is if it has a replica. */
   public CatalogStore catalog() {
     return catalog;
+  }
+
+  public Fabric fabric() {
+    return fabric;
   }
 
   public boolean isMember() {
@@ -153,10 +160,13 @@ public final class ClusterNode implements AutoCloseable {
           @Override
           public void started(Replica replica) {
             replica.journal().onRoleChange(wakeAll);
+            fabric.attach(replica.myShardId(), replica.broker());
           }
 
           @Override
-          public void stopping(Replica replica) {}
+          public void stopping(Replica replica) {
+            fabric.detach(replica.myShardId());
+          }
         });
     NodeCalls.serve(raft, this::report, rollCall, catalog);
     if (catalog.copy() != null) {
@@ -190,7 +200,9 @@ public final class ClusterNode implements AutoCloseable {
 
   private NodeReport report() {
     return new NodeReport(
-        self, catalog.copy(), replicas().stream().map(NodeReport.ReplicaReport::of).toList());
+        self,
+        catalog.copy(),
+        replicas().stream().map(replica -> NodeReport.ReplicaReport.of(replica, fabric)).toList());
   }
 
   private <T extends AutoCloseable> T own(T part) {

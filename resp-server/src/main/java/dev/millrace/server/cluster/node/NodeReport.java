@@ -3,6 +3,7 @@ package dev.millrace.server.cluster.node;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.NodeEntry;
+import dev.millrace.server.cluster.fabric.Fabric;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -17,10 +18,11 @@ public record NodeReport(NodeEntry node, @Nullable Catalog catalog, List<Replica
    *
    * @param serving whether it leads, and has been given its slots
    * @param offset how far its log reaches
+   * @param moveProblem why it last failed to move slots; empty if it did not
    */
   public record ReplicaReport(
-      String shard, boolean serving, long offset, long keys, long usedBytes) {
-    static ReplicaReport of(Replica replica) {
+      String shard, boolean serving, long offset, long keys, long usedBytes, String moveProblem) {
+    static ReplicaReport of(Replica replica, Fabric fabric) {
       Engine engine = replica.broker().engine();
       return engine.call(
           () ->
@@ -29,7 +31,8 @@ public record NodeReport(NodeEntry node, @Nullable Catalog catalog, List<Replica
                   replica.isServing(),
                   replica.offsetOf(replica.myId()),
                   engine.keyspace().database(0).size(),
-                  engine.memory().usedBytes()));
+                  engine.memory().usedBytes(),
+                  fabric.moveProblem(replica.myShardId())));
     }
   }
 

@@ -69,14 +69,11 @@ export class Visit {
    * @param {RequestInit} options
    */
   async request(path, parameters, options = {}) {
-    const response = await fetch(
-      `api/${path}?${this.#query(parameters)}`,
-      {
-        headers: { "X-Millrace-Dashboard": "1" },
-        signal: this.#ending.signal,
-        ...options,
-      },
-    ).catch(() => {
+    const response = await fetch(`api/${path}?${this.#query(parameters)}`, {
+      headers: { "X-Millrace-Dashboard": "1" },
+      signal: this.#ending.signal,
+      ...options,
+    }).catch(() => {
       throw new Error("The broker does not answer. Is it still running?");
     });
     if (!response.ok) {

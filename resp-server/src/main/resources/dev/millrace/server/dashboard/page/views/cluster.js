@@ -1,29 +1,31 @@
 import { h } from "../dom.js";
-import { count } from "../format.js";
+import { bytes, count } from "../format.js";
 import { badge, card, heading, quiet, table } from "../parts.js";
 import { Visit } from "../visit.js";
 
 /**
  * @typedef {object} Member
- * @property {string} address where it serves clients
+ * @property {string} node
+ * @property {string} address where it serves clients; empty until it does
  * @property {string} role
- * @property {number | null} lag log entries behind the leader
+ * @property {number} offset how far its log reaches; 0 if that is not known
  */
 
 /**
  * @typedef {object} Shard
  * @property {number} number
- * @property {string} state
  * @property {number} slots
- * @property {number | null} keys
- * @property {Member[]} members
+ * @property {number} keys
+ * @property {number} usedBytes
+ * @property {Member[]} replicas
  */
 
 /**
- * @typedef {object} Cluster
+ * @typedef {object} Status
+ * @property {string} state
  * @property {Shard[]} shards
  * @property {{ from: number, to: number, slots: number, problem: string }[]} moves
- * @property {{ name: string, state: string, replicas: number, leads: number, self: boolean }[]} nodes
+ * @property {{ id: string, address: string, state: string, keeper: boolean }[]} nodes
  */
 
 const SLOTS = 16_384;
@@ -31,43 +33,49 @@ const SLOTS = 16_384;
 /** @param {Visit} visit */
 export function cluster(visit) {
   return [
-    heading("Cluster"),
     visit.live(1000, async () => {
-      /** @type {Cluster} */
-      const answer = await visit.get("cluster", { shard: undefined });
-      return [moves(answer), shards(visit, answer), nodes(answer)];
+      /** @type {{ self: string, status: Status }} */
+      const { self, status } = await visit.get("cluster", { shard: undefined });
+      return [
+        heading("Cluster", [badge(status.state)]),
+        moves(status),
+        shards(visit, status),
+        nodes(status, self),
+      ];
     }),
   ];
 }
 
-/** @param {Cluster} answer */
+/** @param {Status} status */
 function moves({ moves }) {
   const rows = moves.map((move) => [
     `Shard ${move.from} → shard ${move.to}`,
     count(move.slots),
-    move.problem ? h("span", { "data-tone": "failed" }, move.problem) : quiet("Moving"),
+    move.problem && h("span", { "data-tone": "failed" }, move.problem),
   ]);
   return (
     rows.length > 0 &&
-    card("Moves under way", table({ Move: "text", "Slots left": "number", State: "value" }, rows))
+    card("Moves under way", table({ Move: "text", "Slots left": "number", Problem: "value" }, rows))
   );
 }
 
 /**
  * @param {Visit} visit
- * @param {Cluster} answer
+ * @param {Status} status
  */
 function shards(visit, { shards }) {
   const most = Math.max(...shards.map((shard) => shard.slots));
   const rows = shards.map((shard) => {
-    const name = `Shard ${shard.number}`;
+    const number = String(shard.number);
+    const name = `Shard ${number}`;
+    const leader = shard.replicas.find(leads);
     return [
       h(
         "span",
         {},
-        Visit.roles?.has(`${shard.number}`) ? visit.link("queues", { shard: `${shard.number}` }, name) : name,
+        Visit.roles?.has(number) ? visit.link("queues", { shard: number }, name) : name,
         " ",
-        shard.state !== "ok" && badge(shard.state),
+        !leader && badge("no leader"),
       ),
       h(
         "span",
@@ -76,9 +84,10 @@ function shards(visit, { shards }) {
         ` ${((shard.slots / SLOTS) * 100).toFixed(1)}%`,
       ),
       count(shard.slots),
-      shard.keys === null ? "–" : count(shard.keys),
-      lines(shard.members.map((member) => [member.address, " ", badge(member.role)])),
-      lines(shard.members.map((member) => [member.lag === null ? quiet("–") : count(member.lag)])),
+      leader ? count(shard.keys) : "–",
+      leader ? bytes(shard.usedBytes) : "–",
+      lines(shard.replicas, (member) => [member.address || member.node, " ", badge(member.role)]),
+      lines(shard.replicas, (member) => [lag(member, leader)]),
     ];
   });
   return card(
@@ -89,6 +98,7 @@ function shards(visit, { shards }) {
         Share: "text",
         Slots: "number",
         Keys: "number",
+        Data: "number",
         Members: "text",
         "Entries behind": "number",
       },
@@ -97,19 +107,46 @@ function shards(visit, { shards }) {
   );
 }
 
-/** @param {Cluster} answer */
-function nodes({ nodes }) {
-  const rows = nodes.map((node) => [
-    h("span", {}, node.name, node.self && quiet(" (this one)")),
-    badge(node.state),
-    count(node.replicas),
-    count(node.leads),
-  ]);
+/**
+ * @param {Status} status
+ * @param {string} self
+ */
+function nodes({ nodes, shards }, self) {
+  const members = shards.flatMap((shard) => shard.replicas);
+  const rows = nodes.map((node) => {
+    const own = members.filter((member) => member.node === node.address);
+    return [
+      h("span", {}, node.address, node.id === self && quiet(" (this one)")),
+      badge(node.state),
+      node.keeper && "Keeper",
+      count(own.length),
+      count(own.filter(leads).length),
+    ];
+  });
   return card(
     "Nodes",
-    table({ Node: "text", State: "text", Replicas: "number", Leads: "number" }, rows),
+    table(
+      { Node: "text", State: "text", Catalog: "text", Replicas: "number", Leads: "number" },
+      rows,
+    ),
   );
 }
 
-/** @param {(Node | string)[][]} parts */
-const lines = (parts) => h("div", {}, ...parts.map((line) => h("div", {}, ...line)));
+/** @param {Member} member */
+const leads = (member) => member.role === "leader";
+
+/**
+ * @param {Member} member
+ * @param {Member | undefined} leader
+ */
+const lag = (member, leader) =>
+  leader && member !== leader && member.offset > 0
+    ? count(Math.max(0, leader.offset - member.offset))
+    : quiet("–");
+
+/**
+ * @param {Member[]} members
+ * @param {(member: Member) => (Node | string)[]} draw
+ */
+const lines = (members, draw) =>
+  h("div", {}, ...members.map((member) => h("div", {}, ...draw(member))));
