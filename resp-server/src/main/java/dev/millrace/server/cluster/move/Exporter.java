@@ -1,17 +1,17 @@
 package dev.millrace.server.cluster.move;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import dev.millrace.broker.cluster.SlotOwnership.Standing;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.cluster.SlotOwnership.Standing;
 import dev.millrace.broker.cluster.SlotOwnership.State;
 import dev.millrace.server.cluster.move.Ledger.Attempt;
 import dev.millrace.server.cluster.move.Request.Kind;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The source's side of moves, which decides everything. One thread may call.
@@ -23,7 +23,8 @@ import java.util.Optional;
 final class Exporter {
   private static final Logger LOG = LoggerFactory.getLogger(Exporter.class);
 
-  // Each batch walks all keys and changes the catalog, and so should not be small. But its slots are
+  // Each batch walks all keys and changes the catalog, and so should not be small. But its slots
+  // are
   // frozen together, and a failure repeats it whole.
   private static final int MIN_BATCH_SLOTS = 256;
   private static final int MAX_BATCH_SLOTS = 2048;

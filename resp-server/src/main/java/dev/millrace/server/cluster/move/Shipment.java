@@ -16,9 +16,9 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Takes a begun attempt as far as the hand-over. The slots are served while their image and then their
- * changes are copied, and frozen only for the last few changes. After any failure the attempt is
- * worthless.
+ * Takes a begun attempt as far as the hand-over. The slots are served while their image and then
+ * their changes are copied, and frozen only for the last few changes. After any failure the attempt
+ * is worthless.
  */
 final class Shipment {
   private static final long MAX_BACKLOG_BYTES = HeapShares.HEAP_BYTES / 16;

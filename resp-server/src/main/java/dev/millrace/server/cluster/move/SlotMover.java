@@ -1,8 +1,7 @@
 package dev.millrace.server.cluster.move;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
-
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.reply.ErrorReply;
