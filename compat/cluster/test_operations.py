@@ -81,7 +81,11 @@ def test_a_local_cluster_outlives_a_node_and_ends_with_its_command(start, run):
     assert "All 16384 slots covered" in cli(port, "--cluster", "check", f"{HOST}:{port}")
 
     os.kill(pids[0], signal.SIGKILL)
-    wait_until(lambda: "master,fail" not in (nodes := cli(port + 1, "CLUSTER", "NODES")) and "fail" in nodes)
+    wait_until(
+        lambda: (
+            "master,fail" not in (nodes := cli(port + 1, "CLUSTER", "NODES")) and "fail" in nodes
+        )
+    )
     assert cli(port + 1, "APPEND", "greeting", "!") == "6"
     status = run("status", "--dir", "demo", "--json")
     assert (status.returncode, json.loads(status.stdout)["state"]) == (8, "degraded")

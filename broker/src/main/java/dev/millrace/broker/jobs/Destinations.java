@@ -16,7 +16,9 @@ import java.util.stream.LongStream;
  */
 public final class Destinations {
   /** An outbox's key goes on with a hash tag, a colon, and the name of the queue that it is for. */
-  public static final String OUTBOX = "__outbox__:";
+  private static final String OUTBOX = "__outbox__:";
+
+  private static final byte[] OUTBOX_BYTES = Bytes.of(OUTBOX);
 
   private static final int ID_BYTES = 12;
 
@@ -31,6 +33,18 @@ public final class Destinations {
     this.jobs = jobs;
     this.db = db;
     this.isLocal = isLocal;
+  }
+
+  public static boolean isOutbox(byte[] key) {
+    int length = OUTBOX_BYTES.length;
+    return key.length > length && Arrays.equals(key, 0, length, OUTBOX_BYTES, 0, length);
+  }
+
+  /** The outboxes from which a job could be taken now. It changes nothing. */
+  public static List<byte[]> outboxesWithJobs(Database db) {
+    return db.queueKeysBeginning(OUTBOX_BYTES).stream()
+        .filter(key -> db.glance(key) instanceof JobQueue queue && Taking.isReady(queue))
+        .toList();
   }
 
   /** The name of the queue that an outbox is for. */
@@ -64,7 +78,15 @@ public final class Destinations {
     if (!isPlain(key)) {
       key = firstUsable(fallbackOf(queue), name -> isPlain(name));
     }
-    Adding.add(jobs.openOrCreate(db, key), job);
+    OpenQueue open = jobs.openOrCreate(db, key);
+    if (keys.isEmpty()) {
+      // No number of failovers may fail a job on its way, and none is of interest afterwards.
+      open.queue.set(QueueSetting.MAX_STALLS, QueueSetting.NONE);
+      open.queue.set(QueueSetting.KEEP_COMPLETED, 0);
+      open.queue.set(QueueSetting.KEEP_EVENTS, 0);
+      open.queue.set(QueueSetting.RESEND_IDS, 0);
+    }
+    Adding.add(open, job);
   }
 
   /** The stem, or else the stem and a number, that is a key of this shard and passes the test. */
@@ -79,9 +101,7 @@ public final class Destinations {
   private List<byte[]> localKeys(byte[] queue) {
     if (!isLocal.test(queue)) {
       // The list of partitions is on another shard, so their keys have to speak for themselves.
-      return db
-          .queueKeys(PartitionKeys.prefixOf(queue), PartitionKeys.MAX_COUNT, false, key -> true)
-          .stream()
+      return db.queueKeysBeginning(PartitionKeys.prefixOf(queue)).stream()
           .filter(key -> PartitionKeys.isPartitionOf(queue, key) && isLocal.test(key))
           .toList();
     }

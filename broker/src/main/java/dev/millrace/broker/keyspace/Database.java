@@ -7,6 +7,7 @@ import dev.millrace.broker.types.StringValue;
 import dev.millrace.broker.types.Value;
 import dev.millrace.broker.types.ValueType;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
@@ -261,6 +262,21 @@ public final class Database {
       Entry entry = entries.next();
       if (!isExpired(entry) && !changes.isHidden(entry.key()) && wanted.test(entry.key())) {
         keys.add(entry.key());
+      }
+    }
+    return keys;
+  }
+
+  /** The keys of the job queues that begin so, in order. */
+  public List<byte[]> queueKeysBeginning(byte[] prefix) {
+    List<byte[]> keys = new ArrayList<>();
+    for (Entry entry : table.queueNames.from(prefix, false)) {
+      byte[] key = entry.key();
+      if (!Arrays.equals(key, 0, Math.min(key.length, prefix.length), prefix, 0, prefix.length)) {
+        break;
+      }
+      if (!isExpired(entry) && !changes.isHidden(key)) {
+        keys.add(key);
       }
     }
     return keys;

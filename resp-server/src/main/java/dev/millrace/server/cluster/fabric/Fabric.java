@@ -19,12 +19,16 @@ public final class Fabric implements AutoCloseable {
   private final ShardCalls calls;
   private final Bus bus;
   private final RouteKeeper routes;
+  private final RemoteCommands commands;
 
   public Fabric(String nodeId, RaftNode node, CatalogStore store) {
     this.store = store;
     calls = new ShardCalls(node, store);
     bus = new Bus(new BusPeers(nodeId, store, node.calls()));
     routes = new RouteKeeper(store, calls);
+    commands = new RemoteCommands(store, calls);
+    calls.handle(
+        RemoteCommands.CALL, (shard, request) -> commands.receive(replica(shard).broker, request));
     node.handle(BusPeers.CALL, request -> bus.receive(request).thenApply(done -> Bytes.EMPTY));
     calls.handle(
         RouteKeeper.CALL, (shard, request) -> RouteKeeper.receive(replica(shard), request));
@@ -38,17 +42,19 @@ public final class Fabric implements AutoCloseable {
 
   /** Call it before the replica serves clients. */
   public void attach(String shardId, Broker broker) {
-    LocalReplica replica = new LocalReplica(shardId, broker, store, plans, calls);
+    LocalReplica replica = new LocalReplica(shardId, broker, store, plans, calls, commands);
     broker.engine().run(() -> broker.engine().router().shareRoutes(routes));
     bus.attach(shardId, broker.engine());
     replicas.put(shardId, replica);
     replica.mover.start();
+    replica.courier.start();
   }
 
   /** Call it before the replica closes. */
   public void detach(String shardId) {
     LocalReplica replica = replicas.remove(shardId);
     if (replica != null) {
+      replica.courier.close();
       replica.mover.close();
       bus.detach(replica.broker.engine());
     }

@@ -29,18 +29,25 @@ final class LocalReplica implements Surroundings {
   final Broker broker;
   final LeaderSteps steps;
   final SlotMover mover;
+  final Courier courier;
   private final CatalogStore store;
   private final PlanCache plans;
   private final ShardCalls calls;
 
   LocalReplica(
-      String shardId, Broker broker, CatalogStore store, PlanCache plans, ShardCalls calls) {
+      String shardId,
+      Broker broker,
+      CatalogStore store,
+      PlanCache plans,
+      ShardCalls calls,
+      RemoteCommands commands) {
     this.shardId = shardId;
     this.broker = broker;
     this.store = store;
     this.plans = plans;
     this.calls = calls;
     steps = new LeaderSteps(broker.engine());
+    courier = new Courier(broker, commands);
     mover = new SlotMover(shardId, broker, this);
   }
 

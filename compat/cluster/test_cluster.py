@@ -1,0 +1,182 @@
+"""Stock clients and a sharded queue on one cluster of three nodes. The checks run in order."""
+
+import json
+import os
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from local_cluster import QUICK_JVM, SLOTS, Cluster, Program
+from redis.crc import key_slot
+
+from millrace import HOST, PATIENCE_SECONDS, ROOT, wait_until
+
+HERE = Path(__file__).parent
+CLIENTS = ["jedis", "lettuce", "ioredis", "bullmq", "millrace"]
+QUEUE = "steps"
+
+
+def slot_of(key):
+    return key_slot(key.encode())
+
+
+class Load:
+    """Every client at work, each on keys of all three shards."""
+
+    def __init__(self, programs, tags):
+        self.programs = programs
+        self.tags = tags
+
+    def lines(self, verdict):
+        output = "".join(program.running_output() for program in self.programs)
+        return re.findall(rf"^(\w+) {verdict}(.*)", output, re.MULTILINE)
+
+    def await_rounds(self, rounds=3):
+        def done():
+            return Counter(client for client, _ in self.lines("ok"))
+
+        before = done()
+        try:
+            wait_until(lambda: all((done() - before)[client] >= rounds for client in CLIENTS))
+        except TimeoutError:
+            tails = "\n".join(program.output()[-3000:] for program in self.programs)
+            pytest.fail(f"only these rounds were done: {done() - before}\n{tails}")
+        assert self.lines("wrong") == []
+
+
+@pytest.fixture(scope="module")
+def directory(tmp_path_factory):
+    return tmp_path_factory.mktemp("cluster")
+
+
+@pytest.fixture(scope="module")
+def java(jobs_launcher, directory):
+    """Starts the programs here, with the versions of Jedis and Lettuce that compat/frameworks has."""
+    listing = directory / "classpath"
+    maven = ["mvn", "--batch-mode", "--quiet", "--file", ROOT / "compat/frameworks/java"]
+    goal = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"
+    subprocess.run([*maven, goal, f"-Dmdep.outputFile={listing}"], check=True)
+    libraries = {
+        "StockClients": listing.read_text(),
+        "ShardedLoad": str(ROOT / "target/launcher/client.jar"),
+    }
+    sources = [HERE / f"{name}.java" for name in libraries]
+    javac = ["javac", "-Werror", "-proc:none", "-cp", ":".join(libraries.values())]
+    subprocess.run([*javac, "-d", directory, *sources], check=True)
+    return lambda name: ["java", *QUICK_JVM, "-cp", f"{libraries[name]}:{directory}", name]
+
+
+@pytest.fixture(scope="module")
+def cluster(java, directory):
+    started = Cluster(directory)
+    try:
+        started.await_ready()
+        yield started
+    finally:
+        started.program.kill()
+        print(started.program.output())
+
+
+@pytest.fixture(scope="module")
+def load(cluster, java, directory):
+    shards = cluster.shard_of_each_slot()
+    tags = list({shards[slot_of(f"t{n}")]: f"t{n}" for n in range(200)}.values())
+    target = [HOST, str(cluster.port), *tags]
+    programs = [
+        Program(directory / "java.log", *java("StockClients"), *target),
+        Program(directory / "node.log", "node", ROOT / "compat/bullmq/target/failover.js", *target),
+        Program(directory / "sharded.log", *java("ShardedLoad"), cluster.url, QUEUE),
+    ]
+    yield Load(programs, tags)
+    for program in programs:
+        program.kill()
+
+
+def counts_of(cluster, queue, port=None):
+    """Over all partitions, as a client in another language would find them."""
+    total = Counter()
+    for key in filter(None, cluster.cli("QUEUE.PARTITIONS", queue, port=port)):
+        words = cluster.cli("QUEUE.INFO", key, port=port) + cluster.cli(
+            "QUEUE.COUNTS", key, port=port
+        )
+        total.update({name: int(n) for name, n in zip(words[::2], words[1::2], strict=True) if n})
+    return total
+
+
+def test_expiring_keys_reach_their_queues_from_every_shard(cluster, jobs_launcher):
+    def jobs(*arguments):
+        lines = subprocess.check_output(
+            [jobs_launcher, "--json", *arguments],
+            env=os.environ | {"MILLRACE_URL": cluster.url},
+            text=True,
+            timeout=PATIENCE_SECONDS,
+        ).splitlines()
+        return [json.loads(line) for line in lines]
+
+    # With two partitions, one shard has none.
+    partitions = [line["key"] for line in jobs("shard", "reminders", "2")]
+    cluster.cli(
+        "EXPIRY.ROUTE", "SET", "r", "remind:*", "reminders", "WHEN", "/urgent", "true", "pager"
+    )
+    shards = cluster.shard_of_each_slot()
+    one_on_each = {shards[slot_of(f"remind:{n}")]: f"remind:{n}" for n in range(200)}
+    large = json.dumps({"urgent": True, "text": "x" * 1_500_000})
+    for key in one_on_each.values():
+        cluster.cli("SET", key, "tea", "PX", "1")
+        cluster.cli("-X", "VALUE", "SET", f"remind:{{{key}}}", "VALUE", "PX", "1", stdin=large)
+
+    wait_until(lambda: counts_of(cluster, "reminders")["waiting"] == 3)
+    for partition in partitions:
+        assert one_on_each[shards[slot_of(partition)]] in cluster.cli(
+            "JOB.LIST", partition, "waiting"
+        )
+    ran = jobs("work", "reminders", "--until-empty", "--", "true")
+    assert len(ran) == 3
+    wait_until(lambda: cluster.cli("QUEUE.COUNTS", "pager")[:2] == ["waiting", "3"])
+    assert cluster.cli("JOB.TAKE", "pager", "COUNT", "3").count(large) == 3
+    assert {"pager", "reminders"} <= {line["queue"] for line in jobs("status")}
+
+
+def test_clients_work_unchanged(cluster, load):
+    load.await_rounds()
+    assert load.lines("error") == []
+    for tag in load.tags:
+        assert cluster.cli("SET", tag, "before") == ["OK"]
+
+
+def test_nine_partitions_lie_evenly_on_three_shards(cluster, load):
+    shards = cluster.shard_of_each_slot()
+    partitions = cluster.cli("QUEUE.PARTITIONS", QUEUE)
+    assert list(Counter(shards[slot_of(key)] for key in partitions).values()) == [3, 3, 3]
+    assert all(cluster.cli("JOB.LIST", key, "completed", "COUNT", "1")[1:] for key in partitions)
+
+
+def test_a_fourth_shard_joins_under_load(cluster, load):
+    before = cluster.shard_of_each_slot()
+    cluster.manage("add-shard")
+    load.await_rounds()
+    after = cluster.shard_of_each_slot()
+
+    heirs = [new for old, new in zip(before, after, strict=True) if new != old]
+    assert 0 < len(heirs) <= 0.3 * SLOTS
+    assert set(heirs) == set(after) - set(before)
+    assert list(Counter(after).values()) == [pytest.approx(SLOTS / 4, rel=0.15)] * 4
+
+
+def test_clients_carry_on_when_the_node_that_they_were_given_is_killed(cluster, load):
+    cluster.kill_node(cluster.port)
+    load.await_rounds()
+    for tag in load.tags:
+        assert cluster.cli("GET", tag, port=cluster.port + 1) == ["before"]
+        assert cluster.cli("SET", tag, "after", port=cluster.port + 2) == ["OK"]
+
+
+def test_every_job_ran_once_and_in_its_groups_order(cluster, load):
+    sharded = load.programs[-1]
+    assert sharded.finish() == 0
+    assert "millrace wrong" not in sharded.output()
+    added = int(re.search(r"millrace added (\d+)", sharded.output())[1])
+    counts = counts_of(cluster, QUEUE, cluster.port + 1)
+    assert counts["total-added"] == counts["total-completed"] == added
