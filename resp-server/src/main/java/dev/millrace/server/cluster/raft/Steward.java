@@ -22,7 +22,8 @@ final class Steward {
   /** A preferred leader must have kept up for this long, so that one that flaps is not chosen. */
   private static final long STEADY_NANOS = SECONDS.toNanos(1);
 
-  private static final long TRANSFER_RETRY_NANOS = SECONDS.toNanos(30);
+  /** A failed hand-over stops writes for a moment, so the pause after one doubles up to this. */
+  private static final long MAX_RETRY_NANOS = SECONDS.toNanos(64);
 
   /** What the owner of a journal sets, perhaps before it opens. */
   static final class Wishes {
@@ -44,6 +45,7 @@ final class Steward {
   private Role role = new Role(false, null, -1, true);
   private long reigns;
   private long handOverNanos = System.nanoTime();
+  private long retryNanos = STEADY_NANOS;
   private long earlierCommitIndex;
 
   Steward(
@@ -162,9 +164,9 @@ final class Steward {
     } else if (nowNanos - handOverNanos > 0) {
       replica.retire(DRAIN_MILLIS);
       announce();
-      if (replica.leading() != null || !transferTo(preferred)) {
-        handOverNanos = nowNanos + TRANSFER_RETRY_NANOS;
-      }
+      boolean handedOver = replica.leading() == null && transferTo(preferred);
+      retryNanos = handedOver ? STEADY_NANOS : Math.min(2 * retryNanos, MAX_RETRY_NANOS);
+      handOverNanos = System.nanoTime() + retryNanos;
       wishes.wakeUps.release();
     }
   }

@@ -29,7 +29,7 @@ class RaftJournalTest {
   }
 
   @AfterAll
-  static void stop() throws IOException {
+  static void stop() {
     shard.close();
   }
 

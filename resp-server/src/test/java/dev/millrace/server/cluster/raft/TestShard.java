@@ -6,6 +6,7 @@ import dev.millrace.broker.Broker;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -88,15 +89,12 @@ final class TestShard implements AutoCloseable {
   }
 
   @Override
-  public void close() throws IOException {
-    List<CompletableFuture<Void>> stops =
-        members.stream()
-            .map(member -> CompletableFuture.runAsync(member::stop, r -> new Thread(r).start()))
-            .toList();
-    stops.forEach(CompletableFuture::join);
-    for (Member member : members) {
-      member.node.close();
-    }
+  public void close() {
+    // Together, because each waits a while for its log and for its peers.
+    members.stream()
+        .map(member -> CompletableFuture.runAsync(member::close, r -> new Thread(r).start()))
+        .toList()
+        .forEach(CompletableFuture::join);
   }
 
   final class Member {
@@ -131,6 +129,14 @@ final class TestShard implements AutoCloseable {
         server.close();
         broker.close();
         broker = null;
+      }
+    }
+
+    void close() {
+      try (node) {
+        stop();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
       }
     }
 

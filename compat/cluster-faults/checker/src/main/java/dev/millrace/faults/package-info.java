@@ -1,0 +1,5 @@
+/** Asks Lincheck whether recorded histories are linearizable. */
+@NullMarked
+package dev.millrace.faults;
+
+import org.jspecify.annotations.NullMarked;
