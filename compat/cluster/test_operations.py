@@ -57,10 +57,10 @@ def listens(port):
 
 
 def free_ports():
-    """The first of three, whose cluster ports are free too, and below the ephemeral range."""
+    """The first of three, whose TLS and cluster ports are free too, and below the ephemeral range."""
     while True:
         first = random.randrange(10_000, 20_000)
-        if not any(listens(first + step + bus) for step in range(3) for bus in (0, 10_000)):
+        if not any(listens(first + step + bus) for step in range(3) for bus in (0, 10, 10_000)):
             return first
 
 
@@ -104,9 +104,20 @@ def test_nodes_become_a_cluster_only_with_their_key(start, run, tmp_path):
     port = free_ports()
     assert run("new-key").returncode == 0
     key = tmp_path / "cluster.key"
+    certificate, private_key = tmp_path / "tls.crt", tmp_path / "tls.key"
+    request = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=node".split()
+    subprocess.run([*request, "-out", certificate, "-keyout", private_key], check=True)
+    (tmp_path / "users.acl").write_text("user default off\nuser app on >secret ~* +@all\n")
+    (tmp_path / "node.conf").write_text(f"""
+        cluster-key-file {key}
+        aclfile {tmp_path / "users.acl"}
+        tls-cert-file {certificate}
+        tls-key-file {private_key}
+        tls-auth-clients no
+    """)
     nodes = [
-        start("node", "--port", port + step, "--dir", step, "--cluster-key-file", key)
-        for step in range(3)
+        start("node", "node.conf", "--dir", n, "--port", port + n, "--tls-port", port + 10 + n)
+        for n in range(3)
     ]
     for node in nodes:
         line_with("no member yet", node)
@@ -118,7 +129,11 @@ def test_nodes_become_a_cluster_only_with_their_key(start, run, tmp_path):
     assert "another cluster key" in stranger.stderr
 
     assert "The cluster is ok" in run("create", *addresses).stdout
-    assert cli(port + 2, "SET", "greeting", "hello") == "OK"
+    user = ["--user", "app", "--pass", "secret", "--no-auth-warning"]
+    assert cli(port, *user, "SET", "greeting", "hello") == "OK"
+    for tls_port in range(port + 10, port + 13):
+        assert cli(tls_port, "--tls", "--cacert", certificate, *user, "GET", "greeting") == "hello"
+    assert cli(port + 1, "GET", "greeting").startswith("NOAUTH")
     refused = run("remove-node", addresses[0], "--node", addresses[1])
     assert refused.returncode == 6
     assert "at least 3 nodes" in refused.stderr

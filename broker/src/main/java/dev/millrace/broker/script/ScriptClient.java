@@ -162,6 +162,9 @@ final class ScriptClient implements Client {
     if (readOnly && hasEffects(spec)) {
       return "ERR Write commands are not allowed from read-only scripts.";
     }
+    if (spec.has(Flag.WRITE) && engine.isFollower()) {
+      return engine.writeRefusal();
+    }
     String crossing = engine.isCluster() ? requireNonNull(watch).checkSlots(spec, args) : null;
     if (crossing != null) {
       return crossing;

@@ -54,6 +54,7 @@ class RoutingTest {
         cluster.replicasOf("a").stream().filter(each -> each != leader).findAny().orElseThrow();
     try (Wire wire = connect(follower)) {
       assertThat(wire.ask("STRLEN {a}read")).isEqualTo(movedTo(leader));
+      assertThat(wire.ask("EVAL \"return redis.call('del','a')\" 0")).startsWith("-READONLY");
       assertThat(wire.ask("READONLY")).isEqualTo("+OK");
       Engine engine = follower.broker().engine();
       TestServer.await(

@@ -1,5 +1,7 @@
 package dev.millrace.server.cluster.admin;
 
+import dev.millrace.server.cluster.catalog.Seat;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -153,7 +155,11 @@ public final class ClusterAdmin implements AutoCloseable {
         && replica.serving()
         && Objects.equals(leader, shard.leader())
         && shard.seats().all().stream()
-            .allMatch(seat -> seat.ports() != null || !reports.containsKey(seat.node()));
+            .allMatch(seat -> isServed(shard, seat, reports.get(seat.node())));
+  }
+
+  private static boolean isServed(ShardEntry shard, Seat seat, @Nullable NodeReport report) {
+    return report == null || (seat.ports() != null && report.replica(shard.id()) != null);
   }
 
   private void update(UnaryOperator<Catalog> change) throws IOException {

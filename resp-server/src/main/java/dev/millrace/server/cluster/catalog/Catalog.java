@@ -91,6 +91,12 @@ public record Catalog(
     return Stream.concat(Stream.of(keepers), shards.stream().map(ShardEntry::seats)).toList();
   }
 
+  /** Whether some slot's shard has yet to report its first leader. */
+  public boolean isFounding() {
+    return shards.stream()
+        .anyMatch(shard -> shard.leader() == null && !owners.slotsOf(shard.id()).isEmpty());
+  }
+
   /** Whether every change that an operator asked for is complete. */
   public boolean isSettled() {
     return owners.equals(wanted)

@@ -1,5 +1,7 @@
 package dev.millrace.server.cluster.node;
 
+import java.util.ArrayList;
+
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -93,11 +95,20 @@ final class Hosting implements AutoCloseable {
             .filter(shard -> mayHost(catalog, shard.id()))
             .sorted(Comparator.comparing(shard -> !shard.preferred().equals(raft.id())))
             .toList();
+    List<RuntimeException> failures = new ArrayList<>();
     for (ShardEntry shard : shards) {
-      Replica running = replicas.get(shard.id());
-      Replica replica = running == null ? start(catalog, shard, shards.size()) : running;
-      listen(catalog, replica);
-      replica.foundIfLeading();
+      try {
+        Replica running = replicas.get(shard.id());
+        Replica replica = running == null ? start(catalog, shard, shards.size()) : running;
+        replica.foundIfLeading();
+        listen(catalog, replica);
+      } catch (RuntimeException e) {
+        // One shard's trouble must not keep the others from starting.
+        failures.add(e);
+      }
+    }
+    if (!failures.isEmpty()) {
+      throw failures.get(0);
     }
     shareMemory();
   }
@@ -157,6 +168,11 @@ final class Hosting implements AutoCloseable {
       ports = PortChooser.choose(settings, catalog, held);
     }
     directory.hold(replica.myShardId(), new Holding(replica.myId(), ports));
+    if (catalog.isFounding() && !replica.isListening()) {
+      // The first client to get through must be told of every slot.
+      replica.reserve(ports);
+      return;
+    }
     replica.listen(ports, first ? settings.settings().get(Directives.UNIXSOCKET) : "");
     LOG.info("Shard {} is served on port {}", replica.shardNumber(), ports.first());
   }

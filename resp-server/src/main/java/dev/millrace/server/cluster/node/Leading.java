@@ -1,5 +1,8 @@
 package dev.millrace.server.cluster.node;
 
+import java.time.Duration;
+import dev.millrace.server.cluster.raft.Peer;
+
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.NodeCatalog;
 import dev.millrace.server.cluster.catalog.Seat;
@@ -14,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What a node does for the groups that it leads, and what it tells the catalog about itself. */
 final class Leading {
+  private static final Duration TRANSFER_PATIENCE = Duration.ofSeconds(2);
+
   private final String self;
   private final NodeCatalog store;
   private final Hosting hosting;
@@ -36,7 +41,8 @@ final class Leading {
     for (Replica replica : hosting.replicas()) {
       ShardEntry shard = catalog.shard(replica.myShardId());
       if (shard != null) {
-        replica.journal().preferLeader(bestLeader(catalog, shard));
+        RaftMember member = replica.journal().member();
+        replica.journal().preferLeader(bestLeader(catalog, shard.id(), shard.preferred(), member));
       }
     }
   }
@@ -44,15 +50,15 @@ final class Leading {
   /** Has Raft add the seats that are joining, and remove those that are leaving. */
   void changeMembers(Catalog catalog) throws IOException {
     for (Replica replica : hosting.replicas()) {
-      ShardEntry shard = catalog.shard(replica.myShardId());
-      // A leader that is to go hands over first, which is quicker than an election.
-      if (shard != null && (!isLeaving(shard.seats()) || bestLeader(catalog, shard).equals(self))) {
-        changeMembers(replica.journal().member(), shard.id());
-      }
+      changeMembers(replica.journal().member(), replica.myShardId());
     }
     RaftMember keeper = hosting.keeper();
     if (keeper != null) {
       changeMembers(keeper, catalog.id());
+      String best = bestLeader(catalog, catalog.id(), self, keeper);
+      if (keeper.isReadyLeader() && !best.equals(self)) {
+        keeper.transferLeadership(best, TRANSFER_PATIENCE);
+      }
     }
   }
 
@@ -76,9 +82,11 @@ final class Leading {
     return catalog;
   }
 
-  private String bestLeader(Catalog catalog, ShardEntry shard) {
-    return Stream.concat(Stream.of(shard.preferred(), self), shard.seats().wantedNodes().stream())
-        .filter(node -> catalog.isUp(node) && phaseOf(shard.seats(), node) == Seat.Phase.VOTING)
+  private String bestLeader(Catalog catalog, String group, String preferred, RaftMember member) {
+    List<String> staying = catalog.seatsOf(group).wantedNodes();
+    List<String> voting = member.members().stream().map(Peer::id).toList();
+    return Stream.concat(Stream.of(preferred, self), staying.stream())
+        .filter(node -> catalog.isUp(node) && staying.contains(node) && voting.contains(node))
         .findFirst()
         .orElse(self);
   }
@@ -94,12 +102,17 @@ final class Leading {
       return;
     }
     List<String> shadowed = catalog.shadowed(group);
+    List<String> wanted = catalog.seatsOf(group).wantedNodes();
     if (!shadowed.isEmpty()) {
       member.setMembers(
           member.members().stream().filter(peer -> !shadowed.contains(peer.id())).toList());
       store.update(latest -> latest.withSeats(group, latest.seatsOf(group).without(shadowed)));
+    } else if (!wanted.contains(self)) {
+      // A leader that removes itself can deadlock in Ratis, so it leaves that to its successor.
+      if (bestLeader(catalog, group, self, member).equals(self)) {
+        member.setMembers(catalog.peers(Stream.concat(wanted.stream(), Stream.of(self)).toList()));
+      }
     } else {
-      List<String> wanted = catalog.seatsOf(group).wantedNodes();
       member.setMembers(catalog.peers(wanted));
       store.update(
           latest ->
@@ -119,14 +132,5 @@ final class Leading {
         && seats.all().stream()
             .filter(seat -> seat.phase() == Seat.Phase.JOINING)
             .allMatch(seat -> catalog.isUp(seat.node()) && (seat.ports() != null || !needsPorts));
-  }
-
-  private boolean isLeaving(Seats seats) {
-    return phaseOf(seats, self) == Seat.Phase.LEAVING;
-  }
-
-  private static Seat.@Nullable Phase phaseOf(Seats seats, String node) {
-    Seat seat = seats.on(node);
-    return seat == null ? null : seat.phase();
   }
 }

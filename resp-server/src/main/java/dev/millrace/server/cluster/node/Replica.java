@@ -33,7 +33,7 @@ public final class Replica implements ClusterView, AutoCloseable {
   private final RaftJournal journal;
   private final Broker broker;
   private volatile Seat.Ports ports = new Seat.Ports(0, 0);
-  private @Nullable RespServer server;
+  private volatile @Nullable RespServer server;
   private volatile long foundedInTerm = -1;
 
   /** What a replica needs of its node. */
@@ -137,6 +137,11 @@ public final class Replica implements ClusterView, AutoCloseable {
     ports = wanted;
   }
 
+  /** Has these ports published, without serving on them yet. */
+  void reserve(Seat.Ports wanted) {
+    ports = wanted;
+  }
+
   boolean isListening() {
     return server != null;
   }
@@ -170,9 +175,10 @@ public final class Replica implements ClusterView, AutoCloseable {
   }
 
   private void stopListening() {
-    if (server != null) {
-      server.close();
+    RespServer open = server;
+    if (open != null) {
       server = null;
+      open.close();
     }
   }
 }
