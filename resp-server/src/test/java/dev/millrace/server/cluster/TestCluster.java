@@ -37,6 +37,10 @@ import redis.clients.jedis.HostAndPort;
 public final class TestCluster implements AutoCloseable {
   private static final String HOST = "127.0.0.1";
 
+  static {
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.org.apache.ratis", "off");
+  }
+
   public final ClusterAdmin admin;
 
   private final Path directory;

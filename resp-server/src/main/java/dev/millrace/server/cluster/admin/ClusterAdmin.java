@@ -1,7 +1,5 @@
 package dev.millrace.server.cluster.admin;
 
-import dev.millrace.server.cluster.catalog.Seat;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
@@ -10,6 +8,7 @@ import dev.millrace.server.cluster.catalog.CatalogLog;
 import dev.millrace.server.cluster.catalog.NodeEntry;
 import dev.millrace.server.cluster.catalog.Plans;
 import dev.millrace.server.cluster.catalog.RefusedChange;
+import dev.millrace.server.cluster.catalog.Seat;
 import dev.millrace.server.cluster.catalog.ShardEntry;
 import dev.millrace.server.cluster.node.NodeCalls;
 import dev.millrace.server.cluster.node.NodeReport;

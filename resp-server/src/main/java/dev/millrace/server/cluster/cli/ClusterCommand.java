@@ -49,6 +49,10 @@ public final class ClusterCommand {
   ClusterCommand() {}
 
   public static void main(String[] args) {
+    // On two processors, each of Ratis's asynchronous steps would otherwise start a thread.
+    int workers = Math.max(4, Runtime.getRuntime().availableProcessors() - 1);
+    System.getProperties()
+        .putIfAbsent("java.util.concurrent.ForkJoinPool.common.parallelism", "" + workers);
     ClusterCommand program = new ClusterCommand();
     try {
       program.exitCode.complete(program.commandLine().execute(args));

@@ -202,7 +202,10 @@ public final class ClusterNode implements AutoCloseable {
     return new NodeReport(
         self,
         catalog.copy(),
-        replicas().stream().filter(Replica::isListening).map(replica -> NodeReport.ReplicaReport.of(replica, fabric)).toList());
+        replicas().stream()
+            .filter(Replica::isListening)
+            .map(replica -> NodeReport.ReplicaReport.of(replica, fabric))
+            .toList());
   }
 
   private <T extends AutoCloseable> T own(T part) {

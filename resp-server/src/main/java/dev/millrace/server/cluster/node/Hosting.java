@@ -1,7 +1,5 @@
 package dev.millrace.server.cluster.node;
 
-import java.util.ArrayList;
-
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -18,6 +16,7 @@ import dev.millrace.server.cluster.raft.Peer;
 import dev.millrace.server.cluster.raft.RaftMember;
 import dev.millrace.server.cluster.raft.RaftNode;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;

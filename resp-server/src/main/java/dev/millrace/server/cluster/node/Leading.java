@@ -1,19 +1,17 @@
 package dev.millrace.server.cluster.node;
 
-import java.time.Duration;
-import dev.millrace.server.cluster.raft.Peer;
-
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.NodeCatalog;
 import dev.millrace.server.cluster.catalog.Seat;
 import dev.millrace.server.cluster.catalog.Seats;
 import dev.millrace.server.cluster.catalog.ShardEntry;
+import dev.millrace.server.cluster.raft.Peer;
 import dev.millrace.server.cluster.raft.RaftMember;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** What a node does for the groups that it leads, and what it tells the catalog about itself. */
 final class Leading {

@@ -58,8 +58,8 @@ class ClusterNodeTest {
   void nodesJoinLeaveAndAreReplacedAtTheirOwnAddress() throws IOException {
     try (TestCluster cluster = new TestCluster(directory, 2, Map.of())) {
       increment(cluster, 1);
-      // So that the log is cut, and a new keeper needs a snapshot.
-      for (int entry = 0; entry < 300; entry++) {
+      // So that there is a snapshot, from which a new keeper then begins.
+      for (int entry = 0; entry < 260; entry++) {
         cluster.node(0).catalog().latest();
       }
       int added = cluster.startNew();
