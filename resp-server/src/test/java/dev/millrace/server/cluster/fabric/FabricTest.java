@@ -67,18 +67,7 @@ class FabricTest {
     try (JedisCluster client = new JedisCluster(cluster.seeds(), 30_000, 20)) {
       CompletableFuture<Integer> load = CompletableFuture.supplyAsync(() -> count(client, done));
 
-      cluster.admin.addShard();
-      Catalog wanted = cluster.catalog();
-      ClusterStatus grown = cluster.awaitSettled();
-
-      assertThat(grown.shards()).allMatch(shard -> Math.abs(shard.slots() - 5461) <= 1);
-      String added = wanted.shards().get(2).id();
-      String key =
-          IntStream.iterate(0, i -> i + 1)
-              .mapToObj(i -> "n" + i)
-              .filter(name -> wanted.wanted().shardOf(slotOf(name)).equals(added))
-              .findFirst()
-              .orElseThrow();
+      String key = addThirdShard();
       for (Replica replica : cluster.replicasOf(key)) {
         await(() -> replica.broker().call("EXPIRY.ROUTE", "LIST").asList().size() == 1);
       }
@@ -172,6 +161,33 @@ class FabricTest {
     }
   }
 
+  /** Returns a key of the new shard. */
+  private static String addThirdShard() throws IOException {
+    Replica follower =
+        everyReplica().stream().filter(each -> !each.leads()).findAny().orElseThrow();
+    List<String> channels =
+        IntStream.range(0, 400)
+            .mapToObj(i -> "c" + i)
+            .filter(name -> shardOf(name).equals(follower.myShardId()))
+            .toList();
+    try (Wire subscriber = new Wire(follower.ports().plain())) {
+      for (int i = 0; i < channels.size(); i++) {
+        subscriber.send("SSUBSCRIBE " + channels.get(i) + "\r\n");
+        subscriber.expect("*3\r\n" + bulk("ssubscribe") + bulk(channels.get(i)));
+        subscriber.expect(":" + (i + 1) + "\r\n");
+      }
+
+      cluster.admin.addShard();
+      List<ClusterStatus.Shard> shards = cluster.awaitSettled().shards();
+
+      assertThat(shards).allMatch(shard -> Math.abs(shard.slots() - 5461) <= 1);
+      assertThat(subscriber.expect("*3\r\n" + bulk("sunsubscribe")).readLine()).startsWith("$");
+      String channel = subscriber.readLine();
+      assertThat(shardOf(channel)).isEqualTo(shards.get(2).id());
+      return channel;
+    }
+  }
+
   /** Raises each counter in turn, and returns how often. No increment may be lost or doubled. */
   private static int count(JedisCluster client, AtomicBoolean done) {
     int rounds = 0;
@@ -202,7 +218,7 @@ class FabricTest {
     return "*3\r\n" + bulk(kind) + bulk(channel) + ":1\r\n";
   }
 
-  private static int slotOf(String key) {
-    return HashSlot.of(key.getBytes(UTF_8));
+  private static String shardOf(String key) {
+    return cluster.catalog().owners().shardOf(HashSlot.of(key.getBytes(UTF_8)));
   }
 }
