@@ -1,5 +1,9 @@
 package dev.millrace.server.cluster.move;
 
+import java.util.stream.IntStream;
+import dev.millrace.broker.keyspace.Transit;
+import dev.millrace.broker.keyspace.KeyExport;
+
 import static dev.millrace.server.Wire.bulk;
 import static dev.millrace.server.cluster.move.SimulatedCluster.slotOf;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -80,6 +84,40 @@ class SlotMoveTest {
       assertThat(readLargeValues(cluster.b.broker).equals(before)).as("snapshot %d", i).isTrue();
       cluster.b.broker.close();
     }
+  }
+
+  @Test
+  void writesDuringTheCopyFollowWithoutThoseOfOtherSlots() {
+    String writes =
+        """
+        for i = 1, 3000 do
+          local text = string.rep('x', 200) .. i
+          redis.call('RPUSH', '{t}list', text)
+          redis.call('RPUSH', '{u}list', text)
+          redis.call('SET', '{t}' .. i, text)
+        end
+        """;
+    a.call("EVAL", writes, 0);
+    once(request -> request.kind() == Kind.RECORDS, () -> a.call("EVAL", writes, 0));
+
+    move();
+
+    assertThat(b.llen("{t}list")).isEqualTo(6000);
+    assertThat(b.lrange("{t}list", 0, -1).equals(a.lrange("{u}list", 0, -1))).isTrue();
+    assertThat(b.call("DBSIZE").asLong()).isEqualTo(3001);
+    assertThat(a.call("DBSIZE").asLong()).isOne();
+  }
+
+  @Test
+  void anExportGivesUpRatherThanKeepMoreChangesThanItsBound() {
+    Transit transit = new Transit(a.engine().keyspace());
+    KeyExport export = a.engine().call(() -> transit.export(key -> true, 1000));
+
+    IntStream.range(0, 100).forEach(i -> a.rpush("list", "twenty bytes of text"));
+
+    assertThat(a.engine().call(export::failure)).contains("faster than they can be copied");
+    assertThat(a.engine().call(export::takeChanges)).isEmpty();
+    a.engine().run(export::close);
   }
 
   @Test
