@@ -13,7 +13,6 @@ import dev.millrace.server.Wire;
 import dev.millrace.server.cluster.TestCluster;
 import dev.millrace.server.cluster.admin.ClusterStatus;
 import dev.millrace.server.cluster.admin.NodeDashboard;
-import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.node.Replica;
 import java.io.IOException;
 import java.net.http.HttpClient;

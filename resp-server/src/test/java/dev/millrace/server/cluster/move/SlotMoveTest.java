@@ -1,9 +1,5 @@
 package dev.millrace.server.cluster.move;
 
-import java.util.stream.IntStream;
-import dev.millrace.broker.keyspace.Transit;
-import dev.millrace.broker.keyspace.KeyExport;
-
 import static dev.millrace.server.Wire.bulk;
 import static dev.millrace.server.cluster.move.SimulatedCluster.slotOf;
 import static java.util.concurrent.TimeUnit.SECONDS;
@@ -13,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.Reply;
+import dev.millrace.broker.keyspace.KeyExport;
+import dev.millrace.broker.keyspace.Transit;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.Wire;
 import dev.millrace.server.cluster.move.Request.Kind;
@@ -23,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
