@@ -11,6 +11,7 @@ import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntFunction;
 
@@ -23,6 +24,7 @@ final class Connection implements AutoCloseable {
   private final Socket socket;
   private final InputStream in;
   private final OutputStream out;
+  private final byte[] skipped = new byte[2 * BUFFER_BYTES];
 
   Connection(int port) throws IOException {
     socket = new Socket(InetAddress.getLoopbackAddress(), port);
@@ -87,6 +89,20 @@ final class Connection implements AutoCloseable {
   void skip(long bytes) throws IOException {
     out.flush();
     in.skipNBytes(bytes);
+  }
+
+  /** Reads, without parsing, until what has come ends with these bytes. */
+  void skipThrough(byte[] ending) throws IOException {
+    out.flush();
+    int kept = ending.length;
+    Arrays.fill(skipped, 0, kept, (byte) 0);
+    while (!Arrays.equals(skipped, 0, kept, ending, 0, kept)) {
+      int read = in.read(skipped, kept, skipped.length - kept);
+      if (read < 0) {
+        throw new EOFException("the server closed the connection");
+      }
+      System.arraycopy(skipped, read, skipped, 0, kept);
+    }
   }
 
   void readTimeoutMillis(int millis) throws IOException {

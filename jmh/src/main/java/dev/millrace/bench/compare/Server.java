@@ -54,6 +54,10 @@ final class Server implements AutoCloseable {
     return "redis://127.0.0.1:" + port;
   }
 
+  long pid() {
+    return process.pid();
+  }
+
   Connection connect() throws IOException {
     return new Connection(port);
   }

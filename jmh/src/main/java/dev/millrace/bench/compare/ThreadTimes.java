@@ -1,0 +1,48 @@
+package dev.millrace.bench.compare;
+
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * The CPU time of a Linux process to the nanosecond, where {@link Server#cpuTime} has steps of 10
+ * ms. The JIT's threads are left out, as a warm server has them idle; the collector's count.
+ */
+final class ThreadTimes {
+  private final Path threads;
+  private final Map<Path, Boolean> isCompiler = new HashMap<>();
+  private final Map<Path, Long> nanosByThread = new HashMap<>();
+
+  ThreadTimes(long pid) {
+    threads = Path.of("/proc", Long.toString(pid), "task");
+  }
+
+  long nanos() throws IOException {
+    try (DirectoryStream<Path> listing = Files.newDirectoryStream(threads)) {
+      for (Path thread : listing) {
+        try {
+          read(thread);
+        } catch (IOException e) {
+          // A thread that has just ended keeps its last reading.
+          if (Files.exists(thread)) {
+            throw e;
+          }
+        }
+      }
+    }
+    return nanosByThread.values().stream().mapToLong(Long::longValue).sum();
+  }
+
+  private void read(Path thread) throws IOException {
+    if (!isCompiler.containsKey(thread)) {
+      isCompiler.put(thread, Files.readString(thread.resolve("comm")).contains("Compiler"));
+    }
+    if (!isCompiler.getOrDefault(thread, false)) {
+      String times = Files.readString(thread.resolve("schedstat"));
+      nanosByThread.put(thread, Long.parseLong(times.substring(0, times.indexOf(' '))));
+    }
+  }
+}
