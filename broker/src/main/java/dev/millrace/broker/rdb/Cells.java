@@ -1,9 +1,10 @@
 package dev.millrace.broker.rdb;
 
 import dev.millrace.broker.bytes.Longs;
+import java.util.Iterator;
 
 /** Reads a listpack, or the ziplist that Redis 6 has in its place: strings packed into one. */
-final class Cells {
+final class Cells implements Iterator<byte[]> {
   static final int END = 0xFF;
   static final int UNKNOWN_COUNT = 0xFFFF;
 
@@ -36,7 +37,8 @@ final class Cells {
     return new Cells(outer, true);
   }
 
-  boolean hasNext() {
+  @Override
+  public boolean hasNext() {
     if (in.peek() != END) {
       return true;
     }
@@ -44,7 +46,8 @@ final class Cells {
     return false;
   }
 
-  byte[] next() {
+  @Override
+  public byte[] next() {
     check(hasNext());
     count++;
     outer.checkRoom(0);

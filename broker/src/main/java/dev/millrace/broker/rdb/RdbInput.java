@@ -8,6 +8,8 @@ import dev.millrace.broker.reply.ErrorReply;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
+import java.util.Iterator;
 import java.util.function.LongSupplier;
 
 /** Reads numbers and strings. No length is believed until the bytes that are left bear it out. */
@@ -117,6 +119,11 @@ final class RdbInput {
   }
 
   byte[] bytes(long length) {
+    if (length >= 0 && length <= limit - position) {
+      checkRoom(length);
+      position += (int) length;
+      return Arrays.copyOfRange(buffer, position - (int) length, position);
+    }
     byte[] bytes = allocate(fitting(length));
     for (int filled = 0; filled < bytes.length; ) {
       if (position == limit) {
@@ -138,6 +145,24 @@ final class RdbInput {
     position++;
     checkRoom(Longs.MAX_LENGTH);
     return first == 0xC3 ? inflate() : Longs.format(signed(1 << (first & 3)));
+  }
+
+  /** Reads a count, and then so many strings as they are asked for. */
+  Iterator<byte[]> strings() {
+    return new Iterator<>() {
+      private long left = count();
+
+      @Override
+      public boolean hasNext() {
+        return left > 0;
+      }
+
+      @Override
+      public byte[] next() {
+        left--;
+        return string();
+      }
+    };
   }
 
   /** Accounts for bytes that are stored here once, and that the value will hold or log again. */

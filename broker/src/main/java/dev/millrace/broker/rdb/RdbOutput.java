@@ -1,9 +1,11 @@
 package dev.millrace.broker.rdb;
 
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.journal.RecordConsumer;
+import dev.millrace.broker.reply.BulkSink;
 
 /** Writes numbers and strings, and hands them on in pieces of a fixed size. */
-final class RdbOutput {
+final class RdbOutput implements BulkSink {
   private final RecordConsumer sink;
   private final byte[] buffer;
   private int length;
@@ -23,6 +25,11 @@ final class RdbOutput {
   }
 
   RdbOutput littleEndian(long value, int bytes) {
+    if (buffer.length - length >= Long.BYTES) {
+      Bytes.LONGS.set(buffer, length, value);
+      length += bytes;
+      return this;
+    }
     for (int i = 0; i < bytes; i++) {
       unsignedByte((int) (value >>> (i * Byte.SIZE)));
     }
@@ -57,11 +64,28 @@ final class RdbOutput {
   }
 
   RdbOutput string(byte[] bytes, int offset, int count) {
-    return number(count).bytes(bytes, offset, count);
+    bulk(bytes, offset, count);
+    return this;
   }
 
   RdbOutput string(byte[] bytes) {
     return string(bytes, 0, bytes.length);
+  }
+
+  @Override
+  public void array(int elements) {
+    number(elements);
+  }
+
+  @Override
+  public void bulk(byte[] bytes, int offset, int count) {
+    if (count < 0x40 && count < buffer.length - length) {
+      buffer[length] = (byte) count;
+      System.arraycopy(bytes, offset, buffer, length + 1, count);
+      length += 1 + count;
+    } else {
+      number(count).bytes(bytes, offset, count);
+    }
   }
 
   /** Appends the checksum of all that came before, and hands on the last piece. */

@@ -115,7 +115,7 @@ final class StreamWriter implements BulkSink {
     node.add(0);
     for (Row row : rows) {
       int pairs = row.names.size();
-      boolean sameNames = Arrays.deepEquals(row.names.toArray(), first.names.toArray());
+      boolean sameNames = areEqual(row.names, first.names);
       node.add(sameNames ? StreamReader.SAME_NAMES : 0);
       node.add(row.id.millis() - first.id.millis()).add(row.id.sequence() - first.id.sequence());
       if (!sameNames) {
@@ -133,6 +133,14 @@ final class StreamWriter implements BulkSink {
     fixedId(first.id);
     node.writeTo(out);
     rows.clear();
+  }
+
+  private static boolean areEqual(List<byte[]> names, List<byte[]> others) {
+    boolean equal = names.size() == others.size();
+    for (int i = 0; equal && i < names.size(); i++) {
+      equal = Arrays.equals(names.get(i), others.get(i));
+    }
+    return equal;
   }
 
   private void writeGroup(ConsumerGroup group) {

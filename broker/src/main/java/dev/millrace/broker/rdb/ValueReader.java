@@ -17,7 +17,9 @@ import dev.millrace.broker.types.Value;
 import dev.millrace.broker.types.ValueType;
 import dev.millrace.broker.types.stream.StreamValue;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 
 /**
@@ -90,13 +92,15 @@ final class ValueReader {
 
   private ListValue list(int type) {
     ListValue list = create(ListValue.TYPE);
+    if (type == Code.LIST) {
+      list.pushAll(in.strings());
+      return list;
+    }
     for (long left = type == Code.LIST_ZIPLIST ? 1 : in.count(); left > 0; left--) {
-      if (type == Code.LIST || (type == Code.LIST_OF_LISTPACKS && isPlainNode())) {
+      if (type == Code.LIST_OF_LISTPACKS && isPlainNode()) {
         list.push(End.RIGHT, in.string());
       } else {
-        for (Cells cells = cells(type); cells.hasNext(); ) {
-          list.push(End.RIGHT, cells.next());
-        }
+        list.pushAll(cells(type));
       }
     }
     return list;
@@ -181,13 +185,14 @@ final class ValueReader {
 
   private HashValue hash(int type) {
     HashValue hash = create(HashValue.TYPE);
+    BiPredicate<byte[], byte[]> filler = hash.filler();
     if (type == Code.HASH) {
       for (long left = in.count(); left > 0; left--) {
-        put(hash, in.string(), in.string());
+        put(filler, in.string(), in.string());
       }
     } else {
       for (Cells cells = cells(type); cells.hasNext(); ) {
-        put(hash, cells.next(), cells.next());
+        put(filler, cells.next(), cells.next());
       }
     }
     return hash;
@@ -195,39 +200,41 @@ final class ValueReader {
 
   private HashValue hashWithDeadlines(int type) {
     HashValue hash = create(HashValue.TYPE);
+    BiPredicate<byte[], byte[]> filler = hash.filler();
     List<Deadline> deadlines = new ArrayList<>();
     if (type == Code.VALKEY_HASH_WITH_DEADLINES) {
       if (version != Code.VERSION_VALKEY_9) {
         throw unknown(type);
       }
       for (long left = in.count(); left > 0; left--) {
-        byte[] field = put(hash, in.string(), in.string());
+        byte[] field = put(filler, in.string(), in.string());
         long millis = in.signed(Long.BYTES);
         if (millis != ValueWriter.VALKEY_NO_DEADLINE) {
           deadlines.add(new Deadline(field, Math.min(millis, MAX_FIELD_DEADLINE_MILLIS)));
         }
       }
     } else {
-      readRedisFields(type, hash, deadlines);
+      readRedisFields(type, filler, deadlines);
     }
-    // Backwards, which keeps the order of fields with equal deadlines.
-    for (int i = deadlines.size() - 1; i >= 0; i--) {
-      Deadline deadline = deadlines.get(i);
+    for (Deadline deadline : deadlines) {
       RdbException.check(
           deadline.millis >= 0 && deadline.millis <= MAX_FIELD_DEADLINE_MILLIS,
           "a field's deadline is out of range");
-      hash.expireAt(deadline.field, deadline.millis);
     }
+    // Backwards, which keeps the order of fields with equal deadlines.
+    Collections.reverse(deadlines);
+    hash.expireAll(setter -> deadlines.forEach(each -> setter.accept(each.field, each.millis)));
     return hash;
   }
 
   /** Zero stands for no deadline. Outside a listpack, one stands for the earliest. */
-  private void readRedisFields(int type, HashValue hash, List<Deadline> deadlines) {
+  private void readRedisFields(
+      int type, BiPredicate<byte[], byte[]> filler, List<Deadline> deadlines) {
     long earliestMillis = in.signed(Long.BYTES);
     if (type == Code.HASH_WITH_DEADLINES) {
       for (long left = in.count(); left > 0; left--) {
         long later = in.number();
-        byte[] field = put(hash, in.string(), in.string());
+        byte[] field = put(filler, in.string(), in.string());
         if (later != 0) {
           deadlines.add(new Deadline(field, earliestMillis + later - 1));
         }
@@ -235,7 +242,7 @@ final class ValueReader {
       return;
     }
     for (Cells cells = cells(type); cells.hasNext(); ) {
-      byte[] field = put(hash, cells.next(), cells.next());
+      byte[] field = put(filler, cells.next(), cells.next());
       long millis = cells.nextLong();
       if (millis != 0) {
         deadlines.add(new Deadline(field, millis));
@@ -243,8 +250,8 @@ final class ValueReader {
     }
   }
 
-  private static byte[] put(HashValue hash, byte[] field, byte[] value) {
-    checkDistinct(hash.put(field, value));
+  private static byte[] put(BiPredicate<byte[], byte[]> filler, byte[] field, byte[] value) {
+    checkDistinct(filler.test(field, value));
     return field;
   }
 

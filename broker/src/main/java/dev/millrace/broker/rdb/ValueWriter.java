@@ -3,6 +3,7 @@ package dev.millrace.broker.rdb;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.config.RdbFormat;
 import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.types.End;
 import dev.millrace.broker.types.HashValue;
 import dev.millrace.broker.types.ListValue;
 import dev.millrace.broker.types.SetValue;
@@ -16,8 +17,6 @@ import dev.millrace.broker.types.stream.StreamValue;
  */
 final class ValueWriter {
   static final long VALKEY_NO_DEADLINE = -1;
-
-  private static final int LIST_STEP = 4096;
 
   private ValueWriter() {}
 
@@ -46,12 +45,10 @@ final class ValueWriter {
       out.string(string.array(), string.offset(), string.length());
     } else if (value instanceof ListValue list) {
       out.number(list.size());
-      for (int left = list.size(); left > 0; left -= LIST_STEP) {
-        list.range(list.size() - left, Math.min(left, LIST_STEP)).forEach(out::string);
-      }
+      list.writeTo(out, End.LEFT, list.size());
     } else if (value instanceof SetValue set) {
       out.number(set.size());
-      set.forEach(out::string);
+      set.writeTo(out);
     } else if (value instanceof SortedSetValue set) {
       out.number(set.size());
       set.visit(
@@ -75,6 +72,10 @@ final class ValueWriter {
       out.littleEndian(earliestMillis, Long.BYTES);
     }
     out.number(hash.size());
+    if (type == Code.HASH) {
+      hash.writeTo(out, true, true);
+      return;
+    }
     hash.forEach(
         (field, value) -> {
           long millis = hash.deadlineMillis(field);

@@ -6,4 +6,9 @@ public interface BulkSink {
 
   /** A byte string that may change after this call, so a sink that keeps it must copy it. */
   void bulk(byte[] bytes, int offset, int length);
+
+  /** A byte string that never changes, so a sink may keep the array. */
+  default void bulk(byte[] bytes) {
+    bulk(bytes, 0, bytes.length);
+  }
 }

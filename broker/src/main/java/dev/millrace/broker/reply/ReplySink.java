@@ -23,11 +23,6 @@ public interface ReplySink extends BulkSink {
 
   void integer(long value);
 
-  /** A byte string that never changes, so a sink may keep the array. */
-  default void bulk(byte[] bytes) {
-    bulk(bytes, 0, bytes.length);
-  }
-
   default void bulk(String text) {
     bulk(text.getBytes(ISO_8859_1));
   }

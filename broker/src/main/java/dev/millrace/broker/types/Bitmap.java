@@ -1,11 +1,15 @@
 package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
+import java.util.Arrays;
 
 /** A string seen as bits, from each byte's highest down. The bits after its end are zeros. */
 public record Bitmap(StringValue string) {
   /** What {@link #find} gives when no bit matches, as in the protocol. */
   public static final long NOT_FOUND = -1;
+
+  /** The ones of so many words fit an int, which is quicker to add to. */
+  private static final int COUNTED_WORDS = 1 << 12;
 
   /** The unsigned number in {@code width} bits, at most 64. */
   public long get(long position, int width) {
@@ -61,10 +65,10 @@ public record Bitmap(StringValue string) {
     long tail = from + head + (long) words * Long.SIZE;
     long count = Long.bitCount(get(from, head));
     count += Long.bitCount(get(tail, (int) (to - tail)));
-    byte[] array = string.array();
     int start = string.offset() + firstByte;
-    for (int word = 0; word < words; word++) {
-      count += Long.bitCount((long) Bytes.LONGS.get(array, start + word * Long.BYTES));
+    for (int done = 0; done < words; done += COUNTED_WORDS) {
+      int first = start + done * Long.BYTES;
+      count += countWords(first, first + Math.min(COUNTED_WORDS, words - done) * Long.BYTES);
     }
     return count;
   }
@@ -84,14 +88,25 @@ public record Bitmap(StringValue string) {
     return NOT_FOUND;
   }
 
+  private int countWords(int start, int end) {
+    byte[] array = string.array();
+    int count = 0;
+    for (int at = start; at < end; at += Long.BYTES) {
+      count += Long.bitCount((long) Bytes.LONGS.get(array, at));
+    }
+    return count;
+  }
+
   private int leadingWords(long pattern, int firstByte, int limit) {
     byte[] array = string.array();
     int start = string.offset() + firstByte;
-    int words = 0;
-    while (words < limit && (long) Bytes.LONGS.get(array, start + words * Long.BYTES) == pattern) {
-      words++;
+    if (limit == 0 || (long) Bytes.LONGS.get(array, start) != pattern) {
+      return 0;
     }
-    return words;
+    // Comparing each word with the next lets the JDK use vector instructions.
+    int end = start + limit * Long.BYTES;
+    int same = Arrays.mismatch(array, start, end - Long.BYTES, array, start + Long.BYTES, end);
+    return same < 0 ? limit : 1 + same / Long.BYTES;
   }
 
   private int byteAt(long index) {

@@ -10,6 +10,9 @@ final class ChunkRing {
   private int first;
   private int count;
 
+  /** Where an element is: its chunk's distance from an end, and its index in that chunk. */
+  record Place(End end, int chunk, int index) {}
+
   /** A ring of the same chunks. */
   ChunkRing copy() {
     ChunkRing copy = new ChunkRing();
@@ -25,6 +28,19 @@ final class ChunkRing {
 
   StringRun get(End end, int distance) {
     return requireNonNull(ring[slot(end, distance)]);
+  }
+
+  /** Finds the element that has {@code depth} others between it and an end. */
+  Place locate(End end, int depth) {
+    int step = end.step();
+    int slot = slot(end, 0);
+    for (int distance = 0, rest = depth; ; distance++, slot += step) {
+      int size = requireNonNull(ring[slot & (ring.length - 1)]).size();
+      if (rest < size) {
+        return new Place(end, distance, end.indexAt(rest, size));
+      }
+      rest -= size;
+    }
   }
 
   void set(End end, int distance, StringRun chunk) {

@@ -1,5 +1,6 @@
 package dev.millrace.broker.types;
 
+import dev.millrace.broker.reply.BulkSink;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.function.BiConsumer;
 import java.util.function.BiPredicate;
@@ -34,7 +35,7 @@ sealed interface Entries permits IntegerEntries, RunEntries, TableEntries {
   void forEachWhile(BiPredicate<byte[], byte[]> visitor);
 
   /** Writes the names, the values, or each name and then its value, with no header. */
-  void writeTo(ReplySink reply, boolean names, boolean values);
+  void writeTo(BulkSink reply, boolean names, boolean values);
 
   /** Writes a name's value, or a null. */
   default void writeValueTo(ReplySink reply, byte[] name) {

@@ -3,10 +3,14 @@ package dev.millrace.broker.types;
 import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
+import dev.millrace.broker.reply.BulkSink;
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.time.TimerQueue;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +62,7 @@ public final class HashValue extends Value {
   }
 
   /** Writes the fields, the values, or each field and then its value, with no header. */
-  public void writeTo(ReplySink reply, boolean fields, boolean values) {
+  public void writeTo(BulkSink reply, boolean fields, boolean values) {
     entries.writeTo(reply, fields, values);
   }
 
@@ -80,6 +84,18 @@ public final class HashValue extends Value {
     record(PUT).putBytes(field).putBytes(value);
     entries = entries.ableToHold(field, seed);
     return entries.put(field, value);
+  }
+
+  /** For filling a new hash in linear time, a stand-in for every call of {@link #put}. */
+  public BiPredicate<byte[], byte[]> filler() {
+    NameFilter names = new NameFilter(seed);
+    return (field, value) -> {
+      if (entries instanceof RunEntries run && run.appendIfNew(field, value, names)) {
+        record(PUT).putBytes(field).putBytes(value);
+        return true;
+      }
+      return put(field, value);
+    };
   }
 
   /** Sets each field to the value after it, with no deadline, and counts the new ones. */
@@ -115,14 +131,20 @@ public final class HashValue extends Value {
 
   /** Gives an existing field a deadline. */
   public void expireAt(byte[] field, long deadlineMillis) {
-    record(EXPIRE_AT).putBytes(field).putLong(deadlineMillis);
-    if (deadlines == null) {
-      // With the seed of the entries, deadlines set in scan order would pile up.
-      deadlines = new FieldDeadlines(~seed);
-    }
-    deadlines.set(field, deadlineMillis);
+    FieldDeadlines all = setDeadline(field, deadlineMillis);
     if (entries instanceof RunEntries run) {
-      run.move(field, deadlines.countBefore(deadlineMillis));
+      run.move(field, all.countBefore(deadlineMillis));
+    }
+  }
+
+  /** As {@link #expireAt} for each field that the source gives, but orders the fields only once. */
+  public void expireAll(Consumer<ObjLongConsumer<byte[]>> source) {
+    source.accept(this::setDeadline);
+    if (deadlines != null && entries instanceof RunEntries run) {
+      int rank = 0;
+      for (byte[] field : deadlines.earliest(run.size())) {
+        run.move(field, rank++);
+      }
     }
   }
 
@@ -198,5 +220,15 @@ public final class HashValue extends Value {
     if (deadlines != null) {
       deadlines.forEach((field, millis) -> out.begin(EXPIRE_AT).putBytes(field).putLong(millis));
     }
+  }
+
+  private FieldDeadlines setDeadline(byte[] field, long deadlineMillis) {
+    record(EXPIRE_AT).putBytes(field).putLong(deadlineMillis);
+    if (deadlines == null) {
+      // With the seed of the entries, deadlines set in scan order would pile up.
+      deadlines = new FieldDeadlines(~seed);
+    }
+    deadlines.set(field, deadlineMillis);
+    return deadlines;
   }
 }

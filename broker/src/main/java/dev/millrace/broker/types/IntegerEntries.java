@@ -3,7 +3,7 @@ package dev.millrace.broker.types;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.bytes.Longs;
-import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.reply.BulkSink;
 import java.util.Arrays;
 import java.util.function.BiPredicate;
 import java.util.random.RandomGenerator;
@@ -29,7 +29,7 @@ final class IntegerEntries implements Entries {
   }
 
   @Override
-  public Entries fork() {
+  public IntegerEntries fork() {
     IntegerEntries fork = new IntegerEntries();
     fork.numbers = Arrays.copyOf(numbers, size);
     fork.size = size;
@@ -57,7 +57,8 @@ final class IntegerEntries implements Entries {
   @Override
   public boolean put(byte[] name, byte[] value) {
     long number = Longs.parse(name);
-    int index = ~Arrays.binarySearch(numbers, 0, size, number);
+    boolean isHighest = size == 0 || number > numbers[size - 1];
+    int index = isHighest ? size : ~indexOf(number);
     if (index < 0) {
       return false;
     }
@@ -94,14 +95,29 @@ final class IntegerEntries implements Entries {
   }
 
   @Override
-  public void writeTo(ReplySink reply, boolean names, boolean values) {
+  public void writeTo(BulkSink reply, boolean names, boolean values) {
     byte[] digits = new byte[Longs.MAX_LENGTH];
     for (int index = 0; index < size; index++) {
       reply.bulk(digits, 0, Longs.write(numbers[index], digits, 0));
     }
   }
 
+  /** Keeps the numbers that another set has, or with {@code present} false, those that it lacks. */
+  void retain(IntegerEntries other, boolean present) {
+    int kept = 0;
+    for (int index = 0; index < size; index++) {
+      if ((other.indexOf(numbers[index]) >= 0) == present) {
+        numbers[kept++] = numbers[index];
+      }
+    }
+    size = kept;
+  }
+
   private int indexOf(byte[] name) {
-    return Longs.isValid(name) ? Arrays.binarySearch(numbers, 0, size, Longs.parse(name)) : -1;
+    return Longs.isValid(name) ? indexOf(Longs.parse(name)) : -1;
+  }
+
+  private int indexOf(long number) {
+    return Arrays.binarySearch(numbers, 0, size, number);
   }
 }

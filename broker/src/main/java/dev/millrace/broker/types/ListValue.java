@@ -3,9 +3,12 @@ package dev.millrace.broker.types;
 import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
+import dev.millrace.broker.reply.BulkSink;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.types.ChunkRing.Place;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.function.ObjIntConsumer;
@@ -44,9 +47,6 @@ public final class ListValue extends Value {
   private long chunkBytes;
   private int size;
 
-  /** Where an element is: its chunk's distance from an end, and its index in that chunk. */
-  private record Place(End end, int chunk, int index) {}
-
   private ListValue(ChunkRing chunks) {
     this.chunks = chunks;
   }
@@ -57,11 +57,11 @@ public final class ListValue extends Value {
 
   public byte[] get(int index) {
     Place place = locate(index);
-    return chunks.get(place.end, place.chunk).get(place.index);
+    return chunks.get(place.end(), place.chunk()).get(place.index());
   }
 
   /** Writes the outermost {@code count} elements of one end, going inwards. */
-  public void writeTo(ReplySink reply, End end, int count) {
+  public void writeTo(BulkSink reply, End end, int count) {
     for (int distance = 0, left = count; left > 0; distance++) {
       StringRun chunk = chunks.get(end, distance);
       for (int i = 0; i < chunk.size() && left > 0; i++, left--) {
@@ -86,8 +86,8 @@ public final class ListValue extends Value {
 
   private void visitRange(int from, int count, ObjIntConsumer<StringRun> visitor) {
     Place place = locate(from);
-    int distance = place.end.indexAt(place.chunk, chunks.count());
-    for (int i = place.index, left = count; left > 0; distance++, i = 0) {
+    int distance = place.end().indexAt(place.chunk(), chunks.count());
+    for (int i = place.index(), left = count; left > 0; distance++, i = 0) {
       StringRun chunk = chunks.get(End.LEFT, distance);
       for (; i < chunk.size() && left > 0; i++, left--) {
         visitor.accept(chunk, i);
@@ -128,7 +128,7 @@ public final class ListValue extends Value {
   }
 
   public void push(End end, byte[] element) {
-    checkRoom();
+    checkRoom(1);
     record(end == End.LEFT ? PUSH_LEFT : PUSH_RIGHT).putBytes(element);
     if (size == 0 || !accepts(chunks.get(end, 0), end, element)) {
       insertChunk(end, 0, new StringRun(owner));
@@ -137,6 +137,37 @@ public final class ListValue extends Value {
     chunk.add(end, element);
     close(chunk);
     size++;
+  }
+
+  /** Pushes on the right, and makes each new chunk at its full size in one step. */
+  public void pushAll(Iterator<byte[]> elements) {
+    while (elements.hasNext()) {
+      byte[] element = elements.next();
+      if (size > 0 && accepts(chunks.get(End.RIGHT, 0), End.RIGHT, element)) {
+        push(End.RIGHT, element);
+      } else {
+        pushChunk(element, elements);
+      }
+    }
+  }
+
+  private void pushChunk(byte[] first, Iterator<byte[]> rest) {
+    List<byte[]> taken = new ArrayList<>(List.of(first));
+    for (long bytes = first.length;
+        taken.size() <= GROWING_ELEMENTS && bytes <= GROWING_BYTES && rest.hasNext(); ) {
+      byte[] element = rest.next();
+      taken.add(element);
+      bytes += element.length;
+    }
+    checkRoom(taken.size());
+    StringRun chunk = new StringRun(owner);
+    chunk.reserve(taken);
+    for (byte[] element : taken) {
+      record(PUSH_RIGHT).putBytes(element);
+      chunk.add(End.RIGHT, element);
+    }
+    insertChunk(End.RIGHT, 0, chunk);
+    size += taken.size();
   }
 
   /** Removes the outermost {@code count} elements of one end. */
@@ -171,8 +202,8 @@ public final class ListValue extends Value {
   public void set(int index, byte[] element) {
     record(SET).putLong(index).putBytes(element);
     Place place = locate(index);
-    StringRun chunk = open(place.end, place.chunk);
-    chunk.set(place.index, element);
+    StringRun chunk = open(place.end(), place.chunk());
+    chunk.set(place.index(), element);
     close(chunk);
   }
 
@@ -182,15 +213,15 @@ public final class ListValue extends Value {
       push(End.RIGHT, element);
       return;
     }
-    checkRoom();
+    checkRoom(1);
     record(INSERT).putLong(index).putBytes(element);
     Place place = locate(index);
-    while (!accepts(chunks.get(place.end, place.chunk), End.RIGHT, element)) {
-      split(place.end, place.chunk);
+    while (!accepts(chunks.get(place.end(), place.chunk()), End.RIGHT, element)) {
+      split(place.end(), place.chunk());
       place = locate(index);
     }
-    StringRun chunk = open(place.end, place.chunk);
-    chunk.insert(place.index, element);
+    StringRun chunk = open(place.end(), place.chunk());
+    chunk.insert(place.index(), element);
     close(chunk);
     size++;
   }
@@ -271,8 +302,8 @@ public final class ListValue extends Value {
     }
   }
 
-  private void checkRoom() {
-    if (size == Integer.MAX_VALUE) {
+  private void checkRoom(int added) {
+    if (size > Integer.MAX_VALUE - added) {
       throw new ErrorReply("ERR a list holds at most " + Integer.MAX_VALUE + " elements");
     }
   }
@@ -284,14 +315,7 @@ public final class ListValue extends Value {
 
   private Place locate(int index) {
     End end = index < size / 2 ? End.LEFT : End.RIGHT;
-    int depth = end.indexAt(index, size);
-    for (int distance = 0; ; distance++) {
-      int chunkSize = chunks.get(end, distance).size();
-      if (depth < chunkSize) {
-        return new Place(end, distance, end.indexAt(depth, chunkSize));
-      }
-      depth -= chunkSize;
-    }
+    return chunks.locate(end, end.indexAt(index, size));
   }
 
   /** A chunk that is safe to change, and out of the memory total until {@link #close}. */

@@ -2,6 +2,7 @@ package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Heap;
+import dev.millrace.broker.reply.BulkSink;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.List;
 import java.util.function.BiConsumer;
@@ -44,10 +45,23 @@ final class RunEntries implements Entries {
     run.reserve(strings);
   }
 
+  /** Adds an entry without a search, if it fits and a filter of all present names shows it new. */
+  boolean appendIfNew(byte[] name, byte[] value, NameFilter names) {
+    boolean appends = !isFull() && names.add(name);
+    if (appends) {
+      append(name, value);
+    }
+    return appends;
+  }
+
   /** Moves the entry of a hash's existing field so that {@code rank} others come before it. */
   void move(byte[] name, int rank) {
-    byte[] value = run.get(indexOf(name) + 1);
-    remove(name);
+    if (run.holdsAt(rank * width, name)) {
+      return;
+    }
+    int index = indexOf(name);
+    byte[] value = run.get(index + 1);
+    run.remove(index, width);
     run.insert(rank * width, name);
     run.insert(rank * width + 1, value);
   }
@@ -79,9 +93,7 @@ final class RunEntries implements Entries {
 
   @Override
   public Entries ableToHold(byte[] name, long seed) {
-    return run.size() < (hasValues() ? MAX_FIELDS * 2 : MAX_MEMBERS) || contains(name)
-        ? this
-        : copyInto(new TableEntries(seed));
+    return !isFull() || contains(name) ? this : copyInto(new TableEntries(seed));
   }
 
   @Override
@@ -99,10 +111,7 @@ final class RunEntries implements Entries {
   public boolean put(byte[] name, byte[] value) {
     int index = indexOf(name);
     if (index < 0) {
-      run.add(End.RIGHT, name);
-      if (hasValues()) {
-        run.add(End.RIGHT, value);
-      }
+      append(name, value);
     } else if (hasValues()) {
       run.set(index + 1, value);
     }
@@ -146,7 +155,7 @@ final class RunEntries implements Entries {
   }
 
   @Override
-  public void writeTo(ReplySink reply, boolean names, boolean values) {
+  public void writeTo(BulkSink reply, boolean names, boolean values) {
     for (int index = names ? 0 : 1; index < run.size(); index += names && values ? 1 : width) {
       run.writeTo(reply, index);
     }
@@ -159,6 +168,17 @@ final class RunEntries implements Entries {
       reply.nullBulk();
     } else {
       run.writeTo(reply, index + 1);
+    }
+  }
+
+  private boolean isFull() {
+    return run.size() >= (hasValues() ? MAX_FIELDS * 2 : MAX_MEMBERS);
+  }
+
+  private void append(byte[] name, byte[] value) {
+    run.add(End.RIGHT, name);
+    if (hasValues()) {
+      run.add(End.RIGHT, value);
     }
   }
 

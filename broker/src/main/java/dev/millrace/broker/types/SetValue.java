@@ -4,7 +4,9 @@ import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
-import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.reply.BulkSink;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
@@ -42,7 +44,7 @@ public final class SetValue extends Value {
   }
 
   /** Writes the members, with no header. */
-  public void writeTo(ReplySink reply) {
+  public void writeTo(BulkSink reply) {
     entries.writeTo(reply, true, false);
   }
 
@@ -53,6 +55,33 @@ public final class SetValue extends Value {
   /** Visits members until the visitor returns false. */
   public void forEachWhile(Predicate<byte[]> visitor) {
     entries.forEachWhile((member, none) -> visitor.test(member));
+  }
+
+  /**
+   * As {@link #forEachWhile}, for the members that all the others have, or with {@code present}
+   * false, that they all lack.
+   */
+  public void forEachAgreed(List<SetValue> others, boolean present, Predicate<byte[]> visitor) {
+    IntegerEntries numbers = entries instanceof IntegerEntries own ? own.fork() : null;
+    List<Entries> probed = new ArrayList<>(others.size());
+    for (SetValue other : others) {
+      if (numbers != null && other.entries instanceof IntegerEntries its) {
+        numbers.retain(its, present);
+      } else {
+        probed.add(other.entries);
+      }
+    }
+    (numbers == null ? entries : numbers)
+        .forEachWhile((member, none) -> !agree(probed, member, present) || visitor.test(member));
+  }
+
+  private static boolean agree(List<Entries> sets, byte[] member, boolean present) {
+    for (int i = 0; i < sets.size(); i++) {
+      if (sets.get(i).contains(member) != present) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** One step of a scan; see {@link ByteTable#scan}. */

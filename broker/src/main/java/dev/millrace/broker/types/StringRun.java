@@ -3,7 +3,7 @@ package dev.millrace.broker.types;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectWriter;
-import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.reply.BulkSink;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -71,7 +71,7 @@ final class StringRun {
         : Arrays.copyOfRange(packed, starts[slot], starts[slot + 1]);
   }
 
-  void writeTo(ReplySink reply, int index) {
+  void writeTo(BulkSink reply, int index) {
     int slot = head + index;
     byte[] reference = referenceAt(slot);
     if (reference != null) {
@@ -99,6 +99,10 @@ final class StringRun {
       }
     }
     return -1;
+  }
+
+  boolean holdsAt(int index, byte[] string) {
+    return holds(head + index, string);
   }
 
   /** Whether this string can be added without laying the run out anew. */

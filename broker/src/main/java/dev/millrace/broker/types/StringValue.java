@@ -60,7 +60,12 @@ public final class StringValue extends Value {
   }
 
   public void writeTo(ReplySink reply) {
-    reply.bulk(array, offset, length);
+    // An array that is not this value's own is never written to, unless it also holds a key.
+    if (!ownsArray && length == array.length) {
+      reply.bulk(array);
+    } else {
+      reply.bulk(array, offset, length);
+    }
   }
 
   /** Makes sure that writing within this many bytes allocates nothing. The value stays as it is. */

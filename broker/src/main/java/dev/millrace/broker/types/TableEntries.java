@@ -2,6 +2,7 @@ package dev.millrace.broker.types;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Heap;
+import dev.millrace.broker.reply.BulkSink;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.Arrays;
 import java.util.function.BiConsumer;
@@ -94,7 +95,7 @@ final class TableEntries implements Entries {
   }
 
   @Override
-  public void writeTo(ReplySink reply, boolean names, boolean values) {
+  public void writeTo(BulkSink reply, boolean names, boolean values) {
     table.forEach(
         entry -> {
           if (names) {
@@ -124,7 +125,7 @@ final class TableEntries implements Entries {
     return entry != null;
   }
 
-  private static void writeName(ReplySink reply, Object entry) {
+  private static void writeName(BulkSink reply, Object entry) {
     if (entry instanceof byte[] packed) {
       reply.bulk(packed, Packed.KEY_OFFSET, Packed.keyLength(packed));
     } else {
@@ -132,7 +133,7 @@ final class TableEntries implements Entries {
     }
   }
 
-  private static void writeValue(ReplySink reply, Object entry) {
+  private static void writeValue(BulkSink reply, Object entry) {
     if (entry instanceof byte[] packed) {
       reply.bulk(packed, Packed.valueOffset(packed), Packed.valueLength(packed));
     } else {

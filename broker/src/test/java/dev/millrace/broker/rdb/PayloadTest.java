@@ -41,6 +41,30 @@ class PayloadTest {
     }
   }
 
+  /** The sizes lie on both sides of a list's chunk and of the largest small hash. */
+  @Property(tries = 10, seed = "20307")
+  void longValuesComeBackInTheirOrder(@ForAll long seed) {
+    Random random = new Random(seed);
+    try (TestBroker broker = new TestBroker()) {
+      for (int i = 400 + random.nextInt(200); i > 0; i--) {
+        broker.call("RPUSH", "list", i, "x".repeat(random.nextInt(i % 50 == 0 ? 9_000 : 20)));
+        broker.call("HSET", "hash", i, i);
+        if (random.nextBoolean()) {
+          broker.call("HEXPIRE", "hash", 100 + random.nextInt(20), "FIELDS", 1, i);
+        }
+      }
+      broker.call("RESTORE", "list2", 0, broker.call("DUMP", "list").asBytes());
+      broker.call("RESTORE", "hash2", 0, broker.call("DUMP", "hash").asBytes());
+      assertThat(broker.call("LRANGE", "list2", 0, -1))
+          .isEqualTo(broker.call("LRANGE", "list", 0, -1));
+      Reply fields = broker.call("HGETALL", "hash");
+      assertThat(broker.call("HGETALL", "hash2").asMap()).isEqualTo(fields.asMap());
+      if (broker.call("OBJECT", "ENCODING", "hash").asString().equals("listpackex")) {
+        assertThat(broker.call("HGETALL", "hash2")).isEqualTo(fields);
+      }
+    }
+  }
+
   @ParameterizedTest
   @CsvSource({
     "redis, hash, 9",

@@ -2,9 +2,6 @@ package dev.millrace.broker.command.family;
 
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.types.StringValue;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.LongBuffer;
 import java.util.Arrays;
 import java.util.List;
 
@@ -23,7 +20,6 @@ enum BitOperator {
   /** In exactly one source. */
   ONE;
 
-  /** Blocks stay in the cache, and loops over equal indexes become vector instructions. */
   private static final int BLOCK_BYTES = 8192;
 
   void checkSourceCount(int sources) {
@@ -40,98 +36,106 @@ enum BitOperator {
     for (StringValue source : sources) {
       length = Math.max(length, source.length());
     }
-    byte[] result = new byte[length];
-    long[] block = new long[(Math.min(length, BLOCK_BYTES) + 7) / Long.BYTES];
-    long[] next = new long[block.length];
-    long[] marked = new long[block.length];
-    for (int done = 0; done < length; ) {
-      load(sources.get(0), done, block);
-      Arrays.fill(marked, 0);
-      for (int i = 1; i < sources.size(); i++) {
-        load(sources.get(i), done, next);
-        fold(block, next, marked);
-      }
-      finish(block, marked);
-      int step = Math.min(BLOCK_BYTES, length - done);
-      words(result, done, step).put(block, 0, step / Long.BYTES);
-      for (int i = step & -Long.BYTES; i < step; i++) {
-        result[done + i] = (byte) (block[i / Long.BYTES] >>> (i % Long.BYTES * Byte.SIZE));
-      }
-      done += step;
+    if (this == ONE) {
+      return inExactlyOne(sources, length);
+    }
+    boolean firstComesLast = this == DIFF1 || this == ANDOR;
+    byte[] result = padded(sources.get(firstComesLast ? 1 : 0), length);
+    for (int i = firstComesLast ? 2 : 1; i < sources.size(); i++) {
+      (firstComesLast ? OR : this).fold(result, sources.get(i));
+    }
+    if (firstComesLast) {
+      (this == ANDOR ? AND : DIFF).fold(result, sources.get(0));
+    } else if (this == NOT) {
+      not(result);
     }
     return result;
   }
 
-  private void fold(long[] block, long[] next, long[] marked) {
+  /** Only loops that use one index for all their arrays become vector instructions. */
+  private void fold(byte[] target, StringValue source) {
+    byte[] other = source.offset() == 0 ? source.array() : source.toBytes();
     switch (this) {
-      case AND -> and(block, next);
-      case OR -> or(block, next);
-      case XOR -> xor(block, next);
-      case NOT, DIFF, DIFF1, ANDOR -> or(marked, next);
-      case ONE -> {
-        xor(block, next);
-        // What the new source has and the block now lacks has been seen twice.
-        andNot(next, block);
-        or(marked, next);
-      }
+      case AND -> and(target, other, source.length());
+      case OR -> or(target, other, source.length());
+      case XOR -> xor(target, other, source.length());
+      default -> andNot(target, other, source.length());
     }
   }
 
-  private void finish(long[] block, long[] marked) {
-    switch (this) {
-      case AND, OR, XOR -> {}
-      case NOT -> not(block);
-      case DIFF, ONE -> andNot(block, marked);
-      case ANDOR -> and(block, marked);
-      case DIFF1 -> {
-        not(block);
-        and(block, marked);
+  /** Goes by blocks, as it needs two arrays besides the result. */
+  private static byte[] inExactlyOne(List<StringValue> sources, int length) {
+    byte[] result = new byte[length];
+    byte[] odd = new byte[Math.min(length, BLOCK_BYTES)];
+    byte[] repeated = new byte[odd.length];
+    byte[] next = new byte[odd.length];
+    for (int done = 0, step; done < length; done += step) {
+      step = Math.min(BLOCK_BYTES, length - done);
+      Arrays.fill(odd, load(sources.get(0), done, odd), odd.length, (byte) 0);
+      Arrays.fill(repeated, (byte) 0);
+      for (int i = 1; i < sources.size(); i++) {
+        tally(odd, repeated, next, load(sources.get(i), done, next));
       }
+      andNot(odd, repeated, step);
+      System.arraycopy(odd, 0, result, done, step);
     }
+    return result;
   }
 
-  private static void load(StringValue source, int position, long[] block) {
+  /** Copies what there is of a block, and gives its length. */
+  private static int load(StringValue source, int position, byte[] block) {
     int from = Math.min(position, source.length());
-    int present = Math.min(block.length * Long.BYTES, source.length() - from);
-    int whole = present / Long.BYTES;
-    words(source.array(), source.offset() + from, present).get(block, 0, whole);
-    Arrays.fill(block, whole, block.length, 0);
-    for (int i = whole * Long.BYTES; i < present; i++) {
-      block[whole] |= (long) source.byteAt(from + i) << (i % Long.BYTES * Byte.SIZE);
+    int present = Math.min(block.length, source.length() - from);
+    System.arraycopy(source.array(), source.offset() + from, block, 0, present);
+    return present;
+  }
+
+  private static byte[] padded(StringValue source, int length) {
+    if (source.length() == length) {
+      return source.toBytes();
     }
+    byte[] copy = new byte[length];
+    load(source, 0, copy);
+    return copy;
   }
 
-  private static LongBuffer words(byte[] bytes, int offset, int length) {
-    return ByteBuffer.wrap(bytes, offset, length).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
-  }
-
-  private static void and(long[] target, long[] other) {
-    for (int i = 0; i < target.length; i++) {
+  private static void and(byte[] target, byte[] other, int length) {
+    for (int i = 0; i < length; i++) {
       target[i] &= other[i];
     }
+    Arrays.fill(target, length, target.length, (byte) 0);
   }
 
-  private static void or(long[] target, long[] other) {
-    for (int i = 0; i < target.length; i++) {
+  private static void or(byte[] target, byte[] other, int length) {
+    for (int i = 0; i < length; i++) {
       target[i] |= other[i];
     }
   }
 
-  private static void xor(long[] target, long[] other) {
-    for (int i = 0; i < target.length; i++) {
+  private static void tally(byte[] odd, byte[] repeated, byte[] next, int length) {
+    for (int i = 0; i < length; i++) {
+      byte before = odd[i];
+      byte bits = next[i];
+      repeated[i] = (byte) (repeated[i] | (before & bits));
+      odd[i] = (byte) (before ^ bits);
+    }
+  }
+
+  private static void xor(byte[] target, byte[] other, int length) {
+    for (int i = 0; i < length; i++) {
       target[i] ^= other[i];
     }
   }
 
-  private static void andNot(long[] target, long[] other) {
-    for (int i = 0; i < target.length; i++) {
-      target[i] &= ~other[i];
+  private static void andNot(byte[] target, byte[] other, int length) {
+    for (int i = 0; i < length; i++) {
+      target[i] = (byte) (target[i] & ~other[i]);
     }
   }
 
-  private static void not(long[] target) {
+  private static void not(byte[] target) {
     for (int i = 0; i < target.length; i++) {
-      target[i] = ~target[i];
+      target[i] = (byte) ~target[i];
     }
   }
 }

@@ -7,11 +7,13 @@ import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.types.StringValue;
 import dev.millrace.broker.types.Value;
 import java.util.ArrayList;
-import java.util.BitSet;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** {@code LCS}. It keeps two rows of lengths, and one bit a cell for the way back. */
+/**
+ * {@code LCS}. It keeps one bit a cell of the table of lengths, and works out 64 cells at a time.
+ */
 final class CommonSubsequence {
   private static final int REDIS_BYTES_PER_CELL = 4;
 
@@ -28,9 +30,9 @@ final class CommonSubsequence {
   private CommonSubsequence(byte[] first, byte[] second) {
     this.first = first;
     this.second = second;
-    BitSet dropsFromFirst = new BitSet(first.length * second.length);
-    length = measure(dropsFromFirst);
-    traceBack(dropsFromFirst);
+    long[] rises = new long[first.length * second.length / Long.SIZE + 2];
+    length = measure(rises);
+    traceBack(rises);
   }
 
   static void handle(Call call) {
@@ -83,28 +85,52 @@ final class CommonSubsequence {
     return Bytes.EMPTY;
   }
 
-  private int measure(BitSet dropsFromFirst) {
-    int[] above = new int[second.length + 1];
-    int[] row = new int[second.length + 1];
+  /**
+   * Marks each cell whose length exceeds its left neighbour's. In each stretch of cells that stay
+   * level, the addition's carry moves the rise that ends it back to the first match.
+   */
+  private int measure(long[] rises) {
+    long[] level = new long[(second.length + Long.SIZE - 1) / Long.SIZE];
+    Arrays.fill(level, -1L);
+    long[][] placesOf = placesInSecond(level.length);
     for (int i = 0; i < first.length; i++) {
-      for (int j = 0; j < second.length; j++) {
-        if (first[i] == second[j]) {
-          row[j + 1] = above[j] + 1;
-        } else if (above[j + 1] > row[j]) {
-          row[j + 1] = above[j + 1];
-          dropsFromFirst.set(i * second.length + j);
-        } else {
-          row[j + 1] = row[j];
-        }
+      long[] places = placesOf[first[i] & 0xFF];
+      long carry = 0;
+      for (int word = 0, cell = i * second.length; word < level.length; word++, cell += Long.SIZE) {
+        long above = level[word];
+        long matched = above & places[word];
+        long sum = above + matched + carry;
+        carry = (matched | (above & ~sum)) >>> (Long.SIZE - 1);
+        level[word] = sum | (above - matched);
+        rises[cell / Long.SIZE] |= ~level[word] << cell;
+        rises[cell / Long.SIZE + 1] |= ~level[word] >>> 1 >>> ~cell;
       }
-      int[] spare = above;
-      above = row;
-      row = spare;
     }
-    return above[second.length];
+    int total = 0;
+    for (long word : level) {
+      total += Long.bitCount(~word);
+    }
+    return total;
   }
 
-  private void traceBack(BitSet dropsFromFirst) {
+  /** For each byte that the first string has, the bits of its places in the second. */
+  private long[][] placesInSecond(int words) {
+    long[][] placesOf = new long[1 << Byte.SIZE][];
+    for (byte letter : first) {
+      if (placesOf[letter & 0xFF] == null) {
+        placesOf[letter & 0xFF] = new long[words];
+      }
+    }
+    for (int j = 0; j < second.length; j++) {
+      long[] places = placesOf[second[j] & 0xFF];
+      if (places != null) {
+        places[j / Long.SIZE] |= 1L << j;
+      }
+    }
+    return placesOf;
+  }
+
+  private void traceBack(long[] rises) {
     int i = first.length - 1;
     int j = second.length - 1;
     while (i >= 0 && j >= 0) {
@@ -114,12 +140,16 @@ final class CommonSubsequence {
       }
       if (matched > 0) {
         runs.add(new Run(i + 1, j + 1, matched));
-      } else if (dropsFromFirst.get(i * second.length + j)) {
+      } else if (isSet(rises, i * second.length + j)) {
         i--;
       } else {
         j--;
       }
     }
+  }
+
+  private static boolean isSet(long[] bits, int index) {
+    return (bits[index / Long.SIZE] >>> index & 1) != 0;
   }
 
   private byte[] bytes() {

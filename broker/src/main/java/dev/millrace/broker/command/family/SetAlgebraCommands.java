@@ -133,13 +133,12 @@ final class SetAlgebraCommands {
     sets.sort(Comparator.comparingInt(SetValue::size));
     long[] found = {0};
     sets.get(0)
-        .forEachWhile(
+        .forEachAgreed(
+            sets.subList(1, sets.size()),
+            true,
             member -> {
-              if (othersAgree(sets, member, true)) {
-                visitor.accept(member);
-                found[0]++;
-              }
-              return found[0] < limit;
+              visitor.accept(member);
+              return ++found[0] < limit;
             });
     return found[0];
   }
@@ -148,11 +147,12 @@ final class SetAlgebraCommands {
     List<SetValue> probed = sets.size() > MAX_PROBED_SETS ? withSmallOnesMerged(db, sets) : sets;
     probed
         .get(0)
-        .forEach(
+        .forEachAgreed(
+            probed.subList(1, probed.size()),
+            false,
             member -> {
-              if (othersAgree(probed, member, false)) {
-                visitor.accept(member);
-              }
+              visitor.accept(member);
+              return true;
             });
   }
 
@@ -168,15 +168,5 @@ final class SetAlgebraCommands {
       }
     }
     return fewer;
-  }
-
-  /** Whether every set after the first has the member, or with {@code present} false, lacks it. */
-  private static boolean othersAgree(List<SetValue> sets, byte[] member, boolean present) {
-    for (int i = 1; i < sets.size(); i++) {
-      if (sets.get(i).contains(member) != present) {
-        return false;
-      }
-    }
-    return true;
   }
 }

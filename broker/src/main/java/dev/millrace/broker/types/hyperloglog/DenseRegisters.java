@@ -8,14 +8,13 @@ import dev.millrace.broker.types.StringValue;
 
 /** Registers of six bits, lowest bits first, so that each group of four fills three bytes. */
 final class DenseRegisters {
-  private static final int BITS = 6;
-  private static final int MASK = (1 << BITS) - 1;
+  static final int BITS = 6;
+  static final int MASK = (1 << BITS) - 1;
+  static final int PER_WORD = 8;
+  static final int WORDS = REGISTERS / PER_WORD;
   private static final int GROUP_BYTES = 3;
   private static final int GROUP_SIZE = 4;
-  private static final int WORDS = REGISTERS / Long.BYTES;
-  private static final long HIGHEST_BITS = 0x8080808080808080L;
-  private static final long LOW_OF_PAIRS = 0x003F003F003F003FL;
-  private static final long LOW_OF_GROUPS = 0x00000FFF00000FFFL;
+  private static final int WORD_BYTES = 2 * GROUP_BYTES;
 
   static final int BYTES = REGISTERS / GROUP_SIZE * GROUP_BYTES;
 
@@ -41,37 +40,27 @@ final class DenseRegisters {
     }
   }
 
-  static void mergeInto(StringValue string, byte[] registers) {
+  static void decode(StringValue string, long[] words) {
     for (int word = 0; word < WORDS; word++) {
-      long mine = readEight(string, word);
-      long other = (long) LONGS.get(registers, word * Long.BYTES);
-      // A byte's spare highest bit survives the subtraction unless the other register is higher.
-      long keptBits = ((mine | HIGHEST_BITS) - other) & HIGHEST_BITS;
-      long kept = keptBits - (keptBits >>> 7);
-      LONGS.set(registers, word * Long.BYTES, (mine & kept) | (other & ~kept));
+      words[word] = readEight(string, word);
     }
   }
 
-  static byte[] encode(byte[] registers) {
+  static byte[] encode(long[] words) {
     byte[] bytes = new byte[BYTES];
-    for (int word = 0; word < WORDS; word++) {
-      long ones = (long) LONGS.get(registers, word * Long.BYTES);
-      long pairs = (ones & LOW_OF_PAIRS) | (ones >>> 2 & LOW_OF_PAIRS << BITS);
-      long groups = (pairs & LOW_OF_GROUPS) | (pairs >>> 4 & LOW_OF_GROUPS << (2 * BITS));
-      writeGroup((int) groups, bytes, 2 * word * GROUP_BYTES);
-      writeGroup((int) (groups >>> Integer.SIZE), bytes, (2 * word + 1) * GROUP_BYTES);
+    // Each store spills two zeros that the next overwrites. The last has no room for them.
+    for (int word = 0; word < WORDS - 1; word++) {
+      LONGS.set(bytes, word * WORD_BYTES, words[word]);
     }
+    writeGroup((int) words[WORDS - 1], bytes, BYTES - WORD_BYTES);
+    writeGroup((int) (words[WORDS - 1] >>> (GROUP_SIZE * BITS)), bytes, BYTES - GROUP_BYTES);
     return bytes;
   }
 
-  /** Spreads two groups out to one register in each byte. */
   private static long readEight(StringValue string, int word) {
     // Reading the eight bytes that end with the groups stays inside the string.
-    int end = string.offset() + HEADER_BYTES + 2 * (word + 1) * GROUP_BYTES;
-    long packed = (long) LONGS.get(string.array(), end - Long.BYTES);
-    long groups = (packed >>> 16 & 0xFFFFFF) | packed >>> 40 << Integer.SIZE;
-    long pairs = (groups & LOW_OF_GROUPS) | (groups & LOW_OF_GROUPS << (2 * BITS)) << 4;
-    return (pairs & LOW_OF_PAIRS) | (pairs & LOW_OF_PAIRS << BITS) << 2;
+    int end = string.offset() + HEADER_BYTES + (word + 1) * WORD_BYTES;
+    return (long) LONGS.get(string.array(), end - Long.BYTES) >>> (Long.SIZE - PER_WORD * BITS);
   }
 
   private static int readGroup(byte[] bytes, int at) {

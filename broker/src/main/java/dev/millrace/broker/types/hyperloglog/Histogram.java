@@ -1,6 +1,5 @@
 package dev.millrace.broker.types.hyperloglog;
 
-import static dev.millrace.broker.bytes.Bytes.LONGS;
 import static dev.millrace.broker.types.hyperloglog.HyperLogLog.REGISTERS;
 import static dev.millrace.broker.types.hyperloglog.HyperLogLog.RUN_BITS;
 
@@ -10,33 +9,24 @@ import static dev.millrace.broker.types.hyperloglog.HyperLogLog.RUN_BITS;
  */
 final class Histogram {
   private static final int VALUES = 64;
-  private static final int LANES = Long.BYTES;
+  private static final int LANES = DenseRegisters.PER_WORD;
   private static final double ALPHA = 0.5 / Math.log(2);
 
   /** Neighbouring registers are often equal, and would each wait for one counter. */
   private final int[] counts = new int[VALUES * LANES];
 
-  /** Of registers that lie one to a byte. */
-  static Histogram of(byte[] registers) {
-    Histogram histogram = new Histogram();
-    for (int i = 0; i < registers.length; i += LANES) {
-      histogram.addEight((long) LONGS.get(registers, i));
-    }
-    return histogram;
-  }
-
   void add(int value, int registers) {
     counts[value] += registers;
   }
 
-  /** Adds the register in each byte. */
+  /** Adds the registers of a word. */
   void addEight(long registers) {
     if (registers == 0) {
       add(0, LANES);
       return;
     }
     for (int lane = 0; lane < LANES; lane++) {
-      counts[lane * VALUES + ((int) (registers >>> (lane * Byte.SIZE)) & (VALUES - 1))]++;
+      counts[lane * VALUES + ((int) (registers >>> (lane * DenseRegisters.BITS)) & (VALUES - 1))]++;
     }
   }
 

@@ -4,7 +4,6 @@ import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.types.StringValue;
 import java.util.Arrays;
-import org.apache.commons.codec.digest.MurmurHash2;
 
 /**
  * A string seen as a sketch of how many distinct elements were added to it.
@@ -29,7 +28,6 @@ public final class HyperLogLog {
   private static final byte DENSE = 0;
   private static final byte SPARSE = 1;
   private static final int STALE_BIT = 0x80;
-  private static final int HASH_SEED = 0xadc83b19;
 
   private final StringValue string;
 
@@ -57,7 +55,7 @@ public final class HyperLogLog {
 
   /** Adds an element, and says whether a register changed. The size counts the header. */
   public boolean add(byte[] element, int maxSparseBytes) {
-    long hash = MurmurHash2.hash64(element, element.length, HASH_SEED);
+    long hash = Murmur.hash(element);
     int index = (int) hash & (REGISTERS - 1);
     int value = Long.numberOfTrailingZeros(hash >>> INDEX_BITS | 1L << RUN_BITS) + 1;
     if (!isDense()) {
@@ -72,10 +70,9 @@ public final class HyperLogLog {
 
   /** Takes the registers of a union that includes this sketch. */
   public void become(Union union, int maxSparseBytes) {
-    byte[] sparse =
-        union.hasDenseInput ? null : SparseRegisters.encode(union.registers, maxSparseBytes);
+    byte[] sparse = union.hasDenseInput ? null : SparseRegisters.encode(union, maxSparseBytes);
     if (sparse == null) {
-      replaceRegisters(DENSE, DenseRegisters.encode(union.registers));
+      replaceRegisters(DENSE, DenseRegisters.encode(union.words));
     } else {
       replaceRegisters(SPARSE, sparse);
     }
@@ -108,13 +105,16 @@ public final class HyperLogLog {
   }
 
   public void makeDense() {
-    replaceRegisters(DENSE, DenseRegisters.encode(registers()));
+    replaceRegisters(DENSE, DenseRegisters.encode(asUnion().words));
   }
 
   /** A copy, with one register in each byte. */
   public byte[] registers() {
     byte[] registers = new byte[REGISTERS];
-    mergeInto(registers);
+    Union union = asUnion();
+    for (int i = 0; i < REGISTERS; i++) {
+      registers[i] = (byte) union.get(i);
+    }
     return registers;
   }
 
@@ -127,19 +127,14 @@ public final class HyperLogLog {
     return string.byteAt(ENCODING_AT) == DENSE;
   }
 
-  /** Raises each of these registers, one to a byte, to this sketch's. */
-  void mergeInto(byte[] registers) {
-    if (isDense()) {
-      DenseRegisters.mergeInto(string, registers);
-      return;
-    }
-    SparseRegisters.forEachRun(
-        string,
-        (first, length, value) -> {
-          for (int i = first; value > 0 && i < first + length; i++) {
-            registers[i] = (byte) Math.max(registers[i], value);
-          }
-        });
+  StringValue string() {
+    return string;
+  }
+
+  private Union asUnion() {
+    Union union = new Union();
+    union.add(this);
+    return union;
   }
 
   private void replaceRegisters(byte encoding, byte[] encoded) {

@@ -7,6 +7,7 @@ import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.types.StringValue;
 import java.util.Arrays;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,10 @@ final class SparseRegisters {
   private static final int MAX_SHORT_ZEROS = 64;
   private static final int MAX_VALUE = 32;
   private static final int MAX_VALUE_RUN = 4;
+
+  /** The length that each code stands for, or 0 if it has a second byte. It spares a branch. */
+  private static final int[] SHORT_RUNS =
+      IntStream.range(0, 1 << Byte.SIZE).map(SparseRegisters::shortRunOf).toArray();
 
   /** What came of raising a register. */
   enum Raise {
@@ -56,9 +61,9 @@ final class SparseRegisters {
 
   /** Splits the register's run, and writes it again with its neighbours, which it may join. */
   static Raise raise(StringValue string, int index, int value, int maxStringBytes) {
-    Reader run = new Reader(string, HEADER_BYTES, 0);
-    int from = HEADER_BYTES;
-    int firstRewritten = 0;
+    Reader run = Reader.before(string, index);
+    int from = run.end;
+    int firstRewritten = run.first;
     for (run.next(); run.first + run.length <= index; run.next()) {
       from = run.start;
       firstRewritten = run.first;
@@ -90,15 +95,15 @@ final class SparseRegisters {
     return Raise.RAISED;
   }
 
-  /** The runs of registers that lie one to a byte, or null if they need the dense encoding. */
-  static byte @Nullable [] encode(byte[] registers, int maxStringBytes) {
+  /** The runs of a union's registers, or null if they need the dense encoding. */
+  static byte @Nullable [] encode(Union registers, int maxStringBytes) {
     // No run takes more bytes than it has registers, and the limit is checked after each.
     Writer writer = new Writer(Math.min(maxStringBytes, REGISTERS) + EMPTY_BYTES);
     for (int first = 0, end; first < REGISTERS; first = end) {
-      int value = registers[first];
-      int limit = value == 0 ? REGISTERS : Math.min(first + MAX_VALUE_RUN, REGISTERS);
-      end = first + 1;
-      while (end < limit && registers[end] == value) {
+      int value = registers.get(first);
+      int limit = Math.min(first + MAX_VALUE_RUN, REGISTERS);
+      end = value == 0 ? registers.endOfZeros(first) : first + 1;
+      while (end < limit && registers.get(end) == value) {
         end++;
       }
       writer.add(value, end - first);
@@ -127,6 +132,14 @@ final class SparseRegisters {
     return (code >> 2 & (MAX_VALUE - 1)) + 1;
   }
 
+  private static int shortRunOf(int code) {
+    return (code & VALUE_BIT) != 0 ? valueRunOf(code) : code < LONG_ZEROS_BIT ? code + 1 : 0;
+  }
+
+  private static int longRunOf(int code, int nextByte) {
+    return ((code - LONG_ZEROS_BIT) << 8 | nextByte) + 1;
+  }
+
   private static int valueRunOf(int code) {
     return (code & (MAX_VALUE_RUN - 1)) + 1;
   }
@@ -146,6 +159,29 @@ final class SparseRegisters {
       first = firstRegister;
     }
 
+    /** A reader whose next run is the last that ends before a register, or else the first. */
+    static Reader before(StringValue string, int index) {
+      byte[] bytes = string.array();
+      int last = string.offset() + string.length() - 1;
+      int position = string.offset() + HEADER_BYTES;
+      int first = 0;
+      for (int at = position, passed = 0; at < last; at++) {
+        int start = at;
+        int length = SHORT_RUNS[bytes[at] & 0xFF];
+        if (length == 0) {
+          length = longRunOf(bytes[at], bytes[at + 1] & 0xFF);
+          at++;
+        }
+        if (passed + length > index) {
+          break;
+        }
+        position = start;
+        first = passed;
+        passed += length;
+      }
+      return new Reader(string, position - string.offset(), first);
+    }
+
     boolean hasNext() {
       return end < string.length();
     }
@@ -154,13 +190,8 @@ final class SparseRegisters {
       first += length;
       start = end;
       int code = nextByte();
-      if ((code & VALUE_BIT) != 0) {
-        value = valueOf(code);
-        length = valueRunOf(code);
-      } else {
-        value = 0;
-        length = (code < LONG_ZEROS_BIT ? code : (code - LONG_ZEROS_BIT) << 8 | nextByte()) + 1;
-      }
+      value = (code & VALUE_BIT) == 0 ? 0 : valueOf(code);
+      length = SHORT_RUNS[code] == 0 ? longRunOf(code, nextByte()) : SHORT_RUNS[code];
       if (first + length > REGISTERS) {
         throw corrupt();
       }

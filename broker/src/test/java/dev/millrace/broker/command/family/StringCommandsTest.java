@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.TestBroker;
+import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.Chars;
@@ -97,6 +100,55 @@ class StringCommandsTest {
       return broker.call(command, "n", argument).toString();
     } catch (BrokerException e) {
       return e.getMessage();
+    }
+  }
+
+  @Property(tries = 100, seed = "20305")
+  void floatsPrintToSeventeenDecimals(@ForAll long significand, @ForAll byte shift) {
+    int halvings = Byte.toUnsignedInt(shift) / 2;
+    BigDecimal exact = new BigDecimal(significand).divide(BigDecimal.valueOf(2).pow(halvings));
+    try (TestBroker broker = new TestBroker()) {
+      assertThat(broker.call("INCRBYFLOAT", "n", exact.toPlainString()).asString())
+          .isEqualTo(
+              exact.setScale(17, RoundingMode.HALF_EVEN).stripTrailingZeros().toPlainString());
+    }
+  }
+
+  /** The strings span several words of 64 cells. Among equal lengths, Redis shortens the second. */
+  @Property(tries = 100, seed = "20306")
+  void commonSubsequenceFollowsTheTableOfLengths(@ForAll long seed) {
+    Random random = new Random(seed);
+    int letters = 1 + random.nextInt(20);
+    int[] first = random.ints(random.nextInt(200), 'a', 'a' + letters).toArray();
+    int[] second = random.ints(random.nextInt(200), 'a', 'a' + letters).toArray();
+    int[][] lengths = new int[first.length + 1][second.length + 1];
+    for (int i = 0; i < first.length; i++) {
+      for (int j = 0; j < second.length; j++) {
+        lengths[i + 1][j + 1] =
+            first[i] == second[j]
+                ? lengths[i][j] + 1
+                : Math.max(lengths[i][j + 1], lengths[i + 1][j]);
+      }
+    }
+    StringBuilder common = new StringBuilder();
+    for (int i = first.length, j = second.length; i > 0 && j > 0; ) {
+      if (first[i - 1] == second[j - 1]) {
+        common.insert(0, (char) first[--i]);
+        j--;
+      } else if (lengths[i - 1][j] > lengths[i][j - 1]) {
+        i--;
+      } else {
+        j--;
+      }
+    }
+    try (TestBroker broker = new TestBroker()) {
+      broker.call(
+          "MSET",
+          "a",
+          new String(first, 0, first.length),
+          "b",
+          new String(second, 0, second.length));
+      assertThat(broker.call("LCS", "a", "b").asString()).isEqualTo(common.toString());
     }
   }
 
