@@ -14,7 +14,7 @@ final class CaseTimer {
   private static final int MAX_DEPTH = 100;
   private static final long BATCH_NANOS = 2_000_000;
   private static final long TURN_NANOS = 2_000_000;
-  private static final int PROBES = 3;
+  private static final int PROBES = 5;
 
   private final SplittableRandom random = new SplittableRandom(1);
   private long serial;
@@ -40,10 +40,16 @@ final class CaseTimer {
   /** Chooses the depth for every lane, by a few round trips to Redis. */
   Plan plan(SweepCase sweepCase, Lane redis) throws IOException {
     redis.begin(sweepCase);
-    long least = batchNanos(redis, sweepCase, 1);
-    for (int probe = 1; probe < PROBES && least < 5 * BATCH_NANOS; probe++) {
+    long least = Long.MAX_VALUE;
+    long cpuBefore = redis.cpuNanos();
+    long cpuNanos = 0;
+    int probes = 0;
+    for (; probes < PROBES && cpuNanos < PROBES * BATCH_NANOS; probes++) {
       least = Math.min(least, batchNanos(redis, sweepCase, 1));
+      cpuNanos = redis.cpuNanos() - cpuBefore;
     }
+    // On a shared machine, every probe may have waited for a core.
+    least = Math.max(1, Math.min(least, cpuNanos / probes));
     return new Plan(sweepCase, (int) Math.max(1, Math.min(MAX_DEPTH, BATCH_NANOS / least)), least);
   }
 

@@ -9,6 +9,7 @@ import dev.millrace.bench.compare.SweepReport.Timing;
 import dev.millrace.bench.compare.SweepReport.Way;
 import dev.millrace.broker.Broker;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -69,7 +70,7 @@ public final class CommandSweep {
     }
   }
 
-  private void fill(SweepTable table) throws IOException {
+  private void fill(SweepTable table) {
     runEverywhere(List.<String[]>of(new String[] {"FLUSHALL"}));
     for (SweepCase fill : table.marked("fill")) {
       for (int from = 0; from < table.size(); from += FILL_STEP) {
@@ -82,10 +83,16 @@ public final class CommandSweep {
     }
   }
 
-  private void runEverywhere(List<String[]> commands) throws IOException {
-    for (Lane.Direct store : stores) {
-      store.prepare(commands).run();
-    }
+  private void runEverywhere(List<String[]> commands) {
+    stores.parallelStream()
+        .forEach(
+            store -> {
+              try {
+                store.prepare(commands).run();
+              } catch (IOException e) {
+                throw new UncheckedIOException(e);
+              }
+            });
   }
 
   private void run(SweepTable table, List<SweepCase> cases) throws IOException {

@@ -175,14 +175,15 @@ public final class SortCommands {
       by = KeyPattern.ELEMENT;
       alpha = true;
     }
-    Sorter sorter = new Sorter(descending);
-    for (byte[] element : range(source, 0, size)) {
-      byte[] weight = by.lookUp(call, element);
+    List<byte[]> elements = range(source, 0, size);
+    Sorter sorter = new Sorter(elements, descending);
+    for (int index = 0; index < size; index++) {
+      byte[] weight = by.lookUp(call, elements.get(index));
       if (alpha) {
         scratch.countBytes(weight == null ? 0 : weight.length);
-        sorter.add(element, weight);
+        sorter.weigh(index, weight);
       } else {
-        sorter.add(element, weight == null ? 0 : Doubles.parse(weight, NOT_A_NUMBER));
+        sorter.weigh(index, weight == null ? 0 : Doubles.parse(weight, NOT_A_NUMBER));
       }
     }
     return sorter.range(from, to);
