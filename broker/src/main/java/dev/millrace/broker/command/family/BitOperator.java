@@ -22,6 +22,9 @@ enum BitOperator {
 
   private static final int BLOCK_BYTES = 8192;
 
+  /** Shorter strings are padded. A loop that the JIT first sees run briefly stays slow for good. */
+  private static final int MIN_LOOP_BYTES = 512;
+
   void checkSourceCount(int sources) {
     if (this == NOT && sources != 1) {
       throw new ErrorReply("ERR BITOP NOT must be called with a single source key.");
@@ -36,9 +39,13 @@ enum BitOperator {
     for (StringValue source : sources) {
       length = Math.max(length, source.length());
     }
-    if (this == ONE) {
-      return inExactlyOne(sources, length);
-    }
+    int paddedLength = Math.max(length, MIN_LOOP_BYTES);
+    byte[] result =
+        this == ONE ? inExactlyOne(sources, paddedLength) : foldAll(sources, paddedLength);
+    return length == paddedLength ? result : Arrays.copyOf(result, length);
+  }
+
+  private byte[] foldAll(List<StringValue> sources, int length) {
     boolean firstComesLast = this == DIFF1 || this == ANDOR;
     byte[] result = padded(sources.get(firstComesLast ? 1 : 0), length);
     for (int i = firstComesLast ? 2 : 1; i < sources.size(); i++) {
@@ -54,12 +61,14 @@ enum BitOperator {
 
   /** Only loops that use one index for all their arrays become vector instructions. */
   private void fold(byte[] target, StringValue source) {
-    byte[] other = source.offset() == 0 ? source.array() : source.toBytes();
+    int length = Math.max(source.length(), MIN_LOOP_BYTES);
+    byte[] other =
+        source.offset() == 0 && source.length() == length ? source.array() : padded(source, length);
     switch (this) {
-      case AND -> and(target, other, source.length());
-      case OR -> or(target, other, source.length());
-      case XOR -> xor(target, other, source.length());
-      default -> andNot(target, other, source.length());
+      case AND -> and(target, other, length);
+      case OR -> or(target, other, length);
+      case XOR -> xor(target, other, length);
+      default -> andNot(target, other, length);
     }
   }
 
@@ -71,32 +80,28 @@ enum BitOperator {
     byte[] next = new byte[odd.length];
     for (int done = 0, step; done < length; done += step) {
       step = Math.min(BLOCK_BYTES, length - done);
-      Arrays.fill(odd, load(sources.get(0), done, odd), odd.length, (byte) 0);
+      load(sources.get(0), done, odd);
       Arrays.fill(repeated, (byte) 0);
       for (int i = 1; i < sources.size(); i++) {
-        tally(odd, repeated, next, load(sources.get(i), done, next));
+        tally(odd, repeated, load(sources.get(i), done, next));
       }
-      andNot(odd, repeated, step);
+      andNot(odd, repeated, odd.length);
       System.arraycopy(odd, 0, result, done, step);
     }
     return result;
   }
 
-  /** Copies what there is of a block, and gives its length. */
-  private static int load(StringValue source, int position, byte[] block) {
+  /** Fills a block from a position on, with zeros after the source's end. */
+  private static byte[] load(StringValue source, int position, byte[] block) {
     int from = Math.min(position, source.length());
     int present = Math.min(block.length, source.length() - from);
     System.arraycopy(source.array(), source.offset() + from, block, 0, present);
-    return present;
+    Arrays.fill(block, present, block.length, (byte) 0);
+    return block;
   }
 
   private static byte[] padded(StringValue source, int length) {
-    if (source.length() == length) {
-      return source.toBytes();
-    }
-    byte[] copy = new byte[length];
-    load(source, 0, copy);
-    return copy;
+    return source.length() == length ? source.toBytes() : load(source, 0, new byte[length]);
   }
 
   private static void and(byte[] target, byte[] other, int length) {
@@ -112,8 +117,8 @@ enum BitOperator {
     }
   }
 
-  private static void tally(byte[] odd, byte[] repeated, byte[] next, int length) {
-    for (int i = 0; i < length; i++) {
+  private static void tally(byte[] odd, byte[] repeated, byte[] next) {
+    for (int i = 0; i < odd.length; i++) {
       byte before = odd[i];
       byte bits = next[i];
       repeated[i] = (byte) (repeated[i] | (before & bits));
