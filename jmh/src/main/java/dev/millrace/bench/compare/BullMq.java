@@ -19,6 +19,11 @@ final class BullMq implements Workload {
   }
 
   @Override
+  public int warmUps() {
+    return 2;
+  }
+
+  @Override
   public List<Figure> run(Server server) throws IOException, InterruptedException {
     Duration cpuBefore = server.cpuTime();
     double perSecond = load(server, Pace.BATCHED.label(), JOBS);

@@ -3,7 +3,6 @@ package dev.millrace.bench.compare;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.ToDoubleFunction;
 
 /** redis-benchmark's SET, GET, LPUSH and RPOP with 64-byte values, at one pipeline depth. */
 record CommandMix(int pipeline, int requests) implements Workload {
@@ -20,6 +19,11 @@ record CommandMix(int pipeline, int requests) implements Workload {
   }
 
   @Override
+  public int warmUps() {
+    return 2;
+  }
+
+  @Override
   public List<Figure> run(Server server) throws IOException, InterruptedException {
     List<RedisBenchmark> runs = new ArrayList<>();
     List<Figure> figures = new ArrayList<>();
@@ -29,13 +33,7 @@ record CommandMix(int pipeline, int requests) implements Workload {
       runs.add(run);
       figures.add(Figure.rate(command, run.perSecond()));
     }
-    figures.add(Figure.rate("mean", mean(runs, RedisBenchmark::perSecond)));
-    figures.add(Figure.cost("mean p99", "ms", mean(runs, RedisBenchmark::p99Millis)));
-    figures.add(Figure.cost("server CPU", "µs each", mean(runs, RedisBenchmark::cpuMicrosEach)));
+    figures.addAll(RedisBenchmark.figures("mean", runs));
     return figures;
-  }
-
-  private static double mean(List<RedisBenchmark> runs, ToDoubleFunction<RedisBenchmark> figure) {
-    return runs.stream().mapToDouble(figure).average().orElseThrow();
   }
 }

@@ -27,6 +27,11 @@ final class JobStart implements Workload {
   }
 
   @Override
+  public int warmUps() {
+    return 2;
+  }
+
+  @Override
   public List<Figure> run(Server server) throws IOException, InterruptedException {
     double millis =
         server.product == Product.MILLRACE

@@ -41,6 +41,11 @@ record NativeJobs(Reach reach, Pace pace) implements Workload {
   }
 
   @Override
+  public int warmUps() {
+    return 1;
+  }
+
+  @Override
   public List<Figure> run(Server server) throws IOException, InterruptedException {
     if (server.product != Product.MILLRACE) {
       return List.of(Figure.rate("jobs", BullMq.load(server, pace.label(), BULLMQ_JOBS)));

@@ -21,6 +21,11 @@ record Publishing(String name, String shape, int topics, int subscribers) implem
   private record Publication(byte[] command, int messageBytes) {}
 
   @Override
+  public int warmUps() {
+    return 1;
+  }
+
+  @Override
   public List<Figure> run(Server server) throws IOException {
     List<Publication> publications =
         IntStream.range(0, topics).mapToObj(this::publication).toList();

@@ -22,8 +22,8 @@ final class Results {
   }
 
   /**
-   * Medians of the warm rounds, with half the range as the spread. A ratio above 1 favours
-   * Millrace.
+   * Medians of the warm rounds, or else the cold one, with half the range as the spread. A ratio
+   * above 1 favours Millrace.
    */
   List<String> rows(Workload workload, Storage storage) {
     List<Figure> figures = roundsOf(Product.MILLRACE).get(0);
@@ -52,7 +52,7 @@ final class Results {
     double valkey = value.applyAsDouble(Product.VALKEY);
     double ratio =
         figure.higherIsBetter() ? own / Math.max(redis, valkey) : Math.min(redis, valkey) / own;
-    return String.format(Locale.ROOT, "%.2fx", ratio);
+    return !Double.isFinite(ratio) ? "" : String.format(Locale.ROOT, "%.2fx", ratio);
   }
 
   private List<List<Figure>> roundsOf(Product product) {
@@ -61,7 +61,7 @@ final class Results {
 
   private double[] sorted(Product product, int index) {
     return roundsOf(product).stream()
-        .skip(1)
+        .skip(roundsOf(product).size() > 1 ? 1 : 0)
         .mapToDouble(figures -> figures.get(index).value())
         .sorted()
         .toArray();
@@ -70,9 +70,8 @@ final class Results {
   static String cell(double[] sorted) {
     double median = median(sorted);
     double spread = median == 0 ? 0 : (sorted[sorted.length - 1] - sorted[0]) / 2 / median;
-    return median >= 100
-        ? String.format(Locale.ROOT, "%,.0f ±%.0f%%", median, spread * 100)
-        : String.format(Locale.ROOT, "%.2f ±%.0f%%", median, spread * 100);
+    String figure = String.format(Locale.ROOT, median >= 100 ? "%,.0f" : "%.2f", median);
+    return sorted.length == 1 ? figure : figure + " ±" + Math.round(spread * 100) + "%";
   }
 
   static double median(double[] sorted) {

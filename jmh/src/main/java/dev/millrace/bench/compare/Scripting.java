@@ -16,7 +16,7 @@ import java.util.List;
  */
 record Scripting(String script, String arguments) implements Workload {
   private static final int PIPELINE = 16;
-  private static final int REQUESTS = 400_000;
+  private static final int REQUESTS = 200_000;
 
   @Override
   public String name() {
@@ -29,11 +29,16 @@ record Scripting(String script, String arguments) implements Workload {
   }
 
   @Override
+  public int warmUps() {
+    return 4;
+  }
+
+  @Override
   public List<Figure> run(Server server) throws IOException, InterruptedException {
     List<String> command = new ArrayList<>(List.of("EVALSHA", load(server), "1"));
     command.addAll(List.of(arguments.split(" ")));
     RedisBenchmark run = RedisBenchmark.run(server, REQUESTS, PIPELINE, command);
-    return List.of(Figure.rate("EVALSHA", run.perSecond()));
+    return RedisBenchmark.figures("EVALSHA", List.of(run));
   }
 
   private String load(Server server) throws IOException {

@@ -85,6 +85,13 @@ final class Server implements AutoCloseable {
     }
   }
 
+  /** All the memory of its process, off the heap too, as Linux counts it. */
+  long residentBytes() throws IOException {
+    Properties status = new Properties();
+    status.load(new StringReader(Files.readString(Path.of("/proc", "" + process.pid(), "status"))));
+    return 1024 * Long.parseLong(status.getProperty("VmRSS").replace(" kB", ""));
+  }
+
   void clear() throws IOException, InterruptedException {
     try (Connection connection = connect()) {
       connection.call("FLUSHALL");
@@ -107,8 +114,14 @@ final class Server implements AutoCloseable {
   @Override
   public void close() throws IOException {
     process.destroyForcibly().onExit().join();
+    deleteData();
+    Files.delete(directory);
+  }
+
+  /** Empties its directory. It must be stopped. */
+  void deleteData() throws IOException {
     try (Stream<Path> files = Files.walk(directory)) {
-      for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+      for (Path file : files.skip(1).sorted(Comparator.reverseOrder()).toList()) {
         Files.delete(file);
       }
     }

@@ -13,9 +13,9 @@ public final class SideBySide {
   private static final int DEFAULT_ROUNDS = 3;
   private static final List<Workload> WORKLOADS =
       List.of(
-          new CommandMix(128, 2_000_000),
-          new CommandMix(16, 1_000_000),
-          new CommandMix(1, 100_000),
+          new CommandMix(128, 1_000_000),
+          new CommandMix(16, 500_000),
+          new CommandMix(1, 50_000),
           new Publishing("publish/prefix", "tenant.%d.*", 10_000, 1),
           new Publishing("publish/suffix", "*.tenant.%d", 10_000, 1),
           new Publishing("publish/middle", "*.tenant.%d.*", 10_000, 1),
@@ -41,7 +41,10 @@ public final class SideBySide {
           new SnapshotPause(SnapshotPause.Shape.LIST),
           new SnapshotPause(SnapshotPause.Shape.QUEUE),
           new Restart(),
-          new Footprint());
+          new Footprint(),
+          new LargeKeyspace(),
+          new FirstSecond(),
+          new Idle());
 
   private SideBySide() {}
 
@@ -71,6 +74,9 @@ public final class SideBySide {
         for (Server server : servers) {
           results.add(server.product, workload.run(server));
           server.clear();
+          if (round == 0 && rounds > 0 && server.product == Product.MILLRACE) {
+            warmUp(workload, server);
+          }
         }
       }
     } finally {
@@ -79,5 +85,13 @@ public final class SideBySide {
       }
     }
     return results;
+  }
+
+  private static void warmUp(Workload workload, Server server)
+      throws IOException, InterruptedException {
+    for (int round = 0; round < workload.warmUps(); round++) {
+      workload.run(server);
+      server.clear();
+    }
   }
 }

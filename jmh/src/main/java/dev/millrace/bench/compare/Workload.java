@@ -11,6 +11,11 @@ interface Workload {
   /** Loads an empty server once, for a few seconds at most. */
   List<Figure> run(Server server) throws IOException, InterruptedException;
 
+  /** How many untimed rounds Millrace needs after the cold one, until its JIT compiler is done. */
+  default int warmUps() {
+    return 0;
+  }
+
   /** All three, unless the load has no counterpart on the peers. */
   default List<Product> products() {
     return List.of(Product.values());
