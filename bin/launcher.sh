@@ -9,6 +9,10 @@
 millrace_home=$(CDPATH='' cd -P -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 launch_options=()
 
+# For a JVM that runs a broker. docs/operations.md gives the reasons.
+# shellcheck disable=SC2034 # The programs use it.
+broker_options=(-Xmn16m -XX:MaxTenuringThreshold=0 -XX:InlineSmallCode=1000 -XX:MaxRecursiveInlineLevel=0)
+
 die() {
   echo "${0##*/}: $1" >&2
   exit 1
