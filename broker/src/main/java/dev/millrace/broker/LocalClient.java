@@ -46,9 +46,10 @@ final class LocalClient implements Client {
     Outcome outcome = new Outcome(this, engine.journal());
     engine.enter();
     try {
-      Session own = admit(args);
+      CommandSpec spec = engine.commands().resolve(args);
+      Session own = admit(spec);
       awaited = outcome;
-      engine.dispatcher().execute(own, args);
+      engine.dispatcher().execute(own, spec, args);
       if (own.isBlocked()) {
         outcome.blocked = true;
         blockedClients.add(this);
@@ -132,12 +133,11 @@ final class LocalClient implements Client {
     }
   }
 
-  private Session admit(byte[][] args) {
+  private Session admit(@Nullable CommandSpec spec) {
     Session own = openSession();
     if (awaited != null) {
       throw new IllegalStateException("this connection is still blocked in an earlier command");
     }
-    CommandSpec spec = engine.commands().resolve(args);
     if (spec != null && spec.has(Flag.STATEFUL)) {
       checkStatefulUse(spec);
     }

@@ -45,6 +45,17 @@ public record CommandSpec(
     };
   }
 
+  /** Where a call tends to have a key, or a position beyond all arguments. It is only a guess. */
+  int likelyKeyPosition() {
+    KeySpec first = keys.isEmpty() ? null : keys.get(0);
+    if (first instanceof KeySpec.Range range) {
+      return range.first();
+    }
+    return first instanceof KeySpec.Counted counted
+        ? counted.countPosition() + 1
+        : Integer.MAX_VALUE;
+  }
+
   public boolean isSubcommand() {
     return name.indexOf('|') >= 0;
   }

@@ -22,12 +22,14 @@ public final class CommandTable {
 
   private static final int SLOTS = 2 * CAPACITY;
   private static final int MAX_NAME_BYTES = 32;
+  private static final long HASH_FACTOR = 0x9E3779B97F4A7C15L;
 
   private final Queue<Runnable> deferred = new ArrayDeque<>();
   private final List<Declaration> declarations = new ArrayList<>();
   private final List<CommandSpec> all = new ArrayList<>();
   private final @Nullable CommandSpec[] slots = new CommandSpec[SLOTS];
   private final byte[][] slotNames = new byte[SLOTS][];
+  private final long[] slotEndings = new long[SLOTS];
 
   /** Declares commands of one group. */
   public final class Family {
@@ -137,27 +139,35 @@ public final class CommandTable {
       }
       slots[slot] = spec;
       slotNames[slot] = name;
+      slotEndings[slot] = endingOf(name);
     }
     declarations.clear();
   }
 
   /** The name's slot, or the empty one where it would be. */
   private int slotOf(byte[] name) {
-    int hash = 0;
-    for (byte letter : name) {
-      hash = hash * 31 + (letter | 0x20);
-    }
-    int slot = hash & (SLOTS - 1);
-    while (slotNames[slot] != null && !sameName(slotNames[slot], name)) {
-      slot = (slot + 1) & (SLOTS - 1);
+    long ending = endingOf(name);
+    int slot = (int) ((ending * HASH_FACTOR) >>> Long.numberOfLeadingZeros(SLOTS - 1));
+    for (byte[] known; (known = slotNames[slot]) != null; slot = (slot + 1) & (SLOTS - 1)) {
+      if (slotEndings[slot] == ending
+          && known.length == name.length
+          && (name.length <= Long.BYTES || sameName(known, name))) {
+        break;
+      }
     }
     return slot;
   }
 
-  private static boolean sameName(byte[] upperCase, byte[] name) {
-    if (upperCase.length != name.length) {
-      return false;
+  /** The last eight letters in upper case, which for most names is all of them. */
+  private static long endingOf(byte[] name) {
+    long ending = 0;
+    for (byte letter : name) {
+      ending = ending << Byte.SIZE | (Bytes.toUpperCase(letter) & 0xFF);
     }
+    return ending;
+  }
+
+  private static boolean sameName(byte[] upperCase, byte[] name) {
     for (int i = 0; i < name.length; i++) {
       if (upperCase[i] != Bytes.toUpperCase(name[i])) {
         return false;

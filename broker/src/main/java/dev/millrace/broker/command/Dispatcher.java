@@ -1,6 +1,9 @@
 package dev.millrace.broker.command;
 
+import dev.millrace.broker.keyspace.Lookahead;
 import dev.millrace.broker.reply.ErrorReply;
+import java.util.Arrays;
+import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +15,7 @@ public final class Dispatcher {
   private final CommandTable commands;
   private final CommandStats stats = new CommandStats();
   private final Stopwatch stopwatch = new Stopwatch(stats);
+  private final Lookahead lookahead = new Lookahead();
   private CommandObserver[] observers = NO_OBSERVERS;
   private @Nullable Interceptor interceptor;
 
@@ -51,9 +55,39 @@ public final class Dispatcher {
    * up the arguments, of which there is at least one. The session must not be blocked.
    */
   public void execute(Session session, byte[][] args) {
+    execute(session, commands.resolve(args), args);
+  }
+
+  /** As {@link #execute(Session, byte[][])}, for a caller that has resolved the arguments. */
+  public void execute(Session session, @Nullable CommandSpec spec, byte[][] args) {
     if (interceptor == null || !interceptor.takesOver(session, args)) {
-      dispatch(session, args);
+      dispatch(session, spec, args);
     }
+  }
+
+  /** Speeds up a pipeline's next few commands, from an index on. Returns the index after them. */
+  public int lookAhead(Session session, List<byte[][]> pipeline, int from) {
+    int to = Math.min(from + Lookahead.KEYS, pipeline.size());
+    if (to - from > 1 && Lookahead.pays(session.database())) {
+      byte[][] keys = new byte[to - from][];
+      int count = 0;
+      byte[] name = null;
+      int position = 0;
+      for (int i = from; i < to; i++) {
+        byte[][] args = pipeline.get(i);
+        // The parser gives a repeated name the same array.
+        if (args[0] != name) {
+          name = args[0];
+          CommandSpec spec = commands.find(name);
+          position = spec == null ? Integer.MAX_VALUE : spec.likelyKeyPosition();
+        }
+        if (position < args.length && (count == 0 || !Arrays.equals(keys[0], args[position]))) {
+          keys[count++] = args[position];
+        }
+      }
+      lookahead.fetch(session.database(), keys, count);
+    }
+    return to;
   }
 
   /** Answers an intercepted command with an error, as if a check had refused it. */
@@ -70,11 +104,14 @@ public final class Dispatcher {
 
   /** As {@link #execute}, for a command that is past the interceptor. */
   public void dispatch(Session session, byte[][] args) {
+    dispatch(session, commands.resolve(args), args);
+  }
+
+  private void dispatch(Session session, @Nullable CommandSpec spec, byte[][] args) {
     if (!session.touched && session.id() != 0) {
       session.lastActiveNanos = engine.clock().monotonicNanos();
     }
     engine.outbox.touch(session);
-    CommandSpec spec = commands.resolve(args);
     session.lastCommand = spec;
     if (session.tracker != null) {
       session.tracker.beginCommand(spec);

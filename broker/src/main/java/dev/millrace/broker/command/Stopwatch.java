@@ -37,8 +37,7 @@ public final class Stopwatch {
   /** How many calls this one stands for; none if it is not to be timed. */
   int weigh(Call call) {
     CommandSpec spec = call.spec();
-    boolean quick = call.count() == Math.abs(spec.arity()) && takesConstantTime(spec);
-    if (timesEveryCall || !(quick || call.isFromScript())) {
+    if (timesEveryCall || !(call.isFromScript() || takesConstantTime(call))) {
       return 1;
     }
     long calls = stats.calls(spec);
@@ -49,7 +48,9 @@ public final class Stopwatch {
   }
 
   // Redis does not call SET fast, because it frees the old value there and then.
-  private static boolean takesConstantTime(CommandSpec spec) {
-    return spec.has(Flag.FAST) ? !spec.has(Flag.PUBSUB) : spec.name().equals("set");
+  private static boolean takesConstantTime(Call call) {
+    CommandSpec spec = call.spec();
+    return call.count() == Math.abs(spec.arity())
+        && (spec.has(Flag.FAST) ? !spec.has(Flag.PUBSUB) : spec.name().equals("set"));
   }
 }

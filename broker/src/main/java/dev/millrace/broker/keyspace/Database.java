@@ -393,15 +393,11 @@ public final class Database {
   private void putString(byte[] key, @Nullable Object previous, byte[] value, long expiry) {
     long expiresAtMillis = expiry == KEEP_EXPIRY ? deadlineOf(previous) : expiry;
     changes.begin(Operation.SET_STRING, index, key).putBytes(value).putLong(expiresAtMillis);
-    if (expiresAtMillis != NO_EXPIRY || !Packed.fits(key, value.length)) {
+    boolean isShort = Packed.fits(key, value.length);
+    if (isShort && expiresAtMillis == NO_EXPIRY) {
+      table.putPacked(key, previous, value);
+    } else if (!isShort || !table.refill(previous, value, expiry)) {
       install(key, new StringValue(value), expiresAtMillis);
-    } else if (previous instanceof byte[] packed
-        && Packed.valueLength(packed) == value.length
-        && !changes.hasImage()) {
-      // Writing in place gives the collector nothing to trace or promote.
-      System.arraycopy(value, 0, packed, Packed.valueOffset(packed), value.length);
-    } else {
-      table.put(key, Packed.of(key, value));
     }
     changes.keyChanged(index, key);
   }

@@ -12,7 +12,7 @@ import dev.millrace.broker.types.Value;
 /** A key that is more than a short string with no deadline. It hears of its value's changes. */
 final class Entry extends Keyed implements Timer, EffectSink {
   private static final int OBJECT_BYTES = Heap.objectBytes(56);
-  private static final int TIMER_BYTES = Heap.objectBytes(20);
+  private static final int TIMER_BYTES = Heap.objectBytes(24);
 
   final Database database;
   final Value value;

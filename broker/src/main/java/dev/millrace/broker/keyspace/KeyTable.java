@@ -4,6 +4,8 @@ import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.time.TimerQueue;
 import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.HashValue;
+import dev.millrace.broker.types.Packed;
+import dev.millrace.broker.types.StringValue;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -67,6 +69,35 @@ final class KeyTable {
       entryBytes += heapBytesOf(stored);
       count();
     }
+  }
+
+  /** Stores a short string with no deadline. In place, it gives the collector nothing to do. */
+  void putPacked(byte[] key, @Nullable Object previous, byte[] value) {
+    if (previous instanceof byte[] packed
+        && Packed.valueLength(packed) == value.length
+        && !changes.hasImage()) {
+      System.arraycopy(value, 0, packed, Packed.valueOffset(packed), value.length);
+    } else {
+      put(key, Packed.of(key, value));
+    }
+  }
+
+  /** Gives a string's entry a new value and deadline in place, or else returns false. */
+  boolean refill(@Nullable Object stored, byte[] value, long expiry) {
+    if (!(stored instanceof Entry entry && entry.value instanceof StringValue string)
+        || entry.open
+        || changes.isFrozen(entry)) {
+      return false;
+    }
+    string.refill(value);
+    if (expiry == entry.expiresAtMillis) {
+      // Among equal deadlines, the one that was set last comes last.
+      timers.cancel(entry);
+    } else if (expiry != Database.KEEP_EXPIRY) {
+      setDeadline(entry, expiry);
+    }
+    refresh(entry);
+    return true;
   }
 
   void remove(byte[] key) {

@@ -5,8 +5,8 @@ import java.util.Arrays;
 /**
  * Timers in order of deadline, and of arrival among equal deadlines. Not thread-safe.
  *
- * <p>It is a four-way heap in pages, so growing never copies it. Deadlines sit apart from the
- * timers so that sifting compares within a cache line.
+ * <p>It is a four-way heap in pages, so growing never copies it. Each timer lies in a slot, and the
+ * heap holds only numbers: sifting touches no timer and gives the collector nothing to track.
  */
 public final class TimerQueue<T extends Timer> {
   /** The deadline of an empty queue. */
@@ -14,13 +14,17 @@ public final class TimerQueue<T extends Timer> {
 
   private static final int PAGE_BITS = 10;
   private static final int PAGE_SIZE = 1 << PAGE_BITS;
+  private static final int PAGE_MASK = PAGE_SIZE - 1;
 
-  /** For each place, its deadline and then its arrival number. */
-  private long[][] orders = {};
+  /** For each rank in the heap, a deadline and then a ticket: an arrival number above a slot. */
+  private long[][] heap = {};
 
+  // By slot. Those below the size are in use.
   private Timer[][] timers = {};
+  private int[][] ranks = {};
+
   private int size;
-  private long arrivals;
+  private int arrivals;
 
   public int size() {
     return size;
@@ -35,114 +39,138 @@ public final class TimerQueue<T extends Timer> {
     return get(0);
   }
 
-  /** The timer at a place below {@link #size}. Places follow no useful order. */
-  @SuppressWarnings("unchecked") // Only a T is ever stored.
-  public T get(int place) {
-    return (T) timers[place >> PAGE_BITS][place & (PAGE_SIZE - 1)];
+  /** The timer at a rank below {@link #size}. Only the first follows a useful order. */
+  public T get(int rank) {
+    return timerIn((int) ticketAt(rank));
   }
 
   /** Adds the timer or moves it. {@link #NEVER} cancels it. */
   public void schedule(T timer, long deadline) {
+    int slot = timer.place();
     if (deadline == NEVER) {
       cancel(timer);
-    } else if (timer.place() == Timer.UNSCHEDULED) {
-      ensurePage(size >> PAGE_BITS);
-      sift(size++, timer, deadline, arrivals++);
-    } else if (deadlineAt(timer.place()) != deadline) {
-      sift(timer.place(), timer, deadline, arrivals++);
+    } else if (slot == Timer.UNSCHEDULED) {
+      int last = size++;
+      ensurePage(last >> PAGE_BITS);
+      lay(timer, last);
+      sift(last, deadline, ticket(arrivals++, last));
+    } else if (deadlineAt(rankOf(slot)) != deadline) {
+      sift(rankOf(slot), deadline, ticket(arrivals++, slot));
     }
   }
 
-  @SuppressWarnings("NullAway") // Vacated places and pages are never read.
+  @SuppressWarnings("NullAway") // Vacated slots and pages are never read.
   public void cancel(T timer) {
-    int place = timer.place();
-    if (place == Timer.UNSCHEDULED) {
+    int slot = timer.place();
+    if (slot == Timer.UNSCHEDULED) {
       return;
     }
     timer.place(Timer.UNSCHEDULED);
     int last = --size;
-    if (place != last) {
-      sift(place, get(last), deadlineAt(last), arrivalAt(last));
+    if (rankOf(slot) != last) {
+      sift(rankOf(slot), deadlineAt(last), ticketAt(last));
     }
-    timers[last >> PAGE_BITS][last & (PAGE_SIZE - 1)] = null;
+    if (slot != last) {
+      int rank = rankOf(last);
+      lay(timerIn(last), slot);
+      store(rank, deadlineAt(rank), ticket((int) (ticketAt(rank) >> Integer.SIZE), slot));
+    }
+    timers[last >> PAGE_BITS][last & PAGE_MASK] = null;
     int surplusPage = (last >> PAGE_BITS) + 2;
-    if (surplusPage < timers.length) {
+    if (surplusPage < timers.length && timers[surplusPage] != null) {
       timers[surplusPage] = null;
-      orders[surplusPage] = null;
+      ranks[surplusPage] = null;
+      heap[surplusPage] = null;
     }
   }
 
   /** Gives the turn of {@code timer}, if it has one, to {@code successor}. */
   public void replace(T timer, T successor) {
-    int place = timer.place();
-    if (place != Timer.UNSCHEDULED) {
+    int slot = timer.place();
+    if (slot != Timer.UNSCHEDULED) {
       timer.place(Timer.UNSCHEDULED);
-      store(place, successor, deadlineAt(place), arrivalAt(place));
+      lay(successor, slot);
     }
   }
 
   private void ensurePage(int page) {
     if (page == timers.length) {
       timers = Arrays.copyOf(timers, page * 2 + 1);
-      orders = Arrays.copyOf(orders, page * 2 + 1);
+      ranks = Arrays.copyOf(ranks, page * 2 + 1);
+      heap = Arrays.copyOf(heap, page * 2 + 1);
     }
     if (timers[page] == null) {
+      heap[page] = new long[PAGE_SIZE * 2];
+      ranks[page] = new int[PAGE_SIZE];
       timers[page] = new Timer[PAGE_SIZE];
-      orders[page] = new long[PAGE_SIZE * 2];
     }
   }
 
-  private void sift(int start, T timer, long deadline, long arrival) {
-    int place = start;
-    while (place > 0 && !precedes((place - 1) >> 2, deadline, arrival)) {
-      int parent = (place - 1) >> 2;
-      move(parent, place);
-      place = parent;
+  private void sift(int start, long deadline, long ticket) {
+    int rank = start;
+    while (rank > 0 && !precedes((rank - 1) >> 2, deadline, ticket)) {
+      int parent = (rank - 1) >> 2;
+      store(rank, deadlineAt(parent), ticketAt(parent));
+      rank = parent;
     }
-    if (place == start) {
-      for (int child = earliestChild(place);
-          child < size && precedes(child, deadline, arrival);
-          child = earliestChild(place)) {
-        move(child, place);
-        place = child;
+    if (rank == start) {
+      for (int child = earliestChild(rank);
+          child < size && precedes(child, deadline, ticket);
+          child = earliestChild(rank)) {
+        store(rank, deadlineAt(child), ticketAt(child));
+        rank = child;
       }
     }
-    store(place, timer, deadline, arrival);
+    store(rank, deadline, ticket);
   }
 
-  private int earliestChild(int place) {
-    int first = (int) Math.min(place * 4L + 1, size);
+  private int earliestChild(int rank) {
+    int first = (int) Math.min(rank * 4L + 1, size);
     int earliest = first;
     for (int child = first + 1; child < Math.min(first + 4, size); child++) {
-      if (precedes(child, deadlineAt(earliest), arrivalAt(earliest))) {
+      if (precedes(child, deadlineAt(earliest), ticketAt(earliest))) {
         earliest = child;
       }
     }
     return earliest;
   }
 
-  private boolean precedes(int place, long deadline, long arrival) {
-    long own = deadlineAt(place);
-    return own < deadline || (own == deadline && arrivalAt(place) < arrival);
+  /** Arrival numbers wrap around, which can only swap ties that came two billion arrivals apart. */
+  private boolean precedes(int rank, long deadline, long ticket) {
+    long own = deadlineAt(rank);
+    return own < deadline || (own == deadline && ticketAt(rank) - ticket < 0);
   }
 
-  private void move(int from, int to) {
-    store(to, get(from), deadlineAt(from), arrivalAt(from));
+  private static long ticket(int arrival, int slot) {
+    return (long) arrival << Integer.SIZE | slot;
   }
 
-  private void store(int place, Timer timer, long deadline, long arrival) {
-    int index = place & (PAGE_SIZE - 1);
-    timers[place >> PAGE_BITS][index] = timer;
-    orders[place >> PAGE_BITS][index * 2] = deadline;
-    orders[place >> PAGE_BITS][index * 2 + 1] = arrival;
-    timer.place(place);
+  private void lay(T timer, int slot) {
+    timers[slot >> PAGE_BITS][slot & PAGE_MASK] = timer;
+    timer.place(slot);
   }
 
-  private long deadlineAt(int place) {
-    return orders[place >> PAGE_BITS][(place & (PAGE_SIZE - 1)) * 2];
+  private void store(int rank, long deadline, long ticket) {
+    long[] page = heap[rank >> PAGE_BITS];
+    page[(rank & PAGE_MASK) * 2] = deadline;
+    page[(rank & PAGE_MASK) * 2 + 1] = ticket;
+    ranks[(int) ticket >> PAGE_BITS][(int) ticket & PAGE_MASK] = rank;
   }
 
-  private long arrivalAt(int place) {
-    return orders[place >> PAGE_BITS][(place & (PAGE_SIZE - 1)) * 2 + 1];
+  @SuppressWarnings("unchecked") // Only a T is ever stored.
+  private T timerIn(int slot) {
+    return (T) timers[slot >> PAGE_BITS][slot & PAGE_MASK];
+  }
+
+  private int rankOf(int slot) {
+    return ranks[slot >> PAGE_BITS][slot & PAGE_MASK];
+  }
+
+  private long deadlineAt(int rank) {
+    return heap[rank >> PAGE_BITS][(rank & PAGE_MASK) * 2];
+  }
+
+  private long ticketAt(int rank) {
+    return heap[rank >> PAGE_BITS][(rank & PAGE_MASK) * 2 + 1];
   }
 }

@@ -73,6 +73,31 @@ public final class ByteTable<E> {
     return slot < 0 ? null : entryAt(segment, slot);
   }
 
+  /**
+   * For each of the first {@code count} keys, the first entry that has its hash, which is nearly
+   * always its own. No entry is read, and the reads for different keys overlap.
+   */
+  public @Nullable Object[] likelyEntries(byte[][] keys, int count) {
+    int[] hashes = new int[count];
+    for (int i = 0; i < count; i++) {
+      hashes[i] = hash(keys[i]);
+    }
+    int[] homeHashes = new int[count];
+    @Nullable Object[] found = new Object[count];
+    for (int i = 0; i < count; i++) {
+      Segment segment = directory[indexOf(hashes[i])];
+      int home = segment.homeOf(hashes[i]);
+      homeHashes[i] = segment.hashes[home];
+      found[i] = segment.entries[home];
+    }
+    for (int i = 0; i < count; i++) {
+      if (homeHashes[i] != hashes[i]) {
+        found[i] = directory[indexOf(hashes[i])].firstWith(hashes[i]);
+      }
+    }
+    return found;
+  }
+
   /** Stores an entry under its own key, and returns the one that it replaces. */
   public @Nullable E put(byte[] key, E entry) {
     int hash = hash(key);
@@ -141,7 +166,7 @@ public final class ByteTable<E> {
     long wanted = from == 0 && count >= size ? Long.MAX_VALUE : count;
     while (from < HASH_LIMIT && wanted > 0) {
       Segment segment = directory[indexOf((int) from)];
-      long to = (from | (segment.hashesPerSlot() - 1)) + 1;
+      long to = segment.nextHomeAfter((int) from);
       for (int slot = segment.homeOf((int) from); ; slot = segment.next(slot)) {
         E entry = entryAt(segment, slot);
         if (entry == null) {
@@ -168,7 +193,8 @@ public final class ByteTable<E> {
       Segment segment = directory[index];
       // A segment counts once, however many directory places point at it.
       if ((index & (spanOf(segment) - 1)) == 0) {
-        E entry = entryAt(segment, random.nextInt(segment.capacity()));
+        int slot = random.nextInt(depth == 0 ? segment.capacity() : SEGMENT_CAPACITY);
+        E entry = slot < segment.capacity() ? entryAt(segment, slot) : null;
         if (entry != null) {
           return entry;
         }
@@ -210,38 +236,47 @@ public final class ByteTable<E> {
 
   private void grow(int hash, Segment full) {
     if (full.capacity() < SEGMENT_CAPACITY) {
-      resizeOnlySegment(full.capacity() * 2);
+      resize(hash, full, full.depth == 0 ? full.capacity() * 2 : snugCapacity(full.size));
       return;
     }
     if (full.depth == depth) {
       resizeDirectory(depth + 1);
     }
-    Segment low = new Segment(owner, full.depth + 1, SEGMENT_CAPACITY);
-    Segment high = new Segment(owner, full.depth + 1, SEGMENT_CAPACITY);
-    full.copyInto(low, high);
+    int lowSize = full.countLow();
+    Segment low = new Segment(owner, full.depth + 1, snugCapacity(lowSize));
+    Segment high = new Segment(owner, full.depth + 1, snugCapacity(full.size - lowSize));
     int dividingBit = Integer.MIN_VALUE >>> full.depth;
+    low.addAll(full, dividingBit, 0);
+    high.addAll(full, dividingBit, dividingBit);
     install(hash & ~dividingBit, low);
     install(hash | dividingBit, high);
-    slots += SEGMENT_CAPACITY;
+    slots += (long) low.capacity() + high.capacity() - full.capacity();
     deepestSegments += low.depth == depth ? 2 : 0;
+  }
+
+  /** For a part of a large table: room for about an eighth more entries. */
+  private static int snugCapacity(int entries) {
+    return Math.max(SEGMENT_CAPACITY / 2, Math.min(entries * 13 / 10, SEGMENT_CAPACITY));
   }
 
   private void shrink(int hash, Segment sparse) {
     if (sparse.depth == 0) {
       if (sparse.capacity() > MIN_CAPACITY) {
-        resizeOnlySegment(sparse.capacity() / 2);
+        resize(hash, sparse, sparse.capacity() / 2);
       }
       return;
     }
     Segment sibling = directory[indexOf(hash) ^ spanOf(sparse)];
-    if (sibling.depth != sparse.depth || sibling.size + sparse.size > SEGMENT_CAPACITY / 2) {
+    int entries = sibling.size + sparse.size;
+    if (sibling.depth != sparse.depth || entries > SEGMENT_CAPACITY / 2) {
       return;
     }
-    Segment merged = new Segment(owner, sparse.depth - 1, SEGMENT_CAPACITY);
-    sparse.copyInto(merged, merged);
-    sibling.copyInto(merged, merged);
+    int capacity = sparse.depth == 1 ? SEGMENT_CAPACITY : snugCapacity(entries);
+    Segment merged = new Segment(owner, sparse.depth - 1, capacity);
+    merged.addAll(sparse, 0, 0);
+    merged.addAll(sibling, 0, 0);
     install(hash, merged);
-    slots -= SEGMENT_CAPACITY;
+    slots += (long) capacity - sparse.capacity() - sibling.capacity();
     deepestSegments -= sparse.depth == depth ? 2 : 0;
     if (deepestSegments == 0) {
       resizeDirectory(depth - 1);
@@ -252,11 +287,11 @@ public final class ByteTable<E> {
     }
   }
 
-  private void resizeOnlySegment(int capacity) {
-    Segment resized = new Segment(owner, 0, capacity);
-    directory[0].copyInto(resized, resized);
-    directory[0] = resized;
-    slots = capacity;
+  private void resize(int hash, Segment segment, int capacity) {
+    Segment resized = new Segment(owner, segment.depth, capacity);
+    resized.addAll(segment, 0, 0);
+    install(hash, resized);
+    slots += (long) capacity - segment.capacity();
   }
 
   private void resizeDirectory(int newDepth) {

@@ -15,7 +15,6 @@ final class Segment {
   final int depth;
   final int[] hashes;
   final @Nullable Object[] entries;
-  private final int slotShift;
   int size;
 
   Segment(Object owner, int depth, int capacity) {
@@ -27,7 +26,6 @@ final class Segment {
     this.depth = depth;
     this.hashes = hashes;
     this.entries = entries;
-    this.slotShift = Integer.numberOfLeadingZeros(hashes.length) + 1;
     this.size = size;
   }
 
@@ -39,21 +37,33 @@ final class Segment {
     return hashes.length;
   }
 
+  /** The parts of a large table are kept fuller, as memory counts there and a probe is cheap. */
   boolean isFull() {
-    return size * 5 >= capacity() * 4;
+    return depth == 0 ? size * 5 >= capacity() * 4 : size * 8 >= capacity() * 7;
   }
 
   int homeOf(int hash) {
-    return (hash << depth) >>> slotShift;
+    return (int) ((Integer.toUnsignedLong(hash << depth) * hashes.length) >>> Integer.SIZE);
   }
 
-  /** How many hash values share one home slot. */
-  long hashesPerSlot() {
-    return 1L << Math.max(slotShift - depth, 0);
+  /** The least hash above this one, as an unsigned number, that has another home. */
+  long nextHomeAfter(int hash) {
+    int ownBits = Integer.SIZE - depth;
+    long first = Integer.toUnsignedLong(hash) >>> ownBits << ownBits;
+    return first + (((homeOf(hash) + 1L) << ownBits) + hashes.length - 1) / hashes.length;
   }
 
   int next(int slot) {
-    return (slot + 1) & (hashes.length - 1);
+    return slot + 1 == hashes.length ? 0 : slot + 1;
+  }
+
+  /** How many entries would go to the low half in a split. */
+  int countLow() {
+    int low = 0;
+    for (int hash : hashes) {
+      low += hash != NO_HASH && hash << depth >= 0 ? 1 : 0;
+    }
+    return low;
   }
 
   /** The key's slot, or else the complement of the empty slot where it belongs. */
@@ -69,23 +79,24 @@ final class Segment {
     }
   }
 
-  /** Adds an entry whose key is known to be absent. */
-  void add(int hash, @Nullable Object entry) {
+  @Nullable Object firstWith(int hash) {
     int slot = homeOf(hash);
-    while (hashes[slot] != NO_HASH) {
+    while (hashes[slot] != hash && hashes[slot] != NO_HASH) {
       slot = next(slot);
     }
-    hashes[slot] = hash;
-    entries[slot] = entry;
-    size++;
+    return entries[slot];
+  }
+
+  /** Adds an entry whose key is known to be absent. */
+  void add(int hash, @Nullable Object entry) {
+    addFrom(homeOf(hash), hash, entry);
   }
 
   /** Empties a slot, and moves back the entries that had probed past it. */
   void removeAt(int slot) {
-    int mask = hashes.length - 1;
     int gap = slot;
     for (int probe = next(gap); hashes[probe] != NO_HASH; probe = next(probe)) {
-      if (((probe - homeOf(hashes[probe])) & mask) >= ((probe - gap) & mask)) {
+      if (distance(homeOf(hashes[probe]), probe) >= distance(gap, probe)) {
         hashes[gap] = hashes[probe];
         entries[gap] = entries[probe];
         gap = probe;
@@ -96,16 +107,35 @@ final class Segment {
     size--;
   }
 
-  /**
-   * Adds each entry to {@code low} or {@code high}, by the first hash bit after the shared ones.
-   */
-  void copyInto(Segment low, Segment high) {
-    for (int slot = 0; slot < hashes.length; slot++) {
-      int hash = hashes[slot];
-      if (hash != NO_HASH) {
-        (hash << depth < 0 ? high : low).add(hash, entries[slot]);
+  /** Adds the entries of another segment whose hashes have {@code bits} under {@code mask}. */
+  void addAll(Segment source, int mask, int bits) {
+    // They come nearly in order, so most can skip the run of full slots that the last one ended.
+    int runStart = 0;
+    int runEnd = 0;
+    for (int from = 0; from < source.hashes.length; from++) {
+      int hash = source.hashes[from];
+      if (hash != NO_HASH && (hash & mask) == bits) {
+        int home = homeOf(hash);
+        boolean isInRun = home >= runStart && home <= runEnd;
+        runStart = isInRun ? runStart : home;
+        runEnd = addFrom(isInRun ? runEnd : home, hash, source.entries[from]);
       }
     }
+  }
+
+  private int addFrom(int first, int hash, @Nullable Object entry) {
+    int slot = first;
+    while (hashes[slot] != NO_HASH) {
+      slot = next(slot);
+    }
+    hashes[slot] = hash;
+    entries[slot] = entry;
+    size++;
+    return slot;
+  }
+
+  private int distance(int from, int to) {
+    return to >= from ? to - from : to - from + hashes.length;
   }
 
   private static boolean hasKey(@Nullable Object entry, byte[] key) {

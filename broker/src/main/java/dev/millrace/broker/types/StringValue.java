@@ -23,6 +23,9 @@ public final class StringValue extends Value {
   private int length;
   private boolean ownsArray;
 
+  /** Whether it was changed in part, after which Redis calls a string raw. */
+  private boolean edited;
+
   public StringValue(byte[] bytes) {
     this(bytes, 0, bytes.length);
   }
@@ -80,6 +83,20 @@ public final class StringValue extends Value {
       offset = 0;
       ownsArray = true;
     }
+    edited = true;
+  }
+
+  /** For the keyspace, which records it: takes a copy of these bytes as its whole content. */
+  public void refill(byte[] bytes) {
+    if (ownsArray && array.length == bytes.length) {
+      System.arraycopy(bytes, 0, array, 0, bytes.length);
+    } else {
+      array = bytes.clone();
+      offset = 0;
+      ownsArray = true;
+    }
+    length = bytes.length;
+    edited = false;
   }
 
   /** Overwrites from {@code position} on, padding any gap with zeros. */
@@ -111,7 +128,7 @@ public final class StringValue extends Value {
 
   @Override
   public String encoding() {
-    if (ownsArray || length > MAX_EMBEDDED_BYTES) {
+    if (edited || length > MAX_EMBEDDED_BYTES) {
       return "raw";
     }
     return Longs.isValid(array, offset, length) ? "int" : "embstr";
@@ -130,6 +147,7 @@ public final class StringValue extends Value {
   @Override
   public StringValue fork() {
     ownsArray = false;
+    edited = false;
     return new StringValue(array, offset, length);
   }
 

@@ -226,6 +226,7 @@ final class Connection implements Client {
     running = true;
     try {
       while (state == State.OPEN && !session.isBlocked() && !limits.isBroken()) {
+        input.lookAhead(dispatcher, session);
         byte[][] command = output.unsentBytes() > highOutputBytes ? null : input.poll();
         if (command == null) {
           break;

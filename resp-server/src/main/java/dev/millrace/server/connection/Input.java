@@ -1,5 +1,6 @@
 package dev.millrace.server.connection;
 
+import dev.millrace.broker.command.Dispatcher;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.command.Transaction;
 import dev.millrace.broker.config.HeapShares;
@@ -24,6 +25,7 @@ final class Input {
   private RequestParser parser = new RequestParser();
   private List<byte[][]> batch = List.of();
   private int nextIndex;
+  private int preparedIndex;
   private int lastBatchSize;
   private long batchBytes;
   private boolean needsBytes = true;
@@ -57,6 +59,15 @@ final class Input {
       fillBatch(authenticated ? BATCH_COMMANDS : 1);
     }
     return batch.size() - nextIndex;
+  }
+
+  /**
+   * Has the dispatcher prepare for the next commands, unless it already has. The engine is held.
+   */
+  void lookAhead(Dispatcher dispatcher, Session session) {
+    if (nextIndex >= preparedIndex) {
+      preparedIndex = dispatcher.lookAhead(session, batch, nextIndex);
+    }
   }
 
   byte @Nullable [][] poll() {
@@ -103,6 +114,7 @@ final class Input {
   private void dropBatch() {
     batch = List.of();
     nextIndex = 0;
+    preparedIndex = 0;
     batchBytes = 0;
   }
 

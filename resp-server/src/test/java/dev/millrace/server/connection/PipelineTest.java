@@ -28,6 +28,21 @@ class PipelineTest {
   }
 
   @Test
+  void lookingAheadInALargeDatabaseChangesNoReply() throws IOException {
+    test.broker.call("EVAL", "for i = 1, 10000 do redis.call('set', 'k' .. i, i) end", 0);
+    test.broker.call("RPUSH", "list", "a");
+    String requests =
+        "GET k7\r\nGET\r\nEVALSHA x\r\nLLEN list\r\nSET k7 x\r\nGET k7\r\nSET k7 7\r\n";
+    String replies =
+        bulk("7")
+            + "-ERR wrong number of arguments for 'get' command\r\n"
+            + "-ERR wrong number of arguments for 'evalsha' command\r\n:1\r\n+OK\r\n"
+            + bulk("x")
+            + "+OK\r\n";
+    test.connect().send(requests.repeat(100)).expect(replies.repeat(100));
+  }
+
+  @Test
   void commandsWaitWhileTheirRepliesAreNotRead() throws IOException {
     String value = "v".repeat(1 << 20);
     test.broker.call("SET", "big", value);

@@ -28,6 +28,7 @@ public final class ChronicleJournal implements Journal {
   private static final int BACKLOG_SEGMENTS = 4;
   private static final long CAPACITY_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long CAPACITY_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final long STAY_AWAKE_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
   private static final long EVERYSEC_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final Path directory;
@@ -218,7 +219,19 @@ public final class ChronicleJournal implements Journal {
     }
     forcedAtNanos = System.nanoTime();
     head.force(log);
+    if (head.policy() == SyncPolicy.ALWAYS) {
+      awaitNextRecordBriefly(log);
+    }
     return 0;
+  }
+
+  /** Clients that were just answered tend to write again sooner than a sleeping thread wakes. */
+  @SuppressWarnings("ThreadPriorityCheck") // Yielding leaves the core to those clients.
+  private static void awaitNextRecordBriefly(SegmentLog log) {
+    long start = System.nanoTime();
+    while (log.unforcedBytes() == 0 && System.nanoTime() - start < STAY_AWAKE_NANOS) {
+      Thread.yield();
+    }
   }
 
   /**

@@ -72,6 +72,34 @@ class StringCommandsTest {
     }
   }
 
+  @Test
+  void rewritingAnExpiringStringReachesNoOtherHolderOfItsBytes() {
+    try (TestBroker broker = new TestBroker()) {
+      broker.run("SET a 10 EX 100");
+      broker.run("INCR a");
+      broker.beginSnapshot();
+      broker.expect(
+          """
+          INCR a => 12
+          INCR a => 13
+          COPY a b => 1
+          SET a 14 EX 50 GET => "13"
+          INCR b => 14
+          INCR b => 15
+          MGET a b => ["14", "15"]
+          TTL a => 50
+          TTL b => 100
+          APPEND a 0 => 3
+          OBJECT ENCODING a => "raw"
+          INCR a => 141
+          OBJECT ENCODING a => "int"
+          """);
+      String script =
+          "local first = redis.call('incrbyfloat', 'a', 1) redis.call('incr', 'a') return first";
+      assertThat(broker.call("EVAL", script, 0).asString()).isEqualTo("142");
+    }
+  }
+
   @Property(tries = 500, seed = "20303")
   void anyTextIsANumberOrAClearError(
       @ForAll @Chars({'0', '1', '9', '-', '+', '.', 'e', 'x', 'p', ' '}) @StringLength(max = 6)

@@ -1,0 +1,65 @@
+package dev.millrace.broker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+
+/** Enough keys for the tables to split, grow and merge, and for the timers to fill many pages. */
+class LargeKeyspaceTest {
+  private static final int KEYS = 15_000;
+  private static final int SECONDS = 8;
+  private static final int NEVER = Integer.MAX_VALUE;
+
+  @Property(tries = 2, seed = "20317")
+  void keysAreFoundAndScannedUntilTheyExpire(@ForAll long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    Map<String, Integer> lastSecond = new HashMap<>();
+    try (TestBroker broker = new TestBroker()) {
+      for (int step = 0; step < 3 * KEYS; step++) {
+        String key = "key:" + random.nextInt(KEYS);
+        int seconds = 1 + random.nextInt(SECONDS);
+        switch (random.nextInt(20)) {
+          case 0, 1 -> {
+            assertThat(broker.call("DEL", key).asLong() == 1)
+                .isEqualTo(lastSecond.remove(key) != null);
+          }
+          case 2 -> {
+            broker.call("SET", key, step);
+            lastSecond.put(key, NEVER);
+          }
+          default -> {
+            broker.call("SET", key, step, "EX", seconds);
+            lastSecond.put(key, seconds);
+          }
+        }
+      }
+      broker.restart(Duration.ZERO);
+      for (int second = 1; second <= SECONDS; second++) {
+        int now = second;
+        broker.advance(Duration.ofSeconds(1));
+        lastSecond.values().removeIf(last -> last <= now);
+        assertThat(broker.call("DBSIZE").asLong()).isEqualTo(lastSecond.size());
+        assertThat(scanned(broker).stream().sorted().toList())
+            .isEqualTo(lastSecond.keySet().stream().sorted().toList());
+      }
+    }
+  }
+
+  private static List<String> scanned(TestBroker broker) {
+    List<String> keys = new ArrayList<>();
+    String cursor = "0";
+    do {
+      List<Reply> page = broker.call("SCAN", cursor, "COUNT", 7).asList();
+      cursor = page.get(0).asString();
+      keys.addAll(page.get(1).asStrings());
+    } while (!cursor.equals("0"));
+    return keys;
+  }
+}
