@@ -23,6 +23,9 @@ public final class StringValue extends Value {
   private int length;
   private boolean ownsArray;
 
+  /** Whether it was changed in part, after which Redis calls a string raw. */
+  private boolean edited;
+
   public StringValue(byte[] bytes) {
     this(bytes, 0, bytes.length);
   }
@@ -60,7 +63,12 @@ public final class StringValue extends Value {
   }
 
   public void writeTo(ReplySink reply) {
-    reply.bulk(array, offset, length);
+    // An array that is not this value's own is never written to, unless it also holds a key.
+    if (!ownsArray && length == array.length) {
+      reply.bulk(array);
+    } else {
+      reply.bulk(array, offset, length);
+    }
   }
 
   /** Makes sure that writing within this many bytes allocates nothing. The value stays as it is. */
@@ -75,6 +83,20 @@ public final class StringValue extends Value {
       offset = 0;
       ownsArray = true;
     }
+    edited = true;
+  }
+
+  /** For the keyspace, which records it: takes a copy of these bytes as its whole content. */
+  public void refill(byte[] bytes) {
+    if (ownsArray && array.length == bytes.length) {
+      System.arraycopy(bytes, 0, array, 0, bytes.length);
+    } else {
+      array = bytes.clone();
+      offset = 0;
+      ownsArray = true;
+    }
+    length = bytes.length;
+    edited = false;
   }
 
   /** Overwrites from {@code position} on, padding any gap with zeros. */
@@ -106,7 +128,7 @@ public final class StringValue extends Value {
 
   @Override
   public String encoding() {
-    if (ownsArray || length > MAX_EMBEDDED_BYTES) {
+    if (edited || length > MAX_EMBEDDED_BYTES) {
       return "raw";
     }
     return Longs.isValid(array, offset, length) ? "int" : "embstr";
@@ -125,6 +147,7 @@ public final class StringValue extends Value {
   @Override
   public StringValue fork() {
     ownsArray = false;
+    edited = false;
     return new StringValue(array, offset, length);
   }
 

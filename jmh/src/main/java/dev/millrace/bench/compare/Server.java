@@ -54,6 +54,10 @@ final class Server implements AutoCloseable {
     return "redis://127.0.0.1:" + port;
   }
 
+  long pid() {
+    return process.pid();
+  }
+
   Connection connect() throws IOException {
     return new Connection(port);
   }
@@ -81,6 +85,13 @@ final class Server implements AutoCloseable {
     }
   }
 
+  /** All the memory of its process, off the heap too, as Linux counts it. */
+  long residentBytes() throws IOException {
+    Properties status = new Properties();
+    status.load(new StringReader(Files.readString(Path.of("/proc", "" + process.pid(), "status"))));
+    return 1024 * Long.parseLong(status.getProperty("VmRSS").replace(" kB", ""));
+  }
+
   void clear() throws IOException, InterruptedException {
     try (Connection connection = connect()) {
       connection.call("FLUSHALL");
@@ -104,6 +115,12 @@ final class Server implements AutoCloseable {
   public void close() throws IOException {
     process.destroyForcibly().onExit().join();
     delete(directory);
+  }
+
+  /** Empties its directory. It must be stopped. */
+  void deleteData() throws IOException {
+    delete(directory);
+    Files.createDirectory(directory);
   }
 
   static void delete(Path directory) throws IOException {
