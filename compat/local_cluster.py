@@ -1,6 +1,7 @@
 """Runs bin/millrace-cluster local, and programs that keep it under load."""
 
 import contextlib
+import json
 import os
 import random
 import re
@@ -8,8 +9,6 @@ import signal
 import socket
 import subprocess
 from pathlib import Path
-
-import redis
 
 from millrace import HOST, PATIENCE_SECONDS, ROOT, START_PATIENCE_SECONDS, wait_until
 
@@ -92,11 +91,11 @@ class Cluster:
         output = subprocess.check_output(command, input=stdin, text=True, timeout=PATIENCE_SECONDS)
         return output.splitlines()
 
-    def shard_of_each_slot(self, port: int | None = None) -> list[frozenset[str]]:
+    def shard_of_each_slot(self) -> list[frozenset[str]]:
         """A shard is known by the ids of its replicas."""
         shards: list[frozenset[str]] = [frozenset()] * SLOTS
-        with redis.Redis(HOST, port or self.port, decode_responses=True) as node:
-            for first, last, *replicas in node.execute_command("CLUSTER", "SLOTS"):
-                ids = frozenset(replica[2] for replica in replicas)
+        for shard in json.loads(self.cli("--json", "CLUSTER", "SHARDS")[0]):
+            ids = frozenset(replica["id"] for replica in shard["nodes"])
+            for first, last in zip(shard["slots"][::2], shard["slots"][1::2], strict=True):
                 shards[first : last + 1] = [ids] * (last - first + 1)
         return shards

@@ -88,7 +88,15 @@ public final class JobClient implements AutoCloseable {
 
   /** For tools: the sharded queue of this name if there is one, or else the plain one. */
   public <T> JobQueue<T> findQueue(String name, Class<T> payloadType) {
-    return queue(name, Partitions.find(this, name), payloadType);
+    try {
+      return queue(name, Partitions.find(this, name), payloadType);
+    } catch (MillraceException e) {
+      // A plain queue needs no right to ask, and a sharded one refuses to be used as plain.
+      if (e.code().equals("NOPERM")) {
+        return queue(name, payloadType);
+      }
+      throw e;
+    }
   }
 
   private <T> JobQueue<T> queue(String name, Partitions partitions, Type payloadType) {

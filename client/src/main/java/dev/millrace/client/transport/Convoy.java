@@ -15,10 +15,9 @@ import org.jspecify.annotations.Nullable;
  * The unanswered commands for one slot, which reach its leader in the order in which they were
  * given. Only the cluster's loop may call.
  *
- * <p>Lettuce's own cluster client lets a new command overtake one that is being redirected, which
- * would reorder a group's jobs. Here a refusal holds back all that follow. They start again with
- * one command alone, since a node that refuses one may take the next, as when it has just been
- * elected.
+ * <p>A new command that overtook one being redirected would reorder a group's jobs, so a refusal
+ * holds back all that follow. They start again with one command alone, since a node that refuses
+ * one may take the next, as when it has just been elected.
  */
 final class Convoy {
   /** A command, and by when it must have been answered. */

@@ -63,6 +63,13 @@ class CommandLineTest {
   }
 
   @Test
+  void aUserWhoMayOnlyAddCanAdd() {
+    shell.broker.call("ACL", "SETUSER", "adder", "on", ">secret", "%W~q", "+job.madd", "+ping");
+    shell.run("add q x --url redis://adder:secret@127.0.0.1:" + shell.server.port());
+    assertThat(waiting()).hasSize(1);
+  }
+
+  @Test
   void standardInputIsKeptByteForByte() throws Exception {
     shell.feed(new byte[] {-1, 0, '\n'}, "add", "q", "-", "--id", "a").ends(Exit.OK);
     assertThat(shell.run("show q a --json").json().get("payload-base64").asText())

@@ -33,7 +33,7 @@ final class ShardCommands {
         .syntax("queue:key")
         .summary("Gives the keys of a sharded queue's partitions.")
         .flags(READONLY)
-        .key(KeyUse.READ);
+        .key(KeyUse.INSPECT);
   }
 
   private static void shard(Call call) {
