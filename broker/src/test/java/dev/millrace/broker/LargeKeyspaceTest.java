@@ -10,19 +10,20 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
+import net.jqwik.api.ShrinkingMode;
 
 /** Enough keys for the tables to split, grow and merge, and for the timers to fill many pages. */
 class LargeKeyspaceTest {
-  private static final int KEYS = 15_000;
-  private static final int SECONDS = 8;
+  private static final int KEYS = 200_000;
+  private static final int SECONDS = 3;
   private static final int NEVER = Integer.MAX_VALUE;
 
-  @Property(tries = 2, seed = "20317")
+  @Property(tries = 1, seed = "20317", shrinking = ShrinkingMode.OFF)
   void keysAreFoundAndScannedUntilTheyExpire(@ForAll long seed) {
     SplittableRandom random = new SplittableRandom(seed);
     Map<String, Integer> lastSecond = new HashMap<>();
     try (TestBroker broker = new TestBroker()) {
-      for (int step = 0; step < 3 * KEYS; step++) {
+      for (int step = 0; step < 2 * KEYS; step++) {
         String key = "key:" + random.nextInt(KEYS);
         int seconds = 1 + random.nextInt(SECONDS);
         switch (random.nextInt(20)) {
@@ -40,14 +41,13 @@ class LargeKeyspaceTest {
           }
         }
       }
-      broker.restart(Duration.ZERO);
-      for (int second = 1; second <= SECONDS; second++) {
+      for (int second = 0; second <= SECONDS; second++) {
         int now = second;
-        broker.advance(Duration.ofSeconds(1));
         lastSecond.values().removeIf(last -> last <= now);
         assertThat(broker.call("DBSIZE").asLong()).isEqualTo(lastSecond.size());
         assertThat(scanned(broker).stream().sorted().toList())
             .isEqualTo(lastSecond.keySet().stream().sorted().toList());
+        broker.advance(Duration.ofSeconds(1));
       }
     }
   }

@@ -236,15 +236,17 @@ public final class ByteTable<E> {
 
   private void grow(int hash, Segment full) {
     if (full.capacity() < SEGMENT_CAPACITY) {
-      resize(hash, full, full.depth == 0 ? full.capacity() * 2 : snugCapacity(full.size));
+      resize(
+          hash, full, full.depth == 0 ? full.capacity() * 2 : capacityFor(full.depth, full.size));
       return;
     }
     if (full.depth == depth) {
       resizeDirectory(depth + 1);
     }
     int lowSize = full.countLow();
-    Segment low = new Segment(owner, full.depth + 1, snugCapacity(lowSize));
-    Segment high = new Segment(owner, full.depth + 1, snugCapacity(full.size - lowSize));
+    Segment low = new Segment(owner, full.depth + 1, capacityFor(full.depth + 1, lowSize));
+    Segment high =
+        new Segment(owner, full.depth + 1, capacityFor(full.depth + 1, full.size - lowSize));
     int dividingBit = Integer.MIN_VALUE >>> full.depth;
     low.addAll(full, dividingBit, 0);
     high.addAll(full, dividingBit, dividingBit);
@@ -254,9 +256,11 @@ public final class ByteTable<E> {
     deepestSegments += low.depth == depth ? 2 : 0;
   }
 
-  /** For a part of a large table: room for about an eighth more entries. */
-  private static int snugCapacity(int entries) {
-    return Math.max(SEGMENT_CAPACITY / 2, Math.min(entries * 13 / 10, SEGMENT_CAPACITY));
+  /** A dense segment gets room for about an eighth more entries. */
+  private static int capacityFor(int depth, int entries) {
+    return depth < Segment.DENSE_DEPTH
+        ? SEGMENT_CAPACITY
+        : Math.max(SEGMENT_CAPACITY / 2, Math.min(entries * 13 / 10, SEGMENT_CAPACITY));
   }
 
   private void shrink(int hash, Segment sparse) {
@@ -271,7 +275,7 @@ public final class ByteTable<E> {
     if (sibling.depth != sparse.depth || entries > SEGMENT_CAPACITY / 2) {
       return;
     }
-    int capacity = sparse.depth == 1 ? SEGMENT_CAPACITY : snugCapacity(entries);
+    int capacity = capacityFor(sparse.depth - 1, entries);
     Segment merged = new Segment(owner, sparse.depth - 1, capacity);
     merged.addAll(sparse, 0, 0);
     merged.addAll(sibling, 0, 0);

@@ -11,6 +11,12 @@ final class Segment {
   /** Marks an empty slot; no key hashes to it. */
   static final int NO_HASH = 0;
 
+  /**
+   * From this depth on, which is about 100,000 entries, segments are kept fuller and grow in small
+   * steps. That saves memory where it counts, and costs more copying.
+   */
+  static final int DENSE_DEPTH = 8;
+
   final Object owner;
   final int depth;
   final int[] hashes;
@@ -37,9 +43,8 @@ final class Segment {
     return hashes.length;
   }
 
-  /** The parts of a large table are kept fuller, as memory counts there and a probe is cheap. */
   boolean isFull() {
-    return depth == 0 ? size * 5 >= capacity() * 4 : size * 8 >= capacity() * 7;
+    return depth < DENSE_DEPTH ? size * 5 >= capacity() * 4 : size * 8 >= capacity() * 7;
   }
 
   int homeOf(int hash) {
