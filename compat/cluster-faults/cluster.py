@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import resource
 import signal
 import subprocess
 import time
@@ -70,6 +71,10 @@ class Node:
 
     def resume(self) -> None:
         self._process.send_signal(signal.SIGCONT)
+
+    def let_write(self, allowed: bool) -> None:
+        limit = resource.RLIM_INFINITY if allowed else 0
+        resource.prlimit(self._process.pid, resource.RLIMIT_FSIZE, (limit, resource.RLIM_INFINITY))
 
     def reach(self, other: "Node", reachable: bool) -> None:
         """Packets to a wrong hardware address vanish without an error, as in a real partition."""

@@ -65,6 +65,13 @@ def cut_link(cluster: Cluster, leader: Node, others: list[Node]) -> Iterator[Eff
 
 
 @contextmanager
+def fail_disk(_: Cluster, leader: Node, __: list[Node]) -> Iterator[Effect]:
+    leader.let_write(False)
+    yield Effect()
+    leader.let_write(True)
+
+
+@contextmanager
 def pause_majority(_: Cluster, leader: Node, others: list[Node]) -> Iterator[Effect]:
     for other in others:
         other.pause()
@@ -87,6 +94,7 @@ FAULTS: dict[str, Fault] = {
     "pause": pause,
     "isolate": isolate,
     "cut-link": cut_link,
+    "fail-disk": fail_disk,
     "pause-majority": pause_majority,
     "kill-all": kill_all,
 }

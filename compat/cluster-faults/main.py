@@ -17,8 +17,8 @@ from clients import KINDS, Ledger, Subject
 from cluster import Cluster
 from faults import FAULTS, Episode, strike
 
-# Small, so that snapshots are taken and sent all the time.
-DIRECTIVES = ["--auto-aof-rewrite-min-size", "256kb"]
+# Small, so that snapshots are frequent.
+DIRECTIVES = ["--auto-aof-rewrite-min-size", "64kb"]
 QUIET_SECONDS = 2
 
 

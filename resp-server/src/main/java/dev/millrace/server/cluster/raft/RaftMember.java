@@ -65,10 +65,14 @@ public final class RaftMember implements AutoCloseable {
   }
 
   /**
-   * Changes the members, and returns once that is committed. This member must lead, and a new one
-   * must already be {@linkplain RaftNode#host hosted}; it catches up before it counts.
+   * Changes the members, and returns once that is committed. This member must lead and stay, and a
+   * new one must already be {@linkplain RaftNode#host hosted}; it catches up before it counts.
    */
   public void setMembers(List<Peer> members) throws IOException {
+    if (members.stream().noneMatch(peer -> peer.id().equals(server.getId().toString()))) {
+      // Ratis can deadlock as it closes a leader that has removed itself.
+      throw new IOException("A leader must hand over before it leaves its group");
+    }
     require(
         server.setConfiguration(
             new SetConfigurationRequest(

@@ -22,6 +22,7 @@ import org.apache.ratis.client.RaftClient;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
+import org.apache.ratis.grpc.GrpcFactory;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.GroupManagementRequest;
 import org.apache.ratis.protocol.RaftGroup;
@@ -174,11 +175,19 @@ public final class RaftNode implements AutoCloseable {
     }
   }
 
-  /** A client that finds a group's leader, and gives up after about 3 s without one. Close it. */
+  /**
+   * A blocking client that finds a group's leader, and gives up after about 3 s without one. Close
+   * it.
+   */
   public RaftClient client(String group, List<Peer> peers) {
+    ClientId clientId = ClientId.randomId();
+    RaftProperties properties = Tuning.properties();
     return RaftClient.newBuilder()
+        .setClientId(clientId)
+        .setClientRpc(
+            new SeekingRpc(new GrpcFactory(parameters).newRaftClientRpc(clientId, properties)))
         .setRaftGroup(RaftGroup.valueOf(idOf(group), Peer.toRatis(peers)))
-        .setProperties(Tuning.properties())
+        .setProperties(properties)
         .setParameters(parameters)
         .setRetryPolicy(
             RetryPolicies.retryUpToMaximumCountWithFixedSleep(CLIENT_ATTEMPTS, CLIENT_PAUSE))

@@ -34,10 +34,14 @@ final class Reign {
   private static final long CAPACITY_PATIENCE_MILLIS = 100;
 
   /**
-   * After this silence an entry is sent although nobody needs it. It tells the followers of the
-   * last commit, and wakes a thread of Ratis that has missed a signal and would sleep for 100 ms.
+   * After this silence, doubled for each one under way, an entry is sent although nobody needs it.
+   * It tells the followers of the last commit, and wakes a thread of Ratis that has missed a signal
+   * and would sleep for 100 ms.
    */
   private static final long NUDGE_NANOS = MILLISECONDS.toNanos(10);
+
+  /** Ratis notices that it has lost its majority only while nothing is appended. */
+  private static final int NUDGES_UNDER_WAY = 4;
 
   /** Rises from one reign of a replica to the next. */
   final long number;
@@ -264,7 +268,7 @@ final class Reign {
     boolean due =
         backlog.hasClosed()
             || (wanted > sent && underWay < SMALL_ENTRIES_UNDER_WAY)
-            || (awaitsNews() && nowNanos - lastSentNanos >= NUDGE_NANOS);
+            || (awaitsNews() && nowNanos - lastSentNanos >= NUDGE_NANOS << underWay);
     if (!due || underWay >= ENTRIES_UNDER_WAY) {
       return null;
     }
@@ -275,7 +279,7 @@ final class Reign {
 
   /** Whether a needed entry is not yet committed, or the followers have not heard that it is. */
   private synchronized boolean awaitsNews() {
-    return wanted > committed || written == sent;
+    return (wanted > committed || written == sent) && sent - committed < NUDGES_UNDER_WAY;
   }
 
   private void submit(ShardEntry entry) {

@@ -56,6 +56,10 @@ final class Tuning {
     Log.Appender.setRetryPolicy(properties, "1ms,5, 200ms," + (Integer.MAX_VALUE - 5));
     Log.Appender.setBufferByteLimit(properties, SizeInBytes.valueOf("2MB"));
     Log.Appender.setSnapshotChunkSizeMax(properties, SizeInBytes.ONE_MB);
+    // Otherwise each append goes through the common pool, or on two processors a new thread.
+    Log.setAppendEntriesComposeEnabled(properties, false);
+    // When one of two streams fails, Ratis leaves the other open for good.
+    GrpcConfigKeys.Server.setHeartbeatChannel(properties, false);
     GrpcConfigKeys.setMessageSizeMax(properties, SizeInBytes.valueOf(NodeClient.MAX_MESSAGE_BYTES));
     // Every member keeps a reply to every entry for this long.
     RaftServerConfigKeys.RetryCache.setExpiryTime(properties, millis(10_000));

@@ -114,17 +114,17 @@ class RaftJournalTest {
     deposed.broker.call("SAVE");
     deposed.broker.call("SET", "after-snapshot", "kept");
     try (Wire blocked = deposed.connect();
-        Wire reader = deposed.connect();
         Wire writer = deposed.connect()) {
       blocked.send("BLPOP nothing 0\r\n");
       await("it blocks", () -> deposed.text("INFO", "clients").contains("blocked_clients:1"));
 
       deposed.cutOff(true);
-      reader.send("GET register\r\n");
+      // It runs at once, so no uncommitted write is what holds it back.
+      CompletableFuture<Reply> read = deposed.broker.callAsync("GET", "register");
       writer.send("SET uncommitted 1\r\n");
       shard.leader().broker.call("SET", "register", "new");
 
-      assertThat(reader.readToEnd()).isEmpty();
+      assertThatThrownBy(read::join).hasCauseInstanceOf(BrokerException.class);
       assertThat(writer.readToEnd()).isEmpty();
       assertThat(blocked.readToEnd()).isEmpty();
       assertThat(deposed.number("EXISTS", "uncommitted")).isZero();
@@ -145,11 +145,16 @@ class RaftJournalTest {
     first.broker.call("JOB.TAKE", "leased", "LEASE", 1500);
     first.broker.call("JOB.ADD", "delayed", "payload", "DELAY", 1500);
     first.broker.call("SET", "cart:1", "contents", "PX", 1500);
+    first.broker.call("JOB.ADD", "held", "payload", "ID", "1");
+    first.broker.call("JOB.TAKE", "held", "LEASE", 600_000);
+    long firstDeadline = leaseDeadline(first);
+    await("time has passed", () -> System.currentTimeMillis() > firstDeadline - 600_000);
 
     first.journal.preferLeader(second.id);
     await("the hand-over", () -> second.journal.leads());
     first.journal.preferLeader(null);
 
+    assertThat(leaseDeadline(second)).isGreaterThan(firstDeadline);
     for (String queue : List.of("leased", "delayed", "abandoned")) {
       assertThat(second.broker.call("JOB.TAKE", queue, "BLOCK", 30_000).asList()).hasSize(1);
       assertThat(first.caughtUp().broker.call("QUEUE.COUNTS", queue))
@@ -166,6 +171,10 @@ class RaftJournalTest {
 
     await("a write succeeds", () -> succeeds(() -> shard.leader().broker.call("SET", "x", "1")));
     assertThat(shard.leader().text("GET", "doubted")).isEqualTo("1");
+  }
+
+  private static long leaseDeadline(Member member) {
+    return member.broker.call("JOB.GET", "held", "1").asMap().get("lease-until").asLong();
   }
 
   private static boolean succeeds(Runnable call) {

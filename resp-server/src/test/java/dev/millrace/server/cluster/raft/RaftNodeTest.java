@@ -9,9 +9,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.ratis.client.RaftClient;
+import org.apache.ratis.protocol.Message;
+import org.apache.ratis.statemachine.impl.BaseStateMachine;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -67,6 +71,29 @@ class RaftNodeTest {
         .isInstanceOf(CompletionException.class);
     assertThat(served).hasValue(0);
     assertThat(call(secret + OTHER_SECRET, "echo")).isEqualTo(HELLO);
+  }
+
+  @Test
+  void aClientPassesOverANodeWithoutTheGroup() throws IOException {
+    Peer member = new Peer("node", HOST + ":" + node.port());
+    RaftMember hosted = node.host("group", List.of(member), new BaseStateMachine());
+
+    Path home = directory.resolve("empty");
+    try (RaftNode empty = RaftNode.start(home, "empty", HOST, 0, ClusterKey.read(keyFile))) {
+      TestShard.await("a leader", hosted::isReadyLeader);
+      // A client begins with a peer that its id's hash picks.
+      int begunAtEmpty = 0;
+      for (String id : List.of("a", "b", "c", "d")) {
+        Peer stranger = new Peer(id, HOST + ":" + empty.port());
+        try (RaftClient client = node.client("group", List.of(stranger, member))) {
+          if (client.getLeaderId().toString().equals(id)) {
+            begunAtEmpty++;
+            assertThat(client.io().send(Message.valueOf("entry")).isSuccess()).isTrue();
+          }
+        }
+      }
+      assertThat(begunAtEmpty).isPositive();
+    }
   }
 
   @Test
