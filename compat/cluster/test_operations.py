@@ -10,10 +10,8 @@ import subprocess
 
 import pytest
 
-from millrace import HOST, PATIENCE_SECONDS, ROOT, START_PATIENCE_SECONDS, wait_until
-
-PROGRAM = ROOT / "bin/millrace-cluster"
-ENVIRONMENT = os.environ | {"JAVA_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"}
+from local_cluster import LAUNCHER, QUICK_ENVIRONMENT
+from millrace import HOST, PATIENCE_SECONDS, START_PATIENCE_SECONDS, wait_until
 
 
 @pytest.fixture
@@ -21,10 +19,10 @@ def start(tmp_path):
     started = []
 
     def start_command(*arguments):
-        command = [PROGRAM, *map(str, arguments)]
+        command = [LAUNCHER, *map(str, arguments)]
         started.append(
             subprocess.Popen(
-                command, cwd=tmp_path, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True
+                command, cwd=tmp_path, env=QUICK_ENVIRONMENT, stdout=subprocess.PIPE, text=True
             )
         )
         return started[-1]
@@ -39,9 +37,9 @@ def start(tmp_path):
 def run(tmp_path):
     def run_command(*arguments):
         return subprocess.run(
-            [PROGRAM, *map(str, arguments)],
+            [LAUNCHER, *map(str, arguments)],
             cwd=tmp_path,
-            env=ENVIRONMENT,
+            env=QUICK_ENVIRONMENT,
             capture_output=True,
             text=True,
             timeout=START_PATIENCE_SECONDS,
@@ -105,7 +103,7 @@ def test_nodes_become_a_cluster_only_with_their_key(start, run, tmp_path):
     assert run("new-key").returncode == 0
     key = tmp_path / "cluster.key"
     certificate, private_key = tmp_path / "tls.crt", tmp_path / "tls.key"
-    request = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=node".split()
+    request = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", "-subj", "/CN=node"]
     subprocess.run([*request, "-out", certificate, "-keyout", private_key], check=True)
     (tmp_path / "users.acl").write_text("user default off\nuser app on >secret ~* +@all\n")
     (tmp_path / "node.conf").write_text(f"""
