@@ -145,7 +145,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <argLine>${chronicle.jvm.flags}</argLine>
+            <!-- On two processors, each of Ratis's asynchronous steps would otherwise start a thread. -->
+            <argLine>${chronicle.jvm.flags} -Djava.util.concurrent.ForkJoinPool.common.parallelism=4</argLine>
             <properties>
               <configurationParameters>
                 jqwik.database =

@@ -23,6 +23,10 @@ public final class Replicated {
   private static final int CONNECTIONS = 48;
   private static final int KEYS_EACH = 2_048;
   private static final Duration ROUND = Duration.ofSeconds(3);
+
+  /** On a small machine, compiling in three JVMs at once outlasts a cold round. */
+  private static final int WARM_UP_ROUNDS = 20;
+
   private static final String VALUE = "x".repeat(64);
   private static final byte[] WAIT = Connection.encode("WAIT", "1", "0");
 
@@ -62,6 +66,9 @@ public final class Replicated {
                   "Redis, two replicas and WAIT",
                   List.of(new LocalCluster.Shard(primary.port, tag)),
                   true));
+      for (int round = 0; round < WARM_UP_ROUNDS; round++) {
+        perSecond(LOADS.get(round % LOADS.size()), setups.get(0));
+      }
       System.out.println(row("Thousands a second", setups.stream().map(Setup::label)));
       System.out.println("|---".repeat(setups.size() + 1) + "|");
       for (Load load : LOADS) {
