@@ -9,8 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from cluster import Shard
 from wire import Address, Refused, Unanswered, Wire
+
+from cluster import Shard
 
 # The verifier's search is exponential, so clients move on to a new key after this many.
 OPERATIONS_PER_KEY = 30

@@ -14,8 +14,9 @@ from pathlib import Path
 
 import verdicts
 from clients import KINDS, Ledger, Subject
-from cluster import Cluster
 from faults import FAULTS, Episode, strike
+
+from cluster import Cluster
 
 # Small, so that snapshots are frequent.
 DIRECTIVES = ["--auto-aof-rewrite-min-size", "64kb"]

@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from clients import UNKNOWN, Ledger, Operation
-from cluster import Cluster, wait_until
 from faults import Episode
+
+from cluster import Cluster, wait_until
 
 RESUME_SECONDS = 3
 CORRUPTIONS_OF_EACH_KIND = 20
