@@ -53,10 +53,11 @@ public final class Router {
   public void join(ClusterView view) {
     this.view = view;
     Predicate<byte[]> unserved = key -> !slots.serves(HashSlot.of(key));
-    new Transit(engine.keyspace())
-        .setAside(
-            unserved,
-            unserved.and(key -> slots.standing(HashSlot.of(key)).state() != State.FROZEN));
+    Transit transit = new Transit(engine.keyspace());
+    transit.setAside(
+        unserved, unserved.and(key -> slots.standing(HashSlot.of(key)).state() != State.FROZEN));
+    // Another leader may have begun to serve the slots whose timers were put to rest here.
+    engine.storedState().onResumed(transit::wake);
   }
 
   public void shareRoutes(SharedRoutes sharedRoutes) {

@@ -135,6 +135,19 @@ class RouterTest {
     assertThat(asked.join().asLong()).isEqualTo(1);
   }
 
+  @Test
+  void aPromotionRestartsTheTimersThatRestedInAnEarlierReign() {
+    client.call("SET", "a", "1", "PX", 100);
+    stand(new Standing(State.FROZEN, "there"));
+    clock.advance(Duration.ofSeconds(1));
+    assertThat(client.call("DBSIZE").asLong()).isEqualTo(1);
+
+    stand(Standing.SERVED);
+    broker.engine().run(broker.engine().storedState()::resumeNow);
+    clock.advance(Duration.ofSeconds(1));
+    assertThat(client.call("DBSIZE").asLong()).isZero();
+  }
+
   private void stand(Standing standing) {
     BitSet slots = new BitSet();
     slots.set(SLOT);

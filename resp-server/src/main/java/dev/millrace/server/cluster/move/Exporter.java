@@ -24,8 +24,7 @@ final class Exporter {
   private static final Logger LOG = LoggerFactory.getLogger(Exporter.class);
 
   // Each batch walks all keys and changes the catalog, and so should not be small. But its slots
-  // are
-  // frozen together, and a failure repeats it whole.
+  // are frozen together, and a failure repeats it whole.
   private static final int MIN_BATCH_SLOTS = 256;
   private static final int MAX_BATCH_SLOTS = 2048;
   private static final long BATCH_BYTES = 16 << 20;
