@@ -12,6 +12,12 @@ import pytest
 from millrace import ROOT, Server
 
 
+def pytest_configure() -> None:
+    # A shell starts a background job with SIGINT ignored, and the programs under test would inherit
+    # that. They do not inherit a handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--crash-rounds", type=int, default=3, help="kills for each sync policy")
     parser.addoption("--kill-jobs", type=int, default=10_000, help="jobs in the kill test")
