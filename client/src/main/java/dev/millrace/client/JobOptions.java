@@ -101,7 +101,7 @@ public final class JobOptions {
 
   /** Runs in order with the other jobs of this key, retries included. */
   public JobOptions group(String key) {
-    return with(Kind.GROUP, key, out -> out.add("GROUP").add(key));
+    return with(Kind.GROUP, key, out -> out.add("GROUP").addGroup(key));
   }
 
   /** Adds nothing while an unfinished job has this key. */

@@ -42,6 +42,25 @@ class FailoverTest {
     }
   }
 
+  @Test
+  void aRefusedJobIsNotOvertakenWithinItsGroup() throws Exception {
+    List<Integer> numbers = IntStream.range(0, 300).boxed().toList();
+    try (MockCluster cluster = new MockCluster(rig.broker);
+        JobClient client = JobClient.connect(cluster.url())) {
+      JobQueue<Integer> queue = client.queue("work", Integer.class);
+      List<CompletableFuture<String>> adds = new ArrayList<>();
+      for (int number : numbers) {
+        adds.add(queue.addAsync(number, JobOptions.defaults().group("ann")));
+      }
+      adds.get(5).join();
+      cluster.refuseOnce(MockCluster.shardOf("work"));
+      adds.forEach(CompletableFuture::join);
+      assertThat(rig.client.queue("work", Integer.class).list(JobState.WAITING, 0, 1000).items())
+          .map(JobDetails::payload)
+          .isEqualTo(numbers);
+    }
+  }
+
   @ParameterizedTest
   @EnumSource
   void aWorkerAndAListenerCarryOn(Mishap mishap) throws Exception {

@@ -71,6 +71,11 @@ final class MockCluster implements AutoCloseable {
     leaders.set(shard, new Node(2));
   }
 
+  /** The leader refuses one command and takes the next, as at the end of an overload. */
+  void refuseOnce(int shard) {
+    leaders.get(shard).refusalsLeft.set(1);
+  }
+
   @Override
   public void close() throws IOException {
     for (Node node : nodes) {

@@ -3,7 +3,9 @@ package dev.millrace.client.transport;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.util.ArrayDeque;
+import java.util.Collections;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -17,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A new command that overtook one being redirected would reorder a group's jobs, so a refusal
  * holds back all that follow. They start again with one command alone, since a node that refuses
- * one may take the next, as when it has just been elected.
+ * one may take the next, as when it has just been elected. That cannot stop a command already on
+ * its way, so no two that add to one group are unanswered together.
  */
 final class Convoy {
   /** A command, and by when it must have been answered. */
@@ -48,6 +51,7 @@ final class Convoy {
   private final Deque<Call> waiting = new ArrayDeque<>();
   private final Deque<Call> sent = new ArrayDeque<>();
   private final Deque<Call> refused = new ArrayDeque<>();
+  private final Set<String> sentGroups = new HashSet<>();
 
   /** What the sent commands went by. */
   private @Nullable Link link;
@@ -107,7 +111,7 @@ final class Convoy {
   }
 
   private void advance() {
-    while (!recovering && !waiting.isEmpty() && (sent.isEmpty() || pipelines)) {
+    while (!recovering && !waiting.isEmpty() && (sent.isEmpty() || mayFollow(waiting.element()))) {
       Call call = waiting.remove();
       if (call.isOverdue()) {
         call.outcome.completeExceptionally(MillraceException.unreachable(lastTrouble, null));
@@ -118,6 +122,10 @@ final class Convoy {
     if (!recovering && sent.isEmpty()) {
       onEmpty.run();
     }
+  }
+
+  private boolean mayFollow(Call call) {
+    return pipelines && Collections.disjoint(sentGroups, call.request.groups);
   }
 
   private void send(Call call) {
@@ -132,6 +140,7 @@ final class Convoy {
     }
     Address node = link.address;
     sent.add(call);
+    sentGroups.addAll(call.request.groups);
     var unused =
         link.send(call.request)
             .whenComplete((response, failure) -> answered(node, response, failure));
@@ -142,6 +151,7 @@ final class Convoy {
       return;
     }
     Call call = sent.remove();
+    call.request.groups.forEach(sentGroups::remove);
     movedNanos = System.nanoTime();
     if (failure instanceof MillraceException trouble && PASSING_TROUBLES.contains(trouble.code())) {
       refused.add(call);

@@ -15,6 +15,8 @@ public final class Request {
   /** Each is a {@code String}, {@code byte[]} or {@code Long}. */
   final List<Object> arguments = new ArrayList<>();
 
+  final List<String> groups = new ArrayList<>();
+
   private int keyPosition;
 
   public Request(String command) {
@@ -24,6 +26,12 @@ public final class Request {
   /** Adds the key that chooses the shard of a cluster. By default the first argument does. */
   public Request addKey(String key) {
     keyPosition = arguments.size();
+    return add(key);
+  }
+
+  /** Adds the key of a group, whose commands must take effect in the order that they are sent. */
+  public Request addGroup(String key) {
+    groups.add(key);
     return add(key);
   }
 
