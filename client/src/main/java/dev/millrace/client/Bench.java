@@ -43,13 +43,18 @@ final class Bench<T> {
   private volatile boolean closed;
 
   Bench(
-      JobQueue<T> queue, int concurrency, int batchSize, int maxPrefetch, BatchHandler<T> handler) {
+      JobQueue<T> queue,
+      int concurrency,
+      int batchSize,
+      int maxPrefetch,
+      Duration stall,
+      BatchHandler<T> handler) {
     this.concurrency = concurrency;
     this.batchSize = batchSize;
     this.handler = handler;
     this.prefetch = new Prefetch(concurrency, maxPrefetch);
     feeds = queue.keys().stream().map(key -> new Feed<>(queue, key, lock)).toList();
-    turns = new Turns<>(feeds);
+    turns = new Turns<>(feeds, stall);
   }
 
   boolean isOpen() {

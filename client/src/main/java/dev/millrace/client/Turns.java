@@ -1,7 +1,6 @@
 package dev.millrace.client;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Iterator;
@@ -12,14 +11,15 @@ import java.util.List;
  * bench's lock guards it.
  */
 final class Turns<T> {
-  /** A partition that has not answered for this long no longer keeps room from the others. */
-  private static final long STALL_NANOS = MILLISECONDS.toNanos(250);
-
   private final List<Feed<T>> feeds;
   private final Deque<Feed<T>> asking = new ArrayDeque<>();
 
-  Turns(List<Feed<T>> feeds) {
+  /** A partition that has not answered for this long no longer keeps room from the others. */
+  private final long stallNanos;
+
+  Turns(List<Feed<T>> feeds, Duration stall) {
     this.feeds = feeds;
+    stallNanos = stall.toNanos();
   }
 
   void ask(Feed<T> feed) {
@@ -42,7 +42,7 @@ final class Turns<T> {
     int rivals = asking.size();
     for (Feed<T> feed : feeds) {
       room += stalledVerdicts(feed, nowNanos);
-      if (feed.reserved > 0 && nowNanos - feed.reservedNanos < STALL_NANOS) {
+      if (feed.reserved > 0 && nowNanos - feed.reservedNanos < stallNanos) {
         room -= feed.reserved;
         rivals++;
       }
@@ -62,7 +62,7 @@ final class Turns<T> {
     }
   }
 
-  private static int stalledVerdicts(Feed<?> feed, long nowNanos) {
-    return nowNanos - feed.unconfirmedNanos < STALL_NANOS ? 0 : feed.unconfirmed;
+  private int stalledVerdicts(Feed<?> feed, long nowNanos) {
+    return nowNanos - feed.unconfirmedNanos < stallNanos ? 0 : feed.unconfirmed;
   }
 }

@@ -15,6 +15,7 @@ public final class WorkerBuilder<T> {
   private int maxPrefetch = 2 * JobQueue.MAX_BATCH;
   private Duration lease = Duration.ofSeconds(30);
   private Duration shutdownGrace = Duration.ofSeconds(30);
+  private Duration stall = Duration.ofMillis(250);
   private @Nullable Executor executor;
 
   WorkerBuilder(JobQueue<T> queue, int batchSize, BatchHandler<T> handler) {
@@ -65,9 +66,15 @@ public final class WorkerBuilder<T> {
     return this;
   }
 
+  /** How long a silent partition keeps room from the others. */
+  WorkerBuilder<T> stallAfter(Duration silence) {
+    stall = silence;
+    return this;
+  }
+
   /** Starts a worker, which keeps the JVM alive until it is closed. */
   public Worker<T> start() {
-    Bench<T> bench = new Bench<>(queue, concurrency, batchSize, maxPrefetch, handler);
+    Bench<T> bench = new Bench<>(queue, concurrency, batchSize, maxPrefetch, stall, handler);
     return new Worker<>(queue, bench, executor, lease, shutdownGrace).start();
   }
 

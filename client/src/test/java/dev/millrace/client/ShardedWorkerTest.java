@@ -2,7 +2,9 @@ package dev.millrace.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -57,10 +59,10 @@ class ShardedWorkerTest {
             begun.add(job.payload());
             mayEnd.acquire();
           };
-      queue.worker(handler).maxPrefetch(0).start();
+      queue.worker(handler).maxPrefetch(0).stallAfter(Duration.ofDays(1)).start();
 
       List<String> order = new ArrayList<>();
-      for (int n = 0; n < 12; n++) {
+      for (int n = 0; n <= 12; n++) {
         order.add(begun.take());
         Rig.until(() -> waitingForRoom() == 4);
         assertThat(queue.counts())
@@ -69,7 +71,10 @@ class ShardedWorkerTest {
         mayEnd.release();
       }
       mayEnd.release(1000);
-      assertThat(queue.keys()).map(key -> Collections.frequency(order, key)).containsOnly(3);
+      // The first job goes to whoever asks first, before the others have joined the line.
+      List<String> round = order.subList(1, 5);
+      assertThat(round).containsExactlyInAnyOrderElementsOf(queue.keys());
+      assertThat(List.of(order.subList(5, 9), order.subList(9, 13))).containsOnly(round);
     }
   }
 
@@ -86,12 +91,11 @@ class ShardedWorkerTest {
     }
   }
 
-  /** How many partitions have asked for their turn. */
+  /** How many partitions have asked for their turn. One that waits for the lock has yet to ask. */
   private static long waitingForRoom() {
-    return Thread.getAllStackTraces().entrySet().stream()
-        .filter(thread -> thread.getKey().getName().startsWith("millrace-taker-work#"))
-        .filter(thread -> thread.getKey().getState() == Thread.State.WAITING)
-        .filter(thread -> List.of(thread.getValue()).toString().contains("awaitRoom"))
+    return Thread.getAllStackTraces().values().stream()
+        .map(Arrays::toString)
+        .filter(stack -> stack.contains("awaitRoom") && stack.contains("awaitUninterruptibly"))
         .count();
   }
 
