@@ -1,17 +1,15 @@
 package dev.millrace.broker;
 
 import dev.millrace.broker.journal.Durability;
-import dev.millrace.broker.journal.Journal;
-import dev.millrace.broker.journal.JournalStatus;
 import dev.millrace.broker.journal.JournaledState;
+import dev.millrace.broker.journal.NoJournal;
 import dev.millrace.broker.journal.StateImage;
-import dev.millrace.broker.journal.SyncPolicy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
 /** A journal in a list, whose syncs and failures a test controls. */
-public final class ListJournal implements Journal {
+public final class ListJournal extends NoJournal {
   private final List<byte[]> records;
   private final List<Runnable> signals = new ArrayList<>();
   private JournaledState state;
@@ -108,27 +106,8 @@ public final class ListJournal implements Journal {
   }
 
   @Override
-  public void awaitCapacity() {}
-
-  @Override
   public void reset(Throwable cause) {
     resetCause = cause;
-  }
-
-  @Override
-  public void syncPolicy(SyncPolicy policy) {}
-
-  @Override
-  public void snapshotThreshold(long minimumBytes, int growthPercent) {}
-
-  @Override
-  public boolean startSnapshot() {
-    return false;
-  }
-
-  @Override
-  public JournalStatus status() {
-    return new JournalStatus(0, 0, 0, 0, 0, false, false);
   }
 
   @Override

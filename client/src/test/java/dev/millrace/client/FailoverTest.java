@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.client.MockCluster.Mishap;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -11,7 +12,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -19,46 +22,44 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** The clock stands still, so no lapsed lease can hide a take that went astray. */
 class FailoverTest {
   @AutoClose final Rig rig = new Rig(Rig.Way.IN_PROCESS);
+  private MockCluster cluster;
+  private JobClient client;
+  private JobQueue<Integer> numbered;
+
+  @BeforeEach
+  void connect() throws IOException {
+    cluster = new MockCluster(rig.broker);
+    client = JobClient.connect(cluster.url());
+    numbered = client.queue("work", Integer.class);
+  }
+
+  @AfterEach
+  void disconnect() throws IOException {
+    client.close();
+    cluster.close();
+  }
 
   @ParameterizedTest
   @EnumSource
   void pipelinedJobsAreAddedOnceAndInOrder(Mishap mishap) throws Exception {
-    List<Integer> numbers = IntStream.range(0, 300).boxed().toList();
-    try (MockCluster cluster = new MockCluster(rig.broker);
-        JobClient client = JobClient.connect(cluster.url())) {
-      JobQueue<Integer> queue = client.queue("work", Integer.class);
-      List<CompletableFuture<String>> adds = new ArrayList<>();
-      for (int number : numbers) {
-        adds.add(queue.addAsync(number, JobOptions.defaults().group("ann")));
-        if (number % 100 == 50) {
-          adds.get(number - 45).join();
-          replaceLeader(cluster, "work", mishap);
-        }
+    List<CompletableFuture<String>> adds = new ArrayList<>();
+    for (int number = 0; number < 300; number++) {
+      adds.add(addToOneGroup(number));
+      if (number % 100 == 50) {
+        adds.get(number - 45).join();
+        replaceLeader(mishap);
       }
-      adds.forEach(CompletableFuture::join);
-      assertThat(rig.client.queue("work", Integer.class).list(JobState.WAITING, 0, 1000).items())
-          .map(JobDetails::payload)
-          .isEqualTo(numbers);
     }
+    assertAddedOnceAndInOrder(adds);
   }
 
   @Test
-  void aRefusedJobIsNotOvertakenWithinItsGroup() throws Exception {
-    List<Integer> numbers = IntStream.range(0, 300).boxed().toList();
-    try (MockCluster cluster = new MockCluster(rig.broker);
-        JobClient client = JobClient.connect(cluster.url())) {
-      JobQueue<Integer> queue = client.queue("work", Integer.class);
-      List<CompletableFuture<String>> adds = new ArrayList<>();
-      for (int number : numbers) {
-        adds.add(queue.addAsync(number, JobOptions.defaults().group("ann")));
-      }
-      adds.get(5).join();
-      cluster.refuseOnce(MockCluster.shardOf("work"));
-      adds.forEach(CompletableFuture::join);
-      assertThat(rig.client.queue("work", Integer.class).list(JobState.WAITING, 0, 1000).items())
-          .map(JobDetails::payload)
-          .isEqualTo(numbers);
-    }
+  void aRefusedJobIsNotOvertakenWithinItsGroup() {
+    List<CompletableFuture<String>> adds =
+        IntStream.range(0, 300).mapToObj(this::addToOneGroup).toList();
+    adds.get(5).join();
+    cluster.refuseOnce(MockCluster.shardOf("work"));
+    assertAddedOnceAndInOrder(adds);
   }
 
   @ParameterizedTest
@@ -67,72 +68,63 @@ class FailoverTest {
     List<Integer> numbers = IntStream.range(0, 100).boxed().toList();
     List<Integer> handled = new CopyOnWriteArrayList<>();
     List<String> heard = new CopyOnWriteArrayList<>();
-    try (MockCluster cluster = new MockCluster(rig.broker);
-        JobClient client = JobClient.connect(cluster.url())) {
-      JobQueue<Integer> queue = client.queue("work", Integer.class);
-      queue.events().only(JobEvent.Type.COMPLETED).listen(event -> heard.add(event.jobId()));
-      List<String> ids = queue.addAll(numbers);
-      JobHandler<Integer> handler =
-          job -> {
-            handled.add(job.payload());
-            if (job.payload() == 50) {
-              replaceLeader(cluster, "work", mishap);
-            }
-          };
-      queue.worker(handler).concurrency(3).maxPrefetch(0).start();
-      Rig.until(() -> heard.size() >= ids.size());
-      assertThat(heard).containsExactlyInAnyOrderElementsOf(ids);
-      assertThat(handled).containsExactlyInAnyOrderElementsOf(numbers);
-    }
+    numbered.events().only(JobEvent.Type.COMPLETED).listen(event -> heard.add(event.jobId()));
+    List<String> ids = numbered.addAll(numbers);
+    JobHandler<Integer> handler =
+        job -> {
+          handled.add(job.payload());
+          if (job.payload() == 50) {
+            replaceLeader(mishap);
+          }
+        };
+    numbered.worker(handler).concurrency(3).maxPrefetch(0).start();
+    Rig.until(() -> heard.size() >= ids.size());
+    assertThat(heard).containsExactlyInAnyOrderElementsOf(ids);
+    assertThat(handled).containsExactlyInAnyOrderElementsOf(numbers);
   }
 
   @ParameterizedTest
   @EnumSource(names = {"DIES", "FREEZES"})
   void aShardThatIsDownHoldsUpNoOther(Mishap mishap) throws Exception {
-    try (MockCluster cluster = new MockCluster(rig.broker);
-        JobClient client = JobClient.connect(cluster.url())) {
-      JobQueue<String> queue = client.shardedQueue("work", String.class, 6);
-      JobQueue<String> down = partitionOn(1, queue);
-      JobQueue<String> up = partitionOn(0, queue);
-      down.addAll(List.of("its verdict is stuck", "its take is stuck"));
-      Semaphore mayEnd = new Semaphore(0);
-      queue.worker(job -> mayEnd.acquire()).maxPrefetch(0).start();
-      Rig.until(mayEnd::hasQueuedThreads);
-      cluster.fail(1, mishap);
-      mayEnd.release(10_000);
+    JobQueue<String> queue = client.shardedQueue("work", String.class, 6);
+    JobQueue<String> down = partitionOn(1, queue);
+    JobQueue<String> up = partitionOn(0, queue);
+    down.addAll(List.of("its verdict is stuck", "its take is stuck"));
+    Semaphore mayEnd = new Semaphore(0);
+    queue.worker(job -> mayEnd.acquire()).maxPrefetch(0).start();
+    Rig.until(mayEnd::hasQueuedThreads);
+    cluster.fail(1, mishap);
+    mayEnd.release(10_000);
 
-      List<String> ids = up.addAll(Collections.nCopies(20, "goes on"));
-      Rig.untilCount(up, JobState.COMPLETED, 20);
-      assertThat(queue.get(ids.get(0)).orElseThrow().payload()).isEqualTo("goes on");
-      // Once the silence is noticed, new jobs go around it.
-      List<CompletableFuture<String>> adds = new ArrayList<>();
-      Rig.until(
-          () -> {
-            adds.add(queue.addAsync("new", JobOptions.defaults()));
-            List<CompletableFuture<String>> earlier =
-                adds.subList(Math.max(0, adds.size() - 24), Math.max(0, adds.size() - 12));
-            return earlier.size() == 12 && earlier.stream().allMatch(CompletableFuture::isDone);
-          });
+    List<String> ids = up.addAll(Collections.nCopies(20, "goes on"));
+    Rig.untilCount(up, JobState.COMPLETED, 20);
+    assertThat(queue.get(ids.get(0)).orElseThrow().payload()).isEqualTo("goes on");
+    // Once the silence is noticed, new jobs go around it.
+    List<CompletableFuture<String>> adds = new ArrayList<>();
+    Rig.until(
+        () -> {
+          adds.add(queue.addAsync("new", JobOptions.defaults()));
+          List<CompletableFuture<String>> earlier =
+              adds.subList(Math.max(0, adds.size() - 24), Math.max(0, adds.size() - 12));
+          return earlier.size() == 12 && earlier.stream().allMatch(CompletableFuture::isDone);
+        });
 
-      cluster.elect(1);
-      Rig.untilCount(queue, JobState.COMPLETED, 22 + adds.size());
-    }
+    cluster.elect(1);
+    Rig.untilCount(queue, JobState.COMPLETED, 22 + adds.size());
   }
 
   @Test
   void aCallEndsAtItsTimeoutOrWithItsClient() throws Exception {
-    try (MockCluster cluster = new MockCluster(rig.broker)) {
-      CompletableFuture<String> cutShort;
-      try (JobClient client = JobClient.connect(cluster.url() + "?timeout=1s")) {
-        JobQueue<String> queue = client.queue("work", String.class);
-        cluster.fail(MockCluster.shardOf("work"), Mishap.HANDS_OVER);
-        assertThatThrownBy(queue::counts)
-            .hasMessageStartingWith("UNREACHABLE 127.0.0.1:")
-            .hasMessageContaining("TRYAGAIN");
-        cutShort = queue.addAsync("x", JobOptions.defaults());
-      }
-      assertThatThrownBy(cutShort::join).hasMessageContaining("UNREACHABLE");
+    CompletableFuture<String> cutShort;
+    try (JobClient impatient = JobClient.connect(cluster.url() + "?timeout=1s")) {
+      JobQueue<String> queue = impatient.queue("work", String.class);
+      cluster.fail(MockCluster.shardOf("work"), Mishap.HANDS_OVER);
+      assertThatThrownBy(queue::counts)
+          .hasMessageStartingWith("UNREACHABLE 127.0.0.1:")
+          .hasMessageContaining("TRYAGAIN");
+      cutShort = queue.addAsync("x", JobOptions.defaults());
     }
+    assertThatThrownBy(cutShort::join).hasMessageContaining("UNREACHABLE");
   }
 
   private JobQueue<String> partitionOn(int shard, JobQueue<String> queue) {
@@ -144,9 +136,19 @@ class FailoverTest {
         String.class);
   }
 
-  private static void replaceLeader(MockCluster cluster, String key, Mishap mishap)
-      throws Exception {
-    cluster.fail(MockCluster.shardOf(key), mishap);
-    cluster.elect(MockCluster.shardOf(key));
+  private CompletableFuture<String> addToOneGroup(int number) {
+    return numbered.addAsync(number, JobOptions.defaults().group("ann"));
+  }
+
+  private void assertAddedOnceAndInOrder(List<CompletableFuture<String>> adds) {
+    adds.forEach(CompletableFuture::join);
+    assertThat(rig.client.queue("work", Integer.class).list(JobState.WAITING, 0, 1000).items())
+        .map(JobDetails::payload)
+        .isEqualTo(IntStream.range(0, adds.size()).boxed().toList());
+  }
+
+  private void replaceLeader(Mishap mishap) throws IOException {
+    cluster.fail(MockCluster.shardOf("work"), mishap);
+    cluster.elect(MockCluster.shardOf("work"));
   }
 }

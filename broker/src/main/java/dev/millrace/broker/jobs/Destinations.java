@@ -42,7 +42,7 @@ public final class Destinations {
 
   /** The outboxes from which a job could be taken now. It changes nothing. */
   public static List<byte[]> outboxesWithJobs(Database db) {
-    return db.queueKeysBeginning(OUTBOX_BYTES).stream()
+    return db.keys().queuesBeginning(OUTBOX_BYTES).stream()
         .filter(key -> db.glance(key) instanceof JobQueue queue && Taking.isReady(queue))
         .toList();
   }
@@ -101,7 +101,7 @@ public final class Destinations {
   private List<byte[]> localKeys(byte[] queue) {
     if (!isLocal.test(queue)) {
       // The list of partitions is on another shard, so their keys have to speak for themselves.
-      return db.queueKeysBeginning(PartitionKeys.prefixOf(queue)).stream()
+      return db.keys().queuesBeginning(PartitionKeys.prefixOf(queue)).stream()
           .filter(key -> PartitionKeys.isPartitionOf(queue, key) && isLocal.test(key))
           .toList();
     }

@@ -328,42 +328,7 @@ public final class JobQueue extends Value {
 
   @Override
   public void describe(EffectSink out) {
-    for (int setting = 0; setting < settings.length; setting++) {
-      out.begin(QueueEffect.SETTING).putLong(setting).putLong(settings[setting]);
-    }
-    store.forEach(stored -> describeJob(stored, out));
-    store.groups.byKey.forEach(
-        group -> group.writeState(out.begin(QueueEffect.GROUP).putBytes(group.key())));
-    store.tombstones.forEach(tombstone -> tombstone.write(out.begin(QueueEffect.TOMBSTONE)));
-    out.begin(QueueEffect.EVENTS_AFTER).putLong(events.trimmedId());
-    for (long id = events.trimmedId() + 1; id <= events.lastId(); id++) {
-      events.get(id).write(out.begin(QueueEffect.EVENT));
-    }
-    claims.describe(out);
-    receipts.describe(out);
-    schedules.describe(out);
-    if (isSharded()) {
-      partitions.forEach(out.begin(QueueEffect.PARTITIONS).putLong(partitions.size())::putBytes);
-    }
-    // Last, because replaying the rest moves some of them.
-    for (int register = 0; register < registers.length; register++) {
-      out.begin(QueueEffect.REGISTER).putLong(register).putLong(registers[register]);
-    }
-  }
-
-  private static void describeJob(Object stored, EffectSink out) {
-    if (!(stored instanceof Job job)) {
-      out.begin(QueueEffect.ADD).putBytes((byte[]) stored);
-      return;
-    }
-    out.begin(QueueEffect.ADD).putBytes(job.packed);
-    job.writeState(out.begin(QueueEffect.STATE).putBytes(job.key()));
-    for (byte[] line : job.logLines) {
-      out.begin(QueueEffect.LOG).putBytes(job.key()).putBytes(line);
-    }
-    for (int index = 0; index < job.childCount(); index++) {
-      job.child(index).write(out.begin(QueueEffect.CHILD).putBytes(job.key()).putLong(index));
-    }
+    QueueImage.describe(this, out);
   }
 
   private Job amend(byte[] id, Consumer<Job> change) {

@@ -3,7 +3,7 @@ package dev.millrace.broker.journal;
 import org.jspecify.annotations.Nullable;
 
 /** The journal of a memory-only broker: it keeps nothing, so nothing ever waits for it. */
-public final class NoJournal implements Journal {
+public class NoJournal implements Journal {
   private static final JournalStatus EMPTY = new JournalStatus(0, 0, 0, 0, 0, false, false);
 
   @Override

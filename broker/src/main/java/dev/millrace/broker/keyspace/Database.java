@@ -6,12 +6,7 @@ import dev.millrace.broker.types.Packed;
 import dev.millrace.broker.types.StringValue;
 import dev.millrace.broker.types.Value;
 import dev.millrace.broker.types.ValueType;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
-import java.util.function.Consumer;
-import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -62,7 +57,7 @@ public final class Database {
 
   /** An estimate of the heap that an existing key takes with its value. */
   public long heapBytes(byte[] key) {
-    return KeyTable.heapBytesOf(require(key));
+    return Stored.heapBytesOf(require(key));
   }
 
   /** Looks a key up for a reading command: it counts a hit or a miss, and announces a miss. */
@@ -86,7 +81,7 @@ public final class Database {
   /** Looks a key up quietly, as a writing command does before it decides. */
   public @Nullable Value peek(byte[] key) {
     Object stored = find(key);
-    return stored == null ? null : valueOf(stored);
+    return stored == null ? null : Stored.valueOf(stored);
   }
 
   public <V extends Value> @Nullable V peek(byte[] key, ValueType<V> type) {
@@ -97,7 +92,7 @@ public final class Database {
   /** What is stored, even if it has expired. It changes nothing, so it needs no step. */
   public @Nullable Value glance(byte[] key) {
     Object stored = table.keys.get(key);
-    return stored == null ? null : valueOf(stored);
+    return stored == null ? null : Stored.valueOf(stored);
   }
 
   public boolean contains(byte[] key) {
@@ -119,7 +114,7 @@ public final class Database {
     if (stored == null) {
       return null;
     }
-    cast(valueOf(stored), type);
+    cast(Stored.valueOf(stored), type);
     return cast(open(key, stored).value, type);
   }
 
@@ -196,7 +191,7 @@ public final class Database {
 
   /** The key's deadline; {@link #NO_EXPIRY} if it has none or is missing. */
   public long expiresAtMillis(byte[] key) {
-    return deadlineOf(find(key));
+    return Stored.deadlineOf(find(key));
   }
 
   /** Sets an existing key's deadline, or clears it with {@link #NO_EXPIRY}. */
@@ -238,59 +233,21 @@ public final class Database {
     }
   }
 
+  /** Publishes that a value was replaced whole, and if so that its type changed. */
+  public void announceOverwrite(byte[] key, ValueType<?> before, ValueType<?> after) {
+    changes.publish(index, key, Event.OVERWRITTEN);
+    if (before.code() != after.code()) {
+      changes.publish(index, key, Event.TYPE_CHANGED);
+    }
+  }
+
   /** Whether anybody would hear the subkeys of an event, so that gathering them is worth it. */
   public boolean announcesSubkeys() {
     return changes.notifier.wantsSubkeys();
   }
 
-  /** One step of a scan; see {@code ByteTable.scan}. Expired keys are left out. */
-  public long scan(long cursor, long count, Consumer<byte[]> visitor) {
-    return table.keys.scan(cursor, count, stored -> visitIfLive(stored, visitor));
-  }
-
-  /** Visits every key that has not expired. The visitor must not use the database. */
-  public void forEachKey(Consumer<byte[]> visitor) {
-    table.keys.forEach(stored -> visitIfLive(stored, visitor));
-  }
-
-  /** The keys of job queues, or of BullMQ's meta hashes, in byte order from {@code first} on. */
-  public List<byte[]> queueKeys(
-      byte[] first, int count, boolean ofBullMq, Predicate<byte[]> wanted) {
-    List<byte[]> keys = new ArrayList<>();
-    Iterator<Entry> entries = table.queueNames.from(first, ofBullMq).iterator();
-    while (keys.size() < count && entries.hasNext()) {
-      Entry entry = entries.next();
-      if (!isExpired(entry) && !changes.isHidden(entry.key()) && wanted.test(entry.key())) {
-        keys.add(entry.key());
-      }
-    }
-    return keys;
-  }
-
-  /** The keys of the job queues that begin so, in order. */
-  public List<byte[]> queueKeysBeginning(byte[] prefix) {
-    List<byte[]> keys = new ArrayList<>();
-    for (Entry entry : table.queueNames.from(prefix, false)) {
-      byte[] key = entry.key();
-      if (!Arrays.equals(key, 0, Math.min(key.length, prefix.length), prefix, 0, prefix.length)) {
-        break;
-      }
-      if (!isExpired(entry) && !changes.isHidden(key)) {
-        keys.add(key);
-      }
-    }
-    return keys;
-  }
-
-  public byte @Nullable [] randomKey() {
-    // The tries are bounded because expired keys stay while the journal takes no writes.
-    for (int tries = size(); tries > 0 && size() > 0; tries--) {
-      byte[] key = Packed.keyOf(table.keys.random(random));
-      if (!changes.isHidden(key) && contains(key)) {
-        return key;
-      }
-    }
-    return null;
+  public KeyListing keys() {
+    return new KeyListing(this, random);
   }
 
   public void flush() {
@@ -369,7 +326,7 @@ public final class Database {
   Entry open(byte[] key, Object stored) {
     Entry entry;
     if (!(stored instanceof Entry existing)) {
-      entry = install(key, detachedCopy(stored), NO_EXPIRY);
+      entry = install(key, Stored.detachedCopy(stored), NO_EXPIRY);
     } else if (changes.isFrozen(existing)) {
       entry = newEntry(key, existing.value.fork(), existing.expiresAtMillis);
       table.timers.replace(existing, entry);
@@ -402,17 +359,8 @@ public final class Database {
     }
   }
 
-  private void visitIfLive(Object stored, Consumer<byte[]> visitor) {
-    if (!isExpired(stored)) {
-      byte[] key = Packed.keyOf(stored);
-      if (!changes.isHidden(key)) {
-        visitor.accept(key);
-      }
-    }
-  }
-
   private void putString(byte[] key, @Nullable Object previous, byte[] value, long expiry) {
-    long expiresAtMillis = expiry == KEEP_EXPIRY ? deadlineOf(previous) : expiry;
+    long expiresAtMillis = expiry == KEEP_EXPIRY ? Stored.deadlineOf(previous) : expiry;
     changes.begin(Operation.SET_STRING, index, key).putBytes(value).putLong(expiresAtMillis);
     boolean isShort = Packed.fits(key, value.length);
     if (isShort && expiresAtMillis == NO_EXPIRY) {
@@ -430,11 +378,11 @@ public final class Database {
     Value value =
         operation == Operation.MOVE && stored instanceof Entry entry && !changes.isFrozen(entry)
             ? entry.value
-            : detachedCopy(stored);
+            : Stored.detachedCopy(stored);
     if (stored instanceof byte[] packed && Packed.fits(targetKey, Packed.valueLength(packed))) {
       target.table.put(targetKey, Packed.of(targetKey, ((StringValue) value).toBytes()));
     } else {
-      target.install(targetKey, value, deadlineOf(stored));
+      target.install(targetKey, value, Stored.deadlineOf(stored));
     }
     changes.keyChanged(target.index, targetKey);
     changes.publish(target.index, targetKey, Event.NEW);
@@ -455,34 +403,8 @@ public final class Database {
     if (previous == null) {
       changes.publish(index, key, Event.NEW);
     } else {
-      announceOverwrite(key, valueOf(previous).type(), type);
+      announceOverwrite(key, Stored.valueOf(previous).type(), type);
     }
-  }
-
-  /** Publishes that a value was replaced whole, and if so that its type changed. */
-  public void announceOverwrite(byte[] key, ValueType<?> before, ValueType<?> after) {
-    changes.publish(index, key, Event.OVERWRITTEN);
-    if (before.code() != after.code()) {
-      changes.publish(index, key, Event.TYPE_CHANGED);
-    }
-  }
-
-  static long deadlineOf(@Nullable Object stored) {
-    return stored instanceof Entry entry ? entry.expiresAtMillis : NO_EXPIRY;
-  }
-
-  static Value valueOf(Object stored) {
-    return stored instanceof Entry entry ? entry.value : viewOf((byte[]) stored);
-  }
-
-  private static StringValue viewOf(byte[] packed) {
-    return new StringValue(packed, Packed.valueOffset(packed), Packed.valueLength(packed));
-  }
-
-  private static Value detachedCopy(Object stored) {
-    return stored instanceof Entry entry
-        ? entry.value.fork()
-        : new StringValue(viewOf((byte[]) stored).toBytes());
   }
 
   private static <V extends Value> V cast(Value value, ValueType<V> type) {

@@ -32,7 +32,7 @@ public final class FrozenKeys implements AutoCloseable {
         .forEach(
             stored ->
                 visitor.visit(
-                    Packed.keyOf(stored), Database.valueOf(stored), Database.deadlineOf(stored)));
+                    Packed.keyOf(stored), Stored.valueOf(stored), Stored.deadlineOf(stored)));
   }
 
   /** Lets the engine stop preserving them. */

@@ -59,12 +59,6 @@ final class KeyTable {
     return hashesWithDeadlines;
   }
 
-  static long heapBytesOf(Object stored) {
-    return stored instanceof Entry entry
-        ? entry.heapBytes()
-        : Bytes.heapBytes(((byte[]) stored).length);
-  }
-
   void put(byte[] key, Object stored) {
     discount(keys.put(key, stored));
     if (stored instanceof Entry entry) {
@@ -72,7 +66,7 @@ final class KeyTable {
       queueNames.add(entry);
       refresh(entry);
     } else {
-      entryBytes += heapBytesOf(stored);
+      entryBytes += Stored.heapBytesOf(stored);
       count();
     }
   }

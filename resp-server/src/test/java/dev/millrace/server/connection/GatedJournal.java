@@ -1,19 +1,14 @@
 package dev.millrace.server.connection;
 
 import dev.millrace.broker.journal.Durability;
-import dev.millrace.broker.journal.Journal;
-import dev.millrace.broker.journal.JournalStatus;
-import dev.millrace.broker.journal.JournaledState;
 import dev.millrace.broker.journal.NoJournal;
-import dev.millrace.broker.journal.SyncPolicy;
 import java.util.ArrayList;
 import java.util.List;
 
 /** A journal whose records stay pending until the test settles them. */
-public final class GatedJournal implements Journal {
+public final class GatedJournal extends NoJournal {
   private record Waiter(long position, Runnable signal) {}
 
-  private final Journal nothing = new NoJournal();
   private final List<Durability> positions = new ArrayList<>(List.of(Durability.DURABLE));
   private final List<Waiter> waiters = new ArrayList<>();
 
@@ -22,11 +17,6 @@ public final class GatedJournal implements Journal {
     List<Waiter> all = List.copyOf(waiters);
     waiters.clear();
     all.forEach(waiter -> whenSettled(waiter.position(), waiter.signal()));
-  }
-
-  @Override
-  public void open(JournaledState state) {
-    nothing.open(state);
   }
 
   @Override
@@ -60,34 +50,7 @@ public final class GatedJournal implements Journal {
   }
 
   @Override
-  public String writeRefusal() {
-    return null;
-  }
-
-  @Override
-  public void awaitCapacity() {}
-
-  @Override
   public void reset(Throwable cause) {
     throw new AssertionError(cause);
   }
-
-  @Override
-  public void syncPolicy(SyncPolicy policy) {}
-
-  @Override
-  public void snapshotThreshold(long minimumBytes, int growthPercent) {}
-
-  @Override
-  public boolean startSnapshot() {
-    return false;
-  }
-
-  @Override
-  public JournalStatus status() {
-    return nothing.status();
-  }
-
-  @Override
-  public void close() {}
 }

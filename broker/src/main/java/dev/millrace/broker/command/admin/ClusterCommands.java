@@ -145,7 +145,8 @@ final class ClusterCommands {
   private static List<byte[]> keysIn(Call call, long slot, long limit) {
     List<byte[]> keys = new ArrayList<>();
     call.db()
-        .forEachKey(
+        .keys()
+        .forEach(
             key -> {
               if (keys.size() < limit && HashSlot.of(key) == slot) {
                 keys.add(key);

@@ -247,7 +247,7 @@ final class Info {
   /** As on Redis, an estimate from a sample, and zero if the sample has no expiring key. */
   private long meanTtlMillis(Database database) {
     List<byte[]> sample = new ArrayList<>();
-    database.scan(0, KEYS_SAMPLED_FOR_TTL, sample::add);
+    database.keys().scan(0, KEYS_SAMPLED_FOR_TTL, sample::add);
     long nowMillis = engine.keyspace().moment().nowMillis();
     return (long)
         sample.stream()

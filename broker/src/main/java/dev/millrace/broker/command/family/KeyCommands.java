@@ -89,7 +89,7 @@ public final class KeyCommands {
         .syntax("cursor:int [MATCH pattern] [COUNT count:int] [TYPE type]")
         .summary("Lists the keys a few at a time.")
         .flags(READONLY);
-    keys.add("RANDOMKEY", 1, call -> call.reply().bulkOrNull(call.db().randomKey()))
+    keys.add("RANDOMKEY", 1, call -> call.reply().bulkOrNull(call.db().keys().random()))
         .summary("Picks a key at random.")
         .flags(READONLY);
   }
@@ -196,7 +196,8 @@ public final class KeyCommands {
     boolean all = Glob.isLoneStar(pattern);
     List<byte[]> found = new ArrayList<>();
     call.db()
-        .forEachKey(
+        .keys()
+        .forEach(
             key -> {
               if (all || Glob.matches(pattern, key)) {
                 found.add(key);
@@ -210,7 +211,7 @@ public final class KeyCommands {
     ScanOptions options = new ScanOptions(call, 1);
     Database db = call.db();
     List<byte[]> found = new ArrayList<>();
-    long next = db.scan(cursor, options.count, found::add);
+    long next = db.keys().scan(cursor, options.count, found::add);
     String typeName = options.typeName;
     found.removeIf(key -> !options.matches(key) || (typeName != null && !holds(db, key, typeName)));
     ScanOptions.reply(call, next, found);

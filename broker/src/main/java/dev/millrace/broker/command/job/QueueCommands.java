@@ -106,7 +106,8 @@ final class QueueCommands {
     Restrictions rules = call.session().restrictions();
     List<byte[]> keys =
         call.db()
-            .queueKeys(
+            .keys()
+            .queues(
                 first,
                 page.count,
                 ofBullMq,

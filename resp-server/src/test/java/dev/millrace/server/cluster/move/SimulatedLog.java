@@ -1,12 +1,9 @@
 package dev.millrace.server.cluster.move;
 
 import dev.millrace.broker.journal.Durability;
-import dev.millrace.broker.journal.Journal;
-import dev.millrace.broker.journal.JournalStatus;
 import dev.millrace.broker.journal.JournaledState;
 import dev.millrace.broker.journal.NoJournal;
 import dev.millrace.broker.journal.StateImage;
-import dev.millrace.broker.journal.SyncPolicy;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -16,7 +13,7 @@ import java.util.random.RandomGenerator;
  * One leader's log. A record is committed only once somebody waits for it. A deposed leader is
  * never told: it goes on appending, and nothing of that is committed.
  */
-final class SimulatedLog implements Journal {
+final class SimulatedLog extends NoJournal {
   private final List<byte[]> records;
   private final Runnable beforeWait;
   private JournaledState state;
@@ -85,34 +82,7 @@ final class SimulatedLog implements Journal {
   }
 
   @Override
-  public String writeRefusal() {
-    return null;
-  }
-
-  @Override
-  public void awaitCapacity() {}
-
-  @Override
   public void reset(Throwable cause) {
     throw new AssertionError(cause);
   }
-
-  @Override
-  public void syncPolicy(SyncPolicy policy) {}
-
-  @Override
-  public void snapshotThreshold(long minimumBytes, int growthPercent) {}
-
-  @Override
-  public boolean startSnapshot() {
-    return false;
-  }
-
-  @Override
-  public JournalStatus status() {
-    return new NoJournal().status();
-  }
-
-  @Override
-  public void close() {}
 }
