@@ -13,7 +13,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
 class RespServerTest {
@@ -29,8 +29,19 @@ class RespServerTest {
   }
 
   @Test
-  void startsAndStopsOnOnePortAndLeavesNoThread() throws IOException {
-    Set<Thread> before = Thread.getAllStackTraces().keySet();
+  void startsAndStopsOnOnePortAndLeavesNoThread() throws Exception {
+    // A thread joins the group of its maker, which tells these from other tests' threads.
+    ThreadGroup group = new ThreadGroup("servers");
+    FutureTask<Void> rounds = new FutureTask<>(RespServerTest::startAndStopOnOnePort);
+    Thread starter = new Thread(group, rounds);
+    starter.start();
+    starter.join();
+    rounds.get();
+    assertThat(Thread.getAllStackTraces().keySet())
+        .noneMatch(t -> group.equals(t.getThreadGroup()));
+  }
+
+  private static Void startAndStopOnOnePort() throws IOException {
     int port = 0;
     for (int round = 0; round < 100; round++) {
       Wire wire;
@@ -43,7 +54,7 @@ class RespServerTest {
       assertThat(wire.readToEnd()).isEmpty();
       wire.close();
     }
-    assertThat(Thread.getAllStackTraces().keySet()).isSubsetOf(before);
+    return null;
   }
 
   @Test

@@ -8,14 +8,23 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
 import dev.millrace.broker.command.Session;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 
 /** A broker, its server and their clients, which close together. */
 public final class TestServer implements AutoCloseable {
+  /** Random, so that two builds on one machine keep apart. */
+  private static final AtomicInteger NEXT_PORT =
+      new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000, 28_000));
+
   public final Broker broker;
   public final RespServer server;
   private final List<Wire> wires = new ArrayList<>();
@@ -38,6 +47,25 @@ public final class TestServer implements AutoCloseable {
     while (!condition.getAsBoolean()) {
       assertThat(deadlineNanos - System.nanoTime()).as("time left to wait").isPositive();
       LockSupport.parkNanos(MILLISECONDS.toNanos(1));
+    }
+  }
+
+  /**
+   * A port for a setting that cannot be 0. It lies below the range from which the system gives out
+   * ports, and is never returned twice, so nothing takes it before its test does.
+   */
+  public static int freePort() {
+    return IntStream.generate(NEXT_PORT::getAndIncrement)
+        .filter(TestServer::isFree)
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static boolean isFree(int port) {
+    try (ServerSocket trial = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+      return trial.isBound();
+    } catch (IOException inUse) {
+      return false;
     }
   }
 

@@ -10,8 +10,6 @@ import dev.millrace.broker.BrokerBuilder;
 import dev.millrace.broker.config.SettingException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -172,9 +170,7 @@ class TlsTest {
   }
 
   private RespServer start(String... settings) throws IOException {
-    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = probe.getLocalPort();
-    }
+    port = TestServer.freePort();
     BrokerBuilder builder =
         Broker.builder()
             .directory(directory)

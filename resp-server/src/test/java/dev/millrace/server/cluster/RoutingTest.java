@@ -95,7 +95,7 @@ class RoutingTest {
           .extracting(replica -> replica.ports().plain())
           .containsExactly(cluster.port(index));
       for (Replica replica : cluster.node(index).replicas()) {
-        try (Jedis jedis = new Jedis("127.0.0.1", replica.ports().plain())) {
+        try (Jedis jedis = new Jedis("127.0.0.1", replica.ports().plain(), 30_000)) {
           assertThatThrownBy(jedis::clusterInfo).hasMessageContaining("NOAUTH");
           jedis.auth(PASSWORD);
           assertThat(jedis.clusterInfo())

@@ -14,9 +14,9 @@ import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.node.ClusterNode;
 import dev.millrace.server.cluster.node.Replica;
 import dev.millrace.server.cluster.raft.ClusterKey;
+import dev.millrace.server.cluster.raft.Elections;
+import dev.millrace.server.cluster.raft.RaftNode;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,7 +26,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -45,6 +44,7 @@ public final class TestCluster implements AutoCloseable {
 
   private final Path directory;
   private final Map<String, String> directives;
+  private final Duration patience;
   private final ClusterKey key;
   private final List<Settings> settings = new ArrayList<>();
   private final Map<Integer, ClusterNode> running = new ConcurrentHashMap<>();
@@ -54,8 +54,16 @@ public final class TestCluster implements AutoCloseable {
     this(directory, 3, Map.of());
   }
 
+  /** Leaders change only by a hand-over, or in the {@linkplain Elections elections} of a wait. */
   public TestCluster(Path directory, int shards, Map<String, String> directives)
       throws IOException {
+    this(directory, shards, directives, Elections.ENDLESS_PATIENCE);
+  }
+
+  /** With {@link RaftNode#PATIENCE} the nodes elect by themselves, and so may at any moment. */
+  public TestCluster(Path directory, int shards, Map<String, String> directives, Duration patience)
+      throws IOException {
+    this.patience = patience;
     this.directory = directory;
     this.directives = directives;
     key = ClusterKey.readOrCreate(directory.resolve("cluster.key"));
@@ -65,33 +73,18 @@ public final class TestCluster implements AutoCloseable {
     awaitSettled();
   }
 
-  /** Below the range from which the system gives ports to outgoing connections. */
-  public static int freePort() {
-    return ThreadLocalRandom.current()
-        .ints(10_000, 30_000)
-        .filter(TestCluster::isFree)
-        .findFirst()
-        .orElseThrow();
-  }
-
-  private static boolean isFree(int port) {
-    try (ServerSocket trial = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-      return trial.isBound();
-    } catch (IOException inUse) {
-      return false;
-    }
-  }
-
   /** Starts a node that is no member yet, and returns its index. */
   public int startNew() {
     Settings own = new Settings();
     own.set(Directives.BIND, HOST);
-    own.set(Directives.PORT, Integer.toString(freePort()));
-    own.set(Directives.CLUSTER_PORT, Integer.toString(freePort()));
+    own.set(Directives.PORT, Integer.toString(TestServer.freePort()));
+    own.set(Directives.CLUSTER_PORT, Integer.toString(TestServer.freePort()));
     own.set(Directives.DIR, directory.resolve("node-" + settings.size()).toString());
     directives.forEach(
         (name, value) ->
-            own.set(Directives.find(name), value.equals("FREE_PORT") ? "" + freePort() : value));
+            own.set(
+                Directives.find(name),
+                value.equals("FREE_PORT") ? "" + TestServer.freePort() : value));
     settings.add(own);
     start(settings.size() - 1);
     return settings.size() - 1;
@@ -99,7 +92,7 @@ public final class TestCluster implements AutoCloseable {
 
   /** Starts a stopped node again. */
   public void start(int index) {
-    running.put(index, new ClusterNode(settings.get(index), key));
+    running.put(index, new ClusterNode(settings.get(index), key, patience));
   }
 
   /** Stops a node with no word to the others, who must notice and elect. */
@@ -162,7 +155,10 @@ public final class TestCluster implements AutoCloseable {
   public Replica leaderOf(String key) {
     List<Replica> found = new ArrayList<>();
     TestServer.await(
-        () -> found.addAll(replicasOf(key).stream().filter(Replica::isServing).toList()));
+        () -> {
+          fillVacancies();
+          return found.addAll(replicasOf(key).stream().filter(Replica::isServing).toList());
+        });
     return found.get(0);
   }
 
@@ -185,11 +181,49 @@ public final class TestCluster implements AutoCloseable {
 
   /** Waits until every change is carried out, and the preferred nodes that run lead. */
   public ClusterStatus awaitSettled() throws IOException {
+    ClusterStatus status;
     try {
-      return admin.awaitSettled(Duration.ofSeconds(60), status -> {});
+      do {
+        status = admin.awaitSettled(Duration.ofSeconds(60), look -> fillVacancies());
+      } while (!hasHeardAll(status));
     } catch (TimeoutException e) {
       throw new AssertionError(admin.status().toString(), e);
     }
+    awaitKeepers();
+    return status;
+  }
+
+  /** A node that runs may still be too slow for one look. */
+  private boolean hasHeardAll(ClusterStatus status) {
+    return status.nodes().stream()
+        .filter(node -> node.state().equals(ClusterStatus.UNREACHABLE))
+        .noneMatch(
+            node -> running.values().stream().anyMatch(n -> n.self().id().equals(node.id())));
+  }
+
+  /** Waits until the catalog can be changed. */
+  public void awaitKeepers() {
+    TestServer.await(
+        () -> {
+          fillVacancies();
+          return running.values().stream()
+              .anyMatch(node -> Elections.leads(node.raft(), catalog().id()));
+        });
+  }
+
+  private void fillVacancies() {
+    if (patience.equals(Elections.ENDLESS_PATIENCE)) {
+      Catalog catalog = catalog();
+      Elections.holdIfVacant(catalog.id(), raftNodes(""));
+      catalog.shards().forEach(s -> Elections.holdIfVacant(s.id(), raftNodes(s.preferred())));
+    }
+  }
+
+  private List<RaftNode> raftNodes(String first) {
+    return running.values().stream()
+        .map(ClusterNode::raft)
+        .sorted(Comparator.comparing(node -> !node.id().equals(first)))
+        .toList();
   }
 
   @Override

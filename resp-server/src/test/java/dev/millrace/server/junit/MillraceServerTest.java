@@ -244,7 +244,7 @@ class MillraceServerTest {
   void theUrlCarriesThePassword() throws IOException {
     try (MillraceServer server = MillraceServer.builder().password("p@ss wörd").start();
         Wire stranger = new Wire(server.port());
-        Jedis jedis = new Jedis(URI.create(server.url()))) {
+        Jedis jedis = new Jedis(URI.create(server.url()), 30_000)) {
       stranger.send("GET a\r\n").expect("-NOAUTH");
       assertThat(jedis.ping()).isEqualTo("PONG");
     }

@@ -12,6 +12,7 @@ import dev.millrace.server.cluster.raft.ClusterKey;
 import dev.millrace.server.cluster.raft.RaftNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -51,13 +52,18 @@ public final class ClusterNode implements AutoCloseable {
    * @throws UncheckedIOException if it cannot listen
    */
   public ClusterNode(Settings given, ClusterKey key) {
+    this(given, key, RaftNode.PATIENCE);
+  }
+
+  /** A node with another {@link RaftNode#PATIENCE}. */
+  public ClusterNode(Settings given, ClusterKey key, Duration patience) {
     settings = NodeSettings.of(given);
     boolean started = false;
     try {
       NodeDirectory directory = own(NodeDirectory.open(settings));
       self = directory.self();
       PortChooser.requireFree(settings, settings.ports());
-      raft = own(listen(directory, key));
+      raft = own(listen(directory, key, patience));
       catalog = own(new NodeCatalog(directory.catalogFile(), raft));
       fabric = own(new Fabric(self.id(), raft, catalog));
       hosting = own(new Hosting(settings, directory, raft, catalog, new NodeHost(stopReason)));
@@ -133,9 +139,10 @@ public final class ClusterNode implements AutoCloseable {
     }
   }
 
-  private RaftNode listen(NodeDirectory directory, ClusterKey key) {
+  private RaftNode listen(NodeDirectory directory, ClusterKey key, Duration patience) {
     try {
-      return RaftNode.start(directory.root(), self.id(), settings.busHost(), self.busPort(), key);
+      return RaftNode.start(
+          directory.root(), self.id(), settings.busHost(), self.busPort(), key, patience);
     } catch (IOException e) {
       throw new UncheckedIOException(e.getMessage(), e);
     }

@@ -12,6 +12,7 @@ import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -35,12 +36,16 @@ import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.statemachine.StateMachine;
 import org.apache.ratis.util.FileUtils;
 import org.apache.ratis.util.TimeDuration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A process's one Ratis server. It hosts any number of groups on one port, and answers other nodes'
  * calls there. Any thread may call.
  */
 public final class RaftNode implements AutoCloseable {
+  /** The longest silence after which a follower stands for election, and a leader steps down. */
+  public static final Duration PATIENCE = Duration.ofMillis(900);
+
   private static final int CLIENT_ATTEMPTS = 30;
   private static final TimeDuration CLIENT_PAUSE = TimeDuration.valueOf(100, MILLISECONDS);
 
@@ -53,10 +58,11 @@ public final class RaftNode implements AutoCloseable {
   private final NodeClient calls;
   private final Redialer redialer;
 
-  private RaftNode(Path directory, String id, String host, int port, ClusterKey key)
+  private RaftNode(
+      Path directory, String id, String host, int port, ClusterKey key, Duration patience)
       throws IOException {
     this.directory = directory;
-    RaftProperties properties = Tuning.properties();
+    RaftProperties properties = Tuning.properties(patience);
     GrpcConfigKeys.Server.setHost(properties, host);
     GrpcConfigKeys.Server.setPort(properties, port);
     GrpcConfigKeys.TLS.setConf(parameters, key.tls());
@@ -91,6 +97,13 @@ public final class RaftNode implements AutoCloseable {
    */
   public static RaftNode start(Path directory, String id, String host, int port, ClusterKey key)
       throws IOException {
+    return start(directory, id, host, port, key, PATIENCE);
+  }
+
+  /** Starts a node with another {@link #PATIENCE}. */
+  public static RaftNode start(
+      Path directory, String id, String host, int port, ClusterKey key, Duration patience)
+      throws IOException {
     Path groups = directory.toAbsolutePath().resolve("raft");
     LocalDisk.createPrivateDirectory(groups);
     // Ratis would end the JVM.
@@ -100,7 +113,7 @@ public final class RaftNode implements AutoCloseable {
       throw new IOException(
           "Cannot listen for other nodes on " + host + ":" + port + ": " + e.getMessage(), e);
     }
-    return new RaftNode(groups, id, host, port, key);
+    return new RaftNode(groups, id, host, port, key, patience);
   }
 
   public String id() {
@@ -157,6 +170,10 @@ public final class RaftNode implements AutoCloseable {
     return member;
   }
 
+  @Nullable RaftMember member(String group) {
+    return members.get(idOf(group));
+  }
+
   /** Whether there are files of this group. */
   public boolean stores(String group) {
     return Files.exists(directoryOf(group));
@@ -181,7 +198,7 @@ public final class RaftNode implements AutoCloseable {
    */
   public RaftClient client(String group, List<Peer> peers) {
     ClientId clientId = ClientId.randomId();
-    RaftProperties properties = Tuning.properties();
+    RaftProperties properties = Tuning.properties(PATIENCE);
     return RaftClient.newBuilder()
         .setClientId(clientId)
         .setClientRpc(

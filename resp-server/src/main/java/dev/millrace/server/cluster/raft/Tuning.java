@@ -3,6 +3,7 @@ package dev.millrace.server.cluster.raft;
 import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import java.time.Duration;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.apache.ratis.conf.RaftProperties;
@@ -27,20 +28,21 @@ final class Tuning {
     }
   }
 
-  static RaftProperties properties() {
+  static RaftProperties properties(Duration patience) {
     RaftProperties properties = new RaftProperties();
-    tuneElections(properties);
+    tuneElections(properties, patience.toMillis());
     tuneReplication(properties);
     tuneLog(properties);
     return properties;
   }
 
-  private static void tuneElections(RaftProperties properties) {
+  private static void tuneElections(RaftProperties properties, long patienceMillis) {
     // A follower notices silence after one to two timeouts. A split vote costs a third.
     Rpc.setTimeoutMin(properties, millis(600));
-    Rpc.setTimeoutMax(properties, millis(900));
+    Rpc.setTimeoutMax(properties, millis(patienceMillis));
     // A leader that lost its majority may be the only member that can win when it returns.
-    RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(properties, millis(1500));
+    RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(
+        properties, millis(patienceMillis + 600));
     // A node that was paused for long rejoins like any other, rather than shut down.
     RaftServerConfigKeys.setCloseThreshold(properties, TimeDuration.valueOf(365, DAYS));
     RaftServerConfigKeys.setStagingTimeout(properties, millis(30_000));

@@ -11,15 +11,20 @@ import dev.millrace.server.Wire;
 import dev.millrace.server.cluster.TestCluster;
 import dev.millrace.server.cluster.catalog.Seat;
 import dev.millrace.server.cluster.raft.ClusterKey;
+import dev.millrace.server.cluster.raft.RaftNode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import redis.clients.jedis.DefaultJedisClientConfig;
 import redis.clients.jedis.RedisClusterClient;
+import redis.clients.jedis.exceptions.JedisClusterException;
+import redis.clients.jedis.exceptions.JedisClusterOperationException;
 
 /** Nodes that fail, return, join and leave. */
 class ClusterNodeTest {
@@ -29,8 +34,8 @@ class ClusterNodeTest {
 
   @Test
   void aClientCarriesOnAfterAFailoverAndAMinorityRefuses() throws IOException {
-    try (TestCluster cluster = new TestCluster(directory);
-        RedisClusterClient client = RedisClusterClient.create(cluster.seeds())) {
+    try (TestCluster cluster = new TestCluster(directory, 3, Map.of(), RaftNode.PATIENCE);
+        RedisClusterClient client = connect(cluster)) {
       List<Seat.Ports> ports = portsOf(cluster.node(0));
       increment(client, 1);
       cluster.kill(0);
@@ -77,6 +82,7 @@ class ClusterNodeTest {
       cluster.kill(1);
       Files.move(directory.resolve("node-1"), directory.resolve("lost"));
       cluster.start(1);
+      cluster.awaitKeepers();
       cluster.admin.replaceNode(cluster.nameOf(1), cluster.busOf(1));
       assertThat(cluster.awaitSettled().state()).isEqualTo("ok");
 
@@ -104,8 +110,8 @@ class ClusterNodeTest {
   private ClusterNode open(String name) {
     Settings settings = new Settings();
     settings.set(Directives.DIR, directory.resolve(name).toString());
-    settings.set(Directives.PORT, "" + TestCluster.freePort());
-    settings.set(Directives.CLUSTER_PORT, "" + TestCluster.freePort());
+    settings.set(Directives.PORT, "" + TestServer.freePort());
+    settings.set(Directives.CLUSTER_PORT, "" + TestServer.freePort());
     return new ClusterNode(settings, ClusterKey.random());
   }
 
@@ -114,7 +120,7 @@ class ClusterNodeTest {
   }
 
   private static void increment(TestCluster cluster, long expected) {
-    try (RedisClusterClient client = RedisClusterClient.create(cluster.seeds())) {
+    try (RedisClusterClient client = connect(cluster)) {
       increment(client, expected);
     }
   }
@@ -122,8 +128,26 @@ class ClusterNodeTest {
   /** A client may resend a command whose reply it lost, so this is one that may run twice. */
   private static void increment(RedisClusterClient client, long expected) {
     for (int key = 0; key < KEYS; key++) {
-      client.sadd("key " + key, "round " + expected);
-      assertThat(client.scard("key " + key)).isEqualTo(expected);
+      String name = "key " + key;
+      TestServer.await(
+          () -> {
+            try {
+              client.sadd(name, "round " + expected);
+              assertThat(client.scard(name)).isEqualTo(expected);
+              return true;
+            } catch (JedisClusterOperationException | JedisClusterException electing) {
+              return false;
+            }
+          });
     }
+  }
+
+  /** Jedis spreads its attempts over the time that it is given, and sleeps in between. */
+  private static RedisClusterClient connect(TestCluster cluster) {
+    return RedisClusterClient.builder()
+        .nodes(cluster.seeds())
+        .clientConfig(DefaultJedisClientConfig.builder().timeoutMillis(30_000).build())
+        .maxTotalRetriesDuration(Duration.ofSeconds(1))
+        .build();
   }
 }

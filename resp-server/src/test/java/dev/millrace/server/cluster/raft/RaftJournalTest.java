@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Engine;
 import dev.millrace.server.Wire;
 import dev.millrace.server.cluster.raft.TestShard.Member;
 import java.io.IOException;
@@ -122,7 +124,16 @@ class RaftJournalTest {
       // It runs at once, so no uncommitted write is what holds it back.
       CompletableFuture<Reply> read = deposed.broker.callAsync("GET", "register");
       writer.send("SET uncommitted 1\r\n");
+      Engine engine = deposed.broker.engine();
+      await(
+          "it has written",
+          () ->
+              engine.call(
+                  () -> engine.keyspace().database(0).peek(Bytes.of("uncommitted")) != null));
       shard.leader().broker.call("SET", "register", "new");
+      assertThat(deposed.journal.leads()).isTrue();
+      assertThat(read).isNotDone();
+      Elections.stepDown(deposed.journal.member());
 
       assertThatThrownBy(read::join).hasCauseInstanceOf(BrokerException.class);
       assertThat(writer.readToEnd()).isEmpty();
@@ -150,9 +161,9 @@ class RaftJournalTest {
     long firstDeadline = leaseDeadline(first);
     await("time has passed", () -> System.currentTimeMillis() > firstDeadline - 600_000);
 
-    first.journal.preferLeader(second.id);
-    await("the hand-over", () -> second.journal.leads());
-    first.journal.preferLeader(null);
+    shard.members.forEach(member -> member.journal.preferLeader(second.id));
+    await("the hand-over", () -> shard.leader() == second);
+    shard.members.forEach(member -> member.journal.preferLeader(null));
 
     assertThat(leaseDeadline(second)).isGreaterThan(firstDeadline);
     for (String queue : List.of("leased", "delayed", "abandoned")) {

@@ -70,16 +70,17 @@ final class TestShard implements AutoCloseable {
     return member;
   }
 
-  /** Waits for one that is not cut off. */
+  /** Waits for one that is not cut off, and has one elected if need be. */
   Member leader() {
+    List<Member> reachable =
+        members.stream().filter(m -> m.broker != null && !CUT_OFF.contains(m.id)).toList();
     List<Member> found = new ArrayList<>();
     await(
         "a leader",
-        () ->
-            found.addAll(
-                members.stream()
-                    .filter(m -> m.broker != null && m.journal.leads() && !CUT_OFF.contains(m.id))
-                    .toList()));
+        () -> {
+          Elections.holdIfVacant(GROUP, reachable.stream().map(m -> m.node).toList());
+          return found.addAll(reachable.stream().filter(m -> m.journal.leads()).toList());
+        });
     return found.get(0);
   }
 
@@ -100,7 +101,7 @@ final class TestShard implements AutoCloseable {
   final class Member {
     final String id = UUID.randomUUID().toString();
     final Path home = directory.resolve(id);
-    final RaftNode node = RaftNode.start(home, id, HOST, 0, key);
+    final RaftNode node = RaftNode.start(home, id, HOST, 0, key, Elections.ENDLESS_PATIENCE);
     volatile RaftJournal journal;
     volatile Broker broker;
     volatile RespServer server;
