@@ -68,11 +68,12 @@ public final class MemoryLimit {
   /** Reads the settings again. */
   public void configure() {
     Settings settings = engine.settings();
+    HeapShares heap = heap();
     long before = limitBytes;
     limitBytes = settings.dataLimitBytes();
-    shareBytes = Math.max(limitBytes, HeapShares.DATA_BYTES);
+    shareBytes = Math.max(limitBytes, heap.dataBytes());
     snapshotShareBytes =
-        Math.max(HeapShares.MIN_SNAPSHOT_BYTES, HeapShares.DATA_AND_SNAPSHOT_BYTES - shareBytes);
+        Math.max(heap.minSnapshotBytes(), heap.dataAndSnapshotBytes() - shareBytes);
     if (limitBytes != before && limitBytes < settings.get(Directives.MAXMEMORY)) {
       LoggerFactory.getLogger(MemoryLimit.class)
           .warn("maxmemory is held to {} MB, two thirds of the heap; raise -Xmx", limitBytes >> 20);
@@ -90,6 +91,10 @@ public final class MemoryLimit {
     }
   }
 
+  public HeapShares heap() {
+    return engine.settings().heap();
+  }
+
   /** An estimate of the heap that the data and the cached scripts take. */
   public long usedBytes() {
     return keyspace.heapBytes() + scriptBytes;
@@ -102,14 +107,14 @@ public final class MemoryLimit {
 
   /** What one command may still add before the ceiling; negative past it. */
   public long roomBytes() {
-    return shareBytes + HeapShares.RESERVE_BYTES - usedBytes() - overdraftBytes();
+    return shareBytes + heap().reserveBytes() - usedBytes() - overdraftBytes();
   }
 
   /** What one command may take to build its result. It shares this with a running snapshot. */
   public long scratchRoomBytes() {
     return Math.max(
-        HeapShares.MIN_SNAPSHOT_BYTES,
-        HeapShares.DATA_AND_SNAPSHOT_BYTES - usedBytes() - keyspace.bytesKeptByImages());
+        heap().minSnapshotBytes(),
+        heap().dataAndSnapshotBytes() - usedBytes() - keyspace.bytesKeptByImages());
   }
 
   /** Whether memory was full when the running command, script or transaction began. */
@@ -160,7 +165,7 @@ public final class MemoryLimit {
       keyspace.rebuild(nothing -> {});
       throw new JournalException(
           "The stored data does not fit a Java heap of "
-              + (HeapShares.HEAP_BYTES >> 20)
+              + (HeapShares.WHOLE.heapBytes() >> 20)
               + " MB. Nothing was changed: start again with a larger -Xmx",
           e);
     }

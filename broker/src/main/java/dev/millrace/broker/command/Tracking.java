@@ -1,7 +1,6 @@
 package dev.millrace.broker.command;
 
 import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.keyspace.KeyListener;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -141,7 +140,7 @@ public final class Tracking implements KeyListener {
     for (long left = readsInStep + EXTRA_EVICTIONS_PER_STEP;
         left > 0
             && ((limit > 0 && reads.keyCount() > limit)
-                || reads.heapBytes() > HeapShares.TRACKING_BYTES);
+                || reads.heapBytes() > engine.memory().heap().trackingBytes());
         left--) {
       invalidate(reads, reads.randomKey(engine.random()), null);
     }

@@ -5,13 +5,11 @@ record ClientsLimit(long amount, boolean isPercentage) {
   static final Syntax<ClientsLimit> SYNTAX =
       Syntax.of(ClientsLimit::parse, limit -> limit.amount + (limit.isPercentage ? "%" : ""));
 
-  long bytes(long dataLimitBytes) {
+  long bytes(long dataLimitBytes, HeapShares heap) {
     if (amount == 0) {
-      return HeapShares.CLIENTS_BYTES;
+      return heap.clientsBytes();
     }
-    return isPercentage
-        ? dataLimitBytes * amount / 100
-        : Math.min(amount, HeapShares.HEAP_BYTES / 2);
+    return isPercentage ? dataLimitBytes * amount / 100 : Math.min(amount, heap.heapBytes() / 2);
   }
 
   private static ClientsLimit parse(String text) {

@@ -1,41 +1,82 @@
 package dev.millrace.broker.config;
 
 /**
- * How the JVM's maximum heap is divided. What is not named here is for a script, the journal's
- * buffers and the collector.
+ * How a broker divides its heap. What is not named here is for the journal's buffers and the
+ * collector.
+ *
+ * @param heapBytes the JVM's maximum heap, or a replica's part of its node's
  */
-public final class HeapShares {
-  public static final long HEAP_BYTES = Runtime.getRuntime().maxMemory();
+public record HeapShares(long heapBytes) {
+  public static final HeapShares WHOLE = new HeapShares(Runtime.getRuntime().maxMemory());
+
+  /**
+   * Above all that a running broker can reach, so that the same heap always loads it again. It is
+   * of the whole heap, since a replica's part may have shrunk after its data was stored.
+   */
+  public static final long LOADABLE_BYTES = WHOLE.heapBytes / 20 * 17;
+
+  /** For one of this many brokers in the JVM. */
+  public static HeapShares oneOf(int brokers) {
+    return new HeapShares(WHOLE.heapBytes / brokers);
+  }
 
   /** The data, unless {@code maxmemory} is set. */
-  public static final long DATA_BYTES = HEAP_BYTES / 5 * 2;
+  public long dataBytes() {
+    return heapBytes / 5 * 2;
+  }
 
   /** The data together with the old versions that a snapshot keeps alive. */
-  public static final long DATA_AND_SNAPSHOT_BYTES = HEAP_BYTES / 20 * 13;
+  public long dataAndSnapshotBytes() {
+    return heapBytes / 20 * 13;
+  }
 
   /** What a snapshot may keep alive even so, when {@code maxmemory} is high. */
-  public static final long MIN_SNAPSHOT_BYTES = HEAP_BYTES / 20;
+  public long minSnapshotBytes() {
+    return heapBytes / 20;
+  }
 
   /** The most that {@code maxmemory} can give the data. */
-  public static final long MAX_DATA_BYTES = HEAP_BYTES / 3 * 2;
+  public long maxDataBytes() {
+    return heapBytes / 3 * 2;
+  }
 
   /** How far consumers, and a step that has begun, may take the data past its limit. */
-  public static final long RESERVE_BYTES = HEAP_BYTES / 8;
-
-  /** Above all that a running broker can reach, so that the same heap always loads it again. */
-  public static final long LOADABLE_BYTES = HEAP_BYTES / 20 * 17;
+  public long reserveBytes() {
+    return heapBytes / 8;
+  }
 
   /** All clients together, unless {@code maxmemory-clients} is set, and one client's output. */
-  public static final long CLIENTS_BYTES = HEAP_BYTES / 5;
+  public long clientsBytes() {
+    return heapBytes / 5;
+  }
 
   /** One client's input. Parsing and journalling a command each copy it. */
-  public static final long INPUT_BYTES = HEAP_BYTES / 8;
+  public long inputBytes() {
+    return heapBytes / 8;
+  }
 
   /** The record of which clients have cached which keys. */
-  public static final long TRACKING_BYTES = HEAP_BYTES / 16;
+  public long trackingBytes() {
+    return heapBytes / 16;
+  }
+
+  /** What one run of a script keeps alive in Lua values, and its largest reply. */
+  public long scriptBytes() {
+    return heapBytes / 4;
+  }
+
+  /** Compiling one script. */
+  public long compilerBytes() {
+    return heapBytes / 2;
+  }
 
   /** What all function libraries keep in their variables from one call to the next. */
-  public static final long LIBRARY_BYTES = HEAP_BYTES / 16;
+  public long libraryBytes() {
+    return heapBytes / 16;
+  }
 
-  private HeapShares() {}
+  /** The changes to moving slots that are not yet copied. */
+  public long moveBacklogBytes() {
+    return heapBytes / 16;
+  }
 }

@@ -19,6 +19,8 @@ public final class Settings {
   /** Never changed in place. It has only the values that were given. */
   private volatile Map<Setting<?>, Object> given = Map.of();
 
+  private volatile HeapShares heap = HeapShares.WHOLE;
+
   @SuppressWarnings("unchecked") // Only put adds values, each of its setting's type.
   public <T> T get(Setting<T> setting) {
     return (T) given.getOrDefault(setting, setting.defaultValue);
@@ -71,6 +73,17 @@ public final class Settings {
   /** Takes over all values of {@code other} at once. */
   public synchronized void replaceWith(Settings other) {
     given = other.given;
+    heap = other.heap;
+  }
+
+  /** What the limits on memory follow from. */
+  public HeapShares heap() {
+    return heap;
+  }
+
+  /** Like {@link #set}, it does not put the change into effect. */
+  public void setHeap(HeapShares heap) {
+    this.heap = heap;
   }
 
   public int port() {
@@ -128,12 +141,12 @@ public final class Settings {
   /** What {@code maxmemory} comes to in this JVM. */
   public long dataLimitBytes() {
     long bytes = get(Directives.MAXMEMORY);
-    return bytes == 0 ? HeapShares.DATA_BYTES : Math.min(bytes, HeapShares.MAX_DATA_BYTES);
+    return bytes == 0 ? heap.dataBytes() : Math.min(bytes, heap.maxDataBytes());
   }
 
   /** What {@code maxmemory-clients} comes to in this JVM. */
   public long clientsLimitBytes() {
-    return get(Directives.MAXMEMORY_CLIENTS).bytes(dataLimitBytes());
+    return get(Directives.MAXMEMORY_CLIENTS).bytes(dataLimitBytes(), heap);
   }
 
   public int databases() {

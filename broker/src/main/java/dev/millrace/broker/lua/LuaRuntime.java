@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * LuaRuntime lua = new LuaRuntime();
  * lua.globals().put("twice", NativeFunction.fixed((state, a, b, c) -> 2 * Arguments.number(state, a, 1)));
  * LuaRuntime.lock(lua.globals());
- * LuaFunction script = LuaRuntime.compile(source, "@user_script");
+ * LuaFunction script = LuaRuntime.compile(source, "@user_script", budgetBytes);
  *
  * lua.globals().put(KEYS, LuaTable.wrap(keys)); // the lock does not bind the host
  * Object reply = lua.call(script, budgetBytes, hook);
@@ -65,9 +65,8 @@ public final class LuaRuntime {
    * @param chunkName {@code @user_script} makes messages begin with {@code user_script:1:}
    * @throws LuaError with Lua's message as its value, if the source is not valid
    */
-  public static LuaFunction compile(byte[] source, String chunkName) {
-    return ChunkCompiler.compile(
-        source, chunkName, new MemoryBudget(Runtime.getRuntime().maxMemory() / 2));
+  public static LuaFunction compile(byte[] source, String chunkName, long memoryBudgetBytes) {
+    return ChunkCompiler.compile(source, chunkName, new MemoryBudget(memoryBudgetBytes));
   }
 
   /**

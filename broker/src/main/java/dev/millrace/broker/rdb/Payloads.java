@@ -1,7 +1,7 @@
 package dev.millrace.broker.rdb;
 
 import dev.millrace.broker.command.Call;
-import dev.millrace.broker.config.HeapShares;
+import dev.millrace.broker.command.MemoryLimit;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
@@ -156,7 +156,8 @@ final class Payloads {
 
   private static byte[] seal(Call call, int type, Consumer<RdbOutput> body) {
     ByteArrayOutputStream payload = new ByteArrayOutputStream();
-    long roomBytes = Math.max(call.engine().memory().roomBytes(), HeapShares.RESERVE_BYTES);
+    MemoryLimit memory = call.engine().memory();
+    long roomBytes = Math.max(memory.roomBytes(), memory.heap().reserveBytes());
     RdbOutput out =
         new RdbOutput(
             PIECE_BYTES,

@@ -21,19 +21,18 @@ record FunctionLibrary(String name, List<Member> functions, long loadedBytes) {
 
   record Member(Script script, @Nullable String description) {}
 
-  FunctionLibrary(String name, List<Member> functions) {
-    this(name, functions, measure(functions));
+  FunctionLibrary(String name, List<Member> functions, HeapShares heap) {
+    this(name, functions, measure(functions, heap));
   }
 
   /** Takes time in proportion to the result, which it stops counting past the limit. */
-  long keptBytes() {
-    return measure(functions);
+  long keptBytes(HeapShares heap) {
+    return measure(functions, heap);
   }
 
-  private static long measure(List<Member> functions) {
+  private static long measure(List<Member> functions, HeapShares heap) {
     return Footprint.bytesOf(
-        functions.stream().map(member -> member.script().body()).toList(),
-        HeapShares.LIBRARY_BYTES);
+        functions.stream().map(member -> member.script().body()).toList(), heap.libraryBytes());
   }
 
   static boolean isValidName(String name) {

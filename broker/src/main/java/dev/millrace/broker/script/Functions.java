@@ -75,7 +75,7 @@ final class Functions {
       for (byte[] arg : call.args()) {
         unmeasuredBytes += Bytes.heapBytes(arg.length);
       }
-      if (unmeasuredBytes > HeapShares.LIBRARY_BYTES / 2) {
+      if (unmeasuredBytes > heap().libraryBytes() / 2) {
         unmeasuredBytes = 0;
         restartOvergrown();
       }
@@ -86,13 +86,13 @@ final class Functions {
   private void restartOvergrown() {
     List<Growth> growths =
         libraries.values().stream()
-            .map(library -> new Growth(library, library.keptBytes() - library.loadedBytes()))
+            .map(library -> new Growth(library, library.keptBytes(heap()) - library.loadedBytes()))
             .sorted(Comparator.comparingLong(Growth::bytes).reversed())
             .toList();
     long keptBytes =
         growths.stream().mapToLong(each -> each.library().loadedBytes() + each.bytes()).sum();
     for (Growth growth : growths) {
-      if (keptBytes <= HeapShares.LIBRARY_BYTES || growth.bytes() <= 0) {
+      if (keptBytes <= heap().libraryBytes() || growth.bytes() <= 0) {
         return;
       }
       FunctionLibrary library = growth.library();
@@ -100,7 +100,7 @@ final class Functions {
           .warn(
               "Library {} loses its variables and runs again: libraries may keep only {} bytes",
               library.name(),
-              HeapShares.LIBRARY_BYTES);
+              heap().libraryBytes());
       unlink(library.name());
       restore(library.name(), source(library));
       keptBytes -= growth.bytes();
@@ -150,12 +150,10 @@ final class Functions {
     sources.forEach(source -> stored().put(SECTION, Shebang.libraryName(source), source));
   }
 
-  private static void checkRoomFor(long loadedBytes) {
-    if (loadedBytes > HeapShares.LIBRARY_BYTES) {
+  private void checkRoomFor(long loadedBytes) {
+    if (loadedBytes > heap().libraryBytes()) {
       throw new ErrorReply(
-          "ERR Libraries would keep more than their limit of "
-              + HeapShares.LIBRARY_BYTES
-              + " bytes");
+          "ERR Libraries would keep more than their limit of " + heap().libraryBytes() + " bytes");
     }
   }
 
@@ -229,6 +227,10 @@ final class Functions {
       world = new World(interpreter, new LibraryLoader(interpreter));
     }
     return world;
+  }
+
+  private HeapShares heap() {
+    return engine.settings().heap();
   }
 
   private Metadata stored() {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.lua.LuaRuntime;
 import dev.millrace.broker.lua.runtime.LuaFunction;
 import dev.millrace.broker.lua.runtime.Results;
@@ -38,9 +39,9 @@ final class Interpreter {
   }
 
   /** Compiles a source whose shebang, if it has one, has been checked. */
-  static LuaFunction compile(ScriptKind kind, byte[] source) {
+  static LuaFunction compile(ScriptKind kind, byte[] source, HeapShares heap) {
     try {
-      return LuaRuntime.compile(Shebang.strip(source), kind.chunkName);
+      return LuaRuntime.compile(Shebang.strip(source), kind.chunkName, heap.compilerBytes());
     } catch (LuaError error) {
       throw new ErrorReply(kind.compileErrorPrefix + error.getMessage());
     }
@@ -58,6 +59,10 @@ final class Interpreter {
       return "ERR " + Fields.line(text);
     }
     return "ERR " + (value instanceof Boolean ? value : Values.typeName(value));
+  }
+
+  HeapShares heap() {
+    return engine.settings().heap();
   }
 
   LuaRuntime lua() {
@@ -89,7 +94,7 @@ final class Interpreter {
     if (result instanceof LuaTable table && table.get(Fields.ERR) instanceof LuaString error) {
       fail(call, Fields.errorLine(error), table);
     } else {
-      ResultWriter.write(result, call.reply(), client.replies().isResp3());
+      ResultWriter.write(result, call.reply(), client.replies().isResp3(), heap().scriptBytes());
     }
   }
 
@@ -125,14 +130,14 @@ final class Interpreter {
   }
 
   private @Nullable Object invoke(LuaFunction body, @Nullable Object... arguments) {
-    return lua.call(body, Supervisor.MEMORY_LIMIT_BYTES, hook, arguments);
+    return lua.call(body, heap().scriptBytes(), hook, arguments);
   }
 
   /** Otherwise every restart or flush would repeat the same numbers. */
   private void seedRandomNumbers() {
     LuaTable math = (LuaTable) requireNonNull(lua.globals().get(LuaString.of("math")));
     LuaFunction seed = (LuaFunction) requireNonNull(math.get(LuaString.of("randomseed")));
-    lua.call(seed, Supervisor.MEMORY_LIMIT_BYTES, () -> {}, (double) engine.random().nextInt());
+    lua.call(seed, heap().scriptBytes(), () -> {}, (double) engine.random().nextInt());
   }
 
   private static LuaTable strings(Call call, int from, int to) {

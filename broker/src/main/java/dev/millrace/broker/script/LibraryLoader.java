@@ -2,6 +2,7 @@ package dev.millrace.broker.script;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.lua.LuaRuntime;
 import dev.millrace.broker.lua.runtime.Library;
 import dev.millrace.broker.lua.runtime.LuaFunction;
@@ -25,14 +26,14 @@ final class LibraryLoader {
   private static final long TIME_LIMIT_NANOS = MILLISECONDS.toNanos(500);
   private static final int MEMBER_BYTES = 256;
 
-  private final LuaRuntime lua;
+  private final Interpreter interpreter;
   private final LuaTable globals = new LuaTable();
 
   /** Null except during a load, since a function may have kept {@code register_function}. */
   private @Nullable Map<String, FunctionLibrary.Member> registered;
 
   LibraryLoader(Interpreter interpreter) {
-    lua = interpreter.lua();
+    this.interpreter = interpreter;
     Library redis = RedisLibrary.installBasics(globals);
     redis.variadic("register_function", this::register);
     LuaRuntime.lock(redis.table());
@@ -45,7 +46,8 @@ final class LibraryLoader {
    * @param timed false for a stored library, which must not be lost to a slow start
    */
   FunctionLibrary load(String name, byte[] source, boolean timed) {
-    LuaFunction code = Interpreter.compile(ScriptKind.FUNCTION, source);
+    HeapShares heap = interpreter.heap();
+    LuaFunction code = Interpreter.compile(ScriptKind.FUNCTION, source, heap);
     Map<String, FunctionLibrary.Member> members = new LinkedHashMap<>();
     long startNanos = System.nanoTime();
     Runnable hook =
@@ -56,7 +58,7 @@ final class LibraryLoader {
         };
     registered = members;
     try {
-      lua.callIn(globals, code, Supervisor.MEMORY_LIMIT_BYTES, hook);
+      interpreter.lua().callIn(globals, code, heap.scriptBytes(), hook);
     } catch (LuaError error) {
       throw new ErrorReply("ERR Error registering functions: " + Interpreter.describe(error));
     } finally {
@@ -65,7 +67,7 @@ final class LibraryLoader {
     if (members.isEmpty()) {
       throw new ErrorReply("ERR No functions registered");
     }
-    return new FunctionLibrary(name, List.copyOf(members.values()));
+    return new FunctionLibrary(name, List.copyOf(members.values()), heap);
   }
 
   private Object register(LuaState state, @Nullable Object[] arguments) {

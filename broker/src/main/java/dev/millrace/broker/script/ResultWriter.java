@@ -17,6 +17,7 @@ final class ResultWriter {
 
   private final ReplySink reply;
   private final boolean keepsBooleans;
+  private final long limitBytes;
   private long measuredBytes;
 
   private enum Shape {
@@ -56,9 +57,10 @@ final class ResultWriter {
     }
   }
 
-  private ResultWriter(ReplySink reply, boolean keepsBooleans) {
+  private ResultWriter(ReplySink reply, boolean keepsBooleans, long limitBytes) {
     this.reply = reply;
     this.keepsBooleans = keepsBooleans;
+    this.limitBytes = limitBytes;
   }
 
   /**
@@ -67,8 +69,9 @@ final class ResultWriter {
    * @param keepsBooleans whether the script has asked for RESP3
    * @throws ErrorReply if the result is too deep or too large to send
    */
-  static void write(@Nullable Object result, ReplySink reply, boolean keepsBooleans) {
-    ResultWriter writer = new ResultWriter(reply, keepsBooleans);
+  static void write(
+      @Nullable Object result, ReplySink reply, boolean keepsBooleans, long limitBytes) {
+    ResultWriter writer = new ResultWriter(reply, keepsBooleans, limitBytes);
     if (result instanceof LuaTable table) {
       // A table may hold itself, or one table many times over.
       writer.measure(table, 0);
@@ -78,11 +81,9 @@ final class ResultWriter {
 
   private void measure(@Nullable Object value, int depth) {
     measuredBytes += ELEMENT_BYTES + (value instanceof LuaString text ? text.length() : 0);
-    if (measuredBytes > Supervisor.MEMORY_LIMIT_BYTES) {
+    if (measuredBytes > limitBytes) {
       throw new ErrorReply(
-          "ERR Script reply is larger than its limit of "
-              + Supervisor.MEMORY_LIMIT_BYTES
-              + " bytes.");
+          "ERR Script reply is larger than its limit of " + limitBytes + " bytes.");
     }
     if (!(value instanceof LuaTable table)) {
       return;

@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * Loaded ones stay, but may lose their classes and be compiled again, which bounds class memory.
  */
 final class ScriptCache {
-  /** For each group. Dense code takes about 30 times its size once it is compiled. */
-  private static final long MAX_SOURCE_BYTES = Supervisor.MEMORY_LIMIT_BYTES / 32;
+  /** Of a script's memory, for each group. Dense code compiles to about 30 times its size. */
+  private static final int SOURCE_FRACTION = 32;
 
   private static final int ENTRY_BYTES = 160;
 
@@ -49,7 +49,7 @@ final class ScriptCache {
   }
 
   /** Compiled entries, of which only so many may be kept. */
-  private static final class Group {
+  private final class Group {
     private final int maxEntries;
     private final List<Entry> members = new ArrayList<>();
     private long sourceBytes;
@@ -76,7 +76,8 @@ final class ScriptCache {
 
     /** Removes the least recently used until it is within its bounds, but never the last. */
     void trim(Consumer<Entry> onRemoval) {
-      while (members.size() > (sourceBytes > MAX_SOURCE_BYTES ? 1 : maxEntries)) {
+      long maxSourceBytes = memory.heap().scriptBytes() / SOURCE_FRACTION;
+      while (members.size() > (sourceBytes > maxSourceBytes ? 1 : maxEntries)) {
         Entry oldest = Collections.min(members, Comparator.comparingLong(entry -> entry.lastUse));
         remove(oldest);
         onRemoval.accept(oldest);
@@ -175,12 +176,12 @@ final class ScriptCache {
     loadedAndCompiled.trim(entry -> entry.script = null);
   }
 
-  private static Script compile(Entry entry) {
+  private Script compile(Entry entry) {
     Set<ScriptFlag> flags = Shebang.scriptFlags(entry.source);
     return new Script(
         ScriptKind.SCRIPT,
         Bytes.text(entry.key()),
-        Interpreter.compile(ScriptKind.SCRIPT, entry.source),
+        Interpreter.compile(ScriptKind.SCRIPT, entry.source, memory.heap()),
         flags);
   }
 }

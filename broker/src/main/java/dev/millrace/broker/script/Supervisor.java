@@ -19,12 +19,6 @@ import org.slf4j.LoggerFactory;
  * <p>It reads real time, not the broker's clock, so that a script on a manual clock can be killed.
  */
 final class Supervisor {
-  /** The most that one run may keep alive in Lua values, and the size of its largest reply. */
-  static final long MEMORY_LIMIT_BYTES = Runtime.getRuntime().maxMemory() / 4;
-
-  /** The most that one run may write and publish. Growing the record takes thrice its size. */
-  private static final long EFFECT_LIMIT_BYTES = Math.min(MEMORY_LIMIT_BYTES / 2, 1 << 30);
-
   private static final int WRITE_OVERHEAD_BYTES = 16;
   private static final long YIELD_GAP_NANOS = MILLISECONDS.toNanos(1);
 
@@ -135,10 +129,10 @@ final class Supervisor {
         measured = true;
         retainedBytesAtStart = retainedBytes;
       }
-      if (Math.max(writtenBytes, retainedBytes - retainedBytesAtStart) > EFFECT_LIMIT_BYTES) {
-        return "ERR Script wrote or published more than its limit of "
-            + EFFECT_LIMIT_BYTES
-            + " bytes.";
+      // Growing the record takes thrice its size.
+      long limitBytes = Math.min(engine.settings().heap().scriptBytes() / 2, 1 << 30);
+      if (Math.max(writtenBytes, retainedBytes - retainedBytesAtStart) > limitBytes) {
+        return "ERR Script wrote or published more than its limit of " + limitBytes + " bytes.";
       }
       // Arguments count too: a loop that overwrites one key retains nothing, yet cannot be killed.
       if (spec.has(Flag.WRITE)) {

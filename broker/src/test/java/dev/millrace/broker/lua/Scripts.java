@@ -2,6 +2,7 @@ package dev.millrace.broker.lua;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.lua.runtime.LuaFunction;
 import dev.millrace.broker.lua.value.LuaError;
 
@@ -16,7 +17,8 @@ final class Scripts {
   }
 
   static LuaFunction compile(String source) {
-    return LuaRuntime.compile(source.getBytes(ISO_8859_1), "@user_script");
+    return LuaRuntime.compile(
+        source.getBytes(ISO_8859_1), "@user_script", HeapShares.WHOLE.compilerBytes());
   }
 
   Object run(String source, Object... arguments) {

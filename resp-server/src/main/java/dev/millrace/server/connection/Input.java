@@ -3,7 +3,6 @@ package dev.millrace.server.connection;
 import dev.millrace.broker.command.Dispatcher;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.command.Transaction;
-import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.server.codec.ProtocolException;
 import dev.millrace.server.codec.RequestParser;
@@ -97,7 +96,7 @@ final class Input {
 
   boolean isOverLimit() {
     long limit = authenticated ? settings.queryBufferLimitBytes() : MAX_BYTES_BEFORE_AUTH;
-    return heldBytes() + transactionBytes > Math.min(limit, HeapShares.INPUT_BYTES);
+    return heldBytes() + transactionBytes > Math.min(limit, settings.heap().inputBytes());
   }
 
   /** Frees the array that is kept for the next read. */

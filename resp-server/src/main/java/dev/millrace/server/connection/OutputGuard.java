@@ -3,7 +3,6 @@ package dev.millrace.server.connection;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.config.OutputLimit;
 
 /** Holds one connection to {@code client-output-buffer-limit}. The engine's holder may call. */
@@ -30,7 +29,7 @@ final class OutputGuard {
       tripped |= NANOSECONDS.toSeconds(overNanos) >= limit.softSeconds();
     }
     tripped |= limit.hardBytes() > 0 && unsentBytes >= limit.hardBytes();
-    tripped |= unsentBytes >= HeapShares.CLIENTS_BYTES;
+    tripped |= unsentBytes >= engine.settings().heap().clientsBytes();
     return tripped;
   }
 

@@ -25,7 +25,7 @@ public final class LuaTarget {
           }
         };
     try {
-      LUA.call(LuaRuntime.compile(input, "@user_script"), BUDGET_BYTES, hook);
+      LUA.call(LuaRuntime.compile(input, "@user_script", BUDGET_BYTES), BUDGET_BYTES, hook);
     } catch (LuaError expected) {
       // The script's own failure.
     }

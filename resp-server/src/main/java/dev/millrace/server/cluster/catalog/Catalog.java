@@ -2,8 +2,10 @@ package dev.millrace.server.cluster.catalog;
 
 import dev.millrace.server.cluster.raft.Peer;
 import java.security.SecureRandom;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
@@ -89,6 +91,24 @@ public record Catalog(
   /** The keepers, then each shard's seats. */
   public List<Seats> groups() {
     return Stream.concat(Stream.of(keepers), shards.stream().map(ShardEntry::seats)).toList();
+  }
+
+  /**
+   * By the id of each shard, how many replicas the most crowded of its nodes hosts. A follower must
+   * store whatever its leader accepts, so that node decides the shard's part of the heap.
+   */
+  public Map<String, Integer> heapParts() {
+    Map<String, Integer> hosted = new HashMap<>();
+    for (ShardEntry shard : shards) {
+      shard.seats().all().forEach(seat -> hosted.merge(seat.node(), 1, Integer::sum));
+    }
+    Map<String, Integer> parts = new HashMap<>();
+    for (ShardEntry shard : shards) {
+      for (Seat seat : shard.seats().all()) {
+        parts.merge(shard.id(), hosted.getOrDefault(seat.node(), 1), Math::max);
+      }
+    }
+    return parts;
   }
 
   /** Whether some slot's shard has yet to report its first leader. */

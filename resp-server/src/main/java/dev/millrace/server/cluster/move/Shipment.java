@@ -6,7 +6,6 @@ import dev.millrace.broker.Reply;
 import dev.millrace.broker.bytes.HashSlot;
 import dev.millrace.broker.cluster.SlotOwnership.Standing;
 import dev.millrace.broker.cluster.SlotOwnership.State;
-import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.keyspace.KeyExport;
 import dev.millrace.server.cluster.move.Ledger.Attempt;
 import dev.millrace.server.cluster.move.Request.Kind;
@@ -21,7 +20,6 @@ import java.util.List;
  * is worthless.
  */
 final class Shipment {
-  private static final long MAX_BACKLOG_BYTES = HeapShares.HEAP_BYTES / 16;
 
   /** A round of changes this small is short, so the next one will be too. */
   private static final int CAUGHT_UP_BYTES = 128 * 1024;
@@ -45,7 +43,8 @@ final class Shipment {
         shard.steps.call(
             () ->
                 shard.transit.export(
-                    key -> attempt.slots().get(HashSlot.of(key)), MAX_BACKLOG_BYTES));
+                    key -> attempt.slots().get(HashSlot.of(key)),
+                    shard.engine.memory().heap().moveBacklogBytes()));
     try {
       sendImage(export);
       sendLibraries();

@@ -46,7 +46,6 @@ final class Hosting implements AutoCloseable {
   private final NodeCatalog store;
   private final Host host;
   private volatile @Nullable RaftMember keeper;
-  private int memoryShares;
   private long lastRevivalNanos = System.nanoTime();
 
   Hosting(
@@ -95,12 +94,15 @@ final class Hosting implements AutoCloseable {
             .sorted(Comparator.comparing(shard -> !shard.preferred().equals(raft.id())))
             .toList();
     List<RuntimeException> failures = new ArrayList<>();
+    Map<String, Integer> heapParts = catalog.heapParts();
     for (ShardEntry shard : shards) {
       try {
+        int parts = requireNonNull(heapParts.get(shard.id()));
         Replica running = replicas.get(shard.id());
-        Replica replica = running == null ? start(catalog, shard, shards.size()) : running;
+        Replica replica = running == null ? start(catalog, shard, parts) : running;
         replica.foundIfLeading();
         listen(catalog, replica);
+        replica.shareHeap(parts, settings);
       } catch (RuntimeException e) {
         // One shard's trouble must not keep the others from starting.
         failures.add(e);
@@ -109,7 +111,6 @@ final class Hosting implements AutoCloseable {
     if (!failures.isEmpty()) {
       throw failures.get(0);
     }
-    shareMemory();
   }
 
   @Override
@@ -129,7 +130,7 @@ final class Hosting implements AutoCloseable {
         requireNonNull(seats.on(raft.id())).founder() ? seats.founders() : List.of());
   }
 
-  private Replica start(Catalog catalog, ShardEntry shard, int replicaCount) throws IOException {
+  private Replica start(Catalog catalog, ShardEntry shard, int heapParts) throws IOException {
     Seat seat = requireNonNull(shard.seats().on(raft.id()));
     Holding holding = directory.holdings().get(shard.id());
     if (holding == null) {
@@ -146,7 +147,7 @@ final class Hosting implements AutoCloseable {
             shard,
             seat,
             founders(catalog, shard.seats()),
-            settings.forReplica(shard, replicaCount));
+            settings.forReplica(shard, heapParts));
     replicas.put(shard.id(), replica);
     listeners.forEach(listener -> listener.started(replica));
     return replica;
@@ -178,18 +179,6 @@ final class Hosting implements AutoCloseable {
 
   private static boolean isLike(Seat.Ports some, Seat.Ports others) {
     return (some.plain() == 0) == (others.plain() == 0) && (some.tls() == 0) == (others.tls() == 0);
-  }
-
-  private void shareMemory() {
-    int count = replicas.size();
-    if (count != memoryShares) {
-      for (Replica replica : replicas.values()) {
-        settings
-            .memoryShares(count)
-            .forEach((limit, bytes) -> replica.broker().call("CONFIG", "SET", limit.name(), bytes));
-      }
-      memoryShares = count;
-    }
   }
 
   /** Ratis stops a member whose disk has failed. It is started again, in case that has passed. */

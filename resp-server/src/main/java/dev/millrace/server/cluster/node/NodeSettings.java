@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.config.BindAddress;
 import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.config.Setting;
 import dev.millrace.broker.config.SettingException;
 import dev.millrace.broker.config.Settings;
@@ -64,7 +65,7 @@ public record NodeSettings(Settings settings, String host, String busHost, int b
     return new Seat.Ports(settings.port(), settings.tlsPort());
   }
 
-  Settings forReplica(ShardEntry shard, int replicaCount) {
+  Settings forReplica(ShardEntry shard, int heapParts) {
     Settings own = settings.copy();
     own.set(Directives.APPENDONLY, "yes");
     own.set(Directives.APPENDFSYNC, "always");
@@ -73,17 +74,18 @@ public record NodeSettings(Settings settings, String host, String busHost, int b
         settings
             .get(Directives.DBFILENAME)
             .replaceFirst("(\\.rdb)?$", "-" + shard.number() + "$0"));
-    memoryShares(replicaCount).forEach(own::set);
+    own.setHeap(HeapShares.oneOf(heapParts));
+    memoryShares(heapParts).forEach(own::set);
     return own;
   }
 
   /** The replicas share one heap, so each gets an equal part of the node's limits. */
-  Map<Setting<?>, String> memoryShares(int replicaCount) {
+  Map<Setting<?>, String> memoryShares(int heapParts) {
     return Map.of(
         Directives.MAXMEMORY,
-        Long.toString(Math.max(1, settings.dataLimitBytes() / replicaCount)),
+        Long.toString(Math.max(1, settings.dataLimitBytes() / heapParts)),
         requireNonNull(Directives.find("maxmemory-clients")),
-        Long.toString(Math.max(1, settings.clientsLimitBytes() / replicaCount)));
+        Long.toString(Math.max(1, settings.clientsLimitBytes() / heapParts)));
   }
 
   private static void require(boolean holds, String problem) {

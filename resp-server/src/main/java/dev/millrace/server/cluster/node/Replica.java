@@ -5,6 +5,7 @@ import dev.millrace.broker.cluster.ClusterView;
 import dev.millrace.broker.cluster.Topology;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.config.Host;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.config.TlsDirectives;
@@ -18,7 +19,9 @@ import dev.millrace.server.cluster.raft.Peer;
 import dev.millrace.server.cluster.raft.RaftJournal;
 import dev.millrace.server.cluster.raft.RaftNode;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +38,7 @@ public final class Replica implements ClusterView, AutoCloseable {
   private volatile Seat.Ports ports = new Seat.Ports(0, 0);
   private volatile @Nullable RespServer server;
   private volatile long foundedInTerm = -1;
+  private HeapShares heap;
 
   /** What a replica needs of its node. */
   record Surroundings(RaftNode raft, CatalogStore catalog, Topologies topologies, Host host) {}
@@ -44,6 +48,7 @@ public final class Replica implements ClusterView, AutoCloseable {
     shardId = shard.id();
     shardNumber = shard.number();
     id = seat.id();
+    heap = settings.heap();
     journal = new RaftJournal(node.raft(), shardId, founders);
     journal.locateReplicas(this::addressOn);
     broker =
@@ -135,6 +140,21 @@ public final class Replica implements ClusterView, AutoCloseable {
         });
     server = RespServer.startAsConfigured(broker);
     ports = wanted;
+  }
+
+  /** Takes one of this many parts of the node's heap and limits, unless it has that already. */
+  void shareHeap(int parts, NodeSettings limits) {
+    HeapShares part = HeapShares.oneOf(parts);
+    if (!part.equals(heap)) {
+      List<Object> command = new ArrayList<>(List.of("SET"));
+      limits
+          .memoryShares(parts)
+          .forEach((limit, bytes) -> Collections.addAll(command, limit.name(), bytes));
+      Engine engine = broker.engine();
+      engine.run(() -> engine.settings().setHeap(part));
+      broker.call("CONFIG", command.toArray());
+      heap = part;
+    }
   }
 
   /** Has these ports published, without serving on them yet. */

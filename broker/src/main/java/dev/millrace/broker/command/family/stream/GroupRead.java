@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.MemoryLimit;
 import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.types.stream.BlockLimits;
@@ -98,7 +98,8 @@ final class GroupRead {
 
   /** Entries cost more once delivered, so a read without a count must not take a full stream. */
   private long affordableCount() {
-    long roomBytes = Math.min(call.engine().memory().roomBytes(), HeapShares.RESERVE_BYTES);
+    MemoryLimit memory = call.engine().memory();
+    long roomBytes = Math.min(memory.roomBytes(), memory.heap().reserveBytes());
     // A block stores a repeated value once, so its entries may reply with more than it takes.
     long blockBytes =
         Math.min(
