@@ -67,6 +67,15 @@ export async function start(): Promise<Fixture> {
   };
 }
 
+/** Makes a request as a page does, and waits for the whole answer. */
+export async function ask(url: string): Promise<void> {
+  const response = await fetch(url, { headers: { "X-Millrace-Dashboard": "1" } });
+  const body = await response.text();
+  if (!response.ok) {
+    throw new Error(`${url}: ${body}`);
+  }
+}
+
 /** Takes the queue's next job, and returns what names this delivery. */
 export async function take(redis: Redis, queue: string): Promise<[string, string, string]> {
   const jobs = await redis.call("JOB.TAKE", queue, "BLOCK", 30_000, "HOLDER", "web-1:4711");
