@@ -2,6 +2,8 @@ package dev.millrace.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Interceptor;
 import dev.millrace.broker.journal.StateImage;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.time.ManualClock;
@@ -82,9 +84,20 @@ public final class TestBroker implements AutoCloseable {
     broker.engine().fireDueTimers();
   }
 
-  /** Moves the clock and fires nothing, so that commands meet what is overdue. */
-  public void skip(Duration step) {
-    clock.skip(step);
+  /**
+   * Runs a command that meets what has become overdue in this time. The clock moves while the
+   * command holds the engine, or the timer thread might come first.
+   */
+  public String runLate(Duration step, String line) {
+    Engine engine = broker.engine();
+    Interceptor late =
+        (session, args) -> {
+          clock.skip(step);
+          engine.dispatcher().intercept((later, words) -> false);
+          return false;
+        };
+    engine.run(() -> engine.dispatcher().intercept(late));
+    return run(line);
   }
 
   /** Begins a snapshot that stays open. Closing checks that later commands did not leak into it. */

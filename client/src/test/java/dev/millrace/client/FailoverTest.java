@@ -2,6 +2,7 @@ package dev.millrace.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.millrace.client.MockCluster.Mishap;
 import java.io.IOException;
@@ -87,6 +88,7 @@ class FailoverTest {
   @EnumSource(names = {"DIES", "FREEZES"})
   void aShardThatIsDownHoldsUpNoOther(Mishap mishap) throws Exception {
     JobQueue<String> queue = client.shardedQueue("work", String.class, 6);
+    queue.admin().configure(new QueueSettings().keepCompleted(100_000));
     JobQueue<String> down = partitionOn(1, queue);
     JobQueue<String> up = partitionOn(0, queue);
     down.addAll(List.of("its verdict is stuck", "its take is stuck"));
@@ -94,7 +96,7 @@ class FailoverTest {
     queue.worker(job -> mayEnd.acquire()).maxPrefetch(0).start();
     Rig.until(mayEnd::hasQueuedThreads);
     cluster.fail(1, mishap);
-    mayEnd.release(10_000);
+    mayEnd.release(100_000);
 
     List<String> ids = up.addAll(Collections.nCopies(20, "goes on"));
     Rig.untilCount(up, JobState.COMPLETED, 20);
@@ -116,12 +118,16 @@ class FailoverTest {
   @Test
   void aCallEndsAtItsTimeoutOrWithItsClient() throws Exception {
     CompletableFuture<String> cutShort;
-    try (JobClient impatient = JobClient.connect(cluster.url() + "?timeout=1s")) {
+    try (JobClient impatient = Rig.connectWithTimeout(cluster.url(), "400ms")) {
       JobQueue<String> queue = impatient.queue("work", String.class);
       cluster.fail(MockCluster.shardOf("work"), Mishap.HANDS_OVER);
-      assertThatThrownBy(queue::counts)
-          .hasMessageStartingWith("UNREACHABLE 127.0.0.1:")
-          .hasMessageContaining("TRYAGAIN");
+      // The deadline may also fall before a refusal has come back, and then says only that.
+      Rig.until(
+          () -> {
+            Throwable failure = catchThrowable(queue::counts);
+            assertThat(failure).hasMessageStartingWith("UNREACHABLE ");
+            return failure.getMessage().matches("UNREACHABLE 127.0.0.1:.*TRYAGAIN.*");
+          });
       cutShort = queue.addAsync("x", JobOptions.defaults());
     }
     assertThatThrownBy(cutShort::join).hasMessageContaining("UNREACHABLE");

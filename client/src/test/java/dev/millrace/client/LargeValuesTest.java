@@ -10,16 +10,15 @@ class LargeValuesTest {
   @Test
   void aResultThatIsTooLargeFailsOnlyItsOwnJob() {
     try (Rig rig = new Rig(Rig.Way.IN_PROCESS);
-        JobClient client = JobClient.connect(Rig.urlOf(rig.server.port()) + "?timeout=2s")) {
+        JobClient client = Rig.connectWithTimeout(Rig.urlOf(rig.server.port()), "2s")) {
       rig.broker.call("CONFIG", "SET", "proto-max-bulk-len", "1mb");
-      List<String> ids =
-          client.queue("work", Integer.class).addAll(List.of(1, 17 << 20, (1 << 20) + 1, 2));
+      JobQueue<Integer> queue = rig.client.queue("work", Integer.class);
+      List<String> ids = queue.addAll(List.of(1, 17 << 20, (1 << 20) + 1, 2));
       client
           .queue("work", Integer.class)
           .batchWorker(10, jobs -> jobs.forEach(job -> job.complete(new byte[job.payload()])))
           .start();
 
-      JobQueue<Integer> queue = rig.client.queue("work", Integer.class);
       assertThat(ids.stream().map(id -> queue.outcome(id).join().error().orElse("")))
           .satisfiesExactly(
               error -> assertThat(error).isEmpty(),

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerConnection;
-import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.bytes.HashSlot;
 import java.io.BufferedReader;
@@ -16,6 +15,7 @@ import java.net.Socket;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -58,7 +58,7 @@ final class MockCluster implements AutoCloseable {
     return Rig.urlOf(leaders.get(0).port());
   }
 
-  void fail(int shard, Mishap mishap) throws IOException {
+  synchronized void fail(int shard, Mishap mishap) throws IOException {
     Node old = leaders.get(shard);
     old.mishap = mishap;
     if (mishap == Mishap.DIES) {
@@ -178,22 +178,31 @@ final class MockCluster implements AutoCloseable {
     }
 
     private String route(BrokerConnection session, List<String> words, boolean asking) {
-      Node leader = leaders.get(shardOf(words.get(1)));
-      String there = HashSlot.of(words.get(1).getBytes(ISO_8859_1)) + " 127.0.0.1:" + leader.port();
+      CompletableFuture<Reply> reply;
+      // As in a real cluster, a leader that has failed begins no command after that.
+      synchronized (MockCluster.this) {
+        String refusal = refusal(words.get(1), asking);
+        if (refusal != null) {
+          return refusal;
+        }
+        reply = session.callAsync(words.get(0), words.subList(1, words.size()).toArray());
+      }
+      return reply
+          .thenApply(MockCluster::encode)
+          .exceptionally(failure -> "-" + failure.getCause().getMessage() + "\r\n")
+          .join();
+    }
+
+    private String refusal(String key, boolean asking) {
+      Node leader = leaders.get(shardOf(key));
+      String there = HashSlot.of(key.getBytes(ISO_8859_1)) + " 127.0.0.1:" + leader.port();
       if (!equals(leader)) {
         return (mishap == Mishap.MOVES ? "-ASK " : "-MOVED ") + there + "\r\n";
       }
       if (mishap != null) {
         return "-TRYAGAIN\r\n";
       }
-      if (!asking && refusalsLeft.getAndDecrement() > 0) {
-        return "-CLUSTERDOWN\r\n";
-      }
-      try {
-        return encode(session.call(words.get(0), words.subList(1, words.size()).toArray()));
-      } catch (BrokerException e) {
-        return "-" + e.getMessage() + "\r\n";
-      }
+      return !asking && refusalsLeft.getAndDecrement() > 0 ? "-CLUSTERDOWN\r\n" : null;
     }
   }
 }

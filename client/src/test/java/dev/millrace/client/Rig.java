@@ -3,6 +3,7 @@ package dev.millrace.client;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.time.ManualClock;
 import dev.millrace.client.transport.InProcessTransport;
+import dev.millrace.client.transport.MillraceException;
 import dev.millrace.server.RespServer;
 import java.time.Instant;
 import java.util.function.BooleanSupplier;
@@ -34,6 +35,19 @@ final class Rig implements AutoCloseable {
 
   static String urlOf(int port) {
     return "redis://127.0.0.1:" + port;
+  }
+
+  /** A short timeout also holds for the handshake, which a stalled machine may have to repeat. */
+  static JobClient connectWithTimeout(String url, String timeout) {
+    while (true) {
+      try {
+        return JobClient.connect(url + "?timeout=" + timeout);
+      } catch (MillraceException e) {
+        if (!e.isUnreachable() || Thread.currentThread().isInterrupted()) {
+          throw e;
+        }
+      }
+    }
   }
 
   /** The test's own timeout ends a wait that is in vain. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -12,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import javax.tools.ToolProvider;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -25,6 +27,7 @@ class JavaExamplesTest {
   private static final Pattern BLOCK = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
   private static final Pattern IMPORT = Pattern.compile("^import .*;$", Pattern.MULTILINE);
   private static final Pattern PRINTS = Pattern.compile("// prints (.*)");
+  private static final String CLASS_PATH = System.getProperty("java.class.path");
   private static final String PROGRAM =
       """
       import java.nio.file.*; import java.time.*; import java.util.*; import java.util.concurrent.*;
@@ -54,10 +57,24 @@ class JavaExamplesTest {
             .map(block -> "{\n" + block.group(1) + "}\n")
             .collect(joining());
     String imports = IMPORT.matcher(blocks).results().map(line -> line.group()).collect(joining());
-    Files.writeString(
-        directory.resolve("Examples.java"),
-        PROGRAM.formatted(imports, IMPORT.matcher(blocks).replaceAll("")));
+    Path source =
+        Files.writeString(
+            directory.resolve("Examples.java"),
+            PROGRAM.formatted(imports, IMPORT.matcher(blocks).replaceAll("")));
 
+    assertThat(
+            ToolProvider.getSystemJavaCompiler()
+                .run(
+                    null,
+                    null,
+                    null,
+                    "-proc:none",
+                    "-encoding",
+                    "UTF-8",
+                    "-cp",
+                    CLASS_PATH,
+                    source.toString()))
+        .isZero();
     Path errors = directory.resolve("errors");
     Process java =
         new ProcessBuilder(javaCommand())
@@ -78,7 +95,9 @@ class JavaExamplesTest {
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .filter(flag -> flag.startsWith("--add-"))
         .forEach(command::add);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), "Examples.java"));
+    command.addAll(
+        List.of(
+            "-XX:TieredStopAtLevel=1", "-cp", "." + File.pathSeparator + CLASS_PATH, "Examples"));
     return command;
   }
 }

@@ -20,8 +20,13 @@ import java.util.function.Consumer;
 final class Child {
   private static final int CHUNK_BYTES = 64 << 10;
 
-  /** How long an output may stay silent and open after the end, as a daemon can keep it. */
-  private static final Duration DRAIN_PATIENCE = Duration.ofSeconds(1);
+  /**
+   * An output may stay silent and open for a second after the end, as a daemon can keep it. That is
+   * counted in looks, so that a pause of this JVM does not use it up.
+   */
+  private static final int SILENT_LOOKS = 10;
+
+  private static final long LOOK_MILLIS = 100;
 
   final long pid;
   final Tail tail = new Tail();
@@ -71,11 +76,11 @@ final class Child {
   /** Once it has ended: waits until its output has been passed on, and returns its exit code. */
   int finish() throws InterruptedException {
     for (Pump pump : pumps) {
-      long seen;
-      do {
-        seen = pump.chunks;
-        pump.thread.join(DRAIN_PATIENCE.toMillis());
-      } while (pump.thread.isAlive() && !stopped && (pump.writing || pump.chunks != seen));
+      for (int silent = 0; silent < SILENT_LOOKS && pump.thread.isAlive(); ) {
+        long seen = pump.chunks;
+        pump.thread.join(LOOK_MILLIS);
+        silent = !stopped && (pump.writing || pump.chunks != seen) ? 0 : silent + 1;
+      }
     }
     return supervisor.exitValue();
   }

@@ -16,6 +16,7 @@ import dev.millrace.server.cluster.node.Replica;
 import dev.millrace.server.cluster.raft.ClusterKey;
 import dev.millrace.server.cluster.raft.Elections;
 import dev.millrace.server.cluster.raft.RaftNode;
+import dev.millrace.server.cluster.raft.Together;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -24,7 +25,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
@@ -229,9 +229,6 @@ public final class TestCluster implements AutoCloseable {
   @Override
   public void close() {
     admin.close();
-    running.values().stream()
-        .map(node -> CompletableFuture.runAsync(node::close, task -> new Thread(task).start()))
-        .toList()
-        .forEach(CompletableFuture::join);
+    Together.close(running.values(), ClusterNode::close);
   }
 }

@@ -110,18 +110,24 @@ class HashCommandsTest {
   void aMassOfOverdueFieldsIsHiddenAndThenRemovedInSteps() {
     IntStream.range(0, 5_000).forEach(i -> broker.run("HSETEX h PX 5 FIELDS 1 f" + i + " 7"));
     broker.run("HSET h kept 1");
-    broker.skip(Duration.ofMillis(5));
     broker.expect(
         """
-        HLEN h => 1
-        HGET h f1 => nil
-        HTTL h FIELDS 1 f1 => [-2]
-        HVALS h => ["1"]
-        HRANDFIELD h -2 => ["kept", "kept"]
-        HSCAN h 0 COUNT 9999 => ["0", ["kept", "1"]]
-        HINCRBY h f0 1 => 1
+        MULTI => OK
+        HLEN h => QUEUED
+        HGET h f1 => QUEUED
+        HTTL h FIELDS 1 f1 => QUEUED
+        HVALS h => QUEUED
+        HRANDFIELD h -2 => QUEUED
+        HSCAN h 0 COUNT 9999 => QUEUED
+        HINCRBY h f0 1 => QUEUED
+        INFO stats => QUEUED
         """);
-    assertThat(broker.run("INFO stats")).contains("expired_subkeys:257");
+    assertThat(broker.runLate(Duration.ofMillis(5), "EXEC"))
+        .startsWith(
+            """
+            [1, nil, [-2], ["1"], ["kept", "kept"], ["0", ["kept", "1"]], 1, \
+            """)
+        .contains("expired_subkeys:257");
     broker.advance(Duration.ZERO);
     assertThat(broker.run("INFO stats")).contains("expired_subkeys:5000");
     broker.expect("HTTL h FIELDS 1 f0 => [-1]");

@@ -15,6 +15,7 @@ import dev.millrace.server.cluster.node.NodeDirectory.Holding;
 import dev.millrace.server.cluster.raft.Peer;
 import dev.millrace.server.cluster.raft.RaftMember;
 import dev.millrace.server.cluster.raft.RaftNode;
+import dev.millrace.server.cluster.raft.Together;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -115,7 +116,7 @@ final class Hosting implements AutoCloseable {
 
   @Override
   public void close() {
-    List.copyOf(replicas.keySet()).forEach(this::stop);
+    Together.close(replicas.keySet(), this::stop);
     Optional.ofNullable(store.copy()).ifPresent(catalog -> stop(catalog.id()));
   }
 

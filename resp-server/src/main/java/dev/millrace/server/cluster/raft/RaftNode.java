@@ -217,7 +217,7 @@ public final class RaftNode implements AutoCloseable {
     redialer.close();
     calls.close();
     try (server) {
-      List.copyOf(members.values()).forEach(RaftMember::close);
+      Together.close(members.values(), RaftMember::close);
     }
   }
 

@@ -75,8 +75,6 @@ class ClusterNodeTest {
 
       cluster.admin.removeNode(cluster.nameOf(0));
       assertThat(cluster.awaitSettled().nodes()).hasSize(3);
-      assertThat(cluster.node(0).stopReason().join()).contains("removal");
-      assertThat(cluster.node(0).replicas()).isEmpty();
       increment(cluster, 2);
 
       cluster.kill(1);
@@ -92,6 +90,10 @@ class ClusterNodeTest {
       increment(cluster, 3);
       assertThat(cluster.node(1).catalog().latest().keepers().wantedNodes())
           .contains(cluster.node(1).self().id(), cluster.node(added).self().id());
+
+      // Last, since a removed node may take seconds to hear of it.
+      assertThat(cluster.node(0).stopReason().join()).contains("removal");
+      assertThat(cluster.node(0).replicas()).isEmpty();
     }
   }
 

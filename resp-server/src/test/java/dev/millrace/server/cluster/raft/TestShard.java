@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -91,11 +90,7 @@ final class TestShard implements AutoCloseable {
 
   @Override
   public void close() {
-    // Together, because each waits a while for its log and for its peers.
-    members.stream()
-        .map(member -> CompletableFuture.runAsync(member::close, r -> new Thread(r).start()))
-        .toList()
-        .forEach(CompletableFuture::join);
+    Together.close(members, Member::close);
   }
 
   final class Member {
