@@ -122,6 +122,7 @@ def test_nodes_become_a_cluster_only_with_their_key(start, run, tmp_path):
     addresses = [f"{HOST}:{port + step}" for step in range(3)]
 
     (tmp_path / "other.key").write_text("0123456789" * 4)
+    (tmp_path / "other.key").chmod(0o600)
     stranger = run("create", *addresses, "--key-file", "other.key")
     assert stranger.returncode == 5
     assert "another cluster key" in stranger.stderr

@@ -106,6 +106,15 @@ public final class SlotOwnership {
         });
   }
 
+  /** Comes with a flush: the slots whose keys were arriving can no longer be taken over. */
+  public void forgetIncoming() {
+    for (Standing standing : all().keySet()) {
+      if (standing.state() == State.INCOMING) {
+        metadata.remove(SECTION, standing.name());
+      }
+    }
+  }
+
   private void store(Standing standing, BitSet slots) {
     if (slots.isEmpty() && !standing.equals(Standing.SERVED)) {
       metadata.remove(SECTION, standing.name());

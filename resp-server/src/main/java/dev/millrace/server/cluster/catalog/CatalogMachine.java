@@ -1,5 +1,6 @@
 package dev.millrace.server.cluster.catalog;
 
+import dev.millrace.server.cluster.raft.DurableMachine;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,7 +17,6 @@ import org.apache.ratis.server.storage.FileInfo;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.statemachine.StateMachineStorage;
 import org.apache.ratis.statemachine.TransactionContext;
-import org.apache.ratis.statemachine.impl.BaseStateMachine;
 import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
 import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
@@ -27,7 +27,7 @@ import org.apache.ratis.util.MD5FileUtil;
  * A keeper's state machine: one register with compare-and-set, as {@link CatalogLog} describes. It
  * begins empty, which stands for the first version, since each founder is handed that one.
  */
-final class CatalogMachine extends BaseStateMachine {
+final class CatalogMachine extends DurableMachine {
   private final SimpleStateMachineStorage storage = new SimpleStateMachineStorage();
   private final Consumer<Catalog> onChange;
   private ByteString json = ByteString.EMPTY;
@@ -47,12 +47,14 @@ final class CatalogMachine extends BaseStateMachine {
 
   @Override
   public void pause() {
+    super.pause();
     getLifeCycle().compareAndTransition(LifeCycle.State.RUNNING, LifeCycle.State.PAUSING);
     getLifeCycle().compareAndTransition(LifeCycle.State.PAUSING, LifeCycle.State.PAUSED);
   }
 
   @Override
   public void reinitialize() throws IOException {
+    super.reinitialize();
     getLifeCycle().startAndTransition(this::loadSnapshot, IOException.class);
   }
 
@@ -81,6 +83,7 @@ final class CatalogMachine extends BaseStateMachine {
     File file = storage.getSnapshotFile(last.getTerm(), last.getIndex());
     Json.store(file.toPath(), json.toByteArray());
     MD5Hash digest = MD5FileUtil.computeAndSaveMd5ForFile(file);
+    forceSnapshotNames();
     storage.updateLatestSnapshot(
         new SingleFileSnapshotInfo(new FileInfo(file.toPath(), digest), last));
     return last.getIndex();

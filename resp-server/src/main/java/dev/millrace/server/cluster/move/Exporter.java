@@ -120,23 +120,37 @@ final class Exporter {
     awaitingTakeOver = true;
     tell(attempt, prompt ? Kind.TAKE_OVER : Kind.TAKE_OVER_LATE);
     awaitingTakeOver = false;
+    long tookNanos = System.nanoTime() - frozenNanos;
+    // From here on the catalog redirects the clients, so this node's copy must know.
+    BitSet listed = surroundings.currentPlan().listed().getOrDefault(shard.id, new BitSet());
+    if (listed.intersects(attempt.slots())) {
+      takeBack(attempt);
+      throw new MoveException("the target was flushed before it took the slots over");
+    }
     if (prompt) {
       LOG.info(
           "Shard {} moved {} slots to {}, in {} ms from their freeze to the catalog",
           shard.id,
           attempt.slots().cardinality(),
           attempt.target(),
-          NANOSECONDS.toMillis(System.nanoTime() - frozenNanos));
-    }
-    // From here on the catalog redirects the clients, so this node's copy must know.
-    BitSet listed = surroundings.currentPlan().listed().getOrDefault(shard.id, new BitSet());
-    if (listed.intersects(attempt.slots())) {
-      throw new MoveException("the catalog does not list the slots for their new shard");
+          NANOSECONDS.toMillis(tookNanos));
     }
     shard.steps.run(
         () -> {
           shard.ledger.close(attempt);
           shard.drop(attempt.slots());
+        });
+  }
+
+  /**
+   * A target answers a take-over only once it has claimed what it serves. So if it has not claimed
+   * these slots, it has lost their keys, and will never take them over in this attempt.
+   */
+  private void takeBack(Attempt attempt) {
+    shard.steps.run(
+        () -> {
+          shard.ledger.close(attempt);
+          shard.serve(attempt.slots());
         });
   }
 

@@ -84,17 +84,21 @@ final class Hosting implements AutoCloseable {
         stopIfDead(holding.getKey());
       }
     }
-    Seat keeping = catalog.keepers().on(raft.id());
-    if (keeping != null && keeper == null && mayHost(catalog, catalog.id())) {
-      directory.hold(catalog.id(), new Holding(keeping.id(), NO_PORTS));
-      keeper = store.keep(founders(catalog, catalog.keepers()));
+    // One group's trouble must not keep the others from starting.
+    List<RuntimeException> failures = new ArrayList<>();
+    if (keeper == null && mayHost(catalog, catalog.id())) {
+      try {
+        claim(catalog.id(), requireNonNull(catalog.keepers().on(raft.id())), "the catalog");
+        keeper = store.keep(founders(catalog, catalog.keepers()));
+      } catch (RuntimeException e) {
+        failures.add(e);
+      }
     }
     List<ShardEntry> shards =
         catalog.shards().stream()
             .filter(shard -> mayHost(catalog, shard.id()))
             .sorted(Comparator.comparing(shard -> !shard.preferred().equals(raft.id())))
             .toList();
-    List<RuntimeException> failures = new ArrayList<>();
     Map<String, Integer> heapParts = catalog.heapParts();
     for (ShardEntry shard : shards) {
       try {
@@ -105,7 +109,6 @@ final class Hosting implements AutoCloseable {
         listen(catalog, replica);
         replica.shareHeap(parts, settings);
       } catch (RuntimeException e) {
-        // One shard's trouble must not keep the others from starting.
         failures.add(e);
       }
     }
@@ -131,17 +134,22 @@ final class Hosting implements AutoCloseable {
         requireNonNull(seats.on(raft.id())).founder() ? seats.founders() : List.of());
   }
 
+  /** A group has its files before it is held, so a held one without them has lost them. */
+  private void claim(String group, Seat seat, String name) throws IOException {
+    if (!directory.holdings().containsKey(group)) {
+      raft.prepare(group);
+      directory.hold(group, new Holding(seat.id(), NO_PORTS));
+    } else if (!raft.stores(group)) {
+      // It would forget its votes, and the entries that it has acknowledged.
+      throw new JournalException(
+          "The log of %s is missing from %s; replace this node by a new one"
+              .formatted(name, directory.root()));
+    }
+  }
+
   private Replica start(Catalog catalog, ShardEntry shard, int heapParts) throws IOException {
     Seat seat = requireNonNull(shard.seats().on(raft.id()));
-    Holding holding = directory.holdings().get(shard.id());
-    if (holding == null) {
-      directory.hold(shard.id(), new Holding(seat.id(), NO_PORTS));
-    } else if (!holding.ports().equals(NO_PORTS) && !raft.stores(shard.id())) {
-      // It would forget its votes, and the writes that it has acknowledged.
-      throw new JournalException(
-          "The log of shard %d is missing from %s; replace this node by a new one"
-              .formatted(shard.number(), directory.root()));
-    }
+    claim(shard.id(), seat, "shard " + shard.number());
     Replica replica =
         new Replica(
             new Replica.Surroundings(raft, store, topologies, host),

@@ -4,11 +4,11 @@ import dev.millrace.broker.config.SettingException;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.broker.journal.chronicle.DirectoryLock;
 import dev.millrace.broker.journal.chronicle.DirectoryUse;
-import dev.millrace.broker.journal.chronicle.LocalDisk;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.Json;
 import dev.millrace.server.cluster.catalog.NodeEntry;
 import dev.millrace.server.cluster.catalog.Seat;
+import dev.millrace.server.cluster.raft.Disks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,7 +24,7 @@ public final class NodeDirectory implements AutoCloseable {
   private final Path root;
   private final DirectoryLock lock;
   private final NodeEntry self;
-  private final Map<String, Holding> holdings = new TreeMap<>();
+  private Map<String, Holding> holdings = Map.of();
 
   /** The seat that a shard's stored log belongs to, and the ports that it was last served on. */
   record Holding(String seat, Seat.Ports ports) {}
@@ -53,9 +53,9 @@ public final class NodeDirectory implements AutoCloseable {
             "%s belongs to the node %s with cluster-port %d, and a member's address cannot change"
                 .formatted(settings.directory(), stored.node().name(), stored.node().busPort()));
       }
-      holdings.putAll(stored.shards());
+      holdings = stored.shards();
     }
-    store();
+    store(holdings);
   }
 
   /** Locks a node's directory, making it if need be. */
@@ -63,7 +63,7 @@ public final class NodeDirectory implements AutoCloseable {
     DirectoryUse.refuseBrokersDirectory(settings.directory());
     Path root = settings.directory().resolve(DirectoryUse.NODE);
     try {
-      LocalDisk.createPrivateDirectory(root);
+      Disks.createDirectory(root);
       DirectoryLock lock = new DirectoryLock(root);
       try {
         return new NodeDirectory(root, lock, settings);
@@ -106,14 +106,17 @@ public final class NodeDirectory implements AutoCloseable {
   }
 
   void hold(String group, Holding holding) throws IOException {
-    if (!holding.equals(holdings.put(group, holding))) {
-      store();
+    if (!holding.equals(holdings.get(group))) {
+      Map<String, Holding> changed = new TreeMap<>(holdings);
+      changed.put(group, holding);
+      store(changed);
     }
   }
 
   void release(String group) throws IOException {
-    holdings.remove(group);
-    store();
+    Map<String, Holding> changed = new TreeMap<>(holdings);
+    changed.remove(group);
+    store(changed);
   }
 
   @Override
@@ -121,7 +124,8 @@ public final class NodeDirectory implements AutoCloseable {
     lock.close();
   }
 
-  private void store() throws IOException {
-    Json.store(root.resolve(CONTENTS), Json.write(new Contents(self, holdings)));
+  private void store(Map<String, Holding> changed) throws IOException {
+    Json.store(root.resolve(CONTENTS), Json.write(new Contents(self, changed)));
+    holdings = changed;
   }
 }

@@ -2,12 +2,14 @@ package dev.millrace.server.cluster.raft;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.journal.chronicle.LocalDisk;
 import dev.millrace.server.tls.SharedIdentity;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.List;
@@ -44,7 +46,8 @@ public final class ClusterKey {
   /**
    * Reads a key file.
    *
-   * @throws IOException if it is missing or holds no usable secret, naming the cause
+   * @throws IOException if it is missing, open to other users or holds no usable secret, naming the
+   *     cause
    */
   public static ClusterKey read(Path file) throws IOException {
     if (!Files.isRegularFile(file)) {
@@ -63,6 +66,7 @@ public final class ClusterKey {
           "%s is no cluster key: it needs lines of at least %d random characters, and at most %d bytes"
               .formatted(file, MIN_SECRET_LENGTH, MAX_FILE_BYTES));
     }
+    requirePrivate(file);
     return new ClusterKey(secrets);
   }
 
@@ -70,7 +74,7 @@ public final class ClusterKey {
   public static ClusterKey readOrCreate(Path file) throws IOException {
     if (Files.notExists(file)) {
       Path directory = file.toAbsolutePath().resolveSibling("");
-      LocalDisk.createPrivateDirectory(directory);
+      Disks.createDirectory(directory);
       // A temporary file is born private.
       Path draft = Files.createTempFile(directory, "key", ".draft");
       Files.writeString(draft, newSecret() + "\n");
@@ -95,6 +99,19 @@ public final class ClusterKey {
         .setSslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK)
         .setProtocols("TLSv1.3")
         .build();
+  }
+
+  /** Root may lend its file to a group for reading, which is how containers are given secrets. */
+  private static void requirePrivate(Path file) throws IOException {
+    PosixFileAttributeView view = Files.getFileAttributeView(file, PosixFileAttributeView.class);
+    if (view != null) {
+      PosixFileAttributes attributes = view.readAttributes();
+      String allowed = attributes.owner().getName().equals("root") ? "rwxr-----" : "rwx------";
+      if (!PosixFilePermissions.fromString(allowed).containsAll(attributes.permissions())) {
+        throw new IOException(
+            file + " is open to other users, and its key unlocks all data; run chmod 600 on it");
+      }
+    }
   }
 
   private static String newSecret() {

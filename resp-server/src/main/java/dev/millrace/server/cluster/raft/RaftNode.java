@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.journal.chronicle.LocalDisk;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -18,6 +17,8 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
 import org.apache.ratis.client.RaftClient;
 import org.apache.ratis.conf.Parameters;
@@ -54,6 +55,8 @@ public final class RaftNode implements AutoCloseable {
   private final CallService service = new CallService();
   private final Map<RaftGroupId, StateMachine> machines = new ConcurrentHashMap<>();
   private final Map<RaftGroupId, RaftMember> members = new ConcurrentHashMap<>();
+  private final ScheduledExecutorService watermarkTimer =
+      Executors.newSingleThreadScheduledExecutor(work -> Threads.daemon("watermarks", work));
   private final RaftServer server;
   private final NodeClient calls;
   private final Redialer redialer;
@@ -69,7 +72,11 @@ public final class RaftNode implements AutoCloseable {
     GrpcConfigKeys.Server.setServicesCustomizer(
         parameters,
         // Without keep-alives, the streams of a peer that has vanished would stay for good.
-        (builder, types) -> builder.fallbackHandlerRegistry(service).keepAliveTime(30, SECONDS));
+        (builder, types) ->
+            builder
+                .fallbackHandlerRegistry(service)
+                .intercept(new Votes(this::directoryOf))
+                .keepAliveTime(30, SECONDS));
     service.handle(Redialer.PING, CompletableFuture::completedFuture);
     // Ratis would at once start every group that it finds, before their state machines exist.
     RaftServerConfigKeys.setStorageDir(properties, List.of(directory.resolve("none").toFile()));
@@ -105,7 +112,7 @@ public final class RaftNode implements AutoCloseable {
       Path directory, String id, String host, int port, ClusterKey key, Duration patience)
       throws IOException {
     Path groups = directory.toAbsolutePath().resolve("raft");
-    LocalDisk.createPrivateDirectory(groups);
+    Disks.createDirectory(groups);
     // Ratis would end the JVM.
     try (ServerSocket trial = new ServerSocket()) {
       trial.bind(new InetSocketAddress(host, port));
@@ -147,6 +154,8 @@ public final class RaftNode implements AutoCloseable {
       throw new IllegalStateException(group + " is hosted already");
     }
     try {
+      prepare(group);
+      new Recovery(directoryOf(groupId), server.getProperties()).run();
       RaftMember.require(
           server.groupManagement(
               GroupManagementRequest.newAdd(
@@ -159,10 +168,15 @@ public final class RaftNode implements AutoCloseable {
       machines.remove(groupId);
       throw e;
     }
+    RaftServer.Division division = server.getDivision(groupId);
+    Watermark watermark =
+        new Watermark(
+            directoryOf(groupId), division.getInfo()::getLastAppliedIndex, watermarkTimer);
     RaftMember member =
         new RaftMember(
-            server.getDivision(groupId),
+            division,
             () -> {
+              watermark.close();
               members.remove(groupId);
               machines.remove(groupId);
             });
@@ -174,9 +188,17 @@ public final class RaftNode implements AutoCloseable {
     return members.get(idOf(group));
   }
 
-  /** Whether there are files of this group. */
+  /** Gives a group its directory, unless it has one. */
+  public void prepare(String group) throws IOException {
+    if (!stores(group)) {
+      Disks.createDirectory(directoryOf(idOf(group)));
+      Watermark.create(directoryOf(idOf(group)));
+    }
+  }
+
+  /** Whether the group has been {@linkplain #prepare prepared} or hosted, and not deleted since. */
   public boolean stores(String group) {
-    return Files.exists(directoryOf(group));
+    return Watermark.existsIn(directoryOf(idOf(group)));
   }
 
   /** Deletes a group's files, all or none. It must not be hosted. */
@@ -186,8 +208,9 @@ public final class RaftNode implements AutoCloseable {
     }
     Path trash = directory.resolve("trash");
     FileUtils.deleteFully(trash);
-    if (stores(group)) {
-      Files.move(directoryOf(group), trash, StandardCopyOption.ATOMIC_MOVE);
+    if (Files.exists(directoryOf(idOf(group)))) {
+      Files.move(directoryOf(idOf(group)), trash, StandardCopyOption.ATOMIC_MOVE);
+      Disks.force(directory);
       FileUtils.deleteFully(trash);
     }
   }
@@ -218,6 +241,8 @@ public final class RaftNode implements AutoCloseable {
     calls.close();
     try (server) {
       Together.close(members.values(), RaftMember::close);
+    } finally {
+      watermarkTimer.shutdown();
     }
   }
 
@@ -229,8 +254,8 @@ public final class RaftNode implements AutoCloseable {
         .toList();
   }
 
-  private Path directoryOf(String group) {
-    return directory.resolve(idOf(group).getUuid().toString());
+  private Path directoryOf(RaftGroupId group) {
+    return directory.resolve(group.getUuid().toString());
   }
 
   private static RaftGroupId idOf(String group) {

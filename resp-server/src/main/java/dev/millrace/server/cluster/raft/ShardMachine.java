@@ -3,7 +3,6 @@ package dev.millrace.server.cluster.raft;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
@@ -16,14 +15,13 @@ import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.statemachine.SnapshotInfo;
 import org.apache.ratis.statemachine.StateMachineStorage;
 import org.apache.ratis.statemachine.TransactionContext;
-import org.apache.ratis.statemachine.impl.BaseStateMachine;
 import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
 import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** Passes what Ratis says on to a replica. Its notices come under its own lock, so none waits. */
-final class ShardMachine extends BaseStateMachine {
+final class ShardMachine extends DurableMachine {
   private static final CompletableFuture<Message> APPLIED =
       CompletableFuture.completedFuture(Message.EMPTY);
 
@@ -64,16 +62,13 @@ final class ShardMachine extends BaseStateMachine {
 
   @Override
   public void pause() {
-    try {
-      files().forceIncoming();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    super.pause();
     replica.expectSnapshot();
   }
 
   @Override
   public void reinitialize() throws IOException {
+    super.reinitialize();
     setLastAppliedTermIndex(replica.adoptSnapshot());
   }
 
@@ -94,6 +89,7 @@ final class ShardMachine extends BaseStateMachine {
 
   @Override
   public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
+    super.notifyLeaderChanged(member, leader);
     onChange.run();
   }
 

@@ -10,6 +10,7 @@ import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -20,7 +21,6 @@ import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 import org.apache.ratis.io.MD5Hash;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.FileInfo;
@@ -48,16 +48,14 @@ final class SnapshotFiles {
       };
 
   private final SimpleStateMachineStorage storage;
-  private final Path root;
   private final Path incoming;
   private final Path draft;
   private volatile @Nullable SingleFileSnapshotInfo latest;
 
   SnapshotFiles(SimpleStateMachineStorage storage, RaftStorage raft) throws IOException {
     this.storage = storage;
-    root = raft.getStorageDir().getRoot().toPath();
     incoming = raft.getStorageDir().getTmpDir().toPath();
-    draft = root.resolve("draft");
+    draft = raft.getStorageDir().getRoot().toPath().resolve("draft");
     FileUtils.deleteFully(incoming);
     Files.deleteIfExists(draft);
     storage.init(raft);
@@ -79,18 +77,8 @@ final class SnapshotFiles {
     return snapshot == null ? 0 : snapshot.getFile().getFileSize();
   }
 
-  /** Ratis does not force a snapshot that it receives, yet drops the log in its favour. */
-  void forceIncoming() throws IOException {
-    try (Stream<Path> paths = Files.walk(incoming)) {
-      for (Path path : paths.toList()) {
-        Disks.force(path);
-      }
-    }
-  }
-
   /** Takes up the snapshot that Ratis has put in place, and clears away broken-off ones. */
   void adoptIncoming() throws IOException {
-    Disks.force(root);
     latest = storage.loadLatestSnapshot();
     FileUtils.deleteFully(incoming);
   }
@@ -102,8 +90,9 @@ final class SnapshotFiles {
       return Cursor.Point.START;
     }
     Path file = snapshot.getFile().getPath();
-    if (!MD5FileUtil.computeMd5ForFile(file.toFile()).equals(snapshot.getFile().getFileDigest())) {
-      throw new JournalException(file + " is damaged: it does not match its checksum");
+    if (!checksumOf(file).equals(snapshot.getFile().getFileDigest())) {
+      throw new JournalException(
+          file + " is damaged: it does not match its checksum; replace this node by a new one");
     }
     try (DataInputStream in =
         new DataInputStream(new BufferedInputStream(Files.newInputStream(file), BUFFER_BYTES))) {
@@ -166,5 +155,12 @@ final class SnapshotFiles {
 
   void deleteDraft() {
     FileUtils.deletePathQuietly(draft);
+  }
+
+  /** The method of Ratis for this fails past 2 GB. */
+  private static MD5Hash checksumOf(Path file) throws IOException {
+    MessageDigest digest = MD5FileUtil.newMD5();
+    Files.copy(file, new DigestOutputStream(OutputStream.nullOutputStream(), digest));
+    return MD5Hash.newInstance(digest.digest());
   }
 }

@@ -114,7 +114,9 @@ class RaftNodeTest {
   }
 
   private byte[] call(String keyText, String name) throws IOException {
-    ClusterKey key = ClusterKey.read(Files.writeString(directory.resolve("caller.key"), keyText));
+    ClusterKey key =
+        ClusterKey.read(
+            Files.writeString(Files.createTempFile(directory, "caller", ".key"), keyText));
     try (NodeClient client = new NodeClient(key)) {
       return client.call(HOST + ":" + node.port(), name, HELLO, Duration.ofSeconds(30)).join();
     }

@@ -1,0 +1,98 @@
+package dev.millrace.server.cluster.raft;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftGroupMemberId;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.server.storage.RaftStorageDirectory;
+import org.apache.ratis.statemachine.impl.BaseStateMachine;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Forces what Ratis does not: directories, and the snapshots that it receives. A subclass that
+ * overrides one of these methods calls it first.
+ */
+public abstract class DurableMachine extends BaseStateMachine {
+  /** A directory can change again within this time, and keep its modification time. */
+  private static final long FILE_CLOCK_MILLIS = 20;
+
+  private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
+
+  private volatile @Nullable RaftStorageDirectory directory;
+
+  /** Confined to the log's thread. */
+  private @Nullable FileTime forcedAsOf;
+
+  @Override
+  public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage)
+      throws IOException {
+    super.initialize(server, group, storage);
+    directory = storage.getStorageDir();
+    Disks.force(root());
+  }
+
+  /** Comes before each force of the log. An entry lasts only if its segment's name does. */
+  @Override
+  public CompletableFuture<Void> flush(long index) {
+    try {
+      FileTime changed = Files.getLastModifiedTime(log());
+      if (!changed.equals(forcedAsOf)) {
+        boolean settled = System.currentTimeMillis() - changed.toMillis() > FILE_CLOCK_MILLIS;
+        Disks.force(log());
+        forcedAsOf = settled ? changed : null;
+      }
+      return DONE;
+    } catch (IOException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  /**
+   * A leader's vote for itself must last before it sends an entry. {@link Votes} has the others.
+   */
+  @Override
+  public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
+    if (leader.equals(member.getPeerId())) {
+      Disks.forceUnchecked(log());
+    }
+  }
+
+  /** Comes before Ratis drops the log in favour of a snapshot that it has received. */
+  @Override
+  public void pause() {
+    try (Stream<Path> paths = Files.walk(requireNonNull(directory).getTmpDir().toPath())) {
+      paths.forEach(Disks::forceUnchecked);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** Comes once that snapshot has been moved into place. */
+  @Override
+  public void reinitialize() throws IOException {
+    Disks.force(root());
+  }
+
+  /** For a snapshot that a subclass has stored. */
+  protected final void forceSnapshotNames() throws IOException {
+    Disks.force(requireNonNull(directory).getStateMachineDir().toPath());
+  }
+
+  private Path root() {
+    return requireNonNull(directory).getRoot().toPath();
+  }
+
+  private Path log() {
+    return requireNonNull(directory).getCurrentDir().toPath();
+  }
+}
