@@ -1,5 +1,7 @@
 package dev.millrace.client;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
 import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
@@ -7,11 +9,16 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A queue's schedules, each of which adds a job at every tick. The broker keeps and runs them. */
 public final class Schedules<T> {
+  private static final int MAX_ATTEMPTS = 20;
+  private static final long RETRY_NANOS = MILLISECONDS.toNanos(10);
+
   /**
    * A schedule as it stands.
    *
@@ -42,15 +49,14 @@ public final class Schedules<T> {
     Request request = partitions.request("SCHEDULE.SET", home).add(name);
     schedule.writeTo(request);
     options.writeTo(request.add("JOB").add(queue.codec.write(payload)));
-    Optional<Instant> nextTick = queue.call(request).optional().map(Response::time);
-    // With another group or deduplication key, it was in another partition.
-    IntStream.range(0, partitions.count())
-        .filter(partition -> partition != home)
-        .mapToObj(partition -> partitions.request("SCHEDULE.DEL", partition).add(name))
-        .map(queue.client.transport::send)
-        .toList()
-        .forEach(MillraceException::await);
-    return nextTick;
+    for (int attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
+      Optional<Instant> nextTick = queue.call(request).optional().map(Response::time);
+      if (partitions.count() == 1 || removeElsewhere(name, home)) {
+        return nextTick;
+      }
+      LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(RETRY_NANOS * attempt));
+    }
+    throw new IllegalStateException("others keep changing or removing the schedule " + name);
   }
 
   public Optional<Status> get(String name) {
@@ -72,6 +78,20 @@ public final class Schedules<T> {
   /** False if there is none of this name. Jobs that it has added stay. */
   public boolean remove(String name) {
     return callEach("SCHEDULE.DEL", name).anyMatch(removed -> removed.number() == 1);
+  }
+
+  /**
+   * With another group or deduplication key, the schedule was in another partition. Two upserts at
+   * once can so remove each other's, and this says whether any is left.
+   */
+  private boolean removeElsewhere(String name, int home) {
+    IntStream.range(0, queue.partitions.count())
+        .filter(partition -> partition != home)
+        .mapToObj(partition -> queue.partitions.request("SCHEDULE.DEL", partition).add(name))
+        .map(queue.client.transport::send)
+        .toList()
+        .forEach(MillraceException::await);
+    return get(name).isPresent();
   }
 
   private Stream<Response> callEach(String command, String name) {
