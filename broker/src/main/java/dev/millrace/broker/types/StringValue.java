@@ -147,8 +147,9 @@ public final class StringValue extends Value {
   @Override
   public StringValue fork() {
     ownsArray = false;
-    edited = false;
-    return new StringValue(array, offset, length);
+    StringValue fork = new StringValue(array, offset, length);
+    fork.edited = edited;
+    return fork;
   }
 
   @Override

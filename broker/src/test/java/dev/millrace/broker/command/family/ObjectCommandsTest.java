@@ -39,6 +39,18 @@ class ObjectCommandsTest {
   }
 
   @Test
+  void copyingKeepsAnEditedStringRaw() {
+    broker.expect(
+        """
+        SET a 1 => OK
+        APPEND a 2 => 2
+        COPY a b => 1
+        OBJECT ENCODING a => "raw"
+        OBJECT ENCODING b => "raw"
+        """);
+  }
+
+  @Test
   void usageFollowsAValueUpAndDown() {
     IntStream.range(0, 1_000).forEach(i -> broker.call("HSET", "h", i, "x".repeat(100)));
     assertThat(broker.call("MEMORY", "USAGE", "h").asLong()).isBetween(100_000L, 160_000L);
