@@ -1,5 +1,6 @@
 package dev.millrace.client;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -11,6 +12,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -131,6 +133,19 @@ class FailoverTest {
       cutShort = queue.addAsync("x", JobOptions.defaults());
     }
     assertThatThrownBy(cutShort::join).hasMessageContaining("UNREACHABLE");
+  }
+
+  @Test
+  void listingTheQueuesEndsWithItsClient() throws Exception {
+    cluster.fail(0, Mishap.FREEZES);
+    cluster.fail(1, Mishap.FREEZES);
+    FutureTask<List<String>> names = new FutureTask<>(client::queueNames);
+    Thread lister = new Thread(names);
+    lister.setDaemon(true);
+    lister.start();
+    Rig.until(() -> lister.getState() == Thread.State.WAITING);
+    client.close();
+    assertThatThrownBy(() -> names.get(30, SECONDS)).hasMessageContaining("UNREACHABLE");
   }
 
   private JobQueue<String> partitionOn(int shard, JobQueue<String> queue) {

@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
@@ -84,22 +85,19 @@ final class ClusterMap {
   void refresh() {
     if (System.nanoTime() - refreshedNanos > REFRESH_NANOS) {
       refreshedNanos = System.nanoTime();
-      refreshThen(() -> {});
+      var unused = askNextNode();
     }
   }
 
-  /** Asks the next node, and runs the action on the loop when it has answered or failed to. */
-  void refreshThen(Runnable action) {
+  /** The future ends once the node has answered or failed to, even if the loop has stopped. */
+  CompletableFuture<Void> askNextNode() {
     Link link = linkTo(nextNode());
     if (link.silentNanos() > SILENCE_NANOS) {
-      action.run();
-      return;
+      return CompletableFuture.completedFuture(null);
     }
-    var unused =
-        link.send(QUESTION)
-            .thenAccept(answer -> learn(link.address, answer))
-            .orTimeout(2 * SILENCE_NANOS, NANOSECONDS)
-            .whenCompleteAsync((nothing, failure) -> action.run(), loop);
+    return link.send(QUESTION)
+        .thenAccept(answer -> learn(link.address, answer))
+        .orTimeout(2 * SILENCE_NANOS, NANOSECONDS);
   }
 
   /** Tells a node that lets a command block from one that has stopped, or is cut off. */

@@ -66,14 +66,20 @@ final class ClusterTransport implements Transport {
   @Override
   public List<Response> callEachShard(Request request) {
     // Without a key there is no redirection, so a shard that has joined would be left out.
+    MillraceException.await(onLoop(this::refreshMap));
     CompletableFuture<List<Integer>> slots =
-        onLoop(outcome -> map.refreshThen(() -> outcome.complete(map.slotOfEachShard())));
+        onLoop(outcome -> outcome.complete(map.slotOfEachShard()));
     return MillraceException.await(slots).stream()
         .map(slot -> send(request, slot))
         .toList()
         .stream()
         .map(MillraceException::await)
         .toList();
+  }
+
+  /** Without an answer, the map serves as it is. */
+  private void refreshMap(CompletableFuture<Boolean> answered) {
+    var unused = map.askNextNode().handle((nothing, failure) -> answered.complete(failure == null));
   }
 
   @Override
