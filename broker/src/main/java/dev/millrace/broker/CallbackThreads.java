@@ -2,6 +2,7 @@ package dev.millrace.broker;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.millrace.broker.thread.Daemons;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
@@ -60,8 +61,7 @@ final class CallbackThreads {
 
   private Thread newThread(Runnable work) {
     threads.removeIf(thread -> thread.getState() == Thread.State.TERMINATED);
-    Thread thread = new Thread(work, "millrace-callback");
-    thread.setDaemon(true);
+    Thread thread = Daemons.create("millrace-callback", work);
     threads.add(thread);
     return thread;
   }

@@ -68,6 +68,10 @@ public final class Bytes {
     return true;
   }
 
+  public static boolean startsWith(byte[] bytes, byte[] prefix) {
+    return Arrays.equals(bytes, 0, Math.min(bytes.length, prefix.length), prefix, 0, prefix.length);
+  }
+
   public static int toUpperCase(byte letter) {
     return letter >= 'a' && letter <= 'z' ? letter - ('a' - 'A') : letter & 0xFF;
   }

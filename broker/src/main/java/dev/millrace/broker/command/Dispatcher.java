@@ -1,9 +1,6 @@
 package dev.millrace.broker.command;
 
-import dev.millrace.broker.keyspace.Lookahead;
 import dev.millrace.broker.reply.ErrorReply;
-import java.util.Arrays;
-import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -15,17 +12,22 @@ public final class Dispatcher {
   private final CommandTable commands;
   private final CommandStats stats = new CommandStats();
   private final Stopwatch stopwatch = new Stopwatch(stats);
-  private final Lookahead lookahead = new Lookahead();
+  private final PipelineLookahead lookahead;
   private CommandObserver[] observers = NO_OBSERVERS;
   private @Nullable Interceptor interceptor;
 
   Dispatcher(Engine engine, CommandTable commands) {
     this.engine = engine;
     this.commands = commands;
+    lookahead = new PipelineLookahead(commands);
   }
 
   public CommandStats stats() {
     return stats;
+  }
+
+  public PipelineLookahead lookahead() {
+    return lookahead;
   }
 
   public Stopwatch stopwatch() {
@@ -63,31 +65,6 @@ public final class Dispatcher {
     if (interceptor == null || !interceptor.takesOver(session, args)) {
       dispatch(session, spec, args);
     }
-  }
-
-  /** Speeds up a pipeline's next few commands, from an index on. Returns the index after them. */
-  public int lookAhead(Session session, List<byte[][]> pipeline, int from) {
-    int to = Math.min(from + Lookahead.KEYS, pipeline.size());
-    if (to - from > 1 && Lookahead.pays(session.database())) {
-      byte[][] keys = new byte[to - from][];
-      int count = 0;
-      byte[] name = null;
-      int position = 0;
-      for (int i = from; i < to; i++) {
-        byte[][] args = pipeline.get(i);
-        // The parser gives a repeated name the same array.
-        if (args[0] != name) {
-          name = args[0];
-          CommandSpec spec = commands.find(name);
-          position = spec == null ? Integer.MAX_VALUE : spec.likelyKeyPosition();
-        }
-        if (position < args.length && (count == 0 || !Arrays.equals(keys[0], args[position]))) {
-          keys[count++] = args[position];
-        }
-      }
-      lookahead.fetch(session.database(), keys, count);
-    }
-    return to;
   }
 
   /** Answers an intercepted command with an error, as if a check had refused it. */

@@ -10,6 +10,7 @@ import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.pubsub.Notifier;
 import dev.millrace.broker.pubsub.PubSub;
 import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.thread.Daemons;
 import dev.millrace.broker.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
@@ -90,8 +91,7 @@ public final class Engine implements AutoCloseable {
   /** Starts a thread that {@link #close} waits for. It must end soon after the sessions have. */
   public void startWorker(String name, Runnable work) {
     workers.removeIf(worker -> !worker.isAlive());
-    Thread worker = new Thread(work, name);
-    worker.setDaemon(true);
+    Thread worker = Daemons.create(name, work);
     workers.add(worker);
     worker.start();
   }

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.thread.Daemons;
 import dev.millrace.broker.time.Clock;
 import dev.millrace.broker.time.TimerQueue;
 import java.util.concurrent.Semaphore;
@@ -40,8 +41,7 @@ final class TimerThread implements Clock.Timers {
     if (thread != null) {
       wakeUps.release();
     } else if (!engine.isClosed()) {
-      thread = new Thread(this::run, "millrace-timer");
-      thread.setDaemon(true);
+      thread = Daemons.create("millrace-timer", this::run);
       thread.start();
     }
   }

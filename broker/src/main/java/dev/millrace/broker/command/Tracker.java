@@ -149,8 +149,7 @@ public final class Tracker {
     if (keys == null) {
       out.nullBulk();
     } else {
-      out.array(keys.size());
-      keys.forEach(out::bulk);
+      out.bulks(keys);
     }
   }
 }

@@ -36,8 +36,7 @@ public final class Destinations {
   }
 
   public static boolean isOutbox(byte[] key) {
-    int length = OUTBOX_BYTES.length;
-    return key.length > length && Arrays.equals(key, 0, length, OUTBOX_BYTES, 0, length);
+    return key.length > OUTBOX_BYTES.length && Bytes.startsWith(key, OUTBOX_BYTES);
   }
 
   /** The outboxes from which a job could be taken now. It changes nothing. */

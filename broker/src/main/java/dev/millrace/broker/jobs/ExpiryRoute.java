@@ -74,7 +74,7 @@ public record ExpiryRoute(byte[] name, byte[] pattern, byte[] queue, List<Condit
     EffectWriter out = new EffectWriter().putBytes(name).putBytes(pattern).putBytes(queue);
     conditions.forEach(
         when -> out.putBytes(when.pointerBytes()).putBytes(when.value).putBytes(when.queue));
-    return Arrays.copyOf(out.buffer(), out.length());
+    return out.toBytes();
   }
 
   static ExpiryRoute fromBytes(byte[] bytes) {

@@ -85,7 +85,7 @@ public final class Flows {
     for (Member member : members) {
       JobQueue queue = db.peek(member.queue, JobQueue.TYPE);
       if (queue != null) {
-        Jobs.plain(queue);
+        Jobs.requirePlain(queue);
       }
       byte[] id = member.job.id;
       if (id == null) {

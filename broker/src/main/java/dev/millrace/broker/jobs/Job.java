@@ -140,10 +140,6 @@ public final class Job extends Keyed implements Cloneable {
     return in;
   }
 
-  public JobState state() {
-    return state;
-  }
-
   public long createdAtMillis() {
     return createdAtMillis;
   }

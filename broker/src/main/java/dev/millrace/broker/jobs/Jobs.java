@@ -35,17 +35,17 @@ public final class Jobs {
   /** The queue to read. A missing one reads as empty. */
   public JobQueue read(Database db, byte[] key) {
     JobQueue queue = db.read(key, JobQueue.TYPE);
-    return queue == null ? missing : plain(queue);
+    return queue == null ? missing : requirePlain(queue);
   }
 
   public @Nullable OpenQueue open(Database db, byte[] key) {
     JobQueue queue = db.write(key, JobQueue.TYPE);
-    return queue == null ? null : new OpenQueue(this, db, key, plain(queue));
+    return queue == null ? null : new OpenQueue(this, db, key, requirePlain(queue));
   }
 
   /** Call it once nothing can fail. */
   public OpenQueue openOrCreate(Database db, byte[] key) {
-    return new OpenQueue(this, db, key, plain(db.writeOrCreate(key, JobQueue.TYPE)));
+    return new OpenQueue(this, db, key, requirePlain(db.writeOrCreate(key, JobQueue.TYPE)));
   }
 
   /** As {@link #open}, but a key of another type counts as missing. */
@@ -54,7 +54,7 @@ public final class Jobs {
   }
 
   /** Refuses the name of a sharded queue, where no worker would look for a job. */
-  static JobQueue plain(JobQueue queue) {
+  static JobQueue requirePlain(JobQueue queue) {
     if (queue.isSharded()) {
       throw new ErrorReply(
           "SHARDED the queue is sharded; open it as such, or use the keys that QUEUE.PARTITIONS gives");

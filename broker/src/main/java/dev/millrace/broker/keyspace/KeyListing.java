@@ -1,8 +1,8 @@
 package dev.millrace.broker.keyspace;
 
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.types.Packed;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
@@ -48,7 +48,7 @@ public final class KeyListing {
     List<byte[]> keys = new ArrayList<>();
     for (Entry entry : db.table.queueNames.from(prefix, false)) {
       byte[] key = entry.key();
-      if (!Arrays.equals(key, 0, Math.min(key.length, prefix.length), prefix, 0, prefix.length)) {
+      if (!Bytes.startsWith(key, prefix)) {
         break;
       }
       if (isListed(entry)) {

@@ -1,5 +1,7 @@
 package dev.millrace.broker.reply;
 
+import java.util.Collection;
+
 /** The part of a {@link ReplySink} that an array of byte strings needs. */
 public interface BulkSink {
   void array(int elements);
@@ -10,5 +12,13 @@ public interface BulkSink {
   /** A byte string that never changes, so a sink may keep the array. */
   default void bulk(byte[] bytes) {
     bulk(bytes, 0, bytes.length);
+  }
+
+  /** An array of byte strings that never change. */
+  default void bulks(Collection<byte[]> elements) {
+    array(elements.size());
+    for (byte[] element : elements) {
+      bulk(element);
+    }
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.server.connection;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.broker.thread.Daemons;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -41,16 +42,8 @@ final class Acceptor {
   /** When it returns, the address is free and no further socket is handed over. */
   void close() {
     closeOrLog(listener);
-    boolean interrupted = false;
-    while (thread != null && thread.isAlive()) {
-      try {
-        thread.join();
-      } catch (InterruptedException e) {
-        interrupted = true;
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
+    if (thread != null) {
+      Daemons.awaitEnd(thread);
     }
   }
 

@@ -24,7 +24,7 @@ final class Input {
   private RequestParser parser = new RequestParser();
   private List<byte[][]> batch = List.of();
   private int nextIndex;
-  private int preparedIndex;
+  private int lookedAheadIndex;
   private int lastBatchSize;
   private long batchBytes;
   private boolean needsBytes = true;
@@ -60,12 +60,10 @@ final class Input {
     return batch.size() - nextIndex;
   }
 
-  /**
-   * Has the dispatcher prepare for the next commands, unless it already has. The engine is held.
-   */
+  /** Fetches the next commands' keys, unless it already has. The engine is held. */
   void lookAhead(Dispatcher dispatcher, Session session) {
-    if (nextIndex >= preparedIndex) {
-      preparedIndex = dispatcher.lookAhead(session, batch, nextIndex);
+    if (nextIndex >= lookedAheadIndex) {
+      lookedAheadIndex = dispatcher.lookahead().fetch(session, batch, nextIndex);
     }
   }
 
@@ -113,7 +111,7 @@ final class Input {
   private void dropBatch() {
     batch = List.of();
     nextIndex = 0;
-    preparedIndex = 0;
+    lookedAheadIndex = 0;
     batchBytes = 0;
   }
 

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.thread.Daemons;
 import dev.millrace.server.connection.EventLoops;
 import dev.millrace.server.connection.Listeners;
 import dev.millrace.server.tls.Tls;
@@ -147,8 +148,7 @@ public final class Dashboard implements AutoCloseable {
   }
 
   private Thread newThread(Runnable task) {
-    Thread thread = new Thread(task, "millrace-dashboard");
-    thread.setDaemon(true);
+    Thread thread = Daemons.create("millrace-dashboard", task);
     threads.add(thread);
     return thread;
   }

@@ -137,8 +137,7 @@ final class ClusterCommands {
       throw new ErrorReply("ERR Invalid slot or number of keys");
     }
     List<byte[]> keys = keysIn(call, slot, count);
-    call.reply().array(keys.size());
-    keys.forEach(call.reply()::bulk);
+    call.reply().bulks(keys);
   }
 
   /** Looks at every key, as {@code KEYS} does. */

@@ -193,8 +193,7 @@ final class TrackingCommands {
     flags.forEach(reply::bulk);
     Names.writeField(reply, "redirect", redirect(call.session()));
     reply.bulk("prefixes");
-    reply.array(prefixes.size());
-    prefixes.forEach(reply::bulk);
+    reply.bulks(prefixes);
   }
 
   private static List<String> flags(Tracker tracker) {

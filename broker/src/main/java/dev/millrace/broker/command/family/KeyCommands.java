@@ -203,7 +203,7 @@ public final class KeyCommands {
                 found.add(key);
               }
             });
-    Replies.bulks(call.reply(), found);
+    call.reply().bulks(found);
   }
 
   private static void scan(Call call) {

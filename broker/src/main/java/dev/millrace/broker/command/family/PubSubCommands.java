@@ -161,7 +161,7 @@ public final class PubSubCommands {
     if (call.count() == 3) {
       names.removeIf(name -> !Glob.matches(call.arg(2), name));
     }
-    Replies.bulks(call.reply(), names);
+    call.reply().bulks(names);
   }
 
   private static void scan(Call call) {

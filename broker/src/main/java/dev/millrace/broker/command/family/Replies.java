@@ -2,19 +2,11 @@ package dev.millrace.broker.command.family;
 
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.types.StringValue;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reply shapes that several families share. */
 final class Replies {
   private Replies() {}
-
-  static void bulks(ReplySink reply, List<byte[]> elements) {
-    reply.array(elements.size());
-    for (byte[] element : elements) {
-      reply.bulk(element);
-    }
-  }
 
   /** 1 or 0, which Redis keeps as integers in RESP3 too. */
   static void flag(ReplySink reply, boolean value) {

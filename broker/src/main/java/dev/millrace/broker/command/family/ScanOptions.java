@@ -53,7 +53,7 @@ final class ScanOptions {
   static void reply(Call call, long cursor, List<byte[]> found) {
     call.reply().array(2);
     call.reply().bulk(Longs.format(cursor));
-    Replies.bulks(call.reply(), found);
+    call.reply().bulks(found);
   }
 
   boolean matches(byte[] name) {

@@ -229,7 +229,7 @@ public final class SetCommands {
     if (picks == null) {
       call.reply().bulkOrNull(set == null ? null : set.random(random));
     } else {
-      Replies.bulks(call.reply(), set == null ? List.of() : picks.from(new Members(set), random));
+      call.reply().bulks(set == null ? List.of() : picks.from(new Members(set), random));
     }
   }
 

@@ -112,8 +112,7 @@ final class QueueCommands {
                 page.count,
                 ofBullMq,
                 key -> (rules == null || rules.mayRead(key)) && !isShardedName(call, key));
-    call.reply().array(keys.size());
-    keys.forEach(call.reply()::bulk);
+    call.reply().bulks(keys);
   }
 
   private static boolean isShardedName(Call call, byte[] key) {

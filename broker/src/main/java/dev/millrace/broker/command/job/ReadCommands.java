@@ -83,8 +83,7 @@ final class ReadCommands {
   private void logs(Call call) {
     Job job = read(call).find(call.arg(2));
     List<byte[]> lines = job == null ? List.of() : job.logLines();
-    call.reply().array(lines.size());
-    lines.forEach(call.reply()::bulk);
+    call.reply().bulks(lines);
   }
 
   private void list(Call call) {

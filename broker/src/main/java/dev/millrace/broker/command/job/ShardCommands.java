@@ -60,17 +60,12 @@ final class ShardCommands {
                   ? "' has " + queue.partitions().size() + " partitions, not " + count
                   : "' exists, and is not sharded"));
     }
-    write(call, queue.partitions());
+    call.reply().bulks(queue.partitions());
   }
 
   private static void partitions(Call call) {
     JobQueue queue = call.db().read(call.arg(1), JobQueue.TYPE);
-    write(call, queue == null ? List.of() : queue.partitions());
-  }
-
-  private static void write(Call call, List<byte[]> keys) {
-    call.reply().array(keys.size());
-    keys.forEach(call.reply()::bulk);
+    call.reply().bulks(queue == null ? List.of() : queue.partitions());
   }
 
   @SuppressWarnings("ReferenceEquality") // Comparing shards would compare all their slots.

@@ -1,5 +1,6 @@
 package dev.millrace.broker.journal.chronicle;
 
+import dev.millrace.broker.thread.Daemons;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 
@@ -15,8 +16,7 @@ final class Worker {
   /** The step returns the nanoseconds to sleep, and must not throw. */
   Worker(String name, LongSupplier step) {
     this.step = step;
-    thread = new Thread(this::run, "millrace-journal-" + name);
-    thread.setDaemon(true);
+    thread = Daemons.create("millrace-journal-" + name, this::run);
   }
 
   void start() {
@@ -35,17 +35,7 @@ final class Worker {
   void stop() {
     stopping = true;
     LockSupport.unpark(thread);
-    boolean interrupted = false;
-    while (thread.isAlive()) {
-      try {
-        thread.join();
-      } catch (InterruptedException e) {
-        interrupted = true;
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
+    Daemons.awaitEnd(thread);
   }
 
   private void run() {

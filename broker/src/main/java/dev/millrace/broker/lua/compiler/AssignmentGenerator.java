@@ -17,11 +17,17 @@ final class AssignmentGenerator {
   private final Emitter out;
   private final Variables variables;
   private final ExpressionGenerator expressions;
+  private final ClosureGenerator closures;
 
-  AssignmentGenerator(Emitter out, Variables variables, ExpressionGenerator expressions) {
+  AssignmentGenerator(
+      Emitter out,
+      Variables variables,
+      ExpressionGenerator expressions,
+      ClosureGenerator closures) {
     this.out = out;
     this.variables = variables;
     this.expressions = expressions;
+    this.closures = closures;
   }
 
   void declare(Statement.Declare declare) {
@@ -35,13 +41,13 @@ final class AssignmentGenerator {
   void declareFunction(Statement.DeclareFunction declare) {
     ClosureGroup group = out.owner.loader.groupOf(declare.function());
     if (group == null || group.holders().get(0).equals(declare.variable())) {
-      expressions.newClosure(declare.function());
+      closures.create(declare.function());
     } else {
       variables.load(group.holders().get(0));
     }
     out.op(DUP);
     variables.declare(declare.variable());
-    expressions.captureUpvalues(declare.function());
+    closures.captureUpvalues(declare.function());
   }
 
   void assign(Statement.Assign assign) {

@@ -11,12 +11,9 @@ import static org.objectweb.asm.Opcodes.IFNE;
 import static org.objectweb.asm.Opcodes.POP;
 import static org.objectweb.asm.Opcodes.SWAP;
 
-import dev.millrace.broker.lua.runtime.LuaClosure;
 import dev.millrace.broker.lua.runtime.Results;
 import dev.millrace.broker.lua.runtime.Site;
 import dev.millrace.broker.lua.syntax.Expression;
-import dev.millrace.broker.lua.syntax.Field;
-import dev.millrace.broker.lua.syntax.FunctionBody;
 import dev.millrace.broker.lua.syntax.Operator;
 import dev.millrace.broker.lua.syntax.Variable;
 import dev.millrace.broker.lua.value.LuaString;
@@ -70,11 +67,11 @@ final class ExpressionGenerator {
       value(negate.operand());
       out.callAt(Helper.NEGATE, negate.line(), describe(negate.operand()));
     } else if (expression instanceof Expression.Table table) {
-      table(table);
+      method.tables.construct(table);
     } else if (expression instanceof Expression.Closure closure) {
-      newClosure(closure.function());
+      method.closures.create(closure.function());
       out.op(DUP);
-      captureUpvalues(closure.function());
+      method.closures.captureUpvalues(closure.function());
     } else if (expression instanceof Expression.FirstValue first) {
       value(first.inner());
     } else {
@@ -200,28 +197,6 @@ final class ExpressionGenerator {
     out.releaseSlots(mark);
   }
 
-  void newClosure(FunctionBody function) {
-    out.constant(out.owner.loader.prototype(function));
-    out.integer(out.owner.loader.upvaluesOf(function).size());
-    out.callWithState(Helper.NEW_CLOSURE);
-  }
-
-  /** Pops a new closure and fills it in. This is a separate step, as it may capture itself. */
-  void captureUpvalues(FunctionBody function) {
-    ClosureGroup group = out.owner.loader.groupOf(function);
-    List<Variable> captures = group == null ? function.upvalues() : group.addedBy(function);
-    if (!captures.isEmpty()) {
-      out.cast(LuaClosure.class);
-      variables.upvaluesOfClosure();
-    }
-    for (Variable captured : captures) {
-      out.fill(
-          out.owner.loader.upvaluesOf(function).indexOf(captured),
-          () -> variables.loadHolder(captured));
-    }
-    out.op(POP);
-  }
-
   /** How an error message names the expression's value, or null if it has no name. */
   Site.@Nullable Operand describe(Expression expression) {
     if (expression instanceof Expression.Local local) {
@@ -316,46 +291,6 @@ final class ExpressionGenerator {
     for (int i = 0; i < list.size(); i++) {
       Expression element = list.get(i);
       out.fill(offset + i, () -> value(element));
-    }
-  }
-
-  private void table(Expression.Table table) {
-    out.integer(sizeHint(table.items()));
-    out.integer(sizeHint(table.keyed()));
-    out.callWithState(Helper.NEW_TABLE);
-    fields(table.fields());
-  }
-
-  /** Lua rounds a constructor's sizes up to four significant bits, and {@code #} can tell. */
-  private static int sizeHint(int size) {
-    int step = Math.max(1, Integer.highestOneBit(size) >> 3);
-    return (size + step - 1) / step * step;
-  }
-
-  /** Adds the fields to the table on top of the stack, which stays there. */
-  private void fields(List<Field> fields) {
-    for (Field field : fields) {
-      out.op(DUP);
-      if (field instanceof Field.Item item) {
-        if (item.open()) {
-          results(item.value());
-        } else {
-          value(item.value());
-        }
-        out.integer(item.index());
-        out.callWithState(item.open() ? Helper.INIT_ITEMS : Helper.INIT_ITEM);
-      } else if (field instanceof Field.Keyed keyed) {
-        operands(keyed.key(), keyed.value());
-        out.integer(keyed.itemsBefore());
-        out.callAt(Helper.INIT_FIELD, keyed.line());
-      } else {
-        method.callPart(
-            part -> {
-              part.out.load(MethodGenerator.TABLE_SLOT);
-              part.expressions.fields(((Field.Outlined) field).fields());
-            });
-        out.op(POP);
-      }
     }
   }
 }

@@ -29,6 +29,8 @@ final class MethodGenerator {
   final ExpressionGenerator expressions;
   final ConditionGenerator conditions;
   final CallGenerator calls;
+  final ClosureGenerator closures;
+  final TableGenerator tables;
   final StatementGenerator statements;
   final AssignmentGenerator assignments;
 
@@ -40,7 +42,9 @@ final class MethodGenerator {
     this.expressions = new ExpressionGenerator(this, out, variables);
     this.conditions = new ConditionGenerator(out, expressions);
     this.calls = new CallGenerator(out, variables, expressions);
-    this.assignments = new AssignmentGenerator(out, variables, expressions);
+    this.closures = new ClosureGenerator(out, variables);
+    this.tables = new TableGenerator(this, out);
+    this.assignments = new AssignmentGenerator(out, variables, expressions, closures);
     this.statements = new StatementGenerator(this, out, variables);
   }
 

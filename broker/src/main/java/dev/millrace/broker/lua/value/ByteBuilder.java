@@ -18,10 +18,6 @@ public final class ByteBuilder {
     return length;
   }
 
-  public void clear() {
-    length = 0;
-  }
-
   /** Appends the low eight bits. */
   public void append(int oneByte) {
     reserve(1);

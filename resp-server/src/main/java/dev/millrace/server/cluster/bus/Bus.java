@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.effect.EffectReader;
+import dev.millrace.broker.thread.Daemons;
 import dev.millrace.server.cluster.parcel.Unpacker;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -164,8 +165,6 @@ public final class Bus implements AutoCloseable {
   }
 
   private static Thread newThread(Runnable task) {
-    Thread thread = new Thread(task, "millrace-bus");
-    thread.setDaemon(true);
-    return thread;
+    return Daemons.create("millrace-bus", task);
   }
 }

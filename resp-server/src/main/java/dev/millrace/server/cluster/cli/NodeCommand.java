@@ -6,6 +6,7 @@ import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.config.Version;
 import dev.millrace.broker.journal.SyncPolicy;
 import dev.millrace.broker.journal.chronicle.DirectoryUse;
+import dev.millrace.broker.thread.Daemons;
 import dev.millrace.server.cluster.admin.NodeDashboard;
 import dev.millrace.server.cluster.node.ClusterNode;
 import dev.millrace.server.cluster.raft.ClusterKey;
@@ -107,8 +108,6 @@ final class NodeCommand implements Callable<Integer> {
           }
           stopReason.complete("the end of the local cluster");
         };
-    Thread thread = new Thread(watch, "millrace-parent");
-    thread.setDaemon(true);
-    thread.start();
+    Daemons.create("millrace-parent", watch).start();
   }
 }

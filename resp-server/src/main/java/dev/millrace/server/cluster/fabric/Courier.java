@@ -12,6 +12,7 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.jobs.Destinations;
 import dev.millrace.broker.keyspace.KeyListener;
 import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.thread.Daemons;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
@@ -32,7 +33,7 @@ final class Courier implements KeyListener, AutoCloseable {
   private final Broker broker;
   private final RemoteCommands remote;
   private final Semaphore changes = new Semaphore(0);
-  private final Thread thread = new Thread(this::run, "millrace-courier");
+  private final Thread thread = Daemons.create("millrace-courier", this::run);
   private String lastTrouble = "";
 
   /** As {@code JOB.TAKE} gives it. */
@@ -59,7 +60,6 @@ final class Courier implements KeyListener, AutoCloseable {
 
   void start() {
     broker.engine().run(() -> broker.engine().keyspace().addListener(this));
-    thread.setDaemon(true);
     thread.start();
   }
 

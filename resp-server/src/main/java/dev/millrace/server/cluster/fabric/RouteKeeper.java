@@ -9,6 +9,7 @@ import dev.millrace.broker.command.SharedRoutes;
 import dev.millrace.broker.jobs.ExpiryRoutes;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.thread.Daemons;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.CatalogStore;
 import dev.millrace.server.cluster.catalog.Json;
@@ -128,8 +129,6 @@ final class RouteKeeper implements SharedRoutes, AutoCloseable {
   }
 
   private static Thread newThread(Runnable task) {
-    Thread thread = new Thread(task, "millrace-routes");
-    thread.setDaemon(true);
-    return thread;
+    return Daemons.create("millrace-routes", task);
   }
 }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.thread.Daemons;
 import java.io.UncheckedIOException;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
@@ -31,7 +32,7 @@ public final class SlotMover implements AutoCloseable {
   private final Importer importer;
   private final Sweeper sweeper;
   private final Departures departures;
-  private final Thread thread = new Thread(this::run, "millrace-moves");
+  private final Thread thread = Daemons.create("millrace-moves", this::run);
   private volatile @Nullable String problem;
   private volatile boolean closed;
 
@@ -51,7 +52,6 @@ public final class SlotMover implements AutoCloseable {
   }
 
   public void start() {
-    thread.setDaemon(true);
     thread.start();
   }
 

@@ -1,6 +1,6 @@
 package dev.millrace.server.cluster.raft;
 
-import org.apache.ratis.thirdparty.com.google.common.util.concurrent.Uninterruptibles;
+import dev.millrace.broker.thread.Daemons;
 import org.jspecify.annotations.Nullable;
 
 /** This package's own threads. */
@@ -8,14 +8,12 @@ final class Threads {
   private Threads() {}
 
   static Thread daemon(String name, Runnable work) {
-    Thread thread = new Thread(work, "millrace-raft-" + name);
-    thread.setDaemon(true);
-    return thread;
+    return Daemons.create("millrace-raft-" + name, work);
   }
 
   static void join(@Nullable Thread thread) {
     if (thread != null && thread != Thread.currentThread()) {
-      Uninterruptibles.joinUninterruptibly(thread);
+      Daemons.awaitEnd(thread);
     }
   }
 }
