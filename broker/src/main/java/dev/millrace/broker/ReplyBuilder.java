@@ -4,8 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.reply.ReplySink;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -20,8 +18,18 @@ final class ReplyBuilder implements ReplySink {
   private @Nullable Aggregate open;
   private @Nullable Reply finished;
 
-  private record Aggregate(
-      @Nullable Aggregate parent, List<Reply> elements, int size, boolean isMap) {}
+  private static final class Aggregate {
+    final @Nullable Aggregate parent;
+    final Reply[] elements;
+    final boolean isMap;
+    int filled;
+
+    Aggregate(@Nullable Aggregate parent, int size, boolean isMap) {
+      this.parent = parent;
+      this.isMap = isMap;
+      elements = new Reply[size];
+    }
+  }
 
   /** The reply that has been written whole, if any, which this builder then forgets. */
   @Nullable Reply take() {
@@ -111,7 +119,7 @@ final class ReplyBuilder implements ReplySink {
   }
 
   private void begin(int size, boolean isMap) {
-    open = new Aggregate(open, new ArrayList<>(size), size, isMap);
+    open = new Aggregate(open, size, isMap);
     closeFullAggregates();
   }
 
@@ -124,15 +132,16 @@ final class ReplyBuilder implements ReplySink {
     if (open == null) {
       finished = reply;
     } else {
-      open.elements().add(reply);
+      open.elements[open.filled++] = reply;
     }
   }
 
   private void closeFullAggregates() {
-    while (open != null && open.elements().size() == open.size()) {
-      List<Reply> elements = Collections.unmodifiableList(open.elements());
-      Reply whole = open.isMap() ? new Reply.Pairs(elements) : new Reply.Array(elements);
-      open = open.parent();
+    while (open != null && open.filled == open.elements.length) {
+      // A pair is then one object, and collecting a large reply costs more than building it.
+      List<Reply> elements = List.of(open.elements);
+      Reply whole = open.isMap ? new Reply.Pairs(elements) : new Reply.Array(elements);
+      open = open.parent;
       place(whole);
     }
   }
