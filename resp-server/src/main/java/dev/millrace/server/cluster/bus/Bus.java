@@ -11,9 +11,12 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.LongAdder;
@@ -21,8 +24,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One node's part in publishing. What is published on one of its replicas goes to its others, and
- * once to each other node that needs it. One thread does all of that, in order. Any thread may
- * call.
+ * once to each other node that needs it. One thread sorts them, in order. Any thread may call.
  */
 public final class Bus implements AutoCloseable {
   /** With more than this waiting for a commit or for a node that answers, publishers wait. */
@@ -31,7 +33,6 @@ public final class Bus implements AutoCloseable {
   /** With more than this waiting, messages are dropped. */
   static final long MAX_WAITING_BYTES = 32 << 20;
 
-  private static final int MESSAGES_PER_STEP = 512;
   private static final int MAX_SENDERS = 1024;
   private static final long CLOSE_WAIT_SECONDS = 5;
 
@@ -42,10 +43,9 @@ public final class Bus implements AutoCloseable {
   }
 
   private final Peers peers;
-  private final List<Outlet> outlets = new CopyOnWriteArrayList<>();
+  private final Map<Engine, Inlet> inlets = new ConcurrentHashMap<>();
   private final LongAdder dropped = new LongAdder();
-  private final ScheduledThreadPoolExecutor thread =
-      new ScheduledThreadPoolExecutor(1, Bus::newThread, new ThreadPoolExecutor.DiscardPolicy());
+  private final ScheduledExecutorService thread = newThread("bus");
   private volatile boolean behind;
 
   // Confined to the thread.
@@ -58,17 +58,13 @@ public final class Bus implements AutoCloseable {
 
   /** Joins a replica to the bus. Do not hold its engine. */
   public void attach(String shard, Engine engine) {
-    engine.run(
-        () -> {
-          Outlet outlet = new Outlet(this, shard, engine);
-          engine.pubSub().relayThrough(outlet);
-          outlets.add(outlet);
-        });
+    engine.run(() -> engine.pubSub().relayThrough(new Outlet(this, shard, engine)));
+    inlets.put(engine, new Inlet(this, shard, engine));
   }
 
   /** Forgets a replica that is closing. */
   public void detach(Engine engine) {
-    outlets.removeIf(outlet -> outlet.engine == engine);
+    Optional.ofNullable(inlets.remove(engine)).ifPresent(Inlet::close);
   }
 
   /** Takes what another node has sent. A repeated request is confirmed and has no effect. */
@@ -76,13 +72,26 @@ public final class Bus implements AutoCloseable {
     return CompletableFuture.runAsync(() -> unpack(request), thread);
   }
 
-  /** The messages that did not leave for some node, counted for each. */
+  /** The messages that were dropped for another node or for a replica here, counted for each. */
   public long droppedMessages() {
     return dropped.sum();
   }
 
   @Override
   public void close() {
+    stop(thread);
+    inlets.keySet().forEach(this::detach);
+  }
+
+  /** Tasks that come once it is stopped are ignored. */
+  static ScheduledExecutorService newThread(String name) {
+    return new ScheduledThreadPoolExecutor(
+        1,
+        task -> Daemons.create("millrace-" + name, task),
+        new ThreadPoolExecutor.DiscardPolicy());
+  }
+
+  static void stop(ExecutorService thread) {
     thread.shutdownNow();
     try {
       thread.awaitTermination(CLOSE_WAIT_SECONDS, SECONDS);
@@ -97,16 +106,17 @@ public final class Bus implements AutoCloseable {
 
   @SuppressWarnings("FutureReturnValueIgnored") // A failure is logged.
   void executeAfter(long millis, Runnable task) {
-    thread.schedule(
-        () -> {
-          try {
-            task.run();
-          } catch (RuntimeException | VirtualMachineError e) {
-            LoggerFactory.getLogger(Bus.class).error("Published messages were lost", e);
-          }
-        },
-        millis,
-        MILLISECONDS);
+    thread.schedule(logged(task), millis, MILLISECONDS);
+  }
+
+  static Runnable logged(Runnable task) {
+    return () -> {
+      try {
+        task.run();
+      } catch (RuntimeException | VirtualMachineError e) {
+        LoggerFactory.getLogger(Bus.class).error("Published messages were lost", e);
+      }
+    };
   }
 
   boolean isBehind() {
@@ -133,7 +143,12 @@ public final class Bus implements AutoCloseable {
     }
     links.values().forEach(Link::flush);
     review();
-    outlets.stream().filter(outlet -> outlet != origin).forEach(outlet -> open(envelopes, outlet));
+    inlets.forEach(
+        (engine, inlet) -> {
+          if (engine != origin.engine) {
+            inlet.accept(envelopes);
+          }
+        });
   }
 
   void review() {
@@ -151,20 +166,7 @@ public final class Bus implements AutoCloseable {
       sender.lastNumber = number;
       List<Envelope> envelopes =
           sender.unpacker.unpack(in.getBytes()).stream().map(Envelope::fromBytes).toList();
-      outlets.forEach(outlet -> open(envelopes, outlet));
+      inlets.values().forEach(inlet -> inlet.accept(envelopes));
     }
-  }
-
-  private static void open(List<Envelope> envelopes, Outlet replica) {
-    for (int from = 0; from < envelopes.size(); from += MESSAGES_PER_STEP) {
-      List<Envelope> step =
-          envelopes.subList(from, Math.min(from + MESSAGES_PER_STEP, envelopes.size()));
-      replica.engine.run(
-          () -> step.forEach(envelope -> envelope.openIn(replica.shard, replica.engine.pubSub())));
-    }
-  }
-
-  private static Thread newThread(Runnable task) {
-    return Daemons.create("millrace-bus", task);
   }
 }

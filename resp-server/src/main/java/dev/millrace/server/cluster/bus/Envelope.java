@@ -13,9 +13,15 @@ import dev.millrace.broker.pubsub.PubSub;
  */
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record Envelope(String shard, boolean staysInShard, byte[] channel, byte[] payload) {
+  private static final int OVERHEAD_BYTES = 96;
+
   static Envelope fromBytes(byte[] bytes) {
     EffectReader in = new EffectReader(bytes, bytes.length);
     return new Envelope(Bytes.text(in.getBytes()), in.getBoolean(), in.getBytes(), in.getBytes());
+  }
+
+  long heapBytes() {
+    return OVERHEAD_BYTES + (long) channel.length + payload.length;
   }
 
   byte[] toBytes() {

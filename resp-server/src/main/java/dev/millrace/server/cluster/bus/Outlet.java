@@ -21,7 +21,6 @@ import java.util.concurrent.atomic.AtomicLong;
  * for the end of its script and for its commit just as it does on the way to a local subscriber.
  */
 final class Outlet implements Client, Relay {
-  private static final int BYTES_PER_MESSAGE = 96;
 
   private record Batch(long position, List<Envelope> envelopes) {}
 
@@ -70,7 +69,7 @@ final class Outlet implements Client, Relay {
     }
     Envelope envelope =
         new Envelope(shard, message.scope() == Scope.SHARD, message.channel(), message.payload());
-    waitingBytes.addAndGet(sizeOf(envelope));
+    waitingBytes.addAndGet(envelope.heapBytes());
     unsealed.add(envelope);
   }
 
@@ -107,16 +106,12 @@ final class Outlet implements Client, Relay {
         break;
       }
       sealed.remove();
-      bytes += batch.envelopes.stream().mapToLong(Outlet::sizeOf).sum();
+      bytes += batch.envelopes.stream().mapToLong(Envelope::heapBytes).sum();
       if (durability == Durability.DURABLE) {
         committed.addAll(batch.envelopes);
       }
     }
     bus.spread(this, committed);
     waitingBytes.addAndGet(-bytes);
-  }
-
-  private static long sizeOf(Envelope envelope) {
-    return BYTES_PER_MESSAGE + (long) envelope.channel().length + envelope.payload().length;
   }
 }
