@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import socket
+import struct
 import subprocess
 
 import pytest
@@ -34,6 +35,13 @@ FLOODS = {
         lambda i: ("JOB.ADD", "k", VALUE),
         lambda ids: [("JOB.TAKE", "k", "COUNT", len(ids))],
     ),
+}
+# Commands that would copy all that a flood has left.
+GREEDY = {
+    "list": ["LRANGE k 0 -1", "RPOP k 99999", "SORT_RO k BY none", "DUMP k"],
+    "hash": ["HGETALL k", "HSCAN k 0 COUNT 99999", "HRANDFIELD k -99999 WITHVALUES"],
+    "zset": ["ZPOPMIN k 99999", "ZRANDMEMBER k -99999", "GEORADIUS_RO k 0 0 99999 km"],
+    "stream": ["XRANGE k - +", "XREAD STREAMS k 0"],
 }
 
 
@@ -102,13 +110,20 @@ def test_a_short_command_cannot_ask_for_the_whole_heap(client):
         transaction.execute()
 
 
-def test_a_result_that_would_fill_the_heap_is_refused(client):
-    def refused(*commands):
+@pytest.fixture
+def refused(client):
+    def check(*commands):
+        changes = client.info("persistence")["rdb_changes_since_last_save"]
         for command in commands:
             with pytest.raises(redis.OutOfMemoryError, match="no room to build"):
-                client.execute_command(*command.split())
+                client.execute_command(*(command.split() if isinstance(command, str) else command))
+        assert client.info("persistence")["rdb_changes_since_last_save"] <= changes
         assert not client.exists("result")
 
+    return check
+
+
+def test_a_result_that_would_fill_the_heap_is_refused(client, refused):
     client.set("big1", VALUE * 1000)
     client.rpush("few", *[1] * 500)
     for _ in range(20):
@@ -120,6 +135,69 @@ def test_a_result_that_would_fill_the_heap_is_refused(client):
         client.sadd("k", *range(start, start + 50_000))
     refused("SUNION k k", "SUNIONSTORE result k", "COPY k result")
     refused("ZUNION 1 k", "ZDIFF 1 k", "ZINTERSTORE result 1 k")
+    refused("SINTER k", "SDIFF k", "SSCAN k 0 COUNT 700000", "SPOP k 699999")
+    refused("SRANDMEMBER k 700000", "SRANDMEMBER k 230000", "SRANDMEMBER k -1000000")
+
+
+@pytest.mark.parametrize("kind", GREEDY)
+def test_a_copy_of_a_full_heap_is_refused(client, refused, kind):
+    flood(client, FLOODS[kind][0], itertools.count(1))
+    refused(*GREEDY[kind])
+
+
+def test_what_multiplies_a_value_is_refused(client, refused):
+    for key in "abc":
+        client.setrange(key, 7_000_000, "x")
+    client.set("short", "ten bytes.")
+    refused("MGET" + " a" * 10_000, "LCS a short")
+    with pytest.raises(redis.OutOfMemoryError, match="no room for a string"):
+        client.append("a", VALUE * 2000)
+    client.flushall()
+    run(client, [("SET", f"{i}{VALUE * 1000}", "") for i in range(22)])
+    refused("KEYS *", "SCAN 0 COUNT 100 MATCH x")
+    client.flushall()
+    # 200 KB that inflate to 18 MB: one literal byte, and then runs of 264.
+    packed = b"\x00x" + b"\xe0\xff\x00" * 68_000
+    lengths = struct.pack(">BIBI", 0x80, len(packed), 0x80, 1 + 264 * 68_000)
+    refused(["RESTORE", "result", 0, b"\x00\xc3" + lengths + packed + b"\x09" + bytes(9)])
+    run(client, [("ZADD", "k", i, f"{i}{VALUE * 1000}") for i in range(15)])
+    refused("ZRANGESTORE result k 0 -1")
+
+
+def test_a_transaction_cannot_multiply_a_value(client):
+    client.setrange("k", 1_000_000, "x")
+    transaction = client.pipeline()
+    for _ in range(100):
+        transaction.bitop("NOT", "result", "k")
+    *_, refusal, deleted = transaction.delete("k").execute(raise_on_error=False)
+    assert "transaction has written" in str(refusal)
+    assert deleted == 1
+
+
+def test_a_monitor_sees_the_start_of_a_huge_command(small_server, client):
+    with socket.create_connection((HOST, small_server.port), PATIENCE_SECONDS) as monitor:
+        monitor.sendall(b"MONITOR\r\n")
+        with monitor.makefile("rb") as lines:
+            lines.readline()
+            client.set("k", bytes(7_000_000), ex=100)
+            assert lines.readline().endswith(b'(7000000 bytes)" "... (2 more arguments)"\r\n')
+
+
+def test_a_record_that_outgrows_the_heap_is_undone(client):
+    group = VALUE * 1000
+    ids = run(client, [("XADD", "k", "*", "f", "v")] * 100)
+    client.xgroup_create("k", group, 0)
+    while client.xreadgroup(group, "c", {"k": ">"}):
+        pass
+    with pytest.raises(redis.ConnectionError):
+        client.xack("k", group, *ids)
+
+    def is_restored():
+        with contextlib.suppress(redis.RedisError):
+            return client.set("other", 1)
+
+    wait_until(is_restored)
+    assert client.xpending("k", group)["pending"] == 100
 
 
 def test_many_greedy_connections_beside_full_memory(small_server, client):

@@ -1,5 +1,7 @@
 package dev.millrace.broker.command;
 
+import java.util.Locale;
+
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.keyspace.Database;
@@ -89,6 +91,11 @@ public final class Call {
   /** The argument with one byte in each char. */
   public String text(int position) {
     return Bytes.text(args[position]);
+  }
+
+  /** The argument in upper case, cut off where no keyword is that long. */
+  public String word(int position) {
+    return Bytes.excerpt(args[position]).toUpperCase(Locale.ROOT);
   }
 
   /** Whether the argument is this keyword, in any letter case. */

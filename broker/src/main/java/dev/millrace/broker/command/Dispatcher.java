@@ -147,8 +147,9 @@ public final class Dispatcher {
       return;
     }
     stats.countCall(call.spec());
-    if (engine.memory().hasNoRoomFor(call)) {
-      fail(call, MemoryLimit.FULL);
+    String noRoom = engine.memory().refusalInStep(call);
+    if (noRoom != null) {
+      fail(call, noRoom);
     } else {
       run(call);
     }
@@ -173,6 +174,7 @@ public final class Dispatcher {
   /** Runs a call that is nested in none, so an unforeseen failure ends with it. */
   void runAlone(Call call) {
     Session interrupted = engine.outbox.beginReply(call.session());
+    call.session().beginReply();
     try {
       run(call);
     } catch (RuntimeException | VirtualMachineError failure) {

@@ -3,6 +3,7 @@ package dev.millrace.broker.command;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.keyspace.EvictionPolicy;
@@ -11,6 +12,7 @@ import dev.millrace.broker.keyspace.Keyspace;
 import java.lang.ref.Reference;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -22,6 +24,9 @@ import org.slf4j.LoggerFactory;
  */
 public final class MemoryLimit {
   public static final String FULL = "OOM command not allowed when used memory > 'maxmemory'.";
+
+  private static final String WROTE_TOO_MUCH =
+      "OOM this transaction has written an eighth of the Java heap; split it, or raise -Xmx";
 
   private static final int BALLAST_BYTES = 1 << 19;
   private static final int EVICTIONS_PER_COMMAND = 256;
@@ -43,6 +48,7 @@ public final class MemoryLimit {
   private final Engine engine;
   private final Keyspace keyspace;
   private final Evictor evictor;
+  private final EffectWriter effects;
   private final Alarm eviction =
       new Alarm() {
         @Override
@@ -63,6 +69,10 @@ public final class MemoryLimit {
     this.engine = engine;
     keyspace = engine.keyspace();
     evictor = new Evictor(keyspace, engine.random());
+    effects = engine.recorder.effects;
+    if (effects.isKeeping()) {
+      effects.limitMemory(this::recordRoomBytes);
+    }
   }
 
   /** Reads the settings again. */
@@ -112,9 +122,16 @@ public final class MemoryLimit {
 
   /** What one command may take to build its result. It shares this with a running snapshot. */
   public long scratchRoomBytes() {
-    return Math.max(
-        heap().minSnapshotBytes(),
-        heap().dataAndSnapshotBytes() - usedBytes() - keyspace.bytesKeptByImages());
+    return Math.max(heap().minSnapshotBytes(), spareBytes() - effects.buffer().length);
+  }
+
+  /** The last resort, for a record that no estimate foresaw. Any input fits, even as it grows. */
+  private long recordRoomBytes() {
+    return Math.max(heap().heapBytes() / 3, spareBytes());
+  }
+
+  private long spareBytes() {
+    return heap().dataAndSnapshotBytes() - usedBytes() - keyspace.bytesKeptByImages();
   }
 
   /** Whether memory was full when the running command, script or transaction began. */
@@ -151,10 +168,21 @@ public final class MemoryLimit {
         : isProducing(call) || hasNoRoomFor(call);
   }
 
-  /** Whether the ceiling stops this call, even in the middle of a script or transaction. */
-  boolean hasNoRoomFor(Call call) {
-    return roomBytes() < 0
-        && (call.spec().has(Flag.DENYOOM) || GROWING.contains(call.spec().name()));
+  /** The error that stops this call even in the middle of a transaction, or null. */
+  @Nullable String refusalInStep(Call call) {
+    if (hasNoRoomFor(call)) {
+      return FULL;
+    }
+    // Only commands that copy stored data, such as LMOVE, write more than a client can send.
+    return effects.length() > heap().inputBytes() && mayGrow(call) ? WROTE_TOO_MUCH : null;
+  }
+
+  private boolean hasNoRoomFor(Call call) {
+    return roomBytes() < 0 && mayGrow(call);
+  }
+
+  private static boolean mayGrow(Call call) {
+    return call.spec().has(Flag.DENYOOM) || GROWING.contains(call.spec().name());
   }
 
   /** Rebuilds the keyspace, and gives up with a clear error before the heap is exhausted. */

@@ -54,6 +54,8 @@ public final class Session {
   private final long id;
   private final ClientLabels labels = new ClientLabels();
   private final long createdNanos;
+  private long replyStartBytes;
+  private long changesAtReplyStart;
   private int modeBits;
   private int databaseIndex;
   private boolean authenticated = true;
@@ -156,6 +158,30 @@ public final class Session {
   /** Has the client sealed and told when the engine is next let go, even with no new output. */
   public void requestDelivery() {
     engine.outbox.touch(this);
+  }
+
+  /** What the client's {@link Client#writtenBytes} were when the latest reply began. */
+  public long replyStartBytes() {
+    return replyStartBytes;
+  }
+
+  /**
+   * Whether its sink may end the running command with an {@code ErrorReply}, and take the reply
+   * back. That holds for a command on keys, outside a transaction or script, until it changes one.
+   */
+  public boolean mayAbandonReply() {
+    if (engine.outbox.replying() != this
+        || lastCommand == null
+        || lastCommand.group() == Group.SCRIPTING) {
+      return false;
+    }
+    return lastCommand.has(Flag.READONLY)
+        || (lastCommand.has(Flag.WRITE) && !engine.keyspace().hasChangedSince(changesAtReplyStart));
+  }
+
+  void beginReply() {
+    replyStartBytes = client.writtenBytes();
+    changesAtReplyStart = engine.keyspace().stats().changes();
   }
 
   /** Ends a blocked command with no reply. */

@@ -50,9 +50,14 @@ public record HeapShares(long heapBytes) {
     return heapBytes / 5;
   }
 
-  /** One client's input. Parsing and journalling a command each copy it. */
+  /** One client's input, and so one string. Parsing and journalling each copy it. */
   public long inputBytes() {
     return heapBytes / 8;
+  }
+
+  /** One reply. It is below the share of all clients, so that a refusal comes before a closing. */
+  public long replyBytes() {
+    return heapBytes / 6;
   }
 
   /** The record of which clients have cached which keys. */

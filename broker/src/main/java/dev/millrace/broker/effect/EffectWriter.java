@@ -2,6 +2,7 @@ package dev.millrace.broker.effect;
 
 import dev.millrace.broker.bytes.Bytes;
 import java.util.Arrays;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,7 @@ public final class EffectWriter {
   private static final int RETAINED_BYTES = 1 << 20;
 
   private final boolean keeping;
+  private @Nullable LongSupplier roomBytes;
   private byte[] buffer = Bytes.EMPTY;
   private int length;
   private @Nullable EffectWriter copy;
@@ -28,6 +30,11 @@ public final class EffectWriter {
 
   private EffectWriter(boolean keeping) {
     this.keeping = keeping;
+  }
+
+  /** Says what a large buffer may take together with the one that it outgrows. */
+  public void limitMemory(LongSupplier roomBytes) {
+    this.roomBytes = roomBytes;
   }
 
   /** False if nothing is kept, so a caller may skip work that only feeds this writer. */
@@ -114,6 +121,9 @@ public final class EffectWriter {
   public void truncate(int count) {
     length = Math.min(length, count);
     copiedLength = Math.min(copiedLength, length);
+    if (buffer.length > RETAINED_BYTES) {
+      buffer = toBytes();
+    }
   }
 
   private void putUnsigned(long value) {
@@ -133,10 +143,15 @@ public final class EffectWriter {
   }
 
   private void grow(long needed) {
-    if (needed > MAX_RECORD_BYTES) {
-      throw new IllegalStateException("one command, transaction or script wrote more than 2 GB");
+    long limit =
+        roomBytes == null || needed <= RETAINED_BYTES
+            ? MAX_RECORD_BYTES
+            : Math.min(MAX_RECORD_BYTES, roomBytes.getAsLong() - buffer.length);
+    if (needed > limit) {
+      throw new IllegalStateException(
+          "one command, transaction or script wrote more than 2 GB, or than the heap has room for");
     }
     long generous = Math.max(needed + 256, buffer.length * 2L);
-    buffer = Arrays.copyOf(buffer, (int) Math.min(generous, MAX_RECORD_BYTES));
+    buffer = Arrays.copyOf(buffer, (int) Math.min(generous, limit));
   }
 }

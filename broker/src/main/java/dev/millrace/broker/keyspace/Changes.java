@@ -177,6 +177,10 @@ final class Changes {
     return false;
   }
 
+  boolean hasUnsettled() {
+    return opened.stream().anyMatch(entry -> entry.changed || entry.bookkeepingChanged);
+  }
+
   /** Closes every value that was taken for writing. The next effect on one must select it anew. */
   void settle() {
     while (!displaced.isEmpty()) {

@@ -115,6 +115,11 @@ public final class Keyspace {
     changes.keysChanged(second, inEither);
   }
 
+  /** Whether a key has changed, settled or not, since {@link KeyspaceStats#changes} gave this. */
+  public boolean hasChangedSince(long changeCount) {
+    return changes.stats.changes != changeCount || changes.hasUnsettled();
+  }
+
   /** Completes the changes of a command. Values taken for writing must be taken again after it. */
   public void settle() {
     changes.settle();

@@ -1,7 +1,7 @@
 package dev.millrace.broker.rdb;
 
 import dev.millrace.broker.command.Call;
-import dev.millrace.broker.command.MemoryLimit;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
@@ -23,8 +23,7 @@ final class Payloads {
   private static final int PIECE_BYTES = 512;
   private static final int MAX_FREQUENCY = 255;
 
-  /** While its buffer doubles, a payload takes this many times its size. */
-  private static final int PEAK_COPIES = 3;
+  private static final int MAX_PAYLOAD_BYTES = 1 << 30;
 
   private record Opened(RdbInput in, int version) {}
 
@@ -99,7 +98,8 @@ final class Payloads {
           "ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
     }
     RdbInput in = open(call.arg(2)).in;
-    in.limitMemory(() -> call.engine().memory().roomBytes() - in.decodedBytes());
+    long roomBytes = readingRoomBytes(call);
+    in.limitMemory(() -> roomBytes - in.decodedBytes());
     List<byte[]> sources = new ArrayList<>();
     try {
       while (in.remaining() > 0) {
@@ -141,30 +141,36 @@ final class Payloads {
   }
 
   private static Value readValue(Call call, Opened payload) {
-    long roomBytes = call.engine().memory().roomBytes();
     try {
       Value value =
-          new ValueReader(payload.in, payload.version, call.db(), roomBytes)
+          new ValueReader(payload.in, payload.version, call.db(), readingRoomBytes(call))
               .read(payload.in.unsignedByte());
       RdbException.check(!value.isEmpty(), "the value is empty");
       RdbException.check(payload.in.remaining() == 0, "more bytes follow the value");
+      Scratch scratch = new Scratch(call);
+      scratch.countBytes(value.heapBytes());
+      scratch.countRecorded(payload.in.recordedBytes());
       return value;
     } catch (RdbException e) {
       throw new ErrorReply("ERR Bad data format: " + e.getMessage());
     }
   }
 
+  /** An inflated string and the value that is made of it may each take this much. */
+  private static long readingRoomBytes(Call call) {
+    return Math.min(call.engine().memory().roomBytes(), new Scratch(call).roomBytes() / 2);
+  }
+
   private static byte[] seal(Call call, int type, Consumer<RdbOutput> body) {
     ByteArrayOutputStream payload = new ByteArrayOutputStream();
-    MemoryLimit memory = call.engine().memory();
-    long roomBytes = Math.max(memory.roomBytes(), memory.heap().reserveBytes());
+    Scratch scratch = new Scratch(call);
     RdbOutput out =
         new RdbOutput(
             PIECE_BYTES,
             (piece, length) -> {
-              if ((long) payload.size() * PEAK_COPIES > Math.min(roomBytes, Integer.MAX_VALUE)) {
-                throw new ErrorReply(
-                    "OOM the payload is too large for the heap; use redis-cli --rdb");
+              scratch.countBuffered(length);
+              if (payload.size() > MAX_PAYLOAD_BYTES) {
+                throw new ErrorReply("ERR the payload is too large; use redis-cli --rdb");
               }
               payload.write(piece, 0, length);
             });

@@ -3,8 +3,7 @@ package dev.millrace.broker.rdb;
 import com.ning.compress.lzf.LZFException;
 import com.ning.compress.lzf.impl.VanillaChunkDecoder;
 import dev.millrace.broker.bytes.Longs;
-import dev.millrace.broker.command.MemoryLimit;
-import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.command.Scratch;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -60,6 +59,11 @@ final class RdbInput {
     return offset() + inflatedBytes;
   }
 
+  /** Roughly what the effects take that record all that has been read. */
+  long recordedBytes() {
+    return decodedBytes() + repeatedBytes;
+  }
+
   /** Says how much more memory may be taken. Reading past that throws the {@code OOM} error. */
   void limitMemory(LongSupplier roomBytes) {
     this.roomBytes = roomBytes;
@@ -67,7 +71,7 @@ final class RdbInput {
 
   void checkRoom(long bytes) {
     if (bytes > roomBytes.getAsLong()) {
-      throw new ErrorReply(MemoryLimit.FULL);
+      throw Scratch.noRoom();
     }
   }
 

@@ -71,10 +71,15 @@ public final class StringValue extends Value {
     }
   }
 
+  /** Whether {@link #reserve} would allocate nothing. */
+  public boolean isReserved(int bytes) {
+    return ownsArray && bytes <= array.length;
+  }
+
   /** Makes sure that writing within this many bytes allocates nothing. The value stays as it is. */
   public void reserve(int bytes) {
     int newLength = Math.max(length, bytes);
-    if (!ownsArray || newLength > array.length) {
+    if (!isReserved(newLength)) {
       // Spare room in proportion keeps a run of appends linear.
       long spare = length > 0 && newLength > length ? newLength / 4 + 16 : 0;
       byte[] grown = new byte[(int) Math.min(newLength + spare, Integer.MAX_VALUE - 16)];

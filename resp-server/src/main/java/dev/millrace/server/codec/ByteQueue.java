@@ -109,6 +109,15 @@ public final class ByteQueue {
     }
   }
 
+  /** Keeps only the first bytes of a queue that is not appended to. */
+  void truncate(long length) {
+    Slice slice = head;
+    clear();
+    for (; slice != null && size < length; slice = slice.next) {
+      share(slice.bytes, slice.start, (int) Math.min(slice.end, slice.start + length - size));
+    }
+  }
+
   byte peek() {
     Slice first = first();
     return first.bytes[first.start];

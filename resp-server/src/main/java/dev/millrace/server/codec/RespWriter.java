@@ -34,13 +34,17 @@ public final class RespWriter implements ReplySink {
   private long copiedBytes;
   private long lastCopiedBytes;
   private boolean resp3;
+  private boolean abandoned;
 
   // The run: a range of a page of messages, which follows all else that is written.
   private byte[] page = Bytes.EMPTY;
   private int runStart;
   private int runEnd;
 
-  /** Makes a writer that runs {@code onGrowth} before it takes more memory. That may take. */
+  /**
+   * Makes a writer that runs {@code onGrowth} before it takes more memory. That may take, abandon,
+   * or retract and throw.
+   */
   public RespWriter(Runnable onGrowth) {
     this.onGrowth = onGrowth;
   }
@@ -73,6 +77,19 @@ public final class RespWriter implements ReplySink {
       use(Bytes.EMPTY);
     }
     return taken;
+  }
+
+  /** Drops all that has been written. Nothing will be sent again, so large copies are spared. */
+  public void abandon() {
+    abandoned = true;
+    take();
+  }
+
+  /** Drops the last bytes that were written since the last {@link #take}. */
+  public void retract(long bytes) {
+    endRun();
+    finishSlice();
+    finished.truncate(finished.size() - bytes);
   }
 
   @Override
@@ -115,7 +132,7 @@ public final class RespWriter implements ReplySink {
   public void bulk(byte[] bytes, int offset, int length) {
     if (length < MIN_SHARED_BYTES) {
       copyBulk(bytes, offset, length);
-    } else {
+    } else if (!abandoned) {
       bulk(Arrays.copyOfRange(bytes, offset, offset + length));
     }
   }

@@ -130,7 +130,7 @@ final class Connection implements Client {
       state = State.ABORTED;
       limits.close();
       // Many may be closed in one batch, before their loop can drop them.
-      output.writer.take();
+      output.writer.abandon();
     } else if (state == State.OPEN) {
       state = State.ENDING;
     }

@@ -1,6 +1,7 @@
 package dev.millrace.server.connection;
 
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.command.Traffic.Counter;
 import org.slf4j.LoggerFactory;
@@ -42,12 +43,16 @@ final class Limits {
     return guard.isOverSoftLimit();
   }
 
-  /** Only drops output: a session cannot close within a reply, or a walk over subscribers. */
+  /**
+   * Only refuses the command or drops output: a session cannot close within a reply, or a walk over
+   * subscribers.
+   */
   void checkGrowth() {
+    refuseOversizedReply();
     footprint.countSession(session);
     overran |= footprint.isRunningAway();
     if (isOutputTooLarge() || overran) {
-      output.writer.take();
+      output.writer.abandon();
     }
   }
 
@@ -85,6 +90,17 @@ final class Limits {
   void close() {
     closed = true;
     footprint.close();
+  }
+
+  private void refuseOversizedReply() {
+    long replyBytes = output.writtenBytes() - session.replyStartBytes();
+    if (replyBytes > engine.settings().heap().replyBytes()
+        && !isBroken()
+        && session.mayAbandonReply()) {
+      output.writer.retract(replyBytes);
+      footprint.countSession(session);
+      throw Scratch.noRoom();
+    }
   }
 
   private boolean isOutputTooLarge() {

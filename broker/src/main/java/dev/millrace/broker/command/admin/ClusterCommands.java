@@ -14,11 +14,13 @@ import dev.millrace.broker.command.Declaration;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.Handler;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.reply.ErrorReply;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
 /** {@code CLUSTER} and its companions. */
@@ -143,12 +145,13 @@ final class ClusterCommands {
   /** Looks at every key, as {@code KEYS} does. */
   private static List<byte[]> keysIn(Call call, long slot, long limit) {
     List<byte[]> keys = new ArrayList<>();
+    Consumer<byte[]> add = new Scratch(call).listingIn(keys);
     call.db()
         .keys()
         .forEach(
             key -> {
               if (keys.size() < limit && HashSlot.of(key) == slot) {
-                keys.add(key);
+                add.accept(key);
               }
             });
     return keys;

@@ -75,7 +75,7 @@ final class ConfigCommands {
   private void get(Call call) {
     Map<String, Setting<?>> found = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     for (byte[] pattern : call.argsFrom(2)) {
-      Setting<?> named = Directives.find(Bytes.text(pattern));
+      Setting<?> named = Directives.find(Names.lowerCase(pattern));
       if (named != null) {
         found.putIfAbsent(Bytes.text(pattern), named);
         continue;

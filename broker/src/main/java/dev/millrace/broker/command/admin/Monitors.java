@@ -1,5 +1,8 @@
 package dev.millrace.broker.command.admin;
 
+import java.util.List;
+import java.util.StringJoiner;
+
 import static dev.millrace.broker.command.Flag.STATEFUL;
 
 import dev.millrace.broker.bytes.Bytes;
@@ -78,8 +81,22 @@ final class Monitors implements CommandObserver {
             micros % 1_000_000,
             caller.databaseIndex(),
             call.isFromScript() ? "lua" : caller.client().details().address());
-    String line =
-        Secrets.hide(call).stream().map(Bytes::quote).collect(Collectors.joining(" ", start, ""));
+    String line = start + quote(Secrets.hide(call));
     listeners.forEach(session -> session.sendUnasked(sink -> sink.simple(line)));
+  }
+
+  /** Quoting makes up to four bytes of one, and the line is copied, so a huge command is cut short. */
+  private String quote(List<byte[]> args) {
+    StringJoiner words = new StringJoiner(" ");
+    long leftBytes = engine.memory().heap().inputBytes() / 16;
+    for (int i = 0; i < args.size(); i++) {
+      if (leftBytes <= 0) {
+        return words + " \"... (" + (args.size() - i) + " more arguments)\"";
+      }
+      byte[] arg = args.get(i);
+      words.add(Bytes.quote(Bytes.abridge(arg, 0, arg.length, (int) Math.min(leftBytes, arg.length))));
+      leftBytes -= arg.length + 1L;
+    }
+    return words.toString();
   }
 }

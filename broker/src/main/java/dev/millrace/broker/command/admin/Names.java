@@ -13,14 +13,17 @@ import java.util.function.Predicate;
 /** Names that clients send, and the words of replies. */
 final class Names {
 
+  private static final int MAX_NAME_BYTES = 64 * 1024;
+
   private Names() {}
 
   static String mode(Engine engine) {
     return engine.isCluster() ? "cluster" : "standalone";
   }
 
+  /** A huge argument is cut off, since it names nothing and each step would copy it. */
   static String lowerCase(byte[] argument) {
-    return Bytes.text(argument).toLowerCase(Locale.ROOT);
+    return Bytes.text(Bytes.abridge(argument, 0, argument.length, MAX_NAME_BYTES)).toLowerCase(Locale.ROOT);
   }
 
   static String of(Enum<?> constant) {

@@ -13,6 +13,7 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
@@ -160,9 +161,14 @@ public final class BitmapCommands {
     }
     operator.checkSourceCount(call.count() - 3);
     List<StringValue> sources = new ArrayList<>();
+    int length = 0;
     for (byte[] key : call.argsFrom(3)) {
-      sources.add(readOrEmpty(call, key));
+      StringValue source = readOrEmpty(call, key);
+      sources.add(source);
+      length = Math.max(length, source.length());
     }
+    // The result, and its record.
+    new Scratch(call).countBytes(2L * length);
     byte[] result = operator.apply(sources);
     if (result.length == 0) {
       call.db().deleteAndAnnounce(call.arg(2));

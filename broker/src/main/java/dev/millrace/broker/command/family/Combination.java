@@ -2,6 +2,7 @@ package dev.millrace.broker.command.family;
 
 import dev.millrace.broker.bytes.Doubles;
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.Keyed;
@@ -150,7 +151,9 @@ final class Combination {
       } else {
         other.visitWhile(
             (member, score) -> {
-              excluded.put(member, new ScoredMember(member, score));
+              if (excluded.put(member, new ScoredMember(member, score)) == null) {
+                scratch.countHeld(member);
+              }
               return true;
             });
       }

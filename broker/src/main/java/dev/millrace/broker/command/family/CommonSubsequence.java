@@ -2,6 +2,7 @@ package dev.millrace.broker.command.family;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.types.StringValue;
@@ -38,8 +39,8 @@ final class CommonSubsequence {
   static void handle(Call call) {
     Value firstValue = call.db().read(call.arg(1));
     Value secondValue = call.db().read(call.arg(2));
-    byte[] first = bytesOf(firstValue);
-    byte[] second = bytesOf(secondValue);
+    StringValue first = stringOf(firstValue);
+    StringValue second = stringOf(secondValue);
     boolean lengthOnly = false;
     boolean positions = false;
     boolean withLengths = false;
@@ -60,12 +61,14 @@ final class CommonSubsequence {
     if (lengthOnly && positions) {
       throw new ErrorReply("ERR If you want both the length and indexes, please just use IDX.");
     }
-    long cells = (first.length + 1L) * (second.length + 1L);
+    long cells = (first.length() + 1L) * (second.length() + 1L);
     if (cells > SubstringCommands.maxStringBytes(call) / REDIS_BYTES_PER_CELL) {
       throw new ErrorReply(
           "ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len");
     }
-    CommonSubsequence result = new CommonSubsequence(first, second);
+    // The table, and the places of the letters, each take at most a bit a cell.
+    new Scratch(call).countBytes(2 * cells / Byte.SIZE + first.length() + second.length());
+    CommonSubsequence result = new CommonSubsequence(first.toBytes(), second.toBytes());
     if (positions) {
       result.writeRuns(call.reply(), minRunLength, withLengths);
     } else if (lengthOnly) {
@@ -75,14 +78,14 @@ final class CommonSubsequence {
     }
   }
 
-  private static byte[] bytesOf(@Nullable Value value) {
+  private static StringValue stringOf(@Nullable Value value) {
     if (value instanceof StringValue string) {
-      return string.toBytes();
+      return string;
     }
     if (value != null) {
       throw new ErrorReply("ERR The specified keys must contain string values");
     }
-    return Bytes.EMPTY;
+    return new StringValue(Bytes.EMPTY);
   }
 
   /**

@@ -32,11 +32,11 @@ final class GeoArguments {
   }
 
   static double metersPerUnit(Call call, int position) {
-    return switch (call.text(position).toLowerCase(Locale.ROOT)) {
-      case "m" -> 1;
-      case "km" -> 1000;
-      case "ft" -> 0.3048;
-      case "mi" -> 1609.34;
+    return switch (call.word(position)) {
+      case "M" -> 1;
+      case "KM" -> 1000;
+      case "FT" -> 0.3048;
+      case "MI" -> 1609.34;
       default -> throw new ErrorReply("ERR unsupported unit provided. please use M, KM, FT, MI");
     };
   }

@@ -1,6 +1,7 @@
 package dev.millrace.broker.command.family;
 
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.geo.Place;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.reply.ErrorReply;
@@ -24,9 +25,11 @@ final class GeoResults {
   boolean storesDistances;
 
   private final Call call;
+  private final Scratch scratch;
   private final List<Match> matches = new ArrayList<>();
   private @Nullable Comparator<Match> order;
   private long count = UNLIMITED;
+  private int mostMatches;
   private boolean takesAny;
   private boolean withDistance;
   private boolean withHash;
@@ -34,6 +37,7 @@ final class GeoResults {
 
   GeoResults(Call call) {
     this.call = call;
+    scratch = new Scratch(call);
   }
 
   /** Reads an option, and returns the position of its last argument. */
@@ -45,7 +49,7 @@ final class GeoResults {
       }
       return position + 1;
     }
-    switch (call.text(position).toUpperCase(Locale.ROOT)) {
+    switch (call.word(position)) {
       case "WITHDIST" -> withDistance = true;
       case "WITHHASH" -> withHash = true;
       case "WITHCOORD" -> withPlace = true;
@@ -77,6 +81,10 @@ final class GeoResults {
   /** Takes a match, and says whether more are wanted. */
   boolean add(byte[] member, double score, double distance) {
     matches.add(new Match(new ScoredMember(member, score), distance));
+    if (matches.size() > mostMatches) {
+      mostMatches++;
+      scratch.countHeld(member);
+    }
     // Trimming as it goes keeps the sorting in proportion to the count.
     if (matches.size() / 2 > count) {
       sortAndTrim();

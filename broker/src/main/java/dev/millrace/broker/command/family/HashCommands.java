@@ -12,6 +12,7 @@ import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.pubsub.Event;
@@ -20,6 +21,7 @@ import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.types.HashValue;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -260,7 +262,7 @@ public final class HashCommands {
     }
     RandomPicks picks = RandomPicks.parse(call, "WITHVALUES");
     LiveHash hash = LiveHash.read(call);
-    List<byte[]> fields = picks.from(hash.fields(), random);
+    List<byte[]> fields = picks.from(hash.fields(), call);
     picks.beginReply(call, fields.size());
     for (byte[] field : fields) {
       picks.beginPick(call);
@@ -280,15 +282,16 @@ public final class HashCommands {
     }
     ScanOptions options = new ScanOptions(call, 2);
     List<byte[]> found = new ArrayList<>();
+    Consumer<byte[]> add = new Scratch(call).listingIn(found);
     long next =
         hash.scan(
             cursor,
             options.count,
             (field, value) -> {
               if (options.matches(field)) {
-                found.add(field);
+                add.accept(field);
                 if (!options.noValues) {
-                  found.add(value);
+                  add.accept(value);
                 }
               }
             });

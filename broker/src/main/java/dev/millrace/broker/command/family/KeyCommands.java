@@ -13,6 +13,7 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
@@ -21,6 +22,7 @@ import dev.millrace.broker.types.Value;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Commands on keys of any type. */
 public final class KeyCommands {
@@ -195,12 +197,13 @@ public final class KeyCommands {
     byte[] pattern = call.arg(1);
     boolean all = Glob.isLoneStar(pattern);
     List<byte[]> found = new ArrayList<>();
+    Consumer<byte[]> add = new Scratch(call).listingIn(found);
     call.db()
         .keys()
         .forEach(
             key -> {
               if (all || Glob.matches(pattern, key)) {
-                found.add(key);
+                add.accept(key);
               }
             });
     call.reply().bulks(found);
@@ -211,7 +214,7 @@ public final class KeyCommands {
     ScanOptions options = new ScanOptions(call, 1);
     Database db = call.db();
     List<byte[]> found = new ArrayList<>();
-    long next = db.keys().scan(cursor, options.count, found::add);
+    long next = db.keys().scan(cursor, options.count, new Scratch(call).listingIn(found));
     String typeName = options.typeName;
     found.removeIf(key -> !options.matches(key) || (typeName != null && !holds(db, key, typeName)));
     ScanOptions.reply(call, next, found);

@@ -10,6 +10,7 @@ import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import dev.millrace.broker.reply.ErrorReply;
@@ -194,10 +195,12 @@ public final class ListCommands {
     End end = End.LEFT;
     long reach = Long.MAX_VALUE;
     boolean counted;
+    private final Scratch scratch;
     private long toSkip;
     private long wanted = 1;
 
     Search(Call call) {
+      scratch = new Scratch(call);
       for (int i = 3; i < call.count(); i += 2) {
         if (call.is(i, "RANK", 1)) {
           rank(call.longArg(i + 1, -Long.MAX_VALUE, Long.MAX_VALUE));
@@ -215,6 +218,7 @@ public final class ListCommands {
     /** Hears of a match, and says whether more are wanted. */
     boolean take(int index) {
       if (toSkip-- <= 0) {
+        scratch.countListed(0);
         found.add(index);
       }
       return found.size() < wanted;

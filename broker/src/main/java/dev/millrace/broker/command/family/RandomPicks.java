@@ -1,6 +1,7 @@
 package dev.millrace.broker.command.family;
 
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.reply.ErrorReply;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -61,14 +62,18 @@ record RandomPicks(long count, boolean withValues) {
   }
 
   /** Picks in time proportional to the result. */
-  <T> List<T> from(Population<T> population, RandomGenerator random) {
+  <T> List<T> from(Population<T> population, Call call) {
     if (count == 0 || population.size() == 0) {
       return List.of();
     }
+    RandomGenerator random = call.engine().random();
+    Scratch scratch = new Scratch(call);
     if (count < 0) {
-      return repeated(population, random);
+      return repeated(population, random, scratch);
     }
-    return count > population.size() / 3 ? sifted(population, random) : drawn(population, random);
+    return count > population.size() / 3
+        ? sifted(population, random, scratch)
+        : drawn(population, random, scratch);
   }
 
   /** Starts the reply. Call {@link #beginPick} before each name. */
@@ -86,7 +91,7 @@ record RandomPicks(long count, boolean withValues) {
     return call.longArg(2, -Long.MAX_VALUE, Long.MAX_VALUE);
   }
 
-  private <T> List<T> repeated(Population<T> population, RandomGenerator random) {
+  private <T> List<T> repeated(Population<T> population, RandomGenerator random, Scratch scratch) {
     if (-count > MAX_REPEATED_PICKS) {
       throw tooMuch(MAX_REPEATED_PICKS + " picks");
     }
@@ -94,6 +99,7 @@ record RandomPicks(long count, boolean withValues) {
     long bytes = 0;
     while (picks.size() < -count) {
       T pick = population.random(random);
+      scratch.countListed(population.nameOf(pick).length);
       bytes += population.nameOf(pick).length + (withValues ? population.valueLength(pick) : 0L);
       if (bytes >> 20 >= MAX_REPEATED_MEBIBYTES) {
         throw tooMuch(MAX_REPEATED_MEBIBYTES + " MiB");
@@ -104,24 +110,28 @@ record RandomPicks(long count, boolean withValues) {
   }
 
   /** Goes through all, and takes each with the chance of places left to candidates left. */
-  private <T> List<T> sifted(Population<T> population, RandomGenerator random) {
+  private <T> List<T> sifted(Population<T> population, RandomGenerator random, Scratch scratch) {
     List<T> picks = new ArrayList<>();
     int[] candidates = {population.size()};
     population.forEach(
         element -> {
           if (random.nextInt(candidates[0]--) < count - picks.size()) {
+            scratch.countListed(population.nameOf(element).length);
             picks.add(element);
           }
         });
     return picks;
   }
 
-  private <T> List<T> drawn(Population<T> population, RandomGenerator random) {
+  private <T> List<T> drawn(Population<T> population, RandomGenerator random, Scratch scratch) {
     List<T> picks = new ArrayList<>();
     Set<ByteBuffer> names = new HashSet<>();
     while (picks.size() < count) {
       T pick = population.random(random);
       if (names.add(ByteBuffer.wrap(population.nameOf(pick)))) {
+        // Its buffer and its node in the set.
+        scratch.countElements(1);
+        scratch.countHeld(population.nameOf(pick));
         picks.add(pick);
       }
     }

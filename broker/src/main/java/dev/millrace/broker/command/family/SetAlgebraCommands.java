@@ -9,7 +9,7 @@ import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Handler;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
-import dev.millrace.broker.keyspace.Database;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import dev.millrace.broker.reply.ErrorReply;
@@ -25,7 +25,7 @@ final class SetAlgebraCommands {
   /** Gives the members of a result. Only a union gives any twice. */
   @FunctionalInterface
   private interface Combination {
-    void visit(Database db, List<SetValue> sets, Consumer<byte[]> visitor);
+    void visit(Call call, List<SetValue> sets, Consumer<byte[]> visitor);
   }
 
   /** A difference probes up to this many sets for each member, rather than merging them first. */
@@ -34,8 +34,9 @@ final class SetAlgebraCommands {
   private SetAlgebraCommands() {}
 
   static void declare(CommandTable.Family sets) {
-    Combination union = (db, inputs, visitor) -> inputs.forEach(set -> set.forEach(visitor));
-    Combination intersection = (db, inputs, visitor) -> intersect(inputs, Long.MAX_VALUE, visitor);
+    Combination union = (call, inputs, visitor) -> inputs.forEach(set -> set.forEach(visitor));
+    Combination intersection =
+        (call, inputs, visitor) -> intersect(inputs, Long.MAX_VALUE, visitor);
     Combination difference = SetAlgebraCommands::subtract;
     pair(
         sets,
@@ -77,7 +78,7 @@ final class SetAlgebraCommands {
 
   private static void list(Call call, Combination how) {
     List<byte[]> members = new ArrayList<>();
-    how.visit(call.db(), read(call, call.argsFrom(1)), members::add);
+    how.visit(call, read(call, call.argsFrom(1)), new Scratch(call).listingIn(members));
     call.reply().set(members.size());
     members.forEach(call.reply()::bulk);
   }
@@ -92,7 +93,7 @@ final class SetAlgebraCommands {
       Call call, int firstKey, Combination how, Consumer<byte[]> onAdded) {
     SetValue result = call.db().newValue(SetValue.TYPE);
     how.visit(
-        call.db(),
+        call,
         read(call, call.argsFrom(firstKey)),
         member -> {
           if (result.add(member)) {
@@ -143,8 +144,8 @@ final class SetAlgebraCommands {
     return found[0];
   }
 
-  private static void subtract(Database db, List<SetValue> sets, Consumer<byte[]> visitor) {
-    List<SetValue> probed = sets.size() > MAX_PROBED_SETS ? withSmallOnesMerged(db, sets) : sets;
+  private static void subtract(Call call, List<SetValue> sets, Consumer<byte[]> visitor) {
+    List<SetValue> probed = sets.size() > MAX_PROBED_SETS ? withSmallOnesMerged(call, sets) : sets;
     probed
         .get(0)
         .forEachAgreed(
@@ -156,12 +157,16 @@ final class SetAlgebraCommands {
             });
   }
 
-  /** Merges the sets smaller than the first, so that a difference takes linear time. */
-  private static List<SetValue> withSmallOnesMerged(Database db, List<SetValue> sets) {
-    SetValue merged = db.newValue(SetValue.TYPE);
+  /**
+   * Merges the sets smaller than the first, as far as there is room, so that a difference takes
+   * linear time.
+   */
+  private static List<SetValue> withSmallOnesMerged(Call call, List<SetValue> sets) {
+    long roomBytes = new Scratch(call).roomBytes() / 2;
+    SetValue merged = call.db().newValue(SetValue.TYPE);
     List<SetValue> fewer = new ArrayList<>(List.of(sets.get(0), merged));
     for (SetValue set : sets.subList(1, sets.size())) {
-      if (set.size() < sets.get(0).size()) {
+      if (set.size() < sets.get(0).size() && merged.heapBytes() + set.heapBytes() < roomBytes) {
         set.forEach(merged::add);
       } else {
         fewer.add(set);

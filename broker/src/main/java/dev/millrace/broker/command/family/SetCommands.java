@@ -11,6 +11,7 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
@@ -188,6 +189,12 @@ public final class SetCommands {
     if (all) {
       writeSet(call.reply(), set);
     } else {
+      // The reply and the record grow together, so neither can be refused once it has begun.
+      long bytes = set.heapBytes() / set.size() * count;
+      if (bytes > call.engine().memory().heap().replyBytes()) {
+        throw Scratch.noRoom();
+      }
+      new Scratch(call).countRecorded(bytes);
       call.reply().set((int) count);
       for (int popped = 0; popped < count; popped++) {
         popOne(call, set);
@@ -229,7 +236,7 @@ public final class SetCommands {
     if (picks == null) {
       call.reply().bulkOrNull(set == null ? null : set.random(random));
     } else {
-      call.reply().bulks(set == null ? List.of() : picks.from(new Members(set), random));
+      call.reply().bulks(set == null ? List.of() : picks.from(new Members(set), call));
     }
   }
 
@@ -242,7 +249,7 @@ public final class SetCommands {
     }
     ScanOptions options = new ScanOptions(call, 2);
     List<byte[]> found = new ArrayList<>();
-    long next = set.scan(cursor, options.count, found::add);
+    long next = set.scan(cursor, options.count, new Scratch(call).listingIn(found));
     found.removeIf(member -> !options.matches(member));
     ScanOptions.reply(call, next, found);
   }

@@ -16,6 +16,7 @@ import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.command.Reach;
 import dev.millrace.broker.command.Restrictions;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import dev.millrace.broker.reply.ErrorReply;
@@ -204,6 +205,11 @@ public final class SortCommands {
 
   private List<byte[]> range(Value source, int from, int to) {
     scratch.countElements(to - from);
+    // Only a sorted set's members are not copied.
+    if (to > from && !(source instanceof SortedSetValue)) {
+      scratch.countBytes(
+          source.heapBytes() / sizeOf(source) * (source instanceof SetValue ? to : to - from));
+    }
     if (source instanceof ListValue list) {
       return list.range(from, to - from);
     }

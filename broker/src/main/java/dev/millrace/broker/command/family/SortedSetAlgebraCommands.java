@@ -8,6 +8,7 @@ import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.command.family.Combination.Operator;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;

@@ -12,6 +12,7 @@ import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import dev.millrace.broker.reply.ErrorReply;
@@ -159,7 +160,7 @@ public final class SortedSetCommands {
       call.reply().bulkOrNull(set == null ? null : new Members(set).random(random).key());
     } else {
       MemberReply.of(call.reply(), picks.withValues())
-          .write(set == null ? List.of() : picks.from(new Members(set), random));
+          .write(set == null ? List.of() : picks.from(new Members(set), call));
     }
   }
 
@@ -172,11 +173,12 @@ public final class SortedSetCommands {
     }
     ScanOptions options = new ScanOptions(call, 2);
     List<byte[]> found = new ArrayList<>();
+    Consumer<byte[]> add = new Scratch(call).listingIn(found);
     SortedSetValue.Visitor collector =
         (member, score) -> {
           if (options.matches(member)) {
-            found.add(member);
-            found.add(Doubles.format(score));
+            add.accept(member);
+            add.accept(Doubles.format(score));
           }
         };
     ScanOptions.reply(call, set.scan(cursor, options.count, collector), found);

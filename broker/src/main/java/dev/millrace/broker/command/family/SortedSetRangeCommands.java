@@ -10,6 +10,7 @@ import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.command.family.SortedSetRange.By;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
@@ -101,7 +102,15 @@ final class SortedSetRangeCommands {
     SortedSetValue copy = call.db().newValue(TYPE);
     if (source != null) {
       RankRange ranks = query.in(source);
-      source.visit(ranks.from(), ranks.to(), false, copy::add);
+      Scratch scratch = new Scratch(call);
+      source.visit(
+          ranks.from(),
+          ranks.to(),
+          false,
+          (member, score) -> {
+            scratch.countStored(member);
+            copy.add(member, score);
+          });
     }
     call.db().store(call.arg(1), copy, STORED);
     call.reply().integer(copy.size());

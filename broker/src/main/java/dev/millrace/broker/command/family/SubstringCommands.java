@@ -12,6 +12,8 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.MemoryLimit;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import dev.millrace.broker.reply.ErrorReply;
@@ -118,8 +120,8 @@ public final class SubstringCommands {
    */
   static StringValue writable(Call call, int bytes) {
     StringValue existing = call.db().write(call.arg(1), StringValue.TYPE);
-    if (bytes - (existing == null ? 0 : existing.length()) > call.engine().memory().roomBytes()) {
-      throw noRoom(bytes);
+    if (existing == null || !existing.isReserved(bytes)) {
+      checkRoom(call, existing == null ? 0 : existing.length(), bytes);
     }
     StringValue value =
         existing == null ? call.db().writeOrCreate(call.arg(1), StringValue.TYPE) : existing;
@@ -127,11 +129,22 @@ public final class SubstringCommands {
       value.reserve(bytes);
       return value;
     } catch (OutOfMemoryError e) {
+      // An embedded broker does not know what the application has taken.
       if (existing == null) {
         call.db().deleteAndAnnounce(call.arg(1));
       }
       throw noRoom(bytes);
     }
+  }
+
+  /** Snapshots, replay and replies each copy a string whole, so it may not outgrow an argument. */
+  private static void checkRoom(Call call, int length, int bytes) {
+    MemoryLimit memory = call.engine().memory();
+    if (bytes > length
+        && (bytes > memory.heap().inputBytes() || bytes - length > memory.roomBytes())) {
+      throw noRoom(bytes);
+    }
+    new Scratch(call).countBytes(Math.max(length, bytes) * 5L / 4);
   }
 
   private static ErrorReply noRoom(int bytes) {

@@ -128,6 +128,7 @@ final class ClaimCommands {
     }
     GroupEditor editor = Streams.editExistingGroup(call);
     StreamConsumer consumer = Streams.askingConsumer(call, call.arg(1), editor, call.arg(3));
+    count = Math.min(count, Streams.affordableCount(call, editor, consumer));
     PendingList list = editor.group().pending();
     int rank = list.countBelow(start);
     for (long looks = count * LOOKS_PER_CLAIM;

@@ -4,11 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
-import dev.millrace.broker.command.MemoryLimit;
-import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
-import dev.millrace.broker.types.stream.BlockLimits;
 import dev.millrace.broker.types.stream.EntryCursor;
 import dev.millrace.broker.types.stream.EntryLog;
 import dev.millrace.broker.types.stream.GroupEditor;
@@ -24,9 +21,6 @@ import org.jspecify.annotations.Nullable;
 final class GroupRead {
   final byte[] key;
 
-  /** A pending entry, and what a reply adds to an entry. */
-  private static final int DELIVERY_BYTES = 256;
-
   private final Call call;
   private final ReadOptions options;
   private final GroupEditor editor;
@@ -39,6 +33,7 @@ final class GroupRead {
   private final List<PendingEntry> repeats = new ArrayList<>();
 
   private StreamId newAfter = StreamId.MIN;
+  private long limit;
   private int newCount;
   private boolean claiming;
   private long millisUntilClaim = Long.MAX_VALUE;
@@ -61,6 +56,7 @@ final class GroupRead {
   /** Delivers, and says whether the reply has a part for this stream. */
   boolean run() {
     StreamConsumer consumer = Streams.askingConsumer(call, key, editor, options.consumer);
+    limit = Math.min(options.limit, Streams.affordableCount(call, editor, consumer));
     if (historyAfter != null) {
       // As in Redis, CLAIM lapses from the first stream whose history is asked for.
       options.stopClaiming();
@@ -72,8 +68,7 @@ final class GroupRead {
       claimIdle(consumer);
     }
     newAfter = editor.group().lastDeliveredId();
-    newCount =
-        entries.countAfter(newAfter, Math.min(options.limit - repeats.size(), affordableCount()));
+    newCount = entries.countAfter(newAfter, limit - repeats.size());
     if (newCount > 0) {
       editor.deliver(consumer, newCount, options.awaitAck, call.nowMillis());
     }
@@ -94,18 +89,6 @@ final class GroupRead {
     } else {
       entries.writeTo(reply, newAfter.next(), newCount, false);
     }
-  }
-
-  /** Entries cost more once delivered, so a read without a count must not take a full stream. */
-  private long affordableCount() {
-    MemoryLimit memory = call.engine().memory();
-    long roomBytes = Math.min(memory.roomBytes(), memory.heap().reserveBytes());
-    // A block stores a repeated value once, so its entries may reply with more than it takes.
-    long blockBytes =
-        Math.min(
-            call.engine().settings().get(Directives.STREAM_NODE_MAX_BYTES), BlockLimits.MAX_BYTES);
-    long streamBytes = Math.max(editor.stream().heapBytes(), entries.blockCount() * blockBytes);
-    return Math.max(1, roomBytes / (DELIVERY_BYTES + streamBytes / Math.max(1, entries.size())));
   }
 
   private void repeatHistory(StreamConsumer consumer, StreamId after) {
@@ -140,7 +123,7 @@ final class GroupRead {
   /** Adds one, and says whether there is room for more. */
   private boolean addRepeat(PendingEntry pending) {
     repeats.add(pending);
-    return repeats.size() < options.limit;
+    return repeats.size() < limit;
   }
 
   private void writeWithDeliveries(ReplySink reply) {

@@ -88,7 +88,7 @@ final class ReceiptCommands {
   }
 
   private static int limit(Call call, int position, int earlier, int max, String unit) {
-    String option = call.text(position).toUpperCase(Locale.ROOT);
+    String option = call.word(position);
     if (earlier != NOT_GIVEN) {
       throw new ErrorReply("ERR " + option + " specified multiple times");
     }

@@ -2,12 +2,14 @@ package dev.millrace.broker.command.family.stream;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.MemoryLimit;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.types.stream.BlockLimits;
 import dev.millrace.broker.types.stream.EntryCursor;
 import dev.millrace.broker.types.stream.EntryLog;
 import dev.millrace.broker.types.stream.GroupEditor;
@@ -25,6 +27,9 @@ final class Streams {
 
   private static final List<References> REFERENCES = List.of(References.values());
   private static final Event CREATE_CONSUMER = event("xgroup-createconsumer");
+
+  /** A pending entry, and what a reply adds to an entry. */
+  private static final int DELIVERY_BYTES = 256;
 
   private Streams() {}
 
@@ -115,6 +120,24 @@ final class Streams {
   static StreamConsumer askingConsumer(Call call, byte[] key, GroupEditor editor, byte[] name) {
     createConsumer(call, key, editor, name);
     return editor.see(name, call.nowMillis());
+  }
+
+  /** Entries cost more once delivered, so a read or claim must not take all of a full stream. */
+  static long affordableCount(Call call, GroupEditor editor, StreamConsumer consumer) {
+    MemoryLimit memory = call.engine().memory();
+    long roomBytes = Math.min(memory.roomBytes(), memory.heap().reserveBytes());
+    EntryLog entries = editor.stream().entries();
+    // A block stores a repeated value once, so its entries may reply with more than it takes.
+    long blockBytes =
+        Math.min(
+            call.engine().settings().get(Directives.STREAM_NODE_MAX_BYTES), BlockLimits.MAX_BYTES);
+    long streamBytes = Math.max(editor.stream().heapBytes(), entries.blockCount() * blockBytes);
+    // The record of each claim names the group and the consumer.
+    long entryBytes =
+        streamBytes / Math.max(1, entries.size())
+            + editor.group().key().length
+            + consumer.key().length;
+    return Math.max(1, roomBytes / (DELIVERY_BYTES + entryBytes));
   }
 
   static @Nullable References references(Call call, int position) {
