@@ -95,7 +95,9 @@ public final class DatabaseCommands {
 
   // As on Redis, a caller that waits for the flush has an empty cache by the time it is answered.
   private static void finishFlush(Call call) {
-    call.engine().router().slots().forgetIncoming();
+    if (call.engine().isCluster()) {
+      call.engine().router().slots().forgetIncoming();
+    }
     boolean waits = !call.isNested() && (call.count() == 1 || call.is(1, "SYNC"));
     call.engine().tracking().invalidateAll(waits ? call.session() : null);
     call.reply().ok();
