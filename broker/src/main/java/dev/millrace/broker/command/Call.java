@@ -1,7 +1,5 @@
 package dev.millrace.broker.command;
 
-import java.util.Locale;
-
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.keyspace.Database;
@@ -9,6 +7,7 @@ import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 

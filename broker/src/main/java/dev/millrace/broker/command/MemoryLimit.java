@@ -71,7 +71,7 @@ public final class MemoryLimit {
     evictor = new Evictor(keyspace, engine.random());
     effects = engine.recorder.effects;
     if (effects.isKeeping()) {
-      effects.limitMemory(this::recordRoomBytes);
+      effects.limitMemory(() -> heap().recordBytes());
     }
   }
 
@@ -122,16 +122,8 @@ public final class MemoryLimit {
 
   /** What one command may take to build its result. It shares this with a running snapshot. */
   public long scratchRoomBytes() {
-    return Math.max(heap().minSnapshotBytes(), spareBytes() - effects.buffer().length);
-  }
-
-  /** The last resort, for a record that no estimate foresaw. Any input fits, even as it grows. */
-  private long recordRoomBytes() {
-    return Math.max(heap().heapBytes() / 3, spareBytes());
-  }
-
-  private long spareBytes() {
-    return heap().dataAndSnapshotBytes() - usedBytes() - keyspace.bytesKeptByImages();
+    long takenBytes = usedBytes() + keyspace.bytesKeptByImages() + effects.buffer().length;
+    return Math.max(heap().minSnapshotBytes(), heap().dataAndSnapshotBytes() - takenBytes);
   }
 
   /** Whether memory was full when the running command, script or transaction began. */

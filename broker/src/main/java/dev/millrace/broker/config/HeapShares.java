@@ -60,6 +60,11 @@ public record HeapShares(long heapBytes) {
     return heapBytes / 6;
   }
 
+  /** The buffer of one step's record while it grows: the last resort, if no estimate foresaw it. */
+  public long recordBytes() {
+    return heapBytes / 3;
+  }
+
   /** The record of which clients have cached which keys. */
   public long trackingBytes() {
     return heapBytes / 16;

@@ -1,8 +1,5 @@
 package dev.millrace.broker.command.admin;
 
-import java.util.List;
-import java.util.StringJoiner;
-
 import static dev.millrace.broker.command.Flag.STATEFUL;
 
 import dev.millrace.broker.bytes.Bytes;
@@ -14,9 +11,10 @@ import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.reply.ErrorReply;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.StringJoiner;
 
 /** {@code MONITOR}. It observes the dispatcher only while somebody listens. */
 final class Monitors implements CommandObserver {
@@ -85,7 +83,9 @@ final class Monitors implements CommandObserver {
     listeners.forEach(session -> session.sendUnasked(sink -> sink.simple(line)));
   }
 
-  /** Quoting makes up to four bytes of one, and the line is copied, so a huge command is cut short. */
+  /**
+   * Quoting makes up to four bytes of one, and the line is copied, so a huge command is cut short.
+   */
   private String quote(List<byte[]> args) {
     StringJoiner words = new StringJoiner(" ");
     long leftBytes = engine.memory().heap().inputBytes() / 16;
@@ -94,7 +94,8 @@ final class Monitors implements CommandObserver {
         return words + " \"... (" + (args.size() - i) + " more arguments)\"";
       }
       byte[] arg = args.get(i);
-      words.add(Bytes.quote(Bytes.abridge(arg, 0, arg.length, (int) Math.min(leftBytes, arg.length))));
+      words.add(
+          Bytes.quote(Bytes.abridge(arg, 0, arg.length, (int) Math.min(leftBytes, arg.length))));
       leftBytes -= arg.length + 1L;
     }
     return words.toString();

@@ -23,7 +23,8 @@ final class Names {
 
   /** A huge argument is cut off, since it names nothing and each step would copy it. */
   static String lowerCase(byte[] argument) {
-    return Bytes.text(Bytes.abridge(argument, 0, argument.length, MAX_NAME_BYTES)).toLowerCase(Locale.ROOT);
+    return Bytes.text(Bytes.abridge(argument, 0, argument.length, MAX_NAME_BYTES))
+        .toLowerCase(Locale.ROOT);
   }
 
   static String of(Enum<?> constant) {

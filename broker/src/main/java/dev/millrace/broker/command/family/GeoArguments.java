@@ -9,7 +9,6 @@ import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
-import java.util.Locale;
 
 /** Places and units as geo commands read and write them. */
 final class GeoArguments {

@@ -10,7 +10,6 @@ import dev.millrace.broker.types.ScoredMember;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** The members that a {@link GeoQuery} finds, and the options that say what becomes of them. */

@@ -19,7 +19,6 @@ import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 
 /** What goes with idempotent {@code XADD}: its limits, its receipts and their expiry. */
 final class ReceiptCommands {
