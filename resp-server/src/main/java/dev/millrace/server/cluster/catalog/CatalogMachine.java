@@ -1,11 +1,15 @@
 package dev.millrace.server.cluster.catalog;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.thread.Daemons;
 import dev.millrace.server.cluster.raft.DurableMachine;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.apache.ratis.io.MD5Hash;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
@@ -22,6 +26,8 @@ import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.MD5FileUtil;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * A keeper's state machine: one register with compare-and-set, as {@link CatalogLog} describes. It
@@ -30,6 +36,8 @@ import org.apache.ratis.util.MD5FileUtil;
 final class CatalogMachine extends DurableMachine {
   private final SimpleStateMachineStorage storage = new SimpleStateMachineStorage();
   private final Consumer<Catalog> onChange;
+  private final AtomicBoolean logFailed = new AtomicBoolean();
+  private volatile RaftServer.@Nullable Division division;
   private ByteString json = ByteString.EMPTY;
   private long version = Catalog.FIRST_VERSION;
 
@@ -41,6 +49,7 @@ final class CatalogMachine extends DurableMachine {
   public void initialize(RaftServer server, RaftGroupId group, RaftStorage raftStorage)
       throws IOException {
     super.initialize(server, group, raftStorage);
+    division = server.getDivision(group);
     storage.init(raftStorage);
     reinitialize();
   }
@@ -56,6 +65,17 @@ final class CatalogMachine extends DurableMachine {
   public void reinitialize() throws IOException {
     super.reinitialize();
     getLifeCycle().startAndTransition(this::loadSnapshot, IOException.class);
+  }
+
+  /** Ratis would keep a member that can never append again. Its node restarts a stopped one. */
+  @Override
+  public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
+    if (!logFailed.getAndSet(true)) {
+      LoggerFactory.getLogger(CatalogMachine.class)
+          .error("The catalog's log cannot be written", cause);
+      // Closing waits for the log's thread, which is this one.
+      Daemons.create("millrace-keeper-stop", requireNonNull(division)::close).start();
+    }
   }
 
   @Override
