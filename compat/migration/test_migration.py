@@ -118,6 +118,25 @@ def test_payloads_go_both_ways(name, millrace, start_peer, tmp_path):
 
 
 @pytest.mark.parametrize("name", PEERS)
+def test_migrate_goes_both_ways(name, server, millrace, start_peer, tmp_path):
+    def without_deadlines(client):
+        """MIGRATE sends the time that is left, so a deadline shifts."""
+        return {key: (end > 0, value) for key, (end, value) in contents(client).items()}
+
+    peer = start_peer(f"{name}-server", tmp_path)
+    port = peer.get_connection_kwargs()["port"]
+    fill(peer, PEERS[name])
+    original = without_deadlines(peer)
+    peer.migrate(HOST, server.port, list(original), 0, PATIENCE_SECONDS * 1000)
+    assert (without_deadlines(millrace), peer.dbsize()) == (original, 0)
+
+    millrace.config_set("rdb-export-format", name)
+    peer.config_set("requirepass", "secret")
+    millrace.migrate(HOST, port, list(original), 0, PATIENCE_SECONDS * 1000, auth="secret")
+    assert (without_deadlines(peer), millrace.dbsize()) == (original, 0)
+
+
+@pytest.mark.parametrize("name", PEERS)
 def test_export_is_loaded(name, server, millrace, start_peer, tmp_path):
     fill(millrace, PEERS[name])
     millrace.config_set("rdb-export-format", name)

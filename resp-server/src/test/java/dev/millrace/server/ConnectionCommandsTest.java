@@ -26,6 +26,22 @@ class ConnectionCommandsTest {
   }
 
   @Test
+  void debugGivesSampleDataAndReplies() throws IOException {
+    try (TestServer server = new TestServer("enable-debug-command", "yes")) {
+      Wire wire = server.connect();
+      wire.send("SET k:0 mine\r\nDEBUG POPULATE 2 k 8\r\nMGET k:0 k:1 k:2\r\n")
+          .expect("+OK\r\n+OK\r\n*3\r\n" + Wire.bulk("mine") + Wire.bulk("value:1\0") + "$-1\r\n");
+      assertThat(wire.ask("DEBUG POPULATE 1000000000000")).startsWith("-OOM");
+      wire.ask("HELLO 3");
+      skipTo(wire, "*0");
+      assertThat(wire.ask("DEBUG PROTOCOL attrib")).isEqualTo("|1");
+      skipTo(wire, "Some real reply following the attribute");
+      wire.send("DEBUG PROTOCOL push\r\n")
+          .expect(Wire.bulk("Some real reply following the push reply") + ">2\r\n");
+    }
+  }
+
+  @Test
   void repliesCanBeSkippedAndTurnedOff() throws IOException {
     try (TestServer server = new TestServer()) {
       server

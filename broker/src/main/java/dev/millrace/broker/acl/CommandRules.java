@@ -19,23 +19,7 @@ import java.util.stream.Stream;
 final class CommandRules {
   /** What Redis's ACL files often name and Millrace may lack. Naming these is no typing mistake. */
   private static final Set<String> FOREIGN =
-      Set.of(
-          "@array",
-          "dump",
-          "failover",
-          "hotkeys",
-          "migrate",
-          "module",
-          "pfdebug",
-          "pfselftest",
-          "psync",
-          "replconf",
-          "replicaof",
-          "restore",
-          "restore-asking",
-          "slaveof",
-          "sync",
-          "trimslots");
+      Set.of("@array", "failover", "module", "psync", "replicaof", "slaveof", "trimslots");
 
   private final CommandTable table;
   private final List<Rule> rules = new ArrayList<>();

@@ -179,9 +179,14 @@ public final class Call {
     session.engine.waits.block(this, Blocking.SUSPENDED, List.of(), FOREVER);
   }
 
+  /** Whether it is blocked or suspended, and its client has not given up. */
+  public boolean isWaiting() {
+    return session.wait != null && session.wait.call == this;
+  }
+
   /** Ends this call's wait with a reply. It does nothing if the client has given up. */
   public void resume(Consumer<ReplySink> reply) {
-    if (session.wait != null && session.wait.call == this) {
+    if (isWaiting()) {
       session.stopWaiting();
       session.requestDelivery();
       reply.accept(reply());

@@ -89,6 +89,25 @@ public sealed interface KeySpec {
     }
   }
 
+  /** The keys of {@code MIGRATE}: all that follow {@code KEYS}, or else argument 3. */
+  record Migrated(KeyUse use) implements KeySpec {
+    public static final int SINGLE = 3;
+    private static final int FIRST_OPTION = 6;
+
+    @Override
+    public boolean locate(byte[][] args, IntConsumer positions) {
+      for (int position = FIRST_OPTION; position < args.length; position++) {
+        if (Bytes.spell(args[position], "KEYS")) {
+          return each(position + 1, args.length - 1, 1, args, positions);
+        }
+        // A user's name or password could spell the keyword.
+        position +=
+            Bytes.spell(args[position], "AUTH") ? 1 : Bytes.spell(args[position], "AUTH2") ? 2 : 0;
+      }
+      return each(SINGLE, SINGLE, 1, args, positions);
+    }
+  }
+
   /** Keys whose names come from the data, as with the patterns of {@code SORT}. */
   record Derived(KeyUse use) implements KeySpec {
     @Override

@@ -95,7 +95,8 @@ public final class MemoryLimit {
                 settings.get(Directives.MAXMEMORY_POLICY),
                 settings.get(Directives.MAXMEMORY_SAMPLES).intValue(),
                 settings.get(Directives.LFU_LOG_FACTOR),
-                settings.get(Directives.LFU_DECAY_TIME)));
+                settings.get(Directives.LFU_DECAY_TIME),
+                settings.get(Directives.TRACK_IDLE_TIME)));
     if (usedBytes() > limitBytes) {
       evictSoon();
     }

@@ -52,7 +52,7 @@ public final class Pause {
     releaseIfOver(null);
   }
 
-  boolean isActive() {
+  public boolean isActive() {
     return active;
   }
 

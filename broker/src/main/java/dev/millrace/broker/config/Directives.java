@@ -105,6 +105,8 @@ public final class Directives {
       new Setting<>("lfu-log-factor", LIVE, COUNT, "10");
   public static final Setting<Long> LFU_DECAY_TIME =
       new Setting<>("lfu-decay-time", LIVE, COUNT, "1");
+  public static final Setting<Boolean> TRACK_IDLE_TIME =
+      new Setting<>("track-idle-time", LIVE, YES_OR_NO, "no");
   static final Setting<ClientsLimit> MAXMEMORY_CLIENTS =
       new Setting<>("maxmemory-clients", LIVE, ClientsLimit.SYNTAX, "0");
 
@@ -232,6 +234,7 @@ public final class Directives {
                   MAXMEMORY_SAMPLES,
                   LFU_LOG_FACTOR,
                   LFU_DECAY_TIME,
+                  TRACK_IDLE_TIME,
                   MAXMEMORY_CLIENTS,
                   NOTIFY_KEYSPACE_EVENTS,
                   APPENDONLY,

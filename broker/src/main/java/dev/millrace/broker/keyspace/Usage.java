@@ -35,7 +35,7 @@ public final class Usage implements KeyListener {
   }
 
   public void follow(EvictionPolicy newPolicy) {
-    if (newPolicy.order() != policy.order()) {
+    if (newPolicy.order() != policy.order() || newPolicy.tracksUse() != policy.tracksUse()) {
       trackedSinceMillis = nowMillis();
       for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
         keyspace.database(index).table.keepUses(null);

@@ -31,14 +31,13 @@ final class Payloads {
 
   static void dump(Call call) {
     Value value = call.db().read(call.arg(1));
-    if (value == null) {
-      call.reply().nullBulk();
-      return;
-    }
+    call.reply().bulkOrNull(value == null ? null : of(call, value));
+  }
+
+  static byte[] of(Call call, Value value) {
     try {
       int type = ValueWriter.typeOf(value, call.engine().settings().rdbFormat());
-      call.reply()
-          .bulk(seal(call, type, out -> ValueWriter.write(value, type, out.unsignedByte(type))));
+      return seal(call, type, out -> ValueWriter.write(value, type, out.unsignedByte(type)));
     } catch (RdbException e) {
       throw new ErrorReply("ERR " + e.getMessage());
     }

@@ -6,6 +6,7 @@ import dev.millrace.broker.command.Declaration;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Setting;
@@ -24,6 +25,7 @@ public final class RdbCommands {
   private final Engine engine;
   private final Scripting scripting;
   private @Nullable Exports exports;
+  private @Nullable Migrations migrations;
   private boolean lookedForFiles;
 
   private RdbCommands(Engine engine, Scripting scripting) {
@@ -48,13 +50,23 @@ public final class RdbCommands {
         .summary("Gives a key's value as a payload for RESTORE.")
         .flags(Flag.READONLY)
         .key(KeyUse.READ);
-    keys.add("RESTORE", -4, call -> Payloads.restore(call))
+    restoring(keys.add("RESTORE", -4, call -> Payloads.restore(call)))
+        .summary("Makes a key from a payload that Millrace, Redis or Valkey dumped.");
+    restoring(
+            engine
+                .commands()
+                .family(Group.SERVER)
+                .add("RESTORE-ASKING", -4, call -> Payloads.restore(call)))
+        .summary("The same as RESTORE. MIGRATE sends it from a Redis Cluster.")
+        .categories(Category.KEYSPACE);
+    keys.add("MIGRATE", -6, call -> migrations().start(call))
         .syntax(
-            "key ttl:int serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds:int] [FREQ frequency:int]")
-        .summary("Makes a key from a payload that Millrace, Redis or Valkey dumped.")
-        .flags(Flag.WRITE, Flag.DENYOOM)
+            "host port:int key destination-db:int timeout:int [COPY] [REPLACE]"
+                + " [AUTH password|AUTH2 (username password)] [KEYS key...]")
+        .summary("Moves or copies keys to another server.")
+        .flags(Flag.WRITE)
         .categories(Category.DANGEROUS)
-        .key(KeyUse.OVERWRITE);
+        .keys(new KeySpec.Migrated(KeyUse.READ_DELETE));
     Declaration function = scripting.functionCommand();
     function
         .subcommand("DUMP", 2, call -> Payloads.dumpFunctions(call, scripting))
@@ -65,6 +77,22 @@ public final class RdbCommands {
         .syntax("serialized-value [FLUSH|APPEND|REPLACE]")
         .summary("Stores all the libraries of a payload, or none.")
         .flags(Flag.WRITE, Flag.DENYOOM, Flag.NOSCRIPT);
+  }
+
+  private static Declaration restoring(Declaration command) {
+    return command
+        .syntax(
+            "key ttl:int serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds:int] [FREQ frequency:int]")
+        .flags(Flag.WRITE, Flag.DENYOOM)
+        .categories(Category.DANGEROUS)
+        .key(KeyUse.OVERWRITE);
+  }
+
+  private Migrations migrations() {
+    if (migrations == null) {
+      migrations = Migrations.of(engine);
+    }
+    return migrations;
   }
 
   private void declareExport() {

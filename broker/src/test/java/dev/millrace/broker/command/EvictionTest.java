@@ -125,6 +125,23 @@ class EvictionTest {
   }
 
   @Test
+  void idleTimeCanBeKeptWithoutEviction() {
+    run("SET a 1");
+    long untracked = figure("used_memory");
+    run("CONFIG SET track-idle-time yes");
+    run("GET a");
+    broker.advance(Duration.ofSeconds(5));
+    broker.expect(
+        """
+        OBJECT IDLETIME a => 5
+        GET a => "1"
+        OBJECT IDLETIME a => 0
+        CONFIG SET track-idle-time no => OK
+        """);
+    assertThat(figure("used_memory")).isEqualTo(untracked);
+  }
+
+  @Test
   void frequencyRisesWithUseAndDecays() {
     broker.expect(
         """

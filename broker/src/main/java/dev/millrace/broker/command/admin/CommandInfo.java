@@ -7,18 +7,20 @@ import dev.millrace.broker.reply.ReplySink;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** A command as {@code COMMAND INFO} describes it. */
 final class CommandInfo {
   private CommandInfo() {}
 
   static void write(ReplySink reply, CommandSpec spec) {
-    List<KeySpec.Range> fixed = fixedKeys(spec);
+    List<KeySpec> keySpecs = spec.keys().stream().flatMap(CommandInfo::asRedisHasIt).toList();
+    List<KeySpec.Range> fixed = fixedKeys(keySpecs);
     List<String> flags = new ArrayList<>();
     Arrays.stream(Flag.values())
         .filter(flag -> flag.isShown() && spec.has(flag))
         .forEach(flag -> flags.add(Names.of(flag)));
-    if (fixed.size() < spec.keys().size()) {
+    if (fixed.size() < keySpecs.size()) {
       flags.add("movablekeys");
     }
     reply.array(10);
@@ -31,8 +33,8 @@ final class CommandInfo {
     Names.writeSet(
         reply, spec.categories().stream().map(category -> "@" + Names.of(category)).toList());
     reply.set(0);
-    reply.set(spec.keys().size());
-    spec.keys().forEach(keys -> writeKeySpec(reply, keys));
+    reply.set(keySpecs.size());
+    keySpecs.forEach(keys -> writeKeySpec(reply, keys));
     if (spec.subcommands().isEmpty()) {
       reply.set(0);
     } else {
@@ -41,10 +43,17 @@ final class CommandInfo {
     }
   }
 
+  /** Redis has no spec for a choice, and so lists both sides of one. */
+  private static Stream<KeySpec> asRedisHasIt(KeySpec keys) {
+    return keys instanceof KeySpec.Migrated
+        ? Stream.of(KeySpec.at(KeySpec.Migrated.SINGLE, keys.use()), keys)
+        : Stream.of(keys);
+  }
+
   /** The adjoining ranges that the older triple of first, last and step can express. */
-  private static List<KeySpec.Range> fixedKeys(CommandSpec spec) {
+  private static List<KeySpec.Range> fixedKeys(List<KeySpec> keySpecs) {
     List<KeySpec.Range> fixed = new ArrayList<>();
-    for (KeySpec keys : spec.keys()) {
+    for (KeySpec keys : keySpecs) {
       if (keys instanceof KeySpec.Range range
           && (fixed.isEmpty()
               || (range.step() == 1 && range.first() == fixed.get(fixed.size() - 1).last() + 1))) {
@@ -71,6 +80,9 @@ final class CommandInfo {
     } else if (keys instanceof KeySpec.OneAfter one) {
       beginAtKeyword(reply, one.keyword(), one.start());
       findRange(reply, 0, 1, 0);
+    } else if (keys instanceof KeySpec.Migrated) {
+      beginAtKeyword(reply, "KEYS", -2);
+      findRange(reply, -1, 1, 0);
     } else if (keys instanceof KeySpec.Derived) {
       beginStep(reply, "begin_search", "unknown", 0);
       beginStep(reply, "find_keys", "unknown", 0);

@@ -7,14 +7,18 @@ import dev.millrace.broker.bytes.Doubles;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.config.Directives;
+import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** The parts of {@code DEBUG} that test suites use, and that touch neither data nor files. */
+/** The parts of {@code DEBUG} that test suites use, and that need none of Redis's internals. */
 final class DebugCommand {
+  private static final String NEGATIVE = "ERR value is out of range, must be positive";
   private static final List<String> HELP =
       List.of(
           "DEBUG <subcommand> [<arg> ...]. One of:",
@@ -24,6 +28,8 @@ final class DebugCommand {
           "    Stops or resumes the timers of keys and jobs. A key still expires when it is used.",
           "ERROR text",
           "    Answers with this error.",
+          "POPULATE count [prefix [size]]",
+          "    Adds the strings key:0, key:1 and so on, unless they exist.",
           "PROTOCOL type",
           "    Answers with a sample of this reply type.");
 
@@ -34,7 +40,8 @@ final class DebugCommand {
         .commands()
         .family(Group.SERVER)
         .add("DEBUG", -2, DebugCommand::debug)
-        .syntax("(SLEEP seconds:double|SET-ACTIVE-EXPIRE (0|1)|ERROR text|PROTOCOL type|HELP)")
+        .syntax(
+            "(SLEEP seconds:double|SET-ACTIVE-EXPIRE (0|1)|ERROR text|POPULATE count:int [prefix [size:int]]|PROTOCOL type|HELP)")
         .summary("Helps to test clients, if enable-debug-command allows.")
         .flags(AdminCommands.OPERATOR);
   }
@@ -50,6 +57,10 @@ final class DebugCommand {
       HELP.forEach(call.reply()::simple);
       return;
     }
+    if (call.count() >= 3 && call.count() <= 5 && call.is(1, "POPULATE")) {
+      populate(call);
+      return;
+    }
     switch (call.count() == 3 ? Names.lowerCase(call.arg(1)) : "") {
       case "sleep" -> sleep(call);
       case "set-active-expire" -> {
@@ -57,7 +68,7 @@ final class DebugCommand {
         call.reply().ok();
       }
       case "error" -> throw new ErrorReply(call.text(2));
-      case "protocol" -> writeSample(call.reply(), Names.lowerCase(call.arg(2)));
+      case "protocol" -> writeSample(call, Names.lowerCase(call.arg(2)));
       default -> throw Names.unknownSubcommand(call);
     }
   }
@@ -71,7 +82,39 @@ final class DebugCommand {
     call.reply().ok();
   }
 
-  private static void writeSample(ReplySink reply, String type) {
+  private static void populate(Call call) {
+    long count = call.longArg(2, 0, NEGATIVE);
+    String prefix = (call.count() > 3 ? call.text(3) : "key") + ":";
+    long size = call.count() > 4 ? call.longArg(4, 0, NEGATIVE) : 0;
+    // The dispatcher does not check, as DEBUG is no write.
+    Engine engine = call.engine();
+    if (engine.writeRefusal() != null
+        || engine.pause().isActive()
+        || engine.journal().replication() != null) {
+      throw new ErrorReply("ERR DEBUG POPULATE needs a single server that takes writes");
+    }
+    // A key's array, its two numbers and its place in the table take less than 128 bytes.
+    long keyBytes = 128L + prefix.length() + Math.min(size, Integer.MAX_VALUE);
+    if (engine.memory().isFull() || count > engine.memory().roomBytes() / keyBytes) {
+      throw Scratch.noRoom();
+    }
+    Scratch scratch = new Scratch(call);
+    scratch.countBytes(count * keyBytes);
+    scratch.countRecorded(count * keyBytes);
+    for (long index = 0; index < count; index++) {
+      byte[] key = Bytes.of(prefix + index);
+      byte[] value = Bytes.of("value:" + index);
+      if (!call.db().contains(key)) {
+        call.db()
+            .setString(
+                key, size == 0 ? value : Arrays.copyOf(value, (int) size), Database.NO_EXPIRY);
+      }
+    }
+    call.reply().ok();
+  }
+
+  private static void writeSample(Call call, String type) {
+    ReplySink reply = call.reply();
     int size = 3;
     switch (type) {
       case "string" -> reply.bulk("Hello World");
@@ -96,10 +139,32 @@ final class DebugCommand {
           reply.bool(key == 1);
         }
       }
+      case "attrib" -> {
+        // No other reply has attributes, so only a socket gets them.
+        if (reply.isResp3() && reply == call.session().client().replies()) {
+          byte[] attribute =
+              Bytes.of("|1\r\n$14\r\nkey-popularity\r\n*2\r\n$7\r\nkey:123\r\n:90\r\n");
+          call.session().client().writeRaw(attribute, attribute.length);
+        }
+        reply.bulk("Some real reply following the attribute");
+      }
+      case "push" -> {
+        if (!reply.isResp3() || call.session().client().isInProcess()) {
+          throw new ErrorReply("ERR RESP2 is not supported by this command");
+        }
+        reply.bulk("Some real reply following the push reply");
+        call.session()
+            .sendUnasked(
+                sink -> {
+                  sink.push(2);
+                  sink.bulk("server-cpu-usage");
+                  sink.integer(42);
+                });
+      }
       default ->
           throw new ErrorReply(
               "ERR Wrong protocol type name. Please use one of the following:"
-                  + " string|integer|double|bignum|null|array|set|map|verbatim|true|false");
+                  + " string|integer|double|bignum|null|array|set|map|attrib|push|verbatim|true|false");
     }
   }
 }

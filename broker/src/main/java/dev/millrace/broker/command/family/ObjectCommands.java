@@ -36,7 +36,7 @@ public final class ObjectCommands {
     inspector(object, "REFCOUNT", (call, value) -> call.reply().integer(1))
         .summary("Counts the keys that hold a value, which is always one.");
     inspector(object, "IDLETIME", ObjectCommands::idleTime)
-        .summary("Gives the seconds since a key was used, under an LRU or LRM policy.");
+        .summary("Gives the seconds since a key was used.");
     inspector(object, "FREQ", ObjectCommands::frequency)
         .summary("Gives the logarithmic count of a key's uses, under an LFU policy.");
 
@@ -89,7 +89,7 @@ public final class ObjectCommands {
     }
     if (!usage.policy().tracksUse()) {
       throw new ErrorReply(
-          "ERR An LRU or LRM maxmemory policy is not selected, idle time not tracked.");
+          "ERR An LRU or LRM maxmemory policy is not selected, idle time not tracked. Set track-idle-time to yes.");
     }
     call.reply().integer(usage.idleMillis(call.db(), call.arg(2)) / 1000);
   }

@@ -8,6 +8,7 @@ import dev.millrace.broker.command.CommandTable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -16,9 +17,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/**
- * Writes docs/commands.md from the command table and the two tables among this class's resources.
- */
+/** Writes docs/commands.md from the command table and the tables among this class's resources. */
 final class CommandReference {
   private static final String INTRODUCTION =
       """
@@ -36,6 +35,7 @@ final class CommandReference {
   private final Map<String, CommandSpec> supported = new TreeMap<>();
   private final Map<String, String> redisGroups = table("redis-commands.tsv");
   private final Map<String, String> differences = table("differences.tsv");
+  private final Map<String, String> omissions = table("omissions.tsv");
 
   CommandReference(CommandTable commands) {
     commands.all().stream()
@@ -46,6 +46,9 @@ final class CommandReference {
     assertThat(supported)
         .as("the commands that have differences")
         .containsKeys(differences.keySet().toArray(String[]::new));
+    assertThat(redisGroups.keySet().stream().filter(name -> !supported.containsKey(name)))
+        .as("the commands that need a reason for being left out")
+        .containsExactlyElementsOf(omissions.keySet());
   }
 
   String page() {
@@ -66,15 +69,22 @@ final class CommandReference {
     String missing =
         names.stream()
             .filter(name -> !supported.containsKey(name))
-            .map(name -> "`" + title(name) + "`")
-            .collect(Collectors.joining(", "));
+            .collect(
+                Collectors.groupingBy(
+                    omissions::get,
+                    LinkedHashMap::new,
+                    Collectors.mapping(name -> "`" + title(name) + "`", Collectors.joining(", "))))
+            .entrySet()
+            .stream()
+            .map(each -> "\nNot supported: " + each.getValue() + ". " + each.getKey() + "\n")
+            .collect(Collectors.joining());
     return "\n## "
         + group
         + "\n"
         + (rows.isEmpty()
             ? ""
             : "\n| Command | Summary | Difference from Redis |\n|---|---|---|\n" + rows)
-        + (missing.isEmpty() ? "" : "\nNot supported: " + missing + ".\n");
+        + missing;
   }
 
   private String row(String name) {
