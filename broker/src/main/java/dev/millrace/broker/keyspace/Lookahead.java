@@ -27,7 +27,7 @@ public final class Lookahead {
   }
 
   public void fetch(Database database, byte[][] keys, int count) {
-    if (count < 2 || !pays(database)) {
+    if (count < 2) {
       return;
     }
     @Nullable Object[] found = database.table.keys.likelyEntries(keys, count);

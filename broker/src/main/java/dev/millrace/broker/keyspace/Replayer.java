@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 final class Replayer {
   private final Keyspace keyspace;
   private final Map<Integer, ValueType<?>> typesByCode;
-  private final PendingStrings strings = new PendingStrings();
   private @Nullable Value selected;
 
   // The key of the last effect, if that was on a value.
@@ -29,12 +28,6 @@ final class Replayer {
     EffectReader in = new EffectReader(record, length);
     while (in.hasMore()) {
       int operation = in.getInt();
-      if (operation == Operation.SET_STRING) {
-        openDatabase = null;
-        strings.add(database(in), in.getBytes(), in.getBytes(), in.getLong());
-        continue;
-      }
-      strings.store();
       if (operation < Operation.FIRST_OF_VALUE) {
         applyToKeyspace(operation, in);
       } else if (selected != null) {
@@ -43,7 +36,6 @@ final class Replayer {
         throw new IllegalArgumentException("an effect on a value comes before any key is selected");
       }
     }
-    strings.store();
     selected = null;
     keyspace.settle();
   }
@@ -60,6 +52,8 @@ final class Replayer {
   private void applyToKeyspace(int operation, EffectReader in) {
     openDatabase = null;
     switch (operation) {
+      case Operation.SET_STRING ->
+          database(in).setString(in.getBytes(), in.getBytes(), in.getLong());
       case Operation.DELETE -> database(in).delete(in.getBytes());
       case Operation.EXPIRE_AT -> database(in).expireAt(in.getBytes(), in.getLong());
       case Operation.CREATE -> create(database(in), in.getBytes(), in.getInt());
