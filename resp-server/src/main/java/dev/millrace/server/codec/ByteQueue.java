@@ -23,6 +23,7 @@ public final class ByteQueue {
     int start;
     int end;
     int room;
+    @Nullable Blocks lender;
     @Nullable Slice next;
 
     Slice(byte[] bytes, int start, int end) {
@@ -56,17 +57,11 @@ public final class ByteQueue {
   }
 
   /** Copies all that is readable. A queue that is appended to must not be taken over. */
-  public void append(ByteBuf source) {
+  void append(ByteBuf source, Blocks blocks) {
     while (source.isReadable()) {
       Slice last = tail;
       if (last == null || last.room == 0) {
-        int wanted = source.readableBytes();
-        last =
-            new Slice(
-                last == null ? firstArray(wanted) : new byte[Math.max(wanted, GATHERING_BYTES)],
-                0,
-                0);
-        last.room = last.bytes.length;
+        last = emptySlice(source.readableBytes(), blocks);
         link(last, last);
       }
       int length = Math.min(last.room, source.readableBytes());
@@ -191,6 +186,21 @@ public final class ByteQueue {
     return taken;
   }
 
+  /** A block is only taken to be filled at once, so that {@link #size} tells the memory in use. */
+  private Slice emptySlice(int wanted, Blocks blocks) {
+    Slice slice;
+    if (wanted >= Blocks.BYTES) {
+      slice = new Slice(blocks.take(), 0, 0);
+      slice.lender = blocks;
+    } else {
+      byte[] bytes =
+          tail == null ? firstArray(wanted) : new byte[Math.max(wanted, GATHERING_BYTES)];
+      slice = new Slice(bytes, 0, 0);
+    }
+    slice.room = slice.bytes.length;
+    return slice;
+  }
+
   private byte[] firstArray(int length) {
     if (length > MAX_REUSED_BYTES) {
       return new byte[length];
@@ -227,6 +237,9 @@ public final class ByteQueue {
       head = first.next;
       // A dead slice in the old generation would keep its successors alive.
       first.next = null;
+      if (first.lender != null) {
+        first.lender.giveBack(first.bytes);
+      }
       if (head == null) {
         tail = null;
       }

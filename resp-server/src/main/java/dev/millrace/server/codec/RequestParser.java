@@ -30,6 +30,7 @@ public final class RequestParser {
   private static final Pattern HTTP_REQUEST_LINE =
       Pattern.compile("[^ ]++ [^ ]++ HTTP/\\d(\\.\\d)?\r?");
 
+  private final Blocks blocks;
   private final ByteQueue input = new ByteQueue();
   private long maxBulkBytes = MAX_ARRAY_LENGTH;
   private boolean authenticated = true;
@@ -46,6 +47,11 @@ public final class RequestParser {
   private long filledBytes;
   private int bulkLength = INCOMPLETE;
 
+  /** The parsers of one thread may share their blocks. */
+  public RequestParser(Blocks blocks) {
+    this.blocks = blocks;
+  }
+
   /** Sets the limits for what is parsed from now on. */
   public void limit(long maxBulkBytes, boolean authenticated) {
     this.maxBulkBytes = Math.min(maxBulkBytes, MAX_ARRAY_LENGTH);
@@ -54,7 +60,7 @@ public final class RequestParser {
 
   /** Copies all that is readable. */
   public void append(ByteBuf bytes) {
-    input.append(bytes);
+    input.append(bytes, blocks);
   }
 
   /** Frees the array that is kept for the next append. */

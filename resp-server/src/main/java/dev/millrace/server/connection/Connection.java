@@ -77,7 +77,7 @@ final class Connection implements Client {
     this.loop = loop;
     this.engine = engine;
     this.channel = channel;
-    input = new Input(engine.settings());
+    input = new Input(engine.settings(), loop.blocks);
     session = engine.sessions().open(this);
     limits = new Limits(engine, session, output, channel);
     footprint = limits.footprint;

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Traffic;
+import dev.millrace.server.codec.Blocks;
 import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
@@ -39,6 +40,8 @@ final class ConnectionLoop {
 
   /** Shared by a server's loops, and guarded by the engine. */
   final MessageEncoder messages;
+
+  final Blocks blocks = new Blocks();
 
   private final Engine engine;
   private final EventLoop eventLoop;

@@ -4,6 +4,7 @@ import dev.millrace.broker.command.Dispatcher;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.command.Transaction;
 import dev.millrace.broker.config.Settings;
+import dev.millrace.server.codec.Blocks;
 import dev.millrace.server.codec.ProtocolException;
 import dev.millrace.server.codec.RequestParser;
 import io.netty.buffer.ByteBuf;
@@ -21,7 +22,8 @@ final class Input {
   private static final long MAX_BYTES_BEFORE_AUTH = 1024 * 1024;
 
   private final Settings settings;
-  private RequestParser parser = new RequestParser();
+  private final Blocks blocks;
+  private RequestParser parser;
   private List<byte[][]> batch = List.of();
   private int nextIndex;
   private int lookedAheadIndex;
@@ -32,8 +34,10 @@ final class Input {
   private boolean authenticated;
   private long transactionBytes;
 
-  Input(Settings settings) {
+  Input(Settings settings, Blocks blocks) {
     this.settings = settings;
+    this.blocks = blocks;
+    parser = new RequestParser(blocks);
   }
 
   /** Notes what the limits depend on. The engine is held. */
@@ -104,7 +108,7 @@ final class Input {
 
   /** Frees the memory, for a connection that will run nothing more. */
   void discard() {
-    parser = new RequestParser();
+    parser = new RequestParser(blocks);
     dropBatch();
   }
 

@@ -6,12 +6,14 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import com.sun.management.ThreadMXBean;
 import dev.millrace.broker.bytes.Bytes;
+import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
@@ -19,6 +21,8 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.constraints.IntRange;
+import net.jqwik.api.constraints.Size;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -134,6 +138,37 @@ class RequestParserTest {
     assertThat(parse(input, pieces)).isEqualTo(parse(input, WHOLE));
   }
 
+  @Property(tries = 30, seed = "4")
+  void parsersThatShareBlocksKeepTheirLargeArgumentsApart(
+      @ForAll @Size(value = 3) List<@IntRange(max = 400_000) Integer> lengths,
+      @ForAll @IntRange(min = 20_000, max = 140_000) int piece)
+      throws ProtocolException {
+    Blocks blocks = new Blocks();
+    Random random = new Random(piece);
+    List<byte[]> values = lengths.stream().map(byte[]::new).toList();
+    values.forEach(random::nextBytes);
+    List<RequestParser> parsers = values.stream().map(value -> new RequestParser(blocks)).toList();
+    List<ByteBuf> inputs =
+        values.stream()
+            .map(value -> array("ECHO", Bytes.text(value)).repeat(3))
+            .map(input -> Unpooled.wrappedBuffer(Bytes.of(input)))
+            .toList();
+    List<List<byte[]>> echoed = values.stream().<List<byte[]>>map(v -> new ArrayList<>()).toList();
+    while (inputs.stream().anyMatch(ByteBuf::isReadable)) {
+      int turn = random.nextInt(inputs.size());
+      ByteBuf input = inputs.get(turn);
+      RequestParser parser = parsers.get(turn);
+      parser.append(input.readSlice(Math.min(piece, input.readableBytes())));
+      for (byte[][] command = parser.next(); command != null; command = parser.next()) {
+        echoed.get(turn).add(command[1]);
+      }
+    }
+    for (int turn = 0; turn < values.size(); turn++) {
+      byte[] value = values.get(turn);
+      assertThat(echoed.get(turn)).hasSize(3).allMatch(bytes -> Arrays.equals(bytes, value));
+    }
+  }
+
   @Provide
   Arbitrary<List<List<String>>> commands() {
     Arbitrary<String> argument = Arbitraries.strings().withCharRange('\0', 'ÿ').ofMaxLength(40);
@@ -159,7 +194,7 @@ class RequestParserTest {
   /** The commands, then the error if there is one. The piece lengths repeat. */
   private static List<Object> parse(String input, List<Integer> pieces) {
     byte[] bytes = Bytes.of(input);
-    RequestParser parser = new RequestParser();
+    RequestParser parser = new RequestParser(new Blocks());
     parser.limit(512 * 1024 * 1024, true);
     List<Object> results = new ArrayList<>();
     try {
