@@ -28,9 +28,11 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <netty.version>4.2.21.Final</netty.version>
     <lettuce.version>7.9.0.RELEASE</lettuce.version>
+    <jedis.version>8.0.2</jedis.version>
     <ratis.version>3.3.0</ratis.version>
     <jmh.version>1.37</jmh.version>
     <slf4j.version>2.0.20</slf4j.version>
+    <formatter.version>1.28.0</formatter.version>
     <chronicle.jvm.flags>--add-opens=java.base/java.lang.reflect=ALL-UNNAMED --add-exports=java.base/sun.nio.ch=ALL-UNNAMED --add-exports=java.base/jdk.internal.ref=ALL-UNNAMED</chronicle.jvm.flags>
     <internal.packages/>
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone.options>
@@ -145,8 +147,9 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <!-- On two processors, each of Ratis's asynchronous steps would otherwise start a thread. -->
-            <argLine>${chronicle.jvm.flags} -Djava.util.concurrent.ForkJoinPool.common.parallelism=4</argLine>
+            <!-- The tests end before the optimising compiler pays off. On two processors, each of
+                 Ratis's asynchronous steps would start a thread unless the common pool is larger. -->
+            <argLine>${chronicle.jvm.flags} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.util.concurrent.ForkJoinPool.common.parallelism=4</argLine>
             <properties>
               <configurationParameters>
                 jqwik.database =
@@ -223,7 +226,7 @@
           <configuration>
             <java>
               <googleJavaFormat>
-                <version>1.28.0</version>
+                <version>${formatter.version}</version>
               </googleJavaFormat>
             </java>
           </configuration>
@@ -288,6 +291,7 @@
                   <excludePackageNames>${internal.packages}</excludePackageNames>
                   <doclint>all,-missing</doclint>
                   <quiet>true</quiet>
+                  <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
                   <detectOfflineLinks>false</detectOfflineLinks>
                 </configuration>
               </execution>
@@ -312,6 +316,16 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- No version of google-java-format is accepted on both JDK 17 and 25. -->
+    <profile>
+      <id>newer-formatter</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <formatter.version>1.30.0</formatter.version>
+      </properties>
     </profile>
     <!-- The linters hook into javac, so they run only on the JDKs that they know. -Dquick skips them. -->
     <profile>

@@ -13,6 +13,8 @@
   <description>The engine, its journal and the in-process API.</description>
 
   <properties>
+    <!-- Only here, as the other modules' tests hold elections, which need a processor to spare. -->
+    <forkCount>2</forkCount>
     <internal.packages>*.acl:*.bytes:*.cluster:*.command:*.command.*:*.config:*.effect:*.geo:*.jobs:*.keyspace:*.lua:*.lua.*:*.pubsub:*.rdb:*.reply:*.script:*.types:*.types.*:*.journal.*</internal.packages>
   </properties>
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from millrace import ROOT, Server
+from millrace import QUICK_JVM, ROOT, Server
 
 
 def pytest_configure() -> None:
@@ -34,6 +34,15 @@ def jobs_launcher() -> Path:
 
 
 @pytest.fixture(scope="session")
+def java(jobs_launcher: Path) -> Callable[[str], list[str]]:
+    """Gives the command that runs a class of compat/programs."""
+    project = ROOT / "compat/programs"
+    subprocess.run(["mvn", "--batch-mode", "--quiet", "--file", project, "compile"], check=True)
+    path = f"{project}/target/classes:{(project / 'target/classpath').read_text()}"
+    return lambda name: ["java", *QUICK_JVM, "-cp", path, f"dev.millrace.compat.programs.{name}"]
+
+
+@pytest.fixture(scope="session")
 def shared_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
     server = Server(tmp_path_factory.mktemp("shared"))
     yield server
@@ -44,6 +53,8 @@ def shared_server(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Server]:
 def server(shared_server: Server) -> Server:
     """A server with default settings and no keys. Checks take turns on it, so leave it running."""
     with shared_server.client() as client:
+        # The server may not have noticed yet that the last check's consumers are dead.
+        client.client_kill_filter(skipme=True)
         client.flushall()
         client.config_set("notify-keyspace-events", "")
     return shared_server

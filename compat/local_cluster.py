@@ -3,30 +3,58 @@
 import contextlib
 import json
 import os
-import random
 import re
 import signal
-import socket
 import subprocess
+import time
 from pathlib import Path
+from typing import Any
 
-from millrace import HOST, PATIENCE_SECONDS, ROOT, START_PATIENCE_SECONDS, wait_until
+from millrace import (
+    HOST,
+    PATIENCE_SECONDS,
+    QUICK_JVM,
+    ROOT,
+    START_PATIENCE_SECONDS,
+    free_port,
+    wait_until,
+)
 
 LAUNCHER = ROOT / "bin/millrace-cluster"
 SLOTS = 16_384
-# The run is mostly start-up, which the optimising compiler only slows.
-QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+TLS_OFFSET = 10
+BUS_OFFSET = 10_000
+NO_ANSWER = 5
 QUICK_ENVIRONMENT = os.environ | {"JAVA_OPTS": " ".join(QUICK_JVM)}
 
 
 def three_free_ports() -> int:
-    """The first of them. They lie below the ports that the system gives to connections."""
+    """The first of them. A node passes over those for its further replicas that are in use."""
+    return free_port([node + kind for node in range(3) for kind in (0, TLS_OFFSET, BUS_OFFSET)])
+
+
+def cli(port: int, *arguments: str | Path, stdin: str = "") -> list[str]:
+    """Runs redis-cli -c, and returns the lines that it printed.
+
+    A slow machine can bring about an election at any time. So the command is sent again if it is
+    turned away or unanswered, and must be harmless twice.
+    """
+    command = ["redis-cli", "-c", "-h", HOST, "-p", str(port), *map(str, arguments)]
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
-        first = random.randrange(10_000, 20_000)
-        with contextlib.suppress(OSError), contextlib.ExitStack() as probes:
-            for port in range(first, first + 3):
-                probes.enter_context(socket.create_server((HOST, port)))
-            return first
+        run = subprocess.run(
+            command,
+            input=stdin,
+            stdout=subprocess.PIPE,
+            text=True,
+            timeout=PATIENCE_SECONDS,
+            check=False,
+        )
+        if run.returncode == 0 and not run.stdout.startswith(("CLUSTERDOWN", "TRYAGAIN")):
+            return run.stdout.splitlines()
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{command} still fails: {run.stdout}")
+        time.sleep(0.1)
 
 
 class Program:
@@ -77,24 +105,33 @@ class Cluster:
     def await_ready(self) -> None:
         wait_until(lambda: "Try:" in self.program.running_output(), START_PATIENCE_SECONDS)
 
-    def manage(self, *arguments: str) -> None:
-        command = [str(LAUNCHER), *arguments, "--dir", str(self._data)]
-        subprocess.run(command, env=QUICK_ENVIRONMENT, check=True, timeout=2 * PATIENCE_SECONDS)
+    def add_shard(self) -> None:
+        """An election among the keepers may leave the command unanswered, recorded or not."""
+        before = len(self._shards())
+
+        def is_recorded() -> bool:
+            command = [str(LAUNCHER), "add-shard", "--dir", str(self._data)]
+            status = subprocess.call(command, env=QUICK_ENVIRONMENT, timeout=2 * PATIENCE_SECONDS)
+            if status not in (0, NO_ANSWER):
+                raise subprocess.CalledProcessError(status, command)
+            return status == 0 or len(self._shards()) > before
+
+        wait_until(is_recorded)
 
     def kill_node(self, port: int) -> None:
         pids = dict(re.findall(r"(\d+) \(pid (\d+)\)", self.program.output()))
         os.kill(int(pids[str(port)]), signal.SIGKILL)
 
     def cli(self, *arguments: str, port: int | None = None, stdin: str = "") -> list[str]:
-        """Runs redis-cli -c, and returns the lines that it printed."""
-        command = ["redis-cli", "-c", "-h", HOST, "-p", str(port or self.port), *arguments]
-        output = subprocess.check_output(command, input=stdin, text=True, timeout=PATIENCE_SECONDS)
-        return output.splitlines()
+        return cli(port or self.port, *arguments, stdin=stdin)
+
+    def _shards(self) -> Any:
+        return json.loads(self.cli("--json", "CLUSTER", "SHARDS")[0])
 
     def shard_of_each_slot(self) -> list[frozenset[str]]:
         """A shard is known by the ids of its replicas."""
         shards: list[frozenset[str]] = [frozenset()] * SLOTS
-        for shard in json.loads(self.cli("--json", "CLUSTER", "SHARDS")[0]):
+        for shard in self._shards():
             ids = frozenset(replica["id"] for replica in shard["nodes"])
             for first, last in zip(shard["slots"][::2], shard["slots"][1::2], strict=True):
                 shards[first : last + 1] = [ids] * (last - first + 1)

@@ -1,9 +1,11 @@
 """Runs bin/millrace-server for checks that use real clients."""
 
+import contextlib
+import random
 import socket
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,10 @@ HOST = "127.0.0.1"
 PATIENCE_SECONDS = 60
 # The launcher may have to build its jar first.
 START_PATIENCE_SECONDS = 600
+# Most runs end before the optimising compiler pays off.
+QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+
+_port_claims = contextlib.ExitStack()
 
 
 def wait_until(condition: Callable[[], object], patience_seconds: int = PATIENCE_SECONDS) -> None:
@@ -27,9 +33,27 @@ def wait_until(condition: Callable[[], object], patience_seconds: int = PATIENCE
         time.sleep(0.005)
 
 
-def free_port() -> int:
-    with socket.create_server((HOST, 0)) as probe:
-        return int(probe.getsockname()[1])
+def free_port(offsets: Collection[int] = (0,)) -> int:
+    """A port that stays free until its server binds it, as do those at the offsets from it.
+
+    They lie below the ports that the system gives out. Every check claims a TCP port by keeping
+    the UDP port of that number.
+    """
+    while True:
+        first = random.randrange(10_000, 20_000)
+        with contextlib.suppress(OSError), contextlib.ExitStack() as claims:
+            for offset in offsets:
+                address = (HOST, first + offset)
+                claims.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind(address)
+                socket.create_server(address).close()
+            _port_claims.push(claims.pop_all())
+            return first
+
+
+def are_gone(pids: Iterable[str]) -> bool:
+    command = ["ps", "-o", "stat=", "-p", ",".join(pids)]
+    states = subprocess.run(command, capture_output=True, check=False)
+    return all(state.startswith(b"Z") for state in states.stdout.split())
 
 
 class Server:

@@ -5,15 +5,13 @@ import os
 import re
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import pytest
 from redis.crc import key_slot
 
-from local_cluster import QUICK_JVM, SLOTS, Cluster, Program
+from local_cluster import SLOTS, Cluster, Program
 from millrace import HOST, PATIENCE_SECONDS, ROOT, wait_until
 
-HERE = Path(__file__).parent
 CLIENTS = ["jedis", "lettuce", "ioredis", "bullmq", "millrace"]
 QUEUE = "steps"
 
@@ -49,23 +47,6 @@ class Load:
 @pytest.fixture(scope="module")
 def directory(tmp_path_factory):
     return tmp_path_factory.mktemp("cluster")
-
-
-@pytest.fixture(scope="module")
-def java(jobs_launcher, directory):
-    """Starts the programs here, with the versions of Jedis and Lettuce that compat/frameworks has."""
-    listing = directory / "classpath"
-    maven = ["mvn", "--batch-mode", "--quiet", "--file", ROOT / "compat/frameworks/java"]
-    goal = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:build-classpath"
-    subprocess.run([*maven, goal, f"-Dmdep.outputFile={listing}"], check=True)
-    libraries = {
-        "StockClients": listing.read_text(),
-        "ShardedLoad": str(ROOT / "target/launcher/client.jar"),
-    }
-    sources = [HERE / f"{name}.java" for name in libraries]
-    javac = ["javac", "-Werror", "-proc:none", "-cp", ":".join(libraries.values())]
-    subprocess.run([*javac, "-d", directory, *sources], check=True)
-    return lambda name: ["java", *QUICK_JVM, "-cp", f"{libraries[name]}:{directory}", name]
 
 
 @pytest.fixture(scope="module")
@@ -124,8 +105,10 @@ def test_expiring_keys_reach_their_queues_from_every_shard(cluster, jobs_launche
     one_on_each = {shards[slot_of(f"remind:{n}")]: f"remind:{n}" for n in range(200)}
     large = json.dumps({"urgent": True, "text": "x" * 1_500_000})
     for key in one_on_each.values():
-        cluster.cli("SET", key, "tea", "PX", "1")
-        cluster.cli("-X", "VALUE", "SET", f"remind:{{{key}}}", "VALUE", "PX", "1", stdin=large)
+        for name, value in [(key, "tea"), (f"remind:{{{key}}}", large)]:
+            # In two steps, so that a resent command cannot make the key expire twice.
+            cluster.cli("-x", "SET", name, stdin=value)
+            cluster.cli("PEXPIRE", name, "1")
 
     wait_until(lambda: counts_of(cluster, "reminders")["waiting"] == 3)
     for partition in partitions:
@@ -135,7 +118,8 @@ def test_expiring_keys_reach_their_queues_from_every_shard(cluster, jobs_launche
     ran = jobs("work", "reminders", "--until-empty", "--", "true")
     assert len(ran) == 3
     wait_until(lambda: cluster.cli("QUEUE.COUNTS", "pager")[:2] == ["waiting", "3"])
-    assert cluster.cli("JOB.TAKE", "pager", "COUNT", "3").count(large) == 3
+    taken = cluster.cli("JOB.TAKE", "pager", "COUNT", "3", "HOLDER", "check", "SERIAL", "1")
+    assert taken.count(large) == 3
     assert {"pager", "reminders"} <= {line["queue"] for line in jobs("status")}
 
 
@@ -149,19 +133,21 @@ def test_nine_partitions_lie_evenly_on_three_shards(cluster, load):
     shards = cluster.shard_of_each_slot()
     partitions = cluster.cli("QUEUE.PARTITIONS", QUEUE)
     assert list(Counter(shards[slot_of(key)] for key in partitions).values()) == [3, 3, 3]
-    assert all(cluster.cli("JOB.LIST", key, "completed", "COUNT", "1")[1:] for key in partitions)
+    for key in partitions:
+        assert "completed" in cluster.cli("JOB.LIST", key, "completed", "COUNT", "1")
 
 
 def test_a_fourth_shard_joins_under_load(cluster, load):
     before = cluster.shard_of_each_slot()
-    cluster.manage("add-shard")
+    cluster.add_shard()
+    even = [pytest.approx(SLOTS / 4, abs=1)] * 4
+    wait_until(lambda: list(Counter(cluster.shard_of_each_slot()).values()) == even)
     load.await_rounds()
     after = cluster.shard_of_each_slot()
 
     heirs = [new for old, new in zip(before, after, strict=True) if new != old]
     assert 0 < len(heirs) <= 0.3 * SLOTS
     assert set(heirs) == set(after) - set(before)
-    assert list(Counter(after).values()) == [pytest.approx(SLOTS / 4, rel=0.15)] * 4
 
 
 def test_clients_carry_on_when_the_node_that_they_were_given_is_killed(cluster, load):

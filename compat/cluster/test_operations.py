@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import re
 import signal
 import socket
@@ -10,8 +9,16 @@ import subprocess
 
 import pytest
 
-from local_cluster import LAUNCHER, QUICK_ENVIRONMENT
-from millrace import HOST, PATIENCE_SECONDS, START_PATIENCE_SECONDS, wait_until
+from local_cluster import (
+    BUS_OFFSET,
+    LAUNCHER,
+    NO_ANSWER,
+    QUICK_ENVIRONMENT,
+    TLS_OFFSET,
+    cli,
+    three_free_ports,
+)
+from millrace import HOST, PATIENCE_SECONDS, START_PATIENCE_SECONDS, are_gone, wait_until
 
 
 @pytest.fixture
@@ -54,52 +61,43 @@ def listens(port):
         return probe.connect_ex((HOST, port)) == 0
 
 
-def free_ports():
-    """The first of three, whose TLS and cluster ports are free too, and below the ephemeral range."""
-    while True:
-        first = random.randrange(10_000, 20_000)
-        if not any(listens(first + step + bus) for step in range(3) for bus in (0, 10, 10_000)):
-            return first
-
-
 def line_with(text, process):
     return next(line for line in process.stdout if text in line)
 
 
-def cli(port, *arguments):
-    command = ["redis-cli", "-c", "-h", HOST, "-p", str(port), *arguments]
-    return subprocess.check_output(command, text=True, timeout=PATIENCE_SECONDS).strip()
-
-
 def test_a_local_cluster_outlives_a_node_and_ends_with_its_command(start, run):
-    port = free_ports()
+    port = three_free_ports()
     local = start("local", "--port", port, "--dir", "demo")
-    pids = [int(pid) for pid in re.findall(r"pid (\d+)", line_with("Ready to accept", local))]
-    assert cli(port, "SET", "greeting", "hello") == "OK"
-    assert "All 16384 slots covered" in cli(port, "--cluster", "check", f"{HOST}:{port}")
+    pids = re.findall(r"pid (\d+)", line_with("Ready to accept", local))
+    assert cli(port, "SET", "greeting", "hello") == ["OK"]
+    assert "All 16384 slots covered" in "".join(cli(port, "--cluster", "check", f"{HOST}:{port}"))
 
-    os.kill(pids[0], signal.SIGKILL)
-    wait_until(
-        lambda: (
-            "master,fail" not in (nodes := cli(port + 1, "CLUSTER", "NODES")) and "fail" in nodes
-        )
-    )
-    assert cli(port + 1, "APPEND", "greeting", "!") == "6"
-    status = run("status", "--dir", "demo", "--json")
-    assert (status.returncode, json.loads(status.stdout)["state"]) == (8, "degraded")
+    def has_failed_over():
+        nodes = "".join(cli(port + 1, "CLUSTER", "NODES"))
+        return "fail" in nodes and "master,fail" not in nodes
+
+    def is_degraded():
+        status = run("status", "--dir", "demo", "--json")
+        return status.returncode == 8 and json.loads(status.stdout)["state"] == "degraded"
+
+    os.kill(int(pids[0]), signal.SIGKILL)
+    wait_until(has_failed_over)
+    assert cli(port + 1, "SETRANGE", "greeting", "5", "!") == ["6"]
+    wait_until(is_degraded)
 
     local.kill()
-    wait_until(lambda: not any(listens(port + 10_000 + step) for step in range(3)))
+    wait_until(lambda: are_gone(pids))
+    assert not any(listens(port + BUS_OFFSET + step) for step in range(3))
     local = start("local", "--port", port, "--dir", "demo")
     line_with("Ready to accept", local)
-    assert cli(port, "GET", "greeting") == "hello!"
+    assert cli(port, "GET", "greeting") == ["hello!"]
     local.terminate()
     assert local.wait(PATIENCE_SECONDS) == 0
     assert not any(listens(port + step) for step in range(3))
 
 
 def test_nodes_become_a_cluster_only_with_their_key(start, run, tmp_path):
-    port = free_ports()
+    port = three_free_ports()
     assert run("new-key").returncode == 0
     key = tmp_path / "cluster.key"
     certificate, private_key = tmp_path / "tls.crt", tmp_path / "tls.key"
@@ -113,8 +111,9 @@ def test_nodes_become_a_cluster_only_with_their_key(start, run, tmp_path):
         tls-key-file {private_key}
         tls-auth-clients no
     """)
+    tls = port + TLS_OFFSET
     nodes = [
-        start("node", "node.conf", "--dir", n, "--port", port + n, "--tls-port", port + 10 + n)
+        start("node", "node.conf", "--dir", n, "--port", port + n, "--tls-port", tls + n)
         for n in range(3)
     ]
     for node in nodes:
@@ -127,14 +126,25 @@ def test_nodes_become_a_cluster_only_with_their_key(start, run, tmp_path):
     assert stranger.returncode == 5
     assert "another cluster key" in stranger.stderr
 
-    assert "The cluster is ok" in run("create", *addresses).stdout
+    created = run("create", *addresses)
+    assert created.returncode == 0, created.stderr
+    # A node that was slow to answer makes it "degraded" for a moment.
+    ok = "The cluster is ok"
+    wait_until(lambda: ok in created.stdout or ok in run("status", "--node", addresses[0]).stdout)
     user = ["--user", "app", "--pass", "secret", "--no-auth-warning"]
-    assert cli(port, *user, "SET", "greeting", "hello") == "OK"
-    for tls_port in range(port + 10, port + 13):
-        assert cli(tls_port, "--tls", "--cacert", certificate, *user, "GET", "greeting") == "hello"
-    assert cli(port + 1, "GET", "greeting").startswith("NOAUTH")
-    refused = run("remove-node", addresses[0], "--node", addresses[1])
-    assert refused.returncode == 6
-    assert "at least 3 nodes" in refused.stderr
+    assert cli(port, *user, "SET", "greeting", "hello") == ["OK"]
+    for each in range(tls, tls + 3):
+        assert cli(each, "--tls", "--cacert", certificate, *user, "GET", "greeting") == ["hello"]
+    assert cli(port + 1, "GET", "greeting")[0].startswith("NOAUTH")
+
+    def is_refused():
+        removal = run("remove-node", addresses[0], "--node", addresses[1])
+        if removal.returncode == NO_ANSWER:
+            return False  # The keepers are holding an election.
+        assert removal.returncode == 6
+        assert "at least 3 nodes" in removal.stderr
+        return True
+
+    wait_until(is_refused)
     nodes[0].terminate()
     assert nodes[0].wait(PATIENCE_SECONDS) == 0

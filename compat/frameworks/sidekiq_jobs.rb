@@ -5,6 +5,9 @@ require 'sidekiq/api'
 
 Redis.silence_deprecations = true
 Sidekiq.options[:poll_interval_average] = 0.1
+Sidekiq.redis = { network_timeout: 60, pool_timeout: 60 }
+# One beat only: Sidekiq lets a beat during its shutdown register the process again.
+Sidekiq.on(:heartbeat) { sleep }
 
 # Notes that it ran.
 class Note

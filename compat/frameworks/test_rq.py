@@ -31,6 +31,8 @@ def test_a_worker_runs_dependent_scheduled_and_failing_jobs(server, spawn):
     send_stop_job_command(connection, endless.id)
     wait_until(lambda: endless.is_stopped)
 
+    # RQ stops an idle worker by raising an exception wherever it is, so let it come to rest.
+    wait_until(lambda: connection.info("clients")["blocked_clients"] == 1)
     (worker,) = Worker.all(connection)
     assert worker.successful_job_count == 3
     send_shutdown_command(connection, worker.name)

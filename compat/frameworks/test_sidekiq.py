@@ -25,6 +25,7 @@ def test_a_process_runs_schedules_retries_and_returns_jobs(server, spawn):
     notes = {*map(str, range(1, 21)), "soon"}
     wait_until(lambda: client.llen("notes") == len(notes) and client.exists("retry"))
     assert set(client.lrange("notes", 0, -1)) == notes
+    wait_until(lambda: client.exists("processes"))
     assert ruby("Sidekiq::ProcessSet.new.map { _1['concurrency'] }") == [3]
 
     ruby("Sidekiq::RetrySet.new.each(&:add_to_queue); nil")

@@ -5,11 +5,12 @@ import os
 import re
 import signal
 import subprocess
+import time
 import zipfile
 
 import pytest
 
-from millrace import PATIENCE_SECONDS, ROOT, wait_until
+from millrace import PATIENCE_SECONDS, ROOT, are_gone, wait_until
 
 # It prints the pids of a child, of a grandchild in a group of its own, and of one that ignores
 # SIGTERM. When it is delivered again, it ends at once.
@@ -23,7 +24,6 @@ sleep 600 &
 echo $$ $child $leader $!
 wait
 """
-QUICK = ["--lease", "1s", "--kill-after", "200ms"]
 
 
 @pytest.fixture
@@ -54,15 +54,22 @@ def job(server, job_id="@1"):
     return json.loads(server.cli("--json", "JOB.GET", "q", job_id)[0])
 
 
-def are_gone(pids):
-    command = ["ps", "-o", "stat=", "-p", ",".join(pids)]
-    states = subprocess.run(command, capture_output=True, check=False)
-    return all(state.startswith(b"Z") for state in states.stdout.split())
+def end_lease(server):
+    """Resends the worker's first take with the shortest lease, so that none need lapse by itself."""
+
+    def has_lapsed():
+        held = job(server)
+        # A renewal that was still on its way can make it long again.
+        if held.get("lease-until", 0) > (time.time() + PATIENCE_SECONDS) * 1000:
+            server.cli("JOB.TAKE", "q", "LEASE", "1", "HOLDER", held["holder"], "SERIAL", "1")
+        return held["stalls"] == 1
+
+    wait_until(has_lapsed)
 
 
 def start_family(server, start, *options):
     server.cli("JOB.ADD", "q", FAMILY)
-    worker = start("work", "q", "--shell", *QUICK, *options)
+    worker = start("work", "q", "--shell", "--lease", "1h", "--kill-after", "200ms", *options)
     pids = worker.stdout.readline().split()
     assert len(pids) == 4
     assert not are_gone(pids)
@@ -75,6 +82,7 @@ def test_a_killed_worker_leaves_no_process_and_its_job_is_delivered_again(server
     kill(worker.pid, signal.SIGKILL)
     wait_until(lambda: are_gone(pids))
 
+    end_lease(server)
     assert start("work", "q", "--shell", "--until-empty").wait(PATIENCE_SECONDS) == 0
     assert job(server).items() >= {"state": "completed", "stalls": 1}.items()
 
@@ -82,10 +90,11 @@ def test_a_killed_worker_leaves_no_process_and_its_job_is_delivered_again(server
 def test_a_worker_that_wakes_without_its_lease_stops_the_program(server, start):
     worker, pids = start_family(server, start)
     worker.send_signal(signal.SIGSTOP)
-    wait_until(lambda: job(server)["stalls"] == 1)
+    os.waitpid(worker.pid, os.WUNTRACED)
+    end_lease(server)
     worker.send_signal(signal.SIGCONT)
     wait_until(lambda: job(server)["state"] == "completed")
-    assert are_gone(pids)
+    wait_until(lambda: are_gone(pids))
 
 
 def test_sigterm_hands_back_a_job_that_outlasts_the_grace(server, start):

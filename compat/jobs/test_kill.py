@@ -4,24 +4,22 @@ import random
 import subprocess
 import time
 from collections import Counter
-from pathlib import Path
+from itertools import chain
 
 import pytest
 
-from millrace import PATIENCE_SECONDS, ROOT, wait_until
+from millrace import PATIENCE_SECONDS, wait_until
 
-JAR = ROOT / "target/launcher/client.jar"
 QUEUE = "numbers"
 WORKERS = 2
 
 
 class Client:
-    def __init__(self, role, url, classes, log):
+    def __init__(self, command, log):
         self.log = log
-        command = ["java", "-XX:TieredStopAtLevel=1", "-cp", f"{JAR}:{classes}", "KillTestClient"]
         with log.open("w") as output:
             self.process = subprocess.Popen(
-                [*command, role, url, QUEUE], stdin=subprocess.PIPE, stdout=output, text=True
+                command, stdin=subprocess.PIPE, stdout=output, text=True
             )
 
     def is_ready(self):
@@ -37,13 +35,12 @@ class Client:
 
 
 @pytest.fixture
-def start_client(jobs_launcher, tmp_path):
-    source = Path(__file__).with_name("KillTestClient.java")
-    subprocess.run(["javac", "-Werror", "-cp", JAR, "-d", tmp_path, source], check=True)
+def start_client(java, tmp_path):
     started = []
 
     def start(role, url):
-        started.append(Client(role, url, tmp_path, tmp_path / f"{len(started)}.log"))
+        command = [*java("KillTestClient"), role, url, QUEUE]
+        started.append(Client(command, tmp_path / f"{len(started)}.log"))
         return started[-1]
 
     yield start
@@ -64,12 +61,20 @@ def completed_jobs(redis):
             return
 
 
+def await_job(worker, workers, added):
+    """Returns as the worker begins a job, so that a kill finds it busy, or once none is left."""
+    begun = len(worker.ids())
+    wait_until(
+        lambda: len(worker.ids()) > begun or len({*chain(*map(Client.ids, workers))}) >= added
+    )
+
+
 def test_every_acknowledged_job_is_completed_once(start_server, start_client, pytestconfig):
     total = pytestconfig.getoption("--kill-jobs")
     jobs_per_kill = total // pytestconfig.getoption("--kills")
     chance = random.Random(pytestconfig.getoption("--kill-seed"))
     server = start_server()
-    server.cli("QUEUE.CONFIG", QUEUE, "keep-completed", str(2 * total))
+    server.cli("QUEUE.CONFIG", QUEUE, "keep-completed", str(2 * total), "max-stalls", "1000")
     producer = start_client("produce", server.url)
     workers = [start_client("work", server.url) for _ in range(WORKERS)]
     dead = []
@@ -89,6 +94,7 @@ def test_every_acknowledged_job_is_completed_once(start_server, start_client, py
             server.start(server.port)
         else:
             dead.append(workers.pop(chance.randrange(WORKERS)))
+            await_job(dead[-1], dead + workers, goal)
             dead[-1].kill()
             workers.append(start_client("work", server.url))
 

@@ -190,7 +190,8 @@ def move_list_elements(client):
 
 
 def take_snapshot(client):
-    client.bgsave(schedule=False)
+    # The server may have begun one by itself.
+    client.bgsave(schedule=True)
     wait_until(lambda: not client.info("persistence")["rdb_bgsave_in_progress"])
 
 

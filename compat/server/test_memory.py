@@ -58,9 +58,15 @@ def small_server(tmp_path_factory):
 def client(small_server):
     with small_server.client() as client:
         client.flushall()
+        await_snapshot(client)
         yield client
         assert client.ping()
     assert "OutOfMemoryError" not in small_server.log()
+
+
+def await_snapshot(client):
+    """Until it ends, a snapshot keeps what has been deleted."""
+    wait_until(lambda: not client.info("persistence")["rdb_bgsave_in_progress"])
 
 
 def run(client, commands):
@@ -87,6 +93,7 @@ def test_a_producer_is_refused_while_a_consumer_drains(client, kind):
     replies = run(client, consume(range(1, 2 * BATCH)))
     if kind == "queue":
         run(client, [("JOB.DONE", "k", job[0], job[1]) for job in replies[0]])
+    await_snapshot(client)
     run(client, [produce(next(numbers))])
     flood(client, produce, numbers)
 
@@ -131,6 +138,7 @@ def test_a_result_that_would_fill_the_heap_is_refused(client, refused):
     refused("SORT many", "SORT few BY big* ALPHA", "SORT few GET big* STORE result")
     assert client.sort("few", 0, 1) == client.lrange("few", 0, 0)
     client.flushall()
+    await_snapshot(client)
     for start in range(0, 700_000, 50_000):
         client.sadd("k", *range(start, start + 50_000))
     refused("SUNION k k", "SUNIONSTORE result k", "COPY k result")

@@ -31,7 +31,7 @@ test("full memory refuses new jobs, while a worker takes, renews, retries and fi
     worker.on("error", (error) => errors.push(error));
     await waitUntil(() => finished.length === 4);
     assert.deepEqual(finished.sort(), ["flaky", "later", "plain", "urgent"]);
-    assert.equal(await admin.exists(queue.toKey("stalled-check")), 1);
+    await waitUntil(async () => (await admin.exists(queue.toKey("stalled-check"))) === 1);
     assert.deepEqual(errors, []);
   } finally {
     await admin.config("SET", "maxmemory", "0");

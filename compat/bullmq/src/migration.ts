@@ -48,7 +48,8 @@ test("moved from Redis by dump.rdb in mid-run, an application finishes its jobs"
       }
       return Object.values(await job.getChildrenValues<number>()).reduce((a, b) => a + b);
     },
-    { connection, concurrency: CONCURRENCY },
+    // No lock can be renewed during the move, however long that takes.
+    { connection, concurrency: CONCURRENCY, lockDuration: 3_600_000 },
   );
   use(worker).on("error", expectOutage);
 

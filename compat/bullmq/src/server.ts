@@ -1,7 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -35,14 +37,15 @@ export class Server {
   private process: ChildProcess | undefined;
 
   private constructor(
-    readonly connection: { host: string; port: number },
+    readonly connection: { host: string; port: number; connectTimeout: number },
     private readonly directory: string,
     private readonly options: string[],
   ) {}
 
   static async create(launcher: string = LAUNCHER, options: string[] = []): Promise<Server> {
     const directory = await mkdtemp(join(tmpdir(), "millrace-bullmq-"));
-    const server = new Server({ host: HOST, port: await freePort() }, directory, options);
+    const connection = { host: HOST, port: await freePort(), connectTimeout: PATIENCE_MILLIS };
+    const server = new Server(connection, directory, options);
     await server.start(launcher);
     return server;
   }
@@ -91,10 +94,19 @@ export class Server {
   }
 }
 
+/** Claims a port as free_port in compat/millrace.py does. */
 async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, HOST);
-  await once(probe, "listening");
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), "close");
-  return port;
+  for (;;) {
+    const port = randomInt(10_000, 20_000);
+    const claim = createSocket("udp4").unref();
+    try {
+      await once(claim.bind(port, HOST), "listening");
+      const probe = createServer().listen(port, HOST);
+      await once(probe, "listening");
+      await once(probe.close(), "close");
+      return port;
+    } catch {
+      claim.close();
+    }
+  }
 }

@@ -22,7 +22,9 @@ after(() => {
 
 const link = (page: Page, name: string) => page.getByRole("link", { name, exact: true });
 const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
-const see = (page: Page, text: string) => page.locator("main").getByText(text).first().waitFor();
+// A schedule's name is also in a hidden tooltip, in the hour before its tick.
+const see = (page: Page, text: string) =>
+  page.locator("main").getByText(text).filter({ visible: true }).first().waitFor();
 const state = (page: Page, name: string) =>
   page.locator("h1 ~ .badge", { hasText: name }).waitFor();
 

@@ -11,6 +11,8 @@ import { type Browser, type BrowserContextOptions, chromium, type Page } from "p
 const LAUNCHER =
   process.env.SERVER_LAUNCHER ??
   fileURLToPath(new URL("../../../bin/millrace-server", import.meta.url));
+/** Only a hung program comes near this. */
+const PATIENCE_MILLIS = 60_000;
 
 /** A server on its default, durable settings, with a client and a browser. */
 export interface Fixture {
@@ -52,6 +54,7 @@ export async function start(): Promise<Fixture> {
     errors,
     async open(view, options) {
       const page = await browser.newPage(options);
+      page.setDefaultTimeout(PATIENCE_MILLIS);
       page.on("pageerror", (error) => errors.push(String(error)));
       page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
       await page.goto(`${url}#/${view}`);
@@ -78,7 +81,8 @@ export async function ask(url: string): Promise<void> {
 
 /** Takes the queue's next job, and returns what names this delivery. */
 export async function take(redis: Redis, queue: string): Promise<[string, string, string]> {
-  const jobs = await redis.call("JOB.TAKE", queue, "BLOCK", 30_000, "HOLDER", "web-1:4711");
+  const options = ["BLOCK", PATIENCE_MILLIS, "LEASE", 3_600_000, "HOLDER", "web-1:4711"];
+  const jobs = await redis.call("JOB.TAKE", queue, ...options);
   const [[id, token]] = jobs as [[string, string]];
   return [queue, id, token];
 }

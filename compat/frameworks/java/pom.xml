@@ -29,7 +29,7 @@
     <dependency>
       <groupId>redis.clients</groupId>
       <artifactId>jedis</artifactId>
-      <version>8.0.2</version>
+      <version>${jedis.version}</version>
     </dependency>
     <dependency>
       <groupId>io.lettuce</groupId>
@@ -62,16 +62,4 @@
       <artifactId>slf4j-simple</artifactId>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- The run is mostly start-up, which the optimising compiler only slows. -->
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>

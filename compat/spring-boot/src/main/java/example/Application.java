@@ -19,6 +19,7 @@ class Application {
   RedisMessageListenerContainer container(RedisConnectionFactory connections) {
     RedisMessageListenerContainer container = new RedisMessageListenerContainer();
     container.setConnectionFactory(connections);
+    container.setMaxSubscriptionRegistrationWaitingTime(60_000);
     return container;
   }
 

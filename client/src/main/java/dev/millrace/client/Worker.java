@@ -90,8 +90,9 @@ public final class Worker<T> extends Background {
     closed.await();
   }
 
+  /** Does what {@link #close} does, without waiting. Once it returns, no further job begins. */
   @Override
-  void beginClose() {
+  public void beginClose() {
     if (closing.compareAndSet(false, true)) {
       bench.close();
       closer.start();

@@ -103,7 +103,7 @@ eval "$REPLY"
             .lease(lease)
             .shutdownGrace(grace.plus(killAfter).plus(STOP_MARGIN))
             .start();
-    awaitStop(app.console, queue);
+    awaitStop(app.console, queue, worker);
     CompletableFuture.delayedExecutor(grace.toMillis(), MILLISECONDS).execute(handler::stopAll);
     worker.close();
     Exit.Failure failure = outputFailure;
@@ -157,13 +157,14 @@ eval "$REPLY"
     }
   }
 
-  private void awaitStop(Console console, JobQueue<byte[]> queue) {
+  private void awaitStop(Console console, JobQueue<byte[]> queue, Worker<?> worker) {
     try {
       while (!stopRequests.tryAcquire(POLL_PERIOD.toMillis(), MILLISECONDS)) {
         if (untilEmpty && isEmpty(queue)) {
           return;
         }
       }
+      worker.beginClose();
       if (outputFailure == null) {
         console.note("stopping; running jobs have " + grace.toSeconds() + "s to finish");
       }

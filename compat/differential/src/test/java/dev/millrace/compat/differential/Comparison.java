@@ -21,6 +21,9 @@ final class Comparison {
     if (client < 0 || (redis.client(client).mayTrack() && isMalformedRead(command))) {
       return false;
     }
+    if (command.is("xreadgroup", "xclaim", "xautoclaim")) {
+      awaitNextMillisecond();
+    }
     if (redis.client(client).isInTransaction()) {
       if (needsOtherCommandsAround(command) || garblesExec(command)) {
         return false;
@@ -57,7 +60,10 @@ final class Comparison {
     List<Output> expected = redis.run(client, forRedis);
     List<Output> actual = millrace.run(client, forMillrace);
     for (int i = 0; i < expected.size(); i++) {
-      if (!Equivalence.holds(expected.get(i), actual.get(i))) {
+      // If Redis is held up, it broadcasts one invalidation for both a deadline and its lapse.
+      if (!Equivalence.holds(expected.get(i), actual.get(i))
+          && !(Step.isLapse(forRedis)
+              && Equivalence.holds(expected.get(i), actual.get(i).withEachInvalidationOnce()))) {
         String what = i < Scenario.CLIENTS ? "what client " + i + " got" : "notifications";
         throw difference(what + " after " + forMillrace, expected.get(i), actual.get(i));
       }
@@ -78,6 +84,13 @@ final class Comparison {
       }
     }
     return -1;
+  }
+
+  /** CLAIM orders entries by their delivery times, which must not tie on one server alone. */
+  private static void awaitNextMillisecond() {
+    for (long now = System.currentTimeMillis(); System.currentTimeMillis() == now; ) {
+      Thread.onSpinWait();
+    }
   }
 
   private static boolean needsOtherCommandsAround(Command command) {

@@ -1,6 +1,8 @@
 package dev.millrace.compat.differential;
 
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * What one connection received during one step.
@@ -21,6 +23,15 @@ record Output(Command command, List<Command> queued, boolean blocked, List<Frame
         .filter(frame -> !frame.isPush())
         .findFirst()
         .orElse(Frame.scalar('_', ""));
+  }
+
+  Output withEachInvalidationOnce() {
+    Set<Frame> seen = new HashSet<>();
+    List<Frame> kept =
+        frames.stream()
+            .filter(frame -> !frame.texts().contains("invalidate") || seen.add(frame))
+            .toList();
+    return new Output(command, queued, blocked, kept);
   }
 
   @Override

@@ -1,7 +1,9 @@
 package dev.millrace.compat.differential;
 
 import java.io.IOException;
+import java.net.BindException;
 import java.net.ConnectException;
+import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -10,6 +12,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 final class Server implements AutoCloseable {
   /** Long enough for the launcher to build its jar. */
   private static final Duration START_PATIENCE = Duration.ofMinutes(10);
+
+  private static final List<DatagramSocket> PORT_CLAIMS = new ArrayList<>();
 
   private final int port;
   private final @Nullable Process process;
@@ -62,9 +67,18 @@ final class Server implements AutoCloseable {
     }
   }
 
+  /** Claims a port as free_port in compat/millrace.py does. */
   private static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
+    InetAddress loopback = InetAddress.getLoopbackAddress();
+    while (true) {
+      int port = ThreadLocalRandom.current().nextInt(10_000, 20_000);
+      try {
+        PORT_CLAIMS.add(new DatagramSocket(port, loopback));
+        new ServerSocket(port, 1, loopback).close();
+        return port;
+      } catch (BindException taken) {
+        // Another is tried.
+      }
     }
   }
 

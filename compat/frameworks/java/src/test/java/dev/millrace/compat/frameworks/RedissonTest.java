@@ -26,13 +26,13 @@ import org.redisson.api.options.LocalCachedMapOptions;
 import org.redisson.config.Config;
 
 class RedissonTest {
-  private static final long LEASE_MILLIS = 4000;
+  private static final Duration BRIEF_LEASE = Duration.ofMillis(1500);
 
   @AutoClose("shutdown")
-  private static final RedissonClient first = connect();
+  private static final RedissonClient first = connect(Duration.ofHours(1));
 
   @AutoClose("shutdown")
-  private static final RedissonClient second = connect();
+  private static final RedissonClient second = connect(Duration.ofHours(1));
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
@@ -60,16 +60,7 @@ class RedissonTest {
   @Test
   void theWatchdogKeepsALockUntilItsClientIsGone() throws InterruptedException {
     RLock wanted = second.getLock("redisson:watched");
-    RedissonClient holder = connect();
-    try {
-      holder.getLock(wanted.getName()).lock();
-      RBucket<Object> key = second.getBucket(wanted.getName());
-      long firstDeadline = key.getExpireTime();
-      waitUntil(() -> key.getExpireTime() > firstDeadline);
-      assertThat(wanted.tryLock()).isFalse();
-    } finally {
-      holder.shutdown();
-    }
+    waitUntil(() -> isRenewedAndKept(wanted));
     assertThat(wanted.tryLock(Fixture.PATIENCE.toMillis(), MILLISECONDS)).isTrue();
     wanted.unlock();
   }
@@ -120,9 +111,35 @@ class RedissonTest {
         .containsExactly(true, true, true, false, false);
   }
 
-  private static RedissonClient connect() {
-    Config config = new Config().setLockWatchdogTimeout(LEASE_MILLIS);
-    config.useSingleServer().setAddress(Fixture.URL).setTimeout((int) Fixture.PATIENCE.toMillis());
+  /** False also if the machine stood still for so long that the lease ran out. */
+  private static boolean isRenewedAndKept(RLock wanted) {
+    RedissonClient holder = connect(BRIEF_LEASE);
+    try {
+      holder.getLock(wanted.getName()).lock();
+      RBucket<Object> key = second.getBucket(wanted.getName());
+      long firstDeadline = key.getExpireTime();
+      waitUntil(() -> key.getExpireTime() != firstDeadline || !key.isExists());
+      long deadline = key.getExpireTime();
+      if (wanted.tryLock()) {
+        assertThat(System.currentTimeMillis()).isGreaterThanOrEqualTo(deadline);
+        wanted.unlock();
+        return false;
+      }
+      return deadline > firstDeadline;
+    } finally {
+      holder.shutdown();
+    }
+  }
+
+  private static RedissonClient connect(Duration lease) {
+    Config config = new Config().setLockWatchdogTimeout(lease.toMillis());
+    int patience = (int) Fixture.PATIENCE.toMillis();
+    config
+        .useSingleServer()
+        .setAddress(Fixture.URL)
+        .setTimeout(patience)
+        .setConnectTimeout(patience)
+        .setSubscriptionTimeout(patience);
     return Redisson.create(config);
   }
 }

@@ -39,7 +39,7 @@ import org.springframework.data.repository.CrudRepository;
 class SpringDataTest {
   @AutoClose
   private static final AnnotationConfigApplicationContext context =
-      new AnnotationConfigApplicationContext(Application.class);
+      Fixture.startSpring(Application.class);
 
   private final StringRedisTemplate redis = context.getBean(StringRedisTemplate.class);
   private final Queue<RedisKeyExpiredEvent<?>> expired = context.getBean(Application.class).expired;
@@ -112,7 +112,10 @@ class SpringDataTest {
   @Test
   void anEntityExpiresWithItsValueAndLeavesItsIndex() {
     Tickets tickets = context.getBean(Tickets.class);
-    tickets.saveAll(List.of(new Ticket("brief", "ann", 1), new Ticket("long", "ann", 3600)));
+    tickets.saveAll(List.of(new Ticket("brief", "ann", 600), new Ticket("long", "ann", 3600)));
+    // Saving takes several commands, and the entity must not expire between them.
+    assertThat(redis.getExpire("ticket:brief")).isBetween(1L, 600L);
+    redis.expire("ticket:brief", Duration.ofMillis(50));
     waitUntil(
         () ->
             expired.stream()

@@ -23,8 +23,7 @@ import org.springframework.session.events.SessionExpiredEvent;
 
 class SpringSessionTest {
   @AutoClose
-  private final AnnotationConfigApplicationContext context =
-      new AnnotationConfigApplicationContext(Application.class);
+  private final AnnotationConfigApplicationContext context = Fixture.startSpring(Application.class);
 
   private final RedisIndexedSessionRepository sessions =
       context.getBean(RedisIndexedSessionRepository.class);

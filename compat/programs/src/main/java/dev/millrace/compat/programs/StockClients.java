@@ -1,3 +1,5 @@
+package dev.millrace.compat.programs;
+
 import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
@@ -10,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import redis.clients.jedis.HostAndPort;
 import redis.clients.jedis.JedisCluster;
 import redis.clients.jedis.exceptions.JedisException;
@@ -30,8 +33,8 @@ public final class StockClients {
     String host = args[0];
     int port = Integer.parseInt(args[1]);
     List<String> tags = List.of(args).subList(2, args.length);
-    start("jedis", tags, jedis(host, port));
-    start("lettuce", tags, lettuce(host, port));
+    start("jedis", tags, () -> jedis(host, port));
+    start("lettuce", tags, () -> lettuce(host, port));
     System.in.readAllBytes();
     System.exit(0);
   }
@@ -64,14 +67,21 @@ public final class StockClients {
     };
   }
 
-  private static void start(String name, List<String> tags, Function<String, Count> step) {
-    new Thread(() -> run(name, tags, step)).start();
+  private static void start(
+      String name, List<String> tags, Supplier<Function<String, Count>> connect) {
+    new Thread(() -> run(name, tags, connect)).start();
   }
 
-  private static void run(String name, List<String> tags, Function<String, Count> step) {
+  private static void run(
+      String name, List<String> tags, Supplier<Function<String, Count>> connect) {
     Map<String, Long> acknowledged = new HashMap<>();
+    Function<String, Count> step = null;
     while (true) {
       try {
+        // Connecting can time out like any other call.
+        if (step == null) {
+          step = connect.get();
+        }
         for (String tag : tags) {
           Count count = step.apply("{" + tag + "}" + name);
           // A resent INCR may count twice, but none that was acknowledged may be undone.

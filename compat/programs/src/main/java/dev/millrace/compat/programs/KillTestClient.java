@@ -1,3 +1,5 @@
+package dev.millrace.compat.programs;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.client.JobClient;

@@ -1,8 +1,11 @@
+package dev.millrace.compat.programs;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.client.JobClient;
 import dev.millrace.client.JobOptions;
 import dev.millrace.client.JobQueue;
+import dev.millrace.client.JobState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Scanner;
@@ -38,6 +41,10 @@ public final class ShardedLoad {
         Thread.sleep(100);
       }
       handled.acquire(GROUPS * STEPS_PER_ROUND);
+      // Closing would wait only a few seconds for acknowledgements that an election holds up.
+      while (queue.counts().getOrDefault(JobState.ACTIVE, 0L) > 0) {
+        Thread.sleep(20);
+      }
       System.out.println("millrace added " + steps * GROUPS);
     }
   }
