@@ -116,11 +116,11 @@ final class Exporter {
   private void complete(Attempt attempt) {
     boolean prompt =
         handedAttempt == attempt.number()
-            && System.nanoTime() - frozenNanos < FIRST_MAX_FREEZE.toNanos();
+            && shard.nowNanos() - frozenNanos < FIRST_MAX_FREEZE.toNanos();
     awaitingTakeOver = true;
     tell(attempt, prompt ? Kind.TAKE_OVER : Kind.TAKE_OVER_LATE);
     awaitingTakeOver = false;
-    long tookNanos = System.nanoTime() - frozenNanos;
+    long tookNanos = shard.nowNanos() - frozenNanos;
     // From here on the catalog redirects the clients, so this node's copy must know.
     BitSet listed = surroundings.currentPlan().listed().getOrDefault(shard.id, new BitSet());
     if (listed.intersects(attempt.slots())) {

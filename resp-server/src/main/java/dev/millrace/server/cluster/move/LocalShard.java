@@ -47,4 +47,8 @@ final class LocalShard {
     slots.set(some, Standing.FOREIGN);
     ledger.addLeftovers(some);
   }
+
+  long nowNanos() {
+    return engine.clock().monotonicNanos();
+  }
 }

@@ -37,7 +37,7 @@ final class Shipment {
     this.attempt = attempt;
   }
 
-  /** Returns when the freeze began, on {@link System#nanoTime}. */
+  /** Returns when the freeze began, on {@link LocalShard#nowNanos}. */
   long handOver(Duration maxFreeze) {
     KeyExport export =
         shard.steps.call(
@@ -84,7 +84,7 @@ final class Shipment {
   }
 
   private long finish(KeyExport export, Duration maxFreeze) {
-    long frozenNanos = System.nanoTime();
+    long frozenNanos = shard.nowNanos();
     shard.steps.run(
         () -> {
           changesOf(export).forEach(packer::add);
@@ -92,7 +92,7 @@ final class Shipment {
         });
     // Even an empty parcel: its answer says that the target still has all the others.
     do {
-      Duration left = maxFreeze.minusNanos(System.nanoTime() - frozenNanos);
+      Duration left = maxFreeze.minusNanos(shard.nowNanos() - frozenNanos);
       target.ask(Kind.RECORDS, packer.nextParcel(), left);
     } while (!packer.isEmpty());
     shard.steps.runCommitted(
