@@ -109,6 +109,10 @@ final class Importer implements KeyListener {
     if (shard.engine.memory().review()) {
       throw new MoveException("its memory is full");
     }
+    // Failing to journal it would cost this replica its lead, at every try.
+    if (record.length > shard.engine.memory().heap().recordBytes() / 10 * 9) {
+      throw new MoveException("a value of " + record.length + " bytes is too large for its heap");
+    }
     try {
       shard.transit.adopt(record, record.length);
     } catch (RuntimeException | VirtualMachineError failure) {
