@@ -42,6 +42,17 @@ class ConnectionCommandsTest {
   }
 
   @Test
+  void clientInfoCountsTrafficAndCommands() throws IOException {
+    try (TestServer server = new TestServer()) {
+      Wire wire = server.connect();
+      wire.ask("EVAL redis.call([[ping]]) 0");
+      wire.ask("BLPOP a 0.001");
+      wire.send("CLIENT INFO\r\n").halfClose();
+      assertThat(wire.readToEnd()).contains("tot-net-in=57 tot-net-out=10 tot-cmds=3");
+    }
+  }
+
+  @Test
   void repliesCanBeSkippedAndTurnedOff() throws IOException {
     try (TestServer server = new TestServer()) {
       server

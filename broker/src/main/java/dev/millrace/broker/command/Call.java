@@ -188,6 +188,7 @@ public final class Call {
   public void resume(Consumer<ReplySink> reply) {
     if (isWaiting()) {
       session.stopWaiting();
+      session.finishedCommands++;
       session.requestDelivery();
       reply.accept(reply());
     }

@@ -63,6 +63,11 @@ public interface Client {
     return 0;
   }
 
+  /** The bytes of all input so far, or none if it is not encoded. The engine is held. */
+  default long receivedBytes() {
+    return 0;
+  }
+
   /** Facts for {@code CLIENT LIST}. The engine is held. */
   default ClientDetails details() {
     return ClientDetails.IN_PROCESS;

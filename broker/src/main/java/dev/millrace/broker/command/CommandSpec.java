@@ -4,6 +4,7 @@ import dev.millrace.broker.bytes.Bytes;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * All that is known of a command. Dispatch, {@code COMMAND}, the reference page and the generator
@@ -38,7 +39,11 @@ public record CommandSpec(
   /** How this call uses some of its keys. A few commands declare more than a call may need. */
   public KeyUse useOf(KeySpec keys, byte[][] args) {
     return switch (name) {
-      case "set" -> hasOption(args, 3, "GET") ? KeyUse.READ_UPDATE : KeyUse.OVERWRITE;
+      case "set" ->
+          hasOption(args, 3, "GET")
+              ? KeyUse.READ_UPDATE
+              : compares(args, 3) ? KeyUse.UPDATE : KeyUse.OVERWRITE;
+      case "delex" -> compares(args, 2) ? keys.use() : KeyUse.REMOVE;
       case "bitfield" ->
           hasOption(args, 2, "SET") || hasOption(args, 2, "INCRBY") ? keys.use() : KeyUse.READ;
       default -> keys.use();
@@ -89,6 +94,12 @@ public record CommandSpec(
       categories.add(Category.BLOCKING);
     }
     return categories;
+  }
+
+  private static boolean compares(byte[][] args, int from) {
+    return args.length > from + 1
+        && Stream.of("IFEQ", "IFNE", "IFDEQ", "IFDNE")
+            .anyMatch(word -> hasOption(args, from, word));
   }
 
   private static boolean hasOption(byte[][] args, int first, String keyword) {

@@ -210,8 +210,11 @@ public final class Dispatcher {
     }
     engine.keyspace().settle();
     engine.tracking().afterCommand(call);
-    if (weight > 0 && (earlierWait == null ? !session.isBlocked() : !earlierWait.blockedAgain)) {
-      stopwatch.listener.timed(call, engine.clock().monotonicNanos() - startNanos, weight);
+    if (earlierWait == null ? !session.isBlocked() : !earlierWait.blockedAgain) {
+      session.principal().finishedCommands++;
+      if (weight > 0) {
+        stopwatch.listener.timed(call, engine.clock().monotonicNanos() - startNanos, weight);
+      }
     }
     for (CommandObserver observer : watching) {
       observer.after(call);

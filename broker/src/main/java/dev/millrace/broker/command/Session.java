@@ -42,6 +42,7 @@ public final class Session {
   @Nullable Wait wait;
   @Nullable Tracker tracker;
   @Nullable CommandSpec lastCommand;
+  long finishedCommands;
   long lastActiveNanos;
   long heldSinceNanos;
   List<Watches.WatchedKey> watchedKeys = List.of();
@@ -98,6 +99,11 @@ public final class Session {
 
   public @Nullable CommandSpec lastCommand() {
     return lastCommand;
+  }
+
+  /** With those that its scripts called. */
+  public long finishedCommands() {
+    return finishedCommands;
   }
 
   public int databaseIndex() {

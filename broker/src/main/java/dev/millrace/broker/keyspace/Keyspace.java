@@ -165,8 +165,11 @@ public final class Keyspace {
     DueHandler handler = first.isExpired(entry) ? null : dueHandlers.get(entry.value.type().code());
     if (handler == null) {
       first.expire(entry);
+      changes.stats.keysExpiredByTimers++;
     } else {
+      long fieldsBefore = changes.stats.expiredFields();
       handler.onDue(first, entry.key());
+      changes.stats.fieldsExpiredByTimers += changes.stats.expiredFields() - fieldsBefore;
     }
     changes.settle();
     return true;

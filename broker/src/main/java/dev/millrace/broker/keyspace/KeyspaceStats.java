@@ -7,7 +7,9 @@ public final class KeyspaceStats {
   long expiredKeys;
   long evictedKeys;
   long changes;
+  long keysExpiredByTimers;
   private long expiredFields;
+  long fieldsExpiredByTimers;
   long changesAtFreeze;
 
   public long hits() {
@@ -20,6 +22,14 @@ public final class KeyspaceStats {
 
   public long expiredKeys() {
     return expiredKeys;
+  }
+
+  public long keysExpiredByTimers() {
+    return keysExpiredByTimers;
+  }
+
+  public long fieldsExpiredByTimers() {
+    return fieldsExpiredByTimers;
   }
 
   public long evictedKeys() {
@@ -50,5 +60,7 @@ public final class KeyspaceStats {
     expiredKeys = 0;
     evictedKeys = 0;
     expiredFields = 0;
+    keysExpiredByTimers = 0;
+    fieldsExpiredByTimers = 0;
   }
 }

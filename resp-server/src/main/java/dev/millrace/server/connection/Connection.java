@@ -64,6 +64,7 @@ final class Connection implements Client {
   /** Commands wait until this many bytes have been sent, since the output is high. */
   private long resumeAtSentBytes;
 
+  private volatile long receivedBytes;
   private @Nullable String lastError;
   private boolean inputEnded;
   private boolean saidFarewell;
@@ -156,6 +157,11 @@ final class Connection implements Client {
   }
 
   @Override
+  public long receivedBytes() {
+    return receivedBytes;
+  }
+
+  @Override
   public ClientDetails details() {
     return new ClientDetails(
         channel.peerName(), channel.localName(), footprint.inputBytes(), output.unsentBytes());
@@ -173,8 +179,10 @@ final class Connection implements Client {
     return !woken.get() && woken.compareAndSet(false, true);
   }
 
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the loop writes it.
   void receive(ByteBuf bytes) {
     if (state == State.OPEN) {
+      receivedBytes += bytes.readableBytes();
       idleness.interrupt();
       engine.sessions().traffic().count(Counter.TOTAL_NET_INPUT_BYTES).add(bytes.readableBytes());
       input.append(bytes);

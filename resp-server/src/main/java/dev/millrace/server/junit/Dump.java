@@ -1,6 +1,7 @@
 package dev.millrace.server.junit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.broker.Commands;
@@ -11,6 +12,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -41,8 +43,7 @@ final class Dump {
 
   private static String describe(Commands database, byte[] key) {
     String type = database.call("TYPE", key).asString();
-    long millis = database.call("PTTL", key).asLong();
-    String expiry = millis < 0 ? "" : ", expires in " + duration(millis);
+    String expiry = expiry(database.call("PTTL", key));
     String lines = elements(database, type, key).map(line -> "  " + line + "\n").collect(joining());
     return word(key) + " (" + type + expiry + ")\n" + lines;
   }
@@ -52,12 +53,34 @@ final class Dump {
       case "string" -> Stream.of(word(database.call("GET", key)));
       case "list" -> each(database.call("LRANGE", key, 0, -1)).map(Dump::word);
       case "set" -> each(database.call("SMEMBERS", key)).map(Dump::word).sorted();
-      case "hash" -> pairs(database.call("HGETALL", key)).sorted();
+      case "hash" ->
+          each(database.call("HKEYS", key))
+              .map(name -> field(database, key, name.asBytes()))
+              .sorted();
       case "zset" -> each(database.call("ZRANGE", key, 0, -1, "WITHSCORES")).flatMap(Dump::pairs);
-      case "stream" -> each(database.call("XRANGE", key, "-", "+")).map(Dump::streamEntry);
+      case "stream" ->
+          Stream.concat(
+              each(database.call("XRANGE", key, "-", "+")).map(Dump::streamEntry),
+              each(database.call("XINFO", "GROUPS", key)).map(Dump::group));
       case "queue" -> pairs(database.call("QUEUE.COUNTS", key));
       default -> Stream.of();
     };
+  }
+
+  private static String field(Commands database, byte[] key, byte[] name) {
+    Reply millis = database.call("HPTTL", key, "FIELDS", 1, name).asList().get(0);
+    return word(name) + ": " + word(database.call("HGET", key, name)) + expiry(millis);
+  }
+
+  private static String group(Reply group) {
+    Map<String, Reply> facts = group.asMap();
+    return Stream.of("name", "last-delivered-id", "pending")
+        .map(fact -> fact + ": " + word(requireNonNull(facts.get(fact))))
+        .collect(joining(", ", "group (", ")"));
+  }
+
+  private static String expiry(Reply millis) {
+    return millis.asLong() < 0 ? "" : ", expires in " + duration(millis.asLong());
   }
 
   private static String streamEntry(Reply entry) {

@@ -39,6 +39,10 @@ public final class FaultBuilder {
 
   /** Answers with an error instead of running. It starts with its code, as in {@code OOM full}. */
   public void fail(String error) {
+    if (error.isBlank() || error.startsWith("-")) {
+      throw new IllegalArgumentException(
+          "an error starts with its code, as in \"ERR no\", not \"" + error + "\"");
+    }
     String line = Bytes.text(error.getBytes(UTF_8));
     faults.add(prefix, times, (session, spec, args) -> dispatcher.reject(session, spec, line));
   }

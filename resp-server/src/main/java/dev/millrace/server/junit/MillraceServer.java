@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
 import dev.millrace.broker.BrokerConnection;
+import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Commands;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.bytes.Bytes;
@@ -210,8 +211,10 @@ public final class MillraceServer implements Commands, AutoCloseable {
    * faults, the record, the clock and the random numbers. Connections and their subscriptions stay.
    */
   public synchronized void reset() {
+    endBusyScript();
     clearFaults();
     engine.run(engine.pause()::endAndRelease);
+    engine.run(() -> engine.keyspace().firesTimers(true));
     restoreSettings();
     engine.run(restoreUsers);
     call("ACL", "LOG", "RESET");
@@ -226,6 +229,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
     engine.run(() -> random.setSeed(seed));
     call("FLUSHALL");
     call("SLOWLOG", "RESET");
+    call("LATENCY", "RESET");
     call("CONFIG", "RESETSTAT");
     clock.rewind();
     clearReceived();
@@ -244,10 +248,29 @@ public final class MillraceServer implements Commands, AutoCloseable {
     broker.close();
   }
 
+  /** The address, without any password. */
+  @Override
+  public String toString() {
+    return "Millrace at " + host() + ":" + port;
+  }
+
   /** Makes the present settings and users those that {@link #reset} returns to. */
   synchronized void keepSettings() {
     keptSettings.replaceWith(engine.settings());
     restoreUsers = engine.call(engine.sessions().accounts()::checkpoint);
+  }
+
+  /** One test's endless script would otherwise fail every later test. One that wrote cannot end. */
+  private void endBusyScript() {
+    for (String busy; (busy = engine.call(engine::busyError)) != null; ) {
+      try {
+        call(busy.contains("FUNCTION KILL") ? "FUNCTION" : "SCRIPT", "KILL");
+      } catch (BrokerException e) {
+        if (!e.code().equals("NOTBUSY")) {
+          throw e;
+        }
+      }
+    }
   }
 
   private void restoreSettings() {

@@ -25,7 +25,7 @@ final class Prefix {
   /** The engine is held. A misspelt command would silently match nothing, so it is refused. */
   static Prefix of(CommandTable table, String command, String[] firstArguments) {
     byte[][] words =
-        Stream.concat(Stream.of(command), Stream.of(firstArguments))
+        Stream.concat(Stream.of(command.split(" ", -1)), Stream.of(firstArguments))
             .map(word -> word.getBytes(UTF_8))
             .toArray(byte[][]::new);
     CommandSpec spec = table.resolve(words);

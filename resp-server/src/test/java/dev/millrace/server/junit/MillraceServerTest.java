@@ -5,6 +5,8 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.broker.command.Engine;
+import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -172,6 +174,8 @@ class MillraceServerTest {
     redis.hset("hash", "f", "v");
     redis.zadd("zset", 2, "m");
     redis.call("XADD", "stream", "1-1", "f", "v", "g", "");
+    redis.call("HSETEX", "hash", "EX", 60, "FIELDS", 1, "g", "w");
+    redis.call("XGROUP", "CREATE", "stream", "readers", "$");
     client.ask("SELECT 3");
     client.ask("JOB.ADD jobs x");
     assertThat(redis.dump())
@@ -179,6 +183,7 @@ class MillraceServerTest {
             """
             hash (hash)
               f: v
+              g: w, expires in 1m
             list (list)
               b
               "\\x00\\xff"
@@ -187,6 +192,7 @@ class MillraceServerTest {
               b
             stream (stream)
               1-1 f: v, g: ""
+              group (name: readers, last-delivered-id: 1-1, pending: 0)
             string (string, expires in 1m30s)
               "grüß dich"
             zset (zset)
@@ -227,6 +233,35 @@ class MillraceServerTest {
     try (Wire fresh = new Wire(redis.port())) {
       fresh.send("PING\r\n").expect("+PONG\r\n");
     }
+  }
+
+  @Test
+  void resetEndsAScriptAndRestartsTimers() throws IOException {
+    try (MillraceServer server =
+            MillraceServer.builder()
+                .config("enable-debug-command", "yes")
+                .config("busy-reply-threshold", "1")
+                .start();
+        Wire looping = new Wire(server.port())) {
+      server.call("DEBUG", "SET-ACTIVE-EXPIRE", 0);
+      looping.send(Wire.array("EVAL", "while true do end", "0"));
+      Engine engine = server.broker().engine();
+      TestServer.await(() -> engine.call(engine::busyError) != null);
+
+      server.reset();
+
+      assertThat(looping.readLine()).contains("Script killed");
+      server.set("a", "1", ofSeconds(1));
+      server.advance(ofSeconds(1));
+      assertThat(server.call("DBSIZE").asLong()).isZero();
+    }
+  }
+
+  @Test
+  void aFaultTakesASubcommandAsOneTextAndNeedsAnErrorCode() throws IOException {
+    redis.on("CLIENT SETNAME").fail("ERR no");
+    assertThat(client.ask("CLIENT SETNAME me")).isEqualTo("-ERR no");
+    assertThatThrownBy(() -> redis.on("GET").fail("-ERR no")).hasMessageContaining("its code");
   }
 
   @Test

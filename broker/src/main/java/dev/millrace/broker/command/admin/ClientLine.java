@@ -53,6 +53,9 @@ final class ClientLine {
         .add("resp", session.client().replies().isResp3() ? 3 : 2)
         .add("lib-name", session.labels().libraryName)
         .add("lib-ver", session.labels().libraryVersion)
+        .add("tot-net-in", session.client().receivedBytes())
+        .add("tot-net-out", session.client().writtenBytes())
+        .add("tot-cmds", session.finishedCommands())
         .fields
         .toString();
   }

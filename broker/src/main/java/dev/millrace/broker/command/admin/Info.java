@@ -205,7 +205,9 @@ final class Info {
     }
     out.add("total_error_replies", engine.dispatcher().stats().errorCount());
     out.add("expired_subkeys", keys.expiredFields());
+    out.add("expired_subkeys_active", keys.fieldsExpiredByTimers());
     out.add("expired_keys", keys.expiredKeys());
+    out.add("expired_keys_active", keys.keysExpiredByTimers());
     out.add("evicted_keys", keys.evictedKeys());
     out.add("evicted_scripts", scripting.evictedScripts());
     out.add("keyspace_hits", keys.hits());
@@ -213,6 +215,8 @@ final class Info {
     out.add("pubsub_channels", engine.pubSub().topicCount(Scope.CHANNEL));
     out.add("pubsub_patterns", engine.pubSub().topicCount(Scope.PATTERN));
     out.add("pubsubshard_channels", engine.pubSub().topicCount(Scope.SHARD));
+    // Each MIGRATE closes its own.
+    out.add("migrate_cached_sockets", 0);
     out.add("tracking_total_keys", engine.tracking().keyCount());
     out.add("tracking_total_items", engine.tracking().itemCount());
     out.add("tracking_total_prefixes", engine.tracking().prefixCount());
