@@ -90,6 +90,8 @@ final class Hosting implements AutoCloseable {
       try {
         claim(catalog.id(), requireNonNull(catalog.keepers().on(raft.id())), "the catalog");
         keeper = store.keep(founders(catalog, catalog.keepers()));
+      } catch (IOException e) {
+        failures.add(new JournalException("Cannot open the catalog's log: " + e.getMessage(), e));
       } catch (RuntimeException e) {
         failures.add(e);
       }

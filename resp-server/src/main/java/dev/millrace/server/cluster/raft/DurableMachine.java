@@ -38,6 +38,7 @@ public abstract class DurableMachine extends BaseStateMachine {
       throws IOException {
     super.initialize(server, group, storage);
     directory = storage.getStorageDir();
+    Disks.force(log());
     Disks.force(root());
   }
 

@@ -27,6 +27,8 @@ import org.slf4j.LoggerFactory;
  * starts on one that is cut short or has lost its last segment or its snapshot.
  */
 final class Recovery {
+  private static final String VOTES = "raft-meta";
+
   private final Path group;
   private final Path log;
   private final Path snapshots;
@@ -69,14 +71,12 @@ final class Recovery {
           last == null ? group : last.path,
           "the log ends at entry %d, but had %d".formatted(end, watermark));
     }
-    if (last != null && end == snapshotIndex && last.lastIndex < end) {
-      // A received snapshot has replaced the log, to which Ratis could not append.
-      for (Segment segment : segments) {
-        Files.delete(segment.path);
-      }
-    } else if (last != null) {
-      cutTail(last);
+    Path votes = log.resolve(VOTES);
+    if (watermark != RaftLog.INVALID_LOG_INDEX && Files.notExists(votes)) {
+      // Ratis would format the group, and delete its snapshot.
+      throw damaged(votes, "it is missing");
     }
+    trim(segments, snapshotIndex);
     if (Files.exists(log)) {
       Disks.force(log);
     }
@@ -116,6 +116,26 @@ final class Recovery {
         .sorted(Comparator.comparing(LogSegmentPath::getStartEnd))
         .forEach(file -> segments.add(new Segment(file, maxEntrySize)));
     return segments;
+  }
+
+  /**
+   * Drops the segments that the snapshot replaces, as Ratis can neither append to them nor bear a
+   * gap after them. It forgets a pending purge when it receives a snapshot.
+   */
+  private void trim(List<Segment> segments, long snapshotIndex) throws IOException {
+    if (snapshotIndex != RaftLog.INVALID_LOG_INDEX) {
+      // A killed process may not have forced the snapshot's name.
+      Disks.force(snapshots);
+      Disks.force(group);
+    }
+    for (int i = 0; i < segments.size(); i++) {
+      Segment segment = segments.get(i);
+      if (segment.lastIndex != RaftLog.INVALID_LOG_INDEX && segment.lastIndex < snapshotIndex) {
+        Files.delete(segment.path);
+      } else if (i == segments.size() - 1) {
+        cutTail(segment);
+      }
+    }
   }
 
   private static void cutTail(Segment last) throws IOException {

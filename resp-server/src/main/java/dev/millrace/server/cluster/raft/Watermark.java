@@ -16,8 +16,9 @@ import org.slf4j.LoggerFactory;
 
 /**
  * An index up to which a member's log must be whole, so that a start can tell damage from a torn
- * tail. It trails the applied index: Ratis applies only what it has forced, and never truncates
- * that. Any thread may call.
+ * tail. It trails the applied index: Ratis never truncates what it has applied, and applies only
+ * what it has forced, but for the moment in which a follower replaces a conflicting tail. Any
+ * thread may call.
  */
 final class Watermark implements AutoCloseable {
   private static final String NAME = "watermark";

@@ -50,9 +50,10 @@ class HeldReplicaTest {
                   int sent = i + 1;
                   await(() -> prompt.size() == sent);
                 }
+                await(() -> bus.droppedMessages() == 2);
               });
 
-      await(() -> late.size() + bus.droppedMessages() == 8);
+      await(() -> late.size() == 6);
       assertThat(late).isEqualTo(prompt.subList(0, 6));
     }
   }

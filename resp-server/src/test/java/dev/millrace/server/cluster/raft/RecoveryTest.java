@@ -96,6 +96,38 @@ class RecoveryTest {
     assertThat(only.broker.lrange("list", 0, -1)).containsExactly("first", "second", "third");
   }
 
+  @Test
+  void aSegmentThatAPurgeMissedIsDropped() throws IOException {
+    restart();
+    Path missed = find("log_0-\\d+");
+    byte[] entries = Files.readAllBytes(missed);
+    only.stop();
+    restart();
+    only.broker.call("SAVE");
+    TestShard.await("the log is cut", () -> Files.notExists(missed));
+    only.broker.call("RPUSH", "list", "second");
+    only.stop();
+
+    Files.write(missed, entries);
+    restart();
+
+    assertThat(only.broker.lrange("list", 0, -1)).containsExactly("first", "second");
+  }
+
+  @Test
+  void aSnapshotDoesNotMakeUpForLostVotes() throws IOException {
+    restart();
+    only.broker.call("SAVE");
+    only.stop();
+    // The snapshot reaches the watermark, as a keeper's does after every stop.
+    Files.write(find("watermark"), new byte[Long.BYTES]);
+    Path snapshot = find(SNAPSHOT);
+    Files.move(find("current"), only.home.resolve("lost"));
+
+    assertThatThrownBy(() -> only.start(List.of())).hasMessageContaining("raft-meta is damaged");
+    assertThat(snapshot).exists();
+  }
+
   private void restart() {
     only.start(List.of());
     shard.leader();
