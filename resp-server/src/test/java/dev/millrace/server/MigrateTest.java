@@ -93,6 +93,12 @@ class MigrateTest {
   }
 
   @Test
+  void bothEndsAreDangerous() {
+    assertThat(source.broker.call("ACL", "CAT", "dangerous").asStrings())
+        .contains("migrate", "restore", "restore-asking");
+  }
+
+  @Test
   void othersGoOnAndAKeyThatTheyChangeStays() throws IOException {
     beginHeld("\"\" 0 30000 KEYS a b");
     assertThat(source.connect().ask("INCR a")).isEqualTo(":2");

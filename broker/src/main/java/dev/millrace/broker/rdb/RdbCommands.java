@@ -57,8 +57,7 @@ public final class RdbCommands {
                 .commands()
                 .family(Group.SERVER)
                 .add("RESTORE-ASKING", -4, call -> Payloads.restore(call)))
-        .summary("The same as RESTORE. MIGRATE sends it from a Redis Cluster.")
-        .categories(Category.KEYSPACE);
+        .summary("The same as RESTORE. MIGRATE sends it from a Redis Cluster.");
     keys.add("MIGRATE", -6, call -> migrations().start(call))
         .syntax(
             "host port:int key destination-db:int timeout:int [COPY] [REPLACE]"
@@ -84,7 +83,7 @@ public final class RdbCommands {
         .syntax(
             "key ttl:int serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds:int] [FREQ frequency:int]")
         .flags(Flag.WRITE, Flag.DENYOOM)
-        .categories(Category.DANGEROUS)
+        .categories(Category.KEYSPACE, Category.DANGEROUS)
         .key(KeyUse.OVERWRITE);
   }
 
