@@ -161,9 +161,11 @@ def test_what_multiplies_a_value_is_refused(client, refused):
     with pytest.raises(redis.OutOfMemoryError, match="no room for a string"):
         client.append("a", VALUE * 2000)
     client.flushall()
+    await_snapshot(client)
     run(client, [("SET", f"{i}{VALUE * 1000}", "") for i in range(22)])
     refused("KEYS *", "SCAN 0 COUNT 100 MATCH x")
     client.flushall()
+    await_snapshot(client)
     # 200 KB that inflate to 18 MB: one literal byte, and then runs of 264.
     packed = b"\x00x" + b"\xe0\xff\x00" * 68_000
     lengths = struct.pack(">BIBI", 0x80, len(packed), 0x80, 1 + 264 * 68_000)

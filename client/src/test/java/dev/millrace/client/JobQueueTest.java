@@ -1,19 +1,23 @@
 package dev.millrace.client;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.core.type.TypeReference;
+import dev.millrace.broker.Reply;
 import dev.millrace.client.transport.MillraceException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class JobQueueTest extends OnEachTransport {
@@ -116,6 +120,37 @@ class JobQueueTest extends OnEachTransport {
   }
 
   @Test
+  void settingsReachTheBrokerAndLimitsCanBeLifted() {
+    queue
+        .admin()
+        .configure(
+            new QueueSettings()
+                .concurrency(1)
+                .rateLimit(2, Duration.ofSeconds(3))
+                .groupConcurrency(4)
+                .groupRateLimit(5, Duration.ofSeconds(6))
+                .maxStalls(7)
+                .keepCompleted(8)
+                .keepCompletedFor(Duration.ofSeconds(9))
+                .keepFailed(10)
+                .keepFailedFor(Duration.ofSeconds(11))
+                .keepEvents(12)
+                .set("resend-ids", 13));
+    assertThat(
+            settings(
+                "concurrency rate-limit rate-period group-concurrency group-rate-limit"
+                    + " group-rate-period max-stalls keep-completed keep-completed-age keep-failed"
+                    + " keep-failed-age keep-events resend-ids"))
+        .isEqualTo("1 2 3000 4 5 6000 7 8 9000 10 11000 12 13");
+
+    queue
+        .admin()
+        .configure(new QueueSettings().noConcurrencyLimit().noRateLimit().noGroupRateLimit());
+    assertThat(settings("concurrency rate-limit group-rate-limit max-stalls"))
+        .isEqualTo("nil nil nil 7");
+  }
+
+  @Test
   void aScheduleUpsertedTwiceTicksOnce() {
     Schedule mondays = Schedule.cron("0 6 * * MON", ZoneId.of("America/New_York")).times(2);
     queue.schedules().upsert("weekly", mondays, "report");
@@ -164,5 +199,24 @@ class JobQueueTest extends OnEachTransport {
         queue.events().after(cursor).only(JobEvent.Type.FAILED).listen(heard::add)) {
       assertThat(heard.take().toString()).endsWith("failed first");
     }
+  }
+
+  @Test
+  void aListenersCursorIsTheLastEventThatItHandled() throws Exception {
+    BlockingQueue<JobEvent> heard = new LinkedBlockingQueue<>();
+    queue.add("before");
+    try (QueueEvents events = queue.events().listen(heard::add)) {
+      long start = events.cursor();
+      queue.add("heard");
+      long id = heard.take().id();
+      assertThat(start).isEqualTo(id - 1);
+      Rig.until(() -> events.cursor() == id);
+      assertThat(events.position()).isEqualTo(Long.toString(id));
+    }
+  }
+
+  private String settings(String names) {
+    Map<String, Reply> info = rig.broker.call("QUEUE.INFO", "work").asMap();
+    return Stream.of(names.split(" ")).map(info::get).map(Reply::toString).collect(joining(" "));
   }
 }

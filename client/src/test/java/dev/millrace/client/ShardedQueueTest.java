@@ -119,6 +119,21 @@ class ShardedQueueTest extends OnEachTransport {
   }
 
   @Test
+  void aListenerResumesAtThePositionOfAnother() throws Exception {
+    BlockingQueue<JobEvent> heard = new LinkedBlockingQueue<>();
+    QueueEvents first = queue.events().listen(heard::add);
+    try (first) {
+      queue.add("heard");
+      heard.take();
+      assertThatThrownBy(first::cursor).hasMessageContaining("has a position()");
+    }
+    String id = queue.add("missed");
+    try (QueueEvents unused = queue.events().after(first.position()).listen(heard::add)) {
+      assertThat(heard.take().jobId()).isEqualTo(id);
+    }
+  }
+
+  @Test
   void aScheduleTicksOnceWhereverItsGroupTakesIt() {
     for (String group : List.of("ann", "bob", "cy", "di")) {
       queue.schedules().upsert("often", Schedule.every(MINUTE), group, OPTIONS.group(group));

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.broker.Broker;
 import dev.millrace.client.transport.MillraceException;
 import dev.millrace.server.RespServer;
+import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -14,6 +15,7 @@ import java.security.KeyStore;
 import java.util.Base64;
 import java.util.List;
 import java.util.Properties;
+import java.util.concurrent.ThreadLocalRandom;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -52,10 +54,7 @@ class TlsClientTest {
                     + block(
                         "PRIVATE KEY", keys.getKey("mykey", PASSWORD.toCharArray()).getEncoded()))
             .toString();
-    int port;
-    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = probe.getLocalPort();
-    }
+    int port = freePort();
     String url = "rediss://ann:pw@127.0.0.1:" + port;
     Properties before = (Properties) System.getProperties().clone();
     try (Broker broker =
@@ -80,6 +79,23 @@ class TlsClientTest {
       assertThat(broker.call("EXISTS", "mail")).hasToString("1");
     } finally {
       System.setProperties(before);
+    }
+  }
+
+  /** It lies below the range from which the system gives out ports, so nothing takes it first. */
+  private static int freePort() {
+    return ThreadLocalRandom.current()
+        .ints(20_000, 28_000)
+        .filter(TlsClientTest::isFree)
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static boolean isFree(int port) {
+    try (ServerSocket trial = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+      return trial.isBound();
+    } catch (IOException inUse) {
+      return false;
     }
   }
 

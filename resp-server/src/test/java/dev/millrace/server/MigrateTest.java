@@ -3,12 +3,15 @@ package dev.millrace.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.time.ManualClock;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -109,6 +112,29 @@ class MigrateTest {
   }
 
   @Test
+  void aKeyThatIsDeletedMeanwhileIsNamed() throws IOException {
+    source.broker.call("RPUSH", "list", "job");
+    beginHeld("list 0 30000");
+    source.broker.call("LPOP", "list");
+    target.broker.call("CLIENT", "UNPAUSE");
+    assertThat(caller.readLine())
+        .isEqualTo("-ERR key 'list' was copied, but was deleted here meanwhile");
+  }
+
+  @Test
+  void aKeyMayExpireMeanwhile() throws IOException {
+    ManualClock clock = new ManualClock(Instant.parse("2030-01-01T00:00:00Z"));
+    try (TestServer timed = new TestServer(Broker.builder().clock(clock))) {
+      timed.broker.call("SET", "a", "1", "EX", 10);
+      caller = timed.connect();
+      beginHeld("a 0 30000");
+      clock.advance(Duration.ofSeconds(10));
+      target.broker.call("CLIENT", "UNPAUSE");
+      assertThat(caller.readLine()).isEqualTo("+OK");
+    }
+  }
+
+  @Test
   void aKeyThatIsSwappedInStays() throws IOException {
     source.broker.call("COPY", "b", "a", "DB", 1);
     beginHeld("a 0 30000");
@@ -149,6 +175,14 @@ class MigrateTest {
     caller.close();
     target.awaitSessions(0);
     assertThat(keys(source)).isEqualTo("a b");
+  }
+
+  @Test
+  void theTransferEndsWithItsBroker() throws IOException {
+    beginHeld("a 0 600000");
+    source.broker.close();
+    assertThat(Thread.getAllStackTraces().keySet())
+        .noneMatch(thread -> thread.getName().equals("millrace-migrate"));
   }
 
   @Test

@@ -42,13 +42,12 @@ class RespServerTest {
   }
 
   private static Void startAndStopOnOnePort() throws IOException {
-    int port = 0;
+    int port = TestServer.freePort();
     for (int round = 0; round < 100; round++) {
       Wire wire;
       try (Broker broker = Broker.inMemory();
           RespServer server = RespServer.start(broker, port)) {
-        port = server.port();
-        wire = new Wire(port).send("BLPOP k 0\r\n");
+        wire = new Wire(server.port()).send("BLPOP k 0\r\n");
         TestServer.await(() -> hasBlockedClient(broker));
       }
       assertThat(wire.readToEnd()).isEmpty();

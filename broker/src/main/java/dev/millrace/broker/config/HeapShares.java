@@ -60,6 +60,11 @@ public record HeapShares(long heapBytes) {
     return heapBytes / 6;
   }
 
+  /** The jobs of one take. With a last job as large as any input, they fit a client's output. */
+  public long takeBytes() {
+    return heapBytes / 16;
+  }
+
   /** The buffer of one step's record while it grows: the last resort, if no estimate foresaw it. */
   public long recordBytes() {
     return heapBytes / 3;

@@ -13,21 +13,18 @@ public final class Taking {
    */
   private static final long TOKEN_BOUND = 1L << 52;
 
-  /** A reply past the output limit would close its connection, and so would each resend. */
-  private static final long MAX_TAKE_BYTES = 16 << 20;
-
   private Taking() {}
 
-  /** Delivers up to {@code count} jobs. */
+  /** Delivers up to {@code count} jobs, and ends with the one that reaches {@code maxBytes}. */
   public static List<Job> take(
-      OpenQueue open, int count, long leaseMillis, byte @Nullable [] holder) {
-    return deliver(open, count, leaseMillis, holder, Job.UNSET);
+      OpenQueue open, int count, long maxBytes, long leaseMillis, byte @Nullable [] holder) {
+    return deliver(open, count, maxBytes, leaseMillis, holder, Job.UNSET);
   }
 
   /** As {@link #take}, and remembers the outcome for {@link #retake}. */
   public static List<Job> takeNumbered(
-      OpenQueue open, int count, long leaseMillis, byte[] holder, long serial) {
-    List<Job> taken = deliver(open, count, leaseMillis, holder, serial);
+      OpenQueue open, int count, long maxBytes, long leaseMillis, byte[] holder, long serial) {
+    List<Job> taken = deliver(open, count, maxBytes, leaseMillis, holder, serial);
     if (!taken.isEmpty()) {
       long untilMillis =
           open.nowMillis + Math.max(leaseMillis, open.queue.get(QueueSetting.RESEND_WINDOW));
@@ -59,7 +56,12 @@ public final class Taking {
   }
 
   private static List<Job> deliver(
-      OpenQueue open, int count, long leaseMillis, byte @Nullable [] holder, long serial) {
+      OpenQueue open,
+      int count,
+      long maxBytes,
+      long leaseMillis,
+      byte @Nullable [] holder,
+      long serial) {
     JobQueue queue = open.queue;
     int allowed = (int) Math.min(Math.min(count, queue.count(JobState.WAITING)), allowance(queue));
     if (allowed <= 0) {
@@ -67,7 +69,7 @@ public final class Taking {
     }
     List<Job> taken = new ArrayList<>(allowed);
     long bytes = 0;
-    while (taken.size() < allowed && bytes < MAX_TAKE_BYTES) {
+    while (taken.size() < allowed && bytes < maxBytes) {
       Job next = queue.next();
       if (next == null) {
         break;

@@ -39,12 +39,14 @@ final class Migration {
 
   private static final class Parcel {
     final byte[] key;
+    final long deadlineMillis;
     final List<byte[]> restoreArguments;
     boolean confirmed;
     boolean changed;
 
-    Parcel(byte[] key, List<byte[]> restoreArguments) {
+    Parcel(byte[] key, long deadlineMillis, List<byte[]> restoreArguments) {
       this.key = key;
+      this.deadlineMillis = deadlineMillis;
       this.restoreArguments = restoreArguments;
     }
   }
@@ -127,7 +129,7 @@ final class Migration {
     if (options.replaces) {
       arguments.add(Bytes.of("REPLACE"));
     }
-    return new Parcel(key, arguments);
+    return new Parcel(key, deadlineMillis, arguments);
   }
 
   /** The target must not see a write that a crash could undo. */
@@ -213,6 +215,11 @@ final class Migration {
       database.deleteAndAnnounce(parcel.key);
     } else if (database.contains(parcel.key)) {
       keep(parcel, "it changed meanwhile");
+    } else if (parcel.deadlineMillis == Database.NO_EXPIRY
+        || !engine.keyspace().moment().hasPassed(parcel.deadlineMillis)) {
+      // The target has what a client took or deleted here.
+      fail(
+          "ERR key '" + Bytes.excerpt(parcel.key) + "' was copied, but was deleted here meanwhile");
     }
   }
 

@@ -21,6 +21,10 @@ import org.jspecify.annotations.Nullable;
 /** Taking jobs, and waiting for them without taking any. */
 final class TakeCommand {
   private static final long DEFAULT_LEASE_MILLIS = 30_000;
+
+  /** A reply past the output limit would close its connection, and so would each resend. */
+  private static final long MAX_TAKE_BYTES = 16 << 20;
+
   private static final Blocking FOR_JOB =
       new Blocking(JobQueue.TYPE, Blocking.Mode.COMPETING, reply -> reply.array(0));
   private static final Blocking FOR_READINESS =
@@ -67,8 +71,10 @@ final class TakeCommand {
   private void take(Call call) {
     Request request = new Request(new Args(call, 2));
     OpenQueue open = jobs.open(call.db(), call.arg(1));
+    long maxBytes = Math.min(MAX_TAKE_BYTES, call.engine().memory().heap().takeBytes());
     List<Job> resent = open == null ? null : request.retake(open);
-    List<Job> taken = resent != null ? resent : open == null ? List.of() : request.take(open);
+    List<Job> taken =
+        resent != null ? resent : open == null ? List.of() : request.take(open, maxBytes);
     if (taken.isEmpty() && resent == null && request.blockMillis != null) {
       call.block(FOR_JOB, call.args(1, 2), request.blockMillis);
       return;
@@ -112,10 +118,10 @@ final class TakeCommand {
           : Taking.retake(open, leaseMillis, holder, serial);
     }
 
-    List<Job> take(OpenQueue open) {
+    List<Job> take(OpenQueue open, long maxBytes) {
       return serial == null || holder == null
-          ? Taking.take(open, count, leaseMillis, holder)
-          : Taking.takeNumbered(open, count, leaseMillis, holder, serial);
+          ? Taking.take(open, count, maxBytes, leaseMillis, holder)
+          : Taking.takeNumbered(open, count, maxBytes, leaseMillis, holder, serial);
     }
   }
 }

@@ -120,7 +120,7 @@ public final class EntryLog {
     return blocks;
   }
 
-  long heapBytes() {
+  public long heapBytes() {
     return blocks.heapBytes() + blockBytes;
   }
 

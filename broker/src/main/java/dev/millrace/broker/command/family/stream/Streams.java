@@ -131,7 +131,7 @@ final class Streams {
     long blockBytes =
         Math.min(
             call.engine().settings().get(Directives.STREAM_NODE_MAX_BYTES), BlockLimits.MAX_BYTES);
-    long streamBytes = Math.max(editor.stream().heapBytes(), entries.blockCount() * blockBytes);
+    long streamBytes = Math.max(entries.heapBytes(), entries.blockCount() * blockBytes);
     // The record of each claim names the group and the consumer.
     long entryBytes =
         streamBytes / Math.max(1, entries.size())

@@ -3,7 +3,9 @@ package dev.millrace.broker.command.family.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.config.HeapShares;
 import java.time.Duration;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -134,6 +136,17 @@ class ConsumerGroupTest {
         MULTI => OK
         EXEC => nil
         """);
+  }
+
+  @Test
+  void pendingEntriesThatWereTrimmedAreReadAndClaimedInFull() {
+    IntStream.range(4, 2002).forEach(id -> broker.call("XADD", "s", id, "f", "v"));
+    broker.run("XREADGROUP GROUP g ann STREAMS s >");
+    broker.run("XTRIM s MAXLEN 0");
+    broker.broker().engine().settings().setHeap(new HeapShares(64 << 20));
+    assertThat(broker.run("XREADGROUP GROUP g ann STREAMS s 0")).endsWith("[\"2001-0\", nil]]}");
+    broker.run("XAUTOCLAIM s g bob 0 0 COUNT 9999");
+    broker.expect("XPENDING s g => [0, nil, nil, nil]");
   }
 
   @Test
