@@ -95,7 +95,9 @@ final class DebugCommand {
     }
     // A key's array, its two numbers and its place in the table take less than 128 bytes.
     long keyBytes = 128L + prefix.length() + Math.min(size, Integer.MAX_VALUE);
-    if (engine.memory().isFull() || count > engine.memory().roomBytes() / keyBytes) {
+    if (engine.memory().isFull()
+        || keyBytes > Integer.MAX_VALUE
+        || count > engine.memory().roomBytes() / keyBytes) {
       throw Scratch.noRoom();
     }
     Scratch scratch = new Scratch(call);

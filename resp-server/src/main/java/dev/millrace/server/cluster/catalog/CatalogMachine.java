@@ -1,7 +1,5 @@
 package dev.millrace.server.cluster.catalog;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.broker.thread.Daemons;
 import dev.millrace.server.cluster.raft.DurableMachine;
 import java.io.File;
@@ -37,7 +35,6 @@ final class CatalogMachine extends DurableMachine {
   private final SimpleStateMachineStorage storage = new SimpleStateMachineStorage();
   private final Consumer<Catalog> onChange;
   private final AtomicBoolean logFailed = new AtomicBoolean();
-  private volatile RaftServer.@Nullable Division division;
   private ByteString json = ByteString.EMPTY;
   private long version = Catalog.FIRST_VERSION;
 
@@ -49,7 +46,6 @@ final class CatalogMachine extends DurableMachine {
   public void initialize(RaftServer server, RaftGroupId group, RaftStorage raftStorage)
       throws IOException {
     super.initialize(server, group, raftStorage);
-    division = server.getDivision(group);
     storage.init(raftStorage);
     reinitialize();
   }
@@ -74,7 +70,7 @@ final class CatalogMachine extends DurableMachine {
       LoggerFactory.getLogger(CatalogMachine.class)
           .error("The catalog's log cannot be written", cause);
       // Closing waits for the log's thread, which is this one.
-      Daemons.create("millrace-keeper-stop", requireNonNull(division)::close).start();
+      Daemons.create("millrace-keeper-stop", division()::close).start();
     }
   }
 

@@ -29,6 +29,7 @@ public abstract class DurableMachine extends BaseStateMachine {
   private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
   private volatile @Nullable RaftStorageDirectory directory;
+  private volatile RaftServer.@Nullable Division division;
 
   /** Confined to the log's thread. */
   private @Nullable FileTime forcedAsOf;
@@ -36,6 +37,7 @@ public abstract class DurableMachine extends BaseStateMachine {
   @Override
   public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage)
       throws IOException {
+    division = server.getDivision(group);
     super.initialize(server, group, storage);
     directory = storage.getStorageDir();
     Disks.force(log());
@@ -82,6 +84,18 @@ public abstract class DurableMachine extends BaseStateMachine {
   @Override
   public void reinitialize() throws IOException {
     Disks.force(root());
+  }
+
+  /** It must have been initialized. */
+  protected final RaftServer.Division division() {
+    return requireNonNull(division);
+  }
+
+  /** Closes a member whose start has failed. Ratis forgets it, with its directory still locked. */
+  final void abandon() {
+    if (division != null) {
+      division().close();
+    }
   }
 
   /** For a snapshot that a subclass has stored. */

@@ -86,7 +86,7 @@ public final class NodeClient implements AutoCloseable {
     channels.clear();
   }
 
-  private synchronized ManagedChannel channelTo(String address) throws IOException {
+  synchronized ManagedChannel channelTo(String address) throws IOException {
     if (closed) {
       throw new IOException("this node is closed");
     }

@@ -76,6 +76,7 @@ public final class RaftNode implements AutoCloseable {
             builder
                 .fallbackHandlerRegistry(service)
                 .intercept(new Votes(this::directoryOf))
+                .intercept(new SnapshotGate(members::containsKey))
                 .keepAliveTime(30, SECONDS));
     service.handle(Redialer.PING, CompletableFuture::completedFuture);
     // Ratis would at once start every group that it finds, before their state machines exist.
@@ -147,7 +148,7 @@ public final class RaftNode implements AutoCloseable {
    * @param founders the first members, alike on each of them; or none, to wait until the leader
    *     {@linkplain RaftMember#setMembers adds} this node. Stored members take their place.
    */
-  public RaftMember host(String group, List<Peer> founders, StateMachine machine)
+  public RaftMember host(String group, List<Peer> founders, DurableMachine machine)
       throws IOException {
     RaftGroupId groupId = idOf(group);
     if (machines.putIfAbsent(groupId, machine) != null) {
@@ -165,6 +166,7 @@ public final class RaftNode implements AutoCloseable {
                   RaftGroup.valueOf(groupId, Peer.toRatis(founders)),
                   false)));
     } catch (IOException | RuntimeException e) {
+      machine.abandon();
       machines.remove(groupId);
       throw e;
     }

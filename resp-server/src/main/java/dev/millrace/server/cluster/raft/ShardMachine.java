@@ -49,7 +49,7 @@ final class ShardMachine extends DurableMachine {
       throws IOException {
     super.initialize(server, group, raft);
     files = new SnapshotFiles(storage, raft);
-    setLastAppliedTermIndex(replica.load(files(), server.getDivision(group)));
+    setLastAppliedTermIndex(replica.load(files(), division()));
   }
 
   @Override

@@ -14,8 +14,22 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.ratis.client.RaftClient;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotReplyProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto.SnapshotChunkProto;
+import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
+import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
 import org.apache.ratis.protocol.Message;
-import org.apache.ratis.statemachine.impl.BaseStateMachine;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.thirdparty.io.grpc.CallOptions;
+import org.apache.ratis.thirdparty.io.grpc.ClientCall;
+import org.apache.ratis.thirdparty.io.grpc.StatusRuntimeException;
+import org.apache.ratis.thirdparty.io.grpc.stub.ClientCalls;
+import org.apache.ratis.util.ProtoUtils;
+import org.apache.ratis.util.function.CheckedConsumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -76,7 +90,7 @@ class RaftNodeTest {
   @Test
   void aClientPassesOverANodeWithoutTheGroup() throws IOException {
     Peer member = new Peer("node", HOST + ":" + node.port());
-    RaftMember hosted = node.host("group", List.of(member), new BaseStateMachine());
+    RaftMember hosted = node.host("group", List.of(member), new DurableMachine() {});
 
     Path home = directory.resolve("empty");
     try (RaftNode empty = RaftNode.start(home, "empty", HOST, 0, ClusterKey.read(keyFile))) {
@@ -97,6 +111,27 @@ class RaftNodeTest {
   }
 
   @Test
+  void aGroupWhoseStartFailedCanBeHostedAgain() throws IOException {
+    List<Peer> founders = List.of(new Peer("node", HOST + ":" + node.port()));
+    DurableMachine failing =
+        starting(
+            group -> {
+              throw new IOException("no room");
+            });
+    assertThatThrownBy(() -> node.host("group", founders, failing)).hasMessageContaining("no room");
+
+    RaftMember member = node.host("group", founders, new DurableMachine() {});
+    TestShard.await("a leader", member::isReadyLeader);
+  }
+
+  @Test
+  void aSnapshotThatComesDuringTheStartDoesNotSpoilIt() throws IOException {
+    List<Peer> founders = List.of(new Peer("node", HOST + ":" + node.port()));
+    RaftMember member = node.host("group", founders, starting(this::offerSnapshot));
+    TestShard.await("a leader", member::isReadyLeader);
+  }
+
+  @Test
   void aWeakKeyAndABusyPortAreNamed() {
     assertThatThrownBy(() -> call("password", "echo")).hasMessageContaining("at least 32");
     assertThatThrownBy(
@@ -111,6 +146,35 @@ class RaftNodeTest {
         .isEqualTo(PosixFilePermissions.fromString("rw-------"));
     assertThat(Files.getPosixFilePermissions(directory.resolve("raft")))
         .isEqualTo(PosixFilePermissions.fromString("rwx------"));
+  }
+
+  private static DurableMachine starting(CheckedConsumer<RaftGroupId, IOException> meanwhile) {
+    return new DurableMachine() {
+      @Override
+      public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage)
+          throws IOException {
+        super.initialize(server, group, storage);
+        meanwhile.accept(group);
+      }
+    };
+  }
+
+  private void offerSnapshot(RaftGroupId group) throws IOException {
+    InstallSnapshotRequestProto chunk =
+        InstallSnapshotRequestProto.newBuilder()
+            .setServerRequest(
+                RaftRpcRequestProto.newBuilder()
+                    .setRequestorId(RaftPeerId.valueOf("leader").toByteString())
+                    .setReplyId(RaftPeerId.valueOf("node").toByteString())
+                    .setRaftGroupId(ProtoUtils.toRaftGroupIdProtoBuilder(group)))
+            .setSnapshotChunk(SnapshotChunkProto.getDefaultInstance())
+            .build();
+    ClientCall<InstallSnapshotRequestProto, InstallSnapshotReplyProto> call =
+        node.calls()
+            .channelTo(HOST + ":" + node.port())
+            .newCall(RaftServerProtocolServiceGrpc.getInstallSnapshotMethod(), CallOptions.DEFAULT);
+    assertThatThrownBy(() -> ClientCalls.blockingUnaryCall(call, chunk))
+        .isInstanceOf(StatusRuntimeException.class);
   }
 
   private byte[] call(String keyText, String name) throws IOException {

@@ -1,0 +1,66 @@
+package dev.millrace.server.cluster.raft;
+
+import java.util.function.Predicate;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
+import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
+import org.apache.ratis.thirdparty.io.grpc.Metadata;
+import org.apache.ratis.thirdparty.io.grpc.ServerCall;
+import org.apache.ratis.thirdparty.io.grpc.ServerCallHandler;
+import org.apache.ratis.thirdparty.io.grpc.ServerInterceptor;
+import org.apache.ratis.thirdparty.io.grpc.Status;
+import org.apache.ratis.util.ProtoUtils;
+
+/**
+ * Turns a leader's snapshot away until the member has started. Ratis would let it make the member a
+ * follower, and the start would then fail. The leader tries again.
+ */
+final class SnapshotGate implements ServerInterceptor {
+  private static final String INSTALL_SNAPSHOT =
+      RaftServerProtocolServiceGrpc.getInstallSnapshotMethod().getFullMethodName();
+
+  private final Predicate<RaftGroupId> hasStarted;
+
+  SnapshotGate(Predicate<RaftGroupId> hasStarted) {
+    this.hasStarted = hasStarted;
+  }
+
+  @Override
+  public <Q, R> ServerCall.Listener<Q> interceptCall(
+      ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+    ServerCall.Listener<Q> ratis = next.startCall(call, headers);
+    if (!call.getMethodDescriptor().getFullMethodName().equals(INSTALL_SNAPSHOT)) {
+      return ratis;
+    }
+    return new SimpleForwardingServerCallListener<>(ratis) {
+      private boolean refused;
+
+      @Override
+      public void onMessage(Q chunk) {
+        if (refused) {
+          return;
+        }
+        if (hasStarted.test(groupOf((InstallSnapshotRequestProto) chunk))) {
+          super.onMessage(chunk);
+        } else {
+          refused = true;
+          call.close(
+              Status.FAILED_PRECONDITION.withDescription("the member has not started"),
+              new Metadata());
+        }
+      }
+
+      @Override
+      public void onHalfClose() {
+        if (!refused) {
+          super.onHalfClose();
+        }
+      }
+    };
+  }
+
+  private static RaftGroupId groupOf(InstallSnapshotRequestProto chunk) {
+    return ProtoUtils.toRaftGroupId(chunk.getServerRequest().getRaftGroupId());
+  }
+}
