@@ -15,7 +15,6 @@ import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.statemachine.SnapshotInfo;
 import org.apache.ratis.statemachine.StateMachineStorage;
 import org.apache.ratis.statemachine.TransactionContext;
-import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
 import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -25,11 +24,11 @@ final class ShardMachine extends DurableMachine {
   private static final CompletableFuture<Message> APPLIED =
       CompletableFuture.completedFuture(Message.EMPTY);
 
-  private final SimpleStateMachineStorage storage = new SimpleStateMachineStorage();
+  private final SnapshotStorage storage = new SnapshotStorage();
   private final ReplicaState replica;
   private final Runnable onChange;
   private volatile @Nullable SnapshotFiles files;
-  private volatile boolean logFailed;
+  private volatile boolean failed;
 
   ShardMachine(ReplicaState replica, Runnable onChange) {
     this.replica = replica;
@@ -40,8 +39,9 @@ final class ShardMachine extends DurableMachine {
     return requireNonNull(files);
   }
 
-  boolean hasLogFailed() {
-    return logFailed;
+  /** Whether it applies nothing any more, so that its member must be closed. */
+  boolean hasFailed() {
+    return failed;
   }
 
   @Override
@@ -55,7 +55,14 @@ final class ShardMachine extends DurableMachine {
   @Override
   public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
     LogEntryProto entry = transaction.getLogEntry();
-    replica.apply(entry);
+    try {
+      if (!failed) {
+        replica.apply(entry);
+      }
+    } catch (RuntimeException | Error e) {
+      // Ratis would spin for ever, if it is closing already.
+      fail("An entry of a shard's log cannot be applied", e);
+    }
     updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
     return APPLIED;
   }
@@ -106,10 +113,14 @@ final class ShardMachine extends DurableMachine {
 
   @Override
   public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
-    if (!logFailed) {
-      LoggerFactory.getLogger(ShardMachine.class).error("A shard's log cannot be written", cause);
+    fail("A shard's log cannot be written", cause);
+  }
+
+  private void fail(String what, Throwable cause) {
+    if (!failed) {
+      LoggerFactory.getLogger(ShardMachine.class).error(what, cause);
     }
-    logFailed = true;
+    failed = true;
     replica.endReign();
     onChange.run();
   }

@@ -25,8 +25,6 @@ import org.apache.ratis.io.MD5Hash;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.FileInfo;
 import org.apache.ratis.server.storage.RaftStorage;
-import org.apache.ratis.statemachine.SnapshotRetentionPolicy;
-import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
 import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
 import org.apache.ratis.util.FileUtils;
 import org.apache.ratis.util.MD5FileUtil;
@@ -39,20 +37,12 @@ import org.jspecify.annotations.Nullable;
 final class SnapshotFiles {
   private static final byte[] MAGIC = "Millrace".getBytes(US_ASCII);
   private static final int BUFFER_BYTES = 1 << 16;
-  private static final SnapshotRetentionPolicy ONLY_THE_NEWEST =
-      new SnapshotRetentionPolicy() {
-        @Override
-        public int getNumSnapshotsRetained() {
-          return 1;
-        }
-      };
-
-  private final SimpleStateMachineStorage storage;
+  private final SnapshotStorage storage;
   private final Path incoming;
   private final Path draft;
   private volatile @Nullable SingleFileSnapshotInfo latest;
 
-  SnapshotFiles(SimpleStateMachineStorage storage, RaftStorage raft) throws IOException {
+  SnapshotFiles(SnapshotStorage storage, RaftStorage raft) throws IOException {
     this.storage = storage;
     incoming = raft.getStorageDir().getTmpDir().toPath();
     draft = raft.getStorageDir().getRoot().toPath().resolve("draft");
@@ -150,7 +140,7 @@ final class SnapshotFiles {
     latest =
         storage.updateLatestSnapshot(
             new SingleFileSnapshotInfo(new FileInfo(file, checksum), place));
-    storage.cleanupOldSnapshots(ONLY_THE_NEWEST);
+    storage.keepOnlyTheNewest();
   }
 
   void deleteDraft() {

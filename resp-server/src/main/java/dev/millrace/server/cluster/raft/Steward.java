@@ -102,7 +102,7 @@ final class Steward {
   }
 
   private void step() {
-    if (machine.hasLogFailed()) {
+    if (machine.hasFailed()) {
       member.division().close();
     }
     Reign reign = replica.reign();

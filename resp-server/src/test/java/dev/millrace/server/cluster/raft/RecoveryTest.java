@@ -97,6 +97,17 @@ class RecoveryTest {
   }
 
   @Test
+  void theChecksumOfASnapshotThatIsNotYetInPlaceStays() throws IOException {
+    restart();
+    Path checksum = Files.createFile(find("sm").resolve("snapshot.9_99999.md5"));
+    // Each waits for an entry of its own, and Ratis asks for a snapshot after 256.
+    for (int entry = 0; entry < 300; entry++) {
+      only.broker.call("INCR", "count");
+    }
+    assertThat(checksum).exists();
+  }
+
+  @Test
   void aSegmentThatAPurgeMissedIsDropped() throws IOException {
     restart();
     Path missed = find("log_0-\\d+");
