@@ -60,10 +60,6 @@ public final class Fabric implements AutoCloseable {
     }
   }
 
-  public ShardCalls calls() {
-    return calls;
-  }
-
   /** Why this node's replica of a shard last failed to move slots; empty if it did not. */
   public String moveProblem(String shardId) {
     LocalReplica replica = replicas.get(shardId);

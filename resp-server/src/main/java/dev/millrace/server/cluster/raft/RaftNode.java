@@ -170,7 +170,7 @@ public final class RaftNode implements AutoCloseable {
       machines.remove(groupId);
       throw e;
     }
-    RaftServer.Division division = server.getDivision(groupId);
+    RaftServer.Division division = machine.division();
     Watermark watermark =
         new Watermark(
             directoryOf(groupId), division.getInfo()::getLastAppliedIndex, watermarkTimer);
