@@ -13,7 +13,6 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import org.apache.ratis.protocol.Message;
-import org.jspecify.annotations.Nullable;
 
 /**
  * One spell of leading: the entries that are executed but not yet committed, and who waits for
@@ -26,10 +25,9 @@ import org.jspecify.annotations.Nullable;
  * asking the followers while the commit index stands still.
  */
 final class Reign {
-  /** More would make entries smaller, and each costs more than its bytes do. */
-  private static final int SMALL_ENTRIES_UNDER_WAY = 2;
-
+  /** Of full ones. One that is not full waits for all before it. */
   static final int ENTRIES_UNDER_WAY = 8;
+
   private static final long MAX_BACKLOG_BYTES = 16L << 20;
   private static final long CAPACITY_PATIENCE_MILLIS = 100;
 
@@ -43,6 +41,8 @@ final class Reign {
   /** Ratis notices that it has lost its majority only while nothing is appended. */
   private static final int NUDGES_UNDER_WAY = 4;
 
+  private static final long UNTIL_WOKEN = Long.MAX_VALUE;
+
   /** Rises from one reign of a replica to the next. */
   final long number;
 
@@ -54,9 +54,9 @@ final class Reign {
 
   // Guarded by this.
   private final Backlog backlog;
+  private final Gathering gathering = new Gathering();
   private final NavigableMap<Long, List<Runnable>> signals = new TreeMap<>();
   private long sent = -1;
-  private long lastSentNanos;
 
   private volatile long committed = -1;
   private volatile long written = -1;
@@ -117,6 +117,7 @@ final class Reign {
   /** The sequence that what is read now must wait for. */
   long barrier() {
     long sequence = backlog.openSequence();
+    gathering.noteBatch();
     // Only now, so that a record and the replies that wait for it are in the same entry.
     if (written > wanted) {
       want(written);
@@ -208,6 +209,7 @@ final class Reign {
       point = reached;
       backlogBytes -= entry.effects().size();
       committed = sequence;
+      gathering.noteCommit(System.nanoTime(), wanted > sent);
       due = signals.remove(sequence);
     }
     LockSupport.unpark(sender);
@@ -248,13 +250,11 @@ final class Reign {
   private void send() {
     try {
       while (!ended) {
-        ShardEntry entry = takeDue();
-        if (entry != null) {
-          submit(entry);
-        } else if (awaitsNews()) {
-          LockSupport.parkNanos(NUDGE_NANOS);
+        long waitNanos = nanosUntilDue();
+        if (waitNanos <= 0) {
+          submit(take());
         } else {
-          LockSupport.park();
+          LockSupport.parkNanos(waitNanos);
         }
       }
     } finally {
@@ -262,24 +262,26 @@ final class Reign {
     }
   }
 
-  private synchronized @Nullable ShardEntry takeDue() {
+  private synchronized long nanosUntilDue() {
     long underWay = sent - committed;
     long nowNanos = System.nanoTime();
-    boolean due =
-        backlog.hasClosed()
-            || (wanted > sent && underWay < SMALL_ENTRIES_UNDER_WAY)
-            || (awaitsNews() && nowNanos - lastSentNanos >= NUDGE_NANOS << underWay);
-    if (!due || underWay >= ENTRIES_UNDER_WAY) {
-      return null;
+    if (backlog.hasClosed()) {
+      return underWay < ENTRIES_UNDER_WAY ? 0 : UNTIL_WOKEN;
     }
-    sent++;
-    lastSentNanos = nowNanos;
-    return backlog.take();
+    if (wanted > sent && underWay == 0) {
+      return gathering.remainingNanos(nowNanos);
+    }
+    // A needed entry is not yet committed, or the followers have not heard that it is.
+    boolean awaitsNews = wanted > committed || written == sent;
+    return awaitsNews && underWay < NUDGES_UNDER_WAY
+        ? (NUDGE_NANOS << underWay) - gathering.silenceNanos(nowNanos)
+        : UNTIL_WOKEN;
   }
 
-  /** Whether a needed entry is not yet committed, or the followers have not heard that it is. */
-  private synchronized boolean awaitsNews() {
-    return (wanted > committed || written == sent) && sent - committed < NUDGES_UNDER_WAY;
+  private synchronized ShardEntry take() {
+    sent++;
+    gathering.noteSent(System.nanoTime());
+    return backlog.take();
   }
 
   private void submit(ShardEntry entry) {

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import java.time.Duration;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import org.apache.ratis.RaftConfigKeys;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.grpc.GrpcConfigKeys;
 import org.apache.ratis.server.RaftServerConfigKeys;
@@ -53,6 +54,9 @@ final class Tuning {
   }
 
   private static void tuneReplication(RaftProperties properties) {
+    RaftConfigKeys.Rpc.setType(properties, new PacedAppender.Transport());
+    // A request costs more than its entries do, so a slow follower gets fewer and larger ones.
+    GrpcConfigKeys.Server.setLeaderOutstandingAppendsMax(properties, 2);
     Log.Appender.setWaitTimeMin(properties, TimeDuration.ZERO);
     // A follower that returns must hear from its leader before its own timeout.
     Log.Appender.setRetryPolicy(properties, "1ms,5, 200ms," + (Integer.MAX_VALUE - 5));

@@ -2,6 +2,7 @@ package dev.millrace.server.cluster.raft;
 
 import static dev.millrace.server.cluster.raft.TestShard.GROUP;
 import static dev.millrace.server.cluster.raft.TestShard.await;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,7 +12,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import org.apache.ratis.util.CodeInjectionForTesting;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -49,6 +53,42 @@ class CatchUpTest {
       assertThat(joining.caughtUp().number("LLEN", "list")).isEqualTo(3);
       leader.stop();
       assertThat(shard.leader().number("RPUSH", "list", "fourth")).isEqualTo(4);
+    }
+  }
+
+  @Test
+  void aFollowerThatIsHeldUpIsNotSentARequestForEachEntry() throws IOException {
+    String afterEachRequest = "RaftServerImpl.appendEntries.logComplete";
+    CompletableFuture<Boolean> released = new CompletableFuture<>();
+    AtomicLong requests = new AtomicLong();
+    try (TestShard shard = new TestShard(directory, 3)) {
+      Member leader = shard.leader();
+      Member slow = shard.followers().get(0).caughtUp();
+      long startNanos = System.nanoTime();
+      CodeInjectionForTesting.put(
+          afterEachRequest,
+          (receiver, sender, arguments) -> {
+            if (receiver.toString().equals(slow.id)) {
+              requests.incrementAndGet();
+              released.join();
+            }
+            return false;
+          });
+      try {
+        for (int i = 0; i < 150; i++) {
+          leader.broker.call("INCR", "counter");
+        }
+      } finally {
+        released.complete(true);
+      }
+
+      assertThat(slow.caughtUp().text("GET", "counter")).isEqualTo("150");
+      long sent = requests.get();
+      // A heartbeat is due at most every 150 ms, so a slow machine only loosens the bound.
+      long heartbeats = NANOSECONDS.toMillis(System.nanoTime() - startNanos) / 100;
+      assertThat(sent).isBetween(1L, 30 + heartbeats);
+    } finally {
+      CodeInjectionForTesting.remove(afterEachRequest);
     }
   }
 
