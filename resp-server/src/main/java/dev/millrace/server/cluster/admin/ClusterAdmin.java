@@ -50,10 +50,16 @@ public final class ClusterAdmin implements AutoCloseable {
   private final List<String> seeds;
   private String seed = "";
   private @Nullable Catalog known;
+  private boolean forced;
 
   public ClusterAdmin(ClusterKey key, List<String> seeds) {
     client = new NodeClient(key);
     this.seeds = List.copyOf(seeds);
+  }
+
+  /** From now on a change is made even if the data would not {@linkplain Room fit}. */
+  public void force() {
+    forced = true;
   }
 
   /** Makes new nodes a cluster. Asking again finishes a creation that was cut short. */
@@ -96,15 +102,15 @@ public final class ClusterAdmin implements AutoCloseable {
 
   /** The node is named by its address for clients, or by its id. It may be dead. */
   public void removeNode(String old) throws IOException {
-    update(catalog -> Plans.removeNode(catalog, find(catalog, old).id()));
+    updateIfDataFits(catalog -> Plans.removeNode(catalog, find(catalog, old).id()));
   }
 
   public void addShard() throws IOException {
-    update(Plans::addShard);
+    updateIfDataFits(Plans::addShard);
   }
 
   public void removeShard(int number) throws IOException {
-    update(catalog -> Plans.removeShard(catalog, number));
+    updateIfDataFits(catalog -> Plans.removeShard(catalog, number));
   }
 
   /** Asks every node. It needs no majority. */
@@ -159,6 +165,11 @@ public final class ClusterAdmin implements AutoCloseable {
 
   private static boolean isServed(ShardEntry shard, Seat seat, @Nullable NodeReport report) {
     return report == null || (seat.ports() != null && report.replica(shard.id()) != null);
+  }
+
+  private void updateIfDataFits(UnaryOperator<Catalog> change) throws IOException {
+    Room room = new Room(survey());
+    update(before -> forced ? change.apply(before) : room.checked(before, change.apply(before)));
   }
 
   private void update(UnaryOperator<Catalog> change) throws IOException {

@@ -65,6 +65,22 @@ abstract class ChangeCommand implements Callable<Integer> {
     lastProgress = progress;
   }
 
+  /** A change that may leave a shard less memory, or more data. */
+  abstract static class Crowding extends ChangeCommand {
+    @Option(names = "--force", description = "Go ahead even if a shard would pass its maxmemory.")
+    boolean force;
+
+    abstract void change(ClusterAdmin admin) throws IOException;
+
+    @Override
+    final void record(ClusterAdmin admin) throws IOException {
+      if (force) {
+        admin.force();
+      }
+      change(admin);
+    }
+  }
+
   @Command(name = "create", description = "Makes three or more new nodes a cluster.")
   static final class Create extends ChangeCommand {
     @Parameters(paramLabel = NodeAddress.LABEL, arity = "1..*", description = NEW_NODE)
@@ -111,31 +127,31 @@ abstract class ChangeCommand implements Callable<Integer> {
   }
 
   @Command(name = "remove-node", description = "Gives a member's replicas to the other members.")
-  static final class RemoveNode extends ChangeCommand {
+  static final class RemoveNode extends Crowding {
     @Parameters(paramLabel = "OLD", description = OLD_NODE)
     String old = "";
 
     @Override
-    void record(ClusterAdmin admin) throws IOException {
+    void change(ClusterAdmin admin) throws IOException {
       admin.removeNode(old);
     }
   }
 
   @Command(name = "add-shard", description = "Adds a shard, and moves its share of slots to it.")
-  static final class AddShard extends ChangeCommand {
+  static final class AddShard extends Crowding {
     @Override
-    void record(ClusterAdmin admin) throws IOException {
+    void change(ClusterAdmin admin) throws IOException {
       admin.addShard();
     }
   }
 
   @Command(name = "remove-shard", description = "Moves a shard's slots to the others, and ends it.")
-  static final class RemoveShard extends ChangeCommand {
+  static final class RemoveShard extends Crowding {
     @Parameters(paramLabel = "NUMBER", description = "As status shows it.")
     int number;
 
     @Override
-    void record(ClusterAdmin admin) throws IOException {
+    void change(ClusterAdmin admin) throws IOException {
       admin.removeShard(number);
     }
   }

@@ -209,6 +209,7 @@ public final class ClusterNode implements AutoCloseable {
     return new NodeReport(
         self,
         catalog.copy(),
+        settings.settings().dataLimitBytes(),
         replicas().stream()
             .filter(Replica::isListening)
             .map(replica -> NodeReport.ReplicaReport.of(replica, fabric))

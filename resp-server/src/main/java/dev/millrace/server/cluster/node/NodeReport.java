@@ -11,8 +11,10 @@ import org.jspecify.annotations.Nullable;
  * What a node says of itself.
  *
  * @param catalog its copy; null until it is made part of a cluster
+ * @param dataLimitBytes the {@code maxmemory} that its replicas divide
  */
-public record NodeReport(NodeEntry node, @Nullable Catalog catalog, List<ReplicaReport> replicas) {
+public record NodeReport(
+    NodeEntry node, @Nullable Catalog catalog, long dataLimitBytes, List<ReplicaReport> replicas) {
   /**
    * One replica.
    *
