@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from millrace import QUICK_JVM, ROOT, Server
+from millrace import Server, built, java_programs
 
 
 def pytest_configure() -> None:
@@ -28,18 +28,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.fixture(scope="session")
 def jobs_launcher() -> Path:
     """bin/millrace-jobs, with its jar built."""
-    program = ROOT / "bin/millrace-jobs"
-    subprocess.run([program, "--help"], check=True, stdout=subprocess.DEVNULL)
-    return program
+    return built("millrace-jobs")
 
 
 @pytest.fixture(scope="session")
-def java(jobs_launcher: Path) -> Callable[[str], list[str]]:
-    """Gives the command that runs a class of compat/programs."""
-    project = ROOT / "compat/programs"
-    subprocess.run(["mvn", "--batch-mode", "--quiet", "--file", project, "compile"], check=True)
-    path = f"{project}/target/classes:{(project / 'target/classpath').read_text()}"
-    return lambda name: ["java", *QUICK_JVM, "-cp", path, f"dev.millrace.compat.programs.{name}"]
+def java() -> Callable[[str], list[str]]:
+    return java_programs()
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,11 @@ import re
 import signal
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
+
+from redis.crc import key_slot
 
 from millrace import (
     HOST,
@@ -20,7 +23,7 @@ from millrace import (
     wait_until,
 )
 
-LAUNCHER = ROOT / "bin/millrace-cluster"
+LAUNCHER = os.environ.get("MILLRACE_CLUSTER", ROOT / "bin/millrace-cluster")
 SLOTS = 16_384
 TLS_OFFSET = 10
 BUS_OFFSET = 10_000
@@ -28,9 +31,13 @@ NO_ANSWER = 5
 QUICK_ENVIRONMENT = os.environ | {"JAVA_OPTS": " ".join(QUICK_JVM)}
 
 
-def three_free_ports() -> int:
+def free_node_ports(nodes: int = 3) -> int:
     """The first of them. A node passes over those for its further replicas that are in use."""
-    return free_port([node + kind for node in range(3) for kind in (0, TLS_OFFSET, BUS_OFFSET)])
+    return free_port([node + kind for node in range(nodes) for kind in (0, TLS_OFFSET, BUS_OFFSET)])
+
+
+def slot_of(key: str) -> int:
+    return key_slot(key.encode())
 
 
 def cli(port: int, *arguments: str | Path, stdin: str = "") -> list[str]:
@@ -92,12 +99,46 @@ class Program:
         self.process.communicate()
 
 
-class Cluster:
+class ClusterView:
+    """A cluster as clients see it through one port."""
+
+    def __init__(self, port: int) -> None:
+        self.port = port
+
+    @property
+    def url(self) -> str:
+        return f"redis://{HOST}:{self.port}"
+
+    def cli(self, *arguments: str, port: int | None = None, stdin: str = "") -> list[str]:
+        return cli(port or self.port, *arguments, stdin=stdin)
+
+    def _shards(self) -> Any:
+        return json.loads(self.cli("--json", "CLUSTER", "SHARDS")[0])
+
+    def shard_of_each_slot(self) -> list[frozenset[str]]:
+        """A shard is known by the ids of its replicas."""
+        shards: list[frozenset[str]] = [frozenset()] * SLOTS
+        for shard in self._shards():
+            ids = frozenset(replica["id"] for replica in shard["nodes"])
+            for first, last in zip(shard["slots"][::2], shard["slots"][1::2], strict=True):
+                shards[first : last + 1] = [ids] * (last - first + 1)
+        return shards
+
+    def counts_of(self, queue: str) -> Counter[str]:
+        """Over all partitions, as a client in another language would find them."""
+        total: Counter[str] = Counter()
+        for key in filter(None, self.cli("QUEUE.PARTITIONS", queue)):
+            words = self.cli("QUEUE.INFO", key) + self.cli("QUEUE.COUNTS", key)
+            pairs = zip(words[::2], words[1::2], strict=True)
+            total.update({name: int(n) for name, n in pairs if n})
+        return total
+
+
+class Cluster(ClusterView):
     """Three nodes, on the port and the two after it."""
 
     def __init__(self, directory: Path) -> None:
-        self.port = three_free_ports()
-        self.url = f"redis://{HOST}:{self.port}"
+        super().__init__(free_node_ports())
         self._data = directory / "data"
         options = ["--port", str(self.port), "--dir", str(self._data)]
         self.program = Program(directory / "cluster.log", LAUNCHER, "local", *options)
@@ -121,18 +162,3 @@ class Cluster:
     def kill_node(self, port: int) -> None:
         pids = dict(re.findall(r"(\d+) \(pid (\d+)\)", self.program.output()))
         os.kill(int(pids[str(port)]), signal.SIGKILL)
-
-    def cli(self, *arguments: str, port: int | None = None, stdin: str = "") -> list[str]:
-        return cli(port or self.port, *arguments, stdin=stdin)
-
-    def _shards(self) -> Any:
-        return json.loads(self.cli("--json", "CLUSTER", "SHARDS")[0])
-
-    def shard_of_each_slot(self) -> list[frozenset[str]]:
-        """A shard is known by the ids of its replicas."""
-        shards: list[frozenset[str]] = [frozenset()] * SLOTS
-        for shard in self._shards():
-            ids = frozenset(replica["id"] for replica in shard["nodes"])
-            for first, last in zip(shard["slots"][::2], shard["slots"][1::2], strict=True):
-                shards[first : last + 1] = [ids] * (last - first + 1)
-        return shards

@@ -56,6 +56,22 @@ def are_gone(pids: Iterable[str]) -> bool:
     return all(state.startswith(b"Z") for state in states.stdout.split())
 
 
+def built(name: str) -> Path:
+    """A launcher in bin/, with its jar built."""
+    program = ROOT / "bin" / name
+    subprocess.run([program, "--help"], check=True, stdout=subprocess.DEVNULL)
+    return program
+
+
+def java_programs() -> Callable[[str], list[str]]:
+    """Builds compat/programs, and gives the command that runs one of its classes."""
+    built("millrace-jobs")
+    project = ROOT / "compat/programs"
+    subprocess.run(["mvn", "--batch-mode", "--quiet", "--file", project, "compile"], check=True)
+    path = f"{project}/target/classes:{(project / 'target/classpath').read_text()}"
+    return lambda name: ["java", *QUICK_JVM, "-cp", path, f"dev.millrace.compat.programs.{name}"]
+
+
 class Server:
     """A server with a data directory of its own. A start takes a new port unless given one."""
 

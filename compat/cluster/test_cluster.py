@@ -7,17 +7,12 @@ import subprocess
 from collections import Counter
 
 import pytest
-from redis.crc import key_slot
 
-from local_cluster import SLOTS, Cluster, Program
+from local_cluster import SLOTS, Cluster, ClusterView, Program, slot_of
 from millrace import HOST, PATIENCE_SECONDS, ROOT, wait_until
+from sharded_load import QUEUE, ShardedLoad, check_only_a_new_shard_took_slots
 
 CLIENTS = ["jedis", "lettuce", "ioredis", "bullmq", "millrace"]
-QUEUE = "steps"
-
-
-def slot_of(key):
-    return key_slot(key.encode())
 
 
 class Load:
@@ -68,22 +63,11 @@ def load(cluster, java, directory):
     programs = [
         Program(directory / "java.log", *java("StockClients"), *target),
         Program(directory / "node.log", "node", ROOT / "compat/bullmq/target/failover.js", *target),
-        Program(directory / "sharded.log", *java("ShardedLoad"), cluster.url, QUEUE),
+        ShardedLoad(directory, java, cluster),
     ]
     yield Load(programs, tags)
     for program in programs:
         program.kill()
-
-
-def counts_of(cluster, queue, port=None):
-    """Over all partitions, as a client in another language would find them."""
-    total = Counter()
-    for key in filter(None, cluster.cli("QUEUE.PARTITIONS", queue, port=port)):
-        words = cluster.cli("QUEUE.INFO", key, port=port) + cluster.cli(
-            "QUEUE.COUNTS", key, port=port
-        )
-        total.update({name: int(n) for name, n in zip(words[::2], words[1::2], strict=True) if n})
-    return total
 
 
 def test_expiring_keys_reach_their_queues_from_every_shard(cluster, jobs_launcher):
@@ -110,7 +94,7 @@ def test_expiring_keys_reach_their_queues_from_every_shard(cluster, jobs_launche
             cluster.cli("-x", "SET", name, stdin=value)
             cluster.cli("PEXPIRE", name, "1")
 
-    wait_until(lambda: counts_of(cluster, "reminders")["waiting"] == 3)
+    wait_until(lambda: cluster.counts_of("reminders")["waiting"] == 3)
     for partition in partitions:
         assert one_on_each[shards[slot_of(partition)]] in cluster.cli(
             "JOB.LIST", partition, "waiting"
@@ -143,11 +127,7 @@ def test_a_fourth_shard_joins_under_load(cluster, load):
     even = [pytest.approx(SLOTS / 4, abs=1)] * 4
     wait_until(lambda: list(Counter(cluster.shard_of_each_slot()).values()) == even)
     load.await_rounds()
-    after = cluster.shard_of_each_slot()
-
-    heirs = [new for old, new in zip(before, after, strict=True) if new != old]
-    assert 0 < len(heirs) <= 0.3 * SLOTS
-    assert set(heirs) == set(after) - set(before)
+    check_only_a_new_shard_took_slots(before, cluster.shard_of_each_slot())
 
 
 def test_clients_carry_on_when_the_node_that_they_were_given_is_killed(cluster, load):
@@ -159,9 +139,4 @@ def test_clients_carry_on_when_the_node_that_they_were_given_is_killed(cluster, 
 
 
 def test_every_job_ran_once_and_in_its_groups_order(cluster, load):
-    sharded = load.programs[-1]
-    assert sharded.finish() == 0
-    assert "millrace wrong" not in sharded.output()
-    added = int(re.search(r"millrace added (\d+)", sharded.output())[1])
-    counts = counts_of(cluster, QUEUE, cluster.port + 1)
-    assert counts["total-added"] == counts["total-completed"] == added
+    load.programs[-1].finish_and_check(ClusterView(cluster.port + 1))

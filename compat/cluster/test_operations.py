@@ -16,7 +16,7 @@ from local_cluster import (
     QUICK_ENVIRONMENT,
     TLS_OFFSET,
     cli,
-    three_free_ports,
+    free_node_ports,
 )
 from millrace import HOST, PATIENCE_SECONDS, START_PATIENCE_SECONDS, are_gone, wait_until
 
@@ -66,7 +66,7 @@ def line_with(text, process):
 
 
 def test_a_local_cluster_outlives_a_node_and_ends_with_its_command(start, run):
-    port = three_free_ports()
+    port = free_node_ports()
     local = start("local", "--port", port, "--dir", "demo")
     pids = re.findall(r"pid (\d+)", line_with("Ready to accept", local))
     assert cli(port, "SET", "greeting", "hello") == ["OK"]
@@ -97,7 +97,7 @@ def test_a_local_cluster_outlives_a_node_and_ends_with_its_command(start, run):
 
 
 def test_nodes_become_a_cluster_only_with_their_key(start, run, tmp_path):
-    port = three_free_ports()
+    port = free_node_ports()
     assert run("new-key").returncode == 0
     key = tmp_path / "cluster.key"
     certificate, private_key = tmp_path / "tls.crt", tmp_path / "tls.key"

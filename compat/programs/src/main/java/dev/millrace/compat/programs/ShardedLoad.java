@@ -1,6 +1,7 @@
 package dev.millrace.compat.programs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.client.JobClient;
 import dev.millrace.client.JobOptions;
@@ -12,17 +13,20 @@ import java.util.Scanner;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicIntegerArray;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * One producer and one worker on a queue of nine partitions. It prints a line for each round of
- * jobs that has run, until its input ends, and then how many it added: ShardedLoad URL QUEUE
+ * One producer and one worker on a queue of nine partitions: ShardedLoad URL QUEUE
+ *
+ * <p>After each round of jobs it prints the most milliseconds that one took from the call that
+ * added it to its handler. Once its input ends, it prints how many it added.
  */
 public final class ShardedLoad {
   private static final int GROUPS = 45;
   private static final int STEPS_PER_ROUND = 3;
 
   /** One of a group's jobs, which count from 1. */
-  public record Step(int group, int number) {}
+  public record Step(int group, int number, long addedNanos) {}
 
   public static void main(String[] args) throws Exception {
     Thread input = new Thread(ShardedLoad::awaitEndOfInput);
@@ -31,13 +35,15 @@ public final class ShardedLoad {
     try (JobClient producing = JobClient.connect(args[0]);
         JobClient working = JobClient.connect(args[0])) {
       JobQueue<Step> queue = producing.shardedQueue(args[1], Step.class, 9);
-      Semaphore handled = work(working.shardedQueue(args[1], Step.class));
+      AtomicLong longestWaitNanos = new AtomicLong();
+      Semaphore handled = work(working.shardedQueue(args[1], Step.class), longestWaitNanos);
       int steps = 0;
       for (; input.isAlive(); steps += STEPS_PER_ROUND) {
         produce(queue, steps);
         // The worker is a round behind, so there are always jobs to move and to fail over.
         handled.acquire(steps == 0 ? 0 : GROUPS * STEPS_PER_ROUND);
-        System.out.println(steps == 0 ? "millrace started" : "millrace ok");
+        long millis = NANOSECONDS.toMillis(longestWaitNanos.getAndSet(0));
+        System.out.println(steps == 0 ? "millrace started" : "millrace ok " + millis);
         Thread.sleep(100);
       }
       handled.acquire(GROUPS * STEPS_PER_ROUND);
@@ -54,13 +60,14 @@ public final class ShardedLoad {
     List<CompletableFuture<String>> adds = new ArrayList<>();
     for (int number = stepsSoFar + 1; number <= stepsSoFar + STEPS_PER_ROUND; number++) {
       for (int group = 0; group < GROUPS; group++) {
-        adds.add(queue.addAsync(new Step(group, number), JobOptions.defaults().group("g" + group)));
+        Step step = new Step(group, number, System.nanoTime());
+        adds.add(queue.addAsync(step, JobOptions.defaults().group("g" + group)));
       }
     }
     adds.forEach(CompletableFuture::join);
   }
 
-  private static Semaphore work(JobQueue<Step> queue) {
+  private static Semaphore work(JobQueue<Step> queue, AtomicLong longestWaitNanos) {
     Semaphore handled = new Semaphore(0);
     AtomicIntegerArray latest = new AtomicIntegerArray(GROUPS);
     queue
@@ -71,6 +78,7 @@ public final class ShardedLoad {
               if (step.number != before + 1) {
                 System.out.println("millrace wrong " + step + " after " + before);
               }
+              longestWaitNanos.accumulateAndGet(System.nanoTime() - step.addedNanos, Math::max);
               handled.release();
             })
         .concurrency(16)
