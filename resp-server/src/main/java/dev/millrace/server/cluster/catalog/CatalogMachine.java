@@ -1,13 +1,11 @@
 package dev.millrace.server.cluster.catalog;
 
-import dev.millrace.broker.thread.Daemons;
 import dev.millrace.server.cluster.raft.DurableMachine;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.apache.ratis.io.MD5Hash;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
@@ -24,8 +22,6 @@ import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.MD5FileUtil;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /**
  * A keeper's state machine: one register with compare-and-set, as {@link CatalogLog} describes. It
@@ -34,7 +30,6 @@ import org.slf4j.LoggerFactory;
 final class CatalogMachine extends DurableMachine {
   private final SimpleStateMachineStorage storage = new SimpleStateMachineStorage();
   private final Consumer<Catalog> onChange;
-  private final AtomicBoolean logFailed = new AtomicBoolean();
   private ByteString json = ByteString.EMPTY;
   private long version = Catalog.FIRST_VERSION;
 
@@ -63,17 +58,6 @@ final class CatalogMachine extends DurableMachine {
     getLifeCycle().startAndTransition(this::loadSnapshot, IOException.class);
   }
 
-  /** Ratis would keep a member that can never append again. Its node restarts a stopped one. */
-  @Override
-  public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
-    if (!logFailed.getAndSet(true)) {
-      LoggerFactory.getLogger(CatalogMachine.class)
-          .error("The catalog's log cannot be written", cause);
-      // Closing waits for the log's thread, which is this one.
-      Daemons.create("millrace-keeper-stop", division()::close).start();
-    }
-  }
-
   @Override
   public StateMachineStorage getStateMachineStorage() {
     return storage;
@@ -97,9 +81,11 @@ final class CatalogMachine extends DurableMachine {
   public synchronized long takeSnapshot() throws IOException {
     TermIndex last = getLastAppliedTermIndex();
     File file = storage.getSnapshotFile(last.getTerm(), last.getIndex());
-    Json.store(file.toPath(), json.toByteArray());
-    MD5Hash digest = MD5FileUtil.computeAndSaveMd5ForFile(file);
-    forceSnapshotNames();
+    byte[] bytes = json.toByteArray();
+    MD5Hash digest = MD5Hash.newInstance(MD5FileUtil.newMD5().digest(bytes));
+    // A full disk leaves an empty sum, which would make a snapshot beside it count as damaged.
+    MD5FileUtil.saveMD5File(file, digest);
+    Json.store(file.toPath(), bytes);
     storage.updateLatestSnapshot(
         new SingleFileSnapshotInfo(new FileInfo(file.toPath(), digest), last));
     return last.getIndex();

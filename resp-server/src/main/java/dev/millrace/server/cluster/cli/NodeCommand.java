@@ -82,6 +82,7 @@ final class NodeCommand implements Callable<Integer> {
                 ? null
                 : new NodeDashboard(node, key, settings, Integer.parseInt(dashboardPort))) {
       ProcessSetup.writePidFile(settings);
+      var unused = node.raft().stuck().thenAccept(reason -> halt(reason, settings, log));
       log.info(
           "Millrace {}. Node {} listens for other nodes on port {}. {}",
           Version.MILLRACE,
@@ -96,6 +97,13 @@ final class NodeCommand implements Callable<Integer> {
     }
     log.info("Stopped");
     return Exit.OK.code;
+  }
+
+  /** An orderly stop would hang too. The other nodes take this as a crash, which loses nothing. */
+  private static void halt(String reason, Settings settings, Logger log) {
+    log.error("{}, so this node ends. Start it again", reason);
+    ProcessSetup.deletePidFile(settings);
+    Runtime.getRuntime().halt(Exit.FAILED.code);
   }
 
   private static void stopAtEndOfInput(CompletableFuture<String> stopReason) {

@@ -8,7 +8,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.protocol.RaftGroupMemberId;
 import org.apache.ratis.protocol.RaftPeerId;
@@ -16,11 +18,14 @@ import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.server.storage.RaftStorageDirectory;
 import org.apache.ratis.statemachine.impl.BaseStateMachine;
+import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
- * Forces what Ratis does not: directories, and the snapshots that it receives. A subclass that
- * overrides one of these methods calls it first.
+ * Forces what Ratis does not, directories and the snapshots that it receives, and closes a member
+ * whose disk has failed. A subclass that overrides one of these methods calls it first. One that
+ * cannot apply an entry or load a snapshot throws, and Ratis then closes the member.
  */
 public abstract class DurableMachine extends BaseStateMachine {
   /** A directory can change again within this time, and keep its modification time. */
@@ -28,6 +33,7 @@ public abstract class DurableMachine extends BaseStateMachine {
 
   private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
+  private final AtomicBoolean failed = new AtomicBoolean();
   private volatile @Nullable RaftStorageDirectory directory;
   private volatile RaftServer.@Nullable Division division;
 
@@ -37,9 +43,9 @@ public abstract class DurableMachine extends BaseStateMachine {
   @Override
   public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage)
       throws IOException {
+    directory = storage.getStorageDir();
     division = server.getDivision(group);
     super.initialize(server, group, storage);
-    directory = storage.getStorageDir();
     Disks.force(log());
     Disks.force(root());
   }
@@ -78,12 +84,22 @@ public abstract class DurableMachine extends BaseStateMachine {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+    // Forcing takes a while, and the directory may have passed to the member's next start.
+    if (!acceptsSnapshot()) {
+      throw new IllegalStateException("The member cannot take a snapshot now");
+    }
   }
 
   /** Comes once that snapshot has been moved into place. */
   @Override
   public void reinitialize() throws IOException {
     Disks.force(root());
+  }
+
+  /** Ratis would keep a member that can never append again. */
+  @Override
+  public final void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
+    fail("log", cause);
   }
 
   /** It must have been initialized. */
@@ -98,13 +114,30 @@ public abstract class DurableMachine extends BaseStateMachine {
     }
   }
 
-  /** For a snapshot that a subclass has stored. */
-  protected final void forceSnapshotNames() throws IOException {
-    Disks.force(requireNonNull(directory).getStateMachineDir().toPath());
+  final boolean isClosing() {
+    return division != null && division().getInfo().getLifeCycleState() == LifeCycle.State.CLOSING;
   }
 
-  private Path root() {
+  /**
+   * Ratis would drop the log for a snapshot that comes while another is being loaded, but might
+   * never load it. The member must have started.
+   */
+  final boolean acceptsSnapshot() {
+    return division().getInfo().isAlive() && !Internals.isLoadingSnapshot(division());
+  }
+
+  final Path root() {
     return requireNonNull(directory).getRoot().toPath();
+  }
+
+  /** Its node starts a closed member again, in case the trouble has passed. */
+  private void fail(String what, Throwable cause) {
+    if (!failed.getAndSet(true)) {
+      // Closing waits for the threads of Ratis, and this is one.
+      Threads.daemon("closer", division()::close).start();
+      LoggerFactory.getLogger(DurableMachine.class)
+          .error("The {} in {} cannot be written", what, root(), cause);
+    }
   }
 
   private Path log() {

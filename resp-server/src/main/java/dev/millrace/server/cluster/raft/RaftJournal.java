@@ -91,7 +91,7 @@ public final class RaftJournal implements Journal, Replication {
           .orElseGet(() -> new JournalException("Cannot open " + group + ": " + cause, e));
     }
     snapshots.open(new Snapshotter.Source(stored, state, machine.files()));
-    steward = new Steward(group, member(), machine, state, snapshots, wishes);
+    steward = new Steward(group, member(), state, snapshots, wishes);
     steward.start();
   }
 

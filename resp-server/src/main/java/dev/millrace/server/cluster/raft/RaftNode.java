@@ -34,7 +34,6 @@ import org.apache.ratis.retry.RetryPolicies;
 import org.apache.ratis.rpc.CallId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.RaftServerConfigKeys;
-import org.apache.ratis.statemachine.StateMachine;
 import org.apache.ratis.util.FileUtils;
 import org.apache.ratis.util.TimeDuration;
 import org.jspecify.annotations.Nullable;
@@ -47,19 +46,21 @@ public final class RaftNode implements AutoCloseable {
   /** The longest silence after which a follower stands for election, and a leader steps down. */
   public static final Duration PATIENCE = Duration.ofMillis(900);
 
+  private static final Duration CLOSE_PATIENCE = Duration.ofMinutes(2);
   private static final int CLIENT_ATTEMPTS = 30;
   private static final TimeDuration CLIENT_PAUSE = TimeDuration.valueOf(100, MILLISECONDS);
 
   private final Path directory;
   private final Parameters parameters = new Parameters();
   private final CallService service = new CallService();
-  private final Map<RaftGroupId, StateMachine> machines = new ConcurrentHashMap<>();
+  private final Map<RaftGroupId, DurableMachine> machines = new ConcurrentHashMap<>();
   private final Map<RaftGroupId, RaftMember> members = new ConcurrentHashMap<>();
   private final ScheduledExecutorService watermarkTimer =
       Executors.newSingleThreadScheduledExecutor(work -> Threads.daemon("watermarks", work));
   private final RaftServer server;
   private final NodeClient calls;
   private final Redialer redialer;
+  private final CloseWatch closes;
 
   private RaftNode(
       Path directory, String id, String host, int port, ClusterKey key, Duration patience)
@@ -76,7 +77,7 @@ public final class RaftNode implements AutoCloseable {
             builder
                 .fallbackHandlerRegistry(service)
                 .intercept(new Votes(this::directoryOf))
-                .intercept(new SnapshotGate(members::containsKey))
+                .intercept(new SnapshotGate(this::acceptsSnapshot))
                 .keepAliveTime(30, SECONDS));
     service.handle(Redialer.PING, CompletableFuture::completedFuture);
     // Ratis would at once start every group that it finds, before their state machines exist.
@@ -93,6 +94,7 @@ public final class RaftNode implements AutoCloseable {
     server.start();
     calls = new NodeClient(key);
     redialer = new Redialer(calls, server.getServerRpc(), this::otherPeers);
+    closes = new CloseWatch(machines.values(), CLOSE_PATIENCE);
   }
 
   /**
@@ -140,6 +142,11 @@ public final class RaftNode implements AutoCloseable {
   /** For calls to other nodes. It closes with this one. */
   public NodeClient calls() {
     return calls;
+  }
+
+  /** Completes with the reason if a member cannot close. Only the process's end frees it then. */
+  public CompletableFuture<String> stuck() {
+    return closes.stuck;
   }
 
   /**
@@ -241,11 +248,17 @@ public final class RaftNode implements AutoCloseable {
   public void close() throws IOException {
     redialer.close();
     calls.close();
-    try (server) {
+    try (closes;
+        server) {
       Together.close(members.values(), RaftMember::close);
     } finally {
       watermarkTimer.shutdown();
     }
+  }
+
+  private boolean acceptsSnapshot(RaftGroupId group) {
+    DurableMachine machine = machines.get(group);
+    return machine != null && members.containsKey(group) && machine.acceptsSnapshot();
   }
 
   private List<Peer> otherPeers() {

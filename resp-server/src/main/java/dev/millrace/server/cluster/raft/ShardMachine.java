@@ -17,7 +17,6 @@ import org.apache.ratis.statemachine.StateMachineStorage;
 import org.apache.ratis.statemachine.TransactionContext;
 import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** Passes what Ratis says on to a replica. Its notices come under its own lock, so none waits. */
 final class ShardMachine extends DurableMachine {
@@ -28,7 +27,6 @@ final class ShardMachine extends DurableMachine {
   private final ReplicaState replica;
   private final Runnable onChange;
   private volatile @Nullable SnapshotFiles files;
-  private volatile boolean failed;
 
   ShardMachine(ReplicaState replica, Runnable onChange) {
     this.replica = replica;
@@ -37,11 +35,6 @@ final class ShardMachine extends DurableMachine {
 
   SnapshotFiles files() {
     return requireNonNull(files);
-  }
-
-  /** Whether it applies nothing any more, so that its member must be closed. */
-  boolean hasFailed() {
-    return failed;
   }
 
   @Override
@@ -55,14 +48,7 @@ final class ShardMachine extends DurableMachine {
   @Override
   public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
     LogEntryProto entry = transaction.getLogEntry();
-    try {
-      if (!failed) {
-        replica.apply(entry);
-      }
-    } catch (RuntimeException | Error e) {
-      // Ratis would spin for ever, if it is closing already.
-      fail("An entry of a shard's log cannot be applied", e);
-    }
+    replica.apply(entry);
     updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
     return APPLIED;
   }
@@ -107,20 +93,6 @@ final class ShardMachine extends DurableMachine {
 
   @Override
   public void notifyNotLeader(Collection<TransactionContext> pending) {
-    replica.endReign();
-    onChange.run();
-  }
-
-  @Override
-  public void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
-    fail("A shard's log cannot be written", cause);
-  }
-
-  private void fail(String what, Throwable cause) {
-    if (!failed) {
-      LoggerFactory.getLogger(ShardMachine.class).error(what, cause);
-    }
-    failed = true;
     replica.endReign();
     onChange.run();
   }

@@ -13,17 +13,17 @@ import org.apache.ratis.thirdparty.io.grpc.Status;
 import org.apache.ratis.util.ProtoUtils;
 
 /**
- * Turns a leader's snapshot away until the member has started. Ratis would let it make the member a
- * follower, and the start would then fail. The leader tries again.
+ * Turns a leader's snapshot away while the member starts, or loads another. Ratis would let it make
+ * a starting member a follower, and the start would then fail. The leader tries again.
  */
 final class SnapshotGate implements ServerInterceptor {
   private static final String INSTALL_SNAPSHOT =
       RaftServerProtocolServiceGrpc.getInstallSnapshotMethod().getFullMethodName();
 
-  private final Predicate<RaftGroupId> hasStarted;
+  private final Predicate<RaftGroupId> isReady;
 
-  SnapshotGate(Predicate<RaftGroupId> hasStarted) {
-    this.hasStarted = hasStarted;
+  SnapshotGate(Predicate<RaftGroupId> isReady) {
+    this.isReady = isReady;
   }
 
   @Override
@@ -41,12 +41,12 @@ final class SnapshotGate implements ServerInterceptor {
         if (refused) {
           return;
         }
-        if (hasStarted.test(groupOf((InstallSnapshotRequestProto) chunk))) {
+        if (isReady.test(groupOf((InstallSnapshotRequestProto) chunk))) {
           super.onMessage(chunk);
         } else {
           refused = true;
           call.close(
-              Status.FAILED_PRECONDITION.withDescription("the member has not started"),
+              Status.FAILED_PRECONDITION.withDescription("the member is not ready"),
               new Metadata());
         }
       }

@@ -36,7 +36,6 @@ final class Steward {
 
   private final String group;
   private final RaftMember member;
-  private final ShardMachine machine;
   private final ReplicaState replica;
   private final Snapshotter snapshots;
   private final Wishes wishes;
@@ -49,15 +48,9 @@ final class Steward {
   private long earlierCommitIndex;
 
   Steward(
-      String group,
-      RaftMember member,
-      ShardMachine machine,
-      ReplicaState replica,
-      Snapshotter snapshots,
-      Wishes wishes) {
+      String group, RaftMember member, ReplicaState replica, Snapshotter snapshots, Wishes wishes) {
     this.group = group;
     this.member = member;
-    this.machine = machine;
     this.replica = replica;
     this.snapshots = snapshots;
     this.wishes = wishes;
@@ -102,9 +95,6 @@ final class Steward {
   }
 
   private void step() {
-    if (machine.hasFailed()) {
-      member.division().close();
-    }
     Reign reign = replica.reign();
     if (reign != null && !member.isReadyLeader()) {
       reign.end();

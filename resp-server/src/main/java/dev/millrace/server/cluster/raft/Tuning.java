@@ -85,6 +85,9 @@ final class Tuning {
     // For state machines that let Ratis ask them; a shard takes its snapshots by itself.
     RaftServerConfigKeys.Snapshot.setAutoTriggerEnabled(properties, true);
     RaftServerConfigKeys.Snapshot.setAutoTriggerThreshold(properties, 256);
+    // A member that closes would try a failing snapshot again for ever.
+    RaftServerConfigKeys.Snapshot.setTriggerWhenStopEnabled(properties, false);
+    RaftServerConfigKeys.Snapshot.setTriggerWhenRemoveEnabled(properties, false);
   }
 
   private static TimeDuration millis(long millis) {

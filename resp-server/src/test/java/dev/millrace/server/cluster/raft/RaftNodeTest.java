@@ -1,5 +1,6 @@
 package dev.millrace.server.cluster.raft;
 
+import static dev.millrace.server.cluster.raft.FakeLeader.offerSnapshot;
 import static dev.millrace.server.cluster.raft.TestShard.HOST;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -14,21 +15,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.ratis.client.RaftClient;
-import org.apache.ratis.proto.RaftProtos.InstallSnapshotReplyProto;
-import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
-import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto.SnapshotChunkProto;
-import org.apache.ratis.proto.RaftProtos.RaftRpcRequestProto;
-import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftGroupId;
-import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.storage.RaftStorage;
-import org.apache.ratis.thirdparty.io.grpc.CallOptions;
-import org.apache.ratis.thirdparty.io.grpc.ClientCall;
-import org.apache.ratis.thirdparty.io.grpc.StatusRuntimeException;
-import org.apache.ratis.thirdparty.io.grpc.stub.ClientCalls;
-import org.apache.ratis.util.ProtoUtils;
 import org.apache.ratis.util.function.CheckedConsumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -127,7 +117,8 @@ class RaftNodeTest {
   @Test
   void aSnapshotThatComesDuringTheStartDoesNotSpoilIt() throws IOException {
     List<Peer> founders = List.of(new Peer("node", HOST + ":" + node.port()));
-    RaftMember member = node.host("group", founders, starting(this::offerSnapshot));
+    DurableMachine machine = starting(group -> assertThat(offerSnapshot(node, group, 9)).isFalse());
+    RaftMember member = node.host("group", founders, machine);
     TestShard.await("a leader", member::isReadyLeader);
   }
 
@@ -157,24 +148,6 @@ class RaftNodeTest {
         meanwhile.accept(group);
       }
     };
-  }
-
-  private void offerSnapshot(RaftGroupId group) throws IOException {
-    InstallSnapshotRequestProto chunk =
-        InstallSnapshotRequestProto.newBuilder()
-            .setServerRequest(
-                RaftRpcRequestProto.newBuilder()
-                    .setRequestorId(RaftPeerId.valueOf("leader").toByteString())
-                    .setReplyId(RaftPeerId.valueOf("node").toByteString())
-                    .setRaftGroupId(ProtoUtils.toRaftGroupIdProtoBuilder(group)))
-            .setSnapshotChunk(SnapshotChunkProto.getDefaultInstance())
-            .build();
-    ClientCall<InstallSnapshotRequestProto, InstallSnapshotReplyProto> call =
-        node.calls()
-            .channelTo(HOST + ":" + node.port())
-            .newCall(RaftServerProtocolServiceGrpc.getInstallSnapshotMethod(), CallOptions.DEFAULT);
-    assertThatThrownBy(() -> ClientCalls.blockingUnaryCall(call, chunk))
-        .isInstanceOf(StatusRuntimeException.class);
   }
 
   private byte[] call(String keyText, String name) throws IOException {

@@ -130,7 +130,7 @@ class RecoveryTest {
     restart();
     only.broker.call("SAVE");
     only.stop();
-    // The snapshot reaches the watermark, as a keeper's does after every stop.
+    // The snapshot reaches the watermark.
     Files.write(find("watermark"), new byte[Long.BYTES]);
     Path snapshot = find(SNAPSHOT);
     Files.move(find("current"), only.home.resolve("lost"));
