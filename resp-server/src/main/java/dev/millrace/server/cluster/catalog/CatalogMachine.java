@@ -1,5 +1,6 @@
 package dev.millrace.server.cluster.catalog;
 
+import dev.millrace.server.cluster.raft.Disks;
 import dev.millrace.server.cluster.raft.DurableMachine;
 import java.io.File;
 import java.io.IOException;
@@ -85,7 +86,7 @@ final class CatalogMachine extends DurableMachine {
     MD5Hash digest = MD5Hash.newInstance(MD5FileUtil.newMD5().digest(bytes));
     // A full disk leaves an empty sum, which would make a snapshot beside it count as damaged.
     MD5FileUtil.saveMD5File(file, digest);
-    Json.store(file.toPath(), bytes);
+    Disks.replace(file.toPath(), bytes);
     storage.updateLatestSnapshot(
         new SingleFileSnapshotInfo(new FileInfo(file.toPath(), digest), last));
     return last.getIndex();

@@ -1,12 +1,8 @@
 package dev.millrace.server.cluster.catalog;
 
-import static java.util.Objects.requireNonNull;
-
 import com.fasterxml.jackson.databind.MapperFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import dev.millrace.broker.journal.chronicle.Disk;
-import dev.millrace.broker.journal.chronicle.LocalDisk;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -36,19 +32,6 @@ public final class Json {
   /** Null if there is no such file. */
   public static <T> @Nullable T load(Path file, Class<T> type) throws IOException {
     return Files.exists(file) ? MAPPER.readValue(file.toFile(), type) : null;
-  }
-
-  /** Replaces a file durably, whole or not at all, and makes it private to its owner. */
-  public static void store(Path file, byte[] json) throws IOException {
-    Disk disk = new LocalDisk();
-    Path draft = file.resolveSibling("draft-" + file.getFileName());
-    try (Disk.OpenFile out = disk.open(draft)) {
-      out.resize(0);
-      out.write(0, json, json.length);
-      out.force();
-    }
-    disk.rename(draft, file);
-    disk.forceDirectory(requireNonNull(file.toAbsolutePath().getParent()));
   }
 
   public static <T> T read(byte[] json, Class<T> type) {

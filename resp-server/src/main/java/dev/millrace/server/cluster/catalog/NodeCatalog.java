@@ -1,5 +1,6 @@
 package dev.millrace.server.cluster.catalog;
 
+import dev.millrace.server.cluster.raft.Disks;
 import dev.millrace.server.cluster.raft.Peer;
 import dev.millrace.server.cluster.raft.RaftMember;
 import dev.millrace.server.cluster.raft.RaftNode;
@@ -59,7 +60,7 @@ public final class NodeCatalog implements CatalogStore, CatalogLog, AutoCloseabl
         return;
       }
       try {
-        Json.store(file, Json.write(offered));
+        Disks.replace(file, Json.write(offered));
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }

@@ -125,7 +125,7 @@ public final class NodeDirectory implements AutoCloseable {
   }
 
   private void store(Map<String, Holding> changed) throws IOException {
-    Json.store(root.resolve(CONTENTS), Json.write(new Contents(self, changed)));
+    Disks.replace(root.resolve(CONTENTS), Json.write(new Contents(self, changed)));
     holdings = changed;
   }
 }

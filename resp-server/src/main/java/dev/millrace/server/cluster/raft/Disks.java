@@ -2,6 +2,7 @@ package dev.millrace.server.cluster.raft;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.journal.chronicle.Disk;
 import dev.millrace.broker.journal.chronicle.LocalDisk;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -9,6 +10,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import org.apache.ratis.util.FileUtils;
 
 /** Makes what was written by other means last. */
 public final class Disks {
@@ -23,6 +25,24 @@ public final class Disks {
       LocalDisk.createPrivateDirectory(directory);
       force(parent);
     }
+  }
+
+  /** Replaces a file durably, whole or not at all, and makes it private to its owner. */
+  public static void replace(Path file, byte[] content) throws IOException {
+    Disk disk = new LocalDisk();
+    Path draft = file.resolveSibling("draft-" + file.getFileName());
+    try {
+      try (Disk.OpenFile out = disk.open(draft)) {
+        out.resize(0);
+        out.write(0, content, content.length);
+        out.force();
+      }
+      disk.rename(draft, file);
+    } catch (IOException e) {
+      FileUtils.deletePathQuietly(draft);
+      throw e;
+    }
+    disk.forceDirectory(requireNonNull(file.toAbsolutePath().getParent()));
   }
 
   static void forceUnchecked(Path path) {

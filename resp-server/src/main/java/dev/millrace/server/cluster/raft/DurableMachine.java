@@ -11,12 +11,14 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.protocol.RaftGroupId;
-import org.apache.ratis.protocol.RaftGroupMemberId;
-import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.server.storage.RaftStorageDirectory;
+import org.apache.ratis.server.storage.RaftStorageImpl;
+import org.apache.ratis.server.storage.RaftStorageMetadata;
 import org.apache.ratis.statemachine.impl.BaseStateMachine;
 import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
@@ -48,11 +50,16 @@ public abstract class DurableMachine extends BaseStateMachine {
     super.initialize(server, group, storage);
     Disks.force(log());
     Disks.force(root());
+    RaftStorageMetadata vote = storage.getMetadataFile().getMetadata();
+    Internals.replaceMetadataFile(storage, new VoteFile(log(), vote, e -> fail("vote", e)));
   }
 
   /** Comes before each force of the log. An entry lasts only if its segment's name does. */
   @Override
   public CompletableFuture<Void> flush(long index) {
+    if (failed.get()) {
+      return CompletableFuture.failedFuture(new IOException("the member's disk has failed"));
+    }
     try {
       FileTime changed = Files.getLastModifiedTime(log());
       if (!changed.equals(forcedAsOf)) {
@@ -67,12 +74,18 @@ public abstract class DurableMachine extends BaseStateMachine {
   }
 
   /**
-   * A leader's vote for itself must last before it sends an entry. {@link Votes} has the others.
+   * Comes once Ratis has stored the members, or has emptied their file and passed over the failure.
+   * Then the entry must not count as applied, or a snapshot would drop it from the log.
    */
   @Override
-  public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
-    if (leader.equals(member.getPeerId())) {
-      Disks.forceUnchecked(log());
+  public final void notifyConfigurationChanged(
+      long term, long index, RaftConfigurationProto members) {
+    RaftConfiguration stored =
+        ((RaftStorageImpl) division().getRaftStorage()).readRaftConfiguration();
+    if (stored == null || stored.getLogEntryIndex() < index) {
+      IOException failure = new IOException("The members of entry " + index + " were not stored");
+      fail("list of members", failure);
+      throw new UncheckedIOException(failure);
     }
   }
 

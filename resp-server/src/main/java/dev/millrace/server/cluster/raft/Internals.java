@@ -4,6 +4,8 @@ import java.lang.reflect.Field;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.ratis.server.RaftServer.Division;
 import org.apache.ratis.server.raftlog.RaftLog;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.server.storage.RaftStorageMetadataFile;
 import org.apache.ratis.util.MemoizedSupplier;
 
 /** The private parts of Ratis without which its faults cannot be mended. */
@@ -21,6 +23,11 @@ final class Internals {
   /** Whether that thread has yet to finish with a snapshot that was received. */
   static boolean isLoadingSnapshot(Division member) {
     return get(updaterOf(member).get(), "state").toString().equals("RELOAD");
+  }
+
+  /** Has the term and vote go to another writer. */
+  static void replaceMetadataFile(RaftStorage storage, RaftStorageMetadataFile file) {
+    set(get(storage, "metaFile"), "ref", file);
   }
 
   private static MemoizedSupplier<?> updaterOf(Division member) {

@@ -76,7 +76,6 @@ public final class RaftNode implements AutoCloseable {
         (builder, types) ->
             builder
                 .fallbackHandlerRegistry(service)
-                .intercept(new Votes(this::directoryOf))
                 .intercept(new SnapshotGate(this::acceptsSnapshot))
                 .keepAliveTime(30, SECONDS));
     service.handle(Redialer.PING, CompletableFuture::completedFuture);
@@ -161,9 +160,15 @@ public final class RaftNode implements AutoCloseable {
     if (machines.putIfAbsent(groupId, machine) != null) {
       throw new IllegalStateException(group + " is hosted already");
     }
+    Watermark watermark = null;
     try {
       prepare(group);
       new Recovery(directoryOf(groupId), server.getProperties()).run();
+      watermark =
+          new Watermark(
+              directoryOf(groupId),
+              () -> machine.getLastAppliedTermIndex().getIndex(),
+              watermarkTimer);
       RaftMember.require(
           server.groupManagement(
               GroupManagementRequest.newAdd(
@@ -174,18 +179,18 @@ public final class RaftNode implements AutoCloseable {
                   false)));
     } catch (IOException | RuntimeException e) {
       machine.abandon();
+      if (watermark != null) {
+        watermark.close();
+      }
       machines.remove(groupId);
       throw e;
     }
-    RaftServer.Division division = machine.division();
-    Watermark watermark =
-        new Watermark(
-            directoryOf(groupId), division.getInfo()::getLastAppliedIndex, watermarkTimer);
+    Watermark opened = watermark;
     RaftMember member =
         new RaftMember(
-            division,
+            machine.division(),
             () -> {
-              watermark.close();
+              opened.close();
               members.remove(groupId);
               machines.remove(groupId);
             });

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.ratis.conf.RaftProperties;
 import org.apache.ratis.server.RaftServerConfigKeys;
@@ -20,15 +19,12 @@ import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
 import org.apache.ratis.util.FileUtils;
 import org.apache.ratis.util.MD5FileUtil;
 import org.apache.ratis.util.SizeInBytes;
-import org.slf4j.LoggerFactory;
 
 /**
  * Readies a group's files for Ratis. Left alone, it refuses a log that a power cut has torn, yet
  * starts on one that is cut short or has lost its last segment or its snapshot.
  */
 final class Recovery {
-  private static final String VOTES = "raft-meta";
-
   private final Path group;
   private final Path log;
   private final Path snapshots;
@@ -71,7 +67,7 @@ final class Recovery {
           last == null ? group : last.path,
           "the log ends at entry %d, but had %d".formatted(end, watermark));
     }
-    Path votes = log.resolve(VOTES);
+    Path votes = log.resolve(VoteFile.NAME);
     if (watermark != RaftLog.INVALID_LOG_INDEX && Files.notExists(votes)) {
       // Ratis would format the group, and delete its snapshot.
       throw damaged(votes, "it is missing");
@@ -133,18 +129,9 @@ final class Recovery {
       if (segment.lastIndex != RaftLog.INVALID_LOG_INDEX && segment.lastIndex < snapshotIndex) {
         Files.delete(segment.path);
       } else if (i == segments.size() - 1) {
-        cutTail(segment);
+        segment.cut();
       }
     }
-  }
-
-  private static void cutTail(Segment last) throws IOException {
-    byte[] bytes = Files.readAllBytes(last.path);
-    if (IntStream.range(last.soundBytes, bytes.length).anyMatch(at -> bytes[at] != 0)) {
-      LoggerFactory.getLogger(Recovery.class)
-          .warn("Cutting the torn tail of {} at byte {}", last.path, last.soundBytes);
-    }
-    last.cut();
   }
 
   private static JournalException damaged(Path path, String how) {

@@ -4,6 +4,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.server.RaftServerConfigKeys.Log.CorruptionPolicy;
 import org.apache.ratis.server.raftlog.RaftLog;
@@ -11,7 +13,6 @@ import org.apache.ratis.server.raftlog.segmented.LogSegment;
 import org.apache.ratis.server.raftlog.segmented.LogSegmentPath;
 import org.apache.ratis.server.raftlog.segmented.SegmentedRaftLogFormat;
 import org.apache.ratis.thirdparty.com.google.protobuf.CodedOutputStream;
-import org.apache.ratis.util.FileUtils;
 import org.apache.ratis.util.SizeInBytes;
 import org.slf4j.LoggerFactory;
 
@@ -44,14 +45,21 @@ final class Segment {
     return path.endsWith("log_" + firstIndex + "-" + lastIndex);
   }
 
-  /** Leaves only the sound entries, and forces them, which a killed process may not have done. */
+  /**
+   * Leaves only the sound entries, in a new file. Forcing this one would not do: once a force has
+   * failed, Linux keeps the pages readable, but never writes them.
+   */
   void cut() throws IOException {
+    byte[] bytes = Files.readAllBytes(path);
+    if (IntStream.range(soundBytes, bytes.length).anyMatch(at -> bytes[at] != 0)) {
+      LoggerFactory.getLogger(Segment.class)
+          .warn("Cutting the torn tail of {} at byte {}", path, soundBytes);
+    }
     if (lastIndex == RaftLog.INVALID_LOG_INDEX) {
       Files.delete(path);
       return;
     }
-    FileUtils.truncateFile(path.toFile(), soundBytes);
-    Disks.force(path);
+    Disks.replace(path, Arrays.copyOf(bytes, soundBytes));
     if (!isWhole()) {
       // Ratis shortens a closed segment before it renames it.
       Path open = path.resolveSibling("log_inprogress_" + firstIndex);

@@ -82,7 +82,6 @@ final class ShardMachine extends DurableMachine {
 
   @Override
   public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
-    super.notifyLeaderChanged(member, leader);
     onChange.run();
   }
 

@@ -1,23 +1,25 @@
 package dev.millrace.server.cluster.raft;
 
-import java.util.concurrent.CompletableFuture;
-import static org.assertj.core.api.Assertions.assertThatCode;
-
 import static dev.millrace.server.cluster.raft.FakeLeader.offerSnapshot;
 import static dev.millrace.server.cluster.raft.TestShard.HOST;
 import static dev.millrace.server.cluster.raft.TestShard.await;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.raftlog.RaftLog;
+import org.apache.ratis.server.storage.RaftStorageMetadata;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -120,6 +122,35 @@ class MemberFailureTest {
   }
 
   @Test
+  void aVoteThatCannotBeStoredClosesTheMemberAndLeavesTheOldOne() throws IOException {
+    lead();
+    Path votes = machine.root().resolve("current/raft-meta");
+    String before = Files.readString(votes);
+    Files.createDirectory(votes.resolveSibling("draft-raft-meta"));
+
+    assertThatThrownBy(() -> log().persistMetadata(RaftStorageMetadata.valueOf(2, null)))
+        .isInstanceOf(IOException.class);
+    assertThat(machine.flush(1)).isCompletedExceptionally();
+    assertThat(machine.ended).succeedsWithin(PATIENCE);
+    assertThat(votes).hasContent(before);
+
+    member.close();
+    RaftMember again = node.host(group, List.of(), new StagedMachine());
+    assertThat(again.division().getRaftLog().loadMetadata())
+        .isEqualTo(RaftStorageMetadata.valueOf(1, RaftPeerId.valueOf("node")));
+  }
+
+  @Test
+  void membersThatCannotBeStoredDoNotCountAsApplied() throws IOException {
+    host();
+    Files.createDirectory(machine.root().resolve("current/raft-meta.conf.tmp"));
+    Elections.holdIfVacant(group, List.of(node));
+
+    assertThat(machine.ended).succeedsWithin(PATIENCE);
+    assertThat(machine.getLastAppliedTermIndex().getIndex()).isNegative();
+  }
+
+  @Test
   void aCloseThatCannotEndIsReported() throws IOException {
     leadWithBacklog();
     try (CloseWatch watch = new CloseWatch(List.of(machine), Duration.ofMillis(1))) {
@@ -138,8 +169,12 @@ class MemberFailureTest {
     assertThatCode(node::close).doesNotThrowAnyException();
   }
 
-  private void lead() throws IOException {
+  private void host() throws IOException {
     member = node.host(group, List.of(new Peer("node", HOST + ":" + node.port())), machine);
+  }
+
+  private void lead() throws IOException {
+    host();
     Elections.holdIfVacant(group, List.of(node));
     await("a leader", member::isReadyLeader);
   }

@@ -68,6 +68,24 @@ class RecoveryTest {
   }
 
   @Test
+  void theLastSegmentIsWrittenAnewAsItMayBeOnlyInTheCache() throws IOException {
+    Path segment = find(OPEN_SEGMENT);
+    byte[] entries = Files.readAllBytes(segment);
+    Files.createDirectory(segment.resolveSibling("draft-" + segment.getFileName()));
+    assertThatThrownBy(this::restart).hasMessageContaining("draft-");
+    assertThat(segment).hasBinaryContent(entries);
+
+    Path cached = Files.createLink(only.home.resolve("cached"), segment);
+    restart();
+    only.stop();
+    // What the disk really holds of the old file.
+    Files.write(cached, new byte[entries.length]);
+    restart();
+
+    assertThat(only.broker.lrange("list", 0, -1)).containsExactly("first");
+  }
+
+  @Test
   void damageToForcedEntriesIsNamedAndChangesNothing() throws IOException {
     // A new term begins a new segment, so that the snapshot replaces the first one.
     restart();
