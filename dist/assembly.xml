@@ -23,6 +23,11 @@
         <include>README.md</include>
         <include>docs/**</include>
         <include>examples/**</include>
+        <!-- The manual links to these. -->
+        <include>compat/*/README.md</include>
+        <include>compat/redis-tcl/*.tsv</include>
+        <include>compat/differential/src/test/resources/excluded-commands.tsv</include>
+        <include>jmh/src/main/resources/dev/millrace/bench/compare/*</include>
       </includes>
     </fileSet>
     <fileSet>

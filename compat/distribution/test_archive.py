@@ -1,5 +1,6 @@
 """Unpacks the archive that `mvn -Pdist verify` made, and uses it."""
 
+import re
 import subprocess
 import zipfile
 
@@ -41,6 +42,16 @@ def test_it_has_the_manual_and_names_what_it_bundles(home):
     assert "Apache License" in (home / "LICENSE").read_text()
     assert "chronicle-queue" in (home / "licenses/in-resp-server.txt").read_text()
     assert "lettuce-core" in (home / "licenses/in-client.txt").read_text()
+
+
+def test_the_manual_links_only_to_what_it_has(home):
+    targets = [
+        page.parent / link
+        for page in home.rglob("*.md")
+        for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
+    ]
+    assert targets
+    assert [target for target in targets if not target.exists()] == []
 
 
 @pytest.mark.parametrize(
