@@ -25,7 +25,7 @@ import org.apache.ratis.protocol.Message;
  * asking the followers while the commit index stands still.
  */
 final class Reign {
-  /** Of full ones. One that is not full waits for all before it. */
+  /** Of full ones. One that is not full waits for the needed ones before it, or for a nudge. */
   static final int ENTRIES_UNDER_WAY = 8;
 
   private static final long MAX_BACKLOG_BYTES = 16L << 20;
@@ -57,6 +57,7 @@ final class Reign {
   private final Gathering gathering = new Gathering();
   private final NavigableMap<Long, List<Runnable>> signals = new TreeMap<>();
   private long sent = -1;
+  private long lastNeededSent = -1;
 
   private volatile long committed = -1;
   private volatile long written = -1;
@@ -268,7 +269,7 @@ final class Reign {
     if (backlog.hasClosed()) {
       return underWay < ENTRIES_UNDER_WAY ? 0 : UNTIL_WOKEN;
     }
-    if (wanted > sent && underWay == 0) {
+    if (wanted > sent && committed >= lastNeededSent) {
       return gathering.remainingNanos(nowNanos);
     }
     // A needed entry is not yet committed, or the followers have not heard that it is.
@@ -280,6 +281,9 @@ final class Reign {
 
   private synchronized ShardEntry take() {
     sent++;
+    if (wanted >= sent || backlog.hasClosed()) {
+      lastNeededSent = sent;
+    }
     gathering.noteSent(System.nanoTime());
     return backlog.take();
   }
