@@ -69,6 +69,16 @@ final class ReplyBuilder implements ReplySink {
   }
 
   @Override
+  public void bulk(String text) {
+    byte[] bytes = Bytes.of(text);
+    if (bytes.length <= maxStringBytes) {
+      add(new Reply.Bulk(bytes));
+    } else {
+      bulk(bytes);
+    }
+  }
+
+  @Override
   public void nullBulk() {
     add(NIL);
   }

@@ -87,7 +87,9 @@ public final class Doubles {
     for (int i = first; i < bytes.length; i++) {
       if (bytes[i] >= '0' && bytes[i] <= '9') {
         digits = digits * 10 + (bytes[i] - '0');
-        divisor *= points == 0 ? 1 : 10;
+        if (points > 0) {
+          divisor *= 10;
+        }
       } else if (bytes[i] != '.' || ++points > 1) {
         return Double.NaN;
       }

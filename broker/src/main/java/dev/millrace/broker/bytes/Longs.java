@@ -81,7 +81,8 @@ public final class Longs {
     }
   }
 
-  private static long parseOrMin(byte[] bytes, int offset, int length) {
+  /** Parses, and gives {@code Long.MIN_VALUE} for what is no number, as for that number itself. */
+  public static long parseOrMin(byte[] bytes, int offset, int length) {
     boolean negative = length > 0 && bytes[offset] == '-';
     int start = negative ? offset + 1 : offset;
     int end = offset + length;

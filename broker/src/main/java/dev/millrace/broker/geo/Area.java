@@ -13,9 +13,11 @@ import java.util.List;
  */
 public final class Area {
   /** Sees a member inside the area, and says whether to go on. */
-  @FunctionalInterface
   public interface Finder {
     boolean found(byte[] member, double score, double meters);
+
+    /** Members farther than this are of no more interest. */
+    double horizonMeters();
   }
 
   private static final double HALF_EQUATOR_METERS = 20037726.37;
@@ -27,6 +29,7 @@ public final class Area {
 
   private final Place centre;
   private final Shape shape;
+  private final double cosine;
   private final double south;
   private final double north;
   private final double west;
@@ -35,6 +38,7 @@ public final class Area {
   public Area(Place centre, Shape shape) {
     this.centre = centre;
     this.shape = shape;
+    cosine = Math.cos(Math.toRadians(centre.latitude()));
     double halfHeight = Math.toDegrees(shape.halfHeightMeters() / Place.EARTH_RADIUS_METERS);
     south = centre.latitude() - halfHeight;
     north = centre.latitude() + halfHeight;
@@ -46,9 +50,14 @@ public final class Area {
   }
 
   public void search(SortedSetValue places, Finder finder) {
+    double reach = shape instanceof Shape.Circle ? shape.reachMeters() : Double.POSITIVE_INFINITY;
     SortedSetValue.Probe probe =
         (member, score) -> {
-          double meters = shape.metersIfInside(centre, Place.ofScore(score));
+          Place place = Place.ofScore(score);
+          if (isSurelyBeyond(place, Math.min(reach, finder.horizonMeters()))) {
+            return true;
+          }
+          double meters = shape.metersIfInside(centre, place);
           return Double.isNaN(meters) || finder.found(member, score, meters);
         };
     for (Cell cell : cells()) {
@@ -57,6 +66,25 @@ public final class Area {
         return;
       }
     }
+  }
+
+  /**
+   * The haversine formula with each sine and cosine rounded down, and the chord for the arc. That
+   * needs no trigonometry, which is most of a search's cost. The metre allows for rounding.
+   */
+  private boolean isSurelyBeyond(Place place, double meters) {
+    double northward = Math.toRadians(Math.abs(place.latitude() - centre.latitude()));
+    double eastward = Math.toRadians(Math.abs(place.longitude() - centre.longitude()));
+    double along = atMostSine(northward / 2);
+    double across = atMostSine(eastward / 2);
+    double haversine = along * along + cosine * (cosine - northward) * across * across;
+    double halfChord = (meters + 1) * (0.5 / Place.EARTH_RADIUS_METERS);
+    return haversine > halfChord * halfChord;
+  }
+
+  private static double atMostSine(double radians) {
+    double series = radians * (1 - radians * radians * (1.0 / 6));
+    return series > 0 ? series : 0;
   }
 
   private List<Cell> cells() {

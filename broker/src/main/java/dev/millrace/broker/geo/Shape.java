@@ -26,10 +26,6 @@ public sealed interface Shape {
 
     @Override
     public double metersIfInside(Place centre, Place place) {
-      // Latitude alone rules many places out cheaply; the metre allows for rounding.
-      if (centre.metersToLatitudeOf(place) > reachMeters + 1) {
-        return Double.NaN;
-      }
       double meters = centre.metersTo(place);
       return meters <= reachMeters ? meters : Double.NaN;
     }

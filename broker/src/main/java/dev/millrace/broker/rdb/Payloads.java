@@ -20,7 +20,8 @@ import java.util.function.Consumer;
 final class Payloads {
   private static final Event RESTORE = new Event(NotifyFlag.GENERIC, "restore");
   private static final int TRAILER_BYTES = Short.BYTES + Long.BYTES;
-  private static final int PIECE_BYTES = 512;
+  private static final int MIN_PIECE_BYTES = 256;
+  private static final int MAX_PIECE_BYTES = 8192;
   private static final int MAX_FREQUENCY = 255;
 
   private static final int MAX_PAYLOAD_BYTES = 1 << 30;
@@ -37,7 +38,11 @@ final class Payloads {
   static byte[] of(Call call, Value value) {
     try {
       int type = ValueWriter.typeOf(value, call.engine().settings().rdbFormat());
-      return seal(call, type, out -> ValueWriter.write(value, type, out.unsignedByte(type)));
+      return seal(
+          call,
+          type,
+          value.heapBytes(),
+          out -> ValueWriter.write(value, type, out.unsignedByte(type)));
     } catch (RdbException e) {
       throw new ErrorReply("ERR " + e.getMessage());
     }
@@ -76,7 +81,7 @@ final class Payloads {
 
   static void dumpFunctions(Call call, Scripting scripting) {
     call.reply()
-        .bulk(seal(call, Code.FUNCTION, out -> writeFunctions(scripting.librarySources(), out)));
+        .bulk(seal(call, Code.FUNCTION, 0, out -> writeFunctions(scripting.librarySources(), out)));
   }
 
   static void writeFunctions(List<byte[]> sources, RdbOutput out) {
@@ -160,12 +165,17 @@ final class Payloads {
     return Math.min(call.engine().memory().roomBytes(), new Scratch(call).roomBytes() / 2);
   }
 
-  private static byte[] seal(Call call, int type, Consumer<RdbOutput> body) {
-    ByteArrayOutputStream payload = new ByteArrayOutputStream();
+  private static byte[] seal(Call call, int type, long likelyBytes, Consumer<RdbOutput> body) {
     Scratch scratch = new Scratch(call);
+    int capacity =
+        (int)
+            Math.max(
+                MIN_PIECE_BYTES,
+                Math.min(Math.min(likelyBytes, MAX_PAYLOAD_BYTES), scratch.roomBytes() / 4));
+    ByteArrayOutputStream payload = new ByteArrayOutputStream(capacity);
     RdbOutput out =
         new RdbOutput(
-            PIECE_BYTES,
+            Math.max(MIN_PIECE_BYTES, Math.min(capacity / 16, MAX_PIECE_BYTES)),
             (piece, length) -> {
               scratch.countBuffered(length);
               if (payload.size() > MAX_PAYLOAD_BYTES) {

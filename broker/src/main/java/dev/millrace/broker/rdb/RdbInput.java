@@ -4,16 +4,17 @@ import com.ning.compress.lzf.LZFException;
 import com.ning.compress.lzf.impl.VanillaChunkDecoder;
 import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.command.Scratch;
+import dev.millrace.broker.types.Filler;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Arrays;
-import java.util.Iterator;
 import java.util.function.LongSupplier;
 
 /** Reads numbers and strings. No length is believed until the bytes that are left bear it out. */
 final class RdbInput {
   private static final int BUFFER_BYTES = 64 * 1024;
+  private static final int CHECKED_EVERY = 128;
   private static final int MAX_STRING_BYTES = Integer.MAX_VALUE - 64;
 
   /** Three bytes of LZF stand for at most 264. */
@@ -151,22 +152,20 @@ final class RdbInput {
     return first == 0xC3 ? inflate() : Longs.format(signed(1 << (first & 3)));
   }
 
-  /** Reads a count, and then so many strings as they are asked for. */
-  Iterator<byte[]> strings() {
-    return new Iterator<>() {
-      private long left = count();
-
-      @Override
-      public boolean hasNext() {
-        return left > 0;
+  /** Reads a count, and then {@code stringsEach} times so many strings. */
+  void readAll(int stringsEach, Filler filler) {
+    long strings = count() * stringsEach;
+    filler.expect(strings, remaining());
+    for (long left = strings; left > 0; left--) {
+      int length = peek();
+      // The long way now and then, as only that looks at the memory.
+      if (length < 0x40 && length < limit - position && left % CHECKED_EVERY != 0) {
+        filler.add(buffer, position + 1, length);
+        position += 1 + length;
+      } else {
+        filler.add(string());
       }
-
-      @Override
-      public byte[] next() {
-        left--;
-        return string();
-      }
-    };
+    }
   }
 
   /** Accounts for bytes that are stored here once, and that the value will hold or log again. */

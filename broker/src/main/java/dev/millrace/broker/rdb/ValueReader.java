@@ -7,7 +7,7 @@ import dev.millrace.broker.jobs.JobQueue;
 import dev.millrace.broker.jobs.QueueRestorer;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.reply.ErrorReply;
-import dev.millrace.broker.types.End;
+import dev.millrace.broker.types.Filler;
 import dev.millrace.broker.types.HashValue;
 import dev.millrace.broker.types.ListValue;
 import dev.millrace.broker.types.SetValue;
@@ -19,8 +19,6 @@ import dev.millrace.broker.types.stream.StreamValue;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.function.BiPredicate;
-import java.util.function.Consumer;
 
 /**
  * Reads a value of any encoding. It is built apart from the keyspace, so a failure leaves nothing.
@@ -92,17 +90,19 @@ final class ValueReader {
 
   private ListValue list(int type) {
     ListValue list = create(ListValue.TYPE);
+    Filler filler = watch(list, list.filler());
     if (type == Code.LIST) {
-      list.pushAll(in.strings());
-      return list;
-    }
-    for (long left = type == Code.LIST_ZIPLIST ? 1 : in.count(); left > 0; left--) {
-      if (type == Code.LIST_OF_LISTPACKS && isPlainNode()) {
-        list.push(End.RIGHT, in.string());
-      } else {
-        list.pushAll(cells(type));
+      in.readAll(1, filler);
+    } else {
+      for (long left = type == Code.LIST_ZIPLIST ? 1 : in.count(); left > 0; left--) {
+        if (type == Code.LIST_OF_LISTPACKS && isPlainNode()) {
+          filler.add(in.string());
+        } else {
+          cells(type).forEachRemaining(filler::add);
+        }
       }
     }
+    finish(filler);
     return list;
   }
 
@@ -114,22 +114,19 @@ final class ValueReader {
 
   private SetValue set(int type) {
     SetValue set = create(SetValue.TYPE);
-    Consumer<byte[]> add = member -> checkDistinct(set.add(member));
+    Filler filler = watch(set, set.filler());
     if (type == Code.SET) {
-      for (long left = in.count(); left > 0; left--) {
-        add.accept(in.string());
-      }
+      in.readAll(1, filler);
     } else if (type == Code.SET_INTSET) {
-      readIntset(in.string(), add);
+      readIntset(in.string(), filler);
     } else {
-      for (Cells cells = cells(type); cells.hasNext(); ) {
-        add.accept(cells.next());
-      }
+      cells(type).forEachRemaining(filler::add);
     }
+    checkDistinct(finish(filler) == set.size());
     return set;
   }
 
-  private void readIntset(byte[] packed, Consumer<byte[]> add) {
+  private void readIntset(byte[] packed, Filler filler) {
     RdbInput intset = new RdbInput(packed, packed.length);
     int width = (int) intset.signed(Integer.BYTES);
     long count = intset.signed(Integer.BYTES);
@@ -138,7 +135,7 @@ final class ValueReader {
         "an intset is damaged");
     while (intset.remaining() > 0) {
       in.checkRoom(0);
-      add.accept(Longs.format(intset.signed(width)));
+      filler.add(Longs.format(intset.signed(width)));
     }
   }
 
@@ -185,22 +182,21 @@ final class ValueReader {
 
   private HashValue hash(int type) {
     HashValue hash = create(HashValue.TYPE);
-    BiPredicate<byte[], byte[]> filler = hash.filler();
+    Filler filler = watch(hash, hash.filler());
     if (type == Code.HASH) {
-      for (long left = in.count(); left > 0; left--) {
-        put(filler, in.string(), in.string());
-      }
+      in.readAll(2, filler);
     } else {
       for (Cells cells = cells(type); cells.hasNext(); ) {
         put(filler, cells.next(), cells.next());
       }
     }
+    checkDistinct(finish(filler) == 2L * hash.size());
     return hash;
   }
 
   private HashValue hashWithDeadlines(int type) {
     HashValue hash = create(HashValue.TYPE);
-    BiPredicate<byte[], byte[]> filler = hash.filler();
+    Filler filler = watch(hash, hash.filler());
     List<Deadline> deadlines = new ArrayList<>();
     if (type == Code.VALKEY_HASH_WITH_DEADLINES) {
       if (version != Code.VERSION_VALKEY_9) {
@@ -216,6 +212,7 @@ final class ValueReader {
     } else {
       readRedisFields(type, filler, deadlines);
     }
+    checkDistinct(finish(filler) == 2L * hash.size());
     for (Deadline deadline : deadlines) {
       RdbException.check(
           deadline.millis >= 0 && deadline.millis <= MAX_FIELD_DEADLINE_MILLIS,
@@ -228,8 +225,7 @@ final class ValueReader {
   }
 
   /** Zero stands for no deadline. Outside a listpack, one stands for the earliest. */
-  private void readRedisFields(
-      int type, BiPredicate<byte[], byte[]> filler, List<Deadline> deadlines) {
+  private void readRedisFields(int type, Filler filler, List<Deadline> deadlines) {
     long earliestMillis = in.signed(Long.BYTES);
     if (type == Code.HASH_WITH_DEADLINES) {
       for (long left = in.count(); left > 0; left--) {
@@ -250,8 +246,9 @@ final class ValueReader {
     }
   }
 
-  private static byte[] put(BiPredicate<byte[], byte[]> filler, byte[] field, byte[] value) {
-    checkDistinct(filler.test(field, value));
+  private static byte[] put(Filler filler, byte[] field, byte[] value) {
+    filler.add(field);
+    filler.add(value);
     return field;
   }
 
@@ -275,6 +272,16 @@ final class ValueReader {
     V value = database.newValue(type);
     in.limitMemory(() -> roomBytes - value.heapBytes());
     return value;
+  }
+
+  private Filler watch(Value value, Filler filler) {
+    in.limitMemory(() -> roomBytes - value.heapBytes() - filler.heapBytes());
+    return filler;
+  }
+
+  private long finish(Filler filler) {
+    in.checkRoom(0);
+    return filler.finish();
   }
 
   private Cells cells(int type) {

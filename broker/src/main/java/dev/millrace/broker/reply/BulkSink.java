@@ -14,6 +14,16 @@ public interface BulkSink {
     bulk(bytes, 0, bytes.length);
   }
 
+  /** Whether {@link #sharedBulk} would keep the array for so many bytes, and not copy them. */
+  default boolean keepsRangeOf(int length) {
+    return false;
+  }
+
+  /** A range of an array that never changes, so a sink may keep the array. */
+  default void sharedBulk(byte[] bytes, int offset, int length) {
+    bulk(bytes, offset, length);
+  }
+
   /** An array of byte strings that never change. */
   default void bulks(Collection<byte[]> elements) {
     array(elements.size());

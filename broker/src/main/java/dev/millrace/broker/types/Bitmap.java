@@ -8,8 +8,7 @@ public record Bitmap(StringValue string) {
   /** What {@link #find} gives when no bit matches, as in the protocol. */
   public static final long NOT_FOUND = -1;
 
-  /** The ones of so many words fit an int, which is quicker to add to. */
-  private static final int COUNTED_WORDS = 1 << 12;
+  private static final int BLOCK_BYTES = 4096;
 
   /** The unsigned number in {@code width} bits, at most 64. */
   public long get(long position, int width) {
@@ -65,10 +64,14 @@ public record Bitmap(StringValue string) {
     long tail = from + head + (long) words * Long.SIZE;
     long count = Long.bitCount(get(from, head));
     count += Long.bitCount(get(tail, (int) (to - tail)));
-    int start = string.offset() + firstByte;
-    for (int done = 0; done < words; done += COUNTED_WORDS) {
-      int first = start + done * Long.BYTES;
-      count += countWords(first, first + Math.min(COUNTED_WORDS, words - done) * Long.BYTES);
+    byte[] array = string.array();
+    int at = string.offset() + firstByte;
+    int end = at + words * Long.BYTES;
+    for (; end - at >= BLOCK_BYTES; at += BLOCK_BYTES) {
+      count += onesInBlock(array, at);
+    }
+    for (; at < end; at += Long.BYTES) {
+      count += onesInWord(array, at);
     }
     return count;
   }
@@ -88,13 +91,19 @@ public record Bitmap(StringValue string) {
     return NOT_FOUND;
   }
 
-  private int countWords(int start, int end) {
-    byte[] array = string.array();
-    int count = 0;
-    for (int at = start; at < end; at += Long.BYTES) {
-      count += Long.bitCount((long) Bytes.LONGS.get(array, at));
+  /** The JIT shapes a loop by the lengths that it sees first, so this one has a fixed length. */
+  private static int onesInBlock(byte[] array, int start) {
+    int low = 0;
+    int high = 0;
+    for (int at = start; at < start + BLOCK_BYTES; at += 4 * Long.BYTES) {
+      low += onesInWord(array, at) + onesInWord(array, at + Long.BYTES);
+      high += onesInWord(array, at + 2 * Long.BYTES) + onesInWord(array, at + 3 * Long.BYTES);
     }
-    return count;
+    return low + high;
+  }
+
+  private static int onesInWord(byte[] array, int at) {
+    return Long.bitCount((long) Bytes.LONGS.get(array, at));
   }
 
   private int leadingWords(long pattern, int firstByte, int limit) {

@@ -166,14 +166,17 @@ public final class ByteTable<E> {
     long wanted = from == 0 && count >= size ? Long.MAX_VALUE : count;
     while (from < HASH_LIMIT && wanted > 0) {
       Segment segment = directory[indexOf((int) from)];
-      long to = segment.nextHomeAfter((int) from);
-      for (int slot = segment.homeOf((int) from); ; slot = segment.next(slot)) {
+      // Many homes in one walk, as each walk must go on to the end of a run of full slots.
+      int slot = segment.homeOf((int) from);
+      int homes = (int) Math.min(wanted, segment.capacity() - slot);
+      long to = segment.firstHashOf(slot + homes, (int) from);
+      for (int walked = 0; walked < segment.capacity(); walked++, slot = segment.next(slot)) {
         E entry = entryAt(segment, slot);
-        if (entry == null) {
+        if (entry == null && walked >= homes - 1) {
           break;
         }
         long hash = Integer.toUnsignedLong(segment.hashes[slot]);
-        if (hash >= from && hash < to) {
+        if (entry != null && hash >= from && hash < to) {
           visitor.accept(entry);
           wanted--;
         }

@@ -8,7 +8,6 @@ import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.time.TimerQueue;
 import java.util.List;
 import java.util.function.BiConsumer;
-import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.ObjLongConsumer;
 import java.util.random.RandomGenerator;
@@ -86,16 +85,19 @@ public final class HashValue extends Value {
     return entries.put(field, value);
   }
 
-  /** For filling a new hash in linear time, a stand-in for every call of {@link #put}. */
-  public BiPredicate<byte[], byte[]> filler() {
-    NameFilter names = new NameFilter(seed);
-    return (field, value) -> {
-      if (entries instanceof RunEntries run && run.appendIfNew(field, value, names)) {
-        record(PUT).putBytes(field).putBytes(value);
-        return true;
-      }
-      return put(field, value);
-    };
+  /** Takes each field and then its value. */
+  public Filler filler() {
+    return new Filler(2 * RunEntries.MAX_FIELDS, Integer.MAX_VALUE, this::fill);
+  }
+
+  private void fill(StringRun pairs) {
+    if (isEmpty() && pairs.hashesDiffer(2, seed)) {
+      entries = RunEntries.ofHash(pairs);
+      return;
+    }
+    for (int i = 0; i < pairs.size(); i += 2) {
+      put(pairs.get(i), pairs.get(i + 1));
+    }
   }
 
   /** Sets each field to the value after it, with no deadline, and counts the new ones. */

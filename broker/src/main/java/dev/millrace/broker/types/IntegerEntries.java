@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A small set of nothing but integers, in rising order. */
 final class IntegerEntries implements Entries {
-  private static final int MAX_MEMBERS = 512;
+  static final int MAX_MEMBERS = 512;
   private static final int FIXED_BYTES = Heap.objectBytes(40);
   private static final long[] NONE = {};
 
@@ -102,6 +102,22 @@ final class IntegerEntries implements Entries {
     }
   }
 
+  /** Adds the leading strings that are ever higher numbers, as far as they fit, and counts them. */
+  int appendRising(StringRun strings) {
+    int before = size;
+    int limit = Math.min(before + strings.size(), MAX_MEMBERS);
+    numbers = Arrays.copyOf(numbers, limit);
+    for (long highest = size == 0 ? Long.MIN_VALUE : numbers[size - 1]; size < limit; size++) {
+      long number = strings.numberOrMin(size - before);
+      if (number <= highest) {
+        break;
+      }
+      numbers[size] = number;
+      highest = number;
+    }
+    return size - before;
+  }
+
   /** Keeps the numbers that another set has, or with {@code present} false, those that it lacks. */
   void retain(IntegerEntries other, boolean present) {
     int kept = 0;
@@ -111,6 +127,25 @@ final class IntegerEntries implements Entries {
       }
     }
     size = kept;
+  }
+
+  /**
+   * Adds the numbers of another set and returns true, unless this one is past its limit already.
+   */
+  boolean absorb(IntegerEntries other) {
+    if (size > MAX_MEMBERS) {
+      return false;
+    }
+    long[] merged = new long[size + other.size];
+    int count = 0;
+    for (int mine = 0, its = 0; mine < size || its < other.size; count++) {
+      boolean takesMine = its == other.size || (mine < size && numbers[mine] <= other.numbers[its]);
+      merged[count] = takesMine ? numbers[mine++] : other.numbers[its];
+      its += its < other.size && other.numbers[its] == merged[count] ? 1 : 0;
+    }
+    numbers = merged;
+    size = count;
+    return true;
   }
 
   private int indexOf(byte[] name) {

@@ -8,7 +8,6 @@ import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.broker.types.ChunkRing.Place;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.function.IntPredicate;
 import java.util.function.ObjIntConsumer;
@@ -139,35 +138,16 @@ public final class ListValue extends Value {
     size++;
   }
 
-  /** Pushes on the right, and makes each new chunk at its full size in one step. */
-  public void pushAll(Iterator<byte[]> elements) {
-    while (elements.hasNext()) {
-      byte[] element = elements.next();
-      if (size > 0 && accepts(chunks.get(End.RIGHT, 0), End.RIGHT, element)) {
-        push(End.RIGHT, element);
-      } else {
-        pushChunk(element, elements);
-      }
-    }
-  }
-
-  private void pushChunk(byte[] first, Iterator<byte[]> rest) {
-    List<byte[]> taken = new ArrayList<>(List.of(first));
-    for (long bytes = first.length;
-        taken.size() <= GROWING_ELEMENTS && bytes <= GROWING_BYTES && rest.hasNext(); ) {
-      byte[] element = rest.next();
-      taken.add(element);
-      bytes += element.length;
-    }
-    checkRoom(taken.size());
-    StringRun chunk = new StringRun(owner);
-    chunk.reserve(taken);
-    for (byte[] element : taken) {
-      record(PUSH_RIGHT).putBytes(element);
-      chunk.add(End.RIGHT, element);
-    }
-    insertChunk(End.RIGHT, 0, chunk);
-    size += taken.size();
+  /** Takes elements for the right end. */
+  public Filler filler() {
+    return new Filler(
+        GROWING_ELEMENTS,
+        GROWING_BYTES,
+        run -> {
+          checkRoom(run.size());
+          insertChunk(End.RIGHT, 0, run.copyFor(owner));
+          size += run.size();
+        });
   }
 
   /** Removes the outermost {@code count} elements of one end. */

@@ -36,6 +36,11 @@ final class RunEntries implements Entries {
     return new RunEntries(new StringRun(null), 2);
   }
 
+  /** A hash of a copy of these fields and values. The fields must be distinct. */
+  static RunEntries ofHash(StringRun pairs) {
+    return new RunEntries(pairs.copyFor(null), 2);
+  }
+
   static RunEntries ofSet() {
     return new RunEntries(new StringRun(null), 1);
   }
@@ -43,15 +48,6 @@ final class RunEntries implements Entries {
   /** Makes room for these strings in one step. */
   void reserve(List<byte[]> strings) {
     run.reserve(strings);
-  }
-
-  /** Adds an entry without a search, if it fits and a filter of all present names shows it new. */
-  boolean appendIfNew(byte[] name, byte[] value, NameFilter names) {
-    boolean appends = !isFull() && names.add(name);
-    if (appends) {
-      append(name, value);
-    }
-    return appends;
   }
 
   /** Moves the entry of a hash's existing field so that {@code rank} others come before it. */

@@ -51,11 +51,13 @@ final class Segment {
     return (int) ((Integer.toUnsignedLong(hash << depth) * hashes.length) >>> Integer.SIZE);
   }
 
-  /** The least hash above this one, as an unsigned number, that has another home. */
-  long nextHomeAfter(int hash) {
+  /**
+   * The least hash, unsigned, that has this home in the segment of {@code hash}, or a later one.
+   */
+  long firstHashOf(int home, int hash) {
     int ownBits = Integer.SIZE - depth;
     long first = Integer.toUnsignedLong(hash) >>> ownBits << ownBits;
-    return first + (((homeOf(hash) + 1L) << ownBits) + hashes.length - 1) / hashes.length;
+    return first + (((long) home << ownBits) + hashes.length - 1) / hashes.length;
   }
 
   int next(int slot) {

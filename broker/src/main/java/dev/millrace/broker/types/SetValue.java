@@ -75,6 +75,20 @@ public final class SetValue extends Value {
         .forEachWhile((member, none) -> !agree(probed, member, present) || visitor.test(member));
   }
 
+  /** Visits the members of all the sets, and may visit one more than once. */
+  public static void forEachOfAny(List<SetValue> sets, Consumer<byte[]> visitor) {
+    // Sets of integers merge without their digits, and then come in order and once each.
+    IntegerEntries numbers = new IntegerEntries();
+    int merged = 0;
+    while (merged < sets.size()
+        && sets.get(merged).entries instanceof IntegerEntries its
+        && numbers.absorb(its)) {
+      merged++;
+    }
+    numbers.forEach((member, none) -> visitor.accept(member));
+    sets.subList(merged, sets.size()).forEach(set -> set.forEach(visitor));
+  }
+
   private static boolean agree(List<Entries> sets, byte[] member, boolean present) {
     for (int i = 0; i < sets.size(); i++) {
       if (sets.get(i).contains(member) != present) {
@@ -100,6 +114,18 @@ public final class SetValue extends Value {
       record(ADD).putBytes(member);
     }
     return added;
+  }
+
+  /** Takes members. */
+  public Filler filler() {
+    return new Filler(IntegerEntries.MAX_MEMBERS, Integer.MAX_VALUE, this::fill);
+  }
+
+  private void fill(StringRun members) {
+    int taken = entries instanceof IntegerEntries numbers ? numbers.appendRising(members) : 0;
+    for (int i = taken; i < members.size(); i++) {
+      add(members.get(i));
+    }
   }
 
   public boolean remove(byte[] member) {

@@ -1,7 +1,9 @@
 package dev.millrace.broker.types;
 
+import dev.millrace.broker.bytes.ByteHash;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Heap;
+import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.reply.BulkSink;
 import java.util.Arrays;
@@ -117,7 +119,54 @@ final class StringRun {
     for (int i = 0; i < slots && bytes < MAX_PACKED_BYTES; i++) {
       bytes += packedLength(strings.get(i));
     }
+    reserve(slots, bytes);
+  }
+
+  void reserve(int slots, int bytes) {
     layOut(this, 0, 0, slots, bytes);
+  }
+
+  /** Adds a copy of a range on the right. */
+  void append(byte[] bytes, int offset, int length) {
+    int start = starts[tail];
+    if (length <= MAX_PACKED_LENGTH && start <= MAX_PACKED_BYTES && hasRoom(End.RIGHT, 1, length)) {
+      System.arraycopy(bytes, offset, packed, start, length);
+      starts[++tail] = (char) (start + length);
+    } else {
+      add(End.RIGHT, Arrays.copyOfRange(bytes, offset, offset + length));
+    }
+  }
+
+  /** Removes everything, and keeps the room. */
+  void clear() {
+    release(head, tail);
+    tail = head;
+  }
+
+  /** Whether every {@code step}th string has a hash of its own, which proves them distinct. */
+  boolean hashesDiffer(int step, long seed) {
+    int[] table = new int[Integer.highestOneBit(size() / step + 1) * 4];
+    for (int slot = head; slot < tail; slot += step) {
+      byte[] reference = referenceAt(slot);
+      int hash =
+          reference == null
+              ? ByteHash.of(seed, packed, starts[slot], lengthAt(slot))
+              : ByteHash.of(seed, reference, 0, reference.length);
+      int place = hash & (table.length - 1);
+      while (table[place] != 0 && table[place] != hash) {
+        place = (place + 1) & (table.length - 1);
+      }
+      if (table[place] == hash) {
+        return false;
+      }
+      table[place] = hash;
+    }
+    return true;
+  }
+
+  /** As {@link Longs#parseOrMin}; a string that is kept by reference counts as no number. */
+  long numberOrMin(int index) {
+    return Longs.parseOrMin(packed, starts[head + index], lengthAt(head + index));
   }
 
   void add(End end, byte[] string) {
@@ -278,8 +327,11 @@ final class StringRun {
     byte[] newPacked = new byte[leftBytes + source.packedBytes() + rightBytes];
     System.arraycopy(source.packed, firstByte, newPacked, leftBytes, source.packedBytes());
     char[] newStarts = new char[leftSlots + size + rightSlots + 1];
-    for (int i = 0; i <= size; i++) {
-      newStarts[leftSlots + i] = (char) (source.starts[source.head + i] - firstByte + leftBytes);
+    System.arraycopy(source.starts, source.head, newStarts, leftSlots, size + 1);
+    if (leftBytes != firstByte) {
+      for (int slot = leftSlots; slot <= leftSlots + size; slot++) {
+        newStarts[slot] = (char) (newStarts[slot] - firstByte + leftBytes);
+      }
     }
     byte[] @Nullable [] newReferences = null;
     if (source.references != null && source.referencedBytes > 0) {

@@ -7,6 +7,7 @@ import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.Arrays;
+import java.util.function.UnaryOperator;
 
 /** A byte string. It shares the array that it was given until the first change in place. */
 public final class StringValue extends Value {
@@ -63,11 +64,24 @@ public final class StringValue extends Value {
   }
 
   public void writeTo(ReplySink reply) {
+    writeTo(reply, 0, length);
+  }
+
+  /**
+   * Writes a part. A sink may keep the array if that is mostly this part, so that a waiting reply
+   * holds little more than it is charged for. The next change in place then makes the copy.
+   */
+  public void writeTo(ReplySink reply, int position, int count) {
     // An array that is not this value's own is never written to, unless it also holds a key.
-    if (!ownsArray && length == array.length) {
+    if (!ownsArray && count == array.length) {
       reply.bulk(array);
+    } else if (offset == 0
+        && count >= array.length - array.length / 4
+        && reply.keepsRangeOf(count)) {
+      ownsArray = false;
+      reply.sharedBulk(array, position, count);
     } else {
-      reply.bulk(array, offset, length);
+      reply.bulk(array, offset + position, count);
     }
   }
 
@@ -111,6 +125,17 @@ public final class StringValue extends Value {
     record(WRITE_AT).putLong(position).putBytes(bytes);
     System.arraycopy(bytes, 0, array, position, bytes.length);
     length = newLength;
+  }
+
+  /**
+   * Takes other bytes of the same number. Their maker is offered the present array to fill, or an
+   * empty one if that may not change, and gives up the array that it returns.
+   */
+  public void rewrite(UnaryOperator<byte[]> maker) {
+    array = maker.apply(ownsArray && array.length == length ? array : Bytes.EMPTY);
+    offset = 0;
+    ownsArray = true;
+    record(WRITE_AT).putLong(0).putBytes(array, 0, length);
   }
 
   /** Replaces {@code removed} bytes from {@code position} on, moving the bytes after them. */

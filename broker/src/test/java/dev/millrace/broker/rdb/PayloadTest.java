@@ -152,6 +152,8 @@ class PayloadTest {
     "00c301807fffff0000, impossible length",
     "00c30203e0ff, compressed string is damaged",
     "020201610161, occurs twice",
+    "020201310131, occurs twice",
+    "04020161017801610179, occurs twice",
     "05010161000000000000f87f, not a number",
     "0100, empty",
     "00016161, more bytes",

@@ -15,6 +15,8 @@ final class CaseTimer {
   private static final long BATCH_NANOS = 2_000_000;
   private static final long TURN_NANOS = 2_000_000;
   private static final int PROBES = 5;
+  private static final int WARMING_TURNS = 20;
+  private static final long MAX_WARMING_NANOS = 1_000_000_000;
 
   private final SplittableRandom random = new SplittableRandom(1);
   private long serial;
@@ -71,6 +73,24 @@ final class CaseTimer {
     Map<Lane, Timing> timings = new HashMap<>();
     tallies.forEach((lane, tally) -> timings.put(lane, tally.perRun(plan.depth)));
     return timings;
+  }
+
+  /** Has all the lanes take turns, untimed, until their JIT compilers rest or time is up. */
+  void warmUp(Plan plan, List<Lane> lanes) throws IOException {
+    long end = System.nanoTime() + MAX_WARMING_NANOS;
+    long before;
+    do {
+      before = compilerNanos(lanes);
+      time(plan, lanes, WARMING_TURNS);
+    } while (compilerNanos(lanes) - before > TURN_NANOS && System.nanoTime() < end);
+  }
+
+  private static long compilerNanos(List<Lane> lanes) throws IOException {
+    long nanos = 0;
+    for (Lane lane : lanes) {
+      nanos += lane.compilerNanos();
+    }
+    return nanos;
   }
 
   private void takeTurn(Lane lane, Plan plan, Tally tally) throws IOException {

@@ -22,7 +22,7 @@ public final class CommandSweep {
   private static final int FILL_STEP = 1_000;
   private static final int TURNS = 3;
 
-  /** A case above this ratio is timed again for longer, as the JIT may not have been done. */
+  /** A case above this ratio is timed again for longer, once the JIT is done with it. */
   private static final double SUSPECT_RATIO = 1.4;
 
   private static final int[] ATTEMPT_TURNS = {TURNS, 12, 40};
@@ -135,6 +135,9 @@ public final class CommandSweep {
   private List<Row> compare(Plan plan, List<Pairing> chosen, int turns) throws IOException {
     List<Lane> lanes =
         chosen.stream().flatMap(each -> Stream.of(each.millrace, each.redis)).distinct().toList();
+    if (turns > TURNS && !lanes.isEmpty()) {
+      timer.warmUp(plan, lanes);
+    }
     Map<Lane, Timing> timings = timer.time(plan, lanes, turns);
     return chosen.stream()
         .map(

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.millrace.bench.compare.SweepCase.Pick;
 import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.Reply;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 import java.util.Arrays;
@@ -13,6 +14,7 @@ import java.util.List;
 /** Calls a broker in this JVM, one command at a time. */
 final class InProcessLane implements Lane.Direct {
   private final ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+  private final ThreadTimes process = new ThreadTimes(ProcessHandle.current().pid());
   private final BrokerConnection connection;
   private String dump = "";
   private long cpuNanos;
@@ -53,6 +55,11 @@ final class InProcessLane implements Lane.Direct {
   @Override
   public long cpuNanos() {
     return cpuNanos;
+  }
+
+  @Override
+  public long compilerNanos() throws IOException {
+    return process.compilerNanos();
   }
 
   private static Object[] argumentsOf(String[] words) {

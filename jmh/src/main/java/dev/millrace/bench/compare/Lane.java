@@ -20,6 +20,9 @@ interface Lane {
   /** The CPU time that the product has used so far. */
   long cpuNanos() throws IOException;
 
+  /** The CPU time that its JIT compiler has used so far, if it has one. */
+  long compilerNanos() throws IOException;
+
   /** A lane that also fills and inspects its product's data. */
   interface Direct extends Lane {
     Batch prepare(List<String[]> commands);

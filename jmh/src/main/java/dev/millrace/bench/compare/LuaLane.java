@@ -48,6 +48,11 @@ final class LuaLane implements Lane {
     return socket.cpuNanos();
   }
 
+  @Override
+  public long compilerNanos() throws IOException {
+    return socket.compilerNanos();
+  }
+
   private String lua(String word) {
     if (varying.contains(word)) {
       return "ARGV[at + " + varying.indexOf(word) + "]";

@@ -53,6 +53,11 @@ final class SocketLane implements Lane.Direct, AutoCloseable {
     return threads.nanos();
   }
 
+  @Override
+  public long compilerNanos() throws IOException {
+    return threads.compilerNanos();
+  }
+
   String ownWord(String word) {
     return word.equals(SweepCase.DUMP) ? dump : word;
   }

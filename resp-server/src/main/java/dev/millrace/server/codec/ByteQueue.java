@@ -23,6 +23,7 @@ public final class ByteQueue {
     int start;
     int end;
     int room;
+    boolean isGathered;
     @Nullable Blocks lender;
     @Nullable Slice next;
 
@@ -72,6 +73,24 @@ public final class ByteQueue {
     }
   }
 
+  /** The bytes that {@link #gather} has made room for, and that have yet to come. */
+  int awaitedBytes() {
+    return head != null && head.isGathered ? head.room : 0;
+  }
+
+  /**
+   * Moves everything into one larger array, which {@link #append} fills up and {@link #take} then
+   * returns as it is. The queue must not be empty.
+   */
+  void gather(int length) {
+    Slice whole = new Slice(new byte[length], 0, (int) size);
+    whole.room = length - whole.end;
+    whole.isGathered = true;
+    moveTo(ByteBuffer.wrap(whole.bytes));
+    link(whole, whole);
+    size = whole.end;
+  }
+
   /** Empties {@code other} into this queue, without copying. */
   public void takeOver(ByteQueue other) {
     if (other.head != null) {
@@ -83,10 +102,25 @@ public final class ByteQueue {
 
   /** Moves as much as fits. */
   public void moveTo(ByteBuffer target) {
-    for (Slice first = head; first != null && target.hasRemaining(); first = head) {
-      int piece = Math.min(target.remaining(), first.end - first.start);
-      target.put(first.bytes, first.start, piece);
+    drop(copyTo(target));
+  }
+
+  /** Copies as much as fits, and says how much that was. */
+  public int copyTo(ByteBuffer target) {
+    int room = target.remaining();
+    for (Slice slice = head; slice != null && target.hasRemaining(); slice = slice.next) {
+      target.put(slice.bytes, slice.start, Math.min(target.remaining(), slice.end - slice.start));
+    }
+    return room - target.remaining();
+  }
+
+  /** Removes the first bytes. */
+  public void drop(int length) {
+    for (int left = length; left > 0; ) {
+      Slice first = first();
+      int piece = Math.min(left, first.end - first.start);
       advance(first, piece);
+      left -= piece;
     }
   }
 
@@ -172,17 +206,15 @@ public final class ByteQueue {
   }
 
   private byte[] takeScattered(int length, int trailing) {
-    byte[] taken = length == 0 ? Bytes.EMPTY : new byte[length];
-    for (int filled = 0; filled < length; ) {
-      Slice first = first();
-      int piece = Math.min(length - filled, first.end - first.start);
-      System.arraycopy(first.bytes, first.start, taken, filled, piece);
-      advance(first, piece);
-      filled += piece;
+    byte[] taken = Bytes.EMPTY;
+    if (head != null && head.isGathered) {
+      taken = head.bytes;
+      advance(head, length);
+    } else if (length > 0) {
+      taken = new byte[length];
+      moveTo(ByteBuffer.wrap(taken));
     }
-    for (int i = 0; i < trailing; i++) {
-      advance(first(), 1);
-    }
+    drop(trailing);
     return taken;
   }
 

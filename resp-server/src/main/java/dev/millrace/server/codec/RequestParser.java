@@ -12,9 +12,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Turns one connection's bytes into commands, however the bytes were split. One thread may call.
  *
- * <p>No byte is examined twice, and a declared size allocates next to nothing: an argument is
- * copied out once all of it has arrived. Like Redis, it ends a header at CR and does not check the
- * byte after that, or the two after an argument.
+ * <p>No byte is examined twice, and a declared size allocates next to nothing. An argument is
+ * copied out once all of it has arrived; a large one gets its array when a quarter has, and the
+ * rest goes straight there. Like Redis, it ends a header at CR and does not check the byte after
+ * that, or the two after an argument.
  */
 public final class RequestParser {
   private static final int MAX_LINE_BYTES = 64 * 1024;
@@ -25,6 +26,8 @@ public final class RequestParser {
   private static final int SHORTEST_ARGUMENT_BYTES = "$0\r\n\r\n".length();
   private static final int HEAP_BYTES_PER_ARGUMENT = 24;
   private static final int MAX_REUSED_NAME_BYTES = 32;
+  private static final int MAX_AWAITED_BYTES = 4 * 1024 * 1024;
+  private static final int AWAITED_PER_ARRIVED = 3;
   private static final int INCOMPLETE = -1;
   private static final byte[][] NO_ARGUMENTS = {};
   private static final Pattern HTTP_REQUEST_LINE =
@@ -60,6 +63,14 @@ public final class RequestParser {
 
   /** Copies all that is readable. */
   public void append(ByteBuf bytes) {
+    long arrived = input.size() + bytes.readableBytes();
+    if (bulkLength > Blocks.BYTES
+        && !input.isEmpty()
+        && input.size() < bulkLength
+        && input.awaitedBytes() == 0
+        && bulkLength - arrived <= Math.min(MAX_AWAITED_BYTES, AWAITED_PER_ARRIVED * arrived)) {
+      input.gather(bulkLength);
+    }
     input.append(bytes, blocks);
   }
 
@@ -71,6 +82,11 @@ public final class RequestParser {
   /** The memory taken by input that is not yet part of a returned command. */
   public long heldBytes() {
     return input.size() + filledBytes + (long) filledCount * HEAP_BYTES_PER_ARGUMENT;
+  }
+
+  /** The memory taken beyond that, for the part of a large argument that has yet to come. */
+  public int awaitedBytes() {
+    return input.awaitedBytes();
   }
 
   /**

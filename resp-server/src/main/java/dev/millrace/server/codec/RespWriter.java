@@ -120,11 +120,21 @@ public final class RespWriter implements ReplySink {
 
   @Override
   public void bulk(byte[] bytes) {
-    if (bytes.length < MIN_SHARED_BYTES) {
-      copyBulk(bytes, 0, bytes.length);
+    sharedBulk(bytes, 0, bytes.length);
+  }
+
+  @Override
+  public boolean keepsRangeOf(int length) {
+    return length >= MIN_SHARED_BYTES;
+  }
+
+  @Override
+  public void sharedBulk(byte[] bytes, int offset, int length) {
+    if (keepsRangeOf(length)) {
+      header('$', length);
+      shareLine(bytes, offset, length);
     } else {
-      header('$', bytes.length);
-      shareLine(bytes);
+      copyBulk(bytes, offset, length);
     }
   }
 
@@ -184,7 +194,7 @@ public final class RespWriter implements ReplySink {
       header('=', prefix.length + (long) text.length);
       reserve(prefix.length);
       put(prefix, 0, prefix.length);
-      shareLine(text.clone());
+      shareLine(text.clone(), 0, text.length);
     } else {
       bulk(text, 0, text.length);
     }
@@ -284,9 +294,9 @@ public final class RespWriter implements ReplySink {
     putLineEnd();
   }
 
-  private void shareLine(byte[] bytes) {
+  private void shareLine(byte[] bytes, int offset, int length) {
     finishSlice();
-    finished.share(bytes, 0, bytes.length);
+    finished.share(bytes, offset, offset + length);
     onGrowth.run();
     reserve(2);
     putLineEnd();

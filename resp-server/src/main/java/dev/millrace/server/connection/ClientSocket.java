@@ -21,7 +21,13 @@ import java.nio.channels.SocketChannel;
 class ClientSocket extends StreamChannel {
   private static final WriteBufferWaterMark NOTHING_QUEUED = new WriteBufferWaterMark(1, 1);
 
+  /** The most that Netty gets at once, as no limit on output counts what it holds. */
+  private static final int MAX_HANDED_BYTES = 128 * 1024;
+
   private final TransferBuffer transfer;
+
+  /** Grows while the kernel takes all, since each write may have to wake the reader. */
+  private int pieceBytes = MAX_HANDED_BYTES;
 
   ClientSocket(SocketChannel socket, TransferBuffer transfer) throws IOException {
     super(socket);
@@ -47,9 +53,16 @@ class ClientSocket extends StreamChannel {
 
   /** Sends the first bytes of the queue and returns how many. It must be writable. */
   int sendSome(ByteQueue bytes) throws IOException {
-    ByteBuffer piece = transfer.fillFrom(bytes);
-    int length = piece.remaining();
+    ByteBuffer piece = transfer.fillFrom(bytes, pieceBytes);
     writeDirectly(piece);
+    if (piece.hasRemaining()) {
+      pieceBytes = MAX_HANDED_BYTES;
+      piece.limit(Math.min(piece.limit(), piece.position() + MAX_HANDED_BYTES));
+    } else if (piece.limit() == pieceBytes) {
+      pieceBytes = Math.min(2 * pieceBytes, TransferBuffer.MAX_WRITE_BYTES);
+    }
+    int length = piece.limit();
+    bytes.drop(length);
     if (piece.hasRemaining()) {
       ByteBuf rest = alloc().ioBuffer(piece.remaining()).writeBytes(piece);
       var unused = writeAndFlush(rest, voidPromise());

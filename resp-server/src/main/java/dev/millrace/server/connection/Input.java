@@ -93,7 +93,7 @@ final class Input {
   }
 
   long heldBytes() {
-    return parser.heldBytes() + batchBytes;
+    return parser.heldBytes() + parser.awaitedBytes() + batchBytes;
   }
 
   boolean isOverLimit() {

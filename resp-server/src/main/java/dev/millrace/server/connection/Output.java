@@ -15,7 +15,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
  * <p>The engine's holder writes and seals; the connection's loop releases and sends.
  */
 final class Output {
-  private static final int WRITES_PER_VISIT = 8;
+  private static final int BYTES_PER_VISIT = 1024 * 1024;
 
   private record Sealed(long position, ByteQueue bytes) {}
 
@@ -78,7 +78,8 @@ final class Output {
   /** Sends a bounded part of what is released, and says whether that was all. */
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only the loop writes it.
   boolean send(ClientSocket socket) throws IOException {
-    for (int i = 0; i < WRITES_PER_VISIT && !released.isEmpty() && socket.isWritable(); i++) {
+    long enough = sentBytes + BYTES_PER_VISIT;
+    while (sentBytes <= enough && !released.isEmpty() && socket.isWritable()) {
       sentBytes += socket.sendSome(released);
     }
     return released.isEmpty();

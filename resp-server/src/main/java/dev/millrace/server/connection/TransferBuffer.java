@@ -12,19 +12,22 @@ import java.nio.ByteBuffer;
  * before the next system call, so no buffer is allocated for one. Only that loop may use it.
  */
 final class TransferBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
-  private static final int BYTES = 128 * 1024;
+  static final int MAX_WRITE_BYTES = 512 * 1024;
+
+  private static final int READ_BYTES = 128 * 1024;
   private static final int READS_PER_PASS = 2;
 
-  private final ByteBuffer outbound = ByteBuffer.allocateDirect(BYTES);
-  private final ByteBuf inbound = Unpooled.unreleasableBuffer(Unpooled.wrappedBuffer(outbound));
+  private final ByteBuffer outbound = ByteBuffer.allocateDirect(MAX_WRITE_BYTES);
+  private final ByteBuf inbound =
+      Unpooled.unreleasableBuffer(Unpooled.wrappedBuffer(outbound.slice(0, READ_BYTES)));
 
   TransferBuffer() {
     super(READS_PER_PASS);
   }
 
-  /** Takes as much as fits. The result is good until the loop's next read or write. */
-  ByteBuffer fillFrom(ByteQueue bytes) {
-    bytes.moveTo(outbound.clear());
+  /** Copies the first bytes. The result is good until the loop's next read or write. */
+  ByteBuffer fillFrom(ByteQueue bytes, int maxBytes) {
+    bytes.copyTo(outbound.clear().limit(maxBytes));
     return outbound.flip();
   }
 
@@ -33,7 +36,7 @@ final class TransferBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
     return new MaxMessageHandle() {
       @Override
       public int guess() {
-        return BYTES;
+        return READ_BYTES;
       }
 
       @Override

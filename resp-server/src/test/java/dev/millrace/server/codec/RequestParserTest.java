@@ -169,6 +169,19 @@ class RequestParserTest {
     }
   }
 
+  @Test
+  void aLargeArgumentGetsItsArrayOnlyOnceAQuarterHasCome() throws ProtocolException {
+    RequestParser parser = new RequestParser(new Blocks());
+    parser.append(Unpooled.wrappedBuffer(Bytes.of("*2\r\n$4\r\nECHO\r\n$1000000\r\n")));
+    List<Integer> awaited = new ArrayList<>();
+    for (int piece = 0; piece < 4; piece++) {
+      assertThat(parser.next()).isNull();
+      parser.append(Unpooled.wrappedBuffer(new byte[100_000]));
+      awaited.add(parser.awaitedBytes());
+    }
+    assertThat(awaited).containsExactly(0, 0, 700_000, 600_000);
+  }
+
   @Provide
   Arbitrary<List<List<String>>> commands() {
     Arbitrary<String> argument = Arbitraries.strings().withCharRange('\0', 'ÿ').ofMaxLength(40);

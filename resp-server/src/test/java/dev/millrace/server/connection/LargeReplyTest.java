@@ -40,6 +40,16 @@ class LargeReplyTest {
   }
 
   @Test
+  void aWaitingReplyKeepsTheStringAsItWas() throws IOException {
+    server
+        .connect()
+        .send("SET s " + VALUE + "\r\nSETRANGE s 1 a\r\nGETRANGE s 1 -1\r\nSETRANGE s 1 b\r\n")
+        .send("GET s\r\nSETRANGE s 1 c\r\n")
+        .expect("+OK\r\n:10000\r\n" + Wire.bulk("a" + VALUE.substring(2)) + ":10000\r\n")
+        .expect(Wire.bulk("vb" + VALUE.substring(2)) + ":10000\r\n");
+  }
+
+  @Test
   void aWaiterThatIsRefusedLeavesTheElementsToTheNext() throws IOException {
     Wire greedy = server.connect().send("BLMPOP 0 1 list LEFT COUNT 999\r\nPING\r\n");
     server.awaitBlocked(1);

@@ -1,7 +1,12 @@
 package dev.millrace.broker.command.family;
 
+import static dev.millrace.broker.bytes.Bytes.LONGS;
+
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.types.StringValue;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import java.util.Arrays;
 import java.util.List;
 
@@ -20,7 +25,7 @@ enum BitOperator {
   /** In exactly one source. */
   ONE;
 
-  private static final int BLOCK_BYTES = 8192;
+  private static final int BLOCK_BYTES = 2048;
 
   /** Shorter strings are padded. A loop that the JIT first sees run briefly stays slow for good. */
   private static final int MIN_LOOP_BYTES = 512;
@@ -34,20 +39,24 @@ enum BitOperator {
     }
   }
 
-  byte[] apply(List<StringValue> sources) {
-    int length = 0;
-    for (StringValue source : sources) {
-      length = Math.max(length, source.length());
-    }
+  /**
+   * The result, whose length is that of the longest source.
+   *
+   * @param spare an array that is no source's, to be filled and returned if it has the right length
+   */
+  byte[] apply(List<StringValue> sources, int length, byte[] spare) {
     int paddedLength = Math.max(length, MIN_LOOP_BYTES);
     byte[] result =
-        this == ONE ? inExactlyOne(sources, paddedLength) : foldAll(sources, paddedLength);
+        this == ONE && sources.size() > 2
+            ? inExactlyOne(sources, spare.length == paddedLength ? spare : new byte[paddedLength])
+            : foldAll(sources, paddedLength, spare);
     return length == paddedLength ? result : Arrays.copyOf(result, length);
   }
 
-  private byte[] foldAll(List<StringValue> sources, int length) {
+  private byte[] foldAll(List<StringValue> sources, int length, byte[] spare) {
     boolean firstComesLast = this == DIFF1 || this == ANDOR;
-    byte[] result = padded(sources.get(firstComesLast ? 1 : 0), length);
+    StringValue base = sources.get(firstComesLast ? 1 : 0);
+    byte[] result = spare.length == length ? load(base, 0, spare) : padded(base, length);
     for (int i = firstComesLast ? 2 : 1; i < sources.size(); i++) {
       (firstComesLast ? OR : this).fold(result, sources.get(i));
     }
@@ -67,28 +76,38 @@ enum BitOperator {
     switch (this) {
       case AND -> and(target, other, length);
       case OR -> or(target, other, length);
-      case XOR -> xor(target, other, length);
+      case XOR, ONE -> xor(target, other, length);
       default -> andNot(target, other, length);
     }
   }
 
   /** Goes by blocks, as it needs two arrays besides the result. */
-  private static byte[] inExactlyOne(List<StringValue> sources, int length) {
-    byte[] result = new byte[length];
-    byte[] odd = new byte[Math.min(length, BLOCK_BYTES)];
-    byte[] repeated = new byte[odd.length];
-    byte[] next = new byte[odd.length];
-    for (int done = 0, step; done < length; done += step) {
-      step = Math.min(BLOCK_BYTES, length - done);
-      load(sources.get(0), done, odd);
-      Arrays.fill(repeated, (byte) 0);
+  private static byte[] inExactlyOne(List<StringValue> sources, byte[] result) {
+    long[] once = new long[Math.min(result.length, BLOCK_BYTES) / Long.BYTES];
+    long[] seen = new long[once.length];
+    byte[] padding = new byte[once.length * Long.BYTES];
+    for (int left = result.length; left > 0; left -= padding.length) {
+      // The last block overlaps the one before it.
+      int position = result.length - Math.max(left, padding.length);
+      words(blockOf(sources.get(0), position, padding)).get(once);
+      System.arraycopy(once, 0, seen, 0, once.length);
       for (int i = 1; i < sources.size(); i++) {
-        tally(odd, repeated, load(sources.get(i), done, next));
+        ByteBuffer block = blockOf(sources.get(i), position, padding);
+        tally(once, seen, block.array(), block.arrayOffset() + block.position());
       }
-      andNot(odd, repeated, odd.length);
-      System.arraycopy(odd, 0, result, done, step);
+      words(ByteBuffer.wrap(result, position, padding.length)).put(once);
     }
     return result;
+  }
+
+  private static ByteBuffer blockOf(StringValue source, int position, byte[] padding) {
+    return position <= source.length() - padding.length
+        ? ByteBuffer.wrap(source.array(), source.offset() + position, padding.length)
+        : ByteBuffer.wrap(load(source, position, padding));
+  }
+
+  private static LongBuffer words(ByteBuffer bytes) {
+    return bytes.order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
   }
 
   /** Fills a block from a position on, with zeros after the source's end. */
@@ -117,12 +136,12 @@ enum BitOperator {
     }
   }
 
-  private static void tally(byte[] odd, byte[] repeated, byte[] next) {
-    for (int i = 0; i < odd.length; i++) {
-      byte before = odd[i];
-      byte bits = next[i];
-      repeated[i] = (byte) (repeated[i] | (before & bits));
-      odd[i] = (byte) (before ^ bits);
+  private static void tally(long[] once, long[] seen, byte[] bytes, int start) {
+    for (int i = 0; i < once.length; i++) {
+      long before = seen[i];
+      long word = (long) LONGS.get(bytes, start + i * Long.BYTES);
+      once[i] = (once[i] | word) ^ (before & word);
+      seen[i] = before | word;
     }
   }
 

@@ -28,6 +28,7 @@ public final class BitmapCommands {
   static final Event SETBIT = new Event(NotifyFlag.STRING, "setbit");
 
   private static final Event STORED = new Event(NotifyFlag.STRING, "set");
+  private static final int MIN_REUSED_BYTES = 4096;
   private static final String BAD_OFFSET = "ERR bit offset is not an integer or out of range";
   private static final String BAD_BIT = "ERR bit is not an integer or out of range";
   private static final String FIELD = "encoding offset:int";
@@ -169,14 +170,33 @@ public final class BitmapCommands {
     }
     // The result, and its record.
     new Scratch(call).countBytes(2L * length);
-    byte[] result = operator.apply(sources);
-    if (result.length == 0) {
-      call.db().deleteAndAnnounce(call.arg(2));
-    } else {
-      call.db().setString(call.arg(2), result, Database.NO_EXPIRY);
-      call.db().announce(call.arg(2), STORED);
+    store(call, operator, sources, length);
+    call.reply().integer(length);
+  }
+
+  private static void store(
+      Call call, BitOperator operator, List<StringValue> sources, int length) {
+    Database db = call.db();
+    byte[] key = call.arg(2);
+    if (length == 0) {
+      db.deleteAndAnnounce(key);
+      return;
     }
-    call.reply().integer(result.length);
+    if (length >= MIN_REUSED_BYTES
+        && db.peek(key) instanceof StringValue old
+        && old.length() == length
+        && !sources.contains(old)) {
+      // A destination tends to be used again, and a new array costs more than the operation.
+      db.writeOrCreate(key, StringValue.TYPE)
+          .rewrite(spare -> operator.apply(sources, length, spare));
+      if (db.expiresAtMillis(key) != Database.NO_EXPIRY) {
+        db.expireAt(key, Database.NO_EXPIRY);
+      }
+      db.announceOverwrite(key, StringValue.TYPE, StringValue.TYPE);
+    } else {
+      db.setString(key, operator.apply(sources, length, Bytes.EMPTY), Database.NO_EXPIRY);
+    }
+    db.announce(key, STORED);
   }
 
   private static int unitBits(Call call, int position) {

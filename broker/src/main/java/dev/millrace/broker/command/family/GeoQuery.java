@@ -23,7 +23,6 @@ final class GeoQuery {
   private final GeoResults results;
   private @Nullable Place centre;
   private @Nullable Shape shape;
-  private double metersPerUnit = 1;
 
   private GeoQuery(Call call, int keyPosition) {
     this.call = call;
@@ -106,9 +105,7 @@ final class GeoQuery {
   private void run(Event stored) {
     results.begin();
     if (set != null && centre != null && shape != null) {
-      new Area(centre, shape)
-          .search(
-              set, (member, score, meters) -> results.add(member, score, meters / metersPerUnit));
+      new Area(centre, shape).search(set, results);
     }
     results.finish(stored);
   }
@@ -128,8 +125,8 @@ final class GeoQuery {
     if (radius < 0) {
       throw new ErrorReply("ERR radius cannot be negative");
     }
-    metersPerUnit = GeoArguments.metersPerUnit(call, position + 1);
-    shape = new Shape.Circle(radius * metersPerUnit);
+    results.metersPerUnit = GeoArguments.metersPerUnit(call, position + 1);
+    shape = new Shape.Circle(radius * results.metersPerUnit);
   }
 
   private void readBox(int position) {
@@ -138,8 +135,8 @@ final class GeoQuery {
     if (width < 0 || height < 0) {
       throw new ErrorReply("ERR height or width cannot be negative");
     }
-    metersPerUnit = GeoArguments.metersPerUnit(call, position + 2);
-    shape = new Shape.Box(width * metersPerUnit / 2, height * metersPerUnit / 2);
+    results.metersPerUnit = GeoArguments.metersPerUnit(call, position + 2);
+    shape = new Shape.Box(width * results.metersPerUnit / 2, height * results.metersPerUnit / 2);
   }
 
   private ErrorReply needsOneOf(String options) {

@@ -2,6 +2,7 @@ package dev.millrace.broker.command.family;
 
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Scratch;
+import dev.millrace.broker.geo.Area;
 import dev.millrace.broker.geo.Place;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.reply.ErrorReply;
@@ -13,15 +14,16 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The members that a {@link GeoQuery} finds, and the options that say what becomes of them. */
-final class GeoResults {
+final class GeoResults implements Area.Finder {
   private record Match(ScoredMember member, double distance) {}
 
   private static final Comparator<Match> NEAREST_FIRST =
-      Comparator.comparingDouble(Match::distance);
+      (first, second) -> Double.compare(first.distance, second.distance);
   private static final long UNLIMITED = Long.MAX_VALUE;
 
   byte @Nullable [] destination;
   boolean storesDistances;
+  double metersPerUnit = 1;
 
   private final Call call;
   private final Scratch scratch;
@@ -29,6 +31,7 @@ final class GeoResults {
   private @Nullable Comparator<Match> order;
   private long count = UNLIMITED;
   private int mostMatches;
+  private double horizonMeters = Double.POSITIVE_INFINITY;
   private boolean takesAny;
   private boolean withDistance;
   private boolean withHash;
@@ -77,9 +80,14 @@ final class GeoResults {
     }
   }
 
-  /** Takes a match, and says whether more are wanted. */
-  boolean add(byte[] member, double score, double distance) {
-    matches.add(new Match(new ScoredMember(member, score), distance));
+  @Override
+  public double horizonMeters() {
+    return horizonMeters;
+  }
+
+  @Override
+  public boolean found(byte[] member, double score, double meters) {
+    matches.add(new Match(new ScoredMember(member, score), meters / metersPerUnit));
     if (matches.size() > mostMatches) {
       mostMatches++;
       scratch.countHeld(member);
@@ -113,6 +121,9 @@ final class GeoResults {
     }
     if (matches.size() > count) {
       matches.subList((int) count, matches.size()).clear();
+      if (NEAREST_FIRST.equals(order)) {
+        horizonMeters = matches.get(matches.size() - 1).distance * metersPerUnit;
+      }
     }
   }
 

@@ -34,7 +34,7 @@ final class SetAlgebraCommands {
   private SetAlgebraCommands() {}
 
   static void declare(CommandTable.Family sets) {
-    Combination union = (call, inputs, visitor) -> inputs.forEach(set -> set.forEach(visitor));
+    Combination union = (call, inputs, visitor) -> SetValue.forEachOfAny(inputs, visitor);
     Combination intersection =
         (call, inputs, visitor) -> intersect(inputs, Long.MAX_VALUE, visitor);
     Combination difference = SetAlgebraCommands::subtract;

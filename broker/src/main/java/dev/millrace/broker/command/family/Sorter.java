@@ -86,7 +86,9 @@ final class Sorter {
   private int[] all() {
     long indexMask = Integer.highestOneBit(leads.length) * 2L - 1;
     long[] keys = new long[leads.length];
-    Arrays.setAll(keys, index -> (leads[index] & ~indexMask) | index);
+    for (int index = 0; index < keys.length; index++) {
+      keys[index] = (leads[index] & ~indexMask) | index;
+    }
     Arrays.sort(keys);
     int[] sorted = new int[keys.length];
     for (int rank = 0, firstTied = 0; rank < keys.length; rank++) {

@@ -14,6 +14,7 @@ import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.command.MemoryLimit;
 import dev.millrace.broker.command.Scratch;
+import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import dev.millrace.broker.reply.ErrorReply;
@@ -23,6 +24,9 @@ import dev.millrace.broker.types.StringValue;
 public final class SubstringCommands {
   private static final Event APPEND = new Event(NotifyFlag.STRING, "append");
   private static final Event SETRANGE = new Event(NotifyFlag.STRING, "setrange");
+
+  /** An argument of this size becomes a new key's string as it is, with no copy. */
+  private static final int MIN_ADOPTED_BYTES = 4096;
 
   private SubstringCommands() {}
 
@@ -82,8 +86,7 @@ public final class SubstringCommands {
     int length = value.length();
     long first = Math.min(start < 0 ? Math.max(length + start, 0) : start, length);
     long last = Math.min(end < 0 ? Math.max(length + end, 0) : end, length - 1L);
-    call.reply()
-        .bulk(value.array(), value.offset() + (int) first, (int) Math.max(last - first + 1, 0));
+    value.writeTo(call.reply(), (int) first, (int) Math.max(last - first + 1, 0));
   }
 
   private static void append(Call call) {
@@ -108,10 +111,16 @@ public final class SubstringCommands {
     if (offset > maxStringBytes(call) - bytes.length) {
       throw new ErrorReply("ERR string exceeds maximum allowed size (proto-max-bulk-len)");
     }
-    StringValue value = writable(call, (int) offset + bytes.length);
-    value.writeAt((int) offset, bytes);
+    int length = bytes.length;
+    if (offset == 0 && length >= MIN_ADOPTED_BYTES && !call.db().contains(call.arg(1))) {
+      call.db().setString(call.arg(1), bytes, Database.NO_EXPIRY);
+    } else {
+      StringValue value = writable(call, (int) offset + length);
+      value.writeAt((int) offset, bytes);
+      length = value.length();
+    }
     call.db().announce(call.arg(1), event);
-    call.reply().integer(value.length());
+    call.reply().integer(length);
   }
 
   /**

@@ -1,5 +1,7 @@
 package dev.millrace.broker.types.hyperloglog;
 
+import static dev.millrace.broker.types.hyperloglog.DenseRegisters.BITS;
+import static dev.millrace.broker.types.hyperloglog.DenseRegisters.MASK;
 import static dev.millrace.broker.types.hyperloglog.HyperLogLog.REGISTERS;
 import static dev.millrace.broker.types.hyperloglog.HyperLogLog.RUN_BITS;
 
@@ -9,25 +11,48 @@ import static dev.millrace.broker.types.hyperloglog.HyperLogLog.RUN_BITS;
  */
 final class Histogram {
   private static final int VALUES = 64;
-  private static final int LANES = DenseRegisters.PER_WORD;
+  private static final int LANES = 8;
   private static final double ALPHA = 0.5 / Math.log(2);
 
   /** Neighbouring registers are often equal, and would each wait for one counter. */
-  private final int[] counts = new int[VALUES * LANES];
+  private final int[] counts;
+
+  Histogram() {
+    this(new int[VALUES * LANES]);
+  }
+
+  private Histogram(int[] counts) {
+    this.counts = counts;
+  }
+
+  static Histogram ofDense(byte[] bytes, int start) {
+    // Made here, so that the JIT knows its length and checks no index.
+    int[] counts = new int[VALUES * LANES];
+    for (int row = 0; row < DenseRegisters.BYTES; row += DenseRegisters.ROW_BYTES) {
+      countEight(counts, DenseRegisters.lowWord(bytes, start + row));
+      countEight(counts, DenseRegisters.highWord(bytes, start + row));
+    }
+    return new Histogram(counts);
+  }
 
   void add(int value, int registers) {
     counts[value] += registers;
   }
 
-  /** Adds the registers of a word. */
-  void addEight(long registers) {
-    if (registers == 0) {
-      add(0, LANES);
-      return;
+  private static void countEight(int[] counts, long word) {
+    if (word == 0) {
+      counts[0] += LANES;
+    } else {
+      countFour(counts, 0, (int) word);
+      countFour(counts, 4 * VALUES, (int) (word >>> (4 * BITS)));
     }
-    for (int lane = 0; lane < LANES; lane++) {
-      counts[lane * VALUES + ((int) (registers >>> (lane * DenseRegisters.BITS)) & (VALUES - 1))]++;
-    }
+  }
+
+  private static void countFour(int[] counts, int first, int group) {
+    counts[first + (group & MASK)]++;
+    counts[first + VALUES + (group >> BITS & MASK)]++;
+    counts[first + 2 * VALUES + (group >> (2 * BITS) & MASK)]++;
+    counts[first + 3 * VALUES + (group >> (3 * BITS) & MASK)]++;
   }
 
   long estimate() {

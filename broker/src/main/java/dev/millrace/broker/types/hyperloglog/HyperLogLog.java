@@ -72,7 +72,7 @@ public final class HyperLogLog {
   public void become(Union union, int maxSparseBytes) {
     byte[] sparse = union.hasDenseInput ? null : SparseRegisters.encode(union, maxSparseBytes);
     if (sparse == null) {
-      replaceRegisters(DENSE, DenseRegisters.encode(union.words));
+      replaceRegisters(DENSE, union.registers);
     } else {
       replaceRegisters(SPARSE, sparse);
     }
@@ -88,12 +88,11 @@ public final class HyperLogLog {
     if (!isStale()) {
       return (long) Bytes.LONGS.get(string.array(), string.offset() + COUNT_AT);
     }
-    Histogram histogram = new Histogram();
     if (isDense()) {
-      DenseRegisters.countInto(string, histogram);
-    } else {
-      SparseRegisters.forEachRun(string, (first, length, value) -> histogram.add(value, length));
+      return Histogram.ofDense(string.array(), string.offset() + HEADER_BYTES).estimate();
     }
+    Histogram histogram = new Histogram();
+    SparseRegisters.forEachRun(string, (first, length, value) -> histogram.add(value, length));
     return histogram.estimate();
   }
 
@@ -105,7 +104,7 @@ public final class HyperLogLog {
   }
 
   public void makeDense() {
-    replaceRegisters(DENSE, DenseRegisters.encode(asUnion().words));
+    replaceRegisters(DENSE, asUnion().registers);
   }
 
   /** A copy, with one register in each byte. */

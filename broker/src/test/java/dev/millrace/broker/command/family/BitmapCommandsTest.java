@@ -35,6 +35,28 @@ class BitmapCommandsTest {
   }
 
   @Test
+  void aReusedDestinationLosesItsDeadlineAndLeavesItsCopyAlone() {
+    try (TestBroker broker = new TestBroker()) {
+      broker.expect(
+          """
+          SETBIT a 79999 1 => 0
+          BITOP NOT d a => 10000
+          BITOP NOT d a => 10000
+          COPY d copy => 1
+          EXPIRE d 100 => 1
+          BITOP OR d a missing => 10000
+          TTL d => -1
+          BITCOUNT d => 1
+          BITCOUNT copy => 79999
+          BITOP XOR d copy d => 10000
+          BITCOUNT d => 80000
+          BITOP ONE d a copy a => 10000
+          BITCOUNT d => 79999
+          """);
+    }
+  }
+
+  @Test
   void onlyAnOpenEndedSearchFindsThePadding() {
     try (TestBroker broker = new TestBroker()) {
       broker.expect(

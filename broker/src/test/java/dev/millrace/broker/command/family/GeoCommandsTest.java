@@ -61,6 +61,8 @@ class GeoCommandsTest {
       String search = "GEOSEARCH g FROMMEMBER 0 BYRADIUS " + radius + " m ";
       assertThat(broker.start(search + "ASC").join().asStrings())
           .containsExactlyElementsOf(near.values());
+      assertThat(broker.start(search + "COUNT 3").join().asStrings())
+          .isEqualTo(near.values().stream().limit(3).toList());
       assertThat(broker.start(search + "DESC COUNT 3").join().asStrings())
           .isEqualTo(near.descendingMap().values().stream().limit(3).toList());
     }
