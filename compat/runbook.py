@@ -46,6 +46,11 @@ class Node(Program):
         options: list[str | Path] = ["--port", str(port), "--dir", home, "--cluster-key-file", key]
         super().__init__(home.with_suffix(".log"), LAUNCHER, "node", *options, *DIRECTIVES)
 
+    def kill(self) -> None:
+        # The id of one that has ended may be another process's by now.
+        if self.process.returncode is None:
+            super().kill()
+
     def await_start(self) -> None:
         wait_until(lambda: "no member yet" in self.running_output())
 
@@ -217,7 +222,8 @@ def main() -> None:
     subprocess.run([LAUNCHER, "--help"], check=True, stdout=subprocess.DEVNULL)
 
     # The nodes have sessions of their own, so only leaving the block below ends them.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, lambda *_: sys.exit("Stopped."))
     signal.signal(signal.SIGALRM, lambda *_: sys.exit("The time is up."))
     signal.alarm(arguments.seconds)
     directory = Path(tempfile.mkdtemp(prefix="millrace-runbook-"))

@@ -72,6 +72,16 @@ def fail_disk(_: Cluster, leader: Node, __: list[Node]) -> Iterator[Effect]:
 
 
 @contextmanager
+def fail_vote(_: Cluster, leader: Node, others: list[Node]) -> Iterator[Effect]:
+    """An election is held in which one voter cannot store its vote."""
+    others[0].let_write(False)
+    leader.pause()
+    yield Effect(has_majority=False)
+    leader.resume()
+    others[0].let_write(True)
+
+
+@contextmanager
 def pause_majority(_: Cluster, leader: Node, others: list[Node]) -> Iterator[Effect]:
     for other in others:
         other.pause()
@@ -95,6 +105,7 @@ FAULTS: dict[str, Fault] = {
     "isolate": isolate,
     "cut-link": cut_link,
     "fail-disk": fail_disk,
+    "fail-vote": fail_vote,
     "pause-majority": pause_majority,
     "kill-all": kill_all,
 }

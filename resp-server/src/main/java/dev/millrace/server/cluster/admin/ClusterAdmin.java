@@ -168,8 +168,13 @@ public final class ClusterAdmin implements AutoCloseable {
   }
 
   private void updateIfDataFits(UnaryOperator<Catalog> change) throws IOException {
+    if (forced) {
+      update(change);
+      return;
+    }
     Room room = new Room(survey());
-    update(before -> forced ? change.apply(before) : room.checked(before, change.apply(before)));
+    room.requireReports(catalog());
+    update(before -> room.checked(before, change.apply(before)));
   }
 
   private void update(UnaryOperator<Catalog> change) throws IOException {

@@ -7,6 +7,7 @@ import dev.millrace.server.cluster.catalog.RefusedChange;
 import dev.millrace.server.cluster.catalog.ShardEntry;
 import dev.millrace.server.cluster.move.Plan;
 import dev.millrace.server.cluster.node.NodeReport;
+import java.io.IOException;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -20,6 +21,17 @@ import java.util.stream.Stream;
  */
 record Room(Map<String, NodeReport> reports) {
   private static final double MEGABYTE = 1 << 20;
+
+  /** Fails if the size of a shard is unknown. */
+  void requireReports(Catalog catalog) throws IOException {
+    for (ShardEntry shard : catalog.shards()) {
+      if (reports.values().stream().allMatch(report -> report.replica(shard.id()) == null)) {
+        throw new IOException(
+            "no replica of shard %d has told its size; try again, or give --force"
+                .formatted(shard.number()));
+      }
+    }
+  }
 
   /**
    * Returns the catalog after the change. A shard may be full already, as long as the change makes
@@ -46,7 +58,7 @@ record Room(Map<String, NodeReport> reports) {
             String.format(
                 Locale.ROOT,
                 "shard %d would hold about %.1f MB with a maxmemory of %.1f MB;"
-                    + " drain or delete data, add a node, or give --force",
+                    + " drain or delete data, add or replace a node, or give --force",
                 shard.number(),
                 neededBytes / MEGABYTE,
                 limitBytes / MEGABYTE));

@@ -1,5 +1,6 @@
 package dev.millrace.server.cluster.node;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.NodeEntry;
@@ -8,11 +9,12 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a node says of itself.
+ * What a node says of itself. During an upgrade it may say more than its reader knows.
  *
  * @param catalog its copy; null until it is made part of a cluster
  * @param dataLimitBytes the {@code maxmemory} that its replicas divide
  */
+@JsonIgnoreProperties(ignoreUnknown = true)
 public record NodeReport(
     NodeEntry node, @Nullable Catalog catalog, long dataLimitBytes, List<ReplicaReport> replicas) {
   /**
@@ -22,6 +24,7 @@ public record NodeReport(
    * @param offset how far its log reaches
    * @param moveProblem why it last failed to move slots; empty if it did not
    */
+  @JsonIgnoreProperties(ignoreUnknown = true)
   public record ReplicaReport(
       String shard, boolean serving, long offset, long keys, long usedBytes, String moveProblem) {
     static ReplicaReport of(Replica replica, Fabric fabric) {

@@ -65,6 +65,13 @@ class RoomTest {
     assertThat(change(grown, 410, Plans::addShard).shards()).hasSize(4);
   }
 
+  @Test
+  void aShardThatDoesNotAnswerIsNotTakenForEmpty() {
+    assertThatThrownBy(() -> new Room(Map.of()).requireReports(cluster(3, 3)))
+        .isInstanceOf(IOException.class)
+        .hasMessageContaining("no replica of shard 1");
+  }
+
   private static void assertFitsUpTo(long megabytes, Catalog before, UnaryOperator<Catalog> plan) {
     assertThat(change(before, megabytes - 1, plan).isSettled()).isFalse();
     assertThatThrownBy(() -> change(before, megabytes + 1, plan))
