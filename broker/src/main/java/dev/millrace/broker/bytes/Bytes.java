@@ -68,6 +68,21 @@ public final class Bytes {
     return true;
   }
 
+  /** As {@code System.arraycopy} between two arrays, whose call costs more than a few bytes do. */
+  public static void copy(byte[] source, int from, byte[] target, int to, int length) {
+    if (length >= Long.BYTES && length <= 2 * Long.BYTES) {
+      int last = length - Long.BYTES;
+      LONGS.set(target, to, (long) LONGS.get(source, from));
+      LONGS.set(target, to + last, (long) LONGS.get(source, from + last));
+    } else if (length > 0 && length <= 3) {
+      target[to] = source[from];
+      target[to + (length >> 1)] = source[from + (length >> 1)];
+      target[to + length - 1] = source[from + length - 1];
+    } else {
+      System.arraycopy(source, from, target, to, length);
+    }
+  }
+
   public static boolean startsWith(byte[] bytes, byte[] prefix) {
     return Arrays.equals(bytes, 0, Math.min(bytes.length, prefix.length), prefix, 0, prefix.length);
   }

@@ -81,7 +81,7 @@ final class RdbOutput implements BulkSink {
   public void bulk(byte[] bytes, int offset, int count) {
     if (count < 0x40 && count < buffer.length - length) {
       buffer[length] = (byte) count;
-      System.arraycopy(bytes, offset, buffer, length + 1, count);
+      Bytes.copy(bytes, offset, buffer, length + 1, count);
       length += 1 + count;
     } else {
       number(count).bytes(bytes, offset, count);

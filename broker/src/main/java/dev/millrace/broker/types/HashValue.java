@@ -74,6 +74,11 @@ public final class HashValue extends Value {
     return entries.scan(cursor, count, seed, visitor);
   }
 
+  /** Whether Redis would keep it in a listpack, which any step of a scan gives whole. */
+  public boolean isListpack() {
+    return entries instanceof RunEntries run && run.fitsListpack();
+  }
+
   public byte[] randomField(RandomGenerator random) {
     return entries.randomName(random);
   }
@@ -174,7 +179,7 @@ public final class HashValue extends Value {
 
   @Override
   public String encoding() {
-    if (entries instanceof RunEntries run && run.fitsListpack()) {
+    if (isListpack()) {
       return deadlines == null ? "listpack" : "listpackex";
     }
     return "hashtable";

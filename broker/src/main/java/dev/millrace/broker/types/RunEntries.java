@@ -65,7 +65,7 @@ final class RunEntries implements Entries {
   /** Whether Redis would keep these in a listpack. */
   boolean fitsListpack() {
     for (int index = 0; index < run.size(); index++) {
-      if (run.get(index).length > LISTPACK_STRING_BYTES) {
+      if (run.lengthOf(index) > LISTPACK_STRING_BYTES) {
         return false;
       }
     }

@@ -73,6 +73,11 @@ final class StringRun {
         : Arrays.copyOfRange(packed, starts[slot], starts[slot + 1]);
   }
 
+  int lengthOf(int index) {
+    byte[] reference = referenceAt(head + index);
+    return reference != null ? reference.length : lengthAt(head + index);
+  }
+
   void writeTo(BulkSink reply, int index) {
     int slot = head + index;
     byte[] reference = referenceAt(slot);
@@ -130,7 +135,7 @@ final class StringRun {
   void append(byte[] bytes, int offset, int length) {
     int start = starts[tail];
     if (length <= MAX_PACKED_LENGTH && start <= MAX_PACKED_BYTES && hasRoom(End.RIGHT, 1, length)) {
-      System.arraycopy(bytes, offset, packed, start, length);
+      Bytes.copy(bytes, offset, packed, start, length);
       starts[++tail] = (char) (start + length);
     } else {
       add(End.RIGHT, Arrays.copyOfRange(bytes, offset, offset + length));

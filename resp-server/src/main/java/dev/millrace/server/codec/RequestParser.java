@@ -26,8 +26,7 @@ public final class RequestParser {
   private static final int SHORTEST_ARGUMENT_BYTES = "$0\r\n\r\n".length();
   private static final int HEAP_BYTES_PER_ARGUMENT = 24;
   private static final int MAX_REUSED_NAME_BYTES = 32;
-  private static final int MAX_AWAITED_BYTES = 4 * 1024 * 1024;
-  private static final int AWAITED_PER_ARRIVED = 3;
+  private static final int DECLARED_PER_ARRIVED = 4;
   private static final int INCOMPLETE = -1;
   private static final byte[][] NO_ARGUMENTS = {};
   private static final Pattern HTTP_REQUEST_LINE =
@@ -36,6 +35,7 @@ public final class RequestParser {
   private final Blocks blocks;
   private final ByteQueue input = new ByteQueue();
   private long maxBulkBytes = MAX_ARRAY_LENGTH;
+  private long maxHeldBytes = Long.MAX_VALUE;
   private boolean authenticated = true;
   private boolean sawCommand;
   private byte[] lastName = Bytes.EMPTY;
@@ -61,6 +61,11 @@ public final class RequestParser {
     this.authenticated = authenticated;
   }
 
+  /** No array is made early for a command that is to outgrow this. */
+  public void limitHeld(long maxHeldBytes) {
+    this.maxHeldBytes = maxHeldBytes;
+  }
+
   /** Copies all that is readable. */
   public void append(ByteBuf bytes) {
     long arrived = input.size() + bytes.readableBytes();
@@ -68,7 +73,7 @@ public final class RequestParser {
         && !input.isEmpty()
         && input.size() < bulkLength
         && input.awaitedBytes() == 0
-        && bulkLength - arrived <= Math.min(MAX_AWAITED_BYTES, AWAITED_PER_ARRIVED * arrived)) {
+        && bulkLength <= Math.min(maxHeldBytes - filledBytes, DECLARED_PER_ARRIVED * arrived)) {
       input.gather(bulkLength);
     }
     input.append(bytes, blocks);

@@ -58,6 +58,7 @@ final class Input {
   int parse() {
     if (batch.isEmpty() && !needsBytes && failure == null) {
       parser.limit(settings.maxBulkBytes(), authenticated);
+      parser.limitHeld(maxHeldBytes());
       // The next command may be AUTH, which lifts the limits for the one after it.
       fillBatch(authenticated ? BATCH_COMMANDS : 1);
     }
@@ -97,8 +98,7 @@ final class Input {
   }
 
   boolean isOverLimit() {
-    long limit = authenticated ? settings.queryBufferLimitBytes() : MAX_BYTES_BEFORE_AUTH;
-    return heldBytes() + transactionBytes > Math.min(limit, settings.heap().inputBytes());
+    return heldBytes() > maxHeldBytes();
   }
 
   /** Frees the array that is kept for the next read. */
@@ -110,6 +110,11 @@ final class Input {
   void discard() {
     parser = new RequestParser(blocks);
     dropBatch();
+  }
+
+  private long maxHeldBytes() {
+    long limit = authenticated ? settings.queryBufferLimitBytes() : MAX_BYTES_BEFORE_AUTH;
+    return Math.min(limit, settings.heap().inputBytes()) - transactionBytes;
   }
 
   private void dropBatch() {

@@ -281,6 +281,12 @@ public final class HashCommands {
       return;
     }
     ScanOptions options = new ScanOptions(call, 2);
+    if (options.matchesAll() && hash.scansAtOnce()) {
+      ScanOptions.beginReply(call, 0);
+      call.reply().array(hash.size() * (options.noValues ? 1 : 2));
+      hash.writeTo(call.reply(), true, !options.noValues);
+      return;
+    }
     List<byte[]> found = new ArrayList<>();
     Consumer<byte[]> add = new Scratch(call).listingIn(found);
     long next =

@@ -120,6 +120,10 @@ final class LiveHash {
         });
   }
 
+  boolean scansAtOnce() {
+    return hash == null || hash.isListpack();
+  }
+
   long scan(long cursor, long count, BiConsumer<byte[], byte[]> visitor) {
     return hash == null ? 0 : hash.scan(cursor, count, onlyLive(visitor));
   }

@@ -51,9 +51,18 @@ final class ScanOptions {
 
   /** Replies with the next cursor and what was found. */
   static void reply(Call call, long cursor, List<byte[]> found) {
+    beginReply(call, cursor);
+    call.reply().bulks(found);
+  }
+
+  /** An array of what was found must follow. */
+  static void beginReply(Call call, long cursor) {
     call.reply().array(2);
     call.reply().bulk(Longs.format(cursor));
-    call.reply().bulks(found);
+  }
+
+  boolean matchesAll() {
+    return pattern == null;
   }
 
   boolean matches(byte[] name) {

@@ -5,56 +5,57 @@ import static dev.millrace.broker.types.hyperloglog.HyperLogLog.HEADER_BYTES;
 import static dev.millrace.broker.types.hyperloglog.HyperLogLog.REGISTERS;
 
 import dev.millrace.broker.types.StringValue;
-import java.util.Arrays;
 
-/** Registers of six bits, lowest bits first, so that each group of four fills three bytes. */
+/**
+ * Registers of six bits, lowest bits first. An array here holds a sketch's whole string, from
+ * {@code start} on if that is given.
+ */
 final class DenseRegisters {
   static final int BITS = 6;
   static final int MASK = (1 << BITS) - 1;
+  static final int STRING_BYTES = HEADER_BYTES + REGISTERS * BITS / Byte.SIZE;
 
-  private static final int GROUP_BYTES = 3;
-  private static final int GROUP_SIZE = 4;
-  static final int BYTES = REGISTERS / GROUP_SIZE * GROUP_BYTES;
+  // A word is the eight bytes that end with eight registers, so the first begins in the header.
+  static final int PER_WORD = 8;
+  static final int WORD_STEP = PER_WORD * BITS / Byte.SIZE;
+  static final int FIRST_WORD = HEADER_BYTES + WORD_STEP - Long.BYTES;
+  static final int LAST_WORD = STRING_BYTES - Long.BYTES;
 
-  /** Loops take a row of 16 registers at a time, as two words with eight in their low bits. */
-  static final int ROW_BYTES = 4 * GROUP_BYTES;
-
-  private static final int ROW_SIZE = 4 * GROUP_SIZE;
-  private static final int WORD_BITS = 8 * BITS;
-  private static final long HIGHEST_BITS = 0x820820820820L;
+  private static final int FOREIGN_BITS = Long.SIZE - PER_WORD * BITS;
+  private static final long HIGHEST_BITS = 0x820820820820L << FOREIGN_BITS;
 
   private DenseRegisters() {}
 
   /** Raises a register to a value, and says whether it was lower. */
   static boolean raise(StringValue string, int index, int value) {
-    int position = HEADER_BYTES + groupAt(index);
-    int start = string.offset() + position;
-    if (get(string.array(), start, index % GROUP_SIZE) >= value) {
-      return false;
+    int pair = pairOf(string.array(), string.offset(), index);
+    int raised = raised(pair, index, value);
+    if (raised != pair) {
+      string.writeAt(pairAt(index), new byte[] {(byte) raised, (byte) (raised >> Byte.SIZE)});
     }
-    byte[] group = Arrays.copyOfRange(string.array(), start, start + GROUP_BYTES);
-    raise(group, index % GROUP_SIZE, value);
-    string.writeAt(position, group);
-    return true;
+    return raised != pair;
   }
 
-  static void raise(byte[] registers, int index, int value) {
-    int group = readGroup(registers, groupAt(index));
-    int rise = Math.max(value - (group >> shiftOf(index) & MASK), 0);
-    writeGroup(group + (rise << shiftOf(index)), registers, groupAt(index));
+  static void raise(byte[] bytes, int index, int value) {
+    int raised = raised(pairOf(bytes, 0, index), index, value);
+    bytes[pairAt(index)] = (byte) raised;
+    bytes[pairAt(index) + 1] = (byte) (raised >> Byte.SIZE);
   }
 
-  static int get(byte[] bytes, int start, int index) {
-    return readGroup(bytes, start + groupAt(index)) >> shiftOf(index) & MASK;
+  static int get(byte[] bytes, int index) {
+    return pairOf(bytes, 0, index) >> shiftOf(index) & MASK;
+  }
+
+  /** The registers of the word at a position, in the low bits. */
+  static long eightAt(byte[] bytes, int position) {
+    return (long) LONGS.get(bytes, position) >>> FOREIGN_BITS;
   }
 
   /** The first register from {@code from} on that is not zero, or else the count of registers. */
-  static int endOfZeros(byte[] registers, int from) {
-    for (int index = from; index < REGISTERS; index = (index | (ROW_SIZE / 2 - 1)) + 1) {
-      int row = index / ROW_SIZE * ROW_BYTES;
-      long word =
-          index % ROW_SIZE < ROW_SIZE / 2 ? lowWord(registers, row) : highWord(registers, row);
-      long rest = word >>> (index % (ROW_SIZE / 2) * BITS);
+  static int endOfZeros(byte[] bytes, int from) {
+    for (int index = from; index < REGISTERS; index = (index | (PER_WORD - 1)) + 1) {
+      long word = eightAt(bytes, FIRST_WORD + index / PER_WORD * WORD_STEP);
+      long rest = word >>> (index % PER_WORD * BITS);
       if (rest != 0) {
         return index + Long.numberOfTrailingZeros(rest) / BITS;
       }
@@ -62,25 +63,18 @@ final class DenseRegisters {
     return REGISTERS;
   }
 
-  /** Raises each register to that of another set, which begins at {@code start}. */
-  static void keepHigher(byte[] registers, byte[] other, int start) {
-    for (int row = 0; row < BYTES; row += ROW_BYTES) {
-      long low = higher(lowWord(registers, row), lowWord(other, start + row));
-      long high = higher(highWord(registers, row), highWord(other, start + row));
-      LONGS.set(registers, row, low);
-      LONGS.set(
-          registers, row + Integer.BYTES, high << (Long.SIZE - WORD_BITS) | low >>> Integer.SIZE);
+  /** Raises each register to that of another sketch, and spoils the header. */
+  static void keepHigher(byte[] bytes, byte[] other, int start) {
+    long mine = (long) LONGS.get(bytes, LAST_WORD);
+    for (int at = LAST_WORD; at >= FIRST_WORD; at -= WORD_STEP) {
+      // Each store spills into the word below, which is therefore read first.
+      long below = (long) LONGS.get(bytes, at - WORD_STEP);
+      LONGS.set(bytes, at, higher(mine, (long) LONGS.get(other, start + at)));
+      mine = below;
     }
   }
 
-  static long lowWord(byte[] bytes, int row) {
-    return (long) LONGS.get(bytes, row) & ((1L << WORD_BITS) - 1);
-  }
-
-  static long highWord(byte[] bytes, int row) {
-    return (long) LONGS.get(bytes, row + Integer.BYTES) >>> (Long.SIZE - WORD_BITS);
-  }
-
+  /** A borrow by the foreign bits can only decide between two registers that are equal. */
   private static long higher(long mine, long other) {
     long differing = mine ^ other;
     // A register's highest bit decides, and on a tie whether the subtraction borrows it.
@@ -89,21 +83,22 @@ final class DenseRegisters {
     return other ^ (differing & ((kept << 1) - (kept >>> (BITS - 1))));
   }
 
-  private static int groupAt(int index) {
-    return (index >>> Integer.numberOfTrailingZeros(GROUP_SIZE)) * GROUP_BYTES;
+  private static int raised(int pair, int index, int value) {
+    int shift = shiftOf(index);
+    return pair + (Math.max(value - (pair >> shift & MASK), 0) << shift);
+  }
+
+  private static int pairOf(byte[] bytes, int start, int index) {
+    int at = start + pairAt(index);
+    return (bytes[at] & 0xFF) | (bytes[at + 1] & 0xFF) << Byte.SIZE;
+  }
+
+  /** Where the two bytes start in the second of which a register ends. */
+  private static int pairAt(int index) {
+    return HEADER_BYTES - 1 + ((index * BITS + BITS - 1) >> 3);
   }
 
   private static int shiftOf(int index) {
-    return (index & (GROUP_SIZE - 1)) * BITS;
-  }
-
-  private static int readGroup(byte[] bytes, int at) {
-    return (bytes[at] & 0xFF) | (bytes[at + 1] & 0xFF) << 8 | (bytes[at + 2] & 0xFF) << 16;
-  }
-
-  private static void writeGroup(int group, byte[] bytes, int at) {
-    bytes[at] = (byte) group;
-    bytes[at + 1] = (byte) (group >> 8);
-    bytes[at + 2] = (byte) (group >> 16);
+    return Byte.SIZE - (BITS - 1) + ((index * BITS + BITS - 1) & 7);
   }
 }

@@ -1,7 +1,10 @@
 package dev.millrace.broker.types.hyperloglog;
 
 import static dev.millrace.broker.types.hyperloglog.DenseRegisters.BITS;
+import static dev.millrace.broker.types.hyperloglog.DenseRegisters.FIRST_WORD;
+import static dev.millrace.broker.types.hyperloglog.DenseRegisters.LAST_WORD;
 import static dev.millrace.broker.types.hyperloglog.DenseRegisters.MASK;
+import static dev.millrace.broker.types.hyperloglog.DenseRegisters.WORD_STEP;
 import static dev.millrace.broker.types.hyperloglog.HyperLogLog.REGISTERS;
 import static dev.millrace.broker.types.hyperloglog.HyperLogLog.RUN_BITS;
 
@@ -11,7 +14,7 @@ import static dev.millrace.broker.types.hyperloglog.HyperLogLog.RUN_BITS;
  */
 final class Histogram {
   private static final int VALUES = 64;
-  private static final int LANES = 8;
+  private static final int LANES = DenseRegisters.PER_WORD;
   private static final double ALPHA = 0.5 / Math.log(2);
 
   /** Neighbouring registers are often equal, and would each wait for one counter. */
@@ -28,9 +31,8 @@ final class Histogram {
   static Histogram ofDense(byte[] bytes, int start) {
     // Made here, so that the JIT knows its length and checks no index.
     int[] counts = new int[VALUES * LANES];
-    for (int row = 0; row < DenseRegisters.BYTES; row += DenseRegisters.ROW_BYTES) {
-      countEight(counts, DenseRegisters.lowWord(bytes, start + row));
-      countEight(counts, DenseRegisters.highWord(bytes, start + row));
+    for (int at = FIRST_WORD; at <= LAST_WORD; at += WORD_STEP) {
+      countEight(counts, DenseRegisters.eightAt(bytes, start + at));
     }
     return new Histogram(counts);
   }

@@ -38,7 +38,7 @@ public final class HyperLogLog {
     if (string.length() < HEADER_BYTES
         || !Arrays.equals(string.array(), start, start + MAGIC.length, MAGIC, 0, MAGIC.length)
         || (isDense()
-            ? string.length() != HEADER_BYTES + DenseRegisters.BYTES
+            ? string.length() != DenseRegisters.STRING_BYTES
             : string.byteAt(ENCODING_AT) != SPARSE)) {
       throw new ErrorReply("WRONGTYPE Key is not a valid HyperLogLog string value.");
     }
@@ -68,13 +68,14 @@ public final class HyperLogLog {
     return markStaleIf(DenseRegisters.raise(string, index, value));
   }
 
-  /** Takes the registers of a union that includes this sketch. */
+  /** Takes the registers of a union that includes this sketch, and uses the union up. */
   public void become(Union union, int maxSparseBytes) {
     byte[] sparse = union.hasDenseInput ? null : SparseRegisters.encode(union, maxSparseBytes);
     if (sparse == null) {
-      replaceRegisters(DENSE, union.registers);
+      becomeDense(union);
     } else {
-      replaceRegisters(SPARSE, sparse);
+      string.writeAt(ENCODING_AT, new byte[] {SPARSE});
+      string.splice(HEADER_BYTES, string.length() - HEADER_BYTES, sparse);
     }
     markStaleIf(true);
   }
@@ -89,11 +90,9 @@ public final class HyperLogLog {
       return (long) Bytes.LONGS.get(string.array(), string.offset() + COUNT_AT);
     }
     if (isDense()) {
-      return Histogram.ofDense(string.array(), string.offset() + HEADER_BYTES).estimate();
+      return Histogram.ofDense(string.array(), string.offset()).estimate();
     }
-    Histogram histogram = new Histogram();
-    SparseRegisters.forEachRun(string, (first, length, value) -> histogram.add(value, length));
-    return histogram.estimate();
+    return SparseRegisters.histogramOf(string).estimate();
   }
 
   /** Keeps what {@link #count} gave, until a register changes. */
@@ -104,7 +103,7 @@ public final class HyperLogLog {
   }
 
   public void makeDense() {
-    replaceRegisters(DENSE, asUnion().registers);
+    becomeDense(asUnion());
   }
 
   /** A copy, with one register in each byte. */
@@ -136,9 +135,15 @@ public final class HyperLogLog {
     return union;
   }
 
-  private void replaceRegisters(byte encoding, byte[] encoded) {
-    string.writeAt(ENCODING_AT, new byte[] {encoding});
-    string.splice(HEADER_BYTES, string.length() - HEADER_BYTES, encoded);
+  private void becomeDense(Union union) {
+    byte[] dense = union.denseString();
+    System.arraycopy(string.array(), string.offset(), dense, 0, HEADER_BYTES);
+    dense[ENCODING_AT] = DENSE;
+    if (string.length() == dense.length) {
+      string.rewrite(unused -> dense);
+    } else {
+      string.splice(0, string.length(), dense);
+    }
   }
 
   private boolean markStaleIf(boolean changed) {

@@ -34,11 +34,6 @@ final class SparseRegisters {
     DOES_NOT_FIT
   }
 
-  @FunctionalInterface
-  interface RunVisitor {
-    void visit(int first, int length, int value);
-  }
-
   private SparseRegisters() {}
 
   static void writeEmpty(byte[] sketch) {
@@ -47,15 +42,25 @@ final class SparseRegisters {
     System.arraycopy(writer.bytes, 0, sketch, HEADER_BYTES, EMPTY_BYTES);
   }
 
-  /** Visits every run, or throws the error reply if they do not cover exactly all registers. */
-  static void forEachRun(StringValue string, RunVisitor visitor) {
-    Reader run = new Reader(string, HEADER_BYTES, 0);
-    while (run.hasNext()) {
-      run.next();
-      visitor.visit(run.first, run.length, run.value);
+  /** Like {@link #raiseAll}, it throws the error reply unless the runs cover all registers. */
+  static Histogram histogramOf(StringValue string) {
+    Histogram histogram = new Histogram();
+    for (Reader run = new Reader(string, HEADER_BYTES, 0); run.nextOfAll(); ) {
+      histogram.add(run.value, run.length);
     }
-    if (run.first + run.length != REGISTERS) {
-      throw corrupt();
+    return histogram;
+  }
+
+  /** Raises the registers of a dense string to these. */
+  static void raiseAll(StringValue string, byte[] dense) {
+    for (Reader run = new Reader(string, HEADER_BYTES, 0); run.nextOfAll(); ) {
+      if (run.value > 0) {
+        // Nearly every such run is one register, for which a loop costs more than the work.
+        DenseRegisters.raise(dense, run.first, run.value);
+        for (int i = 1; i < run.length; i++) {
+          DenseRegisters.raise(dense, run.first + i, run.value);
+        }
+      }
     }
   }
 
@@ -195,6 +200,18 @@ final class SparseRegisters {
       if (first + length > REGISTERS) {
         throw corrupt();
       }
+    }
+
+    /** Moves on if there is another run, and otherwise checks that no register is missing. */
+    boolean nextOfAll() {
+      if (hasNext()) {
+        next();
+        return true;
+      }
+      if (first + length != REGISTERS) {
+        throw corrupt();
+      }
+      return false;
     }
 
     private int nextByte() {

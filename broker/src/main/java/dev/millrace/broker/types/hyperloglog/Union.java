@@ -1,46 +1,43 @@
 package dev.millrace.broker.types.hyperloglog;
 
-import static dev.millrace.broker.types.hyperloglog.HyperLogLog.HEADER_BYTES;
-
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.types.StringValue;
 
 /** The highest value of each register among several sketches. */
 public final class Union {
-  /** In the dense encoding. */
-  final byte[] registers = new byte[DenseRegisters.BYTES];
-
   boolean hasDenseInput;
-  private boolean hasInput;
+
+  /** A dense string whose header means nothing, or nothing while all registers are zero. */
+  private byte[] bytes = Bytes.EMPTY;
 
   public void add(HyperLogLog sketch) {
     StringValue string = sketch.string();
-    int start = string.offset() + HEADER_BYTES;
     if (!sketch.isDense()) {
-      SparseRegisters.forEachRun(string, this::raise);
-    } else if (hasInput) {
-      DenseRegisters.keepHigher(registers, string.array(), start);
+      SparseRegisters.raiseAll(string, denseString());
+    } else if (bytes.length == 0) {
+      bytes = string.toBytes();
     } else {
-      System.arraycopy(string.array(), start, registers, 0, registers.length);
+      DenseRegisters.keepHigher(bytes, string.array(), string.offset());
     }
     hasDenseInput |= sketch.isDense();
-    hasInput = true;
   }
 
   public long count() {
-    return Histogram.ofDense(registers, 0).estimate();
+    return Histogram.ofDense(denseString(), 0).estimate();
+  }
+
+  byte[] denseString() {
+    if (bytes.length == 0) {
+      bytes = new byte[DenseRegisters.STRING_BYTES];
+    }
+    return bytes;
   }
 
   int get(int index) {
-    return DenseRegisters.get(registers, 0, index);
+    return DenseRegisters.get(denseString(), index);
   }
 
   int endOfZeros(int from) {
-    return DenseRegisters.endOfZeros(registers, from);
-  }
-
-  private void raise(int first, int length, int value) {
-    for (int i = first; value > 0 && i < first + length; i++) {
-      DenseRegisters.raise(registers, i, value);
-    }
+    return DenseRegisters.endOfZeros(denseString(), from);
   }
 }
