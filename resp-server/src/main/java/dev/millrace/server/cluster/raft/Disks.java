@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import org.apache.ratis.util.FileUtils;
 
-/** Makes what was written by other means last. */
+/** Makes files and their names last. */
 public final class Disks {
 
   private Disks() {}

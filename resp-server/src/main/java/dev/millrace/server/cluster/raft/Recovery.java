@@ -43,6 +43,9 @@ final class Recovery {
    * @throws JournalException if anything up to the watermark is lost; the log is then unchanged
    */
   void run() throws IOException {
+    // First, as they may have filled the disk.
+    FileUtils.deleteFully(group.resolve(RaftStorageDirectory.TMP_DIR_NAME));
+    Files.deleteIfExists(group.resolve(SnapshotFiles.DRAFT));
     restoreSnapshots();
     long snapshotIndex = snapshotIndex();
     List<Segment> segments = readSegments();
@@ -72,9 +75,22 @@ final class Recovery {
       // Ratis would format the group, and delete its snapshot.
       throw damaged(votes, "it is missing");
     }
+    requireMembers(segments, snapshotIndex);
     trim(segments, snapshotIndex);
     if (Files.exists(log)) {
       Disks.force(log);
+    }
+  }
+
+  /** On a full disk Ratis empties the file of members, and would then start with any others. */
+  private void requireMembers(List<Segment> segments, long snapshotIndex) throws IOException {
+    Path members = log.resolve(VoteFile.NAME + ".conf");
+    if (snapshotIndex != RaftLog.INVALID_LOG_INDEX
+        && Files.exists(members)
+        && Files.size(members) == 0
+        && segments.stream()
+            .noneMatch(each -> each.hasMembers && each.lastIndex >= snapshotIndex)) {
+      throw damaged(members, "it is empty");
     }
   }
 

@@ -23,6 +23,7 @@ final class Segment {
   final Path path;
   long firstIndex = RaftLog.INVALID_LOG_INDEX;
   long lastIndex = RaftLog.INVALID_LOG_INDEX;
+  boolean hasMembers;
   int soundBytes = SegmentedRaftLogFormat.getHeaderLength();
 
   Segment(LogSegmentPath file, SizeInBytes maxEntrySize) {
@@ -72,6 +73,7 @@ final class Segment {
     if (firstIndex == RaftLog.INVALID_LOG_INDEX) {
       firstIndex = lastIndex;
     }
+    hasMembers |= entry.hasConfigurationEntry();
     soundBytes += CodedOutputStream.computeMessageSizeNoTag(entry) + CHECKSUM_BYTES;
   }
 }

@@ -35,6 +35,8 @@ import org.jspecify.annotations.Nullable;
  * a stamp, and records that each follow their length, up to a length of zero.
  */
 final class SnapshotFiles {
+  static final String DRAFT = "draft";
+
   private static final byte[] MAGIC = "Millrace".getBytes(US_ASCII);
   private static final int BUFFER_BYTES = 1 << 16;
   private final SnapshotStorage storage;
@@ -45,9 +47,7 @@ final class SnapshotFiles {
   SnapshotFiles(SnapshotStorage storage, RaftStorage raft) throws IOException {
     this.storage = storage;
     incoming = raft.getStorageDir().getTmpDir().toPath();
-    draft = raft.getStorageDir().getRoot().toPath().resolve("draft");
-    FileUtils.deleteFully(incoming);
-    Files.deleteIfExists(draft);
+    draft = raft.getStorageDir().getRoot().toPath().resolve(DRAFT);
     storage.init(raft);
     latest = storage.getLatestSnapshot();
   }

@@ -72,7 +72,11 @@ class RecoveryTest {
     Path segment = find(OPEN_SEGMENT);
     byte[] entries = Files.readAllBytes(segment);
     Files.createDirectory(segment.resolveSibling("draft-" + segment.getFileName()));
+    Path draft = Files.createFile(find("watermark").resolveSibling("draft"));
+    Path incoming = Files.createDirectories(draft.resolveSibling("tmp/snapshot-1"));
     assertThatThrownBy(this::restart).hasMessageContaining("draft-");
+    // On a full disk, these hold the room that the copy needs.
+    assertThat(List.of(draft, incoming)).noneMatch(Files::exists);
     assertThat(segment).hasBinaryContent(entries);
 
     Path cached = Files.createLink(only.home.resolve("cached"), segment);
@@ -112,6 +116,23 @@ class RecoveryTest {
 
     restart();
     assertThat(only.broker.lrange("list", 0, -1)).containsExactly("first", "second", "third");
+  }
+
+  @Test
+  void anEmptyListOfMembersIsRefusedUnlessTheLogHasThem() throws IOException {
+    restart();
+    only.broker.call("SAVE");
+    only.stop();
+    Path members = find("raft-meta\\.conf");
+    Files.write(members, new byte[0]);
+    restart();
+    only.broker.call("SAVE");
+    only.stop();
+
+    // As if the snapshot had been received, which drops the log.
+    Files.delete(find(OPEN_SEGMENT));
+    Files.write(find("watermark"), new byte[Long.BYTES]);
+    assertRefused(members, new byte[0], members + " is damaged: it is empty");
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.millrace.server.cluster.raft;
 
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.server.RaftServer;
@@ -75,6 +76,13 @@ final class StagedMachine extends DurableMachine {
 
   private void hold() {
     held.complete(null);
-    outcome.join();
+    try {
+      outcome.join();
+    } catch (CompletionException e) {
+      if (e.getCause() instanceof Error error) {
+        throw error;
+      }
+      throw e;
+    }
   }
 }
