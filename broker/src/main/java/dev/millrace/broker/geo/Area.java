@@ -50,22 +50,28 @@ public final class Area {
   }
 
   public void search(SortedSetValue places, Finder finder) {
-    double reach = shape instanceof Shape.Circle ? shape.reachMeters() : Double.POSITIVE_INFINITY;
-    SortedSetValue.Probe probe =
-        (member, score) -> {
-          Place place = Place.ofScore(score);
-          if (isSurelyBeyond(place, Math.min(reach, finder.horizonMeters()))) {
-            return true;
-          }
-          double meters = shape.metersIfInside(centre, place);
-          return Double.isNaN(meters) || finder.found(member, score, meters);
-        };
     for (Cell cell : cells()) {
-      int from = places.countBelow(cell.firstScore(), false);
-      if (!places.visitWhile(from, places.countBelow(cell.endScore(), false), probe)) {
+      double endScore = cell.endScore();
+      boolean[] wantsMore = {true};
+      places.visitWhile(
+          places.countBelow(cell.firstScore(), false),
+          places.size(),
+          (member, score) -> score < endScore && (wantsMore[0] = offer(member, score, finder)));
+      if (!wantsMore[0]) {
         return;
       }
     }
+  }
+
+  /** Shows the finder a member if it is inside, and says whether to go on. */
+  private boolean offer(byte[] member, double score, Finder finder) {
+    double reach = shape instanceof Shape.Circle ? shape.reachMeters() : Double.POSITIVE_INFINITY;
+    Place place = Place.ofScore(score);
+    if (isSurelyBeyond(place, Math.min(reach, finder.horizonMeters()))) {
+      return true;
+    }
+    double meters = shape.metersIfInside(centre, place);
+    return Double.isNaN(meters) || finder.found(member, score, meters);
   }
 
   /**
