@@ -70,14 +70,18 @@ public final class Bytes {
 
   /** As {@code System.arraycopy} between two arrays, whose call costs more than a few bytes do. */
   public static void copy(byte[] source, int from, byte[] target, int to, int length) {
-    if (length >= Long.BYTES && length <= 2 * Long.BYTES) {
+    if (length >= Long.BYTES && length <= 4 * Long.BYTES) {
       int last = length - Long.BYTES;
+      int third = (last + 2) / 3;
+      // Four words that overlap.
       LONGS.set(target, to, (long) LONGS.get(source, from));
+      LONGS.set(target, to + third, (long) LONGS.get(source, from + third));
+      LONGS.set(target, to + last - third, (long) LONGS.get(source, from + last - third));
       LONGS.set(target, to + last, (long) LONGS.get(source, from + last));
-    } else if (length > 0 && length <= 3) {
-      target[to] = source[from];
-      target[to + (length >> 1)] = source[from + (length >> 1)];
-      target[to + length - 1] = source[from + length - 1];
+    } else if (length < Long.BYTES) {
+      for (int i = 0; i < length; i++) {
+        target[to + i] = source[from + i];
+      }
     } else {
       System.arraycopy(source, from, target, to, length);
     }

@@ -1,6 +1,8 @@
 package dev.millrace.broker.rdb;
 
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Doubles;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.jobs.JobQueue;
@@ -25,6 +27,7 @@ import java.util.List;
  */
 final class ValueReader {
   private static final long MAX_FIELD_DEADLINE_MILLIS = (1L << 48) - 1;
+  private static final int DEADLINE_BYTES = Heap.objectBytes(32);
   private static final int PLAIN_NODE = 1;
   private static final int PACKED_NODE = 2;
   private static final String MODULE_NAME_DIGITS =
@@ -34,6 +37,7 @@ final class ValueReader {
   private final int version;
   private final Database database;
   private final long roomBytes;
+  private long deadlineBytes;
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Deadline(byte[] field, long millis) {}
@@ -206,7 +210,7 @@ final class ValueReader {
         byte[] field = put(filler, in.string(), in.string());
         long millis = in.signed(Long.BYTES);
         if (millis != ValueWriter.VALKEY_NO_DEADLINE) {
-          deadlines.add(new Deadline(field, Math.min(millis, MAX_FIELD_DEADLINE_MILLIS)));
+          deadlines.add(counted(field, Math.min(millis, MAX_FIELD_DEADLINE_MILLIS)));
         }
       }
     } else {
@@ -232,7 +236,7 @@ final class ValueReader {
         long later = in.number();
         byte[] field = put(filler, in.string(), in.string());
         if (later != 0) {
-          deadlines.add(new Deadline(field, earliestMillis + later - 1));
+          deadlines.add(counted(field, earliestMillis + later - 1));
         }
       }
       return;
@@ -241,9 +245,16 @@ final class ValueReader {
       byte[] field = put(filler, cells.next(), cells.next());
       long millis = cells.nextLong();
       if (millis != 0) {
-        deadlines.add(new Deadline(field, millis));
+        deadlines.add(counted(field, millis));
       }
     }
+  }
+
+  /** A field that comes again does not grow the hash, and is only refused at the end. */
+  private Deadline counted(byte[] field, long millis) {
+    deadlineBytes += DEADLINE_BYTES + Bytes.heapBytes(field.length);
+    in.checkRoom(0);
+    return new Deadline(field, millis);
   }
 
   private static byte[] put(Filler filler, byte[] field, byte[] value) {
@@ -275,7 +286,7 @@ final class ValueReader {
   }
 
   private Filler watch(Value value, Filler filler) {
-    in.limitMemory(() -> roomBytes - value.heapBytes() - filler.heapBytes());
+    in.limitMemory(() -> roomBytes - value.heapBytes() - filler.heapBytes() - deadlineBytes);
     return filler;
   }
 

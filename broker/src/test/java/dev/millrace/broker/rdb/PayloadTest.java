@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.config.HeapShares;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -47,7 +48,9 @@ class PayloadTest {
     Random random = new Random(seed);
     try (TestBroker broker = new TestBroker()) {
       for (int i = 400 + random.nextInt(200); i > 0; i--) {
-        broker.call("RPUSH", "list", i, "x".repeat(random.nextInt(i % 50 == 0 ? 9_000 : 20)));
+        byte[] element = new byte[random.nextInt(i % 50 == 0 ? 9_000 : 40)];
+        random.nextBytes(element);
+        broker.call("RPUSH", "list", i, element);
         broker.call("HSET", "hash", i, i);
         if (random.nextBoolean()) {
           broker.call("HEXPIRE", "hash", 100 + random.nextInt(20), "FIELDS", 1, i);
@@ -132,6 +135,17 @@ class PayloadTest {
               in, Code.VERSION_REDIS_5, broker.broker().engine().keyspace().database(0), 20_000);
       assertThatThrownBy(() -> reader.read(in.unsignedByte())).hasMessageStartingWith("OOM");
       assertThat(in.offset()).isLessThan(20_000);
+    }
+  }
+
+  @Test
+  void deadlinesOfARepeatedFieldCountAsMemory() {
+    String millionFields = "18" + "00".repeat(Long.BYTES) + "80000f4240";
+    byte[] payload = HexFormat.of().parseHex(millionFields + "010000".repeat(1_000_000));
+    try (TestBroker broker = new TestBroker()) {
+      broker.broker().engine().settings().setHeap(new HeapShares(32 << 20));
+      assertThatThrownBy(() -> broker.call("RESTORE", "k", 0, Samples.seal(payload, 14)))
+          .hasMessageStartingWith("OOM");
     }
   }
 

@@ -67,6 +67,18 @@ class RequestParserTest {
   }
 
   @Test
+  void anArgumentThatIsToPassTheLimitGetsNoArrayEarly() throws ProtocolException {
+    RequestParser parser = new RequestParser(new Blocks());
+    parser.limitHeld(900_000);
+    parser.append(Unpooled.wrappedBuffer(Bytes.of("*1\r\n$1000000\r\nx")));
+    assertThat(parser.next()).isNull();
+
+    parser.append(Unpooled.wrappedBuffer(new byte[300_000]));
+
+    assertThat(parser.awaitedBytes()).isZero();
+  }
+
+  @Test
   void skipsEmptyRequests() {
     assertThat(parse("\r\n\n  \r\n*0\r\n*-10\r\nPING\n", WHOLE)).containsExactly(List.of("PING"));
   }

@@ -1,6 +1,7 @@
 package dev.millrace.server.connection;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.config.HeapShares;
@@ -47,6 +48,28 @@ class LargeReplyTest {
         .send("GET s\r\nSETRANGE s 1 c\r\n")
         .expect("+OK\r\n:10000\r\n" + Wire.bulk("a" + VALUE.substring(2)) + ":10000\r\n")
         .expect(Wire.bulk("vb" + VALUE.substring(2)) + ":10000\r\n");
+  }
+
+  @Test
+  void aWaitingReplyKeepsTheDestinationOfBitopAsItWas() throws IOException {
+    String and = "BITOP AND d a a\r\n";
+    broker.call("MSET", "a", VALUE, "b", "w".repeat(VALUE.length()));
+
+    server
+        .connect()
+        .send(and + and + "GET d\r\nBITOP OR d b b\r\nGET d\r\n" + and)
+        .expect(":10000\r\n".repeat(2) + Wire.bulk(VALUE) + ":10000\r\n")
+        .expect(Wire.bulk("w".repeat(VALUE.length())) + ":10000\r\n");
+  }
+
+  @Test
+  void aLongValueBeginsAStringOnlyWithinTheLimit() {
+    assertThat(broker.call("APPEND", "s", VALUE).asLong()).isEqualTo(VALUE.length());
+    broker.call("SETRANGE", "s", 1, "a");
+    assertThat(broker.get("s")).contains("va" + VALUE.substring(2));
+
+    assertThatThrownBy(() -> broker.call("APPEND", "t", new byte[2 << 20]))
+        .hasMessageContaining("no room for a string");
   }
 
   @Test

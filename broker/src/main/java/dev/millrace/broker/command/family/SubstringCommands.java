@@ -113,6 +113,7 @@ public final class SubstringCommands {
     }
     int length = bytes.length;
     if (offset == 0 && length >= MIN_ADOPTED_BYTES && !call.db().contains(call.arg(1))) {
+      checkRoom(call, 0, length);
       call.db().setString(call.arg(1), bytes, Database.NO_EXPIRY);
     } else {
       StringValue value = writable(call, (int) offset + length);

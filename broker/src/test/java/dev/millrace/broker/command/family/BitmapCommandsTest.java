@@ -43,6 +43,10 @@ class BitmapCommandsTest {
           BITOP NOT d a => 10000
           BITOP NOT d a => 10000
           COPY d copy => 1
+          """);
+      broker.beginSnapshot();
+      broker.expect(
+          """
           EXPIRE d 100 => 1
           BITOP OR d a missing => 10000
           TTL d => -1
