@@ -72,12 +72,13 @@ public final class Bytes {
   public static void copy(byte[] source, int from, byte[] target, int to, int length) {
     if (length >= Long.BYTES && length <= 4 * Long.BYTES) {
       int last = length - Long.BYTES;
-      int third = (last + 2) / 3;
-      // Four words that overlap.
       LONGS.set(target, to, (long) LONGS.get(source, from));
-      LONGS.set(target, to + third, (long) LONGS.get(source, from + third));
-      LONGS.set(target, to + last - third, (long) LONGS.get(source, from + last - third));
       LONGS.set(target, to + last, (long) LONGS.get(source, from + last));
+      if (last > Long.BYTES) {
+        LONGS.set(target, to + Long.BYTES, (long) LONGS.get(source, from + Long.BYTES));
+        LONGS.set(
+            target, to + last - Long.BYTES, (long) LONGS.get(source, from + last - Long.BYTES));
+      }
     } else if (length < Long.BYTES) {
       for (int i = 0; i < length; i++) {
         target[to + i] = source[from + i];
