@@ -6,7 +6,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The chunks of a list in a circular array, each addressed by its distance from either end. */
 final class ChunkRing {
+  private static final int MIN_CHUNKS_TO_NOTE = 16;
+
   private @Nullable StringRun[] ring = new StringRun[2];
+
+  /** The sizes that a search has seen, or zero, so that the next need not touch those chunks. */
+  private int @Nullable [] sizes;
+
   private int first;
   private int count;
 
@@ -32,10 +38,14 @@ final class ChunkRing {
 
   /** Finds the element that has {@code depth} others between it and an end. */
   Place locate(End end, int depth) {
+    if (sizes == null && count >= MIN_CHUNKS_TO_NOTE) {
+      sizes = new int[ring.length];
+    }
+    int[] seen = sizes;
     int step = end.step();
     int slot = slot(end, 0);
     for (int distance = 0, rest = depth; ; distance++, slot += step) {
-      int size = requireNonNull(ring[slot & (ring.length - 1)]).size();
+      int size = sizeAt(slot & (ring.length - 1), seen);
       if (rest < size) {
         return new Place(end, distance, end.indexAt(rest, size));
       }
@@ -45,6 +55,14 @@ final class ChunkRing {
 
   void set(End end, int distance, StringRun chunk) {
     ring[slot(end, distance)] = chunk;
+    forgetSize(end, distance);
+  }
+
+  /** Must come before a chunk changes. */
+  void forgetSize(End end, int distance) {
+    if (sizes != null) {
+      sizes[slot(end, distance)] = 0;
+    }
   }
 
   /** Takes time in proportion to the distance. */
@@ -69,6 +87,16 @@ final class ChunkRing {
     }
   }
 
+  private int sizeAt(int slot, int @Nullable [] seen) {
+    if (seen == null) {
+      return requireNonNull(ring[slot]).size();
+    }
+    if (seen[slot] == 0) {
+      seen[slot] = requireNonNull(ring[slot]).size();
+    }
+    return seen[slot];
+  }
+
   private int slot(End end, int distance) {
     return (first + end.indexAt(distance, count)) & (ring.length - 1);
   }
@@ -79,6 +107,7 @@ final class ChunkRing {
       resized[i] = get(End.LEFT, i);
     }
     ring = resized;
+    sizes = null;
     first = 0;
   }
 }

@@ -302,6 +302,7 @@ public final class ListValue extends Value {
   private StringRun open(End end, int distance) {
     StringRun chunk = chunks.get(end, distance);
     chunkBytes -= chunk.heapBytes();
+    chunks.forgetSize(end, distance);
     if (chunk.owner != owner) {
       chunk = chunk.copyFor(owner);
       chunks.set(end, distance, chunk);

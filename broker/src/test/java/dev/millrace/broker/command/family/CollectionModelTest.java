@@ -49,6 +49,31 @@ class CollectionModelTest {
     }
   }
 
+  @Property(tries = 3, seed = "4105", shrinking = ShrinkingMode.OFF)
+  void aListOfManyChunksFindsEachIndexAfterAnyChange(@ForAll long seed) {
+    Random random = new Random(seed);
+    List<String> model = new ArrayList<>();
+    try (TestBroker broker = new TestBroker()) {
+      for (int step = 0; step < 600; step++) {
+        if (model.size() < 15_000) {
+          List<String> added = random.ints(3_000).mapToObj(String::valueOf).toList();
+          broker.call("RPUSH", Stream.concat(Stream.of("k"), added.stream()).toArray());
+          model.addAll(added);
+        } else if (random.nextInt(5) == 0) {
+          int count = random.nextInt(900);
+          broker.call("LPOP", "k", count);
+          model.subList(0, count).clear();
+        } else if (random.nextBoolean()) {
+          addElement(broker, random, model, text(random, 300));
+        } else {
+          removeElements(broker, random, model);
+        }
+        int index = random.nextInt(model.size());
+        assertThat(broker.call("LINDEX", "k", index).asString()).isEqualTo(model.get(index));
+      }
+    }
+  }
+
   @Property(tries = 6, seed = "4102", shrinking = ShrinkingMode.OFF)
   void aHashMatchesAModel(@ForAll long seed) {
     Random random = new Random(seed);
