@@ -23,7 +23,7 @@ from millrace import (
     wait_until,
 )
 
-LAUNCHER = os.environ.get("MILLRACE_CLUSTER", ROOT / "bin/millrace-cluster")
+LAUNCHER = ROOT / "bin/millrace-cluster"
 SLOTS = 16_384
 TLS_OFFSET = 10
 BUS_OFFSET = 10_000

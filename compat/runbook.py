@@ -26,7 +26,7 @@ from local_cluster import (
     free_node_ports,
     slot_of,
 )
-from millrace import HOST, PATIENCE_SECONDS, java_programs, wait_until
+from millrace import HOST, PATIENCE_SECONDS, built, java_programs, wait_until
 from sharded_load import (
     QUEUE,
     ShardedLoad,
@@ -68,11 +68,11 @@ class Operator:
         self._directory = directory
         self._cleanup = cleanup
         self._key = directory / "cluster.key"
-        self._first_port = free_node_ports(5)
+        first_port = free_node_ports(5)
         self._started = 0
         self._run("new-key", self._key)
         # The oldest first.
-        self.members = [self._start(self._first_port + number) for number in range(3)]
+        self.members = [self._start(first_port + number) for number in range(3)]
         for node in self.members:
             node.await_start()
         self.command("create", *(node.address for node in self.members))
@@ -219,7 +219,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=300, help="the limit, once all is built")
     arguments = parser.parse_args()
     java = java_programs()
-    subprocess.run([LAUNCHER, "--help"], check=True, stdout=subprocess.DEVNULL)
+    built(LAUNCHER.name)
 
     # The nodes have sessions of their own, so only leaving the block below ends them.
     for stop in (signal.SIGTERM, signal.SIGHUP):

@@ -29,6 +29,7 @@ public final class Area {
 
   private final Place centre;
   private final Shape shape;
+  private final double radiusMeters;
   private final double cosine;
   private final double south;
   private final double north;
@@ -38,6 +39,7 @@ public final class Area {
   public Area(Place centre, Shape shape) {
     this.centre = centre;
     this.shape = shape;
+    radiusMeters = shape instanceof Shape.Circle ? shape.reachMeters() : Double.POSITIVE_INFINITY;
     cosine = Math.cos(Math.toRadians(centre.latitude()));
     double halfHeight = Math.toDegrees(shape.halfHeightMeters() / Place.EARTH_RADIUS_METERS);
     south = centre.latitude() - halfHeight;
@@ -65,9 +67,8 @@ public final class Area {
 
   /** Shows the finder a member if it is inside, and says whether to go on. */
   private boolean offer(byte[] member, double score, Finder finder) {
-    double reach = shape instanceof Shape.Circle ? shape.reachMeters() : Double.POSITIVE_INFINITY;
     Place place = Place.ofScore(score);
-    if (isSurelyBeyond(place, Math.min(reach, finder.horizonMeters()))) {
+    if (isSurelyBeyond(place, Math.min(radiusMeters, finder.horizonMeters()))) {
       return true;
     }
     double meters = shape.metersIfInside(centre, place);
