@@ -195,7 +195,14 @@ public final class TestBroker implements AutoCloseable {
     }
     List<Reply> facts = new ArrayList<>();
     for (String state :
-        List.of("waiting", "delayed", "active", "waiting-children", "completed", "failed")) {
+        List.of(
+            "waiting",
+            "delayed",
+            "active",
+            "waiting-children",
+            "completed",
+            "failed",
+            "cancelled")) {
       for (Reply job :
           reader.call("JOB.LIST", key, state, "COUNT", 10_000).asList().get(1).asList()) {
         byte[] id = job.asMap().get("id").asBytes();

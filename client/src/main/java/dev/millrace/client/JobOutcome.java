@@ -9,6 +9,7 @@ public final class JobOutcome {
   public enum Status {
     COMPLETED,
     FAILED,
+    CANCELLED,
     /** It was removed, was trimmed long ago, or never existed. */
     GONE,
     /** A child that has not ended, of a parent that has stopped waiting. */
@@ -30,6 +31,7 @@ public final class JobOutcome {
         switch (state) {
           case "completed" -> Status.COMPLETED;
           case "failed" -> Status.FAILED;
+          case "cancelled" -> Status.CANCELLED;
           case "pending" -> Status.PENDING;
           default -> Status.GONE;
         };
@@ -52,13 +54,16 @@ public final class JobOutcome {
     return status == Status.COMPLETED ? client.read(value, type) : Optional.empty();
   }
 
-  /** The reason, if it failed. */
+  /** The reason, if it failed, and {@code cancelled} if it was. */
   public Optional<String> error() {
-    return status == Status.FAILED ? value.optionalText() : Optional.empty();
+    return status == Status.FAILED || status == Status.CANCELLED
+        ? value.optionalText()
+        : Optional.empty();
   }
 
   @Override
   public String toString() {
-    return id + " " + status + error().map(reason -> ": " + reason).orElse("");
+    Optional<String> cause = status == Status.FAILED ? error() : Optional.empty();
+    return id + " " + status + cause.map(reason -> ": " + reason).orElse("");
   }
 }

@@ -106,8 +106,8 @@ public final class JobQueue<T> {
   }
 
   /**
-   * Completes when the job has completed, has failed for good, or is gone. Stages that depend on it
-   * run in the common pool, and may call the client.
+   * Completes when the job has completed, has failed for good, was cancelled or is gone. Stages
+   * that depend on it run in the common pool, and may call the client.
    */
   @SuppressWarnings("UnnecessaryMethodReference") // It hides the pool from the future.
   public CompletableFuture<JobOutcome> outcome(String id) {
@@ -136,12 +136,17 @@ public final class JobQueue<T> {
     }
   }
 
-  /** Fails an unfinished job, and interrupts its handler if it is running. False for any other. */
+  /**
+   * Cancels an unfinished job, and interrupts its handler if it is running. False for any other.
+   */
   public boolean cancel(String id) {
     return changes(onJob("JOB.CANCEL", id));
   }
 
-  /** Runs a finished job again, with all its attempts. False for any other. */
+  /**
+   * Runs a finished job again, with all its attempts, and not before its time if it never ran.
+   * False for any other, and while another job has its deduplication key.
+   */
   public boolean retry(String id) {
     return changes(onJob("JOB.RETRY", id));
   }

@@ -7,7 +7,8 @@ public enum JobState {
   ACTIVE,
   WAITING_CHILDREN,
   COMPLETED,
-  FAILED;
+  FAILED,
+  CANCELLED;
 
   /** Its name in commands, such as {@code waiting-children}. */
   @Override

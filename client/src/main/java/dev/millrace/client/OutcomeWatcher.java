@@ -77,7 +77,11 @@ final class OutcomeWatcher {
       if (listener == null) {
         listener =
             new QueueEvents.Builder(client, queue, List.of(queue))
-                .only(JobEvent.Type.COMPLETED, JobEvent.Type.FAILED, JobEvent.Type.REMOVED)
+                .only(
+                    JobEvent.Type.COMPLETED,
+                    JobEvent.Type.FAILED,
+                    JobEvent.Type.CANCELLED,
+                    JobEvent.Type.REMOVED)
                 .onMissed(count -> review())
                 .onQuiet(this::review)
                 .asDaemon()

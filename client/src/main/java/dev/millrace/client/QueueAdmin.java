@@ -83,12 +83,15 @@ public final class QueueAdmin {
     return inSteps(key -> cleaning(key, state), state);
   }
 
-  /** Removes the completed or failed jobs that finished at least this long ago. */
+  /** Removes the completed, failed or cancelled jobs that finished at least this long ago. */
   public long clean(JobState state, Duration age) {
     return inSteps(key -> cleaning(key, state).add("AGE").add(age), state);
   }
 
-  /** Runs the failed jobs again, and returns how many. */
+  /**
+   * Runs the failed jobs again, and returns how many. It leaves those whose deduplication key
+   * another job has.
+   */
   public long retryFailed() {
     return inSteps(key -> new Request("QUEUE.RETRY").add(key), JobState.FAILED);
   }

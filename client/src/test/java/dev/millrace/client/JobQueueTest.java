@@ -98,6 +98,19 @@ class JobQueueTest extends OnEachTransport {
   }
 
   @Test
+  void aCancelledJobHasAStateAndAnOutcomeOfItsOwn() {
+    String id = queue.add("reminder", OPTIONS.delay(Duration.ofDays(1)));
+    var awaited = queue.outcome(id);
+    queue.cancel(id);
+    assertThat(awaited.join().status()).isEqualTo(JobOutcome.Status.CANCELLED);
+    assertThat(queue.outcome(id).join().status()).isEqualTo(JobOutcome.Status.CANCELLED);
+    assertThat(payloads(JobState.CANCELLED)).containsExactly("reminder");
+    assertThat(queue.counts())
+        .containsEntry(JobState.CANCELLED, 1L)
+        .containsEntry(JobState.FAILED, 0L);
+  }
+
+  @Test
   void aQueueIsAdministeredAsAWhole() {
     QueueAdmin admin = queue.admin();
     admin.pause();
@@ -110,11 +123,13 @@ class JobQueueTest extends OnEachTransport {
         .contains(
             "\"paused\": 0", "\"concurrency\": 3", "\"rate-period\": 60000", "\"keep-failed\": 10");
 
-    queue.cancel(queue.add("failed"));
+    queue.cancel(queue.add("cancelled"));
     queue.add("delayed", OPTIONS.delay(Duration.ofDays(1)));
-    assertThat(admin.clean(JobState.FAILED, Duration.ofHours(1))).isZero();
-    assertThat(admin.retryFailed() + admin.promoteDelayed()).isEqualTo(2);
-    assertThat(admin.clean(JobState.WAITING)).isEqualTo(2);
+    assertThat(admin.clean(JobState.CANCELLED, Duration.ofHours(1))).isZero();
+    assertThat(admin.retryFailed()).isZero();
+    assertThat(admin.promoteDelayed()).isEqualTo(1);
+    assertThat(admin.clean(JobState.WAITING)).isEqualTo(1);
+    assertThat(admin.clean(JobState.CANCELLED)).isEqualTo(1);
     admin.delete();
     assertThat(rig.client.queueNames()).isEmpty();
   }
@@ -196,8 +211,8 @@ class JobQueueTest extends OnEachTransport {
     queue.add("unheard");
     queue.cancel("first");
     try (QueueEvents events =
-        queue.events().after(cursor).only(JobEvent.Type.FAILED).listen(heard::add)) {
-      assertThat(heard.take().toString()).endsWith("failed first");
+        queue.events().after(cursor).only(JobEvent.Type.CANCELLED).listen(heard::add)) {
+      assertThat(heard.take().toString()).endsWith("cancelled first");
     }
   }
 

@@ -73,7 +73,7 @@ class ShardedQueueTest extends OnEachTransport {
     }
     assertThat(queue.counts()).containsEntry(JobState.WAITING, 20L);
     assertThat(queue.keys())
-        .map(key -> rig.client.queue(key, String.class).counts().get(JobState.FAILED))
+        .map(key -> rig.client.queue(key, String.class).counts().get(JobState.CANCELLED))
         .containsOnly(0L, 10L);
     assertThat(queue.get("unknown")).isEmpty();
     assertThat(queue.outcome("unknown").join().status()).isEqualTo(JobOutcome.Status.GONE);

@@ -20,7 +20,13 @@ record Child(
     PENDING,
     COMPLETED,
     FAILED,
-    REMOVED
+    REMOVED,
+    CANCELLED;
+
+    /** Whether the child has ended without completing, and may yet be retried. */
+    boolean isUnsuccessful() {
+      return this == FAILED || this == CANCELLED;
+    }
   }
 
   Child with(Status newStatus, byte @Nullable [] newValue) {
@@ -29,7 +35,7 @@ record Child(
 
   /** Whether the parent cannot run before this child has. */
   boolean isAwaited() {
-    return status == Status.PENDING || (status == Status.FAILED && onFail.needsSuccess());
+    return status == Status.PENDING || (status.isUnsuccessful() && onFail.needsSuccess());
   }
 
   long heapBytes() {

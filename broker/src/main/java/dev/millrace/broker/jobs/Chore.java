@@ -6,6 +6,7 @@ import dev.millrace.broker.types.RankedTree;
 /** What a queue does by itself as time passes. Each chore does one small thing at a time. */
 enum Chore {
   // Deadlines come before deliveries, and tidying comes last.
+  UPGRADE,
   LAPSE,
   PROMOTE,
   TICK,
@@ -14,6 +15,7 @@ enum Chore {
   END_GROUP_PERIOD,
   AUDIT,
   TRIM_COMPLETED,
+  TRIM_CANCELLED,
   TRIM_FAILED,
   FORGET_TOMBSTONE,
   FORGET_CLAIM,
@@ -47,12 +49,13 @@ enum Chore {
 
   static long keptCount(JobQueue queue, JobState state) {
     return queue.get(
-        state == JobState.COMPLETED ? QueueSetting.KEEP_COMPLETED : QueueSetting.KEEP_FAILED);
+        state == JobState.FAILED ? QueueSetting.KEEP_FAILED : QueueSetting.KEEP_COMPLETED);
   }
 
   private long dueAtMillis(JobQueue queue) {
     JobStore store = queue.store;
     return switch (this) {
+      case UPGRADE -> QueueUpgrade.isDue(queue) ? AT_ONCE : TimerQueue.NEVER;
       case LAPSE -> firstOrder(store.index(JobState.ACTIVE));
       case PROMOTE -> firstOrder(store.index(JobState.DELAYED));
       case TICK -> queue.schedules.dueAtMillis();
@@ -61,6 +64,7 @@ enum Chore {
       case END_GROUP_PERIOD -> firstOrder(store.groups.periods);
       case AUDIT -> queue.get(Register.AUDITING) == 0 ? TimerQueue.NEVER : AT_ONCE;
       case TRIM_COMPLETED -> trimAt(queue, JobState.COMPLETED, QueueSetting.KEEP_COMPLETED_AGE);
+      case TRIM_CANCELLED -> trimAt(queue, JobState.CANCELLED, QueueSetting.KEEP_COMPLETED_AGE);
       case TRIM_FAILED -> trimAt(queue, JobState.FAILED, QueueSetting.KEEP_FAILED_AGE);
       case FORGET_TOMBSTONE ->
           store.tombstones.size() > queue.get(QueueSetting.RESEND_IDS)
@@ -74,6 +78,7 @@ enum Chore {
   private void step(OpenQueue open) {
     JobQueue queue = open.queue;
     switch (this) {
+      case UPGRADE -> open.upgrade();
       case LAPSE -> Working.lapse(open, queue.at(JobState.ACTIVE, 0));
       case PROMOTE -> Managing.promote(open, queue.at(JobState.DELAYED, 0));
       case TICK -> Scheduling.tick(open, queue.schedules.at(0));
@@ -91,6 +96,7 @@ enum Chore {
       }
       case AUDIT -> open.jobs.flows.auditNext(open);
       case TRIM_COMPLETED -> open.trimOldest(JobState.COMPLETED);
+      case TRIM_CANCELLED -> open.trimOldest(JobState.CANCELLED);
       case TRIM_FAILED -> open.trimOldest(JobState.FAILED);
       case FORGET_TOMBSTONE -> queue.forgetOldestTombstone();
       case FORGET_CLAIM -> queue.remove(queue.claims, queue.claims.at(0).key());

@@ -33,6 +33,7 @@ public enum EventType {
       case WAITING_CHILDREN -> WAITING_CHILDREN;
       case COMPLETED -> COMPLETED;
       case FAILED -> FAILED;
+      case CANCELLED -> CANCELLED;
     };
   }
 }

@@ -106,6 +106,7 @@ public final class Flows {
     return switch (job.state) {
       case COMPLETED -> Child.Status.COMPLETED;
       case FAILED -> Child.Status.FAILED;
+      case CANCELLED -> Child.Status.CANCELLED;
       default -> Child.Status.PENDING;
     };
   }
@@ -216,10 +217,12 @@ public final class Flows {
       return;
     }
     boolean removed = child.status() == Child.Status.REMOVED;
-    boolean lost = removed || child.status() == Child.Status.FAILED;
+    boolean lost = removed || child.status().isUnsuccessful();
     if (lost
         && (child.onFail() == FailPolicy.FAIL || (removed && child.onFail() == FailPolicy.WAIT))) {
-      String reason = "child " + Bytes.text(child.id()) + (removed ? " was removed" : " failed");
+      String fate =
+          child.status() == Child.Status.FAILED ? "failed" : "was " + Fields.label(child.status());
+      String reason = "child " + Bytes.text(child.id()) + " " + fate;
       home.finish(home.queue.lift(parent), JobState.FAILED, Bytes.of(reason));
     } else if (parent.pendingChildren == 0 || (lost && child.onFail() == FailPolicy.CONTINUE)) {
       parent = home.queue.lift(parent);
@@ -229,7 +232,7 @@ public final class Flows {
   }
 
   private static byte @Nullable [] valueOf(@Nullable Job child, Child.Status status) {
-    boolean finished = status == Child.Status.COMPLETED || status == Child.Status.FAILED;
+    boolean finished = status == Child.Status.COMPLETED || status.isUnsuccessful();
     return child != null && finished ? child.outcome() : null;
   }
 

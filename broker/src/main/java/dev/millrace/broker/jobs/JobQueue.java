@@ -234,6 +234,7 @@ public final class JobQueue extends Value {
       case ADDED -> registers[Fields.code(Register.TOTAL_ADDED)]++;
       case COMPLETED -> registers[Fields.code(Register.TOTAL_COMPLETED)]++;
       case FAILED -> registers[Fields.code(Register.TOTAL_FAILED)]++;
+      case CANCELLED -> registers[Fields.code(Register.TOTAL_CANCELLED)]++;
       default -> {}
     }
   }
@@ -338,7 +339,7 @@ public final class JobQueue extends Value {
     return job;
   }
 
-  private Job require(byte[] id) {
+  Job require(byte[] id) {
     return requireNonNull(find(id), "an effect names a job that the queue lacks");
   }
 

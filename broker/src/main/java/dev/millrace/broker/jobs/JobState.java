@@ -7,7 +7,8 @@ public enum JobState {
   ACTIVE,
   WAITING_CHILDREN,
   COMPLETED,
-  FAILED;
+  FAILED,
+  CANCELLED;
 
   private final String label = Fields.label(this);
 
@@ -16,6 +17,6 @@ public enum JobState {
   }
 
   public boolean isFinished() {
-    return this == COMPLETED || this == FAILED;
+    return this == COMPLETED || this == FAILED || this == CANCELLED;
   }
 }

@@ -242,7 +242,7 @@ final class JobStore {
       case DELAYED -> job.dueAtMillis;
       case ACTIVE -> Math.min(job.leaseUntilMillis, job.timeoutAtMillis());
       case WAITING_CHILDREN -> job.place;
-      case COMPLETED, FAILED -> job.finishEventId;
+      case COMPLETED, FAILED, CANCELLED -> job.finishEventId;
     };
   }
 

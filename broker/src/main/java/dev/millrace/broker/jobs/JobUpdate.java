@@ -13,7 +13,7 @@ public final class JobUpdate {
     JobState state = found.state;
     if (state == JobState.ACTIVE
         || state == JobState.COMPLETED
-        || (state == JobState.FAILED && dueAtMillis != null)) {
+        || (state.isFinished() && dueAtMillis != null)) {
       return false;
     }
     Job job = found;

@@ -8,7 +8,7 @@ public final class Managing {
   /** A limit that a group takes from its queue. */
   public static final long INHERITED = JobGroup.INHERITED;
 
-  private static final byte[] CANCELLED = Bytes.of("cancelled");
+  static final byte[] CANCELLED = Bytes.of("cancelled");
 
   private Managing() {}
 
@@ -20,8 +20,7 @@ public final class Managing {
     if (job.state == JobState.ACTIVE) {
       job.endDelivery(Ending.CANCELLED);
     }
-    open.emit(EventType.CANCELLED, job.key(), null);
-    open.finish(job, JobState.FAILED, CANCELLED);
+    open.finish(job, JobState.CANCELLED, CANCELLED);
     return true;
   }
 
@@ -40,7 +39,7 @@ public final class Managing {
       job.state = JobState.WAITING_CHILDREN;
       open.queue.file(job);
     } else {
-      open.enqueue(job, Job.UNSET);
+      open.enqueue(job, job.dueAtMillis);
     }
     open.emitState(job);
     Adding.reclaim(open, job);

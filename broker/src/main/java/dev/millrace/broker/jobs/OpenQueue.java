@@ -17,6 +17,13 @@ public final class OpenQueue {
     this.key = key;
     this.queue = queue;
     this.nowMillis = jobs.moment.nowMillis();
+    if (QueueUpgrade.isDue(queue)) {
+      upgrade();
+    }
+  }
+
+  void upgrade() {
+    QueueUpgrade.apply(queue, name -> db.glance(name) instanceof JobQueue other ? other : null);
   }
 
   public JobQueue queue() {
@@ -51,10 +58,13 @@ public final class OpenQueue {
     queue.file(job);
   }
 
-  /** Files a lifted job as completed or failed, with all that follows from that. */
+  /** Files a lifted job in a finished state, with all that follows from that. */
   void finish(Job job, JobState state, byte @Nullable [] outcome) {
     job.state = state;
-    job.dueAtMillis = Job.UNSET;
+    // A job that has yet to run keeps its time, so that a retry does not run it early.
+    if (job.started || job.dueAtMillis <= nowMillis) {
+      job.dueAtMillis = Job.UNSET;
+    }
     job.finishedAtMillis = nowMillis;
     job.finishEventId = queue.events.lastId() + 1;
     if (state == JobState.COMPLETED) {

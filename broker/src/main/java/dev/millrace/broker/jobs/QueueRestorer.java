@@ -46,6 +46,9 @@ public final class QueueRestorer {
     check(
         !queue.isSharded() || (places.isEmpty() && queue.dueAtMillis() == TimerQueue.NEVER),
         "partition");
+    if (QueueUpgrade.isDue(queue)) {
+      QueueUpgrade.apply(queue, name -> null);
+    }
     return queue;
   }
 

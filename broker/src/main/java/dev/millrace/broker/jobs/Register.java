@@ -17,5 +17,8 @@ public enum Register {
   RESUMED_AT,
   /** 1 while the waiting parents are being checked for lost children. */
   AUDITING,
-  AUDIT_FROM_PLACE
+  AUDIT_FROM_PLACE,
+  TOTAL_CANCELLED,
+  /** 0 in a queue that is new or comes from format 1, until it is first opened. */
+  UP_TO_DATE
 }

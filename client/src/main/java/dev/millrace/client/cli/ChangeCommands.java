@@ -17,7 +17,10 @@ final class ChangeCommands {
 
   @Command(name = "retry", description = "Run finished jobs again, with all their attempts.")
   static final class Retry extends Subcommand.OnQueue {
-    @Parameters(index = "1..*", paramLabel = "ID", description = "Failed or completed jobs.")
+    @Parameters(
+        index = "1..*",
+        paramLabel = "ID",
+        description = "Failed, cancelled or completed jobs.")
     List<String> ids = new ArrayList<>();
 
     @Option(names = "--failed", description = "Every failed job.")
@@ -35,7 +38,9 @@ final class ChangeCommands {
     }
   }
 
-  @Command(name = "cancel", description = "Fail unfinished jobs, and stop those that are running.")
+  @Command(
+      name = "cancel",
+      description = "Cancel unfinished jobs, and stop those that are running.")
   static final class Cancel extends Subcommand.OnQueue {
     @Parameters(index = "1..*", arity = "1..*", paramLabel = "ID", description = "The jobs' ids.")
     List<String> ids = new ArrayList<>();

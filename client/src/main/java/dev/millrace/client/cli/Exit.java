@@ -3,7 +3,7 @@ package dev.millrace.client.cli;
 /** How the program ends. */
 enum Exit {
   OK(0, "Success."),
-  JOB_FAILED(1, "An awaited job failed, or was removed."),
+  JOB_FAILED(1, "An awaited job failed, or was cancelled or removed."),
   BAD_INPUT(2, "Bad arguments or input. Nothing was changed."),
   NO_SUCH_JOB(3, "A named job is unknown, or in the wrong state."),
   UNREACHABLE(4, "The broker could not be reached."),

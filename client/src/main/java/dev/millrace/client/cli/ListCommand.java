@@ -23,7 +23,7 @@ final class ListCommand extends Subcommand.OnQueue {
       names = "--state",
       split = ",",
       paramLabel = "STATE",
-      defaultValue = "active,waiting,delayed,waiting-children,failed,completed",
+      defaultValue = "active,waiting,delayed,waiting-children,failed,cancelled,completed",
       description = "The default is ${DEFAULT-VALUE}.")
   List<JobState> states = new ArrayList<>();
 

@@ -177,12 +177,13 @@ class CommandLineTest {
     assertThat(shell.run("status").out())
         .isEqualTo(
             """
-            QUEUE  WAITING  DELAYED  ACTIVE  WAITING-CHILDREN  COMPLETED  FAILED  PAUSED
-            q      2        1        0       0                 0          1       true
+            QUEUE  WAITING  DELAYED  ACTIVE  WAITING-CHILDREN  COMPLETED  FAILED  CANCELLED  PAUSED
+            q      2        1        0       0                 0          0       1          true
             """);
     shell.run("resume q");
-    assertThat(shell.run("retry q --failed --json").out()).isEqualTo("{\"retried\":1}\n");
-    assertThat(shell.run("status q --json").out()).contains("\"waiting\":3", "\"paused\":false");
+    assertThat(shell.run("retry q --failed --json").out()).isEqualTo("{\"retried\":0}\n");
+    assertThat(shell.run("status q --json").out())
+        .contains("\"waiting\":2", "\"cancelled\":1", "\"paused\":false");
     assertThat(shell.run("watch q --after 0 --only paused,resumed --limit 2").out())
         .matches("\\d+ 2030-01-01T00:00:00Z paused\n\\d+ \\S+ resumed\n");
   }

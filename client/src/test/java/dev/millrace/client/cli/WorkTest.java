@@ -90,7 +90,7 @@ class WorkTest {
     }
     assertThat(work.ends(Exit.OK).err()).contains("job @1 taken-away: exit code 137");
     Shell.until(() -> grandchild.info().command().isEmpty());
-    assertThat(job("@1").state()).isEqualTo(JobState.FAILED);
+    assertThat(job("@1").state()).isEqualTo(cancels ? JobState.CANCELLED : JobState.FAILED);
     assertThat(job("@1").progress(String.class).orElseThrow()).contains("\"pid\":");
     assertThat(job("@2").state()).isEqualTo(JobState.COMPLETED);
   }

@@ -29,7 +29,7 @@ final class ChangeCommands {
 
   void declare(CommandTable.Family family) {
     single(family, "JOB.CANCEL", Managing::cancel)
-        .summary("Fails an unfinished job, even a running one.");
+        .summary("Cancels an unfinished job, even a running one.");
     single(family, "JOB.RETRY", Managing::retry)
         .summary("Runs a finished job again, with all its attempts.");
     single(family, "JOB.PROMOTE", Managing::promote).summary("Makes a delayed job wait now.");
@@ -125,7 +125,7 @@ final class ChangeCommands {
     }
     boolean aged = args.skip("AGE");
     if (aged && !state.isFinished()) {
-      throw new ErrorReply("ERR AGE is for completed and failed jobs");
+      throw new ErrorReply("ERR AGE is for completed, failed and cancelled jobs");
     }
     long ageMillis = aged ? args.millis("AGE", 0) : 0;
     int limit = limit(args);

@@ -140,6 +140,7 @@ final class QueueCommands {
             .number("total-added", queue.get(Register.TOTAL_ADDED))
             .number("total-completed", queue.get(Register.TOTAL_COMPLETED))
             .number("total-failed", queue.get(Register.TOTAL_FAILED))
+            .number("total-cancelled", queue.get(Register.TOTAL_CANCELLED))
             .number("groups", queue.groupCount())
             .number("schedules", queue.scheduleCount())
             .number("last-event", queue.events().lastId())

@@ -195,7 +195,7 @@ class DeliveryTest {
 
   @Test
   void exactlyTheLatestTrimmedIdsAreRemembered() {
-    jobs.expect("QUEUE.CONFIG q keep-failed 0 resend-ids 300");
+    jobs.expect("QUEUE.CONFIG q keep-completed 0 resend-ids 300");
     for (int i = 0; i < 1000; i++) {
       jobs.expect("JOB.ADD q x ID j%1$d\nJOB.CANCEL q j%1$d => 1".formatted(i));
       if (i == 800) {

@@ -97,15 +97,15 @@ class ManagingTest {
         QUEUE.CLEAN q delayed => 1
         QUEUE.GROUPS q => [0, []]
         JOB.MADD q JOB x ID a JOB x ID b JOB x ID c
-        JOB.CANCEL q a
+        JOB.TAKE q COUNT 3 => [["a", "<a>"...["b", "<b>"...["c", "<c>"...
+        JOB.FAIL q a <a> no
         +100
-        JOB.CANCEL q b
-        JOB.CANCEL q c
+        JOB.ACK q FAIL b <b> no FAIL c <c> no
         QUEUE.CLEAN q failed AGE 100 => 1
         QUEUE.RETRY q LIMIT 1 => 1
-        QUEUE.COUNTS q => {"waiting": 1, "delayed": 0, "active": 0, "waiting-children": 0, "completed": 0, "failed": 1}
+        QUEUE.COUNTS q => {"waiting": 1, "delayed": 0, "active": 0, "waiting-children": 0, "completed": 0, "failed": 1, "cancelled": 0}
         QUEUE.CLEAN q active => -ERR active jobs cannot be cleaned; cancel them first
-        QUEUE.CLEAN q waiting AGE 5 => -ERR AGE is for completed and failed jobs
+        QUEUE.CLEAN q waiting AGE 5 => -ERR AGE is for completed, failed and cancelled jobs
         QUEUE.RETRY q LIMIT 10001 => -ERR LIMIT must be an integer from 1 to 10000
         """);
   }
@@ -169,12 +169,12 @@ class ManagingTest {
     jobs.expect(
         """
         +86400000
-        QUEUE.COUNTS q => ..."completed": 1000, "failed": 1100}
+        QUEUE.COUNTS q => ..."completed": 1000, "failed": 1100, "cancelled": 0}
         QUEUE.CONFIG q keep-completed 2 keep-failed-age 86400001
         +0
-        QUEUE.COUNTS q => ..."completed": 2, "failed": 1100}
+        QUEUE.COUNTS q => ..."completed": 2, "failed": 1100, "cancelled": 0}
         +1
-        QUEUE.COUNTS q => ..."completed": 2, "failed": 0}
+        QUEUE.COUNTS q => ..."completed": 2, "failed": 0, "cancelled": 0}
         QUEUE.INFO q => ..."total-added": 2200, "total-completed": 1100, "total-failed": 1100...
         """);
   }

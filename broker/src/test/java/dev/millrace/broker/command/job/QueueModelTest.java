@@ -22,7 +22,7 @@ import net.jqwik.api.Provide;
 /** A state machine: the broker and a plain model take the same steps, and must agree after each. */
 class QueueModelTest {
   private static final List<String> STATES =
-      List.of("waiting", "delayed", "active", "completed", "failed");
+      List.of("waiting", "delayed", "active", "completed", "failed", "cancelled");
   private static final int LEASE_MILLIS = 30;
   private static final int BACKOFF_MILLIS = 20;
   private static final int MAX_STALLS = 2;
@@ -199,7 +199,7 @@ class QueueModelTest {
         return;
       }
       ModelJob job = List.copyOf(jobs.values()).get(pick % jobs.size());
-      boolean finished = job.state.equals("completed") || job.state.equals("failed");
+      boolean finished = List.of("completed", "failed", "cancelled").contains(job.state);
       boolean applies =
           action == Action.REMOVE
               ? !job.state.equals("active")
@@ -208,9 +208,10 @@ class QueueModelTest {
       if (applies && action == Action.REMOVE) {
         jobs.remove(job.id);
       } else if (applies && action == Action.CANCEL) {
-        job.state = "failed";
+        job.deadline = job.state.equals("delayed") && !job.started ? job.deadline : now;
+        job.state = "cancelled";
       } else if (applies) {
-        job.state = "waiting";
+        holdBack(job, job.state.equals("cancelled") ? (int) Math.max(0, job.deadline - now) : 0);
         job.place = ++places;
         job.failures = 0;
         job.stalls = 0;
