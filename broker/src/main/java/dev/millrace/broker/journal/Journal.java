@@ -45,6 +45,15 @@ public interface Journal extends AutoCloseable {
   @Nullable String writeRefusal();
 
   /**
+   * Null while the disk has room for more data. Otherwise sentences that say which limit was met
+   * and what to do; the room that is left is kept for writes that do not grow the data. Any thread
+   * may call, and it is cheap.
+   */
+  default @Nullable String diskShortage() {
+    return null;
+  }
+
+  /**
    * Waits, for a bounded time, while the unsynced backlog is at its limit. Writers call it after
    * releasing the engine.
    */

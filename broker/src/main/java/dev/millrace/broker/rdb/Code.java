@@ -1,5 +1,6 @@
 package dev.millrace.broker.rdb;
 
+import dev.millrace.broker.journal.StorageFormat;
 import java.util.Locale;
 
 /** The numbers of the format: its versions, the types of values, and the other items of a file. */
@@ -12,8 +13,11 @@ final class Code {
   static final int VERSION_REDIS_8_8 = 14;
   static final int VERSION_VALKEY_9 = 80;
 
-  /** Redis 8.8's format with queues and expiry routes. No other server accepts this number. */
-  static final int VERSION_MILLRACE = 901;
+  /** Plus a storage format's version, it gives a number that no other server accepts. */
+  private static final int MILLRACE_BASE = 900;
+
+  /** Redis 8.8's format with queues and expiry routes. */
+  static final int VERSION_MILLRACE = MILLRACE_BASE + StorageFormat.CURRENT;
 
   static final int STRING = 0;
   static final int LIST = 1;
@@ -64,18 +68,17 @@ final class Code {
   static boolean isKnownVersion(int version) {
     return version <= VERSION_REDIS_8_8
         || version == VERSION_VALKEY_9
-        || version == VERSION_MILLRACE;
+        || isMillraceVersion(version);
+  }
+
+  static boolean isMillraceVersion(int version) {
+    return StorageFormat.isReadable(version - MILLRACE_BASE);
   }
 
   /** The nine characters that begin a file. */
   static String signature(int version) {
-    String format =
-        switch (version) {
-          case VERSION_VALKEY_9 -> "VALKEY%03d";
-          case VERSION_MILLRACE -> "MILLRC%03d";
-          default -> "REDIS%04d";
-        };
-    return String.format(Locale.ROOT, format, version);
+    String format = version == VERSION_VALKEY_9 ? "VALKEY%03d" : "REDIS%04d";
+    return String.format(Locale.ROOT, isMillraceVersion(version) ? "MILLRC%03d" : format, version);
   }
 
   /** The oldest version with a type that Millrace writes. */

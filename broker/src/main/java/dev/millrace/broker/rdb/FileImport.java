@@ -88,8 +88,11 @@ final class FileImport {
     RdbException.check(signature.matches("(REDIS0|VALKEY|MILLRC)\\d{3}"), "it is no RDB file");
     int version = Integer.parseInt(signature.substring(SIGNATURE_BYTES - 3));
     if (!Code.isKnownVersion(version) || !signature.equals(Code.signature(version))) {
-      throw new RdbException(
-          "its version, " + signature + ", is newer than those of Redis 8.8 and Valkey 9");
+      String known =
+          signature.startsWith("MILLRC")
+              ? "that of this Millrace"
+              : "those of Redis 8.8 and Valkey 9";
+      throw new RdbException("its version, " + signature + ", is newer than " + known);
     }
     return version;
   }

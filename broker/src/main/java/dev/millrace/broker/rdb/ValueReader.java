@@ -265,7 +265,7 @@ final class ValueReader {
 
   /** A queue is the effects that describe it, one in each string, and then an empty string. */
   private JobQueue queue() {
-    if (version != Code.VERSION_MILLRACE) {
+    if (!Code.isMillraceVersion(version)) {
       throw unknown(Code.MILLRACE_QUEUE);
     }
     QueueRestorer restorer = new QueueRestorer(create(JobQueue.TYPE));

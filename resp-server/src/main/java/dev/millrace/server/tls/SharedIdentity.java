@@ -53,6 +53,16 @@ public record SharedIdentity(PrivateKey key, X509Certificate certificate) {
     }
   }
 
+  /** The same key, with a certificate of another name. */
+  public SharedIdentity named(String name) {
+    try {
+      return new SharedIdentity(
+          key, selfSigned(name, new KeyPair(certificate.getPublicKey(), key)));
+    } catch (GeneralSecurityException e) {
+      throw new IllegalStateException("this JDK cannot sign with the curve P-256", e);
+    }
+  }
+
   @Override
   public String toString() {
     return certificate.getSubjectX500Principal().getName();

@@ -1,6 +1,7 @@
 package dev.millrace.broker.journal.chronicle;
 
 import dev.millrace.broker.journal.JournalException;
+import dev.millrace.broker.journal.StorageFormat;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
@@ -10,8 +11,6 @@ import java.util.zip.CRC32C;
 final class Format {
   /** The bytes of "Millrace". */
   static final long MAGIC = 0x656361726c6c694dL;
-
-  static final int VERSION = 1;
 
   /** The first frame of a file. Its payload is the magic number and the version. */
   static final byte IDENTITY = 1;
@@ -55,24 +54,15 @@ final class Format {
   }
 
   static void putIdentity(ByteBuffer target) {
-    target.putLong(0, MAGIC).putInt(Long.BYTES, VERSION);
+    target.putLong(0, MAGIC).putInt(Long.BYTES, StorageFormat.CURRENT);
   }
 
-  /** Refuses a file of another program or version. */
+  /** Refuses a file of another program, or of an unknown version. */
   static void checkIdentity(Path file, ByteBuffer source, int offset) {
     if (source.getLong(offset) != MAGIC) {
       throw new JournalException(
           file + " is not a Millrace file. Restore it from a backup, or choose another directory.");
     }
-    int version = source.getInt(offset + Long.BYTES);
-    if (version != VERSION) {
-      throw new JournalException(
-          file
-              + " has format version "
-              + version
-              + ", and this Millrace reads only version "
-              + VERSION
-              + ". Run the release that wrote it, or a newer one.");
-    }
+    StorageFormat.requireReadable(source.getInt(offset + Long.BYTES), file);
   }
 }

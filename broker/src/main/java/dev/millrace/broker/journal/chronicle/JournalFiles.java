@@ -83,6 +83,24 @@ record JournalFiles(Disk disk, Path root) {
     return segmentDirectory(number).resolve("19700101F.cq4");
   }
 
+  /**
+   * The file to read a segment's records from. Format 1 let the JVM's default for Chronicle's epoch
+   * put them in a file of another day, beside one of zeros under the usual name.
+   */
+  Path storedSegment(long number) throws IOException {
+    Path usual = segment(number);
+    if (!Files.exists(usual)) {
+      return usual;
+    }
+    try (Stream<Path> entries = Files.list(segmentDirectory(number))) {
+      return entries
+          .filter(entry -> entry.getFileName().toString().matches("\\d{8}F\\.cq4"))
+          .filter(entry -> !entry.equals(usual))
+          .findAny()
+          .orElse(usual);
+    }
+  }
+
   /** Chronicle's locks and listing for a segment. Recovery does not need them. */
   Path segmentMetadata(long number) {
     return segmentDirectory(number).resolve("metadata.cq4t");

@@ -121,7 +121,7 @@ final class Replay {
 
   /** Returns whether the segment continued the log. */
   private boolean readSegment(long number, long lastSequence) throws IOException {
-    Path file = files.segment(number);
+    Path file = files.storedSegment(number);
     if (!Files.exists(file)) {
       endsBefore(file + " is missing");
       return false;
@@ -178,7 +178,7 @@ final class Replay {
   }
 
   private void seal(Extent extent) throws IOException {
-    Path path = files.segment(extent.number);
+    Path path = files.storedSegment(extent.number);
     try (Disk.OpenFile file = files.disk().open(path);
         RandomAccessFile source = new RandomAccessFile(path.toFile(), "r")) {
       // A failed force leaves pages that look clean but never reached the disk. Writing them again

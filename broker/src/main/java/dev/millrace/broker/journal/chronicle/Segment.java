@@ -1,5 +1,6 @@
 package dev.millrace.broker.journal.chronicle;
 
+import dev.millrace.broker.journal.JournalException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -60,6 +61,7 @@ final class Segment extends FrameWriter {
       Segment segment = new Segment(number, file, queue, appender);
       segment.reserve(0, PAGE_BYTES);
       segment.writeIdentity();
+      requireFile(appender, files.segment(number));
       file.force();
       disk.forceDirectory(files.segmentDirectory(number));
       disk.forceDirectory(files.root());
@@ -73,9 +75,23 @@ final class Segment extends FrameWriter {
     }
   }
 
+  /** Records in any other file would be neither reserved for nor forced. */
+  private static void requireFile(ExcerptAppender appender, Path expected) {
+    if (!expected.toFile().equals(appender.currentFile())) {
+      throw new JournalException(
+          "Chronicle writes to %s instead of %s. Remove the system properties that configure it."
+              .formatted(appender.currentFile(), expected));
+    }
+  }
+
+  /**
+   * Chronicle takes the default of the roll cycle, epoch, block size and sync mode from system
+   * properties, which are the host's. So each is given here.
+   */
   private static SingleChronicleQueue openQueue(Path directory) {
     return SingleChronicleQueueBuilder.binary(directory)
         .rollCycle(RollCycles.FAST_DAILY)
+        .epoch(0)
         .timeProvider(() -> 0)
         .blockSize(MAPPING_BYTES)
         .indexCount(512)

@@ -95,7 +95,7 @@ public final class StoredJournal implements Closeable {
     long last = 0;
     for (long number : files.segmentNumbers()) {
       if (number >= nextSegment - 1 && Files.exists(files.segment(number))) {
-        try (FrameReader reader = new FrameReader(files.segment(number))) {
+        try (FrameReader reader = new FrameReader(files.storedSegment(number))) {
           long sequence = reader.readStart();
           while (sequence >= 0 && reader.readRecord(sequence + 1, (record, length) -> {})) {
             sequence++;

@@ -107,8 +107,8 @@ class DataDirectoryTest {
   void aNewerOrForeignFormatIsRefusedAndTheLockReleased() throws IOException {
     assertThat(recover(directory)).isEmpty();
     Path watermark = StoredFiles.of(directory).watermark();
-    StoredFiles.flip(watermark, 8, 3);
-    assertThatThrownBy(() -> recover(directory)).hasMessageContaining("has format version 2");
+    StoredFiles.flip(watermark, 8, 1);
+    assertThatThrownBy(() -> recover(directory)).hasMessageContaining("has format version 3");
     Files.writeString(watermark, "something else altogether");
     assertThatThrownBy(() -> recover(directory)).hasMessageContaining("is not a Millrace file");
   }

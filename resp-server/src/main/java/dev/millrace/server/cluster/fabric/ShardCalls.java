@@ -48,6 +48,6 @@ public final class ShardCalls {
       return CompletableFuture.failedFuture(new IOException("it has no leader"));
     }
     byte[] addressed = new EffectWriter().putBytes(Bytes.of(shardId)).putBytes(request).toBytes();
-    return node.calls().call(leader.busAddress(), name, addressed, timeout);
+    return node.dataCalls().call(leader.busAddress(), name, addressed, timeout);
   }
 }

@@ -1,7 +1,10 @@
 package dev.millrace.server.cluster.node;
 
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.millrace.broker.config.SettingException;
 import dev.millrace.broker.journal.JournalException;
+import dev.millrace.broker.journal.StorageFormat;
 import dev.millrace.broker.journal.chronicle.DirectoryLock;
 import dev.millrace.broker.journal.chronicle.DirectoryUse;
 import dev.millrace.server.cluster.catalog.Catalog;
@@ -29,12 +32,24 @@ public final class NodeDirectory implements AutoCloseable {
   /** The seat that a shard's stored log belongs to, and the ports that it was last served on. */
   record Holding(String seat, Seat.Ports ports) {}
 
-  private record Contents(NodeEntry node, Map<String, Holding> shards) {}
+  /**
+   * What {@code node.json} holds.
+   *
+   * @param format zero in format 1, whose release stops at this field and can show only its name
+   */
+  @JsonIgnoreProperties(ignoreUnknown = true)
+  private record Contents(
+      @JsonProperty("written by a newer Millrace than 0.1.0, in storage format") int format,
+      NodeEntry node,
+      Map<String, Holding> shards) {}
 
   private NodeDirectory(Path root, DirectoryLock lock, NodeSettings settings) throws IOException {
     this.root = root;
     this.lock = lock;
     Contents stored = Json.load(root.resolve(CONTENTS), Contents.class);
+    if (stored != null) {
+      StorageFormat.requireReadable(Math.max(StorageFormat.FIRST, stored.format()), root);
+    }
     boolean member = Files.exists(catalogFile());
     if (member ? stored == null : stored != null && !stored.shards().isEmpty()) {
       throw new JournalException(root + " lacks some of its files; replace this node by a new one");
@@ -55,7 +70,10 @@ public final class NodeDirectory implements AutoCloseable {
       }
       holdings = stored.shards();
     }
-    store(holdings);
+    // Only if it has changed, since the disk may be full.
+    if (!new Contents(StorageFormat.CURRENT, self, holdings).equals(stored)) {
+      store(holdings);
+    }
   }
 
   /** Locks a node's directory, making it if need be. */
@@ -125,7 +143,8 @@ public final class NodeDirectory implements AutoCloseable {
   }
 
   private void store(Map<String, Holding> changed) throws IOException {
-    Disks.replace(root.resolve(CONTENTS), Json.write(new Contents(self, changed)));
+    Disks.replace(
+        root.resolve(CONTENTS), Json.write(new Contents(StorageFormat.CURRENT, self, changed)));
     holdings = changed;
   }
 }

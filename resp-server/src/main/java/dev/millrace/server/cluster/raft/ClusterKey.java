@@ -2,6 +2,7 @@ package dev.millrace.server.cluster.raft;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.broker.journal.StorageFormat;
 import dev.millrace.server.tls.SharedIdentity;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,12 +31,21 @@ public final class ClusterKey {
   private static final int MAX_FILE_BYTES = 4096;
 
   private final List<SharedIdentity> identities;
+  private final int format;
+  private final SharedIdentity own;
 
   private ClusterKey(List<String> secrets) {
-    identities =
+    this(
         secrets.stream()
             .map(secret -> SharedIdentity.derive("millrace cluster", secret.getBytes(UTF_8)))
-            .toList();
+            .toList(),
+        StorageFormat.CURRENT);
+  }
+
+  private ClusterKey(List<SharedIdentity> identities, int format) {
+    this.identities = identities;
+    this.format = format;
+    own = identities.get(0).named(PeerFormat.certificateName(format));
   }
 
   /** A key that is stored nowhere, for nodes in one JVM. */
@@ -85,15 +95,30 @@ public final class ClusterKey {
     return read(file);
   }
 
+  /** This key as a node of another storage format would use it. */
+  ClusterKey inFormat(int other) {
+    return new ClusterKey(identities, other);
+  }
+
+  /** Connects to a node of any release. */
   GrpcTlsConfig tls() {
+    return tls(StorageFormat.FIRST);
+  }
+
+  /** Connects only to nodes that can read what this one stores. */
+  GrpcTlsConfig tlsForData() {
+    return tls(format);
+  }
+
+  private GrpcTlsConfig tls(int leastFormat) {
     Tuning.quietGrpc();
-    SharedIdentity own = identities.get(0);
     return GrpcTlsConfig.newBuilder()
         .setPrivateKey(new TlsConf.PrivateKeyConf(own.key()))
         .setKeyCertificates(new TlsConf.CertificatesConf(own.certificate()))
         .setTrustManager(
             new PinnedTrust(
-                identities.stream().map(each -> each.certificate().getPublicKey()).toList()))
+                identities.stream().map(each -> each.certificate().getPublicKey()).toList(),
+                leastFormat))
         .setMutualTls(true)
         // The JDK's ciphers are slow enough to cost an election until they are compiled.
         .setSslProvider(OpenSsl.isAvailable() ? SslProvider.OPENSSL : SslProvider.JDK)

@@ -8,7 +8,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import javax.net.ssl.SSLException;
+import org.apache.ratis.grpc.GrpcTlsConfig;
 import org.apache.ratis.grpc.GrpcUtil;
+import org.apache.ratis.thirdparty.com.google.common.base.Throwables;
 import org.apache.ratis.thirdparty.io.grpc.CallOptions;
 import org.apache.ratis.thirdparty.io.grpc.ManagedChannel;
 import org.apache.ratis.thirdparty.io.grpc.Status;
@@ -36,7 +38,11 @@ public final class NodeClient implements AutoCloseable {
   private boolean closed;
 
   public NodeClient(ClusterKey key) {
-    tls = GrpcUtil.buildSslContextForClient(key.tls());
+    this(key.tls());
+  }
+
+  NodeClient(GrpcTlsConfig config) {
+    tls = GrpcUtil.buildSslContextForClient(config);
   }
 
   /**
@@ -123,7 +129,10 @@ public final class NodeClient implements AutoCloseable {
     }
     for (Throwable cause = status.getCause(); cause != null; cause = cause.getCause()) {
       if (cause instanceof SSLException) {
-        why = "it has another cluster key, or is no node";
+        why =
+            Throwables.getRootCause(cause) instanceof PeerFormat.TooOldException tooOld
+                ? tooOld.getMessage()
+                : "it has another cluster key, or is no node";
         break;
       }
       why = cause.getMessage() == null ? why : cause.getMessage();

@@ -11,8 +11,11 @@ import javax.net.ssl.X509ExtendedTrustManager;
 /** Trusts exactly the given keys, on whichever host. The handshake proves that the key is held. */
 final class PinnedTrust extends X509ExtendedTrustManager {
   private final List<PublicKey> pinned;
+  private final int leastFormat;
 
-  PinnedTrust(List<PublicKey> pinned) {
+  /** A server must also read at least this {@linkplain PeerFormat format}. */
+  PinnedTrust(List<PublicKey> pinned, int leastFormat) {
+    this.leastFormat = leastFormat;
     this.pinned = pinned;
   }
 
@@ -35,24 +38,32 @@ final class PinnedTrust extends X509ExtendedTrustManager {
 
   @Override
   public void checkServerTrusted(X509Certificate[] chain, String type) throws CertificateException {
-    check(chain);
+    checkServer(chain);
   }
 
   @Override
   public void checkServerTrusted(X509Certificate[] chain, String type, Socket socket)
       throws CertificateException {
-    check(chain);
+    checkServer(chain);
   }
 
   @Override
   public void checkServerTrusted(X509Certificate[] chain, String type, SSLEngine engine)
       throws CertificateException {
-    check(chain);
+    checkServer(chain);
   }
 
   @Override
   public X509Certificate[] getAcceptedIssuers() {
     return new X509Certificate[0];
+  }
+
+  private void checkServer(X509Certificate[] chain) throws CertificateException {
+    check(chain);
+    int format = PeerFormat.of(chain[0]);
+    if (format < leastFormat) {
+      throw new PeerFormat.TooOldException(format);
+    }
   }
 
   private void check(X509Certificate[] chain) throws CertificateException {

@@ -59,6 +59,7 @@ public final class RaftNode implements AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(work -> Threads.daemon("watermarks", work));
   private final RaftServer server;
   private final NodeClient calls;
+  private final NodeClient dataCalls;
   private final Redialer redialer;
   private final CloseWatch closes;
 
@@ -70,6 +71,7 @@ public final class RaftNode implements AutoCloseable {
     GrpcConfigKeys.Server.setHost(properties, host);
     GrpcConfigKeys.Server.setPort(properties, port);
     GrpcConfigKeys.TLS.setConf(parameters, key.tls());
+    GrpcConfigKeys.Server.setTlsConf(parameters, key.tlsForData());
     GrpcConfigKeys.Server.setServicesCustomizer(
         parameters,
         // Without keep-alives, the streams of a peer that has vanished would stay for good.
@@ -77,6 +79,7 @@ public final class RaftNode implements AutoCloseable {
             builder
                 .fallbackHandlerRegistry(service)
                 .intercept(new SnapshotGate(this::acceptsSnapshot))
+                .intercept(new UpgradeGate())
                 .keepAliveTime(30, SECONDS));
     service.handle(Redialer.PING, CompletableFuture::completedFuture);
     // Ratis would at once start every group that it finds, before their state machines exist.
@@ -92,6 +95,7 @@ public final class RaftNode implements AutoCloseable {
     RaftServerConfigKeys.setStorageDir(server.getProperties(), List.of(directory.toFile()));
     server.start();
     calls = new NodeClient(key);
+    dataCalls = new NodeClient(key.tlsForData());
     redialer = new Redialer(calls, server.getServerRpc(), this::otherPeers);
     closes = new CloseWatch(machines.values(), CLOSE_PATIENCE);
   }
@@ -141,6 +145,11 @@ public final class RaftNode implements AutoCloseable {
   /** For calls to other nodes. It closes with this one. */
   public NodeClient calls() {
     return calls;
+  }
+
+  /** For calls that carry data or commands, which a node of an older release must not get. */
+  public NodeClient dataCalls() {
+    return dataCalls;
   }
 
   /** Completes with the reason if a member cannot close. Only the process's end frees it then. */
@@ -253,6 +262,7 @@ public final class RaftNode implements AutoCloseable {
   public void close() throws IOException {
     redialer.close();
     calls.close();
+    dataCalls.close();
     try (closes;
         server) {
       Together.close(members.values(), RaftMember::close);

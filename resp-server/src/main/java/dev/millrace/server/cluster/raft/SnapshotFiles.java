@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.journal.StateImage;
+import dev.millrace.broker.journal.StorageFormat;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
@@ -89,7 +90,7 @@ final class SnapshotFiles {
       if (!Arrays.equals(in.readNBytes(MAGIC.length), MAGIC)) {
         throw new JournalException(file + " is not a snapshot of Millrace");
       }
-      ShardEntry.requireVersion(in.readByte(), file.toString());
+      StorageFormat.requireReadable(in.readByte(), file);
       Stamp last = Stamp.read(ByteBuffer.wrap(in.readNBytes(Stamp.BYTES)));
       for (int length = in.readInt(); length > 0; length = in.readInt()) {
         byte[] record = new byte[length];
@@ -108,7 +109,7 @@ final class SnapshotFiles {
             new BufferedOutputStream(
                 new DigestOutputStream(Files.newOutputStream(draft), digest), BUFFER_BYTES))) {
       out.write(MAGIC);
-      out.writeByte(ShardEntry.VERSION);
+      out.writeByte(StorageFormat.CURRENT);
       out.write(last.write(ByteBuffer.allocate(Stamp.BYTES)).array());
       image.writeTo(
           (record, length) -> {

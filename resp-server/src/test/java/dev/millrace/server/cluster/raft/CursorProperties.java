@@ -59,8 +59,8 @@ class CursorProperties {
 
   @Example
   void anotherFormatVersionIsNamed() {
-    assertThatThrownBy(() -> ShardEntry.decode(ByteString.copyFrom(new byte[] {2})))
-        .hasMessageContaining("format version 2");
+    assertThatThrownBy(() -> ShardEntry.decode(ByteString.copyFrom(new byte[] {3})))
+        .hasMessageContaining("format version 3");
   }
 
   private static int length(Random random) {

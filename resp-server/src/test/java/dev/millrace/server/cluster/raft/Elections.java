@@ -6,10 +6,12 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.protocol.TransferLeadershipRequest;
 import org.apache.ratis.server.RaftServer.Division;
+import org.apache.ratis.server.protocol.TermIndex;
 
 /**
  * Lets a test say when Raft's timeouts run out. With the usual ones, a machine that stalls for a
@@ -18,6 +20,8 @@ import org.apache.ratis.server.RaftServer.Division;
 public final class Elections {
   /** Nodes with this patience elect and depose only when they are told to. */
   public static final Duration ENDLESS_PATIENCE = Duration.ofDays(1);
+
+  private record Candidate(Division division, TermIndex lastEntry) {}
 
   private Elections() {}
 
@@ -30,16 +34,30 @@ public final class Elections {
         nodes.stream().map(node -> node.member(group)).filter(Objects::nonNull).toList();
     List<String> unready =
         nodes.stream().filter(node -> node.member(group) == null).map(RaftNode::id).toList();
-    if (members.stream().allMatch(member -> member.division().getInfo().isFollower())) {
-      members.stream()
-          .filter(member -> member.members().stream().noneMatch(p -> unready.contains(p.id())))
-          .map(RaftMember::division)
-          .filter(division -> division.getRaftConf().getPeer(division.getId()) != null)
-          .max(
-              Comparator.comparing(
-                  division -> division.getRaftLog().getLastEntryTermIndex(),
-                  Comparator.nullsFirst(Comparator.naturalOrder())))
-          .ifPresent(Elections::stand);
+    if (members.stream().anyMatch(m -> m.isAlive() && !m.division().getInfo().isFollower())) {
+      return;
+    }
+    members.stream()
+        .filter(member -> member.members().stream().noneMatch(p -> unready.contains(p.id())))
+        .map(RaftMember::division)
+        .filter(division -> division.getRaftConf().getPeer(division.getId()) != null)
+        .flatMap(Elections::asCandidate)
+        .max(Comparator.comparing(Candidate::lastEntry))
+        .ifPresent(candidate -> stand(candidate.division()));
+  }
+
+  /** A member that was removed from its group closes at any moment, and then drops out. */
+  private static Stream<Candidate> asCandidate(Division division) {
+    try {
+      TermIndex last = division.getRaftLog().getLastEntryTermIndex();
+      return division.getInfo().isAlive()
+          ? Stream.of(new Candidate(division, last == null ? TermIndex.INITIAL_VALUE : last))
+          : Stream.empty();
+    } catch (IllegalStateException e) {
+      if (division.getInfo().isAlive() && division.getRaftLog().isOpened()) {
+        throw e;
+      }
+      return Stream.empty();
     }
   }
 
