@@ -3,6 +3,7 @@ package dev.millrace.client;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.util.ArrayList;
@@ -59,7 +60,9 @@ public final class FlowProducer {
         request.add("ONFAIL").add(node.onFailure.name());
       }
     }
-    return client.transport.call(request).items().stream().map(Response::text).toList();
+    return MillraceException.await(client.sendJobs(request)).items().stream()
+        .map(Response::text)
+        .toList();
   }
 
   /** For a flow's jobs in one queue: that of their groups, or else of the first id. */

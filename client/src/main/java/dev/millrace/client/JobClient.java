@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -136,6 +137,11 @@ public final class JobClient implements AutoCloseable {
       watchers.values().forEach(OutcomeWatcher::close);
       transport.close();
     }
+  }
+
+  /** Sends a command that adds jobs, and that ends with the options of one. */
+  CompletableFuture<Response> sendJobs(Request request) {
+    return transport.send(request);
   }
 
   /** Makes {@link #close} close it, until it is {@linkplain #forget forgotten}. */

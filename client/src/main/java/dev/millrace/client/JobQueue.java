@@ -40,7 +40,7 @@ public final class JobQueue<T> {
 
   /** The keys that hold its jobs: those of a sharded queue's partitions, or else its name. */
   public List<String> keys() {
-    return partitions.keys;
+    return partitions.keys.get();
   }
 
   /** Returns the job's id, once the job is durable. */

@@ -76,7 +76,7 @@ final class OutcomeWatcher {
     synchronized (starting) {
       if (listener == null) {
         listener =
-            new QueueEvents.Builder(client, queue, List.of(queue))
+            new QueueEvents.Builder(client, queue, PartitionKeys.of(List.of(queue)))
                 .only(
                     JobEvent.Type.COMPLETED,
                     JobEvent.Type.FAILED,

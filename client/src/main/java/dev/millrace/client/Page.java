@@ -23,7 +23,7 @@ public record Page<T>(List<T> items, OptionalLong nextOffset) {
     if (offset < 0) {
       throw new IllegalArgumentException("the offset must be at least 0, not " + offset);
     }
-    List<String> keys = queue.partitions.keys;
+    List<String> keys = queue.keys();
     List<T> items = new ArrayList<>();
     int partition = (int) (offset >> Integer.SIZE);
     long from = Integer.toUnsignedLong((int) offset);

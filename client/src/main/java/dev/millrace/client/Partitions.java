@@ -12,6 +12,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.zip.CRC32;
@@ -22,8 +23,9 @@ final class Partitions {
   private static final Pattern KEY = Pattern.compile("([^{]+)#\\d{1,3}\\{\\d+}");
   private static final Pattern MARKED_ID = Pattern.compile("#(\\d{1,3})$");
   private static final long SLOW_MILLIS = 250;
+  private static final int MAX_COUNT = 256;
 
-  final List<String> keys;
+  final PartitionKeys keys;
 
   /** A command that shows whether a partition answers. */
   private record Sample(CompletableFuture<Response> reply, long sinceNanos) {}
@@ -33,47 +35,68 @@ final class Partitions {
   private final AtomicInteger turn = new AtomicInteger(ThreadLocalRandom.current().nextInt());
   private final AtomicReferenceArray<@Nullable Sample> samples;
 
-  private Partitions(JobClient client, List<String> keys, boolean sharded) {
+  private Partitions(JobClient client, PartitionKeys keys, boolean sharded) {
     this.client = client;
     this.keys = keys;
     this.sharded = sharded;
-    samples = new AtomicReferenceArray<>(keys.size());
+    samples = new AtomicReferenceArray<>(sharded ? MAX_COUNT : 1);
   }
 
   static Partitions plain(JobClient client, String name) {
-    return new Partitions(client, List.of(name), false);
+    return new Partitions(client, PartitionKeys.of(List.of(name)), false);
   }
 
   /** Asks the broker. A queue that does not exist is plain. */
   static Partitions find(JobClient client, String name) {
-    Response keys = client.transport.call(new Request("QUEUE.PARTITIONS").add(name));
-    return keys.items().isEmpty() ? plain(client, name) : listed(client, keys);
+    List<String> keys = keysOf(client, name);
+    return keys.isEmpty() ? plain(client, name) : listed(client, keys);
   }
 
   static Partitions require(JobClient client, String name) {
-    Partitions found = find(client, name);
-    if (!found.sharded) {
-      throw new IllegalStateException(
-          "there is no sharded queue "
-              + Threads.printable(name)
-              + "; create it with a count of partitions");
-    }
-    return found;
+    return sharded(
+        client,
+        () -> {
+          List<String> keys = keysOf(client, name);
+          if (keys.isEmpty()) {
+            throw new IllegalStateException(
+                "there is no sharded queue "
+                    + Threads.printable(name)
+                    + "; create it with a count of partitions");
+          }
+          return keys;
+        });
   }
 
   static Partitions findOrCreate(JobClient client, String name, int count) {
-    Partitions found = find(client, name);
-    if (found.sharded && found.count() == count) {
-      return found;
-    }
-    Partitions made =
-        listed(client, client.transport.call(new Request("QUEUE.SHARD").add(name).add(count)));
-    made.createKeys();
-    return made;
+    return sharded(
+        client,
+        () -> {
+          List<String> keys = keysOf(client, name);
+          if (keys.isEmpty() || keys.size() != count) {
+            keys = askForKeys(client, new Request("QUEUE.SHARD").add(name).add(count));
+            listed(client, keys).createKeys();
+          }
+          return keys;
+        });
   }
 
-  private static Partitions listed(JobClient client, Response keys) {
-    return new Partitions(client, keys.items().stream().map(Response::text).toList(), true);
+  /** Asks at once if it can, so that a mistake shows where it was made. */
+  private static Partitions sharded(JobClient client, Supplier<List<String>> lookUp) {
+    return client.transport.isConnected()
+        ? listed(client, lookUp.get())
+        : new Partitions(client, new PartitionKeys(lookUp), true);
+  }
+
+  private static Partitions listed(JobClient client, List<String> keys) {
+    return new Partitions(client, PartitionKeys.of(keys), true);
+  }
+
+  private static List<String> keysOf(JobClient client, String name) {
+    return askForKeys(client, new Request("QUEUE.PARTITIONS").add(name));
+  }
+
+  private static List<String> askForKeys(JobClient client, Request request) {
+    return client.transport.call(request).items().stream().map(Response::text).toList();
   }
 
   /** The name of the queue that a key holds all or part of. */
@@ -87,7 +110,7 @@ final class Partitions {
   }
 
   int count() {
-    return keys.size();
+    return keys.get().size();
   }
 
   /** A shard of a cluster knows that a partition is its own by the key, for expiry routes. */
@@ -134,12 +157,12 @@ final class Partitions {
   }
 
   Request request(String command, int partition) {
-    return new Request(command).add(keys.get(partition));
+    return new Request(command).add(keys.get().get(partition));
   }
 
   /** Sends new jobs, and notes whether their partition answers. */
   CompletableFuture<Response> sendJobs(int partition, Request request) {
-    CompletableFuture<Response> reply = client.transport.send(request);
+    CompletableFuture<Response> reply = client.sendJobs(request);
     if (sharded) {
       Sample sample = samples.get(partition);
       if (sample == null || sample.reply.isDone()) {
@@ -156,24 +179,25 @@ final class Partitions {
   /** Calls all partitions at once. If one fails, the others may still have been changed. */
   List<Response> callEach(Function<String, Request> requestForKey) {
     List<CompletableFuture<Response>> replies =
-        keys.stream().map(requestForKey).map(client.transport::send).toList();
+        keys.get().stream().map(requestForKey).map(client.transport::send).toList();
     return replies.stream().map(MillraceException::await).toList();
   }
 
   /** The key that knows this job, or any if none does. A silent one delays no other's job. */
   String locate(String id) {
     if (count() == 1) {
-      return keys.get(0);
+      return keys.get().get(0);
     }
     Matcher mark = MARKED_ID.matcher(id);
-    String likely = keys.get(mark.find() ? Integer.parseInt(mark.group(1)) % count() : of(id));
+    String likely =
+        keys.get().get(mark.find() ? Integer.parseInt(mark.group(1)) % count() : of(id));
     if (MillraceException.await(
         knows(likely, id).completeOnTimeout(false, SLOW_MILLIS, MILLISECONDS))) {
       return likely;
     }
     CompletableFuture<String> found = new CompletableFuture<>();
     CompletableFuture<?>[] searches =
-        keys.stream()
+        keys.get().stream()
             .map(key -> knows(key, id).thenApply(known -> known && found.complete(key)))
             .toArray(CompletableFuture<?>[]::new);
     CompletableFuture<String> missing = CompletableFuture.allOf(searches).thenApply(all -> likely);

@@ -125,7 +125,7 @@ public final class QueueAdmin {
   }
 
   private long inSteps(Function<String, Request> step, JobState... states) {
-    return partitions.keys.stream().mapToLong(key -> inSteps(key, step, states)).sum();
+    return partitions.keys.get().stream().mapToLong(key -> inSteps(key, step, states)).sum();
   }
 
   /** It stops at the count that it found, or jobs that keep failing would keep it going. */

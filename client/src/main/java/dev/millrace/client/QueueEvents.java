@@ -164,8 +164,8 @@ public final class QueueEvents extends Background {
     private Runnable onQuiet = () -> {};
     private boolean daemon;
 
-    Builder(JobClient client, String queue, List<String> keys) {
-      this.keys = keys;
+    Builder(JobClient client, String queue, PartitionKeys keys) {
+      this.keys = keys.get();
       this.client = client;
       this.queue = queue;
       onMissed =

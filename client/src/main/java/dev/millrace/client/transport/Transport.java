@@ -28,6 +28,11 @@ public interface Transport extends AutoCloseable {
   /** Whether a command can reach the broker twice, as it does when a connection is made anew. */
   boolean resends();
 
+  /** Whether the broker is answering now. This does not wait. */
+  default boolean isConnected() {
+    return true;
+  }
+
   @Override
   void close();
 
