@@ -5,6 +5,7 @@ import dev.millrace.broker.time.TimerQueue;
 import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.RankedTree;
 import java.util.Arrays;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Entries by key, and in the order of their times. */
@@ -40,6 +41,11 @@ final class Agenda<E extends Dated> {
 
   E at(int rank) {
     return byTime.get(rank);
+  }
+
+  /** See {@link ByteTable#scan}. */
+  long scan(long cursor, int count, Consumer<E> visitor) {
+    return byKey.scan(cursor, count, visitor);
   }
 
   long dueAtMillis() {

@@ -58,7 +58,7 @@ enum Chore {
       case UPGRADE -> QueueUpgrade.isDue(queue) ? AT_ONCE : TimerQueue.NEVER;
       case LAPSE -> firstOrder(store.index(JobState.ACTIVE));
       case PROMOTE -> firstOrder(store.index(JobState.DELAYED));
-      case TICK -> queue.schedules.dueAtMillis();
+      case TICK -> queue.scheduleTimer.dueAtMillis(queue.schedules);
       case END_PAUSE -> ifSet(queue.get(Register.PAUSED_UNTIL));
       case END_PERIOD -> ifSet(queue.get(Register.RATE_ENDS_AT));
       case END_GROUP_PERIOD -> firstOrder(store.groups.periods);
@@ -81,7 +81,7 @@ enum Chore {
       case UPGRADE -> open.upgrade();
       case LAPSE -> Working.lapse(open, queue.at(JobState.ACTIVE, 0));
       case PROMOTE -> Managing.promote(open, queue.at(JobState.DELAYED, 0));
-      case TICK -> Scheduling.tick(open, queue.schedules.at(0));
+      case TICK -> Scheduling.step(open);
       case END_PAUSE -> Managing.resume(open);
       case END_PERIOD -> {
         queue.set(Register.RATE_USED, 0);

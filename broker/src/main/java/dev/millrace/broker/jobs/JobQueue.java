@@ -33,6 +33,7 @@ public final class JobQueue extends Value {
   final Agenda<Note> claims;
   final Agenda<Note> receipts;
   final Agenda<Schedule> schedules;
+  final ScheduleTimer scheduleTimer;
   private final long[] registers;
   private List<byte[]> partitions = List.of();
 
@@ -44,6 +45,7 @@ public final class JobQueue extends Value {
     claims = new Agenda<>(QueueEffect.CLAIM, seed);
     receipts = new Agenda<>(QueueEffect.RECEIPT, seed);
     schedules = new Agenda<>(QueueEffect.SCHEDULE, seed);
+    scheduleTimer = new ScheduleTimer();
   }
 
   private JobQueue(JobQueue original) {
@@ -55,6 +57,7 @@ public final class JobQueue extends Value {
     claims = new Agenda<>(original.claims);
     receipts = new Agenda<>(original.receipts);
     schedules = new Agenda<>(original.schedules);
+    scheduleTimer = new ScheduleTimer(original.scheduleTimer);
   }
 
   public @Nullable Job find(byte[] id) {
@@ -320,7 +323,10 @@ public final class JobQueue extends Value {
       case QueueEffect.EVENTS_AFTER -> events.records.startAfter(in.getLong());
       case QueueEffect.CLAIM -> put(claims, Note.read(in));
       case QueueEffect.RECEIPT -> put(receipts, Note.read(in));
-      case QueueEffect.SCHEDULE -> put(schedules, Schedule.read(in));
+      case QueueEffect.SCHEDULE -> {
+        put(schedules, Schedule.read(in));
+        scheduleTimer.beginReview();
+      }
       case QueueEffect.UNLIST -> remove(agenda(in.getInt()), in.getBytes());
       case QueueEffect.PARTITIONS -> shard(PartitionKeys.read(in));
       default -> throw unknownOperation(operation);

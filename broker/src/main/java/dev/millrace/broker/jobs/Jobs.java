@@ -5,7 +5,7 @@ import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.keyspace.Moment;
 import dev.millrace.broker.reply.ErrorReply;
-import java.util.function.BooleanSupplier;
+import java.util.function.LongPredicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -14,8 +14,8 @@ public final class Jobs {
   final Moment moment;
   final RandomGenerator random;
 
-  /** Whether the heap can take a job that no client is there to be refused. */
-  final BooleanSupplier hasRoom;
+  /** Whether the heap can take so many bytes of a job that no client is there to be refused. */
+  final LongPredicate hasRoom;
 
   final EffectWriter scratch = new EffectWriter();
   final Flows flows = new Flows(this);
@@ -23,7 +23,7 @@ public final class Jobs {
   private final JobQueue missing = JobQueue.TYPE.factory().apply(0);
 
   /** Makes queues known to the keyspace, and lets it run their timers. */
-  public Jobs(Keyspace keyspace, RandomGenerator random, BooleanSupplier hasRoom) {
+  public Jobs(Keyspace keyspace, RandomGenerator random, LongPredicate hasRoom) {
     this.hasRoom = hasRoom;
     this.keyspace = keyspace;
     this.moment = keyspace.moment();
@@ -74,6 +74,18 @@ public final class Jobs {
           OpenQueue open = openIfQueue(db, key);
           if (open != null && open.queue.count(JobState.ACTIVE) > 0) {
             open.queue.set(Register.RESUMED_AT, open.nowMillis);
+          }
+        });
+  }
+
+  /** Has all next ticks worked out again after the clock went back, in constant time a queue. */
+  public void reviewSchedules() {
+    keyspace.forEachTimed(
+        JobQueue.TYPE,
+        (db, key) -> {
+          OpenQueue open = openIfQueue(db, key);
+          if (open != null) {
+            Scheduling.beginReview(open);
           }
         });
   }

@@ -81,7 +81,10 @@ public final class QueueRestorer {
         put(queue.claims, claim);
       }
       case QueueEffect.RECEIPT -> put(queue.receipts, Note.read(in));
-      case QueueEffect.SCHEDULE -> put(queue.schedules, checked(Schedule.read(in)));
+      case QueueEffect.SCHEDULE -> {
+        put(queue.schedules, checked(Schedule.read(in)));
+        queue.scheduleTimer.beginReview();
+      }
       case QueueEffect.PARTITIONS -> {
         List<byte[]> keys = PartitionKeys.read(in);
         check(PartitionKeys.areInOrder(keys), "partition");
@@ -158,16 +161,18 @@ public final class QueueRestorer {
     queue.put(agenda, entry);
   }
 
+  /** An expression or zone that this JVM cannot evaluate is no damage. The review sets it aside. */
   private static Schedule checked(Schedule schedule) {
-    Timetable times = schedule.timetable;
+    Timetable times = schedule.timetable();
+    JobOptions options = schedule.job().options;
     check(
-        areNatural(schedule.ticks, times.everyMillis, times.startMillis, times.endMillis)
+        areNatural(schedule.ticks, schedule.sinceMillis)
+            && areNatural(times.everyMillis, times.startMillis, times.endMillis)
             && times.limit >= 0
             && (times.cron == null) != (times.everyMillis == Job.UNSET)
-            && schedule.job.options.flow == null,
+            && options.flow == null,
         "schedule");
-    times.check(Job.UNSET);
-    checkOptions(schedule.job.options);
+    checkOptions(options);
     return schedule;
   }
 

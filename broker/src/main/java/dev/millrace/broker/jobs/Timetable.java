@@ -1,13 +1,13 @@
 package dev.millrace.broker.jobs;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.cron.CronTimes;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.time.TimerQueue;
 import java.util.Objects;
+import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** When a schedule ticks: at a fixed interval or by a cron expression, within bounds. */
@@ -19,12 +19,9 @@ public final class Timetable {
   public long endMillis = Job.UNSET;
   public long limit = Job.UNSET;
 
-  /** Parsed on first use, which replay and snapshots never make. */
-  private @Nullable CronTimes cronTimes;
-
-  /** Throws {@link ErrorReply} if the expression or its zone is no good. */
-  public void check(long nowMillis) {
-    if (cron != null && cronTimes().after(nowMillis) == TimerQueue.NEVER) {
+  /** Throws {@link ErrorReply} if a new schedule may not have this expression or zone. */
+  public void check(byte[] name, long nowMillis) {
+    if (cron != null && CronTimes.parse(cron, zone, name).after(nowMillis) == TimerQueue.NEVER) {
       throw new ErrorReply("ERR the cron expression matches no date");
     }
   }
@@ -36,14 +33,21 @@ public final class Timetable {
         && startMillis == other.startMillis;
   }
 
-  /** The first tick after a time, whatever the end and limit. Intervals count from the anchor. */
-  long after(long millis, long anchorMillis) {
+  /**
+   * Gives the first tick after any time, whatever the end and limit. Throws {@link ErrorReply} if
+   * this JVM cannot evaluate the expression or its zone.
+   *
+   * @param anchorMillis one of the times that an interval without a start ticks at
+   */
+  LongUnaryOperator tickAfter(byte[] name, long anchorMillis) {
     if (cron != null) {
-      return cronTimes().after(Math.max(millis, startMillis - 1));
+      CronTimes times = CronTimes.parseStored(cron, zone, name);
+      return millis -> times.after(Math.max(millis, startMillis - 1));
     }
-    return anchorMillis > millis
-        ? anchorMillis
-        : millis + everyMillis - (millis - anchorMillis) % everyMillis;
+    long originMillis = startMillis == Job.UNSET ? anchorMillis : startMillis;
+    return millis ->
+        Math.max(
+            startMillis, millis + everyMillis - Math.floorMod(millis - originMillis, everyMillis));
   }
 
   /** The tick, or {@link TimerQueue#NEVER} if the end or the limit comes first. */
@@ -73,12 +77,5 @@ public final class Timetable {
     byte[] cron = Fields.getOptional(in);
     timetable.cron = cron == null ? null : Bytes.text(cron);
     return timetable;
-  }
-
-  private CronTimes cronTimes() {
-    if (cronTimes == null) {
-      cronTimes = new CronTimes(requireNonNull(cron), zone);
-    }
-    return cronTimes;
   }
 }

@@ -109,12 +109,13 @@ public final class Views {
       reply.nullBulk();
       return;
     }
-    Timetable timetable = schedule.timetable;
-    JobOptions options = schedule.job.options;
+    Timetable timetable = schedule.timetable();
+    NewJob template = schedule.job();
+    JobOptions options = template.options;
     MapReply job =
         new MapReply()
             .bytesIfSet("name", options.name)
-            .bytesIfSet("payload", schedule.job.payload)
+            .bytesIfSet("payload", template.payload)
             .number("priority", options.priority)
             .number("attempts", options.attempts);
     MapReply map =
@@ -125,11 +126,14 @@ public final class Views {
     map.numberIfSet("start", timetable.startMillis)
         .numberIfSet("end", timetable.endMillis)
         .numberIfSet("limit", timetable.limit)
-        .number("count", schedule.ticks)
-        .numberIfSet(
-            "next", schedule.dueAtMillis == TimerQueue.NEVER ? Job.UNSET : schedule.dueAtMillis)
-        .put("job", putOptions(job, options)::writeTo)
-        .writeTo(reply);
+        .number("count", schedule.ticks);
+    String fault = Scheduling.faultOf(schedule);
+    if (fault != null) {
+      map.text("error", fault);
+    } else if (schedule.dueAtMillis != TimerQueue.NEVER) {
+      map.number("next", schedule.dueAtMillis);
+    }
+    map.put("job", putOptions(job, options)::writeTo).writeTo(reply);
   }
 
   public static void writeScheduleAt(ReplySink reply, JobQueue queue, int rank) {

@@ -129,6 +129,13 @@ public final class Database {
     return value;
   }
 
+  /** Reads a value's due time again, after it has moved with no change that is stored. */
+  public void refreshTimer(byte[] key) {
+    if (table.keys.get(key) instanceof Entry entry) {
+      table.refresh(entry);
+    }
+  }
+
   /** An empty value that no key holds yet, for {@link #store} or as scratch space. */
   public <V extends Value> V newValue(ValueType<V> type) {
     return type.factory().apply(random.nextLong());

@@ -13,10 +13,11 @@ public final class JobCommands {
 
   public static void install(Engine engine) {
     Jobs jobs =
-        new Jobs(engine.keyspace(), engine.random(), () -> engine.memory().roomBytes() >= 0);
+        new Jobs(engine.keyspace(), engine.random(), bytes -> engine.memory().roomBytes() >= bytes);
     ExpiryRoutes routes = new ExpiryRoutes(jobs, engine.keyspace(), key -> isServed(engine, key));
     engine.storedState().onRestored(routes::reload);
     engine.storedState().onResumed(jobs::resume);
+    engine.storedState().onResumed(jobs::reviewSchedules);
     CommandTable.Family family = engine.commands().family(Group.QUEUE);
     new AddCommands(jobs).declare(family);
     new TakeCommand(jobs).declare(family);

@@ -9,6 +9,7 @@ import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.cron.Zones;
 import dev.millrace.broker.jobs.JobQueue;
 import dev.millrace.broker.jobs.Jobs;
 import dev.millrace.broker.jobs.NewJob;
@@ -70,7 +71,7 @@ final class ScheduleCommands {
     if (job.options.name.length == 0) {
       job.options.name = name;
     }
-    timetable.check(call.nowMillis());
+    timetable.check(name, call.nowMillis());
     long nextMillis =
         Scheduling.set(jobs.openOrCreate(call.db(), call.arg(1)), name, timetable, job);
     if (nextMillis == TimerQueue.NEVER) {
@@ -90,7 +91,7 @@ final class ScheduleCommands {
     }
     while (!args.skip("JOB")) {
       if (timetable.cron != null && args.skip("TZ")) {
-        timetable.zone = Bytes.text(args.bytes());
+        timetable.zone = Zones.spell(Bytes.text(args.bytes()));
       } else if (args.skip("START")) {
         timetable.startMillis = args.millis("START", 1);
       } else if (args.skip("END")) {

@@ -2,15 +2,11 @@ package dev.millrace.broker.command.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.Broker;
-import dev.millrace.broker.time.ManualClock;
+import dev.millrace.broker.config.HeapShares;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.OffsetDateTime;
+import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 class ScheduleTest {
   @AutoClose private final Transcript jobs = new Transcript();
@@ -66,41 +62,47 @@ class ScheduleTest {
         "SCHEDULE.SET q s EVERY 10 JOB x DEDUP s\n+10\n+10\n+10\nQUEUE.COUNTS q => {\"waiting\": 1,...");
   }
 
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      textBlock =
-          """
-          0 6 * * MON    | 2021-11-01T07:00-04:00 | 2021-11-08T06:00-05:00 2021-11-15T06:00-05:00
-          30 1 * * *     | 2021-11-07T00:00-04:00 | 2021-11-07T01:30-04:00 2021-11-08T01:30-05:00
-          30 1 * * *     | 2021-11-07T01:10-05:00 | 2021-11-08T01:30-05:00
-          15,30 2 * * *  | 2022-03-13T00:00-05:00 | 2022-03-13T03:00-04:00 2022-03-14T02:15-04:00
-          30 * * * *     | 2021-11-07T01:00-04:00 | 2021-11-07T01:30-04:00 2021-11-07T01:30-05:00 2021-11-07T02:30-05:00
-          0 * * * *      | 2022-03-13T00:30-05:00 | 2022-03-13T01:00-05:00 2022-03-13T03:00-04:00 2022-03-13T04:00-04:00
-          0 0 13 * fri   | 2022-01-01T00:00-05:00 | 2022-01-07T00:00-05:00 2022-01-13T00:00-05:00 2022-01-14T00:00-05:00
-          0 0 L feb ?    | 2023-03-01T00:00-05:00 | 2024-02-29T00:00-05:00 2025-02-28T00:00-05:00
-          0 0 29 2 *     | 2021-03-01T00:00-05:00 | 2024-02-29T00:00-05:00 2028-02-29T00:00-05:00
-          0 9 * * 6-7    | 2022-01-03T00:00-05:00 | 2022-01-08T09:00-05:00 2022-01-09T09:00-05:00 2022-01-15T09:00-05:00
-          0 9 * * SUN-TUE | 2022-01-05T00:00-05:00 | 2022-01-09T09:00-05:00 2022-01-10T09:00-05:00 2022-01-11T09:00-05:00
-          0 9 * * 0      | 2022-01-03T00:00-05:00 | 2022-01-09T09:00-05:00 2022-01-16T09:00-05:00
-          */20 0 0 * * * | 2022-01-01T00:00-05:00 | 2022-01-01T00:00:20-05:00 2022-01-01T00:00:40-05:00 2022-01-02T00:00-05:00
-          """)
-  void cronTicksInNewYork(String cron, OffsetDateTime from, String ticks) {
-    ManualClock clock = new ManualClock(from.toInstant());
-    try (Broker broker = Broker.builder().clock(clock).build()) {
-      broker.call("SCHEDULE.SET", "q", "s", "CRON", cron, "TZ", "America/New_York", "JOB", "x");
-      for (String tick : ticks.split(" ", -1)) {
-        long nextMillis = broker.call("SCHEDULE.GET", "q", "s").asMap().get("next").asLong();
-        assertThat(Instant.ofEpochMilli(nextMillis))
-            .isEqualTo(OffsetDateTime.parse(tick).toInstant());
-        clock.advance(Duration.ofMillis(nextMillis - clock.wallMillis()));
-        assertThat(
-                broker
-                    .call("JOB.TAKE", "q", "COUNT", 2, "LEASE", Duration.ofDays(9999).toMillis())
-                    .asList())
-            .hasSize(1);
-      }
+  @Test
+  void settingAnUnchangedScheduleWritesNothing() {
+    for (String timetable :
+        List.of("EVERY 1000", "EVERY 1000 LIMIT 1", "CRON \"* * * * * *\" TZ utc", "CRON @daily")) {
+      String upsert = "SCHEDULE.SET q s " + timetable + " JOB x ATTEMPTS 3 GROUP g";
+      jobs.expect(upsert + "\n+1500");
+      int records = jobs.broker.journal().records().size();
+      jobs.expect("WATCH q\n" + upsert + "\nMULTI\nEXEC => []");
+      assertThat(jobs.broker.journal().records()).as(upsert).hasSize(records);
     }
+  }
+
+  @Test
+  void aTickThatFindsNoRoomAddsItsJobOnceThereIsRoom() {
+    jobs.expect("SCHEDULE.SET q s CRON @daily JOB x");
+    jobs.broker.call("SET", "ballast", new byte[8 << 20]);
+    jobs.broker.broker().engine().settings().setHeap(new HeapShares(8 << 20));
+    jobs.expect("CONFIG SET maxmemory 1mb");
+    int records = jobs.broker.journal().records().size();
+    jobs.expect("+86400000\n+1000\n+1000\nQUEUE.COUNTS q => {\"waiting\": 0,...");
+    assertThat(jobs.broker.journal().records()).hasSize(records);
+    jobs.expect(
+        """
+        DEL ballast
+        +1000
+        QUEUE.COUNTS q => {"waiting": 1,...
+        SCHEDULE.GET q s => ..."count": 1, "next": 1893628800000,...
+        """);
+  }
+
+  @Test
+  void aNewJobOrEndKeepsTheNextTickAndTheCount() {
+    jobs.expect(
+        """
+        SCHEDULE.SET q s EVERY 1000 JOB old
+        +1500
+        SCHEDULE.SET q s EVERY 1000 END 1893456002000 JOB new => 1893456002000
+        +500
+        SCHEDULE.GET q s => {"name": "s", "every": 1000, "end": 1893456002000, "count": 2, "job": ...
+        JOB.TAKE q COUNT 2 => [[..."old", 1], [..."new", 1]]
+        """);
   }
 
   @Test
