@@ -66,10 +66,17 @@ public final class Adding {
     }
   }
 
-  /** Gives a retried job its key again, unless another job has it. */
+  /** Whether another job has this one's key, so that a retry of it is as needless as an add. */
+  static boolean hasRival(OpenQueue open, Job job) {
+    byte[] dedupKey = job.options.dedupKey;
+    Note claim = dedupKey == null || job.options.throttled ? null : liveClaim(open, dedupKey);
+    return claim != null && !Arrays.equals(claim.jobIds.get(0), job.key());
+  }
+
+  /** Gives a retried job its key again. A throttle limits only adds, so a retry begins none. */
   static void reclaim(OpenQueue open, Job job) {
     byte[] dedupKey = job.options.dedupKey;
-    if (dedupKey != null && liveClaim(open, dedupKey) == null) {
+    if (dedupKey != null && !job.options.throttled && liveClaim(open, dedupKey) == null) {
       claim(open.queue, dedupKey, job.key(), TimerQueue.NEVER);
     }
   }

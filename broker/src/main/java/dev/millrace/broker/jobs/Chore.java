@@ -2,12 +2,14 @@ package dev.millrace.broker.jobs;
 
 import dev.millrace.broker.time.TimerQueue;
 import dev.millrace.broker.types.RankedTree;
+import java.util.List;
 
 /** What a queue does by itself as time passes. Each chore does one small thing at a time. */
 enum Chore {
   // Deadlines come before deliveries, and tidying comes last.
   UPGRADE,
   LAPSE,
+  END_HOLD,
   PROMOTE,
   TICK,
   END_PAUSE,
@@ -39,11 +41,22 @@ enum Chore {
   /** Does a bounded share of each chore that is due, so that a backlog in one delays no other. */
   static void runDue(OpenQueue open) {
     for (Chore chore : ALL) {
-      for (int step = 0;
-          step < STEPS_PER_TIMER && open.jobs.moment.hasPassed(chore.dueAtMillis(open.queue));
-          step++) {
-        chore.step(open);
-      }
+      chore.run(open, STEPS_PER_TIMER);
+    }
+  }
+
+  /** Trims up to so many jobs of each finished state, of those that are due for it. */
+  static void trim(OpenQueue open, int steps) {
+    for (Chore chore : List.of(TRIM_COMPLETED, TRIM_CANCELLED, TRIM_FAILED)) {
+      chore.run(open, steps);
+    }
+  }
+
+  private void run(OpenQueue open, int steps) {
+    for (int done = 0;
+        done < steps && open.jobs.moment.hasPassed(dueAtMillis(open.queue));
+        done++) {
+      step(open);
     }
   }
 
@@ -57,6 +70,7 @@ enum Chore {
     return switch (this) {
       case UPGRADE -> QueueUpgrade.isDue(queue) ? AT_ONCE : TimerQueue.NEVER;
       case LAPSE -> firstOrder(store.index(JobState.ACTIVE));
+      case END_HOLD -> store.holds.dueAtMillis();
       case PROMOTE -> firstOrder(store.index(JobState.DELAYED));
       case TICK -> queue.scheduleTimer.dueAtMillis(queue.schedules);
       case END_PAUSE -> ifSet(queue.get(Register.PAUSED_UNTIL));
@@ -80,6 +94,7 @@ enum Chore {
     switch (this) {
       case UPGRADE -> open.upgrade();
       case LAPSE -> Working.lapse(open, queue.at(JobState.ACTIVE, 0));
+      case END_HOLD -> Working.lapse(open, queue.store.holds.at(0));
       case PROMOTE -> Managing.promote(open, queue.at(JobState.DELAYED, 0));
       case TICK -> Scheduling.step(open);
       case END_PAUSE -> Managing.resume(open);

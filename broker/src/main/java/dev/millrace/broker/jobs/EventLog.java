@@ -2,6 +2,8 @@ package dev.millrace.broker.jobs;
 
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectWriter;
+import java.util.Arrays;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The latest events of a queue, numbered from 1 without gaps. */
@@ -45,6 +47,14 @@ public final class EventLog {
   /** The type of a kept event, without copying the rest. */
   public EventType typeOf(long id) {
     return Fields.getEnum(records.read(id), TYPES);
+  }
+
+  int hashOfLast() {
+    if (records.size() == 0) {
+      return 0;
+    }
+    Entry last = get(lastId());
+    return Objects.hash(last.atMillis, Fields.code(last.type), Arrays.hashCode(last.jobId));
   }
 
   void append(Entry entry) {

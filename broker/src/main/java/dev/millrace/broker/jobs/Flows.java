@@ -212,7 +212,17 @@ public final class Flows {
   }
 
   private static void update(OpenQueue home, Job found, int index, Child child) {
+    boolean hadAllChildren = found.pendingChildren == 0;
     Job parent = home.queue.putChild(found.key(), index, child);
+    boolean isInLine = parent.state == JobState.WAITING || parent.state == JobState.DELAYED;
+    if (hadAllChildren && child.status() == Child.Status.PENDING && isInLine && !parent.started) {
+      // A child runs again, and its parent would otherwise start without its result.
+      parent = home.queue.lift(parent);
+      parent.state = JobState.WAITING_CHILDREN;
+      home.queue.file(parent);
+      home.emitState(parent);
+      return;
+    }
     if (parent.state != JobState.WAITING_CHILDREN) {
       return;
     }

@@ -173,9 +173,15 @@ public final class Job extends Keyed implements Cloneable {
     return state == JobState.COMPLETED ? result : error;
   }
 
-  /** A job that backs off or snoozes keeps its group's slot, so that no later job overtakes it. */
-  boolean holdsGroupSlot() {
-    return state == JobState.ACTIVE || (state == JobState.DELAYED && started);
+  /** Whether it backs off or snoozes. */
+  boolean isBetweenAttempts() {
+    return state == JobState.DELAYED && started;
+  }
+
+  /** The view of this job as if it had been added without a delay, in this place. */
+  Job packedAsWaiting(long newPlace) {
+    return pack(
+        new EffectWriter(), key(), newPlace, new NewJob(payload(), options), createdAtMillis);
   }
 
   long timeoutAtMillis() {

@@ -23,6 +23,7 @@ public final class JobOptions {
   private static final int HAS_DEDUP = 8;
   private static final int HAS_FLOW = 16;
   private static final int IS_LIFO = 32;
+  private static final int IS_THROTTLED = 128;
 
   public int priority;
   public byte[] name = Bytes.EMPTY;
@@ -35,6 +36,10 @@ public final class JobOptions {
   public long timeoutMillis = Job.UNSET;
   public byte @Nullable [] group;
   public byte @Nullable [] dedupKey;
+
+  /** Whether its deduplication key is held for a time, and not for as long as it is unfinished. */
+  public boolean throttled;
+
   @Nullable FlowLink flow;
 
   /** The pause after so many failures. */
@@ -63,6 +68,7 @@ public final class JobOptions {
                 | (group != null ? HAS_GROUP : 0)
                 | (dedupKey != null ? HAS_DEDUP : 0)
                 | (flow != null ? HAS_FLOW : 0)
+                | (throttled ? IS_THROTTLED : 0)
                 | (lifo ? IS_LIFO : 0));
     if (name.length > 0) {
       out.putBytes(name);
@@ -86,6 +92,7 @@ public final class JobOptions {
     JobOptions options = new JobOptions();
     options.priority = in.getInt();
     int parts = in.getInt();
+    options.throttled = (parts & IS_THROTTLED) != 0;
     options.lifo = (parts & IS_LIFO) != 0;
     if ((parts & HAS_NAME) != 0) {
       options.name = in.getBytes();

@@ -136,10 +136,19 @@ public final class JobQueue extends Value {
 
   /** An active job's lease, which lasts at least one whole period from the broker's start. */
   long leaseUntilMillis(Job job) {
-    return Math.max(job.leaseUntilMillis, get(Register.RESUMED_AT) + job.leaseMillis);
+    return leaseUntilMillis(job.leaseUntilMillis, job.leaseMillis);
   }
 
-  public void set(QueueSetting setting, long value) {
+  long leaseUntilMillis(long storedMillis, long leaseMillis) {
+    return Math.max(storedMillis, get(Register.RESUMED_AT) + leaseMillis);
+  }
+
+  /** How many handlers may be running: one for each active job, and for each {@link Hold}. */
+  int runningCount() {
+    return count(JobState.ACTIVE) + store.holds.size();
+  }
+
+  void set(QueueSetting setting, long value) {
     if (get(setting) == value) {
       return;
     }
@@ -188,6 +197,23 @@ public final class JobQueue extends Value {
   void recordGroup(JobGroup group) {
     group.writeState(record(QueueEffect.GROUP).putBytes(group.key()));
     notePlace(group.turn);
+  }
+
+  void promotePacked(Job view, long place) {
+    record(QueueEffect.PROMOTE).putBytes(view.key()).putLong(place);
+    notePlace(place);
+    store.delete(view);
+    store.insert(view.packedAsWaiting(place));
+  }
+
+  void hold(Hold hold) {
+    hold.write(record(QueueEffect.HOLD));
+    store.hold(hold);
+  }
+
+  void release(byte[] holdKey) {
+    record(QueueEffect.RELEASE).putBytes(holdKey);
+    store.release(holdKey);
   }
 
   void delete(Job job) {
@@ -285,6 +311,23 @@ public final class JobQueue extends Value {
   }
 
   @Override
+  public long lastCursor() {
+    return get(Register.EVENT_OFFSET) + events.lastId();
+  }
+
+  @Override
+  public long eventsFingerprint() {
+    return get(Register.IDENTITY) + events.hashOfLast();
+  }
+
+  @Override
+  public void numberEventsAfter(long cursor) {
+    if (get(Register.EVENT_OFFSET) < cursor) {
+      set(Register.EVENT_OFFSET, cursor);
+    }
+  }
+
+  @Override
   public boolean isEvictable() {
     return false;
   }
@@ -329,6 +372,9 @@ public final class JobQueue extends Value {
       }
       case QueueEffect.UNLIST -> remove(agenda(in.getInt()), in.getBytes());
       case QueueEffect.PARTITIONS -> shard(PartitionKeys.read(in));
+      case QueueEffect.HOLD -> hold(Hold.read(in));
+      case QueueEffect.RELEASE -> release(in.getBytes());
+      case QueueEffect.PROMOTE -> promotePacked(require(in.getBytes()), in.getLong());
       default -> throw unknownOperation(operation);
     }
   }

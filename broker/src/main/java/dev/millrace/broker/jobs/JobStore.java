@@ -32,6 +32,7 @@ final class JobStore {
   final ByteTable<ParentQueue> parentQueues;
 
   final JobGroups groups;
+  final Agenda<Hold> holds;
 
   /** Packed jobs and {@link Job}s. */
   private final ByteTable<Object> byId;
@@ -65,6 +66,7 @@ final class JobStore {
     tombstones = new Tombstones(seed);
     parentQueues = new ByteTable<>(seed + 1);
     groups = new JobGroups(seed + 2, settings);
+    holds = new Agenda<>(QueueEffect.HOLD, seed);
     grouped = new RankedTree<>(BY_PLACE);
     for (int i = 0; i < JobState.values().length; i++) {
       indexes.add(new RankedTree<>(BY_PLACE));
@@ -79,6 +81,7 @@ final class JobStore {
     tombstones = new Tombstones(original.tombstones);
     parentQueues = original.parentQueues.fork();
     groups = new JobGroups(original.groups, settings);
+    holds = new Agenda<>(original.holds);
     grouped = original.grouped.fork();
     original.indexes.forEach(index -> indexes.add(index.fork()));
     jobBytes = original.jobBytes;
@@ -160,6 +163,7 @@ final class JobStore {
         + parkedById.heapBytes()
         + ((long) byId.size() + parkedById.size()) * INDEX_SLOT_BYTES
         + groups.heapBytes()
+        + holds.heapBytes()
         + tombstones.heapBytes();
   }
 
@@ -195,7 +199,7 @@ final class JobStore {
     if (groupKey != null) {
       if (job.state == JobState.WAITING) {
         groups.lift(groupKey).line.add(job.place, stored);
-      } else if (job.holdsGroupSlot()) {
+      } else if (holdsGroupSlot(job)) {
         groups.lift(groupKey).running++;
       }
       groups.settle();
@@ -215,6 +219,40 @@ final class JobStore {
     tombstones.add(Tombstone.of(job, nowMillis));
   }
 
+  /** No job may be lifted. */
+  void hold(Hold hold) {
+    Hold previous = holds.get(hold.key());
+    holds.put(hold);
+    countSlot(hold, 1);
+    if (previous != null) {
+      countSlot(previous, -1);
+    }
+  }
+
+  /** No job may be lifted. */
+  void release(byte[] holdKey) {
+    countSlot(requireNonNull(holds.get(holdKey)), -1);
+    holds.remove(holdKey);
+  }
+
+  /** A job between attempts shares one slot with the hold of its last attempt. */
+  private void countSlot(Hold hold, int change) {
+    Job job = find(hold.jobId);
+    if (hold.group != null && !(job != null && job.isBetweenAttempts() && hold.isOf(job))) {
+      groups.lift(hold.group).running += change;
+      groups.settle();
+    }
+  }
+
+  /** A job keeps its group's slot between attempts too, so that no later job overtakes it. */
+  private boolean holdsGroupSlot(Job job) {
+    if (!job.isBetweenAttempts()) {
+      return job.state == JobState.ACTIVE;
+    }
+    Hold hold = holds.get(Hold.keyOf(job.endedToken));
+    return hold == null || !hold.isOf(job);
+  }
+
   private void unlink(Job job) {
     Object stored = job.stored();
     remove(indexOf(job), orderOf(job), stored);
@@ -222,7 +260,7 @@ final class JobStore {
     byte[] groupKey = job.options.group;
     if (groupKey != null && job.state == JobState.WAITING) {
       remove(groups.lift(groupKey).line, job.place, stored);
-    } else if (groupKey != null && job.holdsGroupSlot()) {
+    } else if (groupKey != null && holdsGroupSlot(job)) {
       groups.lift(groupKey).running--;
     }
   }

@@ -72,7 +72,7 @@ public final class Jobs {
         JobQueue.TYPE,
         (db, key) -> {
           OpenQueue open = openIfQueue(db, key);
-          if (open != null && open.queue.count(JobState.ACTIVE) > 0) {
+          if (open != null && open.queue.runningCount() > 0) {
             open.queue.set(Register.RESUMED_AT, open.nowMillis);
           }
         });

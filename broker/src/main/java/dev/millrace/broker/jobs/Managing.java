@@ -5,9 +5,6 @@ import java.util.function.BiPredicate;
 
 /** Changes made by hand. Those on one job say whether its state allowed them. */
 public final class Managing {
-  /** A limit that a group takes from its queue. */
-  public static final long INHERITED = JobGroup.INHERITED;
-
   static final byte[] CANCELLED = Bytes.of("cancelled");
 
   private Managing() {}
@@ -16,16 +13,16 @@ public final class Managing {
     if (found.state.isFinished()) {
       return false;
     }
-    Job job = open.queue.lift(found);
-    if (job.state == JobState.ACTIVE) {
-      job.endDelivery(Ending.CANCELLED);
-    }
+    Job job =
+        found.state == JobState.ACTIVE
+            ? Working.takeAway(open, found, Ending.CANCELLED)
+            : open.queue.lift(found);
     open.finish(job, JobState.CANCELLED, CANCELLED);
     return true;
   }
 
   public static boolean retry(OpenQueue open, Job found) {
-    if (!found.state.isFinished()) {
+    if (!found.state.isFinished() || Adding.hasRival(open, found)) {
       return false;
     }
     Job job = open.queue.lift(found);
@@ -48,13 +45,34 @@ public final class Managing {
     return true;
   }
 
+  /** Retries the oldest failed jobs, passes over those that must stay, and counts the former. */
+  public static int retryFailed(OpenQueue open, int limit) {
+    JobQueue queue = open.queue;
+    // A parent may fail again as it is retried, and then waits for the next call.
+    int failed = queue.count(JobState.FAILED);
+    int retried = 0;
+    int passed = 0;
+    while (retried < limit && retried + passed < failed && passed < queue.count(JobState.FAILED)) {
+      if (retry(open, queue.at(JobState.FAILED, passed))) {
+        retried++;
+      } else {
+        passed++;
+      }
+    }
+    return retried;
+  }
+
   public static boolean promote(OpenQueue open, Job found) {
     if (found.state != JobState.DELAYED) {
       return false;
     }
-    Job job = open.queue.lift(found);
-    open.enqueue(job, Job.UNSET);
-    open.emitState(job);
+    if (found.isView()) {
+      // Unpacked, a backlog of delayed jobs would take several times its memory as it comes due.
+      open.queue.promotePacked(found, open.newPlace(found.options));
+    } else {
+      open.enqueue(open.queue.lift(found), Job.UNSET);
+    }
+    open.emit(EventType.WAITING, found.key(), null);
     return true;
   }
 
@@ -97,16 +115,5 @@ public final class Managing {
       open.queue.set(Register.PAUSED_UNTIL, Job.UNSET);
       open.emit(EventType.RESUMED, Bytes.EMPTY, null);
     }
-  }
-
-  /** Each limit may be {@link #INHERITED}. */
-  public static void limitGroup(
-      OpenQueue open, byte[] key, long concurrency, long rateLimit, long ratePeriodMillis) {
-    JobGroup group = open.queue.store.groups.lift(key);
-    group.concurrency = concurrency;
-    group.rateLimit = rateLimit;
-    group.ratePeriodMillis = ratePeriodMillis;
-    open.queue.recordGroup(group);
-    open.queue.store.groups.settle();
   }
 }

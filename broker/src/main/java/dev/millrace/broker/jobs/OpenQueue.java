@@ -23,7 +23,10 @@ public final class OpenQueue {
   }
 
   void upgrade() {
-    QueueUpgrade.apply(queue, name -> db.glance(name) instanceof JobQueue other ? other : null);
+    QueueUpgrade.apply(
+        queue,
+        jobs.random.nextInt(1, Integer.MAX_VALUE),
+        name -> db.glance(name) instanceof JobQueue other ? other : null);
   }
 
   public JobQueue queue() {

@@ -62,5 +62,14 @@ final class QueueEffect {
   /** A count, and so many keys. */
   static final int PARTITIONS = 19;
 
+  /** A hold. */
+  static final int HOLD = 20;
+
+  /** The key of a hold. */
+  static final int RELEASE = 21;
+
+  /** Id, place. Makes a delayed job wait, and leaves it packed. */
+  static final int PROMOTE = 22;
+
   private QueueEffect() {}
 }

@@ -14,6 +14,7 @@ final class QueueImage {
       out.begin(QueueEffect.SETTING).putLong(Fields.code(setting)).putLong(queue.get(setting));
     }
     queue.store.forEach(stored -> describeJob(stored, out));
+    queue.store.holds.describe(out);
     queue.store.groups.byKey.forEach(
         group -> group.writeState(out.begin(QueueEffect.GROUP).putBytes(group.key())));
     queue.store.tombstones.forEach(tombstone -> tombstone.write(out.begin(QueueEffect.TOMBSTONE)));

@@ -47,7 +47,7 @@ public final class QueueRestorer {
         !queue.isSharded() || (places.isEmpty() && queue.dueAtMillis() == TimerQueue.NEVER),
         "partition");
     if (QueueUpgrade.isDue(queue)) {
-      QueueUpgrade.apply(queue, name -> null);
+      QueueUpgrade.apply(queue, 1, name -> null);
     }
     return queue;
   }
@@ -79,6 +79,11 @@ public final class QueueRestorer {
         Note claim = Note.read(in);
         check(claim.jobIds.size() == 1, "deduplication key");
         put(queue.claims, claim);
+      }
+      case QueueEffect.HOLD -> {
+        Hold hold = Hold.read(in);
+        check(areNatural(hold.dueAtMillis, hold.leaseMillis), "time");
+        queue.hold(hold);
       }
       case QueueEffect.RECEIPT -> put(queue.receipts, Note.read(in));
       case QueueEffect.SCHEDULE -> {

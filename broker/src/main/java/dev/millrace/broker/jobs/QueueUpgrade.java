@@ -17,11 +17,12 @@ final class QueueUpgrade {
   private QueueUpgrade() {}
 
   static boolean isDue(JobQueue queue) {
-    return queue.get(Register.UP_TO_DATE) == 0 && !queue.isSharded();
+    return queue.get(Register.IDENTITY) == 0 && !queue.isSharded();
   }
 
   /** The function finds the other queues that hold children of this one's jobs. */
-  static void apply(JobQueue queue, Function<byte[], @Nullable JobQueue> otherQueues) {
+  static void apply(
+      JobQueue queue, long identity, Function<byte[], @Nullable JobQueue> otherQueues) {
     List<byte[]> cancelled = new ArrayList<>();
     List<byte[]> parents = new ArrayList<>();
     queue.store.forEach(
@@ -43,7 +44,7 @@ final class QueueUpgrade {
       queue.set(Register.TOTAL_CANCELLED, total);
       queue.set(Register.TOTAL_FAILED, Math.max(0, queue.get(Register.TOTAL_FAILED) - total));
     }
-    queue.set(Register.UP_TO_DATE, 1);
+    queue.set(Register.IDENTITY, identity);
   }
 
   private static void markCancelled(JobQueue queue, Job job) {

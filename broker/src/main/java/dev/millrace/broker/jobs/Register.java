@@ -19,6 +19,10 @@ public enum Register {
   AUDITING,
   AUDIT_FROM_PLACE,
   TOTAL_CANCELLED,
-  /** 0 in a queue that is new or comes from format 1, until it is first opened. */
-  UP_TO_DATE
+  /**
+   * Random and positive. It is 0 in a new queue and one of format 1, until that is first opened.
+   */
+  IDENTITY,
+  /** What is added to the ids of the event log to give those that clients see. */
+  EVENT_OFFSET
 }

@@ -104,7 +104,7 @@ public final class Taking {
         : Math.max(
             0,
             Math.min(
-                queue.get(QueueSetting.CONCURRENCY) - queue.count(JobState.ACTIVE),
+                queue.get(QueueSetting.CONCURRENCY) - queue.runningCount(),
                 queue.get(QueueSetting.RATE_LIMIT) - queue.get(Register.RATE_USED)));
   }
 

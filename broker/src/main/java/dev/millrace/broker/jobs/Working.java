@@ -87,13 +87,40 @@ public final class Working {
     long leaseUntilMillis = open.queue.leaseUntilMillis(active);
     if (active.timeoutAtMillis() <= active.leaseUntilMillis) {
       open.emit(EventType.TIMED_OUT, active.key(), null);
-      useAttempt(open, end(open, active, Ending.TIMED_OUT), TIMED_OUT, OWN_BACKOFF);
+      useAttempt(open, takeAway(open, active, Ending.TIMED_OUT), TIMED_OUT, OWN_BACKOFF);
     } else if (leaseUntilMillis > active.leaseUntilMillis) {
       Job job = open.queue.lift(active);
       job.leaseUntilMillis = leaseUntilMillis;
       open.queue.file(job);
     } else {
       stall(open, end(open, active, Ending.STALLED));
+    }
+  }
+
+  /** Ends a delivery without its holder's word, leaves a {@link Hold}, and lifts the job. */
+  static Job takeAway(OpenQueue open, Job active, Ending how) {
+    long untilMillis = open.queue.leaseUntilMillis(active);
+    if (untilMillis > open.nowMillis) {
+      open.queue.hold(Hold.of(active, untilMillis));
+    }
+    return end(open, active, how);
+  }
+
+  /** Frees the slot of a delivery that was taken away, now that its handler has ended. */
+  public static void letGo(OpenQueue open, byte[] id, long token) {
+    Hold hold = open.queue.store.holds.get(Hold.keyOf(token));
+    if (hold != null && Arrays.equals(hold.jobId, id)) {
+      open.queue.release(hold.key());
+    }
+  }
+
+  /** Deals with a hold whose lease is due. */
+  static void lapse(OpenQueue open, Hold hold) {
+    long untilMillis = open.queue.leaseUntilMillis(hold.dueAtMillis, hold.leaseMillis);
+    if (untilMillis > hold.dueAtMillis) {
+      open.queue.hold(hold.until(untilMillis));
+    } else {
+      open.queue.release(hold.key());
     }
   }
 

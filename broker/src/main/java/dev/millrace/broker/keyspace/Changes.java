@@ -16,6 +16,7 @@ final class Changes {
   final Notifier notifier;
   final EffectWriter journalled;
   final KeyspaceStats stats = new KeyspaceStats();
+  final CursorMarks cursorMarks = new CursorMarks();
 
   /** No timer is due before this, though none need be due at it. */
   long earliestDueMillis = TimerQueue.NEVER;
@@ -40,6 +41,7 @@ final class Changes {
   ValueHandler displacementHandler = (database, key, value) -> {};
 
   private final List<Entry> displaced = new ArrayList<>();
+  private final List<Entry> arrivedQueues = new ArrayList<>();
   private final List<KeyListener> listeners = new ArrayList<>();
   private final List<Entry> opened = new ArrayList<>();
   private final AtomicInteger liveImages = new AtomicInteger();
@@ -163,6 +165,13 @@ final class Changes {
     }
   }
 
+  /** Notes that a queue has come to its key. */
+  void arrive(Entry queue) {
+    if (!replaying) {
+      arrivedQueues.add(queue);
+    }
+  }
+
   /** Whether the running command has emptied the value at this key. */
   boolean isEmptied(Database database, byte[] key) {
     for (int i = opened.size() - 1; i >= 0; i--) {
@@ -186,6 +195,10 @@ final class Changes {
     while (!displaced.isEmpty()) {
       Entry entry = displaced.remove(displaced.size() - 1);
       displacementHandler.handle(entry.database, entry.key(), entry.value);
+    }
+    while (!arrivedQueues.isEmpty()) {
+      Entry entry = arrivedQueues.remove(arrivedQueues.size() - 1);
+      entry.database.passCursorMark(entry.key());
     }
     if (opened.isEmpty()) {
       return;

@@ -260,6 +260,7 @@ public final class Database {
   public void flush() {
     changes.settle();
     KeyTable old = table;
+    old.queueNames.forEachOwn(changes.cursorMarks::raise);
     old.discard();
     if (!old.keys.isEmpty()) {
       changes.begin(Operation.FLUSH).putLong(index);
@@ -347,6 +348,16 @@ public final class Database {
     return entry;
   }
 
+  /** Has the queue that came to this key number its events above those of the earlier ones. */
+  void passCursorMark(byte[] key) {
+    if (table.keys.get(key) instanceof Entry entry) {
+      long cursor = changes.cursorMarks.toPass(entry);
+      if (cursor > 0) {
+        open(key, entry).value.numberEventsAfter(cursor);
+      }
+    }
+  }
+
   void settle(Entry entry) {
     if (entry.value.isEmpty() && !changes.isReplaying()) {
       deleteAndAnnounce(entry.key());
@@ -399,6 +410,9 @@ public final class Database {
     Entry entry = newEntry(key, value, expiresAtMillis);
     table.put(key, entry);
     changes.displace(entry);
+    if (entry.listedAsQueue) {
+      changes.arrive(entry);
+    }
     return entry;
   }
 

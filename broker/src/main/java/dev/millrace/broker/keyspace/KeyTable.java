@@ -157,6 +157,9 @@ final class KeyTable {
     if (stored instanceof Entry entry) {
       if (!entry.removed) {
         changes.displace(entry);
+        if (entry.listedAsQueue) {
+          changes.cursorMarks.raise(entry);
+        }
         changes.releasedBytes += entry.countedBytes;
       }
       entry.removed = true;

@@ -105,6 +105,12 @@ public final class Keyspace {
     changes.begin(Operation.SWAP).putLong(first).putLong(second);
     Database wasFirst = databases[first];
     Database wasSecond = databases[second];
+    if (first != second) {
+      for (Database database : List.of(wasFirst, wasSecond)) {
+        database.table.queueNames.forEachOwn(changes.cursorMarks::raise);
+        database.table.queueNames.forEachOwn(changes::arrive);
+      }
+    }
     databases[first] = wasSecond;
     databases[second] = wasFirst;
     wasFirst.renumber(second);
@@ -228,6 +234,10 @@ public final class Keyspace {
     }
   }
 
+  CursorMarks cursorMarks() {
+    return changes.cursorMarks;
+  }
+
   Replayer replayer() {
     return new Replayer(this, typesByCode);
   }
@@ -237,6 +247,7 @@ public final class Keyspace {
     changes.stats.changesAtFreeze = changes.stats.changes;
     EffectWriter start = new EffectWriter();
     metadata.describe(start);
+    changes.cursorMarks.describe(start);
     return new KeyspaceImage(start, freezeKeys(), stored -> true);
   }
 

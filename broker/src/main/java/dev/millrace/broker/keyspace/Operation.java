@@ -35,6 +35,9 @@ final class Operation {
   /** Section, name. */
   static final int REMOVE_METADATA = 11;
 
+  /** Index, cursor, fingerprint. Only in snapshots; see {@link CursorMarks}. */
+  static final int CURSOR_MARK = 12;
+
   /** From here on, the selected value's own codes. */
   static final int FIRST_OF_VALUE = 24;
 

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /** The keys of a database that stand for job queues, in order, so that none must be scanned for. */
 final class QueueNames {
@@ -18,6 +19,10 @@ final class QueueNames {
 
   Collection<Entry> from(byte[] first, boolean ofBullMq) {
     return (ofBullMq ? bullMq : own).tailMap(first, true).values();
+  }
+
+  void forEachOwn(Consumer<Entry> visitor) {
+    own.values().forEach(visitor);
   }
 
   void add(Entry entry) {

@@ -64,6 +64,7 @@ final class Replayer {
       case Operation.SWAP -> keyspace.swap(in.getInt(), in.getInt());
       case Operation.PUT_METADATA -> keyspace.metadata().put(text(in), text(in), in.getBytes());
       case Operation.REMOVE_METADATA -> keyspace.metadata().remove(text(in), text(in));
+      case Operation.CURSOR_MARK -> keyspace.cursorMarks().replay(in);
       default -> throw new IllegalArgumentException("unknown operation " + operation);
     }
   }

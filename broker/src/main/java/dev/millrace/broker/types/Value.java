@@ -69,6 +69,19 @@ public abstract class Value {
     return false;
   }
 
+  /** The greatest cursor that a reader of this value's events may hold. */
+  public long lastCursor() {
+    return 0;
+  }
+
+  /** Tells this value's events from those of another with the same {@link #lastCursor}. */
+  public long eventsFingerprint() {
+    return 0;
+  }
+
+  /** Numbers this value's events above a cursor that an earlier value at its key gave out. */
+  public void numberEventsAfter(long cursor) {}
+
   /** Whether an eviction policy may delete it. */
   public boolean isEvictable() {
     return true;

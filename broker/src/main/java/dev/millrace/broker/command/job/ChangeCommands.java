@@ -16,6 +16,7 @@ import dev.millrace.broker.jobs.Managing;
 import dev.millrace.broker.jobs.OpenQueue;
 import dev.millrace.broker.reply.ErrorReply;
 import java.util.function.BiPredicate;
+import java.util.function.ToIntBiFunction;
 
 /** Changing jobs by hand, one at a time or many. */
 final class ChangeCommands {
@@ -56,13 +57,20 @@ final class ChangeCommands {
         .flags(WRITE)
         .key(KeyUse.DELETE);
     family
-        .add("QUEUE.RETRY", -2, call -> sweepAll(call, JobState.FAILED, Managing::retry))
+        .add("QUEUE.RETRY", -2, call -> changeMany(call, Managing::retryFailed))
         .syntax("queue:key" + LIMIT_SYNTAX)
         .summary("Runs the failed jobs again.")
         .flags(WRITE)
         .key(KeyUse.UPDATE);
     family
-        .add("QUEUE.PROMOTE", -2, call -> sweepAll(call, JobState.DELAYED, Managing::promote))
+        .add(
+            "QUEUE.PROMOTE",
+            -2,
+            call ->
+                changeMany(
+                    call,
+                    (open, limit) ->
+                        Managing.sweep(open, JobState.DELAYED, limit, Managing::promote)))
         .syntax("queue:key" + LIMIT_SYNTAX)
         .summary("Makes the delayed jobs wait now.")
         .flags(WRITE)
@@ -135,11 +143,12 @@ final class ChangeCommands {
             sweep(call, state, limit, (open, job) -> Managing.removeIfOlder(open, job, ageMillis)));
   }
 
-  private void sweepAll(Call call, JobState state, BiPredicate<OpenQueue, Job> change) {
+  private void changeMany(Call call, ToIntBiFunction<OpenQueue, Integer> change) {
     Args args = new Args(call, 2);
     int limit = limit(args);
     args.expectEnd();
-    call.reply().integer(sweep(call, state, limit, change));
+    OpenQueue open = jobs.open(call.db(), call.arg(1));
+    call.reply().integer(open == null ? 0 : change.applyAsInt(open, limit));
   }
 
   private int sweep(Call call, JobState state, int limit, BiPredicate<OpenQueue, Job> change) {

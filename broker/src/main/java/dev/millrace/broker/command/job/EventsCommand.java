@@ -13,6 +13,7 @@ import dev.millrace.broker.jobs.EventLog;
 import dev.millrace.broker.jobs.EventType;
 import dev.millrace.broker.jobs.JobQueue;
 import dev.millrace.broker.jobs.Jobs;
+import dev.millrace.broker.jobs.Register;
 import dev.millrace.broker.reply.ReplySink;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -55,9 +56,8 @@ final class EventsCommand {
         types = parseTypes(args.bytes());
       }
     }
-    EventLog log = jobs.read(call.db(), call.arg(1)).events();
-    Batch batch =
-        new Batch(log, onlyNew ? log.lastId() : cursor > log.lastId() ? 0 : cursor, count, types);
+    JobQueue queue = jobs.read(call.db(), call.arg(1));
+    Batch batch = new Batch(queue, onlyNew ? queue.lastCursor() : cursor, count, types);
     if (blockMillis == null || batch.missed > 0 || !batch.events.isEmpty()) {
       batch.writeTo(call.reply());
       return;
@@ -96,14 +96,19 @@ final class EventsCommand {
     final long missed;
     long cursor;
 
-    Batch(EventLog log, long after, int count, Set<EventType> types) {
-      missed = Math.max(0, log.trimmedId() - after);
-      cursor = after + missed;
-      while (cursor < log.lastId() && events.size() < count) {
-        if (types.contains(log.typeOf(++cursor))) {
-          events.add(new Numbered(cursor, log.get(cursor)));
+    Batch(JobQueue queue, long after, int count, Set<EventType> types) {
+      EventLog log = queue.events();
+      long offset = queue.get(Register.EVENT_OFFSET);
+      // A cursor outside this queue's ids is an earlier queue's, so every event here is new to it.
+      long id = after < offset || after > queue.lastCursor() ? 0 : after - offset;
+      missed = Math.max(0, log.trimmedId() - id);
+      id += missed;
+      while (id < log.lastId() && events.size() < count) {
+        if (types.contains(log.typeOf(++id))) {
+          events.add(new Numbered(offset + id, log.get(id)));
         }
       }
+      cursor = offset + id;
     }
 
     void writeTo(ReplySink reply) {

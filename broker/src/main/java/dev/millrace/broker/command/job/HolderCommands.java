@@ -41,6 +41,9 @@ final class HolderCommands {
       }
       Job job = Working.held(open.queue(), id, token);
       if (job == null) {
+        if (ending != null) {
+          Working.letGo(open, id, token);
+        }
         return Working.verdictOnLost(open.queue(), id, token, ending);
       }
       action.accept(open, job);

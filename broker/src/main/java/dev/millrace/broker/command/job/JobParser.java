@@ -109,6 +109,7 @@ final class JobParser {
       throw new ErrorReply("ERR a job has at most one of DEDUP, THROTTLE and DEBOUNCE");
     }
     job.dedup = dedup;
+    job.options.throttled = dedup == NewJob.Dedup.THROTTLE;
     job.options.dedupKey = args.bytes();
   }
 

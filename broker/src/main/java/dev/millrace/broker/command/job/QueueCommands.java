@@ -11,6 +11,7 @@ import dev.millrace.broker.command.Category;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.command.Restrictions;
+import dev.millrace.broker.jobs.Configuring;
 import dev.millrace.broker.jobs.Job;
 import dev.millrace.broker.jobs.JobQueue;
 import dev.millrace.broker.jobs.JobState;
@@ -143,7 +144,7 @@ final class QueueCommands {
             .number("total-cancelled", queue.get(Register.TOTAL_CANCELLED))
             .number("groups", queue.groupCount())
             .number("schedules", queue.scheduleCount())
-            .number("last-event", queue.events().lastId())
+            .number("last-event", queue.lastCursor())
             .put("oldest-created-at", createdAt(queue.longestWaiting()))
             .put("next-created-at", createdAt(queue.next()));
     for (QueueSetting setting : QueueSetting.values()) {
@@ -159,15 +160,15 @@ final class QueueCommands {
       QueueSetting setting = args.choice("setting", QueueSetting.values());
       changes.put(setting, args.setting(setting, setting.label()));
     }
-    changes.forEach(jobs.openOrCreate(call.db(), call.arg(1)).queue()::set);
+    Configuring.configure(jobs.openOrCreate(call.db(), call.arg(1)), changes);
     call.reply().ok();
   }
 
   private void limitGroup(Call call) {
     Args args = new Args(call, 3);
-    long concurrency = Managing.INHERITED;
-    long rateLimit = Managing.INHERITED;
-    long ratePeriodMillis = Managing.INHERITED;
+    long concurrency = Configuring.INHERITED;
+    long rateLimit = Configuring.INHERITED;
+    long ratePeriodMillis = Configuring.INHERITED;
     while (args.hasMore()) {
       if (args.skip("CONCURRENCY")) {
         concurrency = args.setting(QueueSetting.GROUP_CONCURRENCY, "CONCURRENCY");
@@ -178,7 +179,7 @@ final class QueueCommands {
         ratePeriodMillis = args.setting(QueueSetting.GROUP_RATE_PERIOD, "RATE-PERIOD");
       }
     }
-    Managing.limitGroup(
+    Configuring.limitGroup(
         jobs.openOrCreate(call.db(), call.arg(1)),
         call.arg(2),
         concurrency,

@@ -209,6 +209,7 @@ class QueueModelTest {
         jobs.remove(job.id);
       } else if (applies && action == Action.CANCEL) {
         job.deadline = job.state.equals("delayed") && !job.started ? job.deadline : now;
+        broker.run("JOB.DONE q " + job.id + " " + job.token);
         job.state = "cancelled";
       } else if (applies) {
         holdBack(job, job.state.equals("cancelled") ? (int) Math.max(0, job.deadline - now) : 0);

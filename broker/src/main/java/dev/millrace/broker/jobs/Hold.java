@@ -1,0 +1,69 @@
+package dev.millrace.broker.jobs;
+
+import dev.millrace.broker.bytes.Heap;
+import dev.millrace.broker.bytes.Longs;
+import dev.millrace.broker.effect.EffectReader;
+import dev.millrace.broker.effect.EffectWriter;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A delivery that timed out or was cancelled, keyed by its token. Its handler may still be running,
+ * so it counts against the concurrency of its queue and its group until the holder lets go or the
+ * lease ends. It is kept apart from the job, which may be retried, trimmed or removed meanwhile.
+ */
+final class Hold extends Dated {
+  private static final int OBJECT_BYTES = Heap.objectBytes(64);
+
+  final byte[] jobId;
+  final byte @Nullable [] group;
+  final long leaseMillis;
+
+  private Hold(
+      byte[] key, long untilMillis, byte[] jobId, byte @Nullable [] group, long leaseMillis) {
+    super(key, untilMillis);
+    this.jobId = jobId;
+    this.group = group;
+    this.leaseMillis = leaseMillis;
+  }
+
+  static Hold of(Job active, long untilMillis) {
+    return new Hold(
+        keyOf(active.token), untilMillis, active.key(), active.options.group, active.leaseMillis);
+  }
+
+  static byte[] keyOf(long token) {
+    return Longs.format(token);
+  }
+
+  Hold until(long untilMillis) {
+    return new Hold(key(), untilMillis, jobId, group, leaseMillis);
+  }
+
+  /** Whether this is what remains of the job's latest delivery. */
+  boolean isOf(Job job) {
+    return Arrays.equals(key(), keyOf(job.endedToken))
+        && Arrays.equals(jobId, job.key())
+        && Arrays.equals(group, job.options.group);
+  }
+
+  @Override
+  long heapBytes() {
+    return OBJECT_BYTES
+        + Fields.heapBytes(key())
+        + Fields.heapBytes(jobId)
+        + Fields.heapBytes(group);
+  }
+
+  @Override
+  void write(EffectWriter out) {
+    out.putBytes(key()).putLong(dueAtMillis).putBytes(jobId);
+    Fields.putOptional(out, group);
+    out.putLong(leaseMillis);
+  }
+
+  static Hold read(EffectReader in) {
+    return new Hold(
+        in.getBytes(), in.getLong(), in.getBytes(), Fields.getOptional(in), in.getLong());
+  }
+}
