@@ -27,6 +27,7 @@ public final class Broker implements Commands, AutoCloseable {
 
   Broker(Engine engine) {
     this.engine = engine;
+    engine.vitals().onFailure(cause -> failBlockedCalls());
   }
 
   /** A broker that stores nothing. It needs no JVM flag. */
@@ -110,10 +111,14 @@ public final class Broker implements Commands, AutoCloseable {
       try {
         engine.close();
       } finally {
-        engine.run(() -> List.copyOf(blockedClients).forEach(client -> client.disconnect(true)));
+        failBlockedCalls();
         callbacks.close();
       }
     }
+  }
+
+  private void failBlockedCalls() {
+    engine.run(() -> List.copyOf(blockedClients).forEach(client -> client.disconnect(true)));
   }
 
   private Subscription subscribe(Scope scope, Consumer<ChannelMessage> listener, String[] names) {

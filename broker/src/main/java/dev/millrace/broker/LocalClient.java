@@ -43,7 +43,7 @@ final class LocalClient implements Client {
 
   /** Runs a command. Its outcome is known on return, unless it has blocked. */
   Outcome submit(byte[][] args) {
-    Outcome outcome = new Outcome(this, engine.journal());
+    Outcome outcome = new Outcome(this, engine);
     engine.enter();
     try {
       CommandSpec spec = engine.commands().resolve(args);
@@ -95,6 +95,12 @@ final class LocalClient implements Client {
   }
 
   @Override
+  public boolean retractReply(long startBytes) {
+    replies.clear();
+    return true;
+  }
+
+  @Override
   public void seal(long position) {
     Reply reply = replies.take();
     Outcome outcome = awaited;
@@ -128,8 +134,7 @@ final class LocalClient implements Client {
     if (outcome != null && (wasBlocked || !orderly)) {
       awaited = null;
       blockedClients.remove(this);
-      String line = orderly || engine.isClosed() ? BrokerException.CLOSED : BrokerException.BROKEN;
-      outcome.fail(line);
+      outcome.fail(BrokerException.closedLine(engine));
     }
   }
 
@@ -146,7 +151,7 @@ final class LocalClient implements Client {
 
   private Session openSession() {
     if (closed || engine.isClosed()) {
-      throw new BrokerException(BrokerException.CLOSED);
+      throw new BrokerException(BrokerException.closedLine(engine));
     }
     if (session == null) {
       session = singleUse ? engine.sessions().openUnlisted(this) : engine.sessions().open(this);

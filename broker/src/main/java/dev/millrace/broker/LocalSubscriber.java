@@ -152,7 +152,7 @@ final class LocalSubscriber implements Client, Subscription {
 
   private Session open(Scope scope, List<byte[]> names) {
     if (engine.isClosed()) {
-      throw new BrokerException(BrokerException.CLOSED);
+      throw new BrokerException(BrokerException.closedLine(engine));
     }
     Session opened = engine.sessions().open(this);
     session = opened;
@@ -170,7 +170,7 @@ final class LocalSubscriber implements Client, Subscription {
 
   private void hand(Batch batch) {
     if (cutOffError == null && awaitDurability(batch.position()) == Durability.LOST) {
-      cutOffError = BrokerException.LOST;
+      cutOffError = BrokerException.lostLine(engine);
       close();
     }
     for (Message message : batch.messages()) {

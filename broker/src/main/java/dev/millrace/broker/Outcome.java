@@ -1,5 +1,6 @@
 package dev.millrace.broker;
 
+import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.journal.Durability;
 import dev.millrace.broker.journal.Journal;
 import java.util.Objects;
@@ -14,6 +15,7 @@ final class Outcome {
   boolean blocked;
 
   private final LocalClient client;
+  private final Engine engine;
   private final Journal journal;
   private @Nullable Reply reply;
   private long position;
@@ -23,9 +25,10 @@ final class Outcome {
   private boolean woken;
   private @Nullable Runnable onWake;
 
-  Outcome(LocalClient client, Journal journal) {
+  Outcome(LocalClient client, Engine engine) {
     this.client = client;
-    this.journal = journal;
+    this.engine = engine;
+    journal = engine.journal();
   }
 
   void settle(Reply reply, long position) {
@@ -100,7 +103,7 @@ final class Outcome {
 
   private Reply result() {
     if (!failed && journal.durability(position) == Durability.LOST) {
-      throw new BrokerException(BrokerException.LOST);
+      throw new BrokerException(BrokerException.lostLine(engine));
     }
     if (reply instanceof Reply.Failure failure) {
       throw new BrokerException(failure.line());

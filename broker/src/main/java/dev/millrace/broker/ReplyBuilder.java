@@ -38,6 +38,12 @@ final class ReplyBuilder implements ReplySink {
     return reply;
   }
 
+  /** Forgets what has been written, whole or not. */
+  void clear() {
+    open = null;
+    finished = null;
+  }
+
   @Override
   public boolean isResp3() {
     return true;

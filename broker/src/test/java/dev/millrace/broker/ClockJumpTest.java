@@ -87,8 +87,9 @@ class ClockJumpTest {
     jump(YEAR);
 
     assertThat(run("EXISTS mortal")).isEqualTo("0");
-    assertThat(run("JOB.DONE leased job " + token)).startsWith("-STALE");
-    for (String queue : List.of("reminders", "leased", "delayed", "ticks")) {
+    assertThat(take("leased")).isEmpty();
+    assertThat(run("JOB.DONE leased job " + token)).isEqualTo("OK");
+    for (String queue : List.of("reminders", "delayed", "ticks")) {
       assertThat(take(queue)).as(queue).hasSize(1);
     }
     run("RPUSH list element");

@@ -12,12 +12,24 @@ import dev.millrace.broker.reply.ReplySink;
  * each position becomes durable.
  */
 public interface Client {
+  /** The position of output that holds whatever becomes of the journal. It is always durable. */
+  long UNCONDITIONAL = 0;
+
   /** Always the same sink. It must take writes even after the session has closed. */
   ReplySink replies();
 
   /** Adds a published message to the output. The engine is held. */
   default void push(Message message) {
     message.writeTo(replies());
+  }
+
+  /**
+   * Takes back the running command's reply, or returns false if it cannot. The engine is held.
+   *
+   * @param startBytes what {@link #writtenBytes} were when the reply began
+   */
+  default boolean retractReply(long startBytes) {
+    return false;
   }
 
   /** What was written so far may leave once {@code position} is durable. The engine is held. */

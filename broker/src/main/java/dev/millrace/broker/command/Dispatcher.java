@@ -100,7 +100,13 @@ public final class Dispatcher {
       refuse(session, null, commands.unknownCommandError(args));
       return;
     }
-    String refusal = refusal(session, spec, args);
+    String refusal;
+    try {
+      refusal = refusal(session, spec, args);
+    } catch (RuntimeException | Error failure) {
+      engine.failures.undoStep(failure);
+      refusal = Failures.report(spec, failure);
+    }
     Transaction transaction = session.transaction();
     if (refusal != null) {
       if (engine.router == null || !engine.router.postpones(session, spec, args, refusal)) {
@@ -177,9 +183,8 @@ public final class Dispatcher {
     call.session().beginReply();
     try {
       run(call);
-    } catch (RuntimeException | VirtualMachineError failure) {
-      call.session().client.disconnect(false);
-      engine.recover(call.spec().name(), failure);
+    } catch (RuntimeException | Error failure) {
+      engine.failures.answer(call, failure);
     } finally {
       engine.outbox.endReply(interrupted);
     }
@@ -213,7 +218,7 @@ public final class Dispatcher {
     if (earlierWait == null ? !session.isBlocked() : !earlierWait.blockedAgain) {
       session.principal().finishedCommands++;
       if (weight > 0) {
-        stopwatch.listener.timed(call, engine.clock().monotonicNanos() - startNanos, weight);
+        stopwatch.listener.timed(call, engine.slice().check() - startNanos, weight);
       }
     }
     for (CommandObserver observer : watching) {
@@ -258,7 +263,7 @@ public final class Dispatcher {
           + " context";
     }
     if (engine.isClosed()) {
-      return "ERR the broker is closed";
+      return engine.closedError();
     }
     return spec.has(Flag.ALLOW_BUSY) ? null : engine.busyError();
   }

@@ -11,6 +11,7 @@ import dev.millrace.broker.pubsub.Notifier;
 import dev.millrace.broker.pubsub.PubSub;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.thread.Daemons;
+import dev.millrace.broker.thread.Vitals;
 import dev.millrace.broker.time.Clock;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +22,6 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /**
  * The broker's state, and the lock that gives it one owner at a time.
@@ -36,9 +36,12 @@ import org.slf4j.LoggerFactory;
  */
 public final class Engine implements AutoCloseable {
   private static final long BUSY_PAUSE_NANOS = MICROSECONDS.toNanos(200);
+  private static final long GIVE_WAY_NANOS = MICROSECONDS.toNanos(20);
+  private static final int GIVE_WAY_ROUNDS = 20;
 
   final Outbox outbox = new Outbox();
   final TimerThread timerThread = new TimerThread(this);
+  final Failures failures = new Failures(this);
   final Waits waits;
   final Recorder recorder;
   final @Nullable Router router;
@@ -61,6 +64,9 @@ public final class Engine implements AutoCloseable {
   private final Tracking tracking = new Tracking(this);
   private final Pause pause = new Pause(this);
   private final StoredState storedState = new StoredState(this);
+  private final ClockWatch clockWatch = new ClockWatch(this);
+  private final Vitals vitals = new Vitals();
+  private final TimeSlice slice;
   private final List<Thread> workers = new ArrayList<>();
   private @Nullable String writeRefusal;
   private @Nullable String busyError;
@@ -74,6 +80,7 @@ public final class Engine implements AutoCloseable {
     this.journal = journal;
     replication = journal.replication();
     this.settings = settings;
+    slice = new TimeSlice(clock);
     recorder = new Recorder(journal);
     pubSub = new PubSub(random);
     notifier = new Notifier(pubSub);
@@ -86,6 +93,7 @@ public final class Engine implements AutoCloseable {
     keyspace.addListener(waits);
     keyspace.addListener(tracking);
     storedState.onResumed(() -> tracking.invalidateAll(null));
+    vitals.onFailure(failures::giveUp);
   }
 
   /** Starts a thread that {@link #close} waits for. It must end soon after the sessions have. */
@@ -132,6 +140,16 @@ public final class Engine implements AutoCloseable {
     }
     if (wrote) {
       journal.awaitCapacity();
+    }
+  }
+
+  /**
+   * Lets a waiting thread take the engine, which the caller has let go and wants again. The lock is
+   * not fair, so the caller would otherwise take it straight back.
+   */
+  public void giveWay() {
+    for (int round = 0; round < GIVE_WAY_ROUNDS && isContended() && !lock.isLocked(); round++) {
+      LockSupport.parkNanos(GIVE_WAY_NANOS);
     }
   }
 
@@ -202,7 +220,7 @@ public final class Engine implements AutoCloseable {
       caller.disconnect(false);
       // Otherwise they would get its held messages.
       sessions.disconnectAll();
-      throw new ErrorReply("ERR the broker is closed");
+      throw new ErrorReply(closedError());
     }
   }
 
@@ -238,6 +256,25 @@ public final class Engine implements AutoCloseable {
   /** Any thread may call. */
   public boolean isClosed() {
     return closed;
+  }
+
+  /** The error that commands get once it is closed, which names any failure that closed it. */
+  public String closedError() {
+    Throwable cause = vitals.cause();
+    return cause == null ? "ERR the broker is closed" : Failures.fatalError(cause);
+  }
+
+  /** A failure that is reported here closes the engine to every command. Any thread may call. */
+  public Vitals vitals() {
+    return vitals;
+  }
+
+  public ClockWatch clockWatch() {
+    return clockWatch;
+  }
+
+  public TimeSlice slice() {
+    return slice;
   }
 
   /** Whether it is a replica that another one leads, or that nobody does. */
@@ -357,13 +394,8 @@ public final class Engine implements AutoCloseable {
    * After a failure that nobody foresaw, returns to the stored state if the step had changed it.
    */
   void recover(String what, Throwable failure) {
-    LoggerFactory.getLogger(Engine.class).error("Unexpected failure in {}", what, failure);
-    keyspace.settle();
-    if (busyError == null && recorder.abandonStep()) {
-      recorder.append();
-      journal.reset(failure);
-      reviewJournal();
-    }
+    failures.undoStep(failure);
+    Failures.log(what, failure);
   }
 
   boolean isContended() {

@@ -4,6 +4,7 @@ import dev.millrace.broker.journal.JournaledState;
 import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.journal.ReplicatedState;
 import dev.millrace.broker.journal.StateImage;
+import dev.millrace.broker.keyspace.Quarantine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -14,9 +15,21 @@ import java.util.function.Consumer;
 public final class StoredState implements JournaledState {
   private final Engine engine;
   private final List<Runnable> restoreActions = new ArrayList<>();
-  private final List<Runnable> resumeActions = new ArrayList<>();
+  private final List<Step> resumeSteps = new ArrayList<>();
   private BooleanSupplier importer = () -> false;
   private boolean resumePending;
+
+  /** An action that may write, and that no client asked for. */
+  static final class Step {
+    private final String name;
+    private final Runnable action;
+    private boolean skipsNextRun;
+
+    Step(String occasion, int index, Runnable action) {
+      this.name = "step " + (index + 1) + " of " + occasion;
+      this.action = action;
+    }
+  }
 
   StoredState(Engine engine) {
     this.engine = engine;
@@ -32,7 +45,7 @@ public final class StoredState implements JournaledState {
 
   /** Adds a step that runs after every rebuild and promotion, before any other write or timer. */
   public void onResumed(Runnable action) {
-    resumeActions.add(action);
+    resumeSteps.add(new Step("resuming", resumeSteps.size(), action));
   }
 
   /**
@@ -95,21 +108,38 @@ public final class StoredState implements JournaledState {
   void resumeIfPending() {
     if (resumePending && engine.writeRefusal() == null) {
       resumePending = false;
-      resumeActions.forEach(this::runStep);
+      runSteps(resumeSteps);
     }
   }
 
   void restore() {
-    restoreActions.forEach(Runnable::run);
+    for (int i = 0; i < restoreActions.size(); i++) {
+      String name = "step " + (i + 1) + " of reading the stored state";
+      engine.keyspace().quarantine().attempt(name, restoreActions.get(i));
+    }
     resumePending = true;
   }
 
-  private void runStep(Runnable action) {
+  void runSteps(List<Step> steps) {
+    for (Step step : steps) {
+      if (step.skipsNextRun) {
+        step.skipsNextRun = false;
+      } else {
+        runStep(step);
+      }
+    }
+  }
+
+  private void runStep(Step step) {
+    Quarantine quarantine = engine.keyspace().quarantine();
     try {
-      action.run();
+      step.action.run();
       engine.keyspace().settle();
-    } catch (RuntimeException | VirtualMachineError failure) {
-      engine.recover("resuming", failure);
+      quarantine.release(step.name);
+    } catch (RuntimeException | Error failure) {
+      // Undoing it is a rebuild, after which it would run and fail again, without end.
+      step.skipsNextRun = engine.failures.undoStep(failure);
+      quarantine.setAside(step.name, failure);
     }
     engine.endStep();
   }

@@ -1,12 +1,9 @@
 package dev.millrace.broker.command;
 
-import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.keyspace.Keyspace;
-import dev.millrace.broker.thread.Daemons;
 import dev.millrace.broker.time.Clock;
 import dev.millrace.broker.time.TimerQueue;
 import java.util.concurrent.Semaphore;
@@ -16,10 +13,6 @@ import org.jspecify.annotations.Nullable;
 final class TimerThread implements Clock.Timers {
   private static final int TIMERS_PER_BATCH = 512;
   private static final long RETRY_NANOS = MILLISECONDS.toNanos(10);
-  private static final long COURTESY_NANOS = MICROSECONDS.toNanos(20);
-
-  /** A sleep does not notice the wall clock being set, so one for a wall deadline is cut short. */
-  private static final long MAX_WALL_SLEEP_NANOS = SECONDS.toNanos(1);
 
   private final Engine engine;
   private final Semaphore wakeUps = new Semaphore(0);
@@ -33,15 +26,17 @@ final class TimerThread implements Clock.Timers {
 
   /** Wakes the thread if it plans to sleep past a deadline. The engine is held. */
   void review() {
+    engine.clockWatch().noteRefusals();
     if (earliestDueMillis() >= plannedWallMillis
         && engine.waits.firstDeadlineNanos() >= plannedMonotonicNanos) {
       return;
     }
+    engine.clockWatch().look();
     plan();
     if (thread != null) {
       wakeUps.release();
     } else if (!engine.isClosed()) {
-      thread = Daemons.create("millrace-timer", this::run);
+      thread = engine.vitals().daemon("millrace-timer", this::run);
       thread.start();
     }
   }
@@ -91,9 +86,8 @@ final class TimerThread implements Clock.Timers {
       } finally {
         engine.exit();
       }
-      if (sleepNanos <= 0 && engine.isContended()) {
-        // The lock is not fair: without a pause this thread would take it straight back.
-        sleepNanos = COURTESY_NANOS;
+      if (sleepNanos <= 0) {
+        engine.giveWay();
       }
       sleep(sleepNanos);
     }
@@ -101,22 +95,34 @@ final class TimerThread implements Clock.Timers {
 
   /** Fires a bounded batch of due timers, and says whether more may be due. */
   private boolean fireBatch() {
+    engine.clockWatch().look();
     if (engine.busyError() != null || engine.isClosed()) {
       return false;
+    }
+    engine.slice().begin();
+    if (firesKeyTimers()) {
+      engine.clockWatch().announceSetBack();
     }
     Keyspace keyspace = engine.keyspace();
     // One timer may remove many fields of a hash, and each counts as a timer would.
     long batchEnd = keyspace.stats().expiredFields() + TIMERS_PER_BATCH;
     for (int fired = 0; keyspace.stats().expiredFields() + fired < batchEnd; fired++) {
+      if (engine.clockWatch().isOutdatedAt(keyspace.moment().nowMillis())) {
+        return true;
+      }
       try {
         if (!(firesKeyTimers() && keyspace.fireNextTimer()) && !engine.waits.fireNextTimeout()) {
           return false;
         }
-      } catch (RuntimeException | VirtualMachineError failure) {
+      } catch (RuntimeException | Error failure) {
+        // The timer has left its place, so the next one can fire.
         engine.recover("a timer", failure);
-        return false;
       }
       engine.endStep();
+      engine.slice().check();
+      if (engine.slice().isOver()) {
+        break;
+      }
     }
     return true;
   }
@@ -137,7 +143,7 @@ final class TimerThread implements Clock.Timers {
     }
   }
 
-  private long earliestDueMillis() {
+  long earliestDueMillis() {
     return engine.isFollower() ? TimerQueue.NEVER : engine.keyspace().earliestDueMillis();
   }
 
@@ -151,7 +157,9 @@ final class TimerThread implements Clock.Timers {
     long nanos = plannedMonotonicNanos - clock.monotonicNanos();
     if (plannedWallMillis != TimerQueue.NEVER) {
       long wallNanos = clock.nanosUntil(plannedWallMillis + clock.slackMillis());
-      nanos = Math.min(nanos, Math.min(wallNanos, MAX_WALL_SLEEP_NANOS));
+      // A sleep does not notice the wall clock being set, so it is cut short.
+      long lookNanos = MILLISECONDS.toNanos(engine.clockWatch().millisUntilNextLook());
+      nanos = Math.min(nanos, Math.min(wallNanos, lookNanos));
     }
     boolean heldBack = engine.busyError() != null || (!firesKeyTimers() && !engine.isFollower());
     return heldBack ? Math.max(nanos, RETRY_NANOS) : nanos;

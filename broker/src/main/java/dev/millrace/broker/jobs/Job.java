@@ -33,7 +33,7 @@ public final class Job extends Keyed implements Cloneable {
   /** Up to here an id's length takes one byte, which is how a {@link ByteTable} reads a key. */
   private static final int MAX_PACKED_ID = 127;
 
-  private static final int OBJECT_BYTES = Heap.objectBytes(272);
+  private static final int OBJECT_BYTES = Heap.objectBytes(288);
   private static final byte[][] NO_LINES = {};
 
   byte[] packed;
@@ -60,6 +60,13 @@ public final class Job extends Keyed implements Cloneable {
   long token;
   long leaseMillis;
   long leaseUntilMillis;
+
+  /** The downtime that has been added to this delivery's timeout. */
+  long excusedMillis;
+
+  /** Up to when downtime has been allowed for. It is not stored, as the downtime is not. */
+  long excusedUntilMillis;
+
   byte @Nullable [] holder;
   long serial;
   long endedToken;
@@ -187,7 +194,7 @@ public final class Job extends Keyed implements Cloneable {
   long timeoutAtMillis() {
     return options.timeoutMillis == UNSET
         ? TimerQueue.NEVER
-        : startedAtMillis + options.timeoutMillis;
+        : startedAtMillis + options.timeoutMillis + excusedMillis;
   }
 
   void endDelivery(Ending how) {
@@ -196,6 +203,8 @@ public final class Job extends Keyed implements Cloneable {
     token = UNSET;
     leaseMillis = UNSET;
     leaseUntilMillis = UNSET;
+    excusedMillis = 0;
+    excusedUntilMillis = UNSET;
   }
 
   void repack(Job changed) {
@@ -257,7 +266,9 @@ public final class Job extends Keyed implements Cloneable {
   }
 
   void writeState(EffectWriter out) {
-    out.putLong(Fields.code(state)).putLong(place).putLong(dueAtMillis);
+    out.putLong(Fields.code(state)).putLong(place);
+    // An active job has no due time, so the two share a field.
+    out.putLong(state == JobState.ACTIVE ? excusedMillis : dueAtMillis);
     out.putLong(failures).putLong(stalls).putBoolean(started).putLong(startedAtMillis);
     out.putLong(token).putLong(leaseMillis).putLong(leaseUntilMillis).putLong(serial);
     out.putLong(endedToken).putLong(Fields.code(ending));
@@ -271,7 +282,9 @@ public final class Job extends Keyed implements Cloneable {
   void readState(EffectReader in) {
     state = Fields.getEnum(in, JobState.values());
     place = in.getLong();
-    dueAtMillis = in.getLong();
+    long dueOrExcusedMillis = in.getLong();
+    dueAtMillis = state == JobState.ACTIVE ? UNSET : dueOrExcusedMillis;
+    excusedMillis = state == JobState.ACTIVE ? dueOrExcusedMillis : 0;
     failures = in.getInt();
     stalls = in.getInt();
     started = in.getBoolean();

@@ -116,6 +116,7 @@ public final class QueueRestorer {
     check(
         areNatural(
             job.dueAtMillis,
+            job.excusedMillis,
             job.failures,
             job.stalls,
             job.startedAtMillis,

@@ -1,6 +1,7 @@
 package dev.millrace.broker.jobs;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.time.Downtime;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -84,6 +85,9 @@ public final class Working {
 
   /** Deals with an active job whose lease or timeout is due. */
   static void lapse(OpenQueue open, Job active) {
+    if (excuseDowntime(open, active)) {
+      return;
+    }
     long leaseUntilMillis = open.queue.leaseUntilMillis(active);
     if (active.timeoutAtMillis() <= active.leaseUntilMillis) {
       open.emit(EventType.TIMED_OUT, active.key(), null);
@@ -132,6 +136,24 @@ public final class Working {
       open.putBack(job, Job.UNSET);
       open.emitState(job);
     }
+  }
+
+  /** Moves the lease and the timeout on by any downtime not yet allowed for, and says if it did. */
+  private static boolean excuseDowntime(OpenQueue open, Job active) {
+    Downtime downtime = open.jobs.moment.downtime();
+    long leaseUntilMillis = open.queue.leaseUntilMillis(active);
+    long leasedAtMillis = leaseUntilMillis - active.leaseMillis;
+    long ofLease = downtime.millisSince(Math.max(leasedAtMillis, active.excusedUntilMillis));
+    long ofRun = downtime.millisSince(Math.max(active.startedAtMillis, active.excusedUntilMillis));
+    if (ofLease == 0 && ofRun == 0) {
+      return false;
+    }
+    Job job = open.queue.lift(active);
+    job.leaseUntilMillis = leaseUntilMillis + ofLease;
+    job.excusedMillis += ofRun;
+    job.excusedUntilMillis = downtime.endMillis();
+    open.queue.file(job);
+    return true;
   }
 
   private static void useAttempt(OpenQueue open, Job job, byte[] reason, long pauseMillis) {

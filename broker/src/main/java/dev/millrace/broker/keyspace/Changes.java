@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The one way that a change in any database reaches the journal, listeners and subscribers. */
 final class Changes {
+  final Quarantine quarantine = new Quarantine(this);
   final Notifier notifier;
   final EffectWriter journalled;
   final KeyspaceStats stats = new KeyspaceStats();
@@ -214,6 +215,18 @@ final class Changes {
     }
     opened.clear();
     selected = null;
+  }
+
+  void settleAfterFailure() {
+    try {
+      settle();
+    } catch (RuntimeException | Error sameFault) {
+      // Otherwise every later command would meet the broken value.
+      displaced.clear();
+      opened.forEach(entry -> entry.open = false);
+      opened.clear();
+      selected = null;
+    }
   }
 
   int generation() {

@@ -296,24 +296,36 @@ public final class Database {
 
   boolean isExpired(Object stored) {
     return stored instanceof Entry entry
-        && entry.hasDeadline()
-        && !changes.isReplaying()
-        && moment.hasPassed(entry.expiresAtMillis);
+        && isOverdue(entry)
+        && !changes.quarantine.keepsPastDeadline(entry);
+  }
+
+  boolean isOverdue(Entry entry) {
+    return entry.hasDeadline() && !changes.isReplaying() && moment.hasPassed(entry.expiresAtMillis);
   }
 
   /** Says whether the value was routed. */
   boolean expire(Entry entry) {
     byte[] key = entry.key();
-    changes.keyExpiring(key);
-    delete(key);
-    changes.stats.expiredKeys++;
-    changes.publish(index, key, Event.EXPIRED);
-    ExpiryRouter router = changes.router;
-    if (router == null || !router.routes(index, key)) {
-      return false;
+    int effectsBefore = changes.journalled.length();
+    try {
+      changes.keyExpiring(key);
+      delete(key);
+      changes.stats.expiredKeys++;
+      changes.publish(index, key, Event.EXPIRED);
+      ExpiryRouter router = changes.router;
+      if (router == null || !router.routes(index, key)) {
+        return false;
+      }
+      router.route(this, key, entry.value);
+      return true;
+    } catch (RuntimeException | Error failure) {
+      // A broker that stores nothing has no other way to get the value back.
+      if (table.keys.get(key) == null && !changes.isRecording()) {
+        install(key, entry.value, entry.expiresAtMillis);
+      }
+      throw changes.quarantine.setAside(this, key, moment.nowMillis(), effectsBefore, failure);
     }
-    router.route(this, key, entry.value);
-    return true;
   }
 
   void delete(byte[] key) {

@@ -124,7 +124,7 @@ final class KeyTable {
     countFieldDeadlines(
         entry, entry.value instanceof HashValue hash && hash.dueAtMillis() != TimerQueue.NEVER);
     queueNames.review(entry);
-    long dueAtMillis = entry.dueAtMillis();
+    long dueAtMillis = changes.quarantine.timerOf(entry);
     timers.schedule(entry, dueAtMillis);
     changes.earliestDueMillis = Math.min(changes.earliestDueMillis, dueAtMillis);
   }

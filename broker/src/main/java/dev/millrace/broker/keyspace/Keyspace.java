@@ -78,6 +78,10 @@ public final class Keyspace {
     return metadata;
   }
 
+  public Quarantine quarantine() {
+    return changes.quarantine;
+  }
+
   public Usage usage() {
     return usage;
   }
@@ -131,6 +135,11 @@ public final class Keyspace {
     changes.settle();
   }
 
+  /** As {@link #settle}, after a failure that may have left a value unable to. */
+  public void settleAfterFailure() {
+    changes.settleAfterFailure();
+  }
+
   /** While set, nothing changes by itself: expired keys are only hidden. */
   public void readOnly(boolean readOnly) {
     changes.readOnly = readOnly;
@@ -150,7 +159,11 @@ public final class Keyspace {
     return changes.earliestDueMillis;
   }
 
-  /** Fires the earliest timer and returns true, unless it is not yet due. */
+  /**
+   * Fires the earliest timer and returns true, unless it is not yet due.
+   *
+   * @throws Quarantine.KeySetAside if the timer failed
+   */
   public boolean fireNextTimer() {
     Database first = databases[0];
     for (Database database : databases) {
@@ -168,17 +181,29 @@ public final class Keyspace {
       first.table.park(entry);
       return true;
     }
-    DueHandler handler = first.isExpired(entry) ? null : dueHandlers.get(entry.value.type().code());
+    int effectsBefore = changes.journalled.length();
+    try {
+      fire(first, entry);
+      changes.settle();
+    } catch (RuntimeException | Error failure) {
+      changes.settleAfterFailure();
+      throw changes.quarantine.setAside(
+          first, entry.key(), moment.nowMillis(), effectsBefore, failure);
+    }
+    return true;
+  }
+
+  private void fire(Database database, Entry entry) {
+    DueHandler handler =
+        database.isOverdue(entry) ? null : dueHandlers.get(entry.value.type().code());
     if (handler == null) {
-      first.expire(entry);
+      database.expire(entry);
       changes.stats.keysExpiredByTimers++;
     } else {
       long fieldsBefore = changes.stats.expiredFields();
-      handler.onDue(first, entry.key());
+      handler.onDue(database, entry.key());
       changes.stats.fieldsExpiredByTimers += changes.stats.expiredFields() - fieldsBefore;
     }
-    changes.settle();
-    return true;
   }
 
   /** Calls the handler for every key of this type that has a timer, due or not. */

@@ -1,6 +1,7 @@
 package dev.millrace.broker.keyspace;
 
 import dev.millrace.broker.time.Clock;
+import dev.millrace.broker.time.Downtime;
 
 /**
  * The wall time as one command, transaction or script sees it. The clock is read at most once, and
@@ -11,6 +12,7 @@ public final class Moment {
 
   private final Clock clock;
   private final int slackMillis;
+  private final Downtime downtime = new Downtime();
   private long nowMillis = UNREAD;
 
   Moment(Clock clock) {
@@ -33,6 +35,10 @@ public final class Moment {
   /** The latest deadline that is due. */
   public long passedMillis() {
     return nowMillis() - slackMillis;
+  }
+
+  public Downtime downtime() {
+    return downtime;
   }
 
   /** Lets time move on, between two commands. */

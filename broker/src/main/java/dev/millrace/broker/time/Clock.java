@@ -16,6 +16,14 @@ public interface Clock {
     return MILLISECONDS.toMicros(wallMillis());
   }
 
+  /**
+   * Wall time without the leaps that a test has made on purpose. A gap in it is time in which the
+   * broker did not run, and a leap is not.
+   */
+  default long naturalMillis() {
+    return wallMillis();
+  }
+
   /** Time that never jumps, for timeouts. It starts near zero. */
   long monotonicNanos();
 

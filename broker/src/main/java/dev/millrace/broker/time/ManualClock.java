@@ -4,13 +4,14 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicLong;
 
 /** A clock that moves only when told to. */
 public final class ManualClock implements Clock {
   private final long originMillis;
-  private final AtomicLong elapsedNanos = new AtomicLong();
+  private volatile Reading now = new Reading(0, 0);
   private final List<Timers> attached = new CopyOnWriteArrayList<>();
+
+  private record Reading(long elapsedNanos, long stalledMillis) {}
 
   public ManualClock(Instant start) {
     originMillis = start.toEpochMilli();
@@ -26,15 +27,20 @@ public final class ManualClock implements Clock {
     while (leftNanos > 0) {
       // Timers that are held back stay due, and must not stop the clock.
       long nanos = freeNanos <= 0 ? leftNanos : Math.min(freeNanos, leftNanos);
-      elapsedNanos.addAndGet(nanos);
+      skip(Duration.ofNanos(nanos));
       leftNanos -= nanos;
       freeNanos = fireDue();
     }
   }
 
-  /** Moves on at once and fires nothing, as if the machine had slept. */
+  /** Moves on at once and fires nothing. What has become due fires late. */
   public synchronized void skip(Duration step) {
-    elapsedNanos.addAndGet(step.toNanos());
+    now = new Reading(now.elapsedNanos + step.toNanos(), now.stalledMillis);
+  }
+
+  /** As {@link #skip}, but as if the broker's process were stopped meanwhile: no lease runs. */
+  public synchronized void stall(Duration step) {
+    now = new Reading(now.elapsedNanos + step.toNanos(), now.stalledMillis + step.toMillis());
   }
 
   private long fireDue() {
@@ -53,12 +59,17 @@ public final class ManualClock implements Clock {
 
   @Override
   public long wallMillis() {
-    return originMillis + elapsedNanos.get() / 1_000_000;
+    return originMillis + now.elapsedNanos / 1_000_000;
+  }
+
+  @Override
+  public long naturalMillis() {
+    return now.stalledMillis;
   }
 
   @Override
   public long monotonicNanos() {
-    return elapsedNanos.get();
+    return now.elapsedNanos;
   }
 
   @Override

@@ -108,6 +108,16 @@ final class Connection implements Client {
   }
 
   @Override
+  public boolean retractReply(long startBytes) {
+    // Output that was dropped for its size has left the stream in the middle of a reply.
+    if (state == State.ABORTED || limits.isBroken()) {
+      return false;
+    }
+    output.writer.retract(output.writtenBytes() - startBytes);
+    return true;
+  }
+
+  @Override
   public void seal(long position) {
     if (blocked != session.isBlocked()) {
       blocked = session.isBlocked();
@@ -226,7 +236,7 @@ final class Connection implements Client {
     return commands == 0 && (inputEnded || input.failure() != null) ? 1 : commands;
   }
 
-  /** Runs the prepared commands. The engine is held. */
+  /** Runs the prepared commands, or as many as fit the time slice. The engine is held. */
   void run() {
     Dispatcher dispatcher = engine.dispatcher();
     long highOutputBytes = highOutputBytes();
@@ -240,6 +250,9 @@ final class Connection implements Client {
           break;
         }
         dispatcher.execute(session, command);
+        if (engine.slice().isOver()) {
+          break;
+        }
       }
     } finally {
       running = false;

@@ -46,7 +46,7 @@ final class ConnectionLoop {
   private final Engine engine;
   private final EventLoop eventLoop;
   private final TransferBuffer transfer = new TransferBuffer();
-  private final Runnable turn = this::turn;
+  private final Runnable turn;
   private final Runnable journalSignal = this::onJournalSettled;
   private final CountDownLatch emptied = new CountDownLatch(1);
 
@@ -72,6 +72,8 @@ final class ConnectionLoop {
     this.messages = messages;
     this.engine = engine;
     this.eventLoop = eventLoop;
+    // Netty would only log what a task throws, and leave its connections waiting for good.
+    turn = engine.vitals().guard(this::turn);
   }
 
   /** Any thread may call, until {@link #stop}. */
@@ -182,10 +184,15 @@ final class ConnectionLoop {
       toPrepare.add(connection);
     }
     do {
-      prepareBatch();
-      runBatch();
+      if (toRun.isEmpty()) {
+        prepareBatch();
+      }
+      boolean usedUpSlice = runBatch();
       flushBatch();
-    } while (!toPrepare.isEmpty());
+      if (usedUpSlice) {
+        engine.giveWay();
+      }
+    } while (!toPrepare.isEmpty() || !toRun.isEmpty());
   }
 
   private void prepareBatch() {
@@ -203,13 +210,16 @@ final class ConnectionLoop {
     }
   }
 
-  private void runBatch() {
+  /** Holds the engine for one time slice at most, and says whether that was used up. */
+  private boolean runBatch() {
     if (toRun.isEmpty()) {
-      return;
+      return false;
     }
     engine.enter();
     try {
-      for (Connection connection = toRun.poll(); connection != null; connection = toRun.poll()) {
+      engine.slice().begin();
+      while (!toRun.isEmpty() && !engine.slice().isOver()) {
+        Connection connection = toRun.remove();
         try {
           connection.run();
         } catch (RuntimeException | VirtualMachineError failure) {
@@ -218,6 +228,7 @@ final class ConnectionLoop {
         }
         toFlush.add(connection);
       }
+      return engine.slice().isOver();
     } finally {
       engine.exit();
     }
@@ -286,7 +297,7 @@ final class ConnectionLoop {
   private void scheduleReview() {
     if (!reviewScheduled && !connections.isEmpty()) {
       reviewScheduled = true;
-      var unused = eventLoop.schedule(this::review, 1, SECONDS);
+      var unused = eventLoop.schedule(engine.vitals().guard(this::review), 1, SECONDS);
     }
   }
 

@@ -53,6 +53,11 @@ final class TestClock implements Clock {
   }
 
   @Override
+  public long naturalMillis() {
+    return base.naturalMillis();
+  }
+
+  @Override
   public long monotonicNanos() {
     Reading reading = held;
     long baseNanos = reading == null ? base.monotonicNanos() : reading.monotonicNanos();

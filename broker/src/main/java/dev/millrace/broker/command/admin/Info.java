@@ -208,6 +208,7 @@ final class Info {
     out.add("expired_subkeys_active", keys.fieldsExpiredByTimers());
     out.add("expired_keys", keys.expiredKeys());
     out.add("expired_keys_active", keys.keysExpiredByTimers());
+    out.add("set_aside_items", engine.keyspace().quarantine().size(engine.keyspace()));
     out.add("evicted_keys", keys.evictedKeys());
     out.add("evicted_scripts", scripting.evictedScripts());
     out.add("keyspace_hits", keys.hits());
