@@ -20,25 +20,42 @@ public final class Adding {
         && IntStream.range(1, id.length).allMatch(i -> id[i] >= '0' && id[i] <= '9');
   }
 
-  /** Returns the id of the new job, or of the one that makes it needless. */
-  public static byte[] add(OpenQueue open, NewJob request) {
+  /** Whether the queue at this key has made this reserved id, and so will not make it again. */
+  public static boolean hasGenerated(JobQueue queue, byte[] key, byte[] id) {
+    long number = Longs.parseOrMin(id, 1, id.length - 1);
+    int partition = PartitionKeys.indexOf(key);
+    if (partition != PartitionKeys.NO_PARTITION) {
+      number = number % 1000 == partition ? number / 1000 : 0;
+    }
+    return (number > 0 && number <= queue.get(Register.LAST_GENERATED_ID)) || isKnown(queue, id);
+  }
+
+  public static AddResult add(OpenQueue open, NewJob request) {
     JobQueue queue = open.queue;
-    if (request.id != null && isKnown(queue, request.id)) {
-      return request.id;
+    Job namesake = request.id == null ? null : queue.find(request.id);
+    if (request.replaces) {
+      if (namesake != null && namesake.state == JobState.ACTIVE) {
+        return new AddResult(request.id, AddStatus.ACTIVE);
+      }
+    } else if (namesake != null || isBuried(queue, request)) {
+      return new AddResult(request.id, AddStatus.EXISTS);
     }
     byte[] dedupKey = request.options.dedupKey;
     Note claim = dedupKey == null ? null : liveClaim(open, dedupKey);
-    if (claim != null) {
+    if (claim != null && !yieldsToReplacement(claim, namesake)) {
       byte[] rivalId = claim.jobIds.get(0);
       if (request.dedup != NewJob.Dedup.DEBOUNCE) {
         open.emit(EventType.DEDUPLICATED, rivalId, dedupKey);
-        return rivalId;
+        boolean throttles = request.dedup == NewJob.Dedup.THROTTLE;
+        return new AddResult(rivalId, throttles ? AddStatus.THROTTLED : AddStatus.DEDUPLICATED);
       }
-      replace(open, queue.find(rivalId));
+      debounce(open, queue.find(rivalId), claim.key());
     }
     byte[] id = request.id == null ? generateId(queue, open.key) : request.id;
-    queue.add(
-        Job.pack(open.jobs.scratch, id, open.newPlace(request.options), request, open.nowMillis));
+    Replacing replacing = request.replaces ? Replacing.begin(open, id, request) : null;
+    Job job =
+        Job.pack(open.jobs.scratch, id, open.newPlace(request.options), request, open.nowMillis);
+    queue.add(job);
     open.emit(EventType.ADDED, id, request.options.name);
     if (dedupKey != null) {
       boolean throttles = request.dedup == NewJob.Dedup.THROTTLE;
@@ -48,7 +65,25 @@ public final class Adding {
           id,
           throttles ? open.nowMillis + request.throttleMillis : TimerQueue.NEVER);
     }
-    return id;
+    if (replacing == null) {
+      return new AddResult(id, AddStatus.ADDED);
+    }
+    replacing.finish(job);
+    return new AddResult(id, AddStatus.REPLACED);
+  }
+
+  /** A producer's mark has already said that an id with a serial is new. */
+  private static boolean isBuried(JobQueue queue, NewJob request) {
+    return request.id != null
+        && !request.options.hasSerialId
+        && queue.store.tombstones.find(request.id) != null;
+  }
+
+  /** A job's own key does not keep it from being replaced, unless its throttle has had its run. */
+  private static boolean yieldsToReplacement(Note claim, @Nullable Job replaced) {
+    return replaced != null
+        && Arrays.equals(claim.jobIds.get(0), replaced.key())
+        && (claim.dueAtMillis == TimerQueue.NEVER || !replaced.started);
   }
 
   static boolean isKnown(JobQueue queue, byte[] id) {
@@ -90,11 +125,16 @@ public final class Adding {
     queue.put(queue.claims, new Note(dedupKey, untilMillis, Job.UNSET, List.of(id)));
   }
 
-  private static void replace(OpenQueue open, @Nullable Job job) {
-    if (job != null && !job.started && !job.state.isFinished()) {
+  private static void debounce(OpenQueue open, @Nullable Job job, byte[] dedupKey) {
+    // A throttle outlasts its job, whose id may since have gone to a job without that key.
+    if (job != null
+        && !job.started
+        && !job.state.isFinished()
+        && Arrays.equals(job.options.dedupKey, dedupKey)) {
       // Its id stays known, or resending its add would replace the newer job in turn.
       open.queue.bury(job, open.nowMillis);
       open.emit(EventType.REMOVED, job.key(), null);
+      open.jobs.flows.report(open, job, Child.Status.REMOVED);
     }
   }
 

@@ -21,6 +21,7 @@ enum Chore {
   TRIM_FAILED,
   FORGET_TOMBSTONE,
   FORGET_CLAIM,
+  FORGET_MARK,
   FORGET_RECEIPT;
 
   private static final Chore[] ALL = values();
@@ -85,6 +86,7 @@ enum Chore {
               ? AT_ONCE
               : tidyAt(store.tombstones.oldestAtMillis(), queue.get(QueueSetting.RESEND_WINDOW));
       case FORGET_CLAIM -> tidyAt(queue.claims.dueAtMillis(), 0);
+      case FORGET_MARK -> tidyAt(queue.marks.dueAtMillis(), 0);
       case FORGET_RECEIPT -> tidyAt(queue.receipts.dueAtMillis(), 0);
     };
   }
@@ -115,6 +117,7 @@ enum Chore {
       case TRIM_FAILED -> open.trimOldest(JobState.FAILED);
       case FORGET_TOMBSTONE -> queue.forgetOldestTombstone();
       case FORGET_CLAIM -> queue.remove(queue.claims, queue.claims.at(0).key());
+      case FORGET_MARK -> queue.remove(queue.marks, queue.marks.at(0).key());
       case FORGET_RECEIPT -> queue.remove(queue.receipts, queue.receipts.at(0).key());
     }
   }

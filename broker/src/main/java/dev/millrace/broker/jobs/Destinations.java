@@ -4,7 +4,6 @@ import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.types.Value;
 import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
@@ -20,7 +19,7 @@ public final class Destinations {
 
   private static final byte[] OUTBOX_BYTES = Bytes.of(OUTBOX);
 
-  private static final int ID_BYTES = 12;
+  private static final long NAME_BOUND = 1L << 60;
 
   private final Jobs jobs;
   private final Database db;
@@ -67,10 +66,6 @@ public final class Destinations {
     byte[] key;
     if (keys.isEmpty()) {
       key = outboxFor(queue);
-      // Its own id makes the job safe to forward twice.
-      byte[] id = new byte[ID_BYTES];
-      jobs.random.nextBytes(id);
-      job.id = Bytes.of(HexFormat.of().formatHex(id));
     } else {
       key = keys.get(keys.size() == 1 ? 0 : jobs.random.nextInt(keys.size()));
     }
@@ -84,8 +79,18 @@ public final class Destinations {
       open.queue.set(QueueSetting.KEEP_COMPLETED, 0);
       open.queue.set(QueueSetting.KEEP_EVENTS, 0);
       open.queue.set(QueueSetting.RESEND_IDS, 0);
+      job.id = nextIdIn(open.queue);
     }
     Adding.add(open, job);
+  }
+
+  /** A name for the outbox as a {@link Producer}, and a serial: that is safe to forward twice. */
+  private byte[] nextIdIn(JobQueue outbox) {
+    if (outbox.get(Register.OUTBOX_NAME) == Job.UNSET) {
+      outbox.set(Register.OUTBOX_NAME, jobs.random.nextLong(1, NAME_BOUND));
+    }
+    long serial = outbox.get(Register.TOTAL_ADDED) + 1;
+    return Bytes.of(Long.toHexString(outbox.get(Register.OUTBOX_NAME)) + ":" + serial);
   }
 
   /** The stem, or else the stem and a number, that is a key of this shard and passes the test. */

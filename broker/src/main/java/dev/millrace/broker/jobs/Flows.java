@@ -44,30 +44,30 @@ public final class Flows {
     this.jobs = jobs;
   }
 
-  /** Adds all members or none, and returns their ids. A resent flow has only those that it gave. */
-  public List<byte @Nullable []> add(Database db, List<Member> members) {
-    List<byte @Nullable []> ids = new ArrayList<>();
+  /** Adds all members, or none if the root's id is known. */
+  public List<AddResult> add(Database db, List<Member> members) {
     if (isResent(db, members)) {
-      members.forEach(member -> ids.add(member.job.id));
-      return ids;
+      return answer(members, AddStatus.EXISTS);
     }
+    List<AddResult> results = new ArrayList<>();
     long flowId = jobs.random.nextLong();
     int[] childCounts = new int[members.size()];
     for (Member member : members) {
       OpenQueue open = jobs.openOrCreate(db, member.queue);
       if (member.parent == NO_PARENT) {
         member.job.options.flow = new FlowLink(flowId, null, null, 0, member.onFail);
-        ids.add(Adding.add(open, member.job));
+        results.add(Adding.add(open, member.job));
         continue;
       }
       OpenQueue home = jobs.openOrCreate(db, members.get(member.parent).queue);
       boolean together = Arrays.equals(open.key, home.key);
-      byte[] parentId = requireNonNull(ids.get(member.parent));
+      byte[] parentId = requireNonNull(results.get(member.parent).id());
       int index = childCounts[member.parent]++;
       member.job.options.flow =
           new FlowLink(flowId, parentId, together ? null : home.key, index, member.onFail);
-      byte[] id = Adding.add(open, member.job);
-      ids.add(id);
+      AddResult result = Adding.add(open, member.job);
+      results.add(result);
+      byte[] id = requireNonNull(result.id());
       Child child =
           new Child(together ? null : open.key, id, member.onFail, Child.Status.PENDING, null);
       Job parent = home.queue.putChild(parentId, index, child);
@@ -77,7 +77,12 @@ public final class Flows {
         home.queue.file(parent);
       }
     }
-    return ids;
+    return results;
+  }
+
+  /** The same status for each member, with the id that it gave. */
+  static List<AddResult> answer(List<Member> members, AddStatus status) {
+    return members.stream().map(member -> new AddResult(member.job.id, status)).toList();
   }
 
   private static boolean isResent(Database db, List<Member> members) {

@@ -24,6 +24,7 @@ public final class JobOptions {
   private static final int HAS_FLOW = 16;
   private static final int IS_LIFO = 32;
   private static final int IS_THROTTLED = 128;
+  private static final int HAS_SERIAL_ID = 64;
 
   public int priority;
   public byte[] name = Bytes.EMPTY;
@@ -41,6 +42,9 @@ public final class JobOptions {
   public boolean throttled;
 
   @Nullable FlowLink flow;
+
+  /** Whether the job's id was made of its {@link Producer}'s name and serial. */
+  boolean hasSerialId;
 
   /** The pause after so many failures. */
   long pauseMillis(int failures, RandomGenerator random) {
@@ -69,6 +73,7 @@ public final class JobOptions {
                 | (dedupKey != null ? HAS_DEDUP : 0)
                 | (flow != null ? HAS_FLOW : 0)
                 | (throttled ? IS_THROTTLED : 0)
+                | (hasSerialId ? HAS_SERIAL_ID : 0)
                 | (lifo ? IS_LIFO : 0));
     if (name.length > 0) {
       out.putBytes(name);
@@ -93,6 +98,7 @@ public final class JobOptions {
     options.priority = in.getInt();
     int parts = in.getInt();
     options.throttled = (parts & IS_THROTTLED) != 0;
+    options.hasSerialId = (parts & HAS_SERIAL_ID) != 0;
     options.lifo = (parts & IS_LIFO) != 0;
     if ((parts & HAS_NAME) != 0) {
       options.name = in.getBytes();

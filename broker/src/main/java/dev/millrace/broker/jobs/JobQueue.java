@@ -32,6 +32,7 @@ public final class JobQueue extends Value {
   final EventLog events;
   final Agenda<Note> claims;
   final Agenda<Note> receipts;
+  final Agenda<Mark> marks;
   final Agenda<Schedule> schedules;
   final ScheduleTimer scheduleTimer;
   private final long[] registers;
@@ -44,6 +45,7 @@ public final class JobQueue extends Value {
     events = new EventLog(new RecordLog());
     claims = new Agenda<>(QueueEffect.CLAIM, seed);
     receipts = new Agenda<>(QueueEffect.RECEIPT, seed);
+    marks = new Agenda<>(QueueEffect.MARK, seed);
     schedules = new Agenda<>(QueueEffect.SCHEDULE, seed);
     scheduleTimer = new ScheduleTimer();
   }
@@ -56,6 +58,7 @@ public final class JobQueue extends Value {
     events = new EventLog(new RecordLog(original.events.records));
     claims = new Agenda<>(original.claims);
     receipts = new Agenda<>(original.receipts);
+    marks = new Agenda<>(original.marks);
     schedules = new Agenda<>(original.schedules);
     scheduleTimer = new ScheduleTimer(original.scheduleTimer);
   }
@@ -238,6 +241,16 @@ public final class JobQueue extends Value {
     store.tombstones.forgetOldest();
   }
 
+  void eraseTombstone(byte[] id, long nowMillis) {
+    record(QueueEffect.ERASE_TOMBSTONE).putBytes(id).putLong(nowMillis);
+    store.tombstones.erase(id, nowMillis);
+  }
+
+  void mark(Mark.Update update) {
+    update.write(record(QueueEffect.MARK_UPDATE));
+    marks.put(update.applyTo(marks.get(update.producer())));
+  }
+
   /** Gives the job with this one's id its options and payload, and returns that job. */
   Job repack(Job changed) {
     record(QueueEffect.REPACK).putBytes(changed.packed);
@@ -296,6 +309,7 @@ public final class JobQueue extends Value {
         + events.records.heapBytes()
         + claims.heapBytes()
         + receipts.heapBytes()
+        + marks.heapBytes()
         + schedules.heapBytes()
         + (isSharded() ? partitions.size() * Bytes.heapBytes(partitions.get(0).length) : 0);
   }
@@ -358,7 +372,12 @@ public final class JobQueue extends Value {
       }
       case QueueEffect.DELETE -> delete(require(in.getBytes()));
       case QueueEffect.BURY -> bury(require(in.getBytes()), in.getLong());
-      case QueueEffect.TOMBSTONE -> store.tombstones.add(Tombstone.read(in));
+      case QueueEffect.TOMBSTONE -> store.tombstones.records.add(Tombstone.read(in));
+      case QueueEffect.TOMBSTONE_BLOCK ->
+          store.tombstones.blocks.put(TombstoneBlocks.Block.read(in));
+      case QueueEffect.ERASE_TOMBSTONE -> eraseTombstone(in.getBytes(), in.getLong());
+      case QueueEffect.MARK -> put(marks, Mark.read(in));
+      case QueueEffect.MARK_UPDATE -> mark(Mark.Update.read(in));
       case QueueEffect.REPACK -> repack(Job.of(in.getBytes()));
       case QueueEffect.LOG -> appendLogLine(in.getBytes(), in.getBytes());
       case QueueEffect.CHILD -> putChild(in.getBytes(), in.getInt(), Child.read(in));
@@ -399,6 +418,7 @@ public final class JobQueue extends Value {
     return switch (operation) {
       case QueueEffect.CLAIM -> claims;
       case QueueEffect.RECEIPT -> receipts;
+      case QueueEffect.MARK -> marks;
       case QueueEffect.SCHEDULE -> schedules;
       default -> throw unknownOperation(operation);
     };

@@ -216,7 +216,7 @@ final class JobStore {
   /** Replaces a job with its tombstone. */
   void bury(Job job, long nowMillis) {
     delete(job);
-    tombstones.add(Tombstone.of(job, nowMillis));
+    tombstones.add(job, nowMillis);
   }
 
   /** No job may be lifted. */

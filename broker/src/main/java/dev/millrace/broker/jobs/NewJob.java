@@ -14,6 +14,10 @@ public final class NewJob {
   public final byte[] payload;
   public final JobOptions options;
   public byte @Nullable [] id;
+
+  /** Whether it takes the place of a job with its id, unless that is running. */
+  public boolean replaces;
+
   public long dueAtMillis = Job.UNSET;
   public Dedup dedup = Dedup.UNTIL_FINISHED;
   public long throttleMillis;

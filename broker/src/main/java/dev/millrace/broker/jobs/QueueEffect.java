@@ -71,5 +71,17 @@ final class QueueEffect {
   /** Id, place. Makes a delayed job wait, and leaves it packed. */
   static final int PROMOTE = 22;
 
+  /** A producer's whole mark. */
+  static final int MARK = 40;
+
+  /** Producer, time, its oldest awaited serial, and a range of serials that have now run. */
+  static final int MARK_UPDATE = 41;
+
+  /** Key, time, and the bits of 64 tombstones. */
+  static final int TOMBSTONE_BLOCK = 42;
+
+  /** Id, time. The id's tombstone no longer counts. */
+  static final int ERASE_TOMBSTONE = 43;
+
   private QueueEffect() {}
 }

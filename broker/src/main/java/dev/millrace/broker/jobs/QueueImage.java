@@ -17,13 +17,14 @@ final class QueueImage {
     queue.store.holds.describe(out);
     queue.store.groups.byKey.forEach(
         group -> group.writeState(out.begin(QueueEffect.GROUP).putBytes(group.key())));
-    queue.store.tombstones.forEach(tombstone -> tombstone.write(out.begin(QueueEffect.TOMBSTONE)));
+    queue.store.tombstones.describe(out);
     out.begin(QueueEffect.EVENTS_AFTER).putLong(queue.events.trimmedId());
     for (long id = queue.events.trimmedId() + 1; id <= queue.events.lastId(); id++) {
       queue.events.get(id).write(out.begin(QueueEffect.EVENT));
     }
     queue.claims.describe(out);
     queue.receipts.describe(out);
+    queue.marks.describe(out);
     queue.schedules.describe(out);
     if (queue.isSharded()) {
       List<byte[]> partitions = queue.partitions();

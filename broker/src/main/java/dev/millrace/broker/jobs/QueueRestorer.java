@@ -73,8 +73,14 @@ public final class QueueRestorer {
       case QueueEffect.TOMBSTONE -> {
         Tombstone tombstone = Tombstone.read(in);
         check(areNatural(tombstone.atMillis()), "time");
-        queue.store.tombstones.add(tombstone);
+        queue.store.tombstones.records.add(tombstone);
       }
+      case QueueEffect.TOMBSTONE_BLOCK -> {
+        TombstoneBlocks.Block block = TombstoneBlocks.Block.read(in);
+        check(areNatural(block.dueAtMillis), "time");
+        queue.store.tombstones.blocks.put(block);
+      }
+      case QueueEffect.MARK -> put(queue.marks, Mark.read(in));
       case QueueEffect.CLAIM -> {
         Note claim = Note.read(in);
         check(claim.jobIds.size() == 1, "deduplication key");

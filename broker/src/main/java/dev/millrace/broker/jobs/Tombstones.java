@@ -1,136 +1,75 @@
 package dev.millrace.broker.jobs;
 
-import dev.millrace.broker.bytes.ByteHash;
-import dev.millrace.broker.time.TimerQueue;
-import java.util.Arrays;
-import java.util.function.Consumer;
+import dev.millrace.broker.effect.EffectSink;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Tombstones, oldest first, and found by job id.
- *
- * <p>Every job leaves one, so they are made cheap. Each hash bucket names its newest tombstone, and
- * each tombstone the one before it in its bucket. A chain ends where it reaches forgotten ones, so
- * forgetting touches no index. A link is a log id cut to 32 bits; one that has wrapped around only
- * leads to an id that is compared in vain.
- */
+/** What a queue remembers of the jobs that have gone: a bit where that says it all, or a record. */
 final class Tombstones {
-  private static final int MIN_CAPACITY = 8;
-  private static final int BUCKETS_PER_SLOT = 2;
-
-  /** Each link misses the cache. Made in a run, the misses overlap. */
-  private static final int LINK_BATCH = 64;
-
-  private final long seed;
-  private final RecordLog log;
-  private int[] buckets = new int[MIN_CAPACITY * BUCKETS_PER_SLOT];
-
-  /** A ring, indexed by log id, of each tombstone's hash above its link. */
-  private long[] chain = new long[MIN_CAPACITY];
-
-  private long linkedId;
+  final TombstoneLog records;
+  final TombstoneBlocks blocks;
 
   Tombstones(long seed) {
-    this.seed = seed;
-    log = new RecordLog();
+    records = new TombstoneLog(seed);
+    blocks = new TombstoneBlocks(seed);
   }
 
-  /** Forks the original. The index is copied, which {@code resend-ids} keeps short. */
+  /** Forks the original. */
   Tombstones(Tombstones original) {
-    seed = original.seed;
-    log = new RecordLog(original.log);
-    buckets = original.buckets.clone();
-    chain = original.chain.clone();
-    linkedId = original.linkedId;
+    records = new TombstoneLog(original.records);
+    blocks = new TombstoneBlocks(original.blocks);
   }
 
   int size() {
-    return log.size();
+    return records.size() + blocks.size();
   }
 
   long oldestAtMillis() {
-    return size() == 0 ? TimerQueue.NEVER : log.read(log.droppedId() + 1).getLong();
+    return Math.min(records.oldestAtMillis(), blocks.oldestAtMillis());
   }
 
   long heapBytes() {
-    return log.heapBytes()
-        + (long) buckets.length * Integer.BYTES
-        + (long) chain.length * Long.BYTES;
+    return records.heapBytes() + blocks.heapBytes();
   }
 
   @Nullable Tombstone find(byte[] jobId) {
-    linkNew();
-    int hash = hash(jobId);
-    long newerAge = -1;
-    for (int link = buckets[hash & (buckets.length - 1)]; ; ) {
-      long age = Integer.toUnsignedLong((int) log.lastId() - link);
-      if (age >= size() || age <= newerAge) {
-        return null;
-      }
-      long entry = chain[slotOf(link, chain)];
-      if ((int) (entry >>> Integer.SIZE) == hash) {
-        Tombstone tombstone = Tombstone.read(log.read(log.lastId() - age));
-        if (Arrays.equals(tombstone.id(), jobId)) {
-          return tombstone;
-        }
-      }
-      newerAge = age;
-      link = (int) entry;
+    Tombstone tombstone = records.find(jobId);
+    if (tombstone != null && !tombstone.isErasure()) {
+      return tombstone;
+    }
+    return blocks.contains(jobId) ? Tombstone.ofPlainCompletion(jobId) : null;
+  }
+
+  void add(Job job, long nowMillis) {
+    // After a failure or a stall, an earlier holder may yet speak, and has to be told apart.
+    boolean fitsBit =
+        job.options.hasSerialId
+            && job.state == JobState.COMPLETED
+            && job.result == null
+            && job.failures + job.stalls == 0;
+    if (!fitsBit || !blocks.add(job.key(), nowMillis)) {
+      records.add(Tombstone.of(job, nowMillis));
     }
   }
 
-  void add(Tombstone tombstone) {
-    if (size() == chain.length) {
-      resize(chain.length * 2);
-    }
-    tombstone.write(log.begin());
-    log.commit();
-    chain[slotOf(log.lastId(), chain)] = (long) hash(tombstone.id()) << Integer.SIZE;
-    if (log.lastId() - linkedId >= LINK_BATCH) {
-      linkNew();
+  /** Makes the id unknown. */
+  void erase(byte[] jobId, long nowMillis) {
+    blocks.remove(jobId);
+    if (find(jobId) != null) {
+      records.add(Tombstone.erasure(jobId, nowMillis));
     }
   }
 
+  /** Forgets one record, or one block with all its ids. */
   void forgetOldest() {
-    log.dropFirst();
-    if (size() < chain.length / 8 && chain.length > MIN_CAPACITY) {
-      resize(chain.length / 2);
+    if (blocks.size() > 0 && blocks.oldestAtMillis() < records.oldestAtMillis()) {
+      blocks.forgetOldest();
+    } else {
+      records.forgetOldest();
     }
   }
 
-  void forEach(Consumer<Tombstone> visitor) {
-    for (long id = log.droppedId() + 1; id <= log.lastId(); id++) {
-      visitor.accept(Tombstone.read(log.read(id)));
-    }
-  }
-
-  private void linkNew() {
-    for (long id = Math.max(linkedId, log.droppedId()) + 1; id <= log.lastId(); id++) {
-      int slot = slotOf(id, chain);
-      long hash = chain[slot] >>> Integer.SIZE;
-      int bucket = (int) hash & (buckets.length - 1);
-      chain[slot] = hash << Integer.SIZE | Integer.toUnsignedLong(buckets[bucket]);
-      buckets[bucket] = (int) id;
-    }
-    linkedId = log.lastId();
-  }
-
-  private void resize(int capacity) {
-    long[] old = chain;
-    buckets = new int[capacity * BUCKETS_PER_SLOT];
-    chain = new long[capacity];
-    for (long id = log.droppedId() + 1; id <= log.lastId(); id++) {
-      chain[slotOf(id, chain)] = old[slotOf(id, old)];
-    }
-    linkedId = log.droppedId();
-    linkNew();
-  }
-
-  private static int slotOf(long id, long[] ring) {
-    return (int) id & (ring.length - 1);
-  }
-
-  private int hash(byte[] jobId) {
-    return ByteHash.of(seed, jobId, 0, jobId.length);
+  void describe(EffectSink out) {
+    records.forEach(tombstone -> tombstone.write(out.begin(QueueEffect.TOMBSTONE)));
+    blocks.describe(out);
   }
 }

@@ -39,7 +39,7 @@ public final class Working {
       JobQueue queue, byte[] id, long token, @Nullable Ending intended) {
     Job job = queue.find(id);
     Tombstone trace = job == null ? queue.store.tombstones.find(id) : Tombstone.of(job, Job.UNSET);
-    if (trace == null || token == Job.UNSET || trace.endedToken() != token) {
+    if (trace == null || !trace.isEndedToken(token)) {
       return Verdict.STALE;
     }
     return switch (trace.ending()) {

@@ -10,6 +10,7 @@ import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.command.Reach;
+import dev.millrace.broker.jobs.AddResult;
 import dev.millrace.broker.jobs.Adding;
 import dev.millrace.broker.jobs.FailPolicy;
 import dev.millrace.broker.jobs.Flows;
@@ -22,7 +23,6 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /** Adding one job, many, or a tree of them. */
 final class AddCommands {
@@ -35,13 +35,13 @@ final class AddCommands {
   void declare(CommandTable.Family family) {
     family
         .add("JOB.ADD", -3, this::add)
-        .syntax("queue:key " + JobParser.SYNTAX)
+        .syntax("queue:key " + JobParser.SYNTAX + " " + AddOptions.SYNTAX)
         .summary("Adds a job to a queue.")
         .flags(WRITE, DENYOOM, FAST)
         .key(KeyUse.INSERT);
     family
         .add("JOB.MADD", -4, this::addMany)
-        .syntax("queue:key (JOB " + JobParser.SYNTAX + ")...")
+        .syntax("queue:key (JOB " + JobParser.SYNTAX + ")... " + AddOptions.SYNTAX)
         .summary("Adds several jobs to a queue, all or none.")
         .flags(WRITE, DENYOOM)
         .key(KeyUse.INSERT);
@@ -50,7 +50,8 @@ final class AddCommands {
         .syntax(
             "numqueues:int queues:key... (JOB queue parent:int payload "
                 + JobParser.SINGLE_SYNTAX
-                + " [ONFAIL (FAIL|WAIT|IGNORE|CONTINUE)])...")
+                + " [ONFAIL (FAIL|WAIT|IGNORE|CONTINUE)])... "
+                + AddOptions.SYNTAX)
         .summary("Adds a tree of jobs, in which each parent runs after its children.")
         .flags(WRITE, DENYOOM)
         .keys(KeySpec.counted(1, KeyUse.INSERT));
@@ -58,23 +59,46 @@ final class AddCommands {
 
   private void add(Call call) {
     Args args = new Args(call, 2);
-    NewJob job = JobParser.parse(args, JobParser.Use.ADD);
+    AddOptions options = new AddOptions();
+    NewJob job = parse(args, options);
     args.expectEnd();
-    call.reply().bulk(Adding.add(jobs.openOrCreate(call.db(), call.arg(1)), job));
+    OpenQueue open = jobs.openOrCreate(call.db(), call.arg(1));
+    options.write(
+        call.reply(),
+        options.producer == null
+            ? Adding.add(open, job)
+            : options.producer.add(open, List.of(job)).get(0));
   }
 
   private void addMany(Call call) {
     Args args = new Args(call, 2);
+    AddOptions options = new AddOptions();
     List<NewJob> batch = new ArrayList<>();
     while (args.hasMore()) {
       args.expect("JOB");
-      batch.add(JobParser.parse(args, JobParser.Use.ADD));
+      batch.add(parse(args, options));
     }
     OpenQueue open = jobs.openOrCreate(call.db(), call.arg(1));
+    if (options.producer != null) {
+      reply(call, options, options.producer.add(open, batch));
+      return;
+    }
     call.reply().array(batch.size());
     for (NewJob job : batch) {
-      call.reply().bulk(Adding.add(open, job));
+      options.write(call.reply(), Adding.add(open, job));
     }
+  }
+
+  /** Reads a job for the queue that the command names first. */
+  private NewJob parse(Args args, AddOptions options) {
+    NewJob job = JobParser.parse(args, JobParser.Use.ADD, options::read);
+    if (job.replaces && job.id != null && Adding.isReservedId(job.id)) {
+      byte[] key = args.call.arg(1);
+      if (!Adding.hasGenerated(jobs.read(args.call.db(), key), key, job.id)) {
+        throw JobParser.reservedId();
+      }
+    }
+    return job;
   }
 
   private void addFlow(Call call) {
@@ -83,6 +107,7 @@ final class AddCommands {
     for (int left = args.integer("numqueues", 1, call.count()); left > 0; left--) {
       declared.add(Bytes.text(args.bytes()));
     }
+    AddOptions options = new AddOptions();
     List<Flows.Member> members = new ArrayList<>();
     do {
       args.expect("JOB");
@@ -92,17 +117,29 @@ final class AddCommands {
             "ERR the queue '" + Bytes.excerpt(queue) + "' is not among those named first");
       }
       int parent = args.integer("parent", members.isEmpty() ? 0 : 1, members.size()) - 1;
-      NewJob job = JobParser.parse(args, JobParser.Use.FLOW);
+      NewJob job = JobParser.parse(args, JobParser.Use.FLOW, options::read);
       FailPolicy onFail =
           args.skip("ONFAIL") ? args.choice("policy", FailPolicy.values()) : FailPolicy.FAIL;
       members.add(new Flows.Member(queue, parent, job, onFail));
+      boolean more = true;
+      while (more) {
+        more = options.read(args);
+      }
     } while (args.hasMore());
     if (call.isRestricted()) {
       call.requireAccess(resultSources(members));
     }
-    List<byte @Nullable []> ids = jobs.flows().add(call.db(), members);
-    call.reply().array(ids.size());
-    ids.forEach(call.reply()::bulkOrNull);
+    reply(
+        call,
+        options,
+        options.producer == null
+            ? jobs.flows().add(call.db(), members)
+            : options.producer.addFlow(jobs, call.db(), members));
+  }
+
+  private static void reply(Call call, AddOptions options, List<AddResult> results) {
+    call.reply().array(results.size());
+    results.forEach(result -> options.write(call.reply(), result));
   }
 
   /** A child's result is copied to its parent's queue, which is a read of its own. */

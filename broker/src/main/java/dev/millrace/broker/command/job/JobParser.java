@@ -5,6 +5,7 @@ import dev.millrace.broker.jobs.Job;
 import dev.millrace.broker.jobs.JobOptions;
 import dev.millrace.broker.jobs.NewJob;
 import dev.millrace.broker.reply.ErrorReply;
+import java.util.function.Predicate;
 
 /** Reads a payload and its options, for every command that describes a job. */
 final class JobParser {
@@ -17,7 +18,7 @@ final class JobParser {
   static final String SYNTAX =
       "payload "
           + SINGLE_SYNTAX
-          + " [DEDUP dedup-key|THROTTLE throttle-key quiet-ms:int|DEBOUNCE debounce-key wait-ms:int]";
+          + " [REPLACE] [DEDUP dedup-key|THROTTLE throttle-key quiet-ms:int|DEBOUNCE debounce-key wait-ms:int]";
 
   /** What the job is for, which decides the options that it may have. */
   enum Use {
@@ -30,26 +31,46 @@ final class JobParser {
 
   /** Stops at the first argument that is no option for this use. */
   static NewJob parse(Args args, Use use) {
+    return parse(args, use, rest -> false);
+  }
+
+  /**
+   * @param other reads one option that is the command's and not the job's, if one comes next
+   */
+  static NewJob parse(Args args, Use use, Predicate<Args> other) {
     NewJob job = new NewJob(args.bytes(), new JobOptions());
     boolean more = true;
     while (more && args.hasMore()) {
       more =
-          (use != Use.SCHEDULE && readIdOrTime(args, job))
+          other.test(args)
+              || (use != Use.SCHEDULE && readIdOrTime(args, job))
               || readTuning(args, job.options)
               || (use != Use.FLOW && readDedup(args, job, use));
     }
     if (job.options.lifo && job.options.group != null) {
       throw new ErrorReply("ERR LIFO does not go with GROUP, whose jobs run in order");
     }
+    if (job.replaces && (use == Use.FLOW || job.id == null)) {
+      throw new ErrorReply(
+          use == Use.FLOW
+              ? "ERR REPLACE does not go with FLOW.ADD; replace a flow's jobs with JOB.ADD"
+              : "ERR REPLACE needs the ID of the job to replace");
+    }
+    if (job.id != null && !job.replaces && Adding.isReservedId(job.id)) {
+      throw reservedId();
+    }
     return job;
+  }
+
+  static ErrorReply reservedId() {
+    return new ErrorReply("ERR an ID of @ and digits is kept for generated ids");
   }
 
   private static boolean readIdOrTime(Args args, NewJob job) {
     if (args.skip("ID")) {
       job.id = args.nonEmpty("ID");
-      if (Adding.isReservedId(job.id)) {
-        throw new ErrorReply("ERR an ID of @ and digits is kept for generated ids");
-      }
+    } else if (args.skip("REPLACE")) {
+      job.replaces = true;
     } else if (args.skip("DELAY")) {
       setDue(job, args.call.nowMillis() + args.millis("DELAY", 0));
     } else if (args.skip("AT")) {

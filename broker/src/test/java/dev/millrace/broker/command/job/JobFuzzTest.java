@@ -22,6 +22,8 @@ class JobFuzzTest {
       """
       JOB.ADD $Q x ID $I $O $O
       JOB.ADD $Q x $O $D
+      JOB.ADD $Q x ID $I REPLACE $O
+      JOB.MADD $Q JOB x ID $I REPLACE $D JOB y $O WITHSTATUS PRODUCER p$N $N$N $N
       JOB.MADD $Q JOB x $O JOB y ID $I $D
       FLOW.ADD 3 p q r JOB $Q 0 x ID $I $O JOB $Q 1 x ID $I ONFAIL $P JOB $Q 1 x $O ONFAIL $P JOB $Q 2 x ONFAIL $P
       FLOW.ADD 3 p q r JOB $Q 0 x JOB $Q 1 x ID $I $O ONFAIL $P
