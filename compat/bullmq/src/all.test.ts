@@ -1,6 +1,7 @@
 // One process runs every file, so that the server starts once.
 import "./features.js";
 import "./version5.js";
+import "./cron.js";
 import "./board.js";
 import "./memory.js";
 import "./clients.js";
