@@ -27,7 +27,7 @@ public final class Schedule {
     return new Schedule(out -> out.add("EVERY").add(period), null, null, OptionalLong.empty());
   }
 
-  /** Five fields, or six with seconds first, read in this zone. */
+  /** Five fields, six with seconds first, or a macro such as {@code @daily}, read in this zone. */
   public static Schedule cron(String expression, ZoneId zone) {
     return new Schedule(
         out -> out.add("CRON").add(expression).add("TZ").add(zone.getId()),

@@ -23,9 +23,11 @@ public final class Schedules<T> {
    * A schedule as it stands.
    *
    * @param rule a cron expression and its zone, or a period such as {@code PT5M}
-   * @param nextTick empty once it has ended
+   * @param nextTick empty once it has ended, and while it has an error
+   * @param error why the broker has set it aside, such as a zone that the broker's JVM lacks
    */
-  public record Status(String name, String rule, long ticks, Optional<Instant> nextTick) {}
+  public record Status(
+      String name, String rule, long ticks, Optional<Instant> nextTick, Optional<String> error) {}
 
   private final JobQueue<T> queue;
 
@@ -106,6 +108,7 @@ public final class Schedules<T> {
             ? map.field("cron").text() + " " + map.field("tz").text()
             : Duration.ofMillis(every.number()).toString(),
         map.field("count").number(),
-        map.field("next").optional().map(Response::time));
+        map.field("next").optional().map(Response::time),
+        map.field("error").optional().map(Response::text));
   }
 }

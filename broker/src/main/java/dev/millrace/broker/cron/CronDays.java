@@ -84,7 +84,8 @@ final class CronDays {
 
   /** In {@code 1-5L}, the mark might be meant for the whole range or for its end. */
   private static long weekdaysBefore(int mark, String item, byte[] seed) {
-    if (mark == 0 || item.contains("-") || item.contains("/")) {
+    boolean isRange = item.contains("-") && !item.startsWith("H(");
+    if (mark == 0 || isRange || item.contains("/")) {
       throw WEEKDAY.invalid(item, "must have one weekday before " + item.charAt(mark));
     }
     return weekdays(item.substring(0, mark), seed);

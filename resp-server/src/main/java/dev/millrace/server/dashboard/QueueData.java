@@ -68,20 +68,32 @@ final class QueueData {
       if (queue.number("delayed") + queue.number("schedules") > 0) {
         byte[] name = queue.name().asBytes();
         Pending schedules = caller.send("SCHEDULE.LIST", name, "COUNT", UPCOMING_PER_QUEUE);
+        // Those that are set aside have no next tick, so they come last.
+        long from = Math.max(0, queue.number("schedules") - UPCOMING_PER_QUEUE);
+        Pending idle =
+            caller.send("SCHEDULE.LIST", name, "FROM", from, "COUNT", UPCOMING_PER_QUEUE);
         Pending delayed = caller.send("JOB.LIST", name, "delayed", "COUNT", UPCOMING_PER_QUEUE);
         Pending last = caller.send("JOB.LIST", name, "delayed", "COUNT", 1, "REV");
         lanes.add(
             () ->
                 Map.of(
-                    "name", name,
-                    "delayedCount", queue.number("delayed"),
-                    "scheduleCount", queue.number("schedules"),
+                    "name",
+                    name,
+                    "delayedCount",
+                    queue.number("delayed"),
+                    "scheduleCount",
+                    queue.number("schedules"),
                     "schedules",
-                        itemsOf(
-                            schedules, "name", "every", "cron", "tz", "next", "end", "limit",
-                            "count"),
-                    "delayed", itemsOf(delayed, "id", "name", "due-at"),
-                    "last", itemsOf(last, "id", "name", "due-at")));
+                    itemsOf(
+                        schedules, "name", "every", "cron", "tz", "next", "end", "limit", "count"),
+                    "setAside",
+                    itemsOf(idle, "name", "error").stream()
+                        .filter(item -> item.containsKey("error"))
+                        .toList(),
+                    "delayed",
+                    itemsOf(delayed, "id", "name", "due-at"),
+                    "last",
+                    itemsOf(last, "id", "name", "due-at")));
       }
     }
     return lanes.stream().map(Supplier::get).toList();

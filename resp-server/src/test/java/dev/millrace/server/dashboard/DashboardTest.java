@@ -6,6 +6,8 @@ import static dev.millrace.server.dashboard.Http.basic;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.server.dashboard.Http.Answer;
 import dev.millrace.server.junit.MillraceServer;
 import java.io.IOException;
@@ -207,6 +209,30 @@ class DashboardTest {
         assertThat(ask(request.toString()).status()).as("%s", request).isIn(200, 400);
       }
     }
+  }
+
+  @Test
+  void theTimelineSaysWhyAScheduleIsSetAside() {
+    for (int i = 0; i < 50; i++) {
+      broker.call("SCHEDULE.SET", "q", "s" + i, "CRON", "@yearly", "JOB", "x");
+    }
+    // The record of a JVM that knew one zone more: it selects the queue, and stores a schedule.
+    EffectWriter record = new EffectWriter();
+    record.putLong(5).putLong(0).putBytes(Bytes.of("q")).putLong(41);
+    record
+        .putBytes(Bytes.of("s"))
+        .putLong(1)
+        .putLong(0)
+        .putLong(0)
+        .putLong(0)
+        .putLong(0)
+        .putLong(0);
+    record.putBytes(Bytes.of("Mars/Olympus")).putBoolean(true).putBytes(Bytes.of("@daily"));
+    record.putBytes(Bytes.of("x")).putLong(0).putLong(0);
+    broker.engine().run(() -> broker.engine().keyspace().follow(record.buffer(), record.length()));
+    broker.engine().fireDueTimers();
+
+    assertThat(ask("GET /api/timeline").body()).contains("unknown time zone", "Mars/Olympus");
   }
 
   @Test

@@ -18,6 +18,7 @@ public final class JobCommands {
     engine.storedState().onRestored(routes::reload);
     engine.storedState().onResumed(jobs::resume);
     engine.storedState().onResumed(jobs::reviewSchedules);
+    engine.clockWatch().onSetBack(jobs::reviewSchedules);
     CommandTable.Family family = engine.commands().family(Group.QUEUE);
     new AddCommands(jobs).declare(family);
     new TakeCommand(jobs).declare(family);

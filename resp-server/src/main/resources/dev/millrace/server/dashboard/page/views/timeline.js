@@ -25,6 +25,7 @@ import {
  * @typedef {{
  *   name: string, delayedCount: number, scheduleCount: number,
  *   schedules: Schedule[], delayed: Delayed[], last: Delayed[],
+ *   setAside: { name: string, error: string }[],
  * }} Lane
  */
 
@@ -151,6 +152,9 @@ function lane(visit, queue, spanMillis) {
       ...ticks,
       ...jobs,
     ),
+    ...queue.setAside.map(({ name, error }) =>
+      h("p", { "data-tone": "failed" }, `The schedule ${name} is set aside: ${error}`),
+    ),
   );
 }
 
@@ -199,7 +203,7 @@ function soonest(visit, queues) {
     table(
       { When: "text", Queue: "text", Kind: "text", What: "text", At: "text" },
       rows,
-      "Every schedule has ended.",
+      "No schedule has a next tick.",
     ),
   );
 }
