@@ -3,60 +3,70 @@ package dev.millrace.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.core.JsonParseException;
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
-import com.fasterxml.jackson.databind.SerializationFeature;
-import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
+import com.fasterxml.jackson.databind.ObjectWriter;
 import java.io.IOException;
 import java.lang.reflect.Type;
+import java.util.Arrays;
 
 /** Payloads and results as bytes. Text and bytes stay as they are, for other languages' sake. */
 final class Codec<T> {
+  /** Whether {@link #write} reads what it has written. */
+  private enum ReadBack {
+    FIRST_TIME,
+    ALWAYS,
+    NO_MORE
+  }
+
   private final ObjectMapper mapper;
   private final JavaType type;
   private final ObjectReader reader;
+  private final ObjectWriter writer;
+  private volatile ReadBack readBack = ReadBack.FIRST_TIME;
 
   private Codec(ObjectMapper mapper, JavaType type) {
     this.mapper = mapper;
     this.type = type;
     this.reader = mapper.readerFor(type);
+    // Unlike writerFor, this keeps the fields that an element's subclass adds.
+    this.writer = mapper.writer().forType(type);
   }
 
   static <T> Codec<T> of(ObjectMapper mapper, Type type) {
     return new Codec<>(mapper, mapper.constructType(type));
   }
 
-  /** It passes over unknown fields, so producers can be upgraded before workers. */
   static ObjectMapper defaultMapper() {
-    return JsonMapper.builder()
-        .addModule(new JavaTimeModule())
-        .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
-        .disable(SerializationFeature.WRITE_DURATIONS_AS_TIMESTAMPS)
-        .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
-        .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-        .build();
+    return DefaultMapper.create();
   }
 
-  byte[] write(T payload) {
-    return write(mapper, requireNonNull(payload, "a payload cannot be null"));
+  /** Writes by the declared type, and refuses what {@link #read} would not give back. */
+  byte[] write(T value) {
+    requireNonNull(value, "a payload cannot be null");
+    if (value instanceof String text && type.hasRawClass(String.class)) {
+      requireWholeCharacters(text);
+      return text.getBytes(UTF_8);
+    }
+    if (value instanceof byte[] bytes && type.hasRawClass(byte[].class)) {
+      return bytes.clone();
+    }
+    byte[] json = toJson(writer, value);
+    if (readBack != ReadBack.NO_MORE) {
+      requireReadable(value, json);
+    }
+    return json;
   }
 
+  /** Writes by the value's own class, where only the reader will name a type. */
   static byte[] write(ObjectMapper mapper, Object value) {
     if (value instanceof String text) {
       return text.getBytes(UTF_8);
     }
-    if (value instanceof byte[] bytes) {
-      return bytes.clone();
-    }
-    try {
-      return mapper.writeValueAsBytes(value);
-    } catch (JsonProcessingException e) {
-      throw new IllegalArgumentException("cannot be written as JSON: " + e.getOriginalMessage(), e);
-    }
+    return value instanceof byte[] bytes ? bytes.clone() : toJson(mapper.writer(), value);
   }
 
   /** Throws an {@link IllegalArgumentException} that names the type and the fault. */
@@ -69,15 +79,87 @@ final class Codec<T> {
       return (T) bytes;
     }
     try {
-      T value = reader.readValue(bytes);
-      if (value == null) {
-        throw new IOException("it is null");
-      }
-      return value;
+      return parse(bytes);
     } catch (IOException e) {
-      String fault =
-          e instanceof JsonProcessingException json ? json.getOriginalMessage() : e.getMessage();
-      throw new IllegalArgumentException("not JSON for " + type.toCanonical() + ": " + fault, e);
+      if (type.isJavaLangObject() && e instanceof JsonParseException && isPlainText(bytes)) {
+        return (T) new String(bytes, UTF_8);
+      }
+      throw new IllegalArgumentException("not JSON for " + type.toCanonical() + ": " + fault(e), e);
     }
+  }
+
+  private T parse(byte[] json) throws IOException {
+    T value = reader.readValue(json);
+    if (value == null) {
+      throw new IOException("it is null");
+    }
+    return value;
+  }
+
+  private void requireReadable(T value, byte[] json) {
+    T back;
+    try {
+      back = parse(json);
+    } catch (IOException e) {
+      throw new IllegalArgumentException(
+          "cannot be read back as " + type.toCanonical() + ": " + fault(e), e);
+    }
+    if (losesItsClass(value, back)) {
+      throw new IllegalArgumentException(
+          "a "
+              + value.getClass().getTypeName()
+              + " would be read back as a "
+              + back.getClass().getTypeName()
+              + "; declare its own type, or one with @JsonTypeInfo");
+    }
+    if (readBack == ReadBack.FIRST_TIME) {
+      boolean plain = DefaultMapper.made(mapper) && PlainTypes.includes(type);
+      readBack = plain ? ReadBack.NO_MORE : ReadBack.ALWAYS;
+    }
+  }
+
+  /** Whether bytes have become text, or a subclass has been cut down to the declared class. */
+  private boolean losesItsClass(T value, T back) {
+    if (value.getClass() == back.getClass()) {
+      return false;
+    }
+    return value instanceof byte[]
+        || (type.hasRawClass(back.getClass()) && !type.isContainerType() && !back.equals(value));
+  }
+
+  private static byte[] toJson(ObjectWriter writer, Object value) {
+    try {
+      return writer.writeValueAsBytes(value);
+    } catch (JsonProcessingException e) {
+      throw new IllegalArgumentException("cannot be written as JSON: " + e.getOriginalMessage(), e);
+    }
+  }
+
+  /** UTF-8 would put a question mark in the place of half a character. */
+  private static void requireWholeCharacters(String text) {
+    for (int i = 0; i < text.length(); i++) {
+      if (Character.isSurrogate(text.charAt(i))) {
+        if (Character.isBmpCodePoint(text.codePointAt(i))) {
+          throw new IllegalArgumentException(
+              "cannot be written as UTF-8: the text has half a surrogate pair at index " + i);
+        }
+        i++;
+      }
+    }
+  }
+
+  /** Whether it was stored as a {@code String} is, and is not merely broken JSON. */
+  private static boolean isPlainText(byte[] bytes) {
+    String text = new String(bytes, UTF_8);
+    String start = text.stripLeading();
+    return Arrays.equals(text.getBytes(UTF_8), bytes)
+        && !start.startsWith("{")
+        && !start.startsWith("[")
+        && !start.startsWith("\"");
+  }
+
+  private static String fault(IOException e) {
+    return String.valueOf(
+        e instanceof JsonProcessingException json ? json.getOriginalMessage() : e.getMessage());
   }
 }
