@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.function.Consumer;
 
 /** A program under {@code supervise.sh}, which stops it when told to or when this JVM is gone. */
@@ -57,6 +58,7 @@ final class Child {
             new ArrayList<>(List.of("bash", "-pc", "eval \"$MILLRACE_SUPERVISOR\"", "supervise"));
         line.add(inputFile.toString());
         line.add(Long.toString(killAfter.toMillis() / 100));
+        line.add(UUID.randomUUID().toString());
         line.addAll(command);
         ProcessBuilder builder = new ProcessBuilder(line);
         builder.environment().putAll(variables);

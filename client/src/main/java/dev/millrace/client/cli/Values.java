@@ -2,8 +2,6 @@ package dev.millrace.client.cli;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.time.OffsetDateTime;
-import java.time.format.DateTimeParseException;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.regex.Matcher;
@@ -50,14 +48,9 @@ final class Values {
   }
 
   static Instant time(String text) {
-    Instant time;
-    try {
-      time = OffsetDateTime.parse(text).toInstant();
-    } catch (DateTimeParseException e) {
-      throw new IllegalArgumentException(
-          "'" + Text.clip(text) + "' is not a time with an offset, such as 2030-01-31T09:00+01:00",
-          e);
-    }
+    Instant time =
+        Times.parse(text)
+            .orElseThrow(() -> bad(text, "a time with an offset, such as 2030-01-31T09:00+01:00"));
     if (time.isBefore(Instant.EPOCH) || time.isAfter(MAX_TIME)) {
       throw bad(text, "a time in the years 1970 to 9999");
     }

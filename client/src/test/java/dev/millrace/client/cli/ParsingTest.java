@@ -8,6 +8,7 @@ import java.io.ByteArrayInputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.Chars;
@@ -31,6 +32,14 @@ class ParsingTest {
     } catch (IllegalArgumentException e) {
       assertThat(e).hasMessageContaining("is not a duration");
     }
+  }
+
+  @Example
+  void aLineMayHoldATextOfAnyLength() throws Exception {
+    byte[] line = ("{\"payload\":\"" + "x".repeat(20_100_000) + "\"}").getBytes(UTF_8);
+    assertThat(new JobLines(Map.of(), true).read(new ByteArrayInputStream(line)))
+        .map(job -> job.payload().length)
+        .containsExactly(20_100_000);
   }
 
   @Property(seed = "1", tries = 200)

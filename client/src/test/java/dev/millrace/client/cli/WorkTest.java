@@ -1,6 +1,7 @@
 package dev.millrace.client.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.client.JobDetails;
@@ -9,10 +10,14 @@ import dev.millrace.client.JobState;
 import dev.millrace.client.Worker;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -95,13 +100,41 @@ class WorkTest {
     assertThat(job("@2").state()).isEqualTo(JobState.COMPLETED);
   }
 
-  @Test
-  void whatAProgramLeavesBehindIsStopped() throws Exception {
-    shell.queue.add("sleep 600 & echo $!");
-    long pid =
-        Long.parseLong(shell.run("work q --shell --until-empty --kill-after 100ms").out().strip());
-    Shell.until(() -> ProcessHandle.of(pid).flatMap(left -> left.info().command()).isEmpty());
-    assertThat(job("@1").state()).isEqualTo(JobState.COMPLETED);
+  @ParameterizedTest
+  @ValueSource(strings = {"nohup", "nohup env -i", "set -m; nohup", "setsid"})
+  void aJobLastsUntilItsProcessesHaveEnded(String detach, @TempDir Path directory) {
+    assumeTrue(detach.startsWith("nohup") || OS.LINUX.isCurrentOs());
+    Path model = directory.resolve("model.bin");
+    shell.queue.add(detach + " sh -c 'sleep 0.3; touch \"" + model + "\"' >/dev/null 2>&1 &");
+    shell.queue.add("test -e '" + model + "'");
+    shell.run("work q --shell --until-empty");
+    assertThat(shell.queue.counts()).containsEntry(JobState.COMPLETED, 2L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cancellation", "timeout", "shutdown"})
+  void whatAProgramLeavesRunningIsStoppedWithItsJob(String cause) throws Exception {
+    String detach = OS.LINUX.isCurrentOs() ? "set -m; " : "";
+    shell.queue.add(
+        "trap '' TERM; sleep 600 & one=$!; " + detach + "sleep 600 & echo $$ $one $!",
+        JobOptions.defaults().timeout(Duration.ofSeconds(10)));
+    Shell.Command work =
+        shell.start("work q --shell --until-empty --grace 0s --kill-after 100ms".split(" "));
+    Shell.until(() -> work.out().endsWith("\n"));
+    List<Long> pids = Stream.of(work.out().strip().split(" ")).map(Long::valueOf).toList();
+    Shell.until(() -> !isRunning(pids.get(0)));
+    assertThat(pids.subList(1, 3)).allMatch(WorkTest::isRunning);
+    assertThat(job("@1").state()).isEqualTo(JobState.ACTIVE);
+
+    switch (cause) {
+      case "cancellation" -> shell.queue.cancel("@1");
+      case "timeout" -> shell.clock.advance(Duration.ofSeconds(11));
+      default -> work.interrupt();
+    }
+
+    assertThat(work.ends(Exit.OK).err())
+        .contains(cause.equals("shutdown") ? "job @1 handed-back" : "job @1 taken-away");
+    Shell.until(() -> pids.stream().noneMatch(WorkTest::isRunning));
   }
 
   @Test
@@ -126,6 +159,11 @@ class WorkTest {
         };
     shell.into(closed, "work", "q", "--shell").ends(Exit.CLOSED_PIPE);
     assertThat(job("@1").state()).isEqualTo(JobState.COMPLETED);
+  }
+
+  /** A zombie has no command. */
+  private static boolean isRunning(long pid) {
+    return ProcessHandle.of(pid).flatMap(process -> process.info().command()).isPresent();
   }
 
   private JobDetails<String> job(String id) {
