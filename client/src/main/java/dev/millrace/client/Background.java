@@ -5,6 +5,9 @@ abstract class Background implements AutoCloseable {
   /** Begins to close without waiting, so that many can wind down at once. */
   void beginClose() {}
 
+  /** Whether the caller is users' code that this is running, and that closing would wait for. */
+  abstract boolean ownsCurrentThread();
+
   @Override
   public abstract void close();
 }

@@ -31,7 +31,7 @@ final class Bench<T> {
 
   private final int concurrency;
   private final int batchSize;
-  private final BatchHandler<T> handler;
+  private final HandlerCalls<T> calls;
   private final ReentrantLock lock = new ReentrantLock();
   private final Condition emptier = lock.newCondition();
 
@@ -42,19 +42,13 @@ final class Bench<T> {
   private int held;
   private volatile boolean closed;
 
-  Bench(
-      JobQueue<T> queue,
-      int concurrency,
-      int batchSize,
-      int maxPrefetch,
-      Duration stall,
-      BatchHandler<T> handler) {
-    this.concurrency = concurrency;
-    this.batchSize = batchSize;
-    this.handler = handler;
-    this.prefetch = new Prefetch(concurrency, maxPrefetch);
+  Bench(JobQueue<T> queue, WorkerSettings<T> settings, HandlerCalls<T> calls) {
+    this.calls = calls;
+    concurrency = settings.concurrency();
+    batchSize = settings.batchSize();
+    prefetch = new Prefetch(concurrency, settings.maxPrefetch());
     feeds = queue.keys().stream().map(key -> new Feed<>(queue, key, lock)).toList();
-    turns = new Turns<>(feeds, stall);
+    turns = new Turns<>(feeds, settings.stall());
   }
 
   boolean isOpen() {
@@ -87,7 +81,7 @@ final class Bench<T> {
           }
           List<Lane<T>> opened = new ArrayList<>();
           while (!ready.isEmpty() && lanes.size() < concurrency) {
-            Lane<T> lane = new Lane<>(this, handler, nextBatch());
+            Lane<T> lane = new Lane<>(this, calls, nextBatch());
             lanes.add(lane);
             opened.add(lane);
           }
@@ -96,9 +90,16 @@ final class Bench<T> {
         });
   }
 
-  /** Notes that the calling thread now runs the lane. */
-  void begin(Lane<T> lane) {
-    runLocked(() -> lane.thread = Thread.currentThread());
+  /** Notes that the calling thread now runs the lane. False if its jobs have been handed back. */
+  boolean begin(Lane<T> lane) {
+    return locked(
+        () -> {
+          boolean waiting = lane.thread == null && lanes.contains(lane);
+          if (waiting) {
+            lane.thread = Thread.currentThread();
+          }
+          return waiting;
+        });
   }
 
   /** Takes a lane's finished batch and gives it the next. False if there is none, and it ends. */
@@ -126,14 +127,38 @@ final class Bench<T> {
     }
   }
 
-  /** Hands back the jobs of a lane that could not be started. */
+  /** Sees off the jobs of a lane that stops early. Those without a verdict go back. */
+  void end(Lane<T> lane) {
+    runLocked(
+        () -> {
+          if (lanes.remove(lane)) {
+            ready.addAll(lane.batch);
+            lane.batch = List.of();
+            handBackReady();
+            emptier.signalAll();
+          }
+        });
+  }
+
+  /** Ends a lane, unless the executor has begun it. */
   void cancel(Lane<T> lane) {
     runLocked(
         () -> {
-          lanes.remove(lane);
-          ready.addAll(lane.batch);
-          handBackReady();
-          emptier.signalAll();
+          if (lane.thread == null) {
+            end(lane);
+          }
+        });
+  }
+
+  /** Ends the lanes that the executor had not begun at so many earlier calls. */
+  void cancelWaitingLanes(int checks) {
+    runLocked(
+        () -> {
+          for (Lane<T> lane : lanes.stream().filter(each -> each.thread == null).toList()) {
+            if (lane.checksWaited++ >= checks) {
+              end(lane);
+            }
+          }
         });
   }
 
@@ -208,7 +233,9 @@ final class Bench<T> {
         });
   }
 
+  /** Takes their jobs from all handlers. */
   void abandon() {
+    cancelWaitingLanes(0);
     lose(runningSince(System.nanoTime() + 1));
   }
 

@@ -99,13 +99,14 @@ public final class Job<T> {
   }
 
   /**
-   * Reports progress, such as a percentage. False if the job is lost, or the broker unreachable.
+   * Reports progress, such as a percentage. False if the job is lost, or the broker full or
+   * unreachable.
    */
   public boolean progress(Object value) {
     return report("JOB.PROGRESS", Codec.write(queue.client.mapper, value));
   }
 
-  /** Adds a line to the job's log. False if the job is lost, or the broker unreachable. */
+  /** Adds a line to the job's log. False if the job is lost, or the broker full or unreachable. */
   public boolean log(String line) {
     return report("JOB.LOG", line.getBytes(UTF_8));
   }
@@ -137,31 +138,30 @@ public final class Job<T> {
     return delivery.item(3).bytes().length;
   }
 
-  /** Returns false, having failed the job, if no attempt could ever read its payload. */
+  /** Returns false, having failed the job, if its payload cannot be read. */
   boolean parse() {
     try {
       payload = queue.codec.read(delivery.item(3).bytes());
       return true;
     } catch (RuntimeException e) {
       failForGood("the payload is " + e.getMessage());
-      return false;
+    } catch (Throwable e) {
+      // Another worker may have the class or the memory that this one lacks.
+      fail("the payload could not be read: " + Failures.describe(e));
     }
+    return false;
   }
 
   void markLost() {
     lost = true;
   }
 
-  /** Gives the verdict that a handler's end implies. A lost job goes back, if it is still ours. */
-  void conclude(@Nullable Throwable failure) {
+  /** Gives the verdict of a handler that returned. A lost job goes back, if it is still ours. */
+  void concludeNormally() {
     if (lost) {
       snooze(Duration.ZERO);
-    } else if (failure == null) {
-      decide("DONE", NO_RESULT);
-    } else if (failure instanceof UnrecoverableException) {
-      failForGood(String.valueOf(failure.getMessage()));
     } else {
-      fail(failure.toString());
+      decide("DONE", NO_RESULT);
     }
   }
 
@@ -185,6 +185,16 @@ public final class Job<T> {
     failForGood("the broker did not take the result of " + verdictBytes() + " bytes: " + cause);
   }
 
+  /** Replaces the verdict with one that hands the job back. False if it was a snooze already. */
+  synchronized boolean withdrawVerdict() {
+    if ("SNOOZE".equals(verdict)) {
+      return false;
+    }
+    verdict = null;
+    snooze(Duration.ZERO);
+    return true;
+  }
+
   private synchronized void decide(String newVerdict, byte[] detail) {
     if (verdict == null) {
       verdict = newVerdict;
@@ -201,7 +211,7 @@ public final class Job<T> {
       return true;
     } catch (MillraceException e) {
       // A report that goes astray is no reason to fail the work.
-      if (e.code().equals("STALE") || e.isUnreachable()) {
+      if (e.code().equals("STALE") || e.isUnreachable() || e.isBrokerFull()) {
         return false;
       }
       throw e;

@@ -16,7 +16,7 @@ import java.util.TreeSet;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.CountDownLatch;
 
 /** One connection to a broker or a cluster, and the queues on it. Share it among threads. */
 public final class JobClient implements AutoCloseable {
@@ -26,14 +26,25 @@ public final class JobClient implements AutoCloseable {
 
   private final Set<Background> running = ConcurrentHashMap.newKeySet();
   private final ConcurrentMap<String, OutcomeWatcher> watchers = new ConcurrentHashMap<>();
-  private final AtomicBoolean closed = new AtomicBoolean();
+  private final CountDownLatch closed = new CountDownLatch(1);
+
+  // Guarded by this.
+  private boolean closing;
+  private boolean workersClosed;
 
   private JobClient(Transport transport, ObjectMapper mapper) {
     this.transport = transport;
     this.mapper = mapper;
   }
 
-  /** Connects to a {@code redis://} or {@code rediss://} URL; see {@link NetworkTransport}. */
+  /**
+   * Connects to a {@code redis://} or {@code rediss://} URL, which may name several nodes, as in
+   * {@code redis://a:7000,b:7000}. If the broker is down, the client goes on trying, and calls wait
+   * for it.
+   *
+   * @throws IllegalArgumentException if the URL is malformed
+   * @throws MillraceException if the broker is up, and refuses the credentials or the TLS handshake
+   */
   public static JobClient connect(String url) {
     return on(new NetworkTransport(url));
   }
@@ -60,7 +71,7 @@ public final class JobClient implements AutoCloseable {
 
   /**
    * A queue of so many partitions, which spread over the shards of a cluster. It is created if it
-   * does not exist.
+   * does not exist. While the client is not connected, that is put off until its first use.
    *
    * @throws MillraceException if the queue is a plain one, or has another count
    */
@@ -74,7 +85,8 @@ public final class JobClient implements AutoCloseable {
   }
 
   /**
-   * A sharded queue that has been created. The broker knows its partitions.
+   * A sharded queue that has been created. The broker knows its partitions, and is asked at the
+   * first use if the client is not connected.
    *
    * @throws IllegalStateException if there is no sharded queue of this name
    */
@@ -125,28 +137,89 @@ public final class JobClient implements AutoCloseable {
     return List.copyOf(names);
   }
 
-  /** Closes its workers and listeners in good order, and then the transport. */
-  @Override
-  public void close() {
-    if (closed.compareAndSet(false, true)) {
-      List<Background> all = List.copyOf(running);
-      all.forEach(Background::beginClose);
-      // Workers go first, since their handlers may be awaiting other jobs.
-      all.stream().filter(Worker.class::isInstance).forEach(Background::close);
-      all.forEach(Background::close);
-      watchers.values().forEach(OutcomeWatcher::close);
-      transport.close();
+  /** Whether the broker, or some node of the cluster, is answering now. This does not wait. */
+  public boolean isConnected() {
+    return !isClosed() && transport.isConnected();
+  }
+
+  /**
+   * For a program that should fail at once if the broker is down as it starts. Returns this client.
+   *
+   * @throws MillraceException with the cause, having closed the client, if no address has answered
+   */
+  public JobClient requireConnected() {
+    try {
+      transport.requireConnected();
+      return this;
+    } catch (MillraceException e) {
+      close();
+      throw e;
     }
   }
 
-  /** Sends a command that adds jobs, and that ends with the options of one. */
+  /**
+   * Closes its workers and listeners in good order, and then the transport. Called from one of its
+   * handlers or listeners, or on an interrupted thread, it does the same without waiting.
+   */
+  @Override
+  public void close() {
+    boolean first;
+    synchronized (this) {
+      first = !closing;
+      closing = true;
+    }
+    running.forEach(Background::beginClose);
+    if (first) {
+      Threads.create("closer", "client", this::windDown).start();
+    }
+    if (mayWait()) {
+      Threads.await(closed);
+    }
+  }
+
+  private void windDown() {
+    try (transport) {
+      // Workers go first, since their handlers may be awaiting other jobs.
+      running.stream().filter(Worker.class::isInstance).forEach(Background::close);
+      synchronized (this) {
+        workersClosed = true;
+      }
+      running.forEach(Background::close);
+      watchers.values().forEach(OutcomeWatcher::close);
+    } finally {
+      closed.countDown();
+    }
+  }
+
+  private synchronized boolean isClosed() {
+    return workersClosed;
+  }
+
+  /** False on a thread that closing has to wait for, or that another such may be waiting for. */
+  boolean mayWait() {
+    return !transport.isOwnThread() && running.stream().noneMatch(Background::ownsCurrentThread);
+  }
+
+  /**
+   * Sends a command that adds jobs, and that ends with the options of one. A full broker keeps room
+   * for the adds of handlers, since a backlog of jobs that each add another could never drain.
+   */
   CompletableFuture<Response> sendJobs(Request request) {
-    return transport.send(request);
+    if (!Lane.isHandlerThread()) {
+      return transport.send(request);
+    }
+    return transport
+        .send(request)
+        .exceptionallyCompose(
+            failure ->
+                Failures.refusalByFullBroker(failure).isPresent()
+                    ? transport.send(request.copy().add("FOLLOWUP"))
+                    : CompletableFuture.failedFuture(failure));
   }
 
   /** Makes {@link #close} close it, until it is {@linkplain #forget forgotten}. */
-  void adopt(Background background) {
-    if (closed.get()) {
+  synchronized void adopt(Background background) {
+    if (background instanceof Worker ? closing : workersClosed) {
       throw new IllegalStateException("the client is closed");
     }
     running.add(background);

@@ -2,38 +2,45 @@ package dev.millrace.client;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
 /** One of a worker's concurrent calls: it handles batch after batch while jobs are ready. */
 final class Lane<T> implements Runnable {
-  // Changed under the bench's lock, and only by the lane's own thread.
+  /**
+   * It is static because a handler may add jobs through any client. It is set only during a run.
+   */
+  private static final ThreadLocal<Lane<?>> RUNNING = new ThreadLocal<>();
+
+  // Changed under the bench's lock, and once the lane has begun only by its own thread.
   List<Job<T>> batch;
   @Nullable Thread thread;
 
-  private final Bench<T> bench;
-  private final BatchHandler<T> handler;
+  /** How many checks have found it waiting in the executor. */
+  int checksWaited;
 
-  Lane(Bench<T> bench, BatchHandler<T> handler, List<Job<T>> firstBatch) {
+  private final Bench<T> bench;
+  private final HandlerCalls<T> calls;
+
+  Lane(Bench<T> bench, HandlerCalls<T> calls, List<Job<T>> firstBatch) {
     this.bench = bench;
-    this.handler = handler;
+    this.calls = calls;
     this.batch = firstBatch;
+  }
+
+  /** Whether the caller is a handler, of any worker. */
+  static boolean isHandlerThread() {
+    return RUNNING.get() != null;
   }
 
   @Override
   public void run() {
-    bench.begin(this);
-    long startNanos = System.nanoTime();
-    boolean more = true;
-    while (more) {
-      Throwable failure = handle();
-      long payloadBytes = 0;
-      for (int i = 0; i < batch.size(); i++) {
-        batch.get(i).conclude(failure);
-        payloadBytes += batch.get(i).payloadBytes();
+    if (bench.begin(this)) {
+      RUNNING.set(this);
+      try {
+        handleWhileReady();
+      } finally {
+        RUNNING.remove();
+        bench.end(this);
       }
-      long endNanos = System.nanoTime();
-      more = bench.advance(this, startNanos, endNanos, payloadBytes);
-      startNanos = endNanos;
     }
   }
 
@@ -41,26 +48,17 @@ final class Lane<T> implements Runnable {
     return batch.stream().allMatch(Job::isLost);
   }
 
-  private @Nullable Throwable handle() {
-    try {
-      List<Job<T>> usable =
-          batch.size() == 1
-              ? (isUsable(batch.get(0)) ? batch : List.of())
-              : batch.stream().filter(Lane::isUsable).toList();
-      if (!usable.isEmpty()) {
-        handler.handle(usable);
+  private void handleWhileReady() {
+    long startNanos = System.nanoTime();
+    boolean more = true;
+    while (more && calls.call(batch)) {
+      long payloadBytes = 0;
+      for (int i = 0; i < batch.size(); i++) {
+        payloadBytes += batch.get(i).payloadBytes();
       }
-      return null;
-    } catch (Throwable failure) {
-      if (!isLost()) {
-        LoggerFactory.getLogger(Worker.class)
-            .warn("The handler failed on {}", batch.get(0), failure);
-      }
-      return failure;
+      long endNanos = System.nanoTime();
+      more = bench.advance(this, startNanos, endNanos, payloadBytes);
+      startNanos = endNanos;
     }
-  }
-
-  private static boolean isUsable(Job<?> job) {
-    return !job.isLost() && job.parse();
   }
 }

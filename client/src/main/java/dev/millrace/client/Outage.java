@@ -1,29 +1,40 @@
 package dev.millrace.client;
 
 import dev.millrace.client.transport.MillraceException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** Logs the first of a run of failures, and its end. One thread uses it. */
+/** Reports the first of a run of like failures, and logs its end. One thread at a time uses it. */
 final class Outage {
   private final String activity;
-  private @Nullable String lastCode;
+  private final Consumer<Throwable> listener;
+  private @Nullable String lastKind;
 
-  Outage(String activity, String queue) {
+  Outage(String activity, String queue, Consumer<Throwable> listener) {
     this.activity = activity + " " + Threads.printable(queue);
+    this.listener = listener;
   }
 
-  void failed(MillraceException failure) {
-    if (!failure.code().equals(lastCode)) {
-      lastCode = failure.code();
+  void failed(Throwable failure) {
+    String kind =
+        failure instanceof MillraceException known ? known.code() : failure.getClass().getName();
+    if (kind.equals(lastKind)) {
+      return;
+    }
+    lastKind = kind;
+    if (failure instanceof MillraceException) {
       LoggerFactory.getLogger(Outage.class)
           .warn("Cannot {}; trying again: {}", activity, failure.getMessage());
+    } else {
+      Failures.warn(Outage.class, "Cannot " + activity + "; trying again", failure);
     }
+    listener.accept(failure);
   }
 
   void succeeded() {
-    if (lastCode != null) {
-      lastCode = null;
+    if (lastKind != null) {
+      lastKind = null;
       LoggerFactory.getLogger(Outage.class).info("Able to {} again", activity);
     }
   }

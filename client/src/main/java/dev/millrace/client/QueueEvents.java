@@ -7,12 +7,16 @@ import dev.millrace.client.transport.Transport;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -26,64 +30,149 @@ import org.slf4j.LoggerFactory;
 public final class QueueEvents extends Background {
   private static final Duration PATIENCE = Duration.ofSeconds(30);
 
+  /** The position of a listener that wants new events, and has yet to learn where they begin. */
+  private static final String NEW_EVENTS = "$";
+
   private final JobClient client;
   private final String queue;
+  private final PartitionKeys keys;
+  private final String after;
   private final String types;
+  private final boolean daemon;
   private final Consumer<JobEvent> listener;
   private final LongConsumer onMissed;
   private final Runnable onQuiet;
-  private final List<Reader> readers;
   private final CountDownLatch stopped = new CountDownLatch(1);
 
   /** Held while the listener is called. It is fair, so that a busy partition starves no other. */
   private final ReentrantLock turn = new ReentrantLock(true);
 
-  private volatile EventPosition position;
+  // Guarded by this.
+  private List<Reader> readers = List.of();
+  private @Nullable Thread starter;
 
-  private QueueEvents(Builder builder, EventPosition position, Consumer<JobEvent> listener) {
-    this.position = position;
+  /** Null until the readers start. */
+  private volatile @Nullable EventPosition position;
+
+  private QueueEvents(Builder builder, Consumer<JobEvent> listener) {
     this.listener = listener;
     client = builder.client;
     queue = builder.queue;
+    keys = builder.keys;
+    after = builder.after;
     types = builder.types.stream().map(JobEvent.Type::toString).collect(Collectors.joining(","));
+    daemon = builder.daemon;
     onMissed = builder.onMissed;
     onQuiet = builder.onQuiet;
-    readers =
-        IntStream.range(0, builder.keys.size())
-            .mapToObj(
-                partition -> new Reader(partition, builder.keys.get(partition), builder.daemon))
-            .toList();
   }
 
   /** How far events have been handled. Store it to resume with {@link Builder#after(String)}. */
   public String position() {
-    return position.toString();
+    return Objects.toString(position, after);
   }
 
-  /** The {@link #position} in a plain queue, which is one event's id. */
-  public long cursor() {
+  /**
+   * The {@link #position} in a plain queue, which is one event's id.
+   *
+   * @throws IllegalStateException if the listener has yet to reach the broker
+   */
+  public synchronized long cursor() {
     if (readers.size() > 1) {
       throw new IllegalStateException("a sharded queue has a position() in place of a cursor");
     }
-    return position.in(0);
+    return reached().in(0);
   }
 
-  /** Stops, and waits for a call of the listener that is under way. */
+  /**
+   * Stops, and waits for a call of the listener that is under way. Called from one of the client's
+   * handlers or listeners, it does not wait.
+   */
   @Override
   public void close() {
-    stopped.countDown();
-    readers.forEach(reader -> reader.line.close());
-    if (!turn.isHeldByCurrentThread()) {
-      Threads.join(readers.stream().map(reader -> reader.thread).toList(), PATIENCE);
+    List<Reader> stopping;
+    synchronized (this) {
+      stopped.countDown();
+      stopping = readers;
+      if (starter != null) {
+        starter.interrupt();
+      }
+    }
+    stopping.forEach(reader -> reader.line.close());
+    if (!ownsCurrentThread() && client.mayWait()) {
+      Threads.join(stopping.stream().map(reader -> reader.thread).toList(), PATIENCE);
     }
     client.forget(this);
   }
 
-  static CompletableFuture<Long> lastEventId(JobClient client, String queue) {
-    return client
-        .transport
-        .send(new Request("QUEUE.EVENTS").add(queue).add("$"))
-        .thenApply(reply -> reply.item(0).number());
+  @Override
+  boolean ownsCurrentThread() {
+    return turn.isHeldByCurrentThread();
+  }
+
+  static CompletableFuture<Long> lastEventId(JobClient client, String key) {
+    return client.transport.send(askForLastId(key)).thenApply(reply -> reply.item(0).number());
+  }
+
+  private static Request askForLastId(String key) {
+    return new Request("QUEUE.EVENTS").add(key).add("$");
+  }
+
+  private void start() {
+    if (keys.areKnown() && (!after.equals(NEW_EVENTS) || client.transport.isConnected())) {
+      startReaders(locate(keys.get(), UnaryOperator.identity()).get());
+      return;
+    }
+    // The question goes before any job that this client adds, so no event of those is missed.
+    AtomicReference<@Nullable Supplier<EventPosition>> first = new AtomicReference<>();
+    keys.whenKnown(known -> first.set(locate(known, Request::withoutTimeout)));
+    Runnable attempt =
+        () -> {
+          List<String> known = keys.get();
+          Supplier<EventPosition> asked = first.getAndSet(null);
+          startReaders((asked != null ? asked : locate(known, Request::withoutTimeout)).get());
+        };
+    Outage outage = new Outage("begin to read the events of", queue, failure -> {});
+    synchronized (this) {
+      starter = Threads.create("events", queue, () -> Threads.retry(stopped, outage, attempt));
+      starter.setDaemon(daemon);
+      starter.start();
+    }
+  }
+
+  /** Asks where to begin. The result waits for the answer. */
+  private Supplier<EventPosition> locate(List<String> known, UnaryOperator<Request> manner) {
+    if (!after.equals(NEW_EVENTS)) {
+      return () -> EventPosition.parse(after, known.size());
+    }
+    List<CompletableFuture<Response>> replies =
+        known.stream()
+            .map(QueueEvents::askForLastId)
+            .map(manner)
+            .map(client.transport::send)
+            .toList();
+    return () ->
+        new EventPosition(
+            replies.stream()
+                .mapToLong(reply -> MillraceException.await(reply).item(0).number())
+                .toArray());
+  }
+
+  private synchronized void startReaders(EventPosition start) {
+    if (isOpen()) {
+      List<String> known = keys.get();
+      position = start;
+      readers =
+          IntStream.range(0, known.size()).mapToObj(i -> new Reader(i, known.get(i))).toList();
+      readers.forEach(reader -> reader.thread.start());
+    }
+  }
+
+  private EventPosition reached() {
+    EventPosition reached = position;
+    if (reached == null) {
+      throw new IllegalStateException("the listener has yet to reach the broker");
+    }
+    return reached;
   }
 
   private void deliver(int partition, Response reply) {
@@ -96,11 +185,11 @@ public final class QueueEvents extends Background {
       if (!isOpen()) {
         return;
       }
-      EventPosition next = position.with(partition, entry.item(0).number());
+      EventPosition next = reached().with(partition, entry.item(0).number());
       guard(() -> listener.accept(new JobEvent(client, entry, next)));
       position = next;
     }
-    position = position.with(partition, reply.item(0).number());
+    position = reached().with(partition, reply.item(0).number());
     if (entries.isEmpty()) {
       guard(onQuiet);
     }
@@ -109,10 +198,11 @@ public final class QueueEvents extends Background {
   private void guard(Runnable callback) {
     try {
       callback.run();
-    } catch (RuntimeException e) {
-      LoggerFactory.getLogger(QueueEvents.class)
-          .warn("A listener to {} failed", Threads.printable(queue), e);
+    } catch (Throwable e) {
+      Failures.warn(QueueEvents.class, "A listener to " + Threads.printable(queue) + " failed", e);
     }
+    // An interrupt that the listener leaves behind would fail its next call, or the next read.
+    Thread.interrupted();
   }
 
   private boolean isOpen() {
@@ -124,31 +214,27 @@ public final class QueueEvents extends Background {
     final Transport.Line line = client.transport.openLine();
     final Thread thread;
 
-    Reader(int partition, String key, boolean daemon) {
+    Reader(int partition, String key) {
       thread = Threads.create("events", key, () -> run(partition, key));
       thread.setDaemon(daemon);
     }
 
     private void run(int partition, String key) {
-      Outage outage = new Outage("read the events of", key);
+      Outage outage = new Outage("read the events of", key, failure -> {});
       while (isOpen()) {
-        Request read = new Request("QUEUE.EVENTS").add(key).add(position.in(partition));
-        read.add("ONLY").add(types).add("COUNT").add(JobQueue.MAX_BATCH);
-        try {
-          Response reply = line.call(read.add("BLOCK").add(Transport.Line.MAX_BLOCK));
-          outage.succeeded();
-          turn.lock();
-          try {
-            deliver(partition, reply);
-          } finally {
-            turn.unlock();
-          }
-        } catch (MillraceException e) {
-          if (isOpen()) {
-            outage.failed(e);
-            Threads.pause(stopped);
-          }
-        }
+        Threads.retry(stopped, outage, () -> read(partition, key));
+      }
+    }
+
+    private void read(int partition, String key) {
+      Request read = new Request("QUEUE.EVENTS").add(key).add(reached().in(partition));
+      read.add("ONLY").add(types).add("COUNT").add(JobQueue.MAX_BATCH);
+      Response reply = line.call(read.add("BLOCK").add(Transport.Line.MAX_BLOCK));
+      turn.lock();
+      try {
+        deliver(partition, reply);
+      } finally {
+        turn.unlock();
       }
     }
   }
@@ -157,15 +243,15 @@ public final class QueueEvents extends Background {
   public static final class Builder {
     private final JobClient client;
     private final String queue;
-    private final List<String> keys;
+    private final PartitionKeys keys;
     private Set<JobEvent.Type> types = EnumSet.allOf(JobEvent.Type.class);
-    private @Nullable EventPosition after;
+    private String after = NEW_EVENTS;
     private LongConsumer onMissed;
     private Runnable onQuiet = () -> {};
     private boolean daemon;
 
     Builder(JobClient client, String queue, PartitionKeys keys) {
-      this.keys = keys.get();
+      this.keys = keys;
       this.client = client;
       this.queue = queue;
       onMissed =
@@ -192,7 +278,10 @@ public final class QueueEvents extends Background {
 
     /** Begins after the position of an earlier listener, or of one of its events. */
     public Builder after(String position) {
-      after = EventPosition.parse(position, keys.size());
+      if (keys.areKnown() && !position.equals(NEW_EVENTS)) {
+        EventPosition.parse(position, keys.get().size());
+      }
+      after = position;
       return this;
     }
 
@@ -204,16 +293,15 @@ public final class QueueEvents extends Background {
 
     /** Starts the listener, which keeps the JVM alive until it is closed. */
     public QueueEvents listen(Consumer<JobEvent> listener) {
-      QueueEvents events = new QueueEvents(this, after != null ? after : present(), listener);
+      QueueEvents events = new QueueEvents(this, listener);
       client.adopt(events);
-      events.readers.forEach(reader -> reader.thread.start());
+      try {
+        events.start();
+      } catch (RuntimeException e) {
+        events.close();
+        throw e;
+      }
       return events;
-    }
-
-    private EventPosition present() {
-      List<CompletableFuture<Long>> ids =
-          keys.stream().map(key -> lastEventId(client, key)).toList();
-      return new EventPosition(ids.stream().mapToLong(MillraceException::await).toArray());
     }
 
     /** Runs after each read that gave nothing. */

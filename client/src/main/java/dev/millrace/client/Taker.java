@@ -9,7 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
-import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -28,6 +28,7 @@ final class Taker<T> {
   private final Duration lease;
   private final Transport.Line line;
   private final Outage outage;
+  private final Outage launching;
   private final CountDownLatch stopped = new CountDownLatch(1);
   private final String holder;
 
@@ -36,14 +37,24 @@ final class Taker<T> {
 
   private boolean unanswered;
 
-  Taker(Feed<T> feed, Bench<T> bench, Executor executor, Duration lease, String holder) {
+  /** A full broker may have room for a smaller take. */
+  private int maxCount = JobQueue.MAX_BATCH;
+
+  Taker(
+      Feed<T> feed,
+      Bench<T> bench,
+      Executor executor,
+      Duration lease,
+      String holder,
+      Consumer<Throwable> errors) {
     this.feed = feed;
     this.bench = bench;
     this.executor = executor;
     this.lease = lease;
     this.holder = holder;
     line = feed.queue.client.transport.openLine();
-    outage = new Outage("take jobs from", feed.key);
+    outage = new Outage("take jobs from", feed.key, errors);
+    launching = new Outage("run a handler on the executor for", feed.key, errors);
     thread = Threads.create("taker", feed.key, this::run);
   }
 
@@ -61,7 +72,7 @@ final class Taker<T> {
         if (!unanswered) {
           outage.succeeded();
         }
-      } catch (MillraceException e) {
+      } catch (Throwable e) {
         mayHaveJobs = alone;
         start(List.of());
         if (stopped.getCount() > 0) {
@@ -85,18 +96,30 @@ final class Taker<T> {
     return line.call(blocking(ready)).number() == 1;
   }
 
-  /** Returns whether it got all that it asked for. */
+  /** Returns whether there may be more to take. */
   private boolean takeWhenThereIsRoom(boolean blocks) {
     int room = bench.awaitRoom(feed);
     if (room == 0) {
       return false;
     }
+    int count = Math.min(room, maxCount);
     unanswered = true;
-    List<Response> taken = line.call(blocks ? blocking(take(room)) : take(room)).items();
+    List<Response> taken;
+    try {
+      taken = line.call(blocks ? blocking(take(count)) : take(count)).items();
+    } catch (MillraceException e) {
+      if (!e.isBrokerFull() || count == 1) {
+        throw e;
+      }
+      maxCount = count / 2;
+      start(List.of());
+      return true;
+    }
     unanswered = false;
     serial++;
+    maxCount = Math.min(maxCount + maxCount / 4 + 1, JobQueue.MAX_BATCH);
     start(taken);
-    return taken.size() >= room;
+    return taken.size() >= count;
   }
 
   private static Request blocking(Request request) {
@@ -133,14 +156,16 @@ final class Taker<T> {
     for (Lane<T> lane : bench.receive(feed, jobs)) {
       try {
         executor.execute(lane);
-      } catch (RejectedExecutionException e) {
+        launching.succeeded();
+      } catch (Throwable e) {
         bench.cancel(lane);
+        launching.failed(e);
         rejected = true;
       }
+      // An executor that runs the lane on this thread may leave it interrupted.
+      Thread.interrupted();
     }
     if (rejected) {
-      LoggerFactory.getLogger(Worker.class)
-          .warn("The executor refused {}; handing it back", jobs.get(0));
       Threads.pause(stopped);
     }
   }

@@ -36,12 +36,42 @@ final class Threads {
     return threads.stream().noneMatch(Thread::isAlive);
   }
 
+  /** Waits, unless the caller is interrupted, which it stays. */
+  static void await(CountDownLatch latch) {
+    try {
+      latch.await();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** Runs a step until it succeeds, or {@code stop} comes. */
+  static void retry(CountDownLatch stop, Outage outage, Runnable step) {
+    while (stop.getCount() > 0) {
+      try {
+        step.run();
+        outage.succeeded();
+        return;
+      } catch (Throwable e) {
+        if (stop.getCount() > 0) {
+          outage.failed(e);
+          pause(stop);
+        }
+      }
+    }
+  }
+
   /** Waits before a retry, unless {@code stop} comes first. */
   static void pause(CountDownLatch stop) {
+    pause(stop, RETRY_PAUSE);
+  }
+
+  /** Returns whether {@code stop} has come. Only that ends these threads, and no interrupt. */
+  static boolean pause(CountDownLatch stop, Duration time) {
     try {
-      boolean unused = stop.await(RETRY_PAUSE.toMillis(), MILLISECONDS);
-    } catch (InterruptedException ignored) {
-      // Only closing ends these threads.
+      return stop.await(time.toMillis(), MILLISECONDS);
+    } catch (InterruptedException e) {
+      return stop.getCount() == 0;
     }
   }
 

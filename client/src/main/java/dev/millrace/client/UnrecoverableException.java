@@ -1,6 +1,9 @@
 package dev.millrace.client;
 
-/** Thrown by a handler to fail its job for good, whatever attempts remain. */
+/**
+ * Thrown by a handler to fail its job for good, whatever attempts remain. It counts as the cause of
+ * another exception too.
+ */
 public class UnrecoverableException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 

@@ -2,6 +2,7 @@ package dev.millrace.client;
 
 import java.time.Duration;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Describes a {@link Worker}. */
@@ -17,6 +18,7 @@ public final class WorkerBuilder<T> {
   private Duration shutdownGrace = Duration.ofSeconds(30);
   private Duration stall = Duration.ofMillis(250);
   private @Nullable Executor executor;
+  private @Nullable Consumer<Throwable> errorListener;
 
   WorkerBuilder(JobQueue<T> queue, int batchSize, BatchHandler<T> handler) {
     this.queue = queue;
@@ -31,8 +33,9 @@ public final class WorkerBuilder<T> {
   }
 
   /**
-   * Where handlers run, such as {@code Executors.newVirtualThreadPerTaskExecutor()}. You close it,
-   * after the worker. By default the worker has threads of its own.
+   * Where handlers run, such as {@code Executors.newVirtualThreadPerTaskExecutor()}. If it shuts
+   * down first, the worker closes, and hands back the jobs that were interrupted or not begun. By
+   * default the worker has threads of its own.
    */
   public WorkerBuilder<T> executor(Executor executor) {
     this.executor = executor;
@@ -66,6 +69,15 @@ public final class WorkerBuilder<T> {
     return this;
   }
 
+  /**
+   * Is told of the worker's own troubles, such as a broker that is down or full, once for each
+   * spell. The worker logs them too, and carries on. What a handler throws goes to its job instead.
+   */
+  public WorkerBuilder<T> onError(Consumer<Throwable> listener) {
+    errorListener = listener;
+    return this;
+  }
+
   /** How long a silent partition keeps room from the others. */
   WorkerBuilder<T> stallAfter(Duration silence) {
     stall = silence;
@@ -74,8 +86,18 @@ public final class WorkerBuilder<T> {
 
   /** Starts a worker, which keeps the JVM alive until it is closed. */
   public Worker<T> start() {
-    Bench<T> bench = new Bench<>(queue, concurrency, batchSize, maxPrefetch, stall, handler);
-    return new Worker<>(queue, bench, executor, lease, shutdownGrace).start();
+    WorkerSettings<T> settings =
+        new WorkerSettings<>(
+            handler,
+            batchSize,
+            concurrency,
+            maxPrefetch,
+            lease,
+            shutdownGrace,
+            stall,
+            executor,
+            errorListener);
+    return new Worker<>(queue, settings).start();
   }
 
   private static int atLeast(int least, int value, String what) {

@@ -75,7 +75,7 @@ class ConnectionLossTest {
           .hasMessageStartingWith("WRONGPASS")
           .hasMessageNotContaining("secret");
     }
-    assertThatThrownBy(() -> JobClient.connect(Rig.urlOf(port)))
+    assertThatThrownBy(() -> JobClient.connect(Rig.urlOf(port)).requireConnected())
         .hasMessageStartingWith("UNREACHABLE 127.0.0.1:" + port);
     assertThatThrownBy(() -> JobClient.connect("redis://:sec ret@127.0.0.1"))
         .hasMessageContaining("not of the form")

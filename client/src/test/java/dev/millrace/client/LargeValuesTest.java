@@ -8,7 +8,7 @@ import org.junit.jupiter.api.Test;
 
 class LargeValuesTest {
   @Test
-  void aResultThatIsTooLargeFailsOnlyItsOwnJob() {
+  void aResultThatIsTooLargeFailsOnlyItsOwnJob() throws Exception {
     try (Rig rig = new Rig(Rig.Way.IN_PROCESS);
         JobClient client = Rig.connectWithTimeout(Rig.urlOf(rig.server.port()), "2s")) {
       rig.broker.call("CONFIG", "SET", "proto-max-bulk-len", "1mb");

@@ -3,7 +3,6 @@ package dev.millrace.client;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.time.ManualClock;
 import dev.millrace.client.transport.InProcessTransport;
-import dev.millrace.client.transport.MillraceException;
 import dev.millrace.server.RespServer;
 import java.time.Instant;
 import java.util.function.BooleanSupplier;
@@ -37,17 +36,11 @@ final class Rig implements AutoCloseable {
     return "redis://127.0.0.1:" + port;
   }
 
-  /** A short timeout also holds for the handshake, which a stalled machine may have to repeat. */
-  static JobClient connectWithTimeout(String url, String timeout) {
-    while (true) {
-      try {
-        return JobClient.connect(url + "?timeout=" + timeout);
-      } catch (MillraceException e) {
-        if (!e.isUnreachable() || Thread.currentThread().isInterrupted()) {
-          throw e;
-        }
-      }
-    }
+  /** With a short timeout, a first call could fail while a stalled machine is still connecting. */
+  static JobClient connectWithTimeout(String url, String timeout) throws InterruptedException {
+    JobClient client = JobClient.connect(url + "?timeout=" + timeout);
+    until(client::isConnected);
+    return client;
   }
 
   /** The test's own timeout ends a wait that is in vain. */

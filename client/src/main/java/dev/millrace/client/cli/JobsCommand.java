@@ -61,7 +61,7 @@ final class JobsCommand {
       paramLabel = "URL",
       scope = ScopeType.INHERIT,
       description = {
-        "redis://[:password@]host[:port][/database], or rediss://.",
+        "redis://[:password@]host[:port][,host[:port]...][/database], or rediss://.",
         "The default is $MILLRACE_URL, or else " + DEFAULT_URL + "."
       })
   @Nullable String url;
@@ -109,7 +109,8 @@ final class JobsCommand {
       try {
         client =
             JobClient.connect(
-                url != null ? url : environment.getOrDefault("MILLRACE_URL", DEFAULT_URL));
+                    url != null ? url : environment.getOrDefault("MILLRACE_URL", DEFAULT_URL))
+                .requireConnected();
       } catch (IllegalArgumentException e) {
         throw Exit.BAD_INPUT.because(String.valueOf(e.getMessage()));
       }

@@ -12,6 +12,7 @@ public final class Main {
       Map.of(
           "org.slf4j.simpleLogger.defaultLogLevel", "off",
           "org.slf4j.simpleLogger.log.dev.millrace", "info",
+          "org.slf4j.simpleLogger.log.dev.millrace.client.transport.NetworkTransport", "off",
           "org.slf4j.simpleLogger.showThreadName", "false",
           "org.slf4j.simpleLogger.showLogName", "false",
           "io.lettuce.core.jfr", "false",

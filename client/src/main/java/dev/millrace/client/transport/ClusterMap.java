@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A cluster's nodes, the link to each that all commands share, and which of them is thought to lead
- * each slot. A wrong guess costs a redirection. Only the cluster's loop may call.
+ * each slot. A wrong guess costs a redirection. Only the loop may call.
  */
 final class ClusterMap {
   static final Request QUESTION = new Request("CLUSTER").add("NODES");
@@ -37,10 +37,11 @@ final class ClusterMap {
   private int turn;
   private long refreshedNanos = System.nanoTime();
 
-  ClusterMap(Dialer dialer, Executor loop, Response firstAnswer) {
+  ClusterMap(Dialer dialer, Executor loop, Connection first, Response firstAnswer) {
     this.dialer = dialer;
     this.loop = loop;
-    learn(dialer.address, firstAnswer);
+    links.put(first.address, new Link(first, loop));
+    learn(first.address, firstAnswer);
   }
 
   Address leaderOf(int slot) {
@@ -78,7 +79,7 @@ final class ClusterMap {
     if (link != null) {
       link.close("the connection was lost");
     }
-    return new Link(dialer, node, loop);
+    return new Link(dialer.connect(node), loop);
   }
 
   /** Asks the next node for its view, unless one has just been asked. */
@@ -86,6 +87,13 @@ final class ClusterMap {
     if (System.nanoTime() - refreshedNanos > REFRESH_NANOS) {
       refreshedNanos = System.nanoTime();
       var unused = askNextNode();
+    }
+  }
+
+  /** Looks for a node that answers while none does, even if no command waits. */
+  void keepInTouch() {
+    if (System.nanoTime() - refreshedNanos > SILENCE_NANOS && !dialer.watchdog.isAnyAnswering()) {
+      refresh();
     }
   }
 
@@ -131,7 +139,7 @@ final class ClusterMap {
   }
 
   private void learn(Address source, Response answer) {
-    List<Address> listed = new ArrayList<>(List.of(dialer.address));
+    List<Address> listed = new ArrayList<>(dialer.url.addresses);
     for (RedisClusterNode node : ClusterPartitionParser.parse(answer.text())) {
       RedisURI uri = node.getUri();
       // The address that led to a node is good, even if it names another, as behind a proxy.

@@ -1,21 +1,17 @@
 package dev.millrace.client.transport;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import java.util.ArrayDeque;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The unanswered commands for one slot, which reach its leader in the order in which they were
- * given. Only the cluster's loop may call.
+ * given. Only the loop may call.
  *
  * <p>A new command that overtook one being redirected would reorder a group's jobs, so a refusal
  * holds back all that follow. They start again with one command alone, since a node that refuses
@@ -23,13 +19,6 @@ import org.jspecify.annotations.Nullable;
  * its way, so no two that add to one group are unanswered together.
  */
 final class Convoy {
-  /** A command, and by when it must have been answered. */
-  record Call(Request request, CompletableFuture<Response> outcome, long deadlineNanos) {
-    boolean isOverdue() {
-      return System.nanoTime() - deadlineNanos > 0;
-    }
-  }
-
   private static final Set<String> PASSING_TROUBLES =
       Set.of(
           "MOVED",
@@ -46,7 +35,7 @@ final class Convoy {
   private final int slot;
   private final ClusterMap map;
   private final Function<Address, Link> links;
-  private final ScheduledExecutorService loop;
+  private final ClientLoop loop;
   private final Runnable onEmpty;
   private final Deque<Call> waiting = new ArrayDeque<>();
   private final Deque<Call> sent = new ArrayDeque<>();
@@ -66,11 +55,7 @@ final class Convoy {
   private long movedNanos = System.nanoTime();
 
   Convoy(
-      int slot,
-      ClusterMap map,
-      Function<Address, Link> links,
-      ScheduledExecutorService loop,
-      Runnable onEmpty) {
+      int slot, ClusterMap map, Function<Address, Link> links, ClientLoop loop, Runnable onEmpty) {
     this.slot = slot;
     this.map = map;
     this.links = links;
@@ -83,14 +68,16 @@ final class Convoy {
     advance();
   }
 
-  /** Gives up a connection that stays open but brings no answer. Call it every so often. */
+  /** Ends overdue calls, and leaves a silent node that has been replaced. Call it often. */
   void watch() {
+    List.of(refused, sent, waiting).forEach(calls -> Call.expire(calls, lastTrouble));
+    while (!waiting.isEmpty() && waiting.element().isDone()) {
+      waiting.remove();
+    }
     if (link == null || sent.isEmpty()) {
       return;
     }
-    if (sent.element().isOverdue()) {
-      link.close("no reply came in time");
-    } else if (System.nanoTime() - movedNanos > ClusterMap.SILENCE_NANOS) {
+    if (System.nanoTime() - movedNanos > ClusterMap.SILENCE_NANOS) {
       if (map.isLedElsewhere(slot, link.address)) {
         link.close("it no longer leads its shard");
       } else {
@@ -113,9 +100,7 @@ final class Convoy {
   private void advance() {
     while (!recovering && !waiting.isEmpty() && (sent.isEmpty() || mayFollow(waiting.element()))) {
       Call call = waiting.remove();
-      if (call.isOverdue()) {
-        call.outcome.completeExceptionally(MillraceException.unreachable(lastTrouble, null));
-      } else {
+      if (!call.isDone()) {
         send(call);
       }
     }
@@ -142,8 +127,7 @@ final class Convoy {
     sent.add(call);
     sentGroups.addAll(call.request.groups);
     var unused =
-        link.send(call.request)
-            .whenComplete((response, failure) -> answered(node, response, failure));
+        link.send(call).whenComplete((response, failure) -> answered(node, response, failure));
   }
 
   private void answered(Address node, Response response, @Nullable Throwable failure) {
@@ -170,14 +154,13 @@ final class Convoy {
       advance();
     } else if (sent.isEmpty()) {
       boolean prompt = redirection != null && setbacks++ < PROMPT_REDIRECTIONS;
-      var unused = loop.schedule(this::startAgain, prompt ? 0 : RETRY_MILLIS, MILLISECONDS);
+      loop.after(prompt ? 0 : RETRY_MILLIS, this::startAgain);
     }
   }
 
   private void heed(Address node, MillraceException trouble) {
     String line = String.valueOf(trouble.getMessage());
-    lastTrouble =
-        trouble.isUnreachable() ? line.substring(line.indexOf(' ') + 1) : node + ": " + line;
+    lastTrouble = trouble.isUnreachable() ? trouble.reason() : node + ": " + line;
     asks = trouble.code().equals("ASK");
     redirection = null;
     if (asks || trouble.code().equals("MOVED")) {

@@ -6,68 +6,80 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCommandExecutionException;
-import io.lettuce.core.RedisException;
-import io.lettuce.core.RedisURI;
 import io.lettuce.core.SocketOptions;
 import io.lettuce.core.SslOptions;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.codec.ByteArrayCodec;
-import io.lettuce.core.protocol.AsyncCommand;
 import io.lettuce.core.protocol.ProtocolVersion;
 import io.lettuce.core.resource.ClientResources;
-import io.lettuce.core.resource.Delay;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.channel.Channel;
+import io.netty.channel.EventLoop;
+import io.netty.handler.ssl.NotSslRecordException;
+import io.netty.handler.ssl.SslHandshakeTimeoutException;
 import java.io.File;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.stream.Stream;
+import javax.net.ssl.SSLHandshakeException;
 
-/** Makes Lettuce's connections, with the credentials and TLS that a URL asks for. */
+/** Makes watched connections through Lettuce, with the credentials and TLS that a URL asks for. */
 final class Dialer implements AutoCloseable {
-  private static final Duration MAX_RECONNECT_DELAY = Duration.ofSeconds(1);
+  /** The watchdog ends a handshake sooner if the fault is the connection's. */
+  private static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(60);
 
-  final RedisURI uri;
-  final Address address;
+  private static final Duration TRIAL_TIMEOUT = Duration.ofSeconds(3);
+  private static final long MAX_PAUSE_MILLIS = 1000;
 
+  final BrokerUrl url;
+  final Watchdog watchdog = new Watchdog(this::tryConnecting);
+
+  private final Executor loop;
   private final ClientResources resources;
   private final RedisClient lettuce;
+  private final Set<EventLoop> ioLoops = ConcurrentHashMap.newKeySet();
   private final Queue<CompletableFuture<?>> closing = new ConcurrentLinkedQueue<>();
 
-  Dialer(String url) {
-    uri = parse(url);
-    address = new Address(String.valueOf(uri.getHost()), uri.getPort());
+  Dialer(BrokerUrl url, Executor loop) {
+    this.url = url;
+    this.loop = loop;
     resources =
         ClientResources.builder()
-            .reconnectDelay(Delay.exponential(Duration.ZERO, MAX_RECONNECT_DELAY, 2, MILLISECONDS))
-            .nettyCustomizer(new ResetAsClose())
+            .nettyCustomizer(
+                new NettyCustomizer() {
+                  @Override
+                  public void afterChannelInitialized(Channel channel) {
+                    ioLoops.add(channel.eventLoop());
+                    Traffic.meter(channel);
+                  }
+                })
             .build();
     lettuce = RedisClient.create(resources);
-    lettuce.setOptions(options().timeoutOptions(TimeoutOptions.enabled()).build());
-  }
-
-  /** From now on a lost connection fails its commands, and Lettuce times none out. */
-  void leaveResendingToCaller() {
+    // Lettuce neither notices silence nor follows a leader, so it is left to do no more than send.
     lettuce.setOptions(
-        options().autoReconnect(false).timeoutOptions(TimeoutOptions.create()).build());
+        ClientOptions.builder()
+            .autoReconnect(false)
+            .timeoutOptions(TimeoutOptions.create())
+            .protocolVersion(ProtocolVersion.RESP2)
+            .sslOptions(url.tls ? sslOptions() : SslOptions.create())
+            .socketOptions(SocketOptions.builder().keepAlive(true).tcpNoDelay(true).build())
+            .build());
   }
 
-  StatefulRedisConnection<byte[], byte[]> connect() {
-    try {
-      return lettuce.connect(ByteArrayCodec.INSTANCE, uri);
-    } catch (RedisException e) {
-      throw translate(e, address);
-    }
-  }
-
-  CompletableFuture<StatefulRedisConnection<byte[], byte[]>> connectAsync(Address node) {
-    try {
-      RedisURI there = RedisURI.builder(uri).withHost(node.host()).withPort(node.port()).build();
-      return lettuce.connectAsync(ByteArrayCodec.INSTANCE, there).toCompletableFuture();
-    } catch (RuntimeException e) {
-      return CompletableFuture.failedFuture(e);
-    }
+  /** Begins to connect. Only the loop may call. */
+  Connection connect(Address node) {
+    Connection connection = new Connection(this, node);
+    watchdog.watch(connection);
+    var unused = dial(node, HANDSHAKE_TIMEOUT).whenCompleteAsync(connection::connected, loop);
+    return connection;
   }
 
   /** Closes a connection without waiting. */
@@ -78,23 +90,37 @@ final class Dialer implements AutoCloseable {
         closed.whenComplete((nothing, failure) -> closing.removeIf(CompletableFuture::isDone));
   }
 
-  /** The future fails with Lettuce's own exceptions, which are for {@link #translate}. */
-  static CompletableFuture<Response> dispatch(
-      StatefulRedisConnection<byte[], byte[]> connection, Request request) {
-    AsyncCommand<byte[], byte[], Response> command = new AsyncCommand<>(new WireCommand(request));
-    connection.dispatch(command);
-    return command;
+  boolean isIoThread() {
+    return ioLoops.stream().anyMatch(EventLoop::inEventLoop);
+  }
+
+  /** The pause before the next attempt to connect, after so many that led to no answer. */
+  static long pauseMillis(int failures) {
+    return Math.min((1L << Math.min(failures, 20)) - 1, MAX_PAUSE_MILLIS);
   }
 
   static MillraceException translate(Throwable failure, Address node) {
-    Throwable root = failure;
-    while (root.getCause() != null) {
-      root = root.getCause();
+    Throwable root = causes(failure).reduce((outer, inner) -> inner).orElseThrow();
+    if (root instanceof MillraceException known) {
+      return known;
     }
     String reason = Objects.requireNonNullElse(root.getMessage(), root.toString());
     return root instanceof RedisCommandExecutionException
         ? new MillraceException(reason, failure)
         : MillraceException.unreachable(node + ": " + reason, failure);
+  }
+
+  /** For the failure of a command, as Lettuce gives it. */
+  static boolean isErrorReply(Throwable failure) {
+    return failure instanceof RedisCommandExecutionException;
+  }
+
+  /** Whether a failure to connect, such as a wrong password or certificate, will not pass. */
+  static boolean isRejection(MillraceException failure) {
+    return failure.isUnreachable()
+        ? causes(failure).anyMatch(Dialer::isTlsMismatch)
+        : Stream.of("LOADING", "BUSY", "ERR max number of clients")
+            .noneMatch(String.valueOf(failure.getMessage())::startsWith);
   }
 
   @Override
@@ -103,15 +129,39 @@ final class Dialer implements AutoCloseable {
     closing.forEach(
         closed ->
             closed.handle((nothing, failure) -> true).completeOnTimeout(false, 1, SECONDS).join());
-    lettuce.shutdown();
+    // Unlike shutdown(), this does not fail on an interrupted thread.
+    lettuce.shutdownAsync().exceptionally(failure -> null).join();
     resources.shutdown(0, 2, SECONDS).awaitUninterruptibly();
   }
 
-  private ClientOptions.Builder options() {
-    return ClientOptions.builder()
-        .protocolVersion(ProtocolVersion.RESP2)
-        .sslOptions(uri.isSsl() ? sslOptions() : SslOptions.create())
-        .socketOptions(SocketOptions.builder().keepAlive(true).tcpNoDelay(true).build());
+  private CompletableFuture<?> tryConnecting(Address node) {
+    return dial(node, TRIAL_TIMEOUT)
+        .thenAccept(this::hangUp)
+        .copy()
+        .orTimeout(TRIAL_TIMEOUT.toMillis(), MILLISECONDS);
+  }
+
+  /** The handshake has a command in it, so success shows that the broker answers. */
+  private CompletableFuture<StatefulRedisConnection<byte[], byte[]>> dial(
+      Address node, Duration timeout) {
+    try {
+      return lettuce
+          .connectAsync(ByteArrayCodec.INSTANCE, url.toLettuce(node, timeout))
+          .toCompletableFuture();
+    } catch (RuntimeException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  private static Stream<Throwable> causes(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause);
+  }
+
+  private static boolean isTlsMismatch(Throwable cause) {
+    return cause instanceof NotSslRecordException
+        || cause instanceof GeneralSecurityException
+        || (cause instanceof SSLHandshakeException
+            && !(cause instanceof SslHandshakeTimeoutException));
   }
 
   /** Netty takes the JVM's trust store by itself, but not its key store. */
@@ -124,15 +174,5 @@ final class Dialer implements AutoCloseable {
           System.getProperty("javax.net.ssl.keyStorePassword", "").toCharArray());
     }
     return options.build();
-  }
-
-  @SuppressWarnings("UnusedException") // Its message would repeat the password.
-  private static RedisURI parse(String url) {
-    try {
-      return RedisURI.create(url);
-    } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException(
-          "the URL is not of the form redis://[user:password@]host[:port][/database], or rediss://");
-    }
   }
 }

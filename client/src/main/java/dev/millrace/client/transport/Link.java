@@ -1,6 +1,6 @@
 package dev.millrace.client.transport;
 
-import io.lettuce.core.api.StatefulRedisConnection;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.concurrent.CompletableFuture;
@@ -9,32 +9,32 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One connection to a node of a cluster, which is never made anew. Commands are answered, or fail,
- * in the order in which they were sent. Only the cluster's loop may call, and it gets the answers.
+ * in the order in which they were sent. Only the loop may call, and it gets the answers.
  */
 final class Link {
   final Address address;
 
-  private record Exchange(Request request, CompletableFuture<Response> answer) {}
+  private record Exchange(Call call, CompletableFuture<Response> answer) {}
 
-  private final Dialer dialer;
+  private final Connection connection;
   private final Executor loop;
   private final Deque<Exchange> unanswered = new ArrayDeque<>();
   private final Deque<CompletableFuture<Response>> replies = new ArrayDeque<>();
-  private @Nullable StatefulRedisConnection<byte[], byte[]> connection;
+  private boolean connected;
   private boolean closed;
 
   /** Of the latest answer, or of the command that ended a time with none to wait for. */
   private long lastSignNanos = System.nanoTime();
 
-  Link(Dialer dialer, Address address, Executor loop) {
-    this.address = address;
-    this.dialer = dialer;
+  Link(Connection connection, Executor loop) {
+    address = connection.address;
+    this.connection = connection;
     this.loop = loop;
-    var unused = dialer.connectAsync(address).whenCompleteAsync(this::connected, loop);
+    var unused = connection.ready.whenComplete((made, failure) -> connected(failure));
   }
 
   boolean isUsable() {
-    return !closed && (connection == null || connection.isOpen());
+    return !closed && connection.isUsable();
   }
 
   /** For how long it has owed an answer and given none. */
@@ -44,19 +44,23 @@ final class Link {
 
   /** Whether it owes no answer, and has given none in this time. */
   boolean isIdleFor(long nanos) {
-    return unanswered.isEmpty()
-        && (connection == null || System.nanoTime() - lastSignNanos > nanos);
+    return unanswered.isEmpty() && (!connected || System.nanoTime() - lastSignNanos > nanos);
+  }
+
+  /** For a command of the client's own, which nobody sends again. */
+  CompletableFuture<Response> send(Request request) {
+    return send(new Call(request, Duration.ZERO, Duration.ZERO));
   }
 
   /** The link must not have been closed. The future fails with a {@link MillraceException}. */
-  CompletableFuture<Response> send(Request request) {
+  CompletableFuture<Response> send(Call call) {
     if (unanswered.isEmpty()) {
       lastSignNanos = System.nanoTime();
     }
-    Exchange exchange = new Exchange(request, new CompletableFuture<>());
+    Exchange exchange = new Exchange(call, new CompletableFuture<>());
     unanswered.add(exchange);
-    if (connection != null) {
-      dispatch(connection, exchange);
+    if (connected) {
+      dispatch(exchange);
     }
     return exchange.answer;
   }
@@ -66,29 +70,31 @@ final class Link {
   }
 
   private void close(MillraceException cause) {
-    if (!closed && connection != null) {
-      dialer.hangUp(connection);
-    }
-    closed = true;
-    while (!unanswered.isEmpty()) {
-      unanswered.remove().answer.completeExceptionally(cause);
+    if (!closed) {
+      closed = true;
+      connection.close("the connection is closed");
+      while (!unanswered.isEmpty()) {
+        unanswered.remove().answer.completeExceptionally(cause);
+      }
     }
   }
 
-  private void connected(
-      StatefulRedisConnection<byte[], byte[]> made, @Nullable Throwable failure) {
-    if (failure != null) {
-      close(Dialer.translate(failure, address));
-    } else if (closed) {
-      dialer.hangUp(made);
+  private void connected(@Nullable Throwable failure) {
+    if (failure == null) {
+      connected = true;
+      unanswered.forEach(this::dispatch);
+      return;
+    }
+    MillraceException cause = Dialer.translate(failure, address);
+    if (cause.isUnreachable() || Dialer.isRejection(cause)) {
+      close(cause);
     } else {
-      connection = made;
-      unanswered.forEach(exchange -> dispatch(made, exchange));
+      close(cause.reason());
     }
   }
 
-  private void dispatch(StatefulRedisConnection<byte[], byte[]> open, Exchange exchange) {
-    CompletableFuture<Response> reply = Dialer.dispatch(open, exchange.request);
+  private void dispatch(Exchange exchange) {
+    CompletableFuture<Response> reply = connection.send(exchange.call);
     // An answer can overtake the one before it on its way to the loop, so each only joins the line.
     replies.add(reply);
     var unused = reply.whenCompleteAsync((response, failure) -> collect(), loop);

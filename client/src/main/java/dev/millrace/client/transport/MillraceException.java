@@ -32,7 +32,7 @@ public final class MillraceException extends RuntimeException {
     } catch (ExecutionException e) {
       Throwable cause = requireNonNull(e.getCause());
       throw cause instanceof MillraceException known
-          ? new MillraceException(known.line(), known.getCause())
+          ? known.here()
           : unreachable(cause.toString(), cause);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -48,6 +48,24 @@ public final class MillraceException extends RuntimeException {
   /** Whether the {@link #code} is {@link #UNREACHABLE}. */
   public boolean isUnreachable() {
     return code().equals(UNREACHABLE);
+  }
+
+  /**
+   * Whether the broker refused for lack of memory ({@code OOM}), or because it cannot write to its
+   * disk ({@code MISCONF}). The command changed nothing, and may succeed later.
+   */
+  public boolean isBrokerFull() {
+    return code().equals("OOM") || code().equals("MISCONF");
+  }
+
+  /** The same failure, with the caller's stack. */
+  MillraceException here() {
+    return new MillraceException(line(), getCause());
+  }
+
+  /** The message, for another that says {@link #UNREACHABLE} itself. */
+  String reason() {
+    return isUnreachable() ? line().substring(UNREACHABLE.length() + 1) : line();
   }
 
   private String line() {

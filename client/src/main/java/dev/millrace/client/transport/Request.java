@@ -17,6 +17,8 @@ public final class Request {
 
   final List<String> groups = new ArrayList<>();
 
+  boolean timesOut = true;
+
   private int keyPosition;
 
   public Request(String command) {
@@ -57,6 +59,34 @@ public final class Request {
 
   public Request add(Instant time) {
     return add(time.toEpochMilli());
+  }
+
+  /** Lets it wait for the broker until the transport is closed, and so keep its place in line. */
+  public Request withoutTimeout() {
+    timesOut = false;
+    return this;
+  }
+
+  /** Whether it names a {@linkplain #addGroup group}. */
+  public boolean hasGroup() {
+    return !groups.isEmpty();
+  }
+
+  /** A request with the same arguments, to which more can be added. */
+  public Request copy() {
+    Request copy = new Request(command);
+    copy.arguments.addAll(arguments);
+    copy.groups.addAll(groups);
+    copy.timesOut = timesOut;
+    copy.keyPosition = keyPosition;
+    return copy;
+  }
+
+  /** The size of its binary arguments, which are the ones that can be large. */
+  long valueBytes() {
+    return arguments.stream()
+        .mapToLong(argument -> argument instanceof byte[] bytes ? bytes.length : 0)
+        .sum();
   }
 
   byte[] key() {

@@ -33,13 +33,21 @@ public interface Transport extends AutoCloseable {
     return true;
   }
 
+  /** Throws a {@link MillraceException} with the cause, if the broker has never been reached. */
+  default void requireConnected() {}
+
+  /** Whether the caller is a thread that brings replies, and so cannot wait for {@link #close}. */
+  default boolean isOwnThread() {
+    return false;
+  }
+
   @Override
   void close();
 
   /** A connection for blocking commands, one at a time. */
   interface Line extends AutoCloseable {
     /** The longest that a command may ask to block, so that a dead connection shows. */
-    Duration MAX_BLOCK = Duration.ofSeconds(5);
+    Duration MAX_BLOCK = Duration.ofSeconds(3);
 
     Response call(Request request);
 

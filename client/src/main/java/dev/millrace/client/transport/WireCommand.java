@@ -7,7 +7,6 @@ import io.lettuce.core.output.CommandOutput;
 import io.lettuce.core.protocol.Command;
 import io.lettuce.core.protocol.CommandArgs;
 import io.lettuce.core.protocol.ProtocolKeyword;
-import io.netty.buffer.ByteBuf;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -15,22 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@link Request} as Lettuce sends it, which gathers its {@link Response}. */
 final class WireCommand extends Command<byte[], byte[], Response> {
-  private final Gatherer gatherer;
+  final Traffic traffic;
 
-  WireCommand(Request request) {
-    this(request, new Gatherer());
-  }
-
-  private WireCommand(Request request, Gatherer gatherer) {
-    super(new Keyword(request.command), gatherer, argumentsOf(request));
-    this.gatherer = gatherer;
-  }
-
-  @Override
-  public void encode(ByteBuf buffer) {
-    // A command that is sent again may have got half a reply on the old connection.
-    gatherer.unfinished.clear();
-    super.encode(buffer);
+  WireCommand(Request request, Traffic traffic) {
+    super(new Keyword(request.command), new Gatherer(), argumentsOf(request));
+    this.traffic = traffic;
   }
 
   private static CommandArgs<byte[], byte[]> argumentsOf(Request request) {
