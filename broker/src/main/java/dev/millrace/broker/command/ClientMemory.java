@@ -19,11 +19,14 @@ public final class ClientMemory {
   private final Set<Account> accounts = ConcurrentHashMap.newKeySet();
   private final AtomicLong totalBytes = new AtomicLong();
   private volatile long limitBytes = Long.MAX_VALUE;
+  private volatile long peakBytes = Long.MAX_VALUE;
 
   ClientMemory() {}
 
-  public void limit(long bytes) {
+  /** Past the peak, a connection that is growing does not wait for {@link #enforce}. */
+  void limit(long bytes, long peakBytes) {
     limitBytes = bytes;
+    this.peakBytes = peakBytes;
   }
 
   public long totalBytes() {
@@ -73,7 +76,7 @@ public final class ClientMemory {
 
     /** Whether it must stop growing at once, because the total cannot wait for {@link #enforce}. */
     public boolean isRunningAway() {
-      return countedBytes > MODEST_BYTES && totalBytes.get() - limitBytes > limitBytes / 2;
+      return countedBytes > MODEST_BYTES && totalBytes.get() > peakBytes;
     }
 
     /** Nothing counts from now on. */

@@ -33,10 +33,9 @@ public final class CommandStats {
     rejections[spec.id()]++;
   }
 
-  /** For a blocked command that is refused when it wakes, and so has never run. */
-  void recountAsRejection(CommandSpec spec) {
+  /** For a command that was refused when it woke, or was undone, and so has never run. */
+  void uncountCall(CommandSpec spec) {
     calls[spec.id()] = Math.max(0, calls[spec.id()] - 1);
-    countRejection(spec);
   }
 
   /** Counts an error reply under the code that its line starts with. */

@@ -1,5 +1,6 @@
 package dev.millrace.broker.command;
 
+import dev.millrace.broker.effect.RecordTooLarge;
 import dev.millrace.broker.reply.ErrorReply;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -153,7 +154,7 @@ public final class Dispatcher {
       return;
     }
     stats.countCall(call.spec());
-    String noRoom = engine.memory().refusalInStep(call);
+    String noRoom = engine.admission().refusalInStep(call.spec());
     if (noRoom != null) {
       fail(call, noRoom);
     } else {
@@ -172,8 +173,8 @@ public final class Dispatcher {
     } else if (engine.router != null && Router.isPassing(denial)) {
       engine.router.keepBlocked(call);
     } else {
-      stats.recountAsRejection(call.spec());
-      answerError(call.session(), denial);
+      stats.uncountCall(call.spec());
+      refuse(call.session(), call.spec(), denial);
     }
   }
 
@@ -181,12 +182,34 @@ public final class Dispatcher {
   void runAlone(Call call) {
     Session interrupted = engine.outbox.beginReply(call.session());
     call.session().beginReply();
+    boolean mayGrow = engine.admission().begin(call);
     try {
       run(call);
+      String noRoom = mayGrow ? engine.admission().end() : null;
+      if (noRoom != null) {
+        takeBack(call, noRoom);
+      }
     } catch (RuntimeException | Error failure) {
-      engine.failures.answer(call, failure);
+      boolean undone = mayGrow && engine.admission().abort();
+      if (undone && failure instanceof RecordTooLarge) {
+        takeBack(call, Refusals.stepTooLarge(engine.memory().heap().stepBytes() / 2));
+      } else {
+        engine.failures.answer(call, failure);
+      }
     } finally {
       engine.outbox.endReply(interrupted);
+    }
+  }
+
+  /** Answers a call that has been undone, as if it had been refused before it ran. */
+  private void takeBack(Call call, String error) {
+    Session session = call.session();
+    session.stopWaiting();
+    if (session.client.retractReply(session.replyStartBytes())) {
+      stats.uncountCall(call.spec());
+      refuse(session, call.spec(), error);
+    } else {
+      session.client.disconnect(false);
     }
   }
 
@@ -214,6 +237,7 @@ public final class Dispatcher {
       fail(call, error.line());
     }
     engine.keyspace().settle();
+    engine.admission().noteCommand(call);
     engine.tracking().afterCommand(call);
     if (earlierWait == null ? !session.isBlocked() : !earlierWait.blockedAgain) {
       session.principal().finishedCommands++;
@@ -246,9 +270,11 @@ public final class Dispatcher {
     if (detour != null) {
       return detour;
     }
-    if (engine.memory().review()
-        && engine.memory().refuses(new Call(session, spec, args, false), isExec(spec))) {
-      return MemoryLimit.FULL;
+    engine.memory().review();
+    String noRoom =
+        transaction == null ? null : engine.admission().refusalInTransaction(spec, transaction);
+    if (noRoom != null) {
+      return noRoom;
     }
     String writeRefusal = engine.writeRefusal();
     if (writeRefusal != null
@@ -298,6 +324,6 @@ public final class Dispatcher {
   }
 
   private static boolean isExec(CommandSpec spec) {
-    return spec.name().equals("exec");
+    return spec.has(Flag.RUNS_TRANSACTION);
   }
 }

@@ -57,6 +57,7 @@ public final class Engine implements AutoCloseable {
   private final Keyspace keyspace;
   private final Watches watches;
   private final MemoryLimit memory;
+  private final Admission admission;
   private final ClientMemory clientMemory = new ClientMemory();
   private final CommandTable commands = new CommandTable();
   private final Dispatcher dispatcher = new Dispatcher(this, commands);
@@ -88,6 +89,7 @@ public final class Engine implements AutoCloseable {
     watches = new Watches(keyspace, random);
     waits = new Waits(this);
     memory = new MemoryLimit(this);
+    admission = new Admission(this);
     router = settings.get(Directives.CLUSTER_ENABLED) ? new Router(this) : null;
     keyspace.addListener(watches);
     keyspace.addListener(waits);
@@ -187,11 +189,6 @@ public final class Engine implements AutoCloseable {
   /** Announces that the running command is a script, which may come to yield. */
   public void beginScript() {
     outbox.beginScript();
-  }
-
-  /** An estimate of the heap taken by the data, and by effects and pushes that cannot yet leave. */
-  public long retainedBytes() {
-    return keyspace.heapBytes() + recorder.effects.length() + outbox.heldBytes();
   }
 
   /**
@@ -347,6 +344,10 @@ public final class Engine implements AutoCloseable {
 
   public MemoryLimit memory() {
     return memory;
+  }
+
+  public Admission admission() {
+    return admission;
   }
 
   /** Any thread may call. */

@@ -27,7 +27,15 @@ public enum Flag {
   /** Allowed to a RESP2 subscriber. Not shown. */
   WHILE_SUBSCRIBED,
   /** Changes the connection's state, so it needs a connection of its own. Not shown. */
-  STATEFUL;
+  STATEFUL,
+  /** Takes or finishes work, so it may use all of the memory kept for consumers. Not shown. */
+  CONSUMES,
+  /** Is flagged {@link #DENYOOM}, yet workers need it while producers are refused. Not shown. */
+  UPKEEP,
+  /** Runs Lua code that may write. Not shown. */
+  RUNS_SCRIPT,
+  /** Runs the queued commands. Not shown. */
+  RUNS_TRANSACTION;
 
   public boolean isShown() {
     return compareTo(NEVER_QUEUED) < 0;

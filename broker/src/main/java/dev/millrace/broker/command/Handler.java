@@ -12,9 +12,4 @@ public interface Handler {
   default boolean mayWrite(Call call) {
     return call.spec().has(Flag.WRITE) || call.spec().has(Flag.MAY_REPLICATE);
   }
-
-  /** Whether full memory refuses this call. The call has not run, and may be malformed. */
-  default boolean needsMemory(Call call) {
-    return call.spec().has(Flag.DENYOOM);
-  }
 }

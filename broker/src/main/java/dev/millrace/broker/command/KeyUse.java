@@ -23,11 +23,13 @@ public enum KeyUse {
   private final String words;
   private final boolean reads;
   private final boolean writes;
+  private final boolean deletes;
 
   KeyUse(String words) {
     this.words = words;
     reads = words.contains("access");
-    writes = words.contains("insert") || words.contains("update") || words.contains("delete");
+    deletes = words.contains("delete");
+    writes = deletes || words.contains("insert") || words.contains("update");
   }
 
   /** Whether the caller may learn the key's content. */
@@ -37,6 +39,10 @@ public enum KeyUse {
 
   public boolean writes() {
     return writes;
+  }
+
+  public boolean deletes() {
+    return deletes;
   }
 
   public List<String> words() {

@@ -3,91 +3,79 @@ package dev.millrace.broker.command;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.config.Settings;
-import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.keyspace.EvictionPolicy;
 import dev.millrace.broker.keyspace.Evictor;
 import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.reply.ErrorReply;
 import java.lang.ref.Reference;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * Holds the data to {@code maxmemory}. Only the engine's holder may call.
- *
- * <p>There are two lines. Past the <i>limit</i>, keys are evicted, or else producers are refused.
- * Consuming takes memory too, for pending entries, leases and results, so a reserve lies above the
- * limit. Past its <i>ceiling</i>, only commands that cannot grow the data run.
+ * Measures the data against its {@link Watermarks}, and makes room between steps: it gives up
+ * finished work first, and then evicts keys if it may. {@link Admission} decides which steps may
+ * grow the data. Only the engine's holder may call.
  */
 public final class MemoryLimit {
-  public static final String FULL = "OOM command not allowed when used memory > 'maxmemory'.";
-
-  private static final String WROTE_TOO_MUCH =
-      "OOM this transaction has written an eighth of the Java heap; split it, or raise -Xmx";
-
   private static final int BALLAST_BYTES = 1 << 19;
   private static final int EVICTIONS_PER_COMMAND = 256;
 
-  /** These are flagged as taking memory, but consumers cannot drain a queue without them. */
-  private static final Set<String> CONSUMING =
-      Set.of(
-          ("lmove blmove rpoplpush brpoplpush xgroup|create xgroup|createconsumer"
-                  + " job.progress job.log queue.config")
-              .split(" "));
+  /** Finished work goes in portions, since each means a look at every queue. */
+  private static final int TRIM_BYTES = 256 << 10;
 
-  /** These may grow the data, although they are not flagged so. */
-  private static final Set<String> GROWING =
-      Set.of(
-          ("expire pexpire expireat pexpireat getex hexpire hpexpire hexpireat hpexpireat hgetex"
-                  + " rename renamenx smove xreadgroup xclaim xautoclaim job.take script|load")
-              .split(" "));
+  /** The other shares follow the data in this many steps. */
+  private static final int SHARE_STEPS = 128;
 
   private final Engine engine;
   private final Keyspace keyspace;
   private final Evictor evictor;
-  private final EffectWriter effects;
-  private final Alarm eviction =
+  private final OverloadLog log = new OverloadLog();
+  private final Alarm makingRoom =
       new Alarm() {
         @Override
         void ring(long dueNanos) {
           makeRoom(1);
         }
       };
-  private long limitBytes;
 
-  /** The limit, or the default if that is higher: a low limit takes no heap away. */
-  private long shareBytes;
+  private Watermarks configured;
+  private Watermarks marks;
+  private @Nullable String diskShortage;
 
-  private long snapshotShareBytes;
+  /** Whether the last review found enough keys to evict, so that nobody need be refused. */
+  private boolean evicting;
+
   private long scriptBytes;
-  private boolean full;
+  private long latestHistoryBytes;
+  private long reviewedBytes;
+
+  // While the data stays between these, a review has nothing to do.
+  private long quietFromBytes;
+  private long quietToBytes;
 
   MemoryLimit(Engine engine) {
     this.engine = engine;
     keyspace = engine.keyspace();
     evictor = new Evictor(keyspace, engine.random());
-    effects = engine.recorder.effects;
-    if (effects.isKeeping()) {
-      effects.limitMemory(() -> heap().recordBytes());
+    configured = Watermarks.ofHeap(heap(), engine.settings().dataLimitBytes());
+    marks = configured;
+    if (engine.recorder.effects.isKeeping()) {
+      engine.recorder.effects.limitMemory(() -> heap().stepBytes());
     }
   }
 
   /** Reads the settings again. */
   public void configure() {
     Settings settings = engine.settings();
-    HeapShares heap = heap();
-    long before = limitBytes;
-    limitBytes = settings.dataLimitBytes();
-    shareBytes = Math.max(limitBytes, heap.dataBytes());
-    snapshotShareBytes =
-        Math.max(heap.minSnapshotBytes(), heap.dataAndSnapshotBytes() - shareBytes);
-    if (limitBytes != before && limitBytes < settings.get(Directives.MAXMEMORY)) {
+    long limitBytes = settings.dataLimitBytes();
+    if (limitBytes != configured.limitBytes() && limitBytes < settings.get(Directives.MAXMEMORY)) {
       LoggerFactory.getLogger(MemoryLimit.class)
           .warn("maxmemory is held to {} MB, two thirds of the heap; raise -Xmx", limitBytes >> 20);
     }
+    configured = Watermarks.ofHeap(heap(), limitBytes);
     keyspace
         .usage()
         .follow(
@@ -97,11 +85,10 @@ public final class MemoryLimit {
                 settings.get(Directives.LFU_LOG_FACTOR),
                 settings.get(Directives.LFU_DECAY_TIME),
                 settings.get(Directives.TRACK_IDLE_TIME)));
-    if (usedBytes() > limitBytes) {
-      evictSoon();
-    }
+    adoptData();
   }
 
+  /** The shares as they are beside the present data. */
   public HeapShares heap() {
     return engine.settings().heap();
   }
@@ -116,66 +103,106 @@ public final class MemoryLimit {
     scriptBytes += change;
   }
 
-  /** What one command may still add before the ceiling; negative past it. */
+  /** What anybody but a consumer may still add to the data; negative past that level. */
   public long roomBytes() {
-    return shareBytes + heap().reserveBytes() - usedBytes() - overdraftBytes();
+    return marks.upkeepBytes() - heldBytes();
   }
 
-  /** What one command may take to build its result. It shares this with a running snapshot. */
-  public long scratchRoomBytes() {
-    long takenBytes = usedBytes() + keyspace.bytesKeptByImages() + effects.buffer().length;
-    return Math.max(heap().minSnapshotBytes(), heap().dataAndSnapshotBytes() - takenBytes);
-  }
-
-  /** Whether memory was full when the running command, script or transaction began. */
-  public boolean isFull() {
-    return full;
-  }
-
-  /** Whether the call is a producer's, which full memory refuses. */
-  public boolean isProducing(Session session, CommandSpec spec, byte[][] args) {
-    return isProducing(new Call(session, spec, args, true));
-  }
-
-  private boolean isProducing(Call call) {
-    return call.spec().handler().needsMemory(call)
-        && !CONSUMING.contains(call.spec().name())
-        && !keepsLock(call);
-  }
-
-  /** Comes before each command: evicts if it must and may, and says whether memory is full. */
-  public boolean review() {
-    long overdraftBytes = overdraftBytes();
-    // Evicting is no help against a snapshot, which would keep the evicted keys too.
-    full =
-        (overdraftBytes > 0 && usedBytes() + overdraftBytes > shareBytes)
-            || (usedBytes() > limitBytes && (!makeRoom(EVICTIONS_PER_COMMAND) || roomBytes() < 0));
-    return full;
-  }
-
-  /** Whether a call may not run or be queued, given that memory is full. */
-  boolean refuses(Call call, boolean isExec) {
-    Transaction transaction = call.session().transaction();
-    return (isExec && transaction != null)
-        ? transaction.calls().stream().anyMatch(queued -> refuses(queued, false))
-        : isProducing(call) || hasNoRoomFor(call);
-  }
-
-  /** The error that stops this call even in the middle of a transaction, or null. */
-  @Nullable String refusalInStep(Call call) {
-    if (hasNoRoomFor(call)) {
-      return FULL;
+  /** Throws unless there is room for something that is kept outside the keyspace. */
+  public void requireRoom(long bytes) {
+    if (bytes > roomBytes()) {
+      throw new ErrorReply(refuse());
     }
-    // Only commands that copy stored data, such as LMOVE, write more than a client can send.
-    return effects.length() > heap().inputBytes() && mayGrow(call) ? WROTE_TOO_MUCH : null;
   }
 
-  private boolean hasNoRoomFor(Call call) {
-    return roomBytes() < 0 && mayGrow(call);
+  /** What one take or read should add at most, so that it is admitted. */
+  public long deliveryRoomBytes() {
+    long ceilingRoomBytes = marks.ceilingBytes() - heldBytes();
+    return Math.min(heap().inputBytes(), Math.max(roomBytes(), ceilingRoomBytes / 64));
   }
 
-  private static boolean mayGrow(Call call) {
-    return call.spec().has(Flag.DENYOOM) || GROWING.contains(call.spec().name());
+  /** Whether producers are refused, for lack of memory or of disk. */
+  public boolean isFull() {
+    return diskShortage != null
+        || heldBytes() > marks.baseBytes()
+        || (unfinishedBytes() > marks.limitBytes() && !evicting);
+  }
+
+  /** Whether somebody has set {@code maxmemory}. */
+  boolean isLimitChosen() {
+    return engine.settings().get(Directives.MAXMEMORY) != 0;
+  }
+
+  Watermarks marks() {
+    return marks;
+  }
+
+  /** The data that cannot be given up. */
+  private long unfinishedBytes() {
+    return usedBytes() - keyspace.history().bytes();
+  }
+
+  /** What counts against the watermarks. */
+  long heldBytes() {
+    return unfinishedBytes() + overdraftBytes();
+  }
+
+  /** Notes what the last step added to the finished work, which stays until more follows. */
+  void noteHistory(long bytes) {
+    latestHistoryBytes = bytes;
+  }
+
+  /** The error for a step that has found no room. The first of a spell is logged. */
+  String refuse() {
+    String error =
+        diskShortage != null
+            ? Refusals.diskShort(diskShortage)
+            : Refusals.memoryFull(
+                marks.limitBytes(), isLimitChosen(), unfinishedBytes(), overdraftBytes());
+    log.refused(error);
+    return error;
+  }
+
+  /** Comes between steps. It makes room if it must and may, and has the shares follow the data. */
+  public void review() {
+    long takenBytes = takenBytes();
+    if (takenBytes >= quietFromBytes
+        && takenBytes <= quietToBytes
+        && engine.journal().diskShortage() == null) {
+      reviewedBytes = takenBytes;
+      return;
+    }
+    followDisk();
+    makeRoom(EVICTIONS_PER_COMMAND);
+    if (diskShortage == null && marks.ceilingBytes() > configured.ceilingBytes()) {
+      long loweredBytes = Math.min(marks.ceilingBytes(), heldBytes() + marks.reserveBytes());
+      marks = marks.withCeiling(Math.max(configured.ceilingBytes(), loweredBytes));
+    }
+    // The gap keeps a broker that hovers at its limit from logging each time that it crosses it.
+    if (diskShortage == null && heldBytes() <= marks.limitBytes() / 10 * 9) {
+      log.recovered();
+    }
+    keyspace.postponeRoutes(roomBytes() < 0);
+    if (keyspace.hasPostponedTimers() && heldBytes() <= marks.cautionBytes()) {
+      keyspace.resumePostponedTimers();
+    }
+    shareHeap(false);
+  }
+
+  /**
+   * Takes on data that no step was admitted for, as after a start. If it lies near the ceiling or
+   * past it, the ceiling rises for a while, so that consumers can still drain it.
+   */
+  void adoptData() {
+    long neededBytes =
+        Math.min(unfinishedBytes() + configured.reserveBytes() / 8, HeapShares.LOADABLE_BYTES);
+    marks = configured.withCeiling(Math.max(configured.ceilingBytes(), neededBytes));
+    diskShortage = null;
+    reviewedBytes = usedBytes();
+    shareHeap(true);
+    if (usedBytes() > marks.limitBytes()) {
+      makeRoomSoon();
+    }
   }
 
   /** Rebuilds the keyspace, and gives up with a clear error before the heap is exhausted. */
@@ -210,22 +237,91 @@ public final class MemoryLimit {
     }
   }
 
-  /** What a snapshot keeps alive beyond its share. */
-  private long overdraftBytes() {
-    return Math.max(0, keyspace.bytesKeptByImages() - snapshotShareBytes);
+  private long takenBytes() {
+    return usedBytes() + keyspace.bytesKeptByImages();
   }
 
-  /** Evicts up to this many keys now, and the rest between commands. False if it runs out. */
-  private boolean makeRoom(int maxKeys) {
-    if (engine.writeRefusal() != null
-        || engine.busyError() != null
-        || engine.pause().isActive()
-        || engine.isClosed()) {
+  /** What a snapshot keeps alive beyond its share, which is as large as the reserve. */
+  long overdraftBytes() {
+    return Math.max(0, keyspace.bytesKeptByImages() - configured.reserveBytes());
+  }
+
+  private void shareHeap(boolean settingsChanged) {
+    long stepBytes = heap().heapBytes() / SHARE_STEPS;
+    if (settingsChanged || Math.abs(takenBytes() - heap().takenBytes()) > stepBytes) {
+      HeapShares shares = heap().with(takenBytes(), engine.settings().askedClientsBytes());
+      engine.settings().setHeap(shares);
+      engine.clientMemory().limit(shares.allClientsBytes(), shares.peakClientsBytes());
+    }
+    boolean calm = !log.isRefusing() && marks.equals(configured) && diskShortage == null;
+    quietFromBytes = heap().takenBytes() - stepBytes;
+    quietToBytes = calm ? Math.min(marks.limitBytes(), heap().takenBytes() + stepBytes) : -1;
+  }
+
+  private void followDisk() {
+    String shortage = engine.journal().diskShortage();
+    if (shortage == null && diskShortage != null) {
+      adoptData();
+    } else if (shortage != null && diskShortage == null) {
+      marks = marks.onShortDisk(unfinishedBytes());
+    }
+    diskShortage = shortage;
+  }
+
+  /** Does a bounded share of the work now, and the rest between commands. */
+  private void makeRoom(int maxEvictions) {
+    evicting = false;
+    if (engine.writeRefusal() == null
+        && engine.busyError() == null
+        && !engine.pause().isActive()
+        && !engine.isClosed()) {
+      trimHistory();
+      evicting = evict(maxEvictions);
+    }
+    reviewedBytes = usedBytes();
+  }
+
+  private void trimHistory() {
+    if (surplusHistoryBytes() <= 0) {
+      return;
+    }
+    // It takes back at least what has come since the last time, so that no backlog builds up.
+    long portionBytes = Math.min(TRIM_BYTES, marks.limitBytes() / 64);
+    long dueBytes = Math.max(0, usedBytes() - reviewedBytes) + TRIM_BYTES;
+    long before = keyspace.history().bytes();
+    keyspace
+        .history()
+        .trim(Math.min(Math.min(surplusHistoryBytes() + portionBytes, dueBytes), trimmableBytes()));
+    engine.endStep();
+    if (surplusHistoryBytes() > 0 && keyspace.history().bytes() < before) {
+      makeRoomSoon();
+    }
+  }
+
+  private long surplusHistoryBytes() {
+    long overBytes =
+        Math.max(
+            usedBytes() - marks.limitBytes(), usedBytes() + overdraftBytes() - marks.baseBytes());
+    // Waiting for a whole portion keeps a full broker from trimming after every command.
+    long slackBytes = marks.sparedHistoryBytes() / 4;
+    return Math.min(overBytes, trimmableBytes() - slackBytes);
+  }
+
+  private long trimmableBytes() {
+    return keyspace.history().bytes() - marks.sparedHistoryBytes() - latestHistoryBytes;
+  }
+
+  /** Says whether it could evict all that it had to, now or soon. */
+  private boolean evict(int maxKeys) {
+    if (!isLimitChosen()) {
       return false;
     }
-    for (int evicted = 0; usedBytes() > limitBytes; evicted++) {
+    // What is left of the finished work counts here, so that the total stays within the limit.
+    for (int evicted = 0;
+        usedBytes() - Math.max(0, surplusHistoryBytes()) > configured.limitBytes();
+        evicted++) {
       if (evicted == maxKeys) {
-        evictSoon();
+        makeRoomSoon();
         break;
       }
       if (!evictor.evictOne()) {
@@ -236,18 +332,7 @@ public final class MemoryLimit {
     return true;
   }
 
-  private void evictSoon() {
-    engine.waits.schedule(eviction, engine.clock().monotonicNanos());
-  }
-
-  /**
-   * Workers keep a lock by setting it to the token that it has, which takes no memory. BullMQ's
-   * also take one, for each queue, before they rescue the jobs of a dead worker.
-   */
-  private static boolean keepsLock(Call call) {
-    return call.spec().name().equals("set")
-        && call.count() >= 5
-        && (call.db().holdsExpiringString(call.arg(1), call.arg(2))
-            || (call.is(3, "PX") && call.text(1).endsWith(":stalled-check")));
+  private void makeRoomSoon() {
+    engine.waits.schedule(makingRoom, engine.clock().monotonicNanos());
   }
 }

@@ -18,8 +18,10 @@ final class Outbox {
   private static final Client[] NOBODY = {};
   private static final int PUSH_OVERHEAD_BYTES = 128;
 
+  private record Held(Runnable delivery, boolean isMessage) {}
+
   private final List<Session> touched = new ArrayList<>();
-  private final ArrayList<Runnable> held = new ArrayList<>();
+  private final ArrayList<Held> held = new ArrayList<>();
   private @Nullable Session replying;
   private boolean holdingAll;
   private boolean ranScript;
@@ -34,7 +36,7 @@ final class Outbox {
 
   void push(Session session, Message message) {
     if (mustHold(session)) {
-      held.add(() -> pushNow(session, message));
+      held.add(new Held(() -> pushNow(session, message), true));
       heldBytes += (long) PUSH_OVERHEAD_BYTES + message.channel().length + message.payload().length;
     } else {
       pushNow(session, message);
@@ -51,7 +53,7 @@ final class Outbox {
           }
         };
     if (mustHold(session)) {
-      held.add(sendNow);
+      held.add(new Held(sendNow, false));
     } else {
       sendNow.run();
     }
@@ -60,6 +62,12 @@ final class Outbox {
   /** Holds every push until the running reply ends. */
   void holdAll() {
     holdingAll = true;
+  }
+
+  /** Other output stays: a client whose cache was invalidated is no longer tracked for the key. */
+  void dropHeldMessages() {
+    held.removeIf(Held::isMessage);
+    heldBytes = 0;
   }
 
   void beginScript() {
@@ -94,7 +102,7 @@ final class Outbox {
       holdingAll = false;
       ranScript = false;
       if (!held.isEmpty()) {
-        held.forEach(Runnable::run);
+        held.forEach(each -> each.delivery().run());
         held.clear();
         held.trimToSize();
         heldBytes = 0;

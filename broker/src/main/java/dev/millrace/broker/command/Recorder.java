@@ -47,6 +47,16 @@ final class Recorder {
     return stopped;
   }
 
+  /** The length of the running step's effects. */
+  int stepBytes() {
+    return effects.length() - finishedBytes;
+  }
+
+  /** Keeps only so many bytes of the running step's effects. */
+  void truncateStep(int keptBytes) {
+    effects.truncate(finishedBytes + keptBytes);
+  }
+
   /** Forgets the effects of the running step, and says whether it had any. */
   boolean abandonStep() {
     if (effects.length() == finishedBytes) {

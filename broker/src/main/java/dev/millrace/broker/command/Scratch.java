@@ -1,5 +1,6 @@
 package dev.millrace.broker.command;
 
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.reply.ErrorReply;
 import java.util.List;
 import java.util.function.Consumer;
@@ -19,11 +20,17 @@ public final class Scratch {
   private static final int BUFFER_COPIES = 3;
 
   private final boolean recording;
+  private final Admission admission;
+  private final long allBytes;
   private long roomBytes;
 
   public Scratch(Call call) {
     recording = call.engine().recorder.effects.isKeeping();
-    roomBytes = call.engine().memory().scratchRoomBytes();
+    admission = call.engine().admission();
+    HeapShares heap = call.engine().memory().heap();
+    // In a script or transaction, the rest of the step has its share too.
+    allBytes = call.isNested() ? heap.writtenBytes() : heap.stepBytes();
+    roomBytes = allBytes;
   }
 
   public static ErrorReply noRoom() {
@@ -79,5 +86,6 @@ public final class Scratch {
     if (roomBytes < 0) {
       throw noRoom();
     }
+    admission.expect(allBytes - roomBytes);
   }
 }

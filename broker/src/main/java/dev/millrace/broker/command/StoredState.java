@@ -108,16 +108,22 @@ public final class StoredState implements JournaledState {
   void resumeIfPending() {
     if (resumePending && engine.writeRefusal() == null) {
       resumePending = false;
+      engine.memory().adoptData();
       runSteps(resumeSteps);
     }
   }
 
   void restore() {
+    derive();
+    resumePending = true;
+  }
+
+  /** Makes the objects anew that are derived from the state. */
+  void derive() {
     for (int i = 0; i < restoreActions.size(); i++) {
       String name = "step " + (i + 1) + " of reading the stored state";
       engine.keyspace().quarantine().attempt(name, restoreActions.get(i));
     }
-    resumePending = true;
   }
 
   void runSteps(List<Step> steps) {

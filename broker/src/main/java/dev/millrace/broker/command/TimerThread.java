@@ -111,7 +111,7 @@ final class TimerThread implements Clock.Timers {
         return true;
       }
       try {
-        if (!(firesKeyTimers() && keyspace.fireNextTimer()) && !engine.waits.fireNextTimeout()) {
+        if (!(firesKeyTimers() && fireKeyTimer()) && !engine.waits.fireNextTimeout()) {
           return false;
         }
       } catch (RuntimeException | Error failure) {
@@ -125,6 +125,29 @@ final class TimerThread implements Clock.Timers {
       }
     }
     return true;
+  }
+
+  /** A timer that finds no room is undone, and waits until there is some. */
+  private boolean fireKeyTimer() {
+    Keyspace keyspace = engine.keyspace();
+    if (!keyspace.moment().hasPassed(keyspace.earliestDueMillis())) {
+      return false;
+    }
+    engine.memory().review();
+    Admission admission = engine.admission();
+    admission.beginTimer();
+    try {
+      boolean fired = keyspace.fireNextTimer();
+      if (admission.end() != null) {
+        keyspace.postponeLastTimer();
+      }
+      return fired;
+    } catch (RuntimeException | Error failure) {
+      admission.abort();
+      throw failure;
+    } finally {
+      engine.outbox.endReply(null);
+    }
   }
 
   private boolean firesKeyTimers() {

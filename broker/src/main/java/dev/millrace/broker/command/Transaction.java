@@ -14,6 +14,7 @@ public final class Transaction {
   private boolean writes;
   private boolean scripts;
   private boolean refused;
+  private boolean undoable = true;
 
   void queue(Call call) {
     // A refused transaction will never run, so it need not grow.
@@ -22,6 +23,7 @@ public final class Transaction {
       heapBytes += BYTES_PER_CALL;
       writes |= call.spec().has(Flag.WRITE);
       scripts |= call.spec().group() == Group.SCRIPTING;
+      undoable &= isUndoable(call.spec());
       for (byte[] argument : call.args()) {
         heapBytes += BYTES_PER_ARGUMENT + (long) argument.length;
       }
@@ -34,6 +36,11 @@ public final class Transaction {
 
   boolean writes() {
     return writes;
+  }
+
+  /** Whether a {@link Trial} could take back all that it does. */
+  boolean isUndoable() {
+    return undoable;
   }
 
   boolean mayRunScript() {
@@ -52,5 +59,9 @@ public final class Transaction {
   /** What the queued arguments take; it counts against a connection's input limit. */
   public long heapBytes() {
     return heapBytes;
+  }
+
+  private static boolean isUndoable(CommandSpec spec) {
+    return spec.has(Flag.WRITE) || !(spec.has(Flag.ADMIN) || spec.has(Flag.STATEFUL));
   }
 }

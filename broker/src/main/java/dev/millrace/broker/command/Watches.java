@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** Which sessions have {@code WATCH}ed which keys. */
 public final class Watches implements KeyListener {
@@ -18,6 +19,9 @@ public final class Watches implements KeyListener {
   private final Keyspace keyspace;
   private final KeyIndex<WatchedKey> watched;
 
+  /** During a trial, the sessions that it has disturbed. */
+  private @Nullable List<Session> disturbedSinceMark;
+
   static final class WatchedKey extends Keyed {
     private final int database;
     private final Set<Session> sessions = new HashSet<>(2);
@@ -25,12 +29,6 @@ public final class Watches implements KeyListener {
     private WatchedKey(int database, byte[] key) {
       super(key);
       this.database = database;
-    }
-
-    private void markChanged() {
-      for (Session session : sessions) {
-        session.watchedKeyChanged = true;
-      }
     }
   }
 
@@ -86,12 +84,37 @@ public final class Watches implements KeyListener {
   public void keyChanged(int database, byte[] key) {
     WatchedKey watchedKey = watched.get(database, key);
     if (watchedKey != null) {
-      watchedKey.markChanged();
+      markChanged(watchedKey);
     }
   }
 
   @Override
   public void keysChanged(int database, Predicate<byte[]> affected) {
-    watched.forEach(database, affected, WatchedKey::markChanged);
+    watched.forEach(database, affected, this::markChanged);
+  }
+
+  void mark() {
+    disturbedSinceMark = new ArrayList<>();
+  }
+
+  void dropMark() {
+    disturbedSinceMark = null;
+  }
+
+  /** The changes since {@link #mark} were undone, so they fail no transaction. */
+  void returnToMark() {
+    if (disturbedSinceMark != null) {
+      disturbedSinceMark.forEach(session -> session.watchedKeyChanged = false);
+    }
+    dropMark();
+  }
+
+  private void markChanged(WatchedKey watchedKey) {
+    for (Session session : watchedKey.sessions) {
+      if (disturbedSinceMark != null && !session.watchedKeyChanged) {
+        disturbedSinceMark.add(session);
+      }
+      session.watchedKeyChanged = true;
+    }
   }
 }

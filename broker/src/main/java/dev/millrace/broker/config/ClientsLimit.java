@@ -5,11 +5,8 @@ record ClientsLimit(long amount, boolean isPercentage) {
   static final Syntax<ClientsLimit> SYNTAX =
       Syntax.of(ClientsLimit::parse, limit -> limit.amount + (limit.isPercentage ? "%" : ""));
 
-  long bytes(long dataLimitBytes, HeapShares heap) {
-    if (amount == 0) {
-      return heap.clientsBytes();
-    }
-    return isPercentage ? dataLimitBytes * amount / 100 : Math.min(amount, heap.heapBytes() / 2);
+  long bytes(long dataLimitBytes) {
+    return isPercentage ? dataLimitBytes * amount / 100 : amount;
   }
 
   private static ClientsLimit parse(String text) {

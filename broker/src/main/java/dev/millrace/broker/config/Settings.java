@@ -144,9 +144,9 @@ public final class Settings {
     return bytes == 0 ? heap.dataBytes() : Math.min(bytes, heap.maxDataBytes());
   }
 
-  /** What {@code maxmemory-clients} comes to in this JVM. */
-  public long clientsLimitBytes() {
-    return get(Directives.MAXMEMORY_CLIENTS).bytes(dataLimitBytes(), heap);
+  /** {@code maxmemory-clients} in bytes, or zero if it is not set. */
+  public long askedClientsBytes() {
+    return get(Directives.MAXMEMORY_CLIENTS).bytes(dataLimitBytes());
   }
 
   public int databases() {

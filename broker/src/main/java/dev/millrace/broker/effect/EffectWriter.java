@@ -148,8 +148,7 @@ public final class EffectWriter {
             ? MAX_RECORD_BYTES
             : Math.min(MAX_RECORD_BYTES, roomBytes.getAsLong() - buffer.length);
     if (needed > limit) {
-      throw new IllegalStateException(
-          "one command, transaction or script wrote more than 2 GB, or than the heap has room for");
+      throw new RecordTooLarge();
     }
     long generous = Math.max(needed + 256, buffer.length * 2L);
     buffer = Arrays.copyOf(buffer, (int) Math.min(generous, limit));

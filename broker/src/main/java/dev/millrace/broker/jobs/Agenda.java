@@ -56,6 +56,11 @@ final class Agenda<E extends Dated> {
     return entryBytes + byKey.heapBytes();
   }
 
+  /** What removing every entry would free. */
+  long entryBytes() {
+    return entryBytes;
+  }
+
   void put(E entry) {
     discount(byKey.put(entry.key(), entry));
     byTime.add(entry.dueAtMillis, entry);

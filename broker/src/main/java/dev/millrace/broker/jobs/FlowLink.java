@@ -1,5 +1,6 @@
 package dev.millrace.broker.jobs;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectWriter;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +20,12 @@ record FlowLink(
     byte @Nullable [] parentQueue,
     int index,
     FailPolicy onFail) {
+  private static final int OBJECT_BYTES = Heap.objectBytes(40);
+
+  long heapBytes() {
+    return OBJECT_BYTES + Fields.heapBytes(parentId) + Fields.heapBytes(parentQueue);
+  }
+
   void write(EffectWriter out) {
     out.putLong(flowId);
     Fields.putOptional(out, parentId);

@@ -1,6 +1,7 @@
 package dev.millrace.broker.jobs;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectWriter;
 import java.util.random.RandomGenerator;
@@ -16,6 +17,8 @@ public final class JobOptions {
     FIXED,
     EXPONENTIAL
   }
+
+  private static final int OBJECT_BYTES = Heap.objectBytes(72);
 
   private static final int HAS_NAME = 1;
   private static final int HAS_TUNING = 2;
@@ -45,6 +48,14 @@ public final class JobOptions {
 
   /** Whether the job's id was made of its {@link Producer}'s name and serial. */
   boolean hasSerialId;
+
+  long heapBytes() {
+    return OBJECT_BYTES
+        + (name.length == 0 ? 0 : Fields.heapBytes(name))
+        + Fields.heapBytes(group)
+        + Fields.heapBytes(dedupKey)
+        + (flow == null ? 0 : flow.heapBytes());
+  }
 
   /** The pause after so many failures. */
   long pauseMillis(int failures, RandomGenerator random) {

@@ -236,6 +236,11 @@ public final class JobQueue extends Value {
     return oldest;
   }
 
+  void dropEventsUpTo(long id) {
+    record(QueueEffect.DROP_EVENTS).putLong(id);
+    events.trim(events.lastId() - id, Long.MAX_VALUE);
+  }
+
   void forgetOldestTombstone() {
     record(QueueEffect.FORGET);
     store.tombstones.forgetOldest();
@@ -315,6 +320,11 @@ public final class JobQueue extends Value {
   }
 
   @Override
+  public long historyBytes() {
+    return Retention.heapBytes(this);
+  }
+
+  @Override
   public JobQueue fork() {
     return new JobQueue(this);
   }
@@ -363,6 +373,7 @@ public final class JobQueue extends Value {
       case QueueEffect.EVENT -> append(EventLog.Entry.read(in));
       case QueueEffect.TRIM -> trimOldest(Fields.getEnum(in, JobState.values()), in.getLong());
       case QueueEffect.FORGET -> forgetOldestTombstone();
+      case QueueEffect.DROP_EVENTS -> dropEventsUpTo(in.getLong());
       case QueueEffect.REGISTER -> set(Fields.getEnum(in, Register.values()), in.getLong());
       case QueueEffect.GROUP -> {
         JobGroup group = store.groups.lift(in.getBytes());

@@ -49,6 +49,7 @@ final class JobStore {
   private final RankedTree<Object> grouped;
   private Object owner = new Object();
   private long jobBytes;
+  private long disposableBytes;
 
   /** A queue's name, and how many jobs here have their parent there. */
   static final class ParentQueue extends Keyed {
@@ -85,6 +86,7 @@ final class JobStore {
     grouped = original.grouped.fork();
     original.indexes.forEach(index -> indexes.add(index.fork()));
     jobBytes = original.jobBytes;
+    disposableBytes = original.disposableBytes;
   }
 
   /** Priority, then place. Places too great to fit come out equal, and the tie-break decides. */
@@ -167,6 +169,11 @@ final class JobStore {
         + tombstones.heapBytes();
   }
 
+  /** What the completed and cancelled jobs take. */
+  long disposableBytes() {
+    return disposableBytes;
+  }
+
   void insert(Job job) {
     if (!job.canStayPacked()) {
       job.owner = owner;
@@ -194,7 +201,7 @@ final class JobStore {
   void file(Job job) {
     Object stored = job.stored();
     indexOf(job).add(orderOf(job), stored);
-    jobBytes += job.heapBytes();
+    count(job, 1);
     byte[] groupKey = job.options.group;
     if (groupKey != null) {
       if (job.state == JobState.WAITING) {
@@ -256,12 +263,20 @@ final class JobStore {
   private void unlink(Job job) {
     Object stored = job.stored();
     remove(indexOf(job), orderOf(job), stored);
-    jobBytes -= job.heapBytes();
+    count(job, -1);
     byte[] groupKey = job.options.group;
     if (groupKey != null && job.state == JobState.WAITING) {
       remove(groups.lift(groupKey).line, job.place, stored);
     } else if (groupKey != null && holdsGroupSlot(job)) {
       groups.lift(groupKey).running--;
+    }
+  }
+
+  private void count(Job job, int sign) {
+    long bytes = sign * job.heapBytes();
+    jobBytes += bytes;
+    if (job.state == JobState.COMPLETED || job.state == JobState.CANCELLED) {
+      disposableBytes += bytes + (long) sign * INDEX_SLOT_BYTES;
     }
   }
 

@@ -30,6 +30,7 @@ public final class Jobs {
     this.random = random;
     keyspace.register(JobQueue.TYPE, (db, key) -> Chore.runDue(openOrCreate(db, key)));
     keyspace.onLinkedValueDisplaced(flows::displaced);
+    keyspace.history().trimWith((db, key, keptBytes) -> Retention.trim(this, db, key, keptBytes));
   }
 
   /** The queue to read. A missing one reads as empty. */

@@ -12,7 +12,6 @@ import java.util.stream.Stream;
  */
 final class Note extends Dated {
   private static final int OBJECT_BYTES = Heap.objectBytes(96);
-  private static final int ID_BYTES = 36;
 
   final List<byte[]> jobIds;
   final long serial;
@@ -25,7 +24,11 @@ final class Note extends Dated {
 
   @Override
   long heapBytes() {
-    return OBJECT_BYTES + Fields.heapBytes(key()) + (long) jobIds.size() * ID_BYTES;
+    long bytes = OBJECT_BYTES + Fields.heapBytes(key());
+    for (byte[] id : jobIds) {
+      bytes += Heap.REFERENCE_BYTES + Fields.heapBytes(id);
+    }
+    return bytes;
   }
 
   @Override

@@ -71,6 +71,9 @@ final class QueueEffect {
   /** Id, place. Makes a delayed job wait, and leaves it packed. */
   static final int PROMOTE = 22;
 
+  /** The id of the last event that is dropped. */
+  static final int DROP_EVENTS = 23;
+
   /** A producer's whole mark. */
   static final int MARK = 40;
 

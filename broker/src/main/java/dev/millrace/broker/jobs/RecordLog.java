@@ -2,6 +2,8 @@ package dev.millrace.broker.jobs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.types.RankedTree;
@@ -16,6 +18,10 @@ import org.jspecify.annotations.Nullable;
 final class RecordLog {
   private static final int CHUNK_RECORDS = 128;
   private static final int CHUNK_BYTES = 16 * 1024;
+  private static final int SMALL_SPARE_BYTES = 512;
+
+  private static final int CHUNK_OVERHEAD_BYTES =
+      Heap.objectBytes(96) + (CHUNK_RECORDS + 5) * Integer.BYTES;
 
   private static final class Chunk {
     long firstId;
@@ -25,6 +31,10 @@ final class RecordLog {
     final int[] offsets = new int[CHUNK_RECORDS + 1];
 
     int count;
+
+    long heapBytes() {
+      return CHUNK_OVERHEAD_BYTES + Bytes.heapBytes(bytes.buffer().length);
+    }
   }
 
   private final RankedTree<Chunk> chunks;
@@ -38,19 +48,23 @@ final class RecordLog {
   private long droppedId;
   private long bytes;
 
+  /** The heap of the chunks that are no longer appended to. */
+  private long closedBytes;
+
   RecordLog() {
     chunks = new RankedTree<>(Comparator.comparingLong(chunk -> chunk.firstId));
   }
 
   /** Forks the original. */
   RecordLog(RecordLog original) {
-    original.open = null;
+    original.close();
     original.lastSharedId = original.lastId;
     lastSharedId = original.lastId;
     chunks = original.chunks.fork();
     lastId = original.lastId;
     droppedId = original.droppedId;
     bytes = original.bytes;
+    closedBytes = original.closedBytes;
   }
 
   long lastId() {
@@ -71,9 +85,13 @@ final class RecordLog {
     return bytes;
   }
 
-  /** Buffers grow by doubling, so they are half as large again as their contents. */
   long heapBytes() {
-    return bytes + bytes / 2 + (long) chunks.size() * CHUNK_RECORDS * Integer.BYTES;
+    return droppableBytes() + (spare == null ? 0 : spare.heapBytes());
+  }
+
+  /** What dropping every record would free. */
+  long droppableBytes() {
+    return closedBytes + (open == null ? 0 : open.heapBytes());
   }
 
   /** Makes an empty log go on after this id. */
@@ -85,6 +103,7 @@ final class RecordLog {
   /** Where the next record's fields go. Call {@link #commit} after them. */
   EffectWriter begin() {
     if (open == null || open.count == CHUNK_RECORDS || open.bytes.length() >= CHUNK_BYTES) {
+      close();
       open = spare == null ? new Chunk() : spare;
       spare = null;
       open.firstId = lastId + 1;
@@ -118,10 +137,29 @@ final class RecordLog {
     bytes -= chunk.offsets[index + 1] - chunk.offsets[index];
     if (index + 1 == chunk.count) {
       chunks.removeAt(0);
-      open = chunks.isEmpty() ? null : open;
-      if (chunk.firstId > lastSharedId && chunk.bytes.buffer().length <= CHUNK_BYTES * 2) {
+      if (chunks.isEmpty()) {
+        close();
+      }
+      closedBytes -= chunk.heapBytes();
+      // An empty log keeps only a small one, since it may stay empty for long.
+      int spareBytes = chunks.isEmpty() ? SMALL_SPARE_BYTES : CHUNK_BYTES * 2;
+      spare = null;
+      if (chunk.firstId > lastSharedId && chunk.bytes.buffer().length <= spareBytes) {
         spare = chunk;
       }
     }
+  }
+
+  private void close() {
+    if (open != null) {
+      closedBytes += open.heapBytes();
+      open = null;
+    }
+  }
+
+  /** Dropping records up to this one frees memory. The log must not be empty. */
+  long lastIdOfFirstChunk() {
+    Chunk chunk = requireNonNull(chunks.first());
+    return chunk.firstId + chunk.count - 1;
   }
 }

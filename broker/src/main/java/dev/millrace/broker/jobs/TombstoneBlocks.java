@@ -85,6 +85,10 @@ final class TombstoneBlocks {
     return blocks.heapBytes();
   }
 
+  long droppableBytes() {
+    return blocks.entryBytes();
+  }
+
   boolean contains(byte[] id) {
     Position position = size == 0 ? null : Position.of(id);
     return position != null && (bitsOf(position.blockKey) & position.bit) != 0;

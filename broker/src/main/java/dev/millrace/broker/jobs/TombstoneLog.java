@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class TombstoneLog {
   private static final int MIN_CAPACITY = 8;
   private static final int BUCKETS_PER_SLOT = 2;
+  private static final int SLOT_BYTES = Long.BYTES + BUCKETS_PER_SLOT * Integer.BYTES;
 
   /** Each link misses the cache. Made in a run, the misses overlap. */
   private static final int LINK_BATCH = 64;
@@ -29,18 +30,22 @@ final class TombstoneLog {
   private long[] chain = new long[MIN_CAPACITY];
 
   private long linkedId;
+  private boolean sharesIndex;
 
   TombstoneLog(long seed) {
     this.seed = seed;
     log = new RecordLog();
   }
 
-  /** Forks the original. The index is copied, which {@code resend-ids} keeps short. */
+  /** Forks the original. Each side copies the index before it first changes it. */
   TombstoneLog(TombstoneLog original) {
     seed = original.seed;
     log = new RecordLog(original.log);
-    buckets = original.buckets.clone();
-    chain = original.chain.clone();
+    original.linkNew();
+    buckets = original.buckets;
+    chain = original.chain;
+    sharesIndex = true;
+    original.sharesIndex = true;
     linkedId = original.linkedId;
   }
 
@@ -53,9 +58,14 @@ final class TombstoneLog {
   }
 
   long heapBytes() {
-    return log.heapBytes()
-        + (long) buckets.length * Integer.BYTES
-        + (long) chain.length * Long.BYTES;
+    return log.heapBytes() + (long) chain.length * SLOT_BYTES;
+  }
+
+  /** What forgetting them all would free. */
+  long droppableBytes() {
+    return size() == 0
+        ? 0
+        : log.droppableBytes() + (long) (chain.length - MIN_CAPACITY) * SLOT_BYTES;
   }
 
   @Nullable Tombstone find(byte[] jobId) {
@@ -82,6 +92,10 @@ final class TombstoneLog {
   void add(Tombstone tombstone) {
     if (size() == chain.length) {
       resize(chain.length * 2);
+    } else if (sharesIndex) {
+      buckets = buckets.clone();
+      chain = chain.clone();
+      sharesIndex = false;
     }
     tombstone.write(log.begin());
     log.commit();
@@ -117,6 +131,7 @@ final class TombstoneLog {
 
   private void resize(int capacity) {
     long[] old = chain;
+    sharesIndex = false;
     buckets = new int[capacity * BUCKETS_PER_SLOT];
     chain = new long[capacity];
     for (long id = log.droppedId() + 1; id <= log.lastId(); id++) {

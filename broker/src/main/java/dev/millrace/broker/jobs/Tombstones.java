@@ -31,6 +31,10 @@ final class Tombstones {
     return records.heapBytes() + blocks.heapBytes();
   }
 
+  long droppableBytes() {
+    return records.droppableBytes() + blocks.droppableBytes();
+  }
+
   @Nullable Tombstone find(byte[] jobId) {
     Tombstone tombstone = records.find(jobId);
     if (tombstone != null && !tombstone.isErasure()) {

@@ -13,6 +13,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The one way that a change in any database reaches the journal, listeners and subscribers. */
 final class Changes {
+  /**
+   * About what it takes to keep a table of keys or a section of the metadata, apart from its
+   * values.
+   */
+  private static final int BULK_REVERSAL_BYTES = 1024;
+
   final Quarantine quarantine = new Quarantine(this);
   final Notifier notifier;
   final EffectWriter journalled;
@@ -27,6 +33,14 @@ final class Changes {
 
   /** The estimate for every database and the metadata. */
   long heapBytes;
+
+  /** The part of that which only remembers finished work. */
+  long historyBytes;
+
+  /** While there is no room, routed keys whose time is up are hidden and not yet turned to jobs. */
+  boolean postponesRoutes;
+
+  @Nullable Savepoint savepoint;
 
   /** All that has left that estimate since the oldest live image began. */
   long releasedBytes;
@@ -51,6 +65,8 @@ final class Changes {
   private boolean replaying;
   private boolean following;
   private int generation;
+  private int effectBytesAtOpen;
+  private long heapBytesAtOpen;
 
   Changes(EffectWriter journalled, Notifier notifier) {
     this.journalled = journalled;
@@ -154,6 +170,10 @@ final class Changes {
 
   void open(Entry entry) {
     if (!entry.open) {
+      if (opened.isEmpty()) {
+        effectBytesAtOpen = effects.length();
+        heapBytesAtOpen = heapBytes;
+      }
       entry.open = true;
       opened.add(entry);
     }
@@ -215,6 +235,32 @@ final class Changes {
     }
     opened.clear();
     selected = null;
+    // What was written to values without growing them has replaced something.
+    releasedBytes +=
+        Math.max(
+            0, effects.length() - effectBytesAtOpen - Math.max(0, heapBytes - heapBytesAtOpen));
+  }
+
+  /** Drops the values that were taken for writing, because their step is being undone. */
+  void forgetUnsettled() {
+    displaced.clear();
+    arrivedQueues.clear();
+    opened.clear();
+    selected = null;
+  }
+
+  Savepoint beginSavepoint() {
+    generation++;
+    Savepoint begun = new Savepoint(this);
+    savepoint = begun;
+    return begun;
+  }
+
+  /** Has this run if the running step is undone. */
+  void onRollBack(Runnable reversal) {
+    if (savepoint != null) {
+      savepoint.onRollBack(reversal, BULK_REVERSAL_BYTES);
+    }
   }
 
   void settleAfterFailure() {
@@ -233,8 +279,12 @@ final class Changes {
     return generation;
   }
 
-  /** Whether an image may be reading entries, so that none may change in place. */
-  boolean hasImage() {
+  /** Whether an image or a savepoint may need entries as they are, so none may change in place. */
+  boolean preservesEntries() {
+    return savepoint != null || hasImage();
+  }
+
+  private boolean hasImage() {
     return liveImages.get() > 0;
   }
 
@@ -242,9 +292,9 @@ final class Changes {
     return hasImage() ? Math.min(frozenBytes, releasedBytes) : 0;
   }
 
-  /** Whether an image may be reading this entry, which must then be replaced by a fork. */
+  /** Whether this entry is being preserved, and must then be replaced by a fork. */
   boolean isFrozen(Entry entry) {
-    return entry.generation != generation && hasImage();
+    return entry.generation != generation && preservesEntries();
   }
 
   /** Freezes every present entry until the returned action runs, on any thread. */

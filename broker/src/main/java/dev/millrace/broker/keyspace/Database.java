@@ -99,15 +99,6 @@ public final class Database {
     return find(key) != null;
   }
 
-  /** Whether the key holds this string until a deadline to come. It expires nothing. */
-  public boolean holdsExpiringString(byte[] key, byte[] value) {
-    return table.keys.get(key) instanceof Entry entry
-        && entry.hasDeadline()
-        && !isExpired(entry)
-        && entry.value instanceof StringValue string
-        && string.contentEquals(value);
-  }
-
   /** Takes an existing value to be changed. Taking it is not yet a change. */
   public <V extends Value> @Nullable V write(byte[] key, ValueType<V> type) {
     Object stored = find(key);
@@ -262,6 +253,12 @@ public final class Database {
     KeyTable old = table;
     old.queueNames.forEachOwn(changes.cursorMarks::raise);
     old.discard();
+    changes.onRollBack(
+        () -> {
+          table.discard();
+          table = old;
+          old.reinstate();
+        });
     if (!old.keys.isEmpty()) {
       changes.begin(Operation.FLUSH).putLong(index);
     }
@@ -280,10 +277,12 @@ public final class Database {
     if (stored == null || !isExpired(stored)) {
       return stored;
     }
+    boolean waitsForRoom = changes.postponesRoutes && changes.savepoint == null && isRouted(key);
+    if (changes.readOnly || waitsForRoom || changes.isHidden(key)) {
+      return null;
+    }
     // A route may put its queue under the very key that expired.
-    return !changes.readOnly && !changes.isHidden(key) && expire((Entry) stored)
-        ? table.keys.get(key)
-        : null;
+    return expire((Entry) stored) ? table.keys.get(key) : null;
   }
 
   Object require(byte[] key) {

@@ -11,7 +11,7 @@ import dev.millrace.broker.types.Value;
 
 /** A key that is more than a short string with no deadline. It hears of its value's changes. */
 final class Entry extends Keyed implements Timer, EffectSink {
-  private static final int OBJECT_BYTES = Heap.objectBytes(56);
+  private static final int OBJECT_BYTES = Heap.objectBytes(64);
   private static final int TIMER_BYTES = Heap.objectBytes(24);
 
   final Database database;
@@ -24,6 +24,8 @@ final class Entry extends Keyed implements Timer, EffectSink {
 
   /** What the database's memory total holds for this key. */
   long countedBytes;
+
+  long countedHistoryBytes;
 
   /** Whether the database counts this among its hashes with deadlines. */
   boolean countedFieldDeadlines;
@@ -44,6 +46,11 @@ final class Entry extends Keyed implements Timer, EffectSink {
     this.expiresAtMillis = expiresAtMillis;
     this.generation = generation;
     value.attach(this);
+  }
+
+  /** An equal entry, for a table that has dropped this one. A snapshot may still be reading it. */
+  Entry revive() {
+    return new Entry(database, key(), value, expiresAtMillis, generation);
   }
 
   boolean hasDeadline() {

@@ -23,6 +23,7 @@ public final class KeyExport implements AutoCloseable {
   private final EffectWriter open = new EffectWriter();
   private List<byte[]> finished = new ArrayList<>();
   private long finishedBytes;
+  private int markedRecords;
   private @Nullable String failure;
 
   KeyExport(Changes changes, StateImage image, Predicate<byte[]> covers, long maxBacklogBytes) {
@@ -82,6 +83,19 @@ public final class KeyExport implements AutoCloseable {
     journalled.copyTo(null);
     if (operation == Operation.FLUSH || operation == Operation.SWAP) {
       fail("their database was flushed");
+    }
+  }
+
+  /** Comes before a step that may be undone. */
+  void mark() {
+    finishRecord();
+    markedRecords = finished.size();
+  }
+
+  void returnToMark() {
+    finishRecord();
+    while (finished.size() > markedRecords) {
+      finishedBytes -= finished.remove(finished.size() - 1).length;
     }
   }
 

@@ -19,6 +19,9 @@ final class KeyTable {
   final TimerQueue<Entry> timers = new TimerQueue<>();
   final QueueNames queueNames = new QueueNames();
 
+  /** The entries whose values remember finished work. */
+  final Set<Entry> withHistory = new LinkedHashSet<>();
+
   private final Changes changes;
 
   /** Entries that were taken out of {@link #timers} when due, because their keys were resting. */
@@ -27,6 +30,7 @@ final class KeyTable {
   private @Nullable KeyUses uses;
   private long entryBytes;
   private long countedBytes;
+  private long historyBytes;
   private int expiringKeys;
   private int hashesWithDeadlines;
 
@@ -49,6 +53,13 @@ final class KeyTable {
   void discard() {
     changes.heapBytes -= countedBytes;
     changes.releasedBytes += countedBytes;
+    changes.historyBytes -= historyBytes;
+  }
+
+  /** The reverse of {@link #discard}. */
+  void reinstate() {
+    changes.heapBytes += countedBytes;
+    changes.historyBytes += historyBytes;
   }
 
   int expiringKeys() {
@@ -60,7 +71,7 @@ final class KeyTable {
   }
 
   void put(byte[] key, Object stored) {
-    discount(keys.put(key, stored));
+    replace(keys.put(key, stored), stored);
     if (stored instanceof Entry entry) {
       expiringKeys += entry.hasDeadline() ? 1 : 0;
       queueNames.add(entry);
@@ -75,7 +86,7 @@ final class KeyTable {
   void putPacked(byte[] key, @Nullable Object previous, byte[] value) {
     if (previous instanceof byte[] packed
         && Packed.valueLength(packed) == value.length
-        && !changes.hasImage()) {
+        && !changes.preservesEntries()) {
       System.arraycopy(value, 0, packed, Packed.valueOffset(packed), value.length);
     } else {
       put(key, Packed.of(key, value));
@@ -101,7 +112,7 @@ final class KeyTable {
   }
 
   void remove(byte[] key) {
-    discount(keys.remove(key));
+    replace(keys.remove(key), null);
     if (uses != null) {
       uses.remove(key);
     }
@@ -120,6 +131,7 @@ final class KeyTable {
     entryBytes += bytes - entry.countedBytes;
     changes.releasedBytes += Math.max(0, entry.countedBytes - bytes);
     entry.countedBytes = bytes;
+    countHistory(entry, entry.value.historyBytes());
     count();
     countFieldDeadlines(
         entry, entry.value instanceof HashValue hash && hash.dueAtMillis() != TimerQueue.NEVER);
@@ -153,6 +165,28 @@ final class KeyTable {
     }
   }
 
+  private void countHistory(Entry entry, long bytes) {
+    long before = entry.countedHistoryBytes;
+    if (bytes == before) {
+      return;
+    }
+    entry.countedHistoryBytes = bytes;
+    historyBytes += bytes - before;
+    changes.historyBytes += bytes - before;
+    if (before == 0) {
+      withHistory.add(entry);
+    } else if (bytes == 0) {
+      withHistory.remove(entry);
+    }
+  }
+
+  private void replace(@Nullable Object before, @Nullable Object now) {
+    if (changes.savepoint != null) {
+      changes.savepoint.noteReplacement(this, before, now);
+    }
+    discount(before);
+  }
+
   private void discount(@Nullable Object stored) {
     if (stored instanceof Entry entry) {
       if (!entry.removed) {
@@ -164,6 +198,7 @@ final class KeyTable {
       }
       entry.removed = true;
       entryBytes -= entry.countedBytes;
+      countHistory(entry, 0);
       expiringKeys -= entry.hasDeadline() ? 1 : 0;
       countFieldDeadlines(entry, false);
       queueNames.remove(entry);

@@ -1,5 +1,7 @@
 package dev.millrace.broker.keyspace;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.journal.StateImage;
@@ -29,6 +31,9 @@ public final class Keyspace {
   private final Metadata metadata;
   private final Moment moment;
   private final Usage usage;
+  private final History history;
+  private @Nullable Entry lastFired;
+  private boolean hasPostponedTimers;
   private boolean firesTimers = true;
 
   public Keyspace(Clock clock, RandomGenerator random, EffectWriter effects, Notifier notifier) {
@@ -36,6 +41,7 @@ public final class Keyspace {
     changes = new Changes(effects, notifier);
     metadata = new Metadata(changes);
     usage = new Usage(this, random);
+    history = new History(this, changes);
     Arrays.setAll(databases, index -> new Database(index, changes, moment, random));
     register(StringValue.TYPE);
   }
@@ -86,6 +92,15 @@ public final class Keyspace {
     return usage;
   }
 
+  public History history() {
+    return history;
+  }
+
+  /** Marks the state, so that the running step can return to it. Its changes must be settled. */
+  public Savepoint savepoint() {
+    return changes.beginSavepoint();
+  }
+
   public Moment moment() {
     return moment;
   }
@@ -107,6 +122,7 @@ public final class Keyspace {
   public void swap(int first, int second) {
     changes.settle();
     changes.begin(Operation.SWAP).putLong(first).putLong(second);
+    changes.onRollBack(() -> swap(first, second));
     Database wasFirst = databases[first];
     Database wasSecond = databases[second];
     if (first != second) {
@@ -181,6 +197,7 @@ public final class Keyspace {
       first.table.park(entry);
       return true;
     }
+    lastFired = changes.savepoint == null ? null : entry;
     int effectsBefore = changes.journalled.length();
     try {
       fire(first, entry);
@@ -191,6 +208,33 @@ public final class Keyspace {
           first, entry.key(), moment.nowMillis(), effectsBefore, failure);
     }
     return true;
+  }
+
+  /** Rests the timer that has just been undone, until its key changes or timers are resumed. */
+  public void postponeLastTimer() {
+    Entry fired = requireNonNull(lastFired);
+    lastFired = null;
+    KeyTable table = fired.database.table;
+    if (table.keys.get(fired.key()) instanceof Entry entry) {
+      table.park(entry);
+      hasPostponedTimers = true;
+    }
+  }
+
+  public boolean hasPostponedTimers() {
+    return hasPostponedTimers;
+  }
+
+  public void resumePostponedTimers() {
+    hasPostponedTimers = false;
+    for (Database database : databases) {
+      database.table.unpark();
+    }
+  }
+
+  /** While set, a lookup outside a savepoint hides a routed key that is due, and adds no job. */
+  public void postponeRoutes(boolean postpone) {
+    changes.postponesRoutes = postpone;
   }
 
   private void fire(Database database, Entry entry) {

@@ -5,6 +5,7 @@ import dev.millrace.broker.effect.EffectWriter;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -35,6 +36,7 @@ public final class Metadata {
   }
 
   public void put(String section, String name, byte[] value) {
+    preserve(section);
     version++;
     writeName(changes.begin(Operation.PUT_METADATA), section, name).putBytes(value);
     byte[] old =
@@ -43,6 +45,7 @@ public final class Metadata {
   }
 
   public void remove(String section, String name) {
+    preserve(section);
     Map<String, byte[]> values = sections.get(section);
     byte[] old = values == null ? null : values.remove(name);
     if (old != null) {
@@ -65,6 +68,18 @@ public final class Metadata {
             values.forEach(
                 (name, value) ->
                     writeName(out.putLong(Operation.PUT_METADATA), section, name).putBytes(value)));
+  }
+
+  /** The order of a section's values matters, so it is put back whole. */
+  private void preserve(String section) {
+    if (changes.savepoint != null) {
+      Map<String, byte[]> before = new LinkedHashMap<>(section(section));
+      changes.onRollBack(
+          () -> {
+            List.copyOf(section(section).keySet()).forEach(name -> remove(section, name));
+            before.forEach((name, value) -> put(section, name, value));
+          });
+    }
   }
 
   private static long heapBytesOf(String name, byte[] value) {

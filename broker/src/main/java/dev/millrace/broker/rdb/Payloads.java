@@ -162,7 +162,7 @@ final class Payloads {
 
   /** An inflated string and the value that is made of it may each take this much. */
   private static long readingRoomBytes(Call call) {
-    return Math.min(call.engine().memory().roomBytes(), new Scratch(call).roomBytes() / 2);
+    return new Scratch(call).roomBytes() / 2;
   }
 
   private static byte[] seal(Call call, int type, long likelyBytes, Consumer<RdbOutput> body) {

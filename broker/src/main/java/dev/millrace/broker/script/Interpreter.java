@@ -41,7 +41,7 @@ final class Interpreter {
   /** Compiles a source whose shebang, if it has one, has been checked. */
   static LuaFunction compile(ScriptKind kind, byte[] source, HeapShares heap) {
     try {
-      return LuaRuntime.compile(Shebang.strip(source), kind.chunkName, heap.compilerBytes());
+      return LuaRuntime.compile(Shebang.strip(source), kind.chunkName, heap.stepBytes());
     } catch (LuaError error) {
       throw new ErrorReply(kind.compileErrorPrefix + error.getMessage());
     }
@@ -78,7 +78,8 @@ final class Interpreter {
     LuaTable keys = strings(call, FIRST_KEY, FIRST_KEY + keyCount);
     LuaTable arguments = strings(call, FIRST_KEY + keyCount, call.count());
     Object result;
-    try (Supervisor.Watch watch = supervisor.begin(call, script)) {
+    Supervisor.Watch watch = supervisor.begin(call, script);
+    try (watch) {
       client.begin(call.session(), watch, readOnlyCall || script.has(ScriptFlag.NO_WRITES));
       result =
           script.kind() == ScriptKind.FUNCTION
@@ -86,7 +87,11 @@ final class Interpreter {
               : invokeWithGlobals(script.body(), keys, arguments);
     } catch (LuaError error) {
       String place = error.source() == null ? "" : ", on " + error.source() + ":" + error.line();
-      fail(call, describe(error) + " script: " + script.name() + place + ".", error.value());
+      String line = describe(error) + " script: " + script.name() + place + ".";
+      if (error.isOutOfMemory() || line.startsWith("OOM ")) {
+        watch.undo(line);
+      }
+      fail(call, line, error.value());
       return;
     } finally {
       client.end();

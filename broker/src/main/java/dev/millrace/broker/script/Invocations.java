@@ -3,6 +3,7 @@ package dev.millrace.broker.script;
 import static dev.millrace.broker.command.Flag.NOSCRIPT;
 import static dev.millrace.broker.command.Flag.NO_MANDATORY_KEYS;
 import static dev.millrace.broker.command.Flag.READONLY;
+import static dev.millrace.broker.command.Flag.RUNS_SCRIPT;
 import static dev.millrace.broker.command.Flag.SKIP_MONITOR;
 import static dev.millrace.broker.command.Flag.STALE;
 
@@ -42,16 +43,6 @@ final class Invocations {
         return true;
       }
     }
-
-    @Override
-    public boolean needsMemory(Call call) {
-      try {
-        Script script = lookUp.apply(call);
-        return script != null && script.needsMemory();
-      } catch (ErrorReply doesNotCompile) {
-        return false;
-      }
-    }
   }
 
   /** Declares the command and its read-only twin. */
@@ -63,7 +54,8 @@ final class Invocations {
       Handler handler,
       Function<Call, @Nullable Script> lookUp) {
     declare(family, name, subject, new Writing(handler, lookUp), KeyUse.READ_UPDATE)
-        .summary(summary);
+        .summary(summary)
+        .flags(RUNS_SCRIPT);
     declare(family, name + "_RO", subject, handler, KeyUse.READ)
         .summary("As " + name + ", but the code may not write.")
         .flags(READONLY);

@@ -43,10 +43,10 @@ final class LibraryLoader {
   /**
    * Loads a library whose shebang has been checked.
    *
-   * @param timed false for a stored library, which must not be lost to a slow start
+   * @param timed false for a stored library, which must not be lost to a slow start or a full heap
    */
   FunctionLibrary load(String name, byte[] source, boolean timed) {
-    HeapShares heap = interpreter.heap();
+    HeapShares heap = timed ? interpreter.heap() : interpreter.heap().whenEmpty();
     LuaFunction code = Interpreter.compile(ScriptKind.FUNCTION, source, heap);
     Map<String, FunctionLibrary.Member> members = new LinkedHashMap<>();
     long startNanos = System.nanoTime();

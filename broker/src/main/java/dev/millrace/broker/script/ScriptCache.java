@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * Loaded ones stay, but may lose their classes and be compiled again, which bounds class memory.
  */
 final class ScriptCache {
-  /** Of a script's memory, for each group. Dense code compiles to about 30 times its size. */
-  private static final int SOURCE_FRACTION = 32;
+  /** Of the heap, for each group. Dense code compiles to about 30 times its size. */
+  private static final int SOURCE_FRACTION = 128;
 
   private static final int ENTRY_BYTES = 160;
 
@@ -76,7 +76,7 @@ final class ScriptCache {
 
     /** Removes the least recently used until it is within its bounds, but never the last. */
     void trim(Consumer<Entry> onRemoval) {
-      long maxSourceBytes = memory.heap().scriptBytes() / SOURCE_FRACTION;
+      long maxSourceBytes = memory.heap().heapBytes() / SOURCE_FRACTION;
       while (members.size() > (sourceBytes > maxSourceBytes ? 1 : maxEntries)) {
         Entry oldest = Collections.min(members, Comparator.comparingLong(entry -> entry.lastUse));
         remove(oldest);
@@ -131,9 +131,13 @@ final class ScriptCache {
     byte[] digest = Sha1.hex(source);
     Entry known = entries.get(digest);
     if (known == null) {
-      return add(new Entry(digest, source), loadedAndCompiled);
+      Entry entry = new Entry(digest, source);
+      memory.requireRoom(entry.heapBytes());
+      return add(entry, loadedAndCompiled);
     }
-    if (evictable.remove(known)) {
+    if (evictable.members.contains(known)) {
+      memory.requireRoom(known.heapBytes());
+      evictable.remove(known);
       loadedAndCompiled.add(known);
     }
     return use(known, loadedAndCompiled);

@@ -8,7 +8,6 @@ import dev.millrace.broker.command.Client;
 import dev.millrace.broker.command.CommandSpec;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
-import dev.millrace.broker.command.MemoryLimit;
 import dev.millrace.broker.command.Restrictions;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.lua.runtime.LuaState;
@@ -169,10 +168,7 @@ final class ScriptClient implements Client {
     if (crossing != null) {
       return crossing;
     }
-    if (requireNonNull(watch).isDeniedMemory()
-        && engine.memory().isProducing(session, spec, args)) {
-      return MemoryLimit.FULL;
-    }
+
     return spec.has(Flag.WRITE) ? engine.writeRefusal() : null;
   }
 

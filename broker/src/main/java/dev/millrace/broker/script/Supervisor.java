@@ -3,11 +3,13 @@ package dev.millrace.broker.script;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.millrace.broker.command.Admission;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandSpec;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.command.SlotClaim;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +22,10 @@ import org.slf4j.LoggerFactory;
  */
 final class Supervisor {
   private static final int WRITE_OVERHEAD_BYTES = 16;
+
+  /** A run writes much if it writes this part of the heap. */
+  private static final int MUCH_FRACTION = 256;
+
   private static final long YIELD_GAP_NANOS = MILLISECONDS.toNanos(1);
 
   private final Engine engine;
@@ -35,6 +41,15 @@ final class Supervisor {
       throw new ErrorReply("ERR Can not run script on cluster, 'no-cluster' flag is set.");
     }
     engine.beginScript();
+    Admission admission = engine.admission();
+    if (!script.habit().hasWritten || script.habit().hasWrittenMuch) {
+      admission.tryOut();
+    }
+    if (script.has(ScriptFlag.ALLOW_OOM)) {
+      admission.useReserve();
+    } else if (script.declaresWrites()) {
+      admission.requireFreeing();
+    }
     Watch watch = new Watch(call, script);
     running = watch;
     return watch;
@@ -81,25 +96,18 @@ final class Supervisor {
   final class Watch implements AutoCloseable {
     private final Call call;
     private final Script script;
-    private final boolean beganFull;
+
     private boolean timed;
     private long startNanos;
     private long lastYieldNanos;
     private boolean killed;
-    private boolean measured;
-    private long retainedBytesAtStart;
+
     private long writtenBytes;
     private @Nullable SlotClaim slot;
 
     private Watch(Call call, Script script) {
       this.call = call;
       this.script = script;
-      beganFull = script.flags() == null && engine.memory().isFull();
-    }
-
-    /** A script without flags is refused memory only until its first write, to keep it whole. */
-    boolean isDeniedMemory() {
-      return beganFull && writtenBytes == 0;
     }
 
     /** Lets other clients in, if the script has run too long. It must be between two commands. */
@@ -124,15 +132,10 @@ final class Supervisor {
 
     /** Comes before each command that writes or publishes. */
     @Nullable String checkEffects(CommandSpec spec, byte[][] args) {
-      long retainedBytes = engine.retainedBytes();
-      if (!measured) {
-        measured = true;
-        retainedBytesAtStart = retainedBytes;
-      }
-      // Growing the record takes thrice its size.
-      long limitBytes = Math.min(engine.settings().heap().scriptBytes() / 2, 1 << 30);
-      if (Math.max(writtenBytes, retainedBytes - retainedBytesAtStart) > limitBytes) {
-        return "ERR Script wrote or published more than its limit of " + limitBytes + " bytes.";
+      HeapShares heap = engine.settings().heap();
+      if (engine.admission().isOversized()
+          || writtenBytes > Math.min(heap.heapBytes() / 8, 1 << 30)) {
+        return "OOM Script wrote or published more than its limit; split the work, or raise -Xmx.";
       }
       // Arguments count too: a loop that overwrites one key retains nothing, yet cannot be killed.
       if (spec.has(Flag.WRITE)) {
@@ -142,6 +145,16 @@ final class Supervisor {
         }
       }
       return null;
+    }
+
+    /** Sees to it that nothing stays of a run that has ended for lack of memory. */
+    void undo(String error) {
+      script.habit().hasWrittenMuch = true;
+      Admission admission = engine.admission();
+      if (!admission.reject(error) && admission.hasChanged() && engine.journal().keepsRecords()) {
+        // The engine returns to its stored state.
+        throw new IllegalStateException(error);
+      }
     }
 
     /** Comes before each command in a cluster. Its error fails only that command. */
@@ -168,6 +181,9 @@ final class Supervisor {
     @Override
     public void close() {
       running = null;
+      script.habit().hasWritten |= writtenBytes > 0;
+      script.habit().hasWrittenMuch |=
+          writtenBytes > engine.settings().heap().heapBytes() / MUCH_FRACTION;
     }
 
     private boolean isOverdue(long nowNanos) {

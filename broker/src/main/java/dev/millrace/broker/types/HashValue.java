@@ -201,6 +201,11 @@ public final class HashValue extends Value {
   }
 
   @Override
+  public long elementCount() {
+    return size();
+  }
+
+  @Override
   public long heapBytes() {
     return OBJECT_BYTES + entries.heapBytes() + (deadlines == null ? 0 : deadlines.heapBytes());
   }

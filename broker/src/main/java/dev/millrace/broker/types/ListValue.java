@@ -243,6 +243,11 @@ public final class ListValue extends Value {
   }
 
   @Override
+  public long elementCount() {
+    return size();
+  }
+
+  @Override
   public long heapBytes() {
     return FIXED_BYTES + chunkBytes;
   }

@@ -155,6 +155,11 @@ public final class SetValue extends Value {
   }
 
   @Override
+  public long elementCount() {
+    return size();
+  }
+
+  @Override
   public long heapBytes() {
     return OBJECT_BYTES + entries.heapBytes();
   }

@@ -188,6 +188,11 @@ public final class SortedSetValue extends Value {
   }
 
   @Override
+  public long elementCount() {
+    return size();
+  }
+
+  @Override
   public long heapBytes() {
     long indexBytes = index == null ? 0 : index.heapBytes() + (long) size() * SCORED_MEMBER_BYTES;
     return OBJECT_BYTES + members.heapBytes() + memberBytes + indexBytes;

@@ -170,6 +170,11 @@ public final class StringValue extends Value {
   }
 
   @Override
+  public long elementCount() {
+    return length();
+  }
+
+  @Override
   public long heapBytes() {
     return OBJECT_BYTES + Bytes.heapBytes(array.length);
   }

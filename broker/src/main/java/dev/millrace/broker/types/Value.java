@@ -43,6 +43,16 @@ public abstract class Value {
   /** An estimate of the heap in use, in constant time. */
   public abstract long heapBytes();
 
+  /** The part of {@link #heapBytes} that only remembers finished work, and may be given up. */
+  public long historyBytes() {
+    return 0;
+  }
+
+  /** How many elements it holds. It tells of growth that fits in room which was set aside. */
+  public long elementCount() {
+    return 0;
+  }
+
   /**
    * An unattached equal value, made without a long pause: large values share their chunks, and each
    * side copies a chunk before it first writes there. A snapshot thread may be inside {@link

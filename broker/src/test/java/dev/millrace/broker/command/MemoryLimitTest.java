@@ -1,6 +1,7 @@
 package dev.millrace.broker.command;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.TestBroker;
@@ -11,7 +12,7 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
 class MemoryLimitTest {
-  private static final String OOM = "-" + MemoryLimit.FULL;
+  private static final String OOM = "-" + Refusals.MEMORY_FULL;
 
   @AutoClose private final TestBroker broker = new TestBroker();
 
@@ -20,7 +21,7 @@ class MemoryLimitTest {
     run("CONFIG SET maxmemory 100kb");
     String push = "LPUSH q " + "x".repeat(1000);
     int pushed = 0;
-    while (!run(push).equals(OOM)) {
+    while (!run(push).startsWith(OOM)) {
       pushed++;
     }
     assertThat(pushed).isBetween(50, 103);
@@ -44,11 +45,11 @@ class MemoryLimitTest {
         XREADGROUP GROUP g c STREAMS s > => {"s": [["1-1", ["f", "v"]]]}
         XACK s g 1-1 => 1
         SET lock token PX 5000 => OK
-        SET bull:q:stalled-check 1700000000000 PX 30000 => OK
         """);
-    assertThat(run("SET lock other PX 5000")).isEqualTo(OOM);
-    assertThat(run("SET bull:r:stalled-check lasting NX GET")).isEqualTo(OOM);
-    assertThat(run("XADD s * f v")).isEqualTo(OOM);
+    assertThat(run("SET lock longer-token PX 5000")).startsWith(OOM);
+    assertThat(run("SET other-lock token PX 5000")).startsWith(OOM);
+    assertThat(run("RPUSH q d")).startsWith(OOM);
+    assertThat(run("XADD s * f v")).startsWith(OOM);
   }
 
   @Test
@@ -56,7 +57,7 @@ class MemoryLimitTest {
     run("JOB.ADD q later DELAY 100");
     assertThat(run("SCHEDULE.SET ticks s EVERY 100 JOB tick")).doesNotStartWith("-");
     fill();
-    assertThat(run("JOB.ADD q more")).isEqualTo(OOM);
+    assertThat(run("JOB.ADD q more")).startsWith(OOM);
     broker.advance(Duration.ofMillis(100));
     assertThat(run("JOB.TAKE ticks")).contains("tick");
     assertThat(run("JOB.TAKE q LEASE 100")).contains("later");
@@ -71,14 +72,14 @@ class MemoryLimitTest {
   @Test
   void aTransactionIsRefusedWhole() {
     run("MULTI");
-    run("DEL a");
-    run("SET a 1");
+    run("SET b 1");
+    run("INCR a");
     TestBroker.run(broker.broker(), "SET a 0");
     TestBroker.run(broker.broker(), "CONFIG SET maxmemory 1");
     assertThat(run("EXEC"))
-        .isEqualTo("-EXECABORT Transaction discarded because of: " + MemoryLimit.FULL);
+        .startsWith("-EXECABORT Transaction discarded because of: " + Refusals.MEMORY_FULL);
     run("MULTI");
-    assertThat(run("SET a 1")).isEqualTo(OOM);
+    assertThat(run("SET a 1")).startsWith(OOM);
     assertThat(run("EXEC")).startsWith("-EXECABORT");
     run("MULTI");
     run("GETDEL a");
@@ -89,18 +90,62 @@ class MemoryLimitTest {
   void scriptsFollowTheirFlags() {
     fill();
     String set = "return redis.call('SET', 'a', 1)";
-    assertThat(eval(set)).startsWith(OOM + " script:");
+    assertThat(eval(set)).startsWith(OOM);
     assertThat(eval("redis.call('DEL', 'b') " + set)).isEqualTo("OK");
-    assertThat(eval("#!lua\nreturn 1")).isEqualTo(OOM);
+    assertThat(eval("#!lua\nreturn 1")).startsWith(OOM);
     assertThat(eval("#!lua flags=no-writes\nreturn 1")).isEqualTo("1");
-    assertThat(eval("#!lua flags=allow-oom\n" + set)).isEqualTo("OK");
+    assertThat(eval("#!lua flags=allow-oom\nreturn redis.call('SET', 'c', 1)")).isEqualTo("OK");
+    assertThat(eval("#!lua\nreturn redis.call('DEL', 'c')")).isEqualTo("1");
+  }
+
+  @Test
+  void aScriptThatAlsoDeletesMayAddALittle() {
+    fill();
+    String check = "redis.call('SET', KEYS[1], ARGV[1]) return redis.call('DEL', 'stalled')";
+    assertThat(broker.call("EVAL", check, 1, "checked", "now").asLong()).isZero();
+    assertThatThrownBy(() -> broker.call("EVAL", check, 1, "large", new byte[2 << 20]))
+        .hasMessageStartingWith(Refusals.MEMORY_FULL);
+  }
+
+  @Test
+  void onTheDefaultLimitOnlyGrowthIsRefused() {
+    try (SmallHeap heap = new SmallHeap()) {
+      TestBroker full = heap.broker;
+      full.run("HSET h status queued");
+      full.run("SET counter 1");
+      heap.fill(i -> full.call("RPUSH", "q", new byte[1000]));
+      full.expect(
+          """
+          INCR counter => 2
+          HSET h status worked => 0
+          SETNX counter 1 => 0
+          MULTI => OK
+          SET done 1 => QUEUED
+          LTRIM q 1 -1 => QUEUED
+          EXEC => [OK, OK]
+          """);
+      heap.fill(i -> full.call("RPUSH", "q", new byte[1000]));
+      assertThat(full.call("EVAL", "#!lua\nreturn 1", 0).asLong()).isOne();
+      assertThat(full.run("HSET h more 1"))
+          .startsWith(OOM)
+          .contains("past the default limit (3276 KB, 40% of the Java heap)", "raise -Xmx");
+    }
+  }
+
+  @Test
+  void nothingIsEvictedUnlessMaxmemoryIsSet() {
+    try (SmallHeap heap = new SmallHeap()) {
+      heap.broker.run("CONFIG SET maxmemory-policy allkeys-lru");
+      int stored = heap.fill(i -> heap.broker.call("RPUSH", i, new byte[10_000]));
+      heap.broker.expect("DBSIZE => " + stored);
+    }
   }
 
   @Test
   void aScriptThatBeganWithRoomFinishes() {
     run("CONFIG SET maxmemory 10kb");
     assertThat(eval("for i = 1, 1000 do redis.call('SET', i, i) end return 1")).isEqualTo("1");
-    assertThat(run("SET a 1")).isEqualTo(OOM);
+    assertThat(run("SET a 1")).startsWith(OOM);
   }
 
   @Test
@@ -115,7 +160,7 @@ class MemoryLimitTest {
         redis.register_function{function_name = 'bold', callback = set, flags = {'allow-oom'}}
         """);
     fill();
-    assertThat(run("FCALL plain 0")).isEqualTo(OOM);
+    assertThat(run("FCALL plain 0")).startsWith(OOM);
     assertThat(run("FCALL bold 0")).isEqualTo("OK");
   }
 

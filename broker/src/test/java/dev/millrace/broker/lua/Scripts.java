@@ -18,7 +18,7 @@ final class Scripts {
 
   static LuaFunction compile(String source) {
     return LuaRuntime.compile(
-        source.getBytes(ISO_8859_1), "@user_script", HeapShares.WHOLE.compilerBytes());
+        source.getBytes(ISO_8859_1), "@user_script", HeapShares.WHOLE.stepBytes());
   }
 
   Object run(String source, Object... arguments) {

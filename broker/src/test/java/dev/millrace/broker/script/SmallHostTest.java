@@ -122,8 +122,9 @@ class SmallHostTest {
                 "local t = {} while true do t[#t + 1] = {} end",
                 "local t = {} while true do t[#t + 1] = redis.pcall('ping') end",
                 "local t = {} redis.call('setrange', 'k', 1e5, 'x')"
-                    + " while true do t[#t + 1] = redis.call('getrange', 'k', 1, -1) end",
-                "redis.call('zadd', 'k', 1, 'a') redis.call('zrandmember', 'k', -1e6)"),
+                    + " while true do t[#t + 1] = redis.call('getrange', 'k', 1, -1) end"),
+            "no room to build this result",
+            List.of("redis.call('zadd', 'k', 1, 'a') redis.call('zrandmember', 'k', -1e6)"),
             "wrote or published more than its limit",
             List.of(
                 "while true do redis.pcall('publish', 'news', 'x') end",

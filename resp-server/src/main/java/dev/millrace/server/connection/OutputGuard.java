@@ -29,7 +29,7 @@ final class OutputGuard {
       tripped |= NANOSECONDS.toSeconds(overNanos) >= limit.softSeconds();
     }
     tripped |= limit.hardBytes() > 0 && unsentBytes >= limit.hardBytes();
-    tripped |= unsentBytes >= engine.settings().heap().clientsBytes();
+    tripped |= unsentBytes >= engine.settings().heap().clientBytes();
     return tripped;
   }
 

@@ -36,19 +36,14 @@ final class LiveSettings {
             });
     applyEventLetters(engine);
     applySnapshotThreshold(engine);
-    applyMemoryLimits(engine);
+    engine.memory().configure();
   }
 
   static void apply(Engine engine) {
     applyEventLetters(engine);
     engine.journal().syncPolicy(engine.settings().syncPolicy());
     applySnapshotThreshold(engine);
-    applyMemoryLimits(engine);
-  }
-
-  private static void applyMemoryLimits(Engine engine) {
     engine.memory().configure();
-    engine.clientMemory().limit(engine.settings().clientsLimitBytes());
   }
 
   private static void applySnapshotThreshold(Engine engine) {

@@ -1,6 +1,7 @@
 package dev.millrace.broker.command.family;
 
 import static dev.millrace.broker.command.Flag.BLOCKING;
+import static dev.millrace.broker.command.Flag.CONSUMES;
 import static dev.millrace.broker.command.Flag.DENYOOM;
 import static dev.millrace.broker.command.Flag.FAST;
 import static dev.millrace.broker.command.Flag.WRITE;
@@ -94,7 +95,7 @@ final class ListEndCommands {
 
   private static Declaration moving(Declaration command) {
     return command
-        .flags(WRITE, DENYOOM)
+        .flags(WRITE, DENYOOM, CONSUMES)
         .keys(KeySpec.at(1, KeyUse.READ_DELETE), KeySpec.at(2, KeyUse.INSERT));
   }
 

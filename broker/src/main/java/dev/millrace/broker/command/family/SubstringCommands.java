@@ -12,7 +12,6 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Group;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
-import dev.millrace.broker.command.MemoryLimit;
 import dev.millrace.broker.command.Scratch;
 import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.pubsub.Event;
@@ -149,9 +148,7 @@ public final class SubstringCommands {
 
   /** Snapshots, replay and replies each copy a string whole, so it may not outgrow an argument. */
   private static void checkRoom(Call call, int length, int bytes) {
-    MemoryLimit memory = call.engine().memory();
-    if (bytes > length
-        && (bytes > memory.heap().inputBytes() || bytes - length > memory.roomBytes())) {
+    if (bytes > length && bytes > call.engine().memory().heap().inputBytes()) {
       throw noRoom(bytes);
     }
     new Scratch(call).countBytes(Math.max(length, bytes) * 5L / 4);

@@ -5,6 +5,7 @@ import static dev.millrace.broker.command.Flag.FAST;
 import static dev.millrace.broker.command.Flag.LOADING;
 import static dev.millrace.broker.command.Flag.NEVER_QUEUED;
 import static dev.millrace.broker.command.Flag.NOSCRIPT;
+import static dev.millrace.broker.command.Flag.RUNS_TRANSACTION;
 import static dev.millrace.broker.command.Flag.SKIP_SLOWLOG;
 import static dev.millrace.broker.command.Flag.STALE;
 import static dev.millrace.broker.command.Flag.STATEFUL;
@@ -34,7 +35,7 @@ public final class TransactionCommands {
     transactions
         .add("EXEC", 1, TransactionCommands::exec)
         .summary("Runs the queued commands as one step, stored whole or not at all.")
-        .flags(NOSCRIPT, LOADING, STALE, SKIP_SLOWLOG, NEVER_QUEUED, STATEFUL);
+        .flags(NOSCRIPT, LOADING, STALE, SKIP_SLOWLOG, NEVER_QUEUED, STATEFUL, RUNS_TRANSACTION);
     transactions
         .add("DISCARD", 1, TransactionCommands::discard)
         .summary("Drops the queued commands and the watched keys.")

@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The options that apply to a whole add command. They may stand among those of any of its jobs. */
 final class AddOptions {
-  static final String SYNTAX = "[WITHSTATUS] [PRODUCER producer serial:int oldest-serial:int]";
+  static final String SYNTAX =
+      "[WITHSTATUS] [FOLLOWUP] [PRODUCER producer serial:int oldest-serial:int]";
 
   @Nullable Producer producer;
   private boolean withStatus;
@@ -20,6 +21,8 @@ final class AddOptions {
       readProducer(args);
     } else if (args.skip("WITHSTATUS")) {
       withStatus = true;
+    } else if (args.skip("FOLLOWUP")) {
+      args.call.engine().admission().useReserve();
     } else {
       return false;
     }

@@ -1,7 +1,9 @@
 package dev.millrace.broker.command.job;
 
+import static dev.millrace.broker.command.Flag.CONSUMES;
 import static dev.millrace.broker.command.Flag.DENYOOM;
 import static dev.millrace.broker.command.Flag.FAST;
+import static dev.millrace.broker.command.Flag.UPKEEP;
 import static dev.millrace.broker.command.Flag.WRITE;
 
 import dev.millrace.broker.command.Call;
@@ -62,14 +64,16 @@ final class HolderCommands {
             -4,
             args -> done(args.bytes(), args.token(), args.skip("RESULT") ? args.bytes() : null))
         .syntax(HELD + " [RESULT value]")
-        .summary("Completes a held job.");
+        .summary("Completes a held job.")
+        .flags(CONSUMES);
     single(
             family,
             "JOB.FAIL",
             -5,
             args -> fail(args.bytes(), args.token(), args.bytes(), pauseAfterFailure(args)))
         .syntax(HELD + " reason [FATAL|DELAY delay-ms:int]")
-        .summary("Uses up an attempt of a held job.");
+        .summary("Uses up an attempt of a held job.")
+        .flags(CONSUMES);
     single(family, "JOB.SNOOZE", 5, HolderCommands::snooze)
         .syntax(HELD + " delay-ms:int")
         .summary("Gives a held job back without using an attempt.");
@@ -83,17 +87,17 @@ final class HolderCommands {
     single(family, "JOB.PROGRESS", 5, args -> progress(args.bytes(), args.token(), args.bytes()))
         .syntax(HELD + " value")
         .summary("Reports how far a held job has come.")
-        .flags(DENYOOM);
+        .flags(DENYOOM, UPKEEP);
     single(family, "JOB.LOG", -5, HolderCommands::log)
         .syntax(HELD + " line...")
         .summary("Adds lines to a held job's log.")
-        .flags(DENYOOM);
+        .flags(DENYOOM, UPKEEP);
     family
         .add("JOB.ACK", -6, call -> many(new Args(call, 2), HolderCommands::acknowledgement))
         .syntax(
             "queue:key (DONE id token result|FAIL id token reason|FATAL id token reason|SNOOZE id token delay-ms:int)...")
         .summary("Completes, fails or snoozes several held jobs.")
-        .flags(WRITE)
+        .flags(WRITE, CONSUMES)
         .key(KeyUse.UPDATE);
     family
         .add("JOB.RENEW", -5, this::renew)

@@ -1,6 +1,7 @@
 package dev.millrace.broker.command.job;
 
 import static dev.millrace.broker.command.Flag.BLOCKING;
+import static dev.millrace.broker.command.Flag.CONSUMES;
 import static dev.millrace.broker.command.Flag.READONLY;
 import static dev.millrace.broker.command.Flag.WRITE;
 
@@ -8,6 +9,7 @@ import dev.millrace.broker.command.Blocking;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.KeyUse;
+import dev.millrace.broker.command.MemoryLimit;
 import dev.millrace.broker.jobs.Job;
 import dev.millrace.broker.jobs.JobQueue;
 import dev.millrace.broker.jobs.Jobs;
@@ -24,6 +26,8 @@ final class TakeCommand {
 
   /** A reply past the output limit would close its connection, and so would each resend. */
   private static final long MAX_TAKE_BYTES = 16 << 20;
+
+  private static final int DELIVERY_BYTES = 512;
 
   private static final Blocking FOR_JOB =
       new Blocking(JobQueue.TYPE, Blocking.Mode.COMPETING, reply -> reply.array(0));
@@ -46,7 +50,7 @@ final class TakeCommand {
         .syntax(
             "queue:key [COUNT count:int] [LEASE lease-ms:int] [BLOCK block-ms:int] [HOLDER name [SERIAL serial:int]]")
         .summary("Leases the next jobs of a queue, or waits for one.")
-        .flags(WRITE, BLOCKING)
+        .flags(WRITE, BLOCKING, CONSUMES)
         .key(KeyUse.READ_UPDATE);
     family
         .add("JOB.READY", -2, this::ready)
@@ -71,7 +75,9 @@ final class TakeCommand {
   private void take(Call call) {
     Request request = new Request(new Args(call, 2));
     OpenQueue open = jobs.open(call.db(), call.arg(1));
-    long maxBytes = Math.min(MAX_TAKE_BYTES, call.engine().memory().heap().takeBytes());
+    MemoryLimit memory = call.engine().memory();
+    long maxBytes = Math.min(MAX_TAKE_BYTES, memory.heap().takeBytes());
+    request.fitInto(memory.deliveryRoomBytes());
     List<Job> resent = open == null ? null : request.retake(open);
     List<Job> taken =
         resent != null ? resent : open == null ? List.of() : request.take(open, maxBytes);
@@ -110,6 +116,12 @@ final class TakeCommand {
       if (serial != null && holder == null) {
         throw new ErrorReply("ERR SERIAL needs a HOLDER");
       }
+    }
+
+    /** A job takes more memory while it is held, so a full broker gives fewer at a time. */
+    void fitInto(long roomBytes) {
+      long jobBytes = DELIVERY_BYTES + (holder == null ? 0 : 3L * holder.length);
+      count = (int) Math.min(count, Math.max(1, roomBytes / jobBytes));
     }
 
     @Nullable List<Job> retake(OpenQueue open) {

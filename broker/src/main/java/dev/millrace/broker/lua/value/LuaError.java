@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LuaError extends RuntimeException {
   private static final long serialVersionUID = 1;
+  private static final String OUT_OF_MEMORY = "not enough memory";
 
   private final transient @Nullable Object value;
   private final boolean catchable;
@@ -36,7 +37,13 @@ public final class LuaError extends RuntimeException {
   }
 
   public static LuaError outOfMemory() {
-    return withMessage("not enough memory");
+    return withMessage(OUT_OF_MEMORY);
+  }
+
+  public boolean isOutOfMemory() {
+    return value instanceof LuaString text
+        && text.length() == OUT_OF_MEMORY.length()
+        && OUT_OF_MEMORY.equals(text.toString());
   }
 
   public @Nullable Object value() {

@@ -148,6 +148,11 @@ public final class StreamValue extends Value {
   }
 
   @Override
+  public long elementCount() {
+    return entries.size();
+  }
+
+  @Override
   public long heapBytes() {
     return FIXED_BYTES + entries.heapBytes() + groupBytes + receipts.heapBytes();
   }

@@ -106,11 +106,12 @@ final class Importer implements KeyListener {
 
   private void adopt(Request request, byte[] record) {
     arrivalOf(request);
-    if (shard.engine.memory().review()) {
-      throw new MoveException("its memory is full");
+    shard.engine.memory().review();
+    if (shard.engine.memory().isFull()) {
+      throw new MoveException("its memory or disk is full");
     }
     // Failing to journal it would cost this replica its lead, at every try.
-    if (record.length > shard.engine.memory().heap().recordBytes() / 10 * 9) {
+    if (record.length > shard.engine.memory().heap().stepBytes() / 10 * 9) {
       throw new MoveException("a value of " + record.length + " bytes is too large for its heap");
     }
     try {

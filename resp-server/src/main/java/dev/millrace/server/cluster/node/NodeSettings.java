@@ -83,9 +83,14 @@ public record NodeSettings(Settings settings, String host, String busHost, int b
   Map<Setting<?>, String> memoryShares(int heapParts) {
     return Map.of(
         Directives.MAXMEMORY,
-        Long.toString(Math.max(1, settings.dataLimitBytes() / heapParts)),
+        partOf(settings.get(Directives.MAXMEMORY) == 0 ? 0 : settings.dataLimitBytes(), heapParts),
         requireNonNull(Directives.find("maxmemory-clients")),
-        Long.toString(Math.max(1, settings.clientsLimitBytes() / heapParts)));
+        partOf(settings.askedClientsBytes(), heapParts));
+  }
+
+  /** A limit that nobody has set stays so, and follows the replica's part of the heap. */
+  private static String partOf(long bytes, int parts) {
+    return Long.toString(bytes == 0 ? 0 : Math.max(1, bytes / parts));
   }
 
   private static void require(boolean holds, String problem) {

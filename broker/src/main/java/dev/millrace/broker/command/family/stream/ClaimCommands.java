@@ -1,5 +1,6 @@
 package dev.millrace.broker.command.family.stream;
 
+import static dev.millrace.broker.command.Flag.CONSUMES;
 import static dev.millrace.broker.command.Flag.FAST;
 import static dev.millrace.broker.command.Flag.WRITE;
 
@@ -46,13 +47,13 @@ final class ClaimCommands {
             "key group consumer min-idle-time:int id... [IDLE ms:int] [TIME unix-ms:time]"
                 + " [RETRYCOUNT count:int] [FORCE] [JUSTID] [LASTID lastid]")
         .summary("Gives a consumer those of the named pending entries that are idle enough.")
-        .flags(WRITE, FAST)
+        .flags(WRITE, FAST, CONSUMES)
         .key(KeyUse.UPDATE);
     streams
         .add("XAUTOCLAIM", -6, call -> new ClaimCommands(call).claimByScan())
         .syntax("key group consumer min-idle-time:int start [COUNT count:int] [JUSTID]")
         .summary("Scans a group's pending entries, and gives a consumer those idle enough.")
-        .flags(WRITE, FAST)
+        .flags(WRITE, FAST, CONSUMES)
         .key(KeyUse.DELETE);
   }
 

@@ -1,6 +1,7 @@
 package dev.millrace.broker.command.family.stream;
 
 import static dev.millrace.broker.command.Flag.DENYOOM;
+import static dev.millrace.broker.command.Flag.UPKEEP;
 import static dev.millrace.broker.command.Flag.WRITE;
 
 import dev.millrace.broker.command.Call;
@@ -35,7 +36,7 @@ final class GroupCommands {
         .subcommand("CREATE", -5, GroupCommands::create)
         .syntax("key group (id|$) [MKSTREAM] [ENTRIESREAD entries-read:int]")
         .summary("Adds a group that will be given the entries after an id.")
-        .flags(WRITE, DENYOOM)
+        .flags(WRITE, DENYOOM, UPKEEP)
         .keys(KeySpec.at(2, KeyUse.INSERT));
     group
         .subcommand("SETID", -5, GroupCommands::setId)
@@ -53,7 +54,7 @@ final class GroupCommands {
         .subcommand("CREATECONSUMER", 5, GroupCommands::createConsumer)
         .syntax("key group consumer")
         .summary("Adds a consumer to a group.")
-        .flags(WRITE, DENYOOM)
+        .flags(WRITE, DENYOOM, UPKEEP)
         .keys(KeySpec.at(2, KeyUse.INSERT));
     group
         .subcommand("DELCONSUMER", 5, GroupCommands::deleteConsumer)

@@ -1,6 +1,7 @@
 package dev.millrace.broker.command.family.stream;
 
 import static dev.millrace.broker.command.Flag.BLOCKING;
+import static dev.millrace.broker.command.Flag.CONSUMES;
 import static dev.millrace.broker.command.Flag.READONLY;
 import static dev.millrace.broker.command.Flag.WRITE;
 
@@ -42,7 +43,7 @@ final class ReadCommands {
                 + " [CLAIM min-idle-time:int] [NOACK]"
                 + STREAMS_SYNTAX)
         .summary("Gives a consumer its group's new entries or its own pending ones, and may wait.")
-        .flags(WRITE, BLOCKING)
+        .flags(WRITE, BLOCKING, CONSUMES)
         .keys(new KeySpec.HalfAfter("STREAMS", 4, KeyUse.READ));
   }
 

@@ -2,7 +2,6 @@ package dev.millrace.broker.command.family.stream;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Call;
-import dev.millrace.broker.command.MemoryLimit;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.pubsub.Event;
@@ -124,8 +123,7 @@ final class Streams {
 
   /** Entries cost more once delivered, so a read or claim must not take all of a full stream. */
   static long affordableCount(Call call, GroupEditor editor, StreamConsumer consumer) {
-    MemoryLimit memory = call.engine().memory();
-    long roomBytes = Math.min(memory.roomBytes(), memory.heap().reserveBytes());
+    long roomBytes = call.engine().memory().deliveryRoomBytes();
     EntryLog entries = editor.stream().entries();
     // A block stores a repeated value once, so its entries may reply with more than it takes.
     long blockBytes =
