@@ -4,9 +4,7 @@ import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collection;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -35,20 +33,21 @@ final class BulkAdd {
   private record Sent(Batch batch, CompletableFuture<Response> reply) {}
 
   private final Partitions partitions;
-  private final String[] ids;
+  private final boolean withStatus;
+  private final Response[] replies;
   private final @Nullable Batch[] filling;
   private final Deque<Sent> inFlight = new ArrayDeque<>();
 
-  private BulkAdd(Partitions partitions, int jobs) {
+  private BulkAdd(Partitions partitions, int jobs, boolean withStatus) {
     this.partitions = partitions;
-    ids = new String[jobs];
+    this.withStatus = withStatus;
+    replies = new Response[jobs];
     filling = new Batch[partitions.count()];
   }
 
-  /** Returns the ids in the order of the jobs. */
-  static <T> List<String> of(JobQueue<T> queue, Collection<NewJob<T>> jobs) {
-    List<NewJob<T>> all = List.copyOf(jobs);
-    BulkAdd bulk = new BulkAdd(queue.partitions, all.size());
+  /** Returns each job's part of the replies, in the order of the jobs. */
+  static <T> List<Response> of(JobQueue<T> queue, List<NewJob<T>> all, boolean withStatus) {
+    BulkAdd bulk = new BulkAdd(queue.partitions, all.size(), withStatus);
     for (int position = 0; position < all.size(); position++) {
       NewJob<T> job = all.get(position);
       bulk.add(position, queue.codec.write(job.payload()), job.options());
@@ -57,14 +56,14 @@ final class BulkAdd {
   }
 
   private void add(int position, byte[] payload, JobOptions options) {
-    int partition = partitions.choose(options.placement());
+    int partition = partitions.choose(options);
     Batch batch = filling[partition];
     if (batch == null) {
-      int capacity = Math.min(ids.length - position, JobQueue.MAX_BATCH);
+      int capacity = Math.min(replies.length - position, JobQueue.MAX_BATCH);
       batch = new Batch(partitions.request("JOB.MADD", partition), capacity);
       filling[partition] = batch;
     }
-    partitions.writeOptions(batch.request.add("JOB").add(payload), options, partition);
+    options.writeTo(batch.request.add("JOB").add(payload));
     batch.positions[batch.size++] = position;
     batch.bytes += payload.length;
     if (batch.size == JobQueue.MAX_BATCH || batch.bytes > MAX_BATCH_BYTES) {
@@ -72,14 +71,14 @@ final class BulkAdd {
     }
   }
 
-  private List<String> finish() {
+  private List<Response> finish() {
     for (int partition = 0; partition < filling.length; partition++) {
       send(partition);
     }
     while (!inFlight.isEmpty()) {
       awaitOldest();
     }
-    return new ArrayList<>(Arrays.asList(ids));
+    return Arrays.asList(replies);
   }
 
   private void send(int partition) {
@@ -89,7 +88,8 @@ final class BulkAdd {
       if (inFlight.size() == Math.max(BATCHES_IN_FLIGHT, filling.length)) {
         awaitOldest();
       }
-      inFlight.add(new Sent(batch, partitions.sendJobs(partition, batch.request)));
+      Request request = withStatus ? batch.request.add("WITHSTATUS") : batch.request;
+      inFlight.add(new Sent(batch, partitions.sendJobs(partition, request, batch.size)));
     }
   }
 
@@ -97,7 +97,7 @@ final class BulkAdd {
     Sent oldest = inFlight.remove();
     Response reply = MillraceException.await(oldest.reply);
     for (int i = 0; i < oldest.batch.size; i++) {
-      ids[oldest.batch.positions[i]] = reply.item(i).text();
+      replies[oldest.batch.positions[i]] = reply.item(i);
     }
   }
 }

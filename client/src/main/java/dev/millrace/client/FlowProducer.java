@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
@@ -31,6 +32,15 @@ public final class FlowProducer {
    * share a slot.
    */
   public List<String> add(JobFlow root) {
+    return send(root, false).stream().map(Response::text).toList();
+  }
+
+  /** As {@link #add}, and says whether the tree was added. All its jobs have the same status. */
+  public List<AddResult> tryAdd(JobFlow root) {
+    return send(root, true).stream().map(AddResult::of).toList();
+  }
+
+  private List<Response> send(JobFlow root, boolean withStatus) {
     List<JobFlow> nodes = new ArrayList<>(List.of(root));
     List<Integer> parentPositions = new ArrayList<>(List.of(0));
     for (int position = 1; position <= nodes.size(); position++) {
@@ -60,9 +70,17 @@ public final class FlowProducer {
         request.add("ONFAIL").add(node.onFailure.name());
       }
     }
-    return MillraceException.await(client.sendJobs(request)).items().stream()
-        .map(Response::text)
-        .toList();
+    if (withStatus) {
+      request.add("WITHSTATUS");
+    }
+    // The root's queue keeps the record of the producer.
+    String key = keys.get(0);
+    Supplier<String> newName = () -> root.queue.partitions.newId(partitionOf.applyAsInt(root));
+    return MillraceException.await(
+            client.transport.resends()
+                ? client.producers.send(key, request, 1, newName)
+                : client.sendJobs(request))
+        .items();
   }
 
   /** For a flow's jobs in one queue: that of their groups, or else of the first id. */

@@ -23,6 +23,7 @@ public final class JobClient implements AutoCloseable {
   final Transport transport;
   final ObjectMapper mapper;
   final JobIds ids = new JobIds();
+  final Producers producers = new Producers(this::sendJobs);
 
   private final Set<Background> running = ConcurrentHashMap.newKeySet();
   private final ConcurrentMap<String, OutcomeWatcher> watchers = new ConcurrentHashMap<>();

@@ -39,7 +39,7 @@ public final class JobFlow {
     return of(queue, payload, JobOptions.defaults());
   }
 
-  /** The options may not deduplicate, throttle or debounce. */
+  /** The options may not replace, deduplicate, throttle or debounce. */
   public static <T> JobFlow of(JobQueue<T> queue, T payload, JobOptions options) {
     return new JobFlow(queue, queue.codec.write(payload), options, OnFailure.FAIL, List.of());
   }

@@ -4,7 +4,10 @@ import java.security.SecureRandom;
 import java.util.Base64;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** Makes ids that no other client makes: 72 random bits, and a count. */
+/**
+ * Makes names for jobs, producers and workers that no other client makes: 72 random bits, and a
+ * count.
+ */
 final class JobIds {
   private final String prefix;
   private final AtomicLong count = new AtomicLong();

@@ -15,6 +15,7 @@ public final class JobOptions {
   /** Options of one kind replace each other. */
   private enum Kind {
     ID,
+    REPLACE,
     NAME,
     PRIORITY,
     LIFO,
@@ -45,6 +46,14 @@ public final class JobOptions {
   /** A job whose id the queue knows is not added again. By default the id is made up. */
   public JobOptions id(String id) {
     return with(Kind.ID, id, out -> out.add("ID").add(id));
+  }
+
+  /**
+   * Takes the place of the job with this id, in one step, unless that job is running. If there is
+   * none, the job is added under this id.
+   */
+  public JobOptions replace(String id) {
+    return id(id).with(Kind.REPLACE, out -> out.add("REPLACE"));
   }
 
   /** A label for handlers and listings. By default it is empty. */
@@ -121,6 +130,16 @@ public final class JobOptions {
 
   boolean hasId() {
     return given.containsKey(Kind.ID);
+  }
+
+  /** The id of the job that this one is to replace, if any. */
+  @Nullable String replacedId() {
+    return given.containsKey(Kind.REPLACE) ? keyOf(Kind.ID) : null;
+  }
+
+  /** Whether a group or a deduplication key binds the job to a partition. */
+  boolean hasKey() {
+    return given.containsKey(Kind.GROUP) || given.containsKey(Kind.DEDUPLICATION);
   }
 
   @Nullable String groupKey() {

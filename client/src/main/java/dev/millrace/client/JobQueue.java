@@ -6,6 +6,7 @@ import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.List;
@@ -48,17 +49,32 @@ public final class JobQueue<T> {
     return add(payload, JobOptions.defaults());
   }
 
-  /** Returns the job's id, or that of the job which made this one needless. */
+  /**
+   * Returns the job's id, or that of the job which made this one needless. {@link #tryAdd} tells
+   * the two apart.
+   *
+   * @throws IllegalStateException if it was to replace a job that is running
+   */
   public String add(T payload, JobOptions options) {
-    return MillraceException.await(addAsync(payload, options));
+    return idIn(MillraceException.await(send(payload, options, false)), options);
   }
 
-  /** As {@link #add}, without waiting. Stages that depend on the future must not block. */
+  /**
+   * As {@link #add}, without waiting, except to find the job to replace in a sharded queue. Stages
+   * that depend on the future must not block.
+   */
   public CompletableFuture<String> addAsync(T payload, JobOptions options) {
-    int partition = partitions.choose(options.placement());
-    Request request = partitions.request("JOB.ADD", partition).add(codec.write(payload));
-    partitions.writeOptions(request, options, partition);
-    return partitions.sendJobs(partition, request).thenApply(Response::text);
+    return send(payload, options, false).thenApply(reply -> idIn(reply, options));
+  }
+
+  /** As {@link #add}, and says whether the job was added, or why not. */
+  public AddResult tryAdd(T payload, JobOptions options) {
+    return MillraceException.await(tryAddAsync(payload, options));
+  }
+
+  /** As {@link #addAsync}, and says whether the job was added, or why not. */
+  public CompletableFuture<AddResult> tryAddAsync(T payload, JobOptions options) {
+    return send(payload, options, true).thenApply(AddResult::of);
   }
 
   public List<String> addAll(Collection<? extends T> payloads) {
@@ -69,9 +85,21 @@ public final class JobQueue<T> {
   /**
    * Adds jobs in order, and returns their ids. Up to 1,000 jobs and 8 MB are added all or not at
    * all; of more, or in a sharded queue, some may have been added when this throws.
+   *
+   * @throws IllegalStateException if one was to replace a job that is running; the others are added
    */
   public List<String> addJobs(Collection<NewJob<T>> jobs) {
-    return BulkAdd.of(this, jobs);
+    List<NewJob<T>> all = List.copyOf(jobs);
+    List<String> ids = new ArrayList<>(all.size());
+    for (Response reply : BulkAdd.of(this, all, false)) {
+      ids.add(idIn(reply, all.get(ids.size()).options()));
+    }
+    return ids;
+  }
+
+  /** As {@link #addJobs}, and says of each job whether it was added, or why not. */
+  public List<AddResult> tryAddJobs(Collection<NewJob<T>> jobs) {
+    return BulkAdd.of(this, List.copyOf(jobs), true).stream().map(AddResult::of).toList();
   }
 
   /** Empty if the job is unknown, or has been trimmed. */
@@ -202,6 +230,21 @@ public final class JobQueue<T> {
 
   Response call(Request request) {
     return client.transport.call(request);
+  }
+
+  private CompletableFuture<Response> send(T payload, JobOptions options, boolean withStatus) {
+    int partition = partitions.choose(options);
+    Request request = partitions.request("JOB.ADD", partition).add(codec.write(payload));
+    options.writeTo(request);
+    return partitions.sendJobs(partition, withStatus ? request.add("WITHSTATUS") : request, 1);
+  }
+
+  private static String idIn(Response reply, JobOptions options) {
+    if (reply.isNil()) {
+      String id = Threads.printable(String.valueOf(options.replacedId()));
+      throw new IllegalStateException("the job " + id + " is running, so it was not replaced");
+    }
+    return reply.text();
   }
 
   private boolean changes(Request request) {

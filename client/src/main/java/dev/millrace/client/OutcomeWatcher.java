@@ -91,7 +91,9 @@ final class OutcomeWatcher {
   }
 
   private void hear(JobEvent event) {
-    for (Waiter waiter : waitersFor(event.jobId())) {
+    // A removal with a detail is a replacement, and the wait goes on for the new job.
+    boolean replaced = event.type() == JobEvent.Type.REMOVED && !event.rawDetail().isNil();
+    for (Waiter waiter : replaced ? List.<Waiter>of() : waitersFor(event.jobId())) {
       JobOutcome outcome =
           new JobOutcome(client, queue, event.jobId(), event.type().toString(), event.rawDetail());
       var unused =

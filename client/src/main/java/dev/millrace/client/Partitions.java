@@ -7,6 +7,7 @@ import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** The keys that hold a queue's jobs, and which job goes to which. A plain queue has one. */
 final class Partitions {
   private static final Pattern KEY = Pattern.compile("([^{]+)#\\d{1,3}\\{\\d+}");
-  private static final Pattern MARKED_ID = Pattern.compile("#(\\d{1,3})$");
+  private static final Pattern MARKED_ID = Pattern.compile("#(\\d{1,3})(:\\d+)?$");
   private static final long SLOW_MILLIS = 250;
   private static final int MAX_COUNT = 256;
 
@@ -125,6 +126,24 @@ final class Partitions {
     return (int) (checksum.getValue() % count());
   }
 
+  /** Where a job goes. To replace a job of a sharded queue, it waits to learn where that is. */
+  int choose(JobOptions options) {
+    String replacedId = count() == 1 ? null : options.replacedId();
+    String home = replacedId == null ? null : search(replacedId).orElse(null);
+    if (home == null) {
+      return choose(options.placement());
+    }
+    int partition = keys.get().indexOf(home);
+    if (options.hasKey() && choose(options.placement()) != partition) {
+      throw new IllegalArgumentException(
+          "the job "
+              + Threads.printable(String.valueOf(replacedId))
+              + " cannot move to the partition of its new group or deduplication key;"
+              + " remove it, and add a job with another id");
+    }
+    return partition;
+  }
+
   /** Where a new job goes. Those that any will do for go to each in turn, unless it is silent. */
   int choose(@Nullable String placement) {
     if (count() == 1) {
@@ -143,26 +162,28 @@ final class Partitions {
     return partition;
   }
 
-  /** An id that no other job has, and that says where its job is. */
+  /**
+   * A new id or producer's name. A producer's ids begin with its name, so all say where they are.
+   */
   String newId(int partition) {
     return sharded ? client.ids.next() + "#" + partition : client.ids.next();
-  }
-
-  /** Gives the job an id too if the request could arrive twice, so that it is added once. */
-  void writeOptions(Request request, JobOptions options, int partition) {
-    options.writeTo(request);
-    if ((sharded || client.transport.resends()) && !options.hasId()) {
-      request.add("ID").add(newId(partition));
-    }
   }
 
   Request request(String command, int partition) {
     return new Request(command).add(keys.get().get(partition));
   }
 
-  /** Sends new jobs, and notes whether their partition answers. */
-  CompletableFuture<Response> sendJobs(int partition, Request request) {
-    CompletableFuture<Response> reply = client.sendJobs(request);
+  /**
+   * Sends new jobs so that they are added once, and notes whether their partition answers.
+   *
+   * @param serials one for each job, or one for a whole flow
+   */
+  CompletableFuture<Response> sendJobs(int partition, Request request, int serials) {
+    CompletableFuture<Response> reply =
+        sharded || client.transport.resends()
+            ? client.producers.send(
+                keys.get().get(partition), request, serials, () -> newId(partition))
+            : client.sendJobs(request);
     if (sharded) {
       Sample sample = samples.get(partition);
       if (sample == null || sample.reply.isDone()) {
@@ -183,26 +204,31 @@ final class Partitions {
     return replies.stream().map(MillraceException::await).toList();
   }
 
-  /** The key that knows this job, or any if none does. A silent one delays no other's job. */
+  /** The key that knows this job, or any if none does. */
   String locate(String id) {
-    if (count() == 1) {
-      return keys.get().get(0);
-    }
-    Matcher mark = MARKED_ID.matcher(id);
-    String likely =
-        keys.get().get(mark.find() ? Integer.parseInt(mark.group(1)) % count() : of(id));
+    return count() == 1 ? keys.get().get(0) : search(id).orElseGet(() -> likelyKey(id));
+  }
+
+  /** The key that knows this job. A silent one delays no other's job. */
+  private Optional<String> search(String id) {
+    String likely = likelyKey(id);
     if (MillraceException.await(
         knows(likely, id).completeOnTimeout(false, SLOW_MILLIS, MILLISECONDS))) {
-      return likely;
+      return Optional.of(likely);
     }
-    CompletableFuture<String> found = new CompletableFuture<>();
+    CompletableFuture<Optional<String>> found = new CompletableFuture<>();
     CompletableFuture<?>[] searches =
         keys.get().stream()
-            .map(key -> knows(key, id).thenApply(known -> known && found.complete(key)))
+            .map(
+                key -> knows(key, id).thenApply(known -> known && found.complete(Optional.of(key))))
             .toArray(CompletableFuture<?>[]::new);
-    CompletableFuture<String> missing = CompletableFuture.allOf(searches).thenApply(all -> likely);
-    Object first = MillraceException.await(CompletableFuture.anyOf(found, missing));
-    return found.getNow((String) first);
+    MillraceException.await(CompletableFuture.anyOf(found, CompletableFuture.allOf(searches)));
+    return found.getNow(Optional.empty());
+  }
+
+  private String likelyKey(String id) {
+    Matcher mark = MARKED_ID.matcher(id);
+    return keys.get().get(mark.find() ? Integer.parseInt(mark.group(1)) % count() : of(id));
   }
 
   private CompletableFuture<Boolean> knows(String key, String id) {

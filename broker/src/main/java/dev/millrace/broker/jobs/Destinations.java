@@ -19,8 +19,6 @@ public final class Destinations {
 
   private static final byte[] OUTBOX_BYTES = Bytes.of(OUTBOX);
 
-  private static final long NAME_BOUND = 1L << 60;
-
   private final Jobs jobs;
   private final Database db;
   private final Predicate<byte[]> isLocal;
@@ -85,12 +83,9 @@ public final class Destinations {
   }
 
   /** A name for the outbox as a {@link Producer}, and a serial: that is safe to forward twice. */
-  private byte[] nextIdIn(JobQueue outbox) {
-    if (outbox.get(Register.OUTBOX_NAME) == Job.UNSET) {
-      outbox.set(Register.OUTBOX_NAME, jobs.random.nextLong(1, NAME_BOUND));
-    }
+  private static byte[] nextIdIn(JobQueue outbox) {
     long serial = outbox.get(Register.TOTAL_ADDED) + 1;
-    return Bytes.of(Long.toHexString(outbox.get(Register.OUTBOX_NAME)) + ":" + serial);
+    return Bytes.of(Long.toHexString(outbox.get(Register.IDENTITY)) + ":" + serial);
   }
 
   /** The stem, or else the stem and a number, that is a key of this shard and passes the test. */

@@ -24,9 +24,5 @@ public enum Register {
    */
   IDENTITY,
   /** What is added to the ids of the event log to give those that clients see. */
-  EVENT_OFFSET,
-  /** 0 in a queue that is new or comes from format 1, until it is first opened. */
-  UP_TO_DATE,
-  /** A random number that the ids in an outbox begin with. */
-  OUTBOX_NAME
+  EVENT_OFFSET
 }

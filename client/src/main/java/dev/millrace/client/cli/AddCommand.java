@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.client.AddResult;
 import dev.millrace.client.JobOptions;
 import dev.millrace.client.JobOutcome;
 import dev.millrace.client.JobQueue;
@@ -57,6 +59,9 @@ final class AddCommand extends Subcommand.OnQueue {
       description = "Each line is an object with \"payload\" and options named as these flags.")
   boolean envelopes;
 
+  @Option(names = "--must-add", description = "Exit with 3 if any job added nothing.")
+  boolean mustAdd;
+
   @Option(names = "--wait", description = "Wait for the jobs, and print how each ended.")
   boolean waits;
 
@@ -80,13 +85,19 @@ final class AddCommand extends Subcommand.OnQueue {
     }
     JobQueue<byte[]> queue = app.queue(queueName);
     // Nothing is printed until all are added, so that a closed pipe cannot cut a file short.
-    List<String> ids = add(app.console, queue, jobs);
+    List<AddResult> results = add(app.console, queue, jobs);
+    Exit exit = Exit.OK;
     if (waits || patience != null) {
-      return await(app, queue, ids);
+      exit = await(app, queue, results);
+    } else {
+      app.console.print(
+          results.stream().map(added -> app.json ? json(added).toString() : added.id()).toList());
     }
-    app.console.print(
-        app.json ? ids.stream().map(id -> Json.object().put("id", id).toString()).toList() : ids);
-    return Exit.OK;
+    boolean unmet =
+        results.stream()
+            .anyMatch(
+                added -> mustAdd ? !added.added() : added.status() == AddResult.Status.ACTIVE);
+    return unmet ? Exit.NO_SUCH_JOB : exit;
   }
 
   private List<NewJob<byte[]>> readJobs(InputStream standardInput) throws IOException {
@@ -118,31 +129,61 @@ final class AddCommand extends Subcommand.OnQueue {
     return flags;
   }
 
-  private List<String> add(Console console, JobQueue<byte[]> queue, List<NewJob<byte[]>> jobs) {
-    List<String> ids = new ArrayList<>(jobs.size());
+  private List<AddResult> add(Console console, JobQueue<byte[]> queue, List<NewJob<byte[]>> jobs) {
+    List<AddResult> results = new ArrayList<>(jobs.size());
     long notedNanos = System.nanoTime();
     try {
-      while (ids.size() < jobs.size()) {
+      while (results.size() < jobs.size()) {
         if (System.nanoTime() - notedNanos > PROGRESS_NANOS) {
           notedNanos = System.nanoTime();
-          console.note("added " + ids.size() + " of " + jobs.size());
+          console.note(tally(results, jobs.size()));
         }
-        int end = Math.min(jobs.size(), ids.size() + STEP_JOBS);
-        ids.addAll(queue.addJobs(jobs.subList(ids.size(), end)));
+        int end = Math.min(jobs.size(), results.size() + STEP_JOBS);
+        results.addAll(queue.tryAddJobs(jobs.subList(results.size(), end)));
       }
     } finally {
       if (file != null) {
-        String doubt = ids.size() < jobs.size() ? ", and perhaps some after those" : "";
-        console.note("added " + ids.size() + " of " + jobs.size() + doubt);
+        String doubt = results.size() < jobs.size() ? ", and perhaps some after those" : "";
+        console.note(tally(results, jobs.size()) + doubt);
       }
     }
-    return ids;
+    if (file == null && !results.get(0).added()) {
+      console.note("added nothing: " + reason(results.get(0)));
+    }
+    return results;
   }
 
-  private Exit await(JobsCommand app, JobQueue<byte[]> queue, List<String> ids) {
+  /** Such as {@code added 7 of 10 (exists: 2, throttled: 1)}. */
+  private static String tally(List<AddResult> results, int total) {
+    Map<AddResult.Status, Integer> others = new EnumMap<>(AddResult.Status.class);
+    results.stream()
+        .filter(result -> !result.added())
+        .forEach(result -> others.merge(result.status(), 1, Integer::sum));
+    String why =
+        others.entrySet().stream()
+            .map(count -> count.getKey() + ": " + count.getValue())
+            .collect(joining(", ", " (", ")"));
+    long added = results.stream().filter(AddResult::added).count();
+    return "added " + added + " of " + total + (others.isEmpty() ? "" : why);
+  }
+
+  private static String reason(AddResult result) {
+    return switch (result.status()) {
+      case EXISTS -> "the id " + result.id() + " is in use; --replace takes it over";
+      case ACTIVE -> "the job " + result.id() + " is running";
+      default -> result.status() + " in favour of the job " + result.id();
+    };
+  }
+
+  private static ObjectNode json(AddResult result) {
+    return Json.object().put("id", result.id()).put("status", result.status().toString());
+  }
+
+  private Exit await(JobsCommand app, JobQueue<byte[]> queue, List<AddResult> results) {
     List<CompletableFuture<Optional<JobOutcome>>> outcomes = new ArrayList<>();
-    for (String id : ids) {
-      CompletableFuture<Optional<JobOutcome>> outcome = queue.outcome(id).thenApply(Optional::of);
+    for (AddResult added : results) {
+      CompletableFuture<Optional<JobOutcome>> outcome =
+          queue.outcome(added.id()).thenApply(Optional::of);
       outcomes.add(
           patience == null
               ? outcome
@@ -150,9 +191,9 @@ final class AddCommand extends Subcommand.OnQueue {
     }
     boolean failed = false;
     boolean late = false;
-    for (int i = 0; i < ids.size(); i++) {
+    for (int i = 0; i < results.size(); i++) {
       Optional<JobOutcome> outcome = MillraceException.await(outcomes.get(i));
-      print(app, ids.get(i), outcome);
+      print(app, results.get(i), outcome);
       late |= outcome.isEmpty();
       failed |= outcome.filter(end -> end.status() != JobOutcome.Status.COMPLETED).isPresent();
     }
@@ -162,15 +203,16 @@ final class AddCommand extends Subcommand.OnQueue {
     return late ? Exit.TIMED_OUT : Exit.OK;
   }
 
-  private static void print(JobsCommand app, String id, Optional<JobOutcome> outcome) {
+  private static void print(JobsCommand app, AddResult added, Optional<JobOutcome> outcome) {
     String state =
         outcome.map(end -> end.status().name().toLowerCase(Locale.ROOT)).orElse("unfinished");
     Optional<String> result = outcome.flatMap(end -> end.result(String.class));
     Optional<String> error = outcome.flatMap(JobOutcome::error);
-    ObjectNode json = Json.object().put("id", id).put("state", state);
+    ObjectNode json = Json.object().put("id", added.id()).put("state", state);
     result.ifPresent(text -> json.put("result", text));
     error.ifPresent(text -> json.put("error", text));
-    List<String> lines = new ArrayList<>(List.of(id + " " + state));
+    json.setAll(json(added));
+    List<String> lines = new ArrayList<>(List.of(added.id() + " " + state));
     result.or(() -> error).map(Run::describe).ifPresent(lines::addAll);
     app.print(json, lines);
   }

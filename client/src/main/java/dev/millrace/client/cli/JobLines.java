@@ -27,7 +27,12 @@ final class JobLines {
 
   JobLines(Map<JobOption, String> flags, boolean envelopes) {
     this.flags = flags;
-    this.shared = JobOption.read(flags);
+    Map<JobOption, String> complete = new HashMap<>(flags);
+    if (envelopes) {
+      // It needs an id, which each envelope gives.
+      complete.remove(JobOption.REPLACE);
+    }
+    this.shared = JobOption.read(complete);
     this.envelopes = envelopes;
   }
 
@@ -73,7 +78,7 @@ final class JobLines {
         JsonNode value = field.getValue();
         if (value.isContainerNode()) {
           throw new IllegalArgumentException(option + ": it cannot be an array or an object");
-        } else if (option == JobOption.LIFO && value.asText().equals("false")) {
+        } else if (option.isSwitch() && value.asText().equals("false")) {
           given.remove(option);
         } else if (!value.isNull()) {
           // Data frames write 3 as 3.0.

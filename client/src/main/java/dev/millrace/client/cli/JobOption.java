@@ -8,6 +8,7 @@ import dev.millrace.client.JobOptions;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.OptionSpec;
 
 /**
@@ -16,6 +17,7 @@ import picocli.CommandLine.Model.OptionSpec;
  */
 enum JobOption {
   ID("ID", "An id that the queue knows adds nothing."),
+  REPLACE("", "With --id: take the place of the job with that id, unless it is running."),
   NAME("NAME", "A label for workers and listings."),
   PRIORITY("N", "Lower goes first. The default is 0."),
   LIFO("", "Go before the waiting jobs of the same priority."),
@@ -70,8 +72,13 @@ enum JobOption {
 
   OptionSpec flag() {
     OptionSpec.Builder flag = OptionSpec.builder("--" + this).description(description);
-    return (this == LIFO ? flag.type(boolean.class) : flag.type(String.class).paramLabel(label))
+    return (isSwitch() ? flag.type(boolean.class) : flag.type(String.class).paramLabel(label))
         .build();
+  }
+
+  /** Whether it is only on or off. */
+  boolean isSwitch() {
+    return label.isEmpty();
   }
 
   @Override
@@ -84,10 +91,11 @@ enum JobOption {
       throw new IllegalArgumentException("it is empty");
     }
     return switch (this) {
-      case ID -> options.id(ownId(value));
+      case ID -> options.id(isOn(given.get(REPLACE)) ? value : ownId(value));
+      case REPLACE -> isOn(value) ? options.replace(replacedId(given)) : options;
       case NAME -> options.name(value);
       case PRIORITY -> options.priority(integer(value, -MAX_PRIORITY, MAX_PRIORITY));
-      case LIFO -> Values.oneOf(new Boolean[] {true, false}, value) ? options.lifo() : options;
+      case LIFO -> isOn(value) ? options.lifo() : options;
       case DELAY -> options.delay(duration(value));
       case AT -> options.at(Values.time(value));
       case ATTEMPTS -> options.attempts(integer(value, 1, Integer.MAX_VALUE));
@@ -101,6 +109,18 @@ enum JobOption {
       case THROTTLE -> options.throttle(dedupKey(given), positiveDuration(value));
       case DEBOUNCE -> options.debounce(dedupKey(given), positiveDuration(value));
     };
+  }
+
+  private static boolean isOn(@Nullable String value) {
+    return value != null && Values.oneOf(new Boolean[] {true, false}, value);
+  }
+
+  private static String replacedId(Map<JobOption, String> given) {
+    String id = given.get(ID);
+    if (id == null) {
+      throw new IllegalArgumentException("it needs the id of the job to replace");
+    }
+    return id;
   }
 
   private static String ownId(String id) {

@@ -38,7 +38,12 @@ class CommandLineTest {
             "due-at":"2030-01-01T01:30:00Z","group":"g","log":[]}
             """);
     String throttled = "--json add q x --dedup k --throttle 1m --lifo --backoff 1s --jitter 5";
-    assertThat(shell.run(throttled).json()).isEqualTo(shell.run(throttled).json());
+    JsonNode first = shell.run(throttled).json();
+    JsonNode second = shell.run(throttled).json();
+    assertThat(second.get("id")).isEqualTo(first.get("id"));
+    assertThat(List.of(first, second))
+        .map(added -> added.get("status").asText())
+        .containsExactly("added", "throttled");
   }
 
   @Test

@@ -2,12 +2,10 @@ package dev.millrace.server.cluster.fabric;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.stream.Collectors.groupingBy;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.bytes.HashSlot;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.jobs.Destinations;
 import dev.millrace.broker.keyspace.KeyListener;
@@ -35,23 +33,6 @@ final class Courier implements KeyListener, AutoCloseable {
   private final Semaphore changes = new Semaphore(0);
   private final Thread thread = Daemons.create("millrace-courier", this::run);
   private String lastTrouble = "";
-
-  /** As {@code JOB.TAKE} gives it. */
-  private record Delivery(List<Reply> fields) {
-    byte[] id() {
-      return fields.get(0).asBytes();
-    }
-
-    void writeJob(List<byte[]> out) {
-      out.addAll(List.of(Bytes.of("JOB"), fields.get(3).asBytes(), Bytes.of("ID"), id()));
-      out.addAll(List.of(Bytes.of("NAME"), fields.get(2).asBytes()));
-    }
-
-    void writeVerdict(List<Object> out, boolean forwarded) {
-      Object detail = forwarded ? "" : RETRY_MILLIS;
-      out.addAll(List.of(forwarded ? "DONE" : "SNOOZE", id(), fields.get(1).asBytes(), detail));
-    }
-  }
 
   Courier(Broker broker, RemoteCommands remote) {
     this.broker = broker;
@@ -106,19 +87,15 @@ final class Courier implements KeyListener, AutoCloseable {
   private void forward(byte[] outbox) throws InterruptedException {
     List<byte[]> keys = keysOf(Destinations.addresseeOf(outbox));
     List<Object> verdicts = new ArrayList<>(List.of(outbox));
-    // The id chooses the partition, so that a repeat meets the first.
-    var byPartition =
-        broker
-            .call("JOB.TAKE", outbox, "COUNT", BATCH_JOBS, "LEASE", LEASE_MILLIS)
-            .asList()
-            .stream()
-            .map(job -> new Delivery(job.asList()))
-            .collect(groupingBy(job -> HashSlot.of(job.id()) % keys.size()));
-    for (var batch : byPartition.entrySet()) {
-      boolean forwarded = add(keys.get(batch.getKey()), batch.getValue(), outbox);
-      batch.getValue().forEach(job -> job.writeVerdict(verdicts, forwarded));
+    Reply taken = broker.call("JOB.TAKE", outbox, "COUNT", BATCH_JOBS, "LEASE", LEASE_MILLIS);
+    for (OutboxBatch batch : OutboxBatch.of(taken, keys.size())) {
+      boolean forwarded = add(batch.arguments(keys), outbox);
+      Object detail = forwarded ? "" : RETRY_MILLIS;
+      for (OutboxBatch.Delivery job : batch.jobs()) {
+        verdicts.addAll(List.of(forwarded ? "DONE" : "SNOOZE", job.id(), job.token(), detail));
+      }
     }
-    if (!byPartition.isEmpty()) {
+    if (!taken.asList().isEmpty()) {
       broker.call("JOB.ACK", verdicts.toArray());
     }
   }
@@ -139,9 +116,7 @@ final class Courier implements KeyListener, AutoCloseable {
     }
   }
 
-  private boolean add(byte[] key, List<Delivery> jobs, byte[] outbox) throws InterruptedException {
-    List<byte[]> arguments = new ArrayList<>(List.of(key));
-    jobs.forEach(job -> job.writeJob(arguments));
+  private boolean add(List<byte[]> arguments, byte[] outbox) throws InterruptedException {
     try {
       remote.call("JOB.MADD", arguments);
       lastTrouble = "";
