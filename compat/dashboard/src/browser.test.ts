@@ -110,7 +110,13 @@ test("a job is added, promoted and cancelled, and its queue paused", async () =>
   await state(page, "waiting");
   await see(page, "sweep the café");
   await press(page, "Cancel");
-  await state(page, "failed");
+  await state(page, "cancelled");
+  await link(page, "← chores").click();
+  await see(page, "Cancelled 1");
+  await see(page, "0 failed, 1 cancelled");
+  await link(page, "@1").click();
+  await press(page, "Retry");
+  await state(page, "waiting");
   await page.close();
 });
 

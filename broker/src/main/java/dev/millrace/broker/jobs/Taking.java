@@ -78,7 +78,7 @@ public final class Taking {
       job.state = JobState.ACTIVE;
       job.started = true;
       job.startedAtMillis = open.nowMillis;
-      job.token = open.jobs.random.nextLong(1, TOKEN_BOUND) + queue.events.lastId();
+      job.token = open.jobs.random.nextLong(1, TOKEN_BOUND) + queue.lastCursor();
       job.leaseMillis = leaseMillis;
       job.leaseUntilMillis = open.nowMillis + leaseMillis;
       job.holder = holder;

@@ -251,6 +251,18 @@ class DashboardTest {
   }
 
   @Test
+  void aCancelledJobIsCountedApartAndOutlastsABulkRetry() {
+    broker.call("JOB.ADD", "reminders", "x");
+    assertThat(ask("POST /api/action?action=cancel&queue=reminders&id=@1").body()).isEqualTo("1\n");
+    assertThat(ask("POST /api/action?action=retry-all&queue=reminders").body()).isEqualTo("0\n");
+    assertThat(ask("GET /metrics").body().lines())
+        .contains(
+            "millrace_queue_jobs{db=\"0\",queue=\"reminders\",state=\"cancelled\"} 1",
+            "millrace_queue_jobs_cancelled_total{db=\"0\",queue=\"reminders\"} 1",
+            "millrace_queue_jobs_failed_total{db=\"0\",queue=\"reminders\"} 0");
+  }
+
+  @Test
   void aClosedBrokerIsNotReady() {
     broker.close();
     assertThat(ask("GET /health").status()).isEqualTo(503);

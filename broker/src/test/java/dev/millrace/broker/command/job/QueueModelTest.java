@@ -1,16 +1,22 @@
 package dev.millrace.broker.command.job;
 
+import static dev.millrace.broker.command.job.QueueModel.ATTEMPTS;
+import static dev.millrace.broker.command.job.QueueModel.BACKOFF_MILLIS;
+import static dev.millrace.broker.command.job.QueueModel.LEASE_MILLIS;
+import static dev.millrace.broker.command.job.QueueModel.NONE;
+import static dev.millrace.broker.command.job.QueueModel.TIMEOUT_MILLIS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.command.job.QueueModel.Job;
+import dev.millrace.broker.command.job.QueueModel.Run;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -18,79 +24,92 @@ import net.jqwik.api.Combinators;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.RandomDistribution;
+import net.jqwik.api.Tuple;
 
 /** A state machine: the broker and a plain model take the same steps, and must agree after each. */
 class QueueModelTest {
   private static final List<String> STATES =
       List.of("waiting", "delayed", "active", "completed", "failed", "cancelled");
-  private static final int LEASE_MILLIS = 30;
-  private static final int BACKOFF_MILLIS = 20;
-  private static final int MAX_STALLS = 2;
+  private static final List<String> GROUPS = List.of("g0", "g1");
+  private static final List<String> SETTINGS =
+      List.of(
+          "concurrency 1",
+          "concurrency 3",
+          "concurrency NONE",
+          "group-concurrency 1",
+          "group-concurrency 2",
+          "rate-limit 2",
+          "rate-limit NONE",
+          "rate-period 10",
+          "rate-period 60",
+          "group-rate-limit 1",
+          "group-rate-limit NONE",
+          "group-rate-period 10",
+          "group-rate-period 60",
+          "max-stalls 0",
+          "max-stalls 2",
+          "keep-completed 0",
+          "keep-completed 3");
 
   enum Action {
     ADD,
-    ADD_GROUPED,
-    ADD_DELAYED,
     TAKE,
     DONE,
     FAIL,
+    FAIL_FOR_GOOD,
     SNOOZE,
     EXTEND,
     CANCEL,
     RETRY,
+    RETRY_FAILED,
+    PROMOTE,
+    POSTPONE,
     REMOVE,
+    CONFIGURE,
+    READ_EVENTS,
     WAIT,
+    DELETE,
+    RESTORE,
     RESTART,
     SNAPSHOT
   }
 
   record Step(Action action, int pick) {}
 
-  private record Delivery(ModelJob job, String token) {}
-
-  private static final class ModelJob {
-    String id;
-    String group;
-    String state;
-    String token;
-    long place;
-    long deadline;
-    int failures;
-    int stalls;
-    boolean started;
-  }
-
   @Provide
   Arbitrary<List<Step>> steps() {
     Arbitrary<Action> actions =
-        Arbitraries.oneOf(
-            Arbitraries.of(Action.class),
-            Arbitraries.of(Action.ADD_GROUPED, Action.TAKE, Action.DONE, Action.FAIL));
-    return Combinators.combine(actions, Arbitraries.integers().between(0, 999))
-        .as(Step::new)
-        .list()
-        .ofMinSize(40)
-        .ofMaxSize(120);
+        Arbitraries.frequencyOf(
+            Tuple.of(2, Arbitraries.of(Action.class)),
+            Tuple.of(2, Arbitraries.of(Action.ADD, Action.TAKE)),
+            Tuple.of(
+                1,
+                Arbitraries.of(
+                    Action.WAIT, Action.CONFIGURE, Action.CANCEL, Action.FAIL_FOR_GOOD)));
+    Arbitrary<Integer> picks =
+        Arbitraries.integers().between(0, 99_999).withDistribution(RandomDistribution.uniform());
+    return Combinators.combine(actions, picks).as(Step::new).list().ofMinSize(100).ofMaxSize(200);
   }
 
-  @Property(tries = 40, seed = "4")
-  void everyJobHasOneStateOneHolderAndItsPlaceInItsGroup(@ForAll("steps") List<Step> steps) {
+  @Property(tries = 50, seed = "4")
+  void everyWayIntoAStateKeepsKeysOrderAndLimits(@ForAll("steps") List<Step> steps) {
     try (TestBroker broker = new TestBroker()) {
-      broker.run("QUEUE.CONFIG q max-stalls " + MAX_STALLS);
       Machine machine = new Machine(broker);
       for (Step step : steps) {
         machine.apply(step.action, step.pick);
         machine.checkStates();
+        machine.checkCounters();
       }
     }
   }
 
   private static final class Machine {
     private final TestBroker broker;
-    private final Map<String, ModelJob> jobs = new LinkedHashMap<>();
-    private final List<Delivery> deliveries = new ArrayList<>();
-    private long now;
-    private long places;
+    private final List<Run> runs = new ArrayList<>();
+    private final List<String> unreadAdds = new ArrayList<>();
+    private QueueModel model = new QueueModel();
+    private long cursor;
 
     Machine(TestBroker broker) {
       this.broker = broker;
@@ -98,156 +117,139 @@ class QueueModelTest {
 
     void apply(Action action, int pick) {
       switch (action) {
-        case ADD -> add(null, 0);
-        case ADD_GROUPED -> add("g" + pick % 3, 0);
-        case ADD_DELAYED -> add("g" + pick % 3, 1 + pick % 40);
+        case ADD -> add(pick);
         case TAKE -> take(1 + pick % 3);
-        case DONE, FAIL, SNOOZE, EXTEND -> report(action, pick);
-        case CANCEL, RETRY, REMOVE -> manage(action, pick);
-        case WAIT -> pass(pick % 25);
-        case SNAPSHOT -> broker.beginSnapshot();
+        case DONE, FAIL, FAIL_FOR_GOOD, SNOOZE, EXTEND -> report(action, pick);
+        case CANCEL -> change("JOB.CANCEL q %s", pick, model::cancel);
+        case RETRY -> change("JOB.RETRY q %s", pick, model::retry);
+        case PROMOTE -> change("JOB.PROMOTE q %s", pick, model::promote);
+        case POSTPONE -> change("JOB.UPDATE q %s DELAY 15", pick, job -> model.postpone(job, 15));
+        case REMOVE -> change("JOB.REMOVE q %s", pick, model::remove);
+        case RETRY_FAILED ->
+            assertThat(broker.call("QUEUE.RETRY", "q", "LIMIT", 1 + pick % 3).asLong())
+                .isEqualTo(model.retryFailed(1 + pick % 3));
+        case CONFIGURE -> configure(SETTINGS.get(pick % SETTINGS.size()).split(" "));
+        case READ_EVENTS -> readEvents();
+        case WAIT -> {
+          broker.advance(Duration.ofMillis(pick % 25));
+          model.pass(pick % 25);
+        }
+        case DELETE -> {
+          broker.run(pick % 2 == 0 ? "DEL q" : "FLUSHALL");
+          model.jobs.values().forEach(job -> job.state = "deleted");
+          model = new QueueModel();
+          unreadAdds.clear();
+        }
+        case RESTORE -> {
+          Reply dump = broker.call("DUMP", "q");
+          if (!dump.isNil()) {
+            broker.call("RESTORE", "q", 0, dump.asBytes(), "REPLACE");
+          }
+        }
         case RESTART -> {
           broker.restart(Duration.ofMillis(pick % 50));
-          now += pick % 50;
-          inState("active").forEach(job -> job.deadline = now + LEASE_MILLIS);
-          pass(0);
+          broker.advance(Duration.ZERO);
+          model.restart(pick % 50);
         }
+        case SNAPSHOT -> broker.beginSnapshot();
       }
     }
 
-    private void add(String group, int delay) {
-      ModelJob job = new ModelJob();
-      job.id =
-          broker
-              .run(
-                  "JOB.ADD q x ATTEMPTS 2 BACKOFF FIXED "
-                      + BACKOFF_MILLIS
-                      + " DELAY "
-                      + delay
-                      + (group == null ? "" : " GROUP " + group))
-              .replace("\"", "");
-      job.group = group;
-      job.place = ++places;
-      holdBack(job, delay);
-      assertThat(jobs.put(job.id, job)).isNull();
+    private void add(int pick) {
+      Job job = new Job();
+      job.group = pick % 3 == 0 ? null : GROUPS.get(pick % 3 - 1);
+      job.hasTimeout = pick / 3 % 2 == 0;
+      job.dedupKey = pick / 6 % 3 == 0 ? "k" : null;
+      int delay = pick / 18 % 4 == 0 ? 1 + pick % 40 : 0;
+      String command =
+          "JOB.ADD q x ATTEMPTS %d BACKOFF FIXED %d DELAY %d"
+                  .formatted(ATTEMPTS, BACKOFF_MILLIS, delay)
+              + (job.group == null ? "" : " GROUP " + job.group)
+              + (job.hasTimeout ? " TIMEOUT " + TIMEOUT_MILLIS : "")
+              + (job.dedupKey == null ? "" : " DEDUP " + job.dedupKey);
+      job.id = broker.run(command).replace("\"", "");
+      Job claimant = model.claimant(job.dedupKey);
+      if (claimant == null) {
+        assertThat(model.jobs).doesNotContainKey(job.id);
+        model.add(job, delay);
+        unreadAdds.add(job.id);
+      } else {
+        assertThat(job.id).isEqualTo(claimant.id);
+      }
     }
 
     private void take(int count) {
       List<Reply> taken =
           broker.call("JOB.TAKE", "q", "COUNT", count, "LEASE", LEASE_MILLIS).asList();
       for (Reply delivery : taken) {
-        ModelJob job = jobs.get(delivery.asList().get(0).asString());
-        assertThat(mayRun(job)).as("%s may run", job.id).isTrue();
+        Job job = model.jobs.get(delivery.asList().get(0).asString());
+        String token = delivery.asList().get(1).asString();
+        assertThat(model.mayRun(job)).as("%s may run", job.id).isTrue();
         assertThat(delivery.asList().get(4).asLong()).isEqualTo(job.failures + 1);
-        job.state = "active";
-        job.started = true;
-        job.deadline = now + LEASE_MILLIS;
-        job.token = delivery.asList().get(1).asString();
-        assertThat(deliveries).noneMatch(earlier -> earlier.token.equals(job.token));
-        deliveries.add(new Delivery(job, job.token));
+        assertThat(runs).noneMatch(earlier -> earlier.token.equals(token));
+        runs.add(model.deliver(job, token));
       }
       if (taken.size() < count) {
-        assertThat(jobs.values()).as("held back for no reason").noneMatch(this::mayRun);
+        assertThat(model.jobs.values()).as("held back for no reason").noneMatch(model::mayRun);
       }
     }
 
-    private boolean mayRun(ModelJob job) {
-      return job.state.equals("waiting")
-          && (job.group == null
-              || jobs.values().stream()
-                  .filter(other -> job.group.equals(other.group))
-                  .noneMatch(other -> isAhead(other, job)));
-    }
-
-    private static boolean isAhead(ModelJob other, ModelJob job) {
-      return other.state.equals("active")
-          || (other.state.equals("delayed") && other.started)
-          || (other.state.equals("waiting") && other.place < job.place);
-    }
-
-    /** Speaks with one of the latest tokens, which may be stale and must then change nothing. */
+    /** Speaks with one of the latest tokens, which may be stale and must then change no job. */
     private void report(Action action, int pick) {
-      if (deliveries.isEmpty()) {
+      if (runs.isEmpty()) {
         return;
       }
-      Delivery delivery =
-          deliveries.get(deliveries.size() - 1 - pick % Math.min(deliveries.size(), 4));
-      ModelJob job = delivery.job;
-      boolean holds = job.state.equals("active") && job.token.equals(delivery.token);
+      Run run = runs.get(runs.size() - 1 - pick % Math.min(runs.size(), 3));
       int pause = pick % 2 * 10;
-      String last =
-          action == Action.DONE ? "" : " " + (action == Action.SNOOZE ? pause : LEASE_MILLIS);
-      String reply = broker.run("JOB." + action + " q " + job.id + " " + delivery.token + last);
-      if (!holds) {
-        assertThat(reply).matches(action == Action.EXTEND ? "-STALE.*" : "-STALE.*|OK");
-        return;
-      }
-      assertThat(reply).isEqualTo("OK");
-      if (action == Action.DONE) {
-        job.state = "completed";
-      } else if (action == Action.EXTEND) {
-        job.deadline = now + LEASE_MILLIS;
-      } else if (action == Action.FAIL && ++job.failures == 2) {
-        job.state = "failed";
+      String command =
+          switch (action) {
+            case DONE -> "JOB.DONE q %s %s";
+            case FAIL -> "JOB.FAIL q %s %s cancelled";
+            case FAIL_FOR_GOOD -> "JOB.FAIL q %s %s cancelled FATAL";
+            case SNOOZE -> "JOB.SNOOZE q %s %s " + pause;
+            default -> "JOB.EXTEND q %s %s " + LEASE_MILLIS;
+          };
+      String reply = broker.run(command.formatted(run.job.id, run.token));
+      if (action == Action.EXTEND) {
+        assertThat(reply).startsWith(run.holdsJob() ? "OK" : "-STALE");
+        model.extend(run);
+      } else if (model.letGo(run)) {
+        assertThat(reply).isEqualTo("OK");
+        switch (action) {
+          case DONE -> model.finish(run.job, "completed");
+          case FAIL -> model.fail(run.job);
+          case FAIL_FOR_GOOD -> {
+            run.job.failures++;
+            model.finish(run.job, "failed");
+          }
+          default -> model.snooze(run.job, pause);
+        }
       } else {
-        holdBack(job, action == Action.FAIL ? BACKOFF_MILLIS : pause);
+        assertThat(reply).matches("-STALE.*|OK");
       }
     }
 
-    private void manage(Action action, int pick) {
-      if (jobs.isEmpty()) {
-        return;
-      }
-      ModelJob job = List.copyOf(jobs.values()).get(pick % jobs.size());
-      boolean finished = List.of("completed", "failed", "cancelled").contains(job.state);
-      boolean applies =
-          action == Action.REMOVE
-              ? !job.state.equals("active")
-              : finished == (action == Action.RETRY);
-      assertThat(broker.run("JOB." + action + " q " + job.id)).isEqualTo(applies ? "1" : "0");
-      if (applies && action == Action.REMOVE) {
-        jobs.remove(job.id);
-      } else if (applies && action == Action.CANCEL) {
-        job.deadline = job.state.equals("delayed") && !job.started ? job.deadline : now;
-        broker.run("JOB.DONE q " + job.id + " " + job.token);
-        job.state = "cancelled";
-      } else if (applies) {
-        holdBack(job, job.state.equals("cancelled") ? (int) Math.max(0, job.deadline - now) : 0);
-        job.place = ++places;
-        job.failures = 0;
-        job.stalls = 0;
-        job.started = false;
+    private void change(String command, int pick, Predicate<Job> inModel) {
+      if (!model.jobs.isEmpty()) {
+        Job job = List.copyOf(model.jobs.values()).get(pick % model.jobs.size());
+        assertThat(broker.run(command.formatted(job.id))).isEqualTo(inModel.test(job) ? "1" : "0");
       }
     }
 
-    private void holdBack(ModelJob job, int delay) {
-      job.state = delay == 0 ? "waiting" : "delayed";
-      job.deadline = now + delay;
+    private void configure(String[] setting) {
+      broker.call("QUEUE.CONFIG", "q", setting[0], setting[1]);
+      model.set(setting[0], setting[1].equals("NONE") ? NONE : Long.parseLong(setting[1]));
     }
 
-    private void pass(int millis) {
-      broker.advance(Duration.ofMillis(millis));
-      now += millis;
-      for (ModelJob job : inState("active")) {
-        if (job.deadline <= now) {
-          job.state = ++job.stalls > MAX_STALLS ? "failed" : "waiting";
-        }
-      }
-      for (ModelJob job : inState("delayed")) {
-        if (job.deadline <= now) {
-          job.state = "waiting";
-          job.place = job.started ? job.place : ++places;
-        }
-      }
-    }
-
-    private List<ModelJob> inState(String state) {
-      return jobs.values().stream()
-          .filter(job -> job.state.equals(state))
-          .sorted(
-              Comparator.<ModelJob>comparingLong(job -> job.deadline)
-                  .thenComparingLong(job -> job.place))
-          .toList();
+    /** One reader keeps its cursor through everything, and hears of each add to the queue once. */
+    private void readEvents() {
+      List<Reply> reply = broker.call("QUEUE.EVENTS", "q", cursor, "ONLY", "added").asList();
+      assertThat(reply.get(1).asLong()).as("missed").isZero();
+      assertThat(reply.get(2).asList())
+          .map(event -> event.asList().get(3).asString())
+          .isEqualTo(unreadAdds);
+      unreadAdds.clear();
+      cursor = reply.get(0).asLong();
     }
 
     void checkStates() {
@@ -262,7 +264,24 @@ class QueueModelTest {
       }
       assertThat(listed)
           .isEqualTo(
-              jobs.values().stream().collect(Collectors.toMap(job -> job.id, job -> job.state)));
+              model.jobs.values().stream()
+                  .collect(Collectors.toMap(job -> job.id, job -> job.state)));
+    }
+
+    void checkCounters() {
+      Map<String, Reply> info = broker.call("QUEUE.INFO", "q").asMap();
+      for (String state : List.of("completed", "failed", "cancelled")) {
+        assertThat(info.get("total-" + state).asLong())
+            .as(state)
+            .isEqualTo(model.totals.getOrDefault(state, 0L));
+      }
+      Map<String, Long> slots = new HashMap<>();
+      for (Reply group : broker.call("QUEUE.GROUPS", "q").asList().get(1).asList()) {
+        slots.put(group.asMap().get("key").asString(), group.asMap().get("running").asLong());
+      }
+      for (String group : GROUPS) {
+        assertThat(slots.getOrDefault(group, 0L)).as(group).isEqualTo(model.slotsOf(group));
+      }
     }
   }
 }

@@ -13,7 +13,17 @@ export const STATES = /** @type {const} */ ({
   "waiting-children": "Parents",
   completed: "Completed",
   failed: "Failed",
+  cancelled: "Cancelled",
 });
+
+/** @param {string} state */
+export const isFinished = (state) => ["completed", "failed", "cancelled"].includes(state);
+
+/**
+ * The reason of its latest failure. A cancellation is none.
+ * @param {Job} job
+ */
+export const errorOf = (job) => (job.state === "cancelled" ? undefined : job.error);
 
 /**
  * @typedef {object} Queue

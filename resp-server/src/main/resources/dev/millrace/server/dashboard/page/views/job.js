@@ -1,5 +1,6 @@
 import { h } from "../dom.js";
 import { count, duration, indented, relative, time } from "../format.js";
+import { errorOf, isFinished } from "../jobs.js";
 import { badge, block, button, card, empty, facts, heading, quiet } from "../parts.js";
 
 /** @import { Visit } from "../visit.js" */
@@ -31,14 +32,15 @@ export function job(visit) {
         ),
       ];
     }
+    const error = errorOf(job);
     const inFlow = job["parent-id"] !== undefined || job.children !== undefined;
     return [
       back,
       heading(id, [job.name && quiet(job.name), badge(job.state)], actions(visit, job)),
-      job.error !== undefined &&
+      error !== undefined &&
         card(
           h("span", { "data-tone": "failed" }, job.state === "failed" ? "Error" : "Latest error"),
-          block(job.error),
+          block(error),
         ),
       h(
         "div",
@@ -66,18 +68,23 @@ function actions(visit, { id, state }) {
   /**
    * @param {string} action
    * @param {string} done
+   * @param {string} [obstacle]
    */
-  const act = (action, done) =>
+  const act = (action, done, obstacle = "the job had already moved on") =>
     visit.act({ action, queue: visit.parameters.queue, id }, (changed) =>
-      changed ? done : "Nothing was done: the job had already moved on.",
+      changed ? done : `Nothing was done: ${obstacle}.`,
     );
   const cancel = () =>
-    confirm("Cancel this job? It fails, and can be retried.") &&
+    confirm("Cancel this job? It will not run unless you retry it.") &&
     act("cancel", "The job is cancelled.");
-  return state === "failed" || state === "completed"
+  return isFinished(state)
     ? [
-        button(state === "failed" ? "Retry" : "Run again", () =>
-          act("retry", "The job will run again."),
+        button(state === "completed" ? "Run again" : "Retry", () =>
+          act(
+            "retry",
+            "The job will run again.",
+            "it had moved on, or another job has its deduplication key",
+          ),
         ),
       ]
     : [

@@ -1,7 +1,15 @@
 import { Rates } from "../chart.js";
 import { h } from "../dom.js";
 import { count, duration, relative } from "../format.js";
-import { addJobForm, oldestAge, STATES, throughputChart, totalsOf } from "../jobs.js";
+import {
+  addJobForm,
+  errorOf,
+  isFinished,
+  oldestAge,
+  STATES,
+  throughputChart,
+  totalsOf,
+} from "../jobs.js";
 import {
   badge,
   button,
@@ -81,12 +89,13 @@ function title(visit, { name: queue, counts, info }) {
 function summary(visit, queue) {
   const { info } = queue;
   const [added, completed, failed] = totalsOf(info).map(count);
+  const cancelled = count(info["total-cancelled"] ?? 0);
   const { concurrency, schedules, groups, "rate-limit": rateLimit } = info;
   return card(
     "Queue",
     facts({
       "Oldest waiting": oldestAge(visit, queue),
-      "In all": `${added} added, ${completed} completed, ${failed} failed`,
+      "In all": `${added} added, ${completed} completed, ${failed} failed, ${cancelled} cancelled`,
       Concurrency: concurrency ? count(concurrency) : "no limit",
       "Rate limit": rateLimit
         ? `${count(rateLimit)} in ${duration(info["rate-period"] ?? 0)}`
@@ -132,7 +141,7 @@ async function jobs(visit, state, showProgress) {
     job.name,
     badge(job.state),
     job.payload,
-    job.error !== undefined && h("span", { "data-tone": "failed" }, job.error),
+    errorOf(job) !== undefined && h("span", { "data-tone": "failed" }, job.error),
     quiet(
       relative(
         job["finished-at"] ?? job["due-at"] ?? job["started-at"] ?? job["created-at"],
@@ -179,7 +188,7 @@ async function find(visit, onlyState, showProgress) {
       if (from > 0 && text) {
         showProgress(`Searching… nothing in the first ${count(from)} ${state} jobs.`);
       }
-      const reversed = state === "completed" || state === "failed" ? "yes" : "";
+      const reversed = isFinished(state) ? "yes" : "";
       /** @type {{ jobs: Job[], next: number }} */
       const step = await visit.get("jobs", { queue, state, text, from, reversed });
       found.push(...step.jobs.filter((job) => job.id !== byId?.id));

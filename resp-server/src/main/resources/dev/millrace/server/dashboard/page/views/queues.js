@@ -8,8 +8,14 @@ import { badge, card, code, filter, heading, input, pager, quiet, table } from "
 /** @import { Queue } from "../jobs.js" */
 /** @typedef {{ queues: Queue[], next: string | null }} Listing */
 
-/** @type {Record<string, "number">} */
-const STATE_COLUMNS = Object.fromEntries(Object.values(STATES).map((title) => [title, "number"]));
+const { cancelled: _, ...BULLMQ_STATES } = STATES;
+
+/**
+ * @param {Record<string, string>} states
+ * @returns {Record<string, "number">}
+ */
+const columnsOf = (states) =>
+  Object.fromEntries(Object.values(states).map((title) => [title, "number"]));
 
 /** @param {Visit} visit */
 export function queues(visit) {
@@ -56,7 +62,7 @@ async function nativeQueues(visit, rates) {
       table(
         {
           Queue: "text",
-          ...STATE_COLUMNS,
+          ...columnsOf(STATES),
           "Added/s": "number",
           "Done/s": "number",
           "Oldest waiting": "number",
@@ -79,13 +85,13 @@ async function bullMqQueues(visit) {
       queue,
       visit.link("keys", { match: `${queue.name.replace(/[*?[\]\\]/g, "\\$&")}:*` }, queue.name),
     ),
-    ...Object.keys(STATES).map((state) => amount(queue, state)),
+    ...Object.keys(BULLMQ_STATES).map((state) => amount(queue, state)),
   ]);
   return [
     (rows.length > 0 || bullFrom) &&
       card(
         "BullMQ queues",
-        table({ Queue: "text", ...STATE_COLUMNS }, rows, "No more."),
+        table({ Queue: "text", ...columnsOf(BULLMQ_STATES) }, rows, "No more."),
         pager(visit, "bullFrom", next),
       ),
   ];
