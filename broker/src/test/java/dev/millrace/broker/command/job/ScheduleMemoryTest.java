@@ -82,6 +82,24 @@ class ScheduleMemoryTest {
     }
   }
 
+  @Test
+  void aFullBrokerRefusesOnlyAnUpsertThatGrows() {
+    try (Transcript jobs = new Transcript()) {
+      String upsert = "SCHEDULE.SET q s CRON @daily JOB ";
+      jobs.expect(upsert + "p".repeat(100));
+      jobs.broker.call("SET", "ballast", new byte[2 << 20]);
+      jobs.expect("CONFIG SET maxmemory 1mb\nJOB.ADD q x => -OOM ...");
+
+      int records = jobs.broker.journal().records().size();
+      jobs.expect(upsert + "p".repeat(100) + " => 1893542400000");
+      assertThat(jobs.broker.journal().records()).hasSize(records);
+      jobs.expect(upsert + "q".repeat(100) + " => 1893542400000");
+      jobs.expect(upsert + "r".repeat(5000) + " => -OOM ...");
+      jobs.expect("SCHEDULE.SET q other CRON @daily JOB x => -OOM ...");
+      jobs.expect("SCHEDULE.SET q s CRON @hourly JOB small => 1893459600000");
+    }
+  }
+
   private static void fill(Broker broker, List<String> definition) {
     for (int i = 0; i < SCHEDULES; i++) {
       List<String> arguments = new ArrayList<>(List.of("q", "schedule-" + i));
