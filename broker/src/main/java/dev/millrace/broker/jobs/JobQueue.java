@@ -363,49 +363,8 @@ public final class JobQueue extends Value {
 
   @Override
   public void replay(int operation, EffectReader in) {
-    switch (operation) {
-      case QueueEffect.ADD -> add(Job.of(in.getBytes()));
-      case QueueEffect.STATE -> {
-        Job job = lift(require(in.getBytes()));
-        job.readState(in);
-        file(job);
-      }
-      case QueueEffect.EVENT -> append(EventLog.Entry.read(in));
-      case QueueEffect.TRIM -> trimOldest(Fields.getEnum(in, JobState.values()), in.getLong());
-      case QueueEffect.FORGET -> forgetOldestTombstone();
-      case QueueEffect.DROP_EVENTS -> dropEventsUpTo(in.getLong());
-      case QueueEffect.REGISTER -> set(Fields.getEnum(in, Register.values()), in.getLong());
-      case QueueEffect.GROUP -> {
-        JobGroup group = store.groups.lift(in.getBytes());
-        group.readState(in);
-        recordGroup(group);
-        store.groups.settle();
-      }
-      case QueueEffect.DELETE -> delete(require(in.getBytes()));
-      case QueueEffect.BURY -> bury(require(in.getBytes()), in.getLong());
-      case QueueEffect.TOMBSTONE -> store.tombstones.records.add(Tombstone.read(in));
-      case QueueEffect.TOMBSTONE_BLOCK ->
-          store.tombstones.blocks.put(TombstoneBlocks.Block.read(in));
-      case QueueEffect.ERASE_TOMBSTONE -> eraseTombstone(in.getBytes(), in.getLong());
-      case QueueEffect.MARK -> put(marks, Mark.read(in));
-      case QueueEffect.MARK_UPDATE -> mark(Mark.Update.read(in));
-      case QueueEffect.REPACK -> repack(Job.of(in.getBytes()));
-      case QueueEffect.LOG -> appendLogLine(in.getBytes(), in.getBytes());
-      case QueueEffect.CHILD -> putChild(in.getBytes(), in.getInt(), Child.read(in));
-      case QueueEffect.SETTING -> set(Fields.getEnum(in, QueueSetting.values()), in.getLong());
-      case QueueEffect.EVENTS_AFTER -> events.records.startAfter(in.getLong());
-      case QueueEffect.CLAIM -> put(claims, Note.read(in));
-      case QueueEffect.RECEIPT -> put(receipts, Note.read(in));
-      case QueueEffect.SCHEDULE -> {
-        put(schedules, Schedule.read(in));
-        scheduleTimer.beginReview();
-      }
-      case QueueEffect.UNLIST -> remove(agenda(in.getInt()), in.getBytes());
-      case QueueEffect.PARTITIONS -> shard(PartitionKeys.read(in));
-      case QueueEffect.HOLD -> hold(Hold.read(in));
-      case QueueEffect.RELEASE -> release(in.getBytes());
-      case QueueEffect.PROMOTE -> promotePacked(require(in.getBytes()), in.getLong());
-      default -> throw unknownOperation(operation);
+    if (!QueueReplay.apply(this, operation, in)) {
+      throw unknownOperation(operation);
     }
   }
 
@@ -423,16 +382,6 @@ public final class JobQueue extends Value {
 
   Job require(byte[] id) {
     return requireNonNull(find(id), "an effect names a job that the queue lacks");
-  }
-
-  private Agenda<?> agenda(int operation) {
-    return switch (operation) {
-      case QueueEffect.CLAIM -> claims;
-      case QueueEffect.RECEIPT -> receipts;
-      case QueueEffect.MARK -> marks;
-      case QueueEffect.SCHEDULE -> schedules;
-      default -> throw unknownOperation(operation);
-    };
   }
 
   private void notePlace(long place) {

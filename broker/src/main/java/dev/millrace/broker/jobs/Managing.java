@@ -26,6 +26,9 @@ public final class Managing {
       return false;
     }
     Job job = open.queue.lift(found);
+    if (job.state == JobState.CANCELLED) {
+      job.error = null;
+    }
     job.failures = 0;
     job.stalls = 0;
     job.started = false;

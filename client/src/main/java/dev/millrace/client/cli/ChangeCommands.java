@@ -1,10 +1,12 @@
 package dev.millrace.client.cli;
 
 import dev.millrace.client.JobQueue;
+import dev.millrace.client.JobState;
 import dev.millrace.client.QueueAdmin;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -34,7 +36,14 @@ final class ChangeCommands {
       JobQueue<byte[]> queue = app.queue(queueName);
       return failed
           ? printCount(app, "retried", queue.admin().retryFailed(), Exit.OK)
-          : changeEach(app, queue, ids, "retried", queue::retry);
+          : changeEach(app, queue, ids, "retried", queue::retry, Retry::obstacle);
+    }
+
+    private static String obstacle(JobState state) {
+      return switch (state) {
+        case COMPLETED, FAILED, CANCELLED -> "another job has its deduplication key";
+        default -> "it is " + state;
+      };
     }
   }
 
@@ -48,7 +57,7 @@ final class ChangeCommands {
     @Override
     public Exit run(JobsCommand app) {
       JobQueue<byte[]> queue = app.queue(queueName);
-      return changeEach(app, queue, ids, "cancelled", queue::cancel);
+      return changeEach(app, queue, ids, "cancelled", queue::cancel, state -> "it is " + state);
     }
   }
 
@@ -93,14 +102,19 @@ final class ChangeCommands {
   }
 
   private static Exit changeEach(
-      JobsCommand app, JobQueue<?> queue, List<String> ids, String verb, Predicate<String> change) {
+      JobsCommand app,
+      JobQueue<?> queue,
+      List<String> ids,
+      String verb,
+      Predicate<String> change,
+      Function<JobState, String> obstacle) {
     int changed = 0;
     for (String id : ids) {
       if (change.test(id)) {
         changed++;
       } else {
-        String state = queue.get(id).map(job -> job.state().toString()).orElse("unknown");
-        app.console.note("job " + id + " was not " + verb + ": it is " + state);
+        String why = queue.get(id).map(job -> obstacle.apply(job.state())).orElse("it is unknown");
+        app.console.note("job " + id + " was not " + verb + ": " + why);
       }
     }
     return printCount(app, verb, changed, changed == ids.size() ? Exit.OK : Exit.NO_SUCH_JOB);

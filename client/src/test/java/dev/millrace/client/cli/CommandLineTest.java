@@ -170,6 +170,15 @@ class CommandLineTest {
   }
 
   @Test
+  void saysWhyAJobWithATakenKeyIsNotRetried() {
+    shell.run("add q x --id old --dedup k");
+    shell.run("cancel q old");
+    shell.run("add q x --id new --dedup k");
+    assertThat(shell.start("retry", "q", "old").ends(Exit.NO_SUCH_JOB).err())
+        .contains("old was not retried: another job has its deduplication key");
+  }
+
+  @Test
   void changesJobsAndQueues() {
     shell.queue.addAll(List.of("a", "b", "c"));
     shell.queue.add("d", JobOptions.defaults().delay(Duration.ofHours(1)));

@@ -40,6 +40,7 @@ class CancellingTest {
         JOB.ADD q x ID a DELAY 1000
         JOB.CANCEL q a => 1
         JOB.RETRY q a => 1
+        JOB.GET q a => ..."state": "delayed"..."due-at": 1893456001000}
         +999
         JOB.TAKE q => []
         +1
