@@ -61,7 +61,7 @@ public final class TestServer implements AutoCloseable {
         .orElseThrow();
   }
 
-  private static boolean isFree(int port) {
+  public static boolean isFree(int port) {
     try (ServerSocket trial = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
       return trial.isBound();
     } catch (IOException inUse) {

@@ -68,6 +68,11 @@ public final class StoredState implements JournaledState {
   }
 
   @Override
+  public long dataBytes() {
+    return engine.keyspace().heapBytes();
+  }
+
+  @Override
   public boolean importData() {
     // No other thread exists yet, and none may until the journal is open.
     boolean imported = importer.getAsBoolean();

@@ -18,6 +18,14 @@ public interface JournaledState {
   StateImage freeze(Runnable atFreeze);
 
   /**
+   * The heap that the data takes, which is more than its snapshot does. Unlike the other methods it
+   * does not take the engine, so any thread may call, and the figure may be a moment old.
+   */
+  default long dataBytes() {
+    return 0;
+  }
+
+  /**
    * Fills the state from another server's files, and says whether there were any. A journal that
    * has never stored anything calls it as it opens, and must then store the state all or nothing.
    */

@@ -34,7 +34,11 @@ public final class Fixture {
     write(directory);
     try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(Path.of(args[1])));
         Stream<Path> paths = Files.walk(directory)) {
-      for (Path file : paths.filter(Files::isRegularFile).sorted().toList()) {
+      for (Path file :
+          paths
+              .filter(path -> Files.isRegularFile(path) && !path.endsWith("reserve"))
+              .sorted()
+              .toList()) {
         zip.putNextEntry(new ZipEntry(directory.relativize(file).toString()));
         Files.copy(file, zip);
       }
@@ -82,8 +86,12 @@ public final class Fixture {
   }
 
   static List<String> lines(String name) throws IOException {
+    return Bytes.text(bytes(name)).lines().toList();
+  }
+
+  static byte[] bytes(String name) throws IOException {
     try (InputStream in = Fixture.class.getResourceAsStream(name)) {
-      return Bytes.text(in.readAllBytes()).lines().toList();
+      return in.readAllBytes();
     }
   }
 

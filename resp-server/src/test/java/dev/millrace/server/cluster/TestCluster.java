@@ -73,12 +73,36 @@ public final class TestCluster implements AutoCloseable {
     awaitSettled();
   }
 
+  /** Starts the stored nodes of a cluster again, on the ports that they had. */
+  public static TestCluster reopen(Path directory, List<Integer> ports, List<Integer> clusterPorts)
+      throws IOException {
+    return new TestCluster(directory, ports, clusterPorts);
+  }
+
+  private TestCluster(Path directory, List<Integer> ports, List<Integer> clusterPorts)
+      throws IOException {
+    this.directory = directory;
+    patience = Elections.ENDLESS_PATIENCE;
+    directives = Map.of();
+    key = ClusterKey.random();
+    List<String> addresses =
+        IntStream.range(0, ports.size())
+            .mapToObj(index -> busOf(startOn(ports.get(index), clusterPorts.get(index))))
+            .toList();
+    admin = new ClusterAdmin(key, addresses);
+    awaitSettled();
+  }
+
   /** Starts a node that is no member yet, and returns its index. */
   public int startNew() {
+    return startOn(TestServer.freePort(), TestServer.freePort());
+  }
+
+  private int startOn(int port, int clusterPort) {
     Settings own = new Settings();
     own.set(Directives.BIND, HOST);
-    own.set(Directives.PORT, Integer.toString(TestServer.freePort()));
-    own.set(Directives.CLUSTER_PORT, Integer.toString(TestServer.freePort()));
+    own.set(Directives.PORT, Integer.toString(port));
+    own.set(Directives.CLUSTER_PORT, Integer.toString(clusterPort));
     own.set(Directives.DIR, directory.resolve("node-" + settings.size()).toString());
     directives.forEach(
         (name, value) ->

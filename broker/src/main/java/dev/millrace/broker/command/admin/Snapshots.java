@@ -34,6 +34,13 @@ final class Snapshots {
   private final Journal journal;
   private final long startedMillis;
   private final List<Call> saving = new ArrayList<>();
+
+  /** Those that came during a snapshot that began by itself, and may lack their writes. */
+  private final List<Call> savingNext = new ArrayList<>();
+
+  /** Whether a client has asked for the snapshot under way. */
+  private boolean requested;
+
   private boolean scheduled;
   private long savedChanges;
 
@@ -99,11 +106,13 @@ final class Snapshots {
   }
 
   private void save(Call call) {
-    if (!start()) {
+    boolean started = start();
+    if (!started && requested) {
       throw new ErrorReply(UNDER_WAY);
     }
     call.suspend();
-    saving.add(call);
+    (started ? saving : savingNext).add(call);
+    scheduled |= !started;
   }
 
   private void saveInBackground(Call call) {
@@ -128,7 +137,13 @@ final class Snapshots {
     if (!journal.keepsRecords()) {
       throw new ErrorReply("ERR This broker keeps its data in memory only, so it cannot save");
     }
-    return journal.startSnapshot();
+    boolean started = journal.startSnapshot();
+    requested |= started;
+    if (started) {
+      saving.addAll(savingNext);
+      savingNext.clear();
+    }
+    return started;
   }
 
   private void onSnapshotEnd() {
@@ -146,7 +161,8 @@ final class Snapshots {
             : ReplySink::ok;
     saving.forEach(call -> call.resume(outcome));
     saving.clear();
-    scheduled = scheduled && !journal.startSnapshot();
+    requested = false;
+    scheduled = scheduled && !start();
   }
 
   private long lastSaveSeconds() {

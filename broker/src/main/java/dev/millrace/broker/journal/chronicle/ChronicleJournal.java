@@ -42,6 +42,7 @@ public final class ChronicleJournal implements Journal {
   private final AtomicBoolean policyChanged = new AtomicBoolean();
   private volatile boolean syncerIdle;
   private long forcedAtNanos = System.nanoTime();
+  private volatile @Nullable DiskReserve reserve;
   private @Nullable DirectoryLock lock;
   private @Nullable Recovery recovery;
   private boolean used;
@@ -70,12 +71,16 @@ public final class ChronicleJournal implements Journal {
     boolean interrupted = Thread.interrupted(); // Chronicle's file locks would fail
     boolean opened = false;
     try {
-      JournalFiles files = JournalFiles.in(directory, disk);
-      lock = new DirectoryLock(files.root());
+      Path root = JournalFiles.in(directory, disk).root();
+      lock = new DirectoryLock(root);
+      DiskReserve space = new DiskReserve(disk, root, Segment.INITIAL_RESERVE_BYTES);
+      reserve = space;
+      JournalFiles files = new JournalFiles(space.disk(), root);
       recovery = new Recovery(files, state, positions, head, snapshots, segmentBytes);
       recovery.open();
       syncer.start();
-      snapshots.start(files, state);
+      snapshots.start(files, state, space);
+      space.start();
       opened = true;
     } catch (IOException e) {
       throw unusable(e);
@@ -109,6 +114,7 @@ public final class ChronicleJournal implements Journal {
         syncer.wake();
       }
       snapshots.logGrew(log);
+      Objects.requireNonNull(reserve).logged(length);
     }
     return position;
   }
@@ -134,7 +140,17 @@ public final class ChronicleJournal implements Journal {
   }
 
   @Override
+  public @Nullable String diskShortage() {
+    DiskReserve space = reserve;
+    return space == null ? null : space.shortage();
+  }
+
+  @Override
   public void awaitCapacity() {
+    DiskReserve space = reserve;
+    if (space != null) {
+      space.awaitUrgentSnapshot();
+    }
     if (!isBacklogFull()) {
       return;
     }
@@ -252,6 +268,7 @@ public final class ChronicleJournal implements Journal {
       throw new JournalException("The journal in " + directory + " did not close cleanly: " + e, e);
     } finally {
       Cleanup.close(recovery);
+      Cleanup.close(reserve);
       Cleanup.close(lock);
       recovery = null;
       lock = null;

@@ -24,6 +24,16 @@ public interface Disk {
   /** Makes the directory's entries durable. */
   void forceDirectory(Path directory) throws IOException;
 
+  /** The size of a directory's file system, or 0 if that is not known. */
+  default long totalBytes(Path directory) {
+    return 0;
+  }
+
+  /** How much more this process may store in a directory, if {@link #totalBytes} is known. */
+  default long usableBytes(Path directory) {
+    return 0;
+  }
+
   /** One thread at a time may write or resize, while another forces. */
   interface OpenFile extends Closeable {
     void write(long position, byte[] bytes, int length) throws IOException;

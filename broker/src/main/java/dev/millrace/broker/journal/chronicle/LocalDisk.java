@@ -67,6 +67,16 @@ public final class LocalDisk implements Disk {
     }
   }
 
+  @Override
+  public long totalBytes(Path directory) {
+    return directory.toFile().getTotalSpace();
+  }
+
+  @Override
+  public long usableBytes(Path directory) {
+    return directory.toFile().getUsableSpace();
+  }
+
   private static boolean isPosix(Path path) {
     return path.getFileSystem().supportedFileAttributeViews().contains("posix");
   }

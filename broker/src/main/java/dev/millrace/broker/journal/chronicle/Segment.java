@@ -31,7 +31,7 @@ final class Segment extends FrameWriter {
 
   private static final int PAGE_BYTES = 4 << 10;
   private static final int METADATA_BYTES = 64 << 10;
-  private static final byte[] ZEROS = new byte[MAX_ZERO_WRITE_BYTES];
+  static final byte[] ZEROS = new byte[MAX_ZERO_WRITE_BYTES];
 
   private final long number;
   private final Disk.OpenFile file;

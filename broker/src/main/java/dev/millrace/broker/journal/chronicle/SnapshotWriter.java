@@ -4,25 +4,28 @@ import dev.millrace.broker.journal.StateImage;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.util.concurrent.CancellationException;
-import java.util.function.BooleanSupplier;
 
 /** Writes a snapshot file: the documents of a segment, without Chronicle's header and indexes. */
 final class SnapshotWriter extends FrameWriter {
   /** Forcing in steps keeps one great flush from stalling the log's commits. */
   private static final long FORCE_STEP_BYTES = 8 << 20;
 
+  /** Is asked before each write but the last, and ends the snapshot by throwing. */
+  interface Guard {
+    void beforeWrite(int bytes) throws IOException;
+  }
+
   private final Disk.OpenFile file;
-  private final BooleanSupplier abandoned;
+  private final Guard guard;
   private final byte[] bufferBytes = new byte[2 * Format.MAX_FRAME_BYTES];
   private final ByteBuffer buffer = Format.view(bufferBytes);
   private long recordCount;
   private long writtenBytes;
   private long forcedBytes;
 
-  SnapshotWriter(Disk.OpenFile file, BooleanSupplier abandoned) {
+  SnapshotWriter(Disk.OpenFile file, Guard guard) {
     this.file = file;
-    this.abandoned = abandoned;
+    this.guard = guard;
   }
 
   /** Makes an image the first snapshot of a journal that holds nothing, all or nothing. */
@@ -30,7 +33,7 @@ final class SnapshotWriter extends FrameWriter {
     try {
       try (Disk.OpenFile draft = files.disk().open(files.draft())) {
         draft.resize(0);
-        new SnapshotWriter(draft, () -> false).write(image, 0);
+        new SnapshotWriter(draft, bytes -> {}).write(image, 0);
         draft.force();
       }
       files.publishDraft(files.snapshot(1));
@@ -42,8 +45,6 @@ final class SnapshotWriter extends FrameWriter {
   /**
    * Writes the state after the record of that sequence, and returns the file's size. The caller
    * forces the file.
-   *
-   * @throws CancellationException if the snapshot is abandoned
    */
   long write(StateImage image, long sequence) throws IOException {
     writeIdentity();
@@ -65,9 +66,7 @@ final class SnapshotWriter extends FrameWriter {
   @Override
   void store(int length) throws IOException {
     if (buffer.remaining() < Format.WORD_BYTES + Format.padded(length)) {
-      if (abandoned.getAsBoolean()) {
-        throw new CancellationException();
-      }
+      guard.beforeWrite(buffer.position());
       flush();
     }
     buffer.putInt(length).put(frameBytes(), 0, length);

@@ -43,15 +43,32 @@ final class Snapshotter {
   private volatile Runnable afterEach = () -> {};
   private final AtomicLong count = new AtomicLong();
 
-  private record Source(JournalFiles files, JournaledState state) {}
+  private record Source(JournalFiles files, JournaledState state, DiskAccount account) {}
 
   Snapshotter(Positions positions, LogHead head) {
     this.positions = positions;
     this.head = head;
   }
 
-  void start(JournalFiles files, JournaledState state) {
-    source = new Source(files, state);
+  void start(JournalFiles files, JournaledState state, DiskReserve reserve) {
+    DiskAccount.Holder holder =
+        new DiskAccount.Holder() {
+          @Override
+          public long dataBytes() {
+            return state.dataBytes();
+          }
+
+          @Override
+          public JournalStatus status() {
+            return Snapshotter.this.status();
+          }
+
+          @Override
+          public void snapshotWanted() {
+            worker.wake();
+          }
+        };
+    source = new Source(files, state, reserve.open(holder));
     worker.start();
   }
 
@@ -129,22 +146,25 @@ final class Snapshotter {
   private long step() {
     synchronized (taking) {
       SegmentLog log = head.log();
+      Source from = Objects.requireNonNull(source);
       if (!running.get()) {
-        boolean wanted = lastFailed || (log != null && isDue(log));
+        boolean wanted =
+            lastFailed || (log != null && (isDue(log) || from.account.wantsSnapshot()));
         if (!wanted) {
           return Worker.UNTIL_WOKEN;
         }
         long retryNanos = retry.remainingNanos();
-        if (retryNanos > 0) {
+        if (retryNanos > 0 && !from.account.wantsEarlyRetry()) {
           return retryNanos;
         }
         running.set(true);
       }
       try {
+        from.account.beginSnapshot();
         if (log == null || positions.isDown()) {
           throw new CancellationException();
         }
-        take(log, Objects.requireNonNull(source));
+        take(log, from);
         lastFailed = false;
         retry.reset();
         return 0;
@@ -155,6 +175,7 @@ final class Snapshotter {
         lastFailed = true;
         return retry.failed();
       } finally {
+        from.account.endSnapshot(!lastFailed);
         running.set(false);
         afterEach.run();
       }
@@ -170,7 +191,7 @@ final class Snapshotter {
         draft.resize(0);
         try (StateImage image = freeze.imageOf(from.state, log)) {
           size =
-              new SnapshotWriter(draft, () -> stopping || positions.isDown())
+              new SnapshotWriter(draft, bytes -> beforeWrite(from.account, bytes))
                   .write(image, freeze.cut().sequence());
         }
         draft.force();
@@ -186,6 +207,13 @@ final class Snapshotter {
     log.closeBefore(freeze.cut().segment());
     Cleanup.close(() -> files.deleteBefore(freeze.cut().segment()));
     count.incrementAndGet();
+  }
+
+  private void beforeWrite(DiskAccount account, int bytes) throws IOException {
+    if (stopping || positions.isDown()) {
+      throw new CancellationException();
+    }
+    account.drafting(bytes);
   }
 
   private void awaitDurable(long position) {

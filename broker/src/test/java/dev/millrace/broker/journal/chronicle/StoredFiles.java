@@ -36,7 +36,7 @@ final class StoredFiles {
       Path copy = target.resolve(directory.relativize(path));
       if (Files.isDirectory(path)) {
         Files.createDirectories(copy);
-      } else if (!path.getFileName().toString().startsWith("lock")) {
+      } else if (!path.getFileName().toString().matches("lock.*|" + Ballast.NAME)) {
         try (InputStream in = Files.newInputStream(path)) {
           Files.write(copy, in.readNBytes(COPIED_BYTES));
         }

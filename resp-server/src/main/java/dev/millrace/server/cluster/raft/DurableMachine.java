@@ -12,6 +12,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
+import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
@@ -19,6 +20,7 @@ import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.server.storage.RaftStorageDirectory;
 import org.apache.ratis.server.storage.RaftStorageImpl;
 import org.apache.ratis.server.storage.RaftStorageMetadata;
+import org.apache.ratis.statemachine.TransactionContext;
 import org.apache.ratis.statemachine.impl.BaseStateMachine;
 import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +38,7 @@ public abstract class DurableMachine extends BaseStateMachine {
   private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
   private final AtomicBoolean failed = new AtomicBoolean();
+  private volatile @Nullable NodeDisk disk;
   private volatile @Nullable RaftStorageDirectory directory;
   private volatile RaftServer.@Nullable Division division;
 
@@ -51,7 +54,22 @@ public abstract class DurableMachine extends BaseStateMachine {
     Disks.force(log());
     Disks.force(root());
     RaftStorageMetadata vote = storage.getMetadataFile().getMetadata();
-    Internals.replaceMetadataFile(storage, new VoteFile(log(), vote, e -> fail("vote", e)));
+    Internals.replaceMetadataFile(
+        storage, new VoteFile(log(), vote, () -> beforeWrite(0), e -> fail("vote", e)));
+  }
+
+  /** Comes before a leader appends an entry. */
+  @Override
+  public final TransactionContext preAppendTransaction(TransactionContext transaction) {
+    beforeWrite(transaction.getStateMachineLogEntry().getLogData().size());
+    return transaction;
+  }
+
+  /** Comes before a follower appends an entry. */
+  @Override
+  public final TransactionContext startTransaction(LogEntryProto entry, RaftPeerRole role) {
+    beforeWrite(entry.getStateMachineLogEntry().getLogData().size());
+    return super.startTransaction(entry, role);
   }
 
   /** Comes before each force of the log. An entry lasts only if its segment's name does. */
@@ -120,6 +138,14 @@ public abstract class DurableMachine extends BaseStateMachine {
     return requireNonNull(division);
   }
 
+  final void storeOn(NodeDisk nodeDisk) {
+    disk = nodeDisk;
+  }
+
+  final NodeDisk disk() {
+    return requireNonNull(disk);
+  }
+
   /** Closes a member whose start has failed. Ratis forgets it, with its directory still locked. */
   final void abandon() {
     if (division != null) {
@@ -151,6 +177,10 @@ public abstract class DurableMachine extends BaseStateMachine {
       LoggerFactory.getLogger(DurableMachine.class)
           .error("The {} in {} cannot be written", what, root(), cause);
     }
+  }
+
+  private void beforeWrite(int bytes) {
+    disk().beforeWrite(bytes);
   }
 
   private Path log() {

@@ -10,6 +10,7 @@ import dev.millrace.broker.journal.JournaledState;
 import dev.millrace.broker.journal.Replication;
 import dev.millrace.broker.journal.ReplicationStatus;
 import dev.millrace.broker.journal.SyncPolicy;
+import dev.millrace.broker.journal.chronicle.DiskReserve;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -29,6 +30,9 @@ public final class RaftJournal implements Journal, Replication {
   private static final String READ_ONLY = "READONLY You can't write against a read only replica.";
   private static final String OVERLOADED =
       "TRYAGAIN The other replicas are too far behind to take more writes";
+  private static final String FOLLOWERS_SHORT =
+      "The disks of this shard's other replicas are down to what is kept for consumers and a"
+          + " snapshot. Work off or delete data, or free or add disk space on their nodes.";
 
   // Any other position is a reign's number, and below it a sequence.
   private static final long COMMITTED = 0;
@@ -36,6 +40,7 @@ public final class RaftJournal implements Journal, Replication {
   private static final int SEQUENCE_BITS = 40;
 
   private final RaftNode node;
+  private final DiskReserve reserve;
   private final String group;
   private final List<Peer> founders;
   private final Snapshotter snapshots = new Snapshotter();
@@ -43,11 +48,13 @@ public final class RaftJournal implements Journal, Replication {
   private volatile Function<String, @Nullable InetSocketAddress> addresses = nodeId -> null;
   private volatile @Nullable ReplicaState replica;
   private volatile @Nullable RaftMember member;
+  private volatile long followersLimitBytes = Long.MAX_VALUE;
   private @Nullable Steward steward;
 
   /** The arguments are those of {@link RaftNode#host}. */
   public RaftJournal(RaftNode node, String group, List<Peer> founders) {
     this.node = node;
+    reserve = node.disk().reserve;
     this.group = group;
     this.founders = List.copyOf(founders);
   }
@@ -90,8 +97,8 @@ public final class RaftJournal implements Journal, Replication {
           .findFirst()
           .orElseGet(() -> new JournalException("Cannot open " + group + ": " + cause, e));
     }
-    snapshots.open(new Snapshotter.Source(stored, state, machine.files()));
-    steward = new Steward(group, member(), state, snapshots, wishes);
+    snapshots.open(stored, state, machine.files(), node.disk(), wishes.wakeUps::release);
+    steward = new Steward(group, member(), state, snapshots, wishes, this::reviewFollowersDisks);
     steward.start();
   }
 
@@ -107,7 +114,9 @@ public final class RaftJournal implements Journal, Replication {
       taint();
       return UNEXPLAINED;
     }
-    return positionIn(reign, reign.append(record, length));
+    long sequence = reign.append(record, length);
+    reserve.logged(length);
+    return positionIn(reign, sequence);
   }
 
   @Override
@@ -149,7 +158,14 @@ public final class RaftJournal implements Journal, Replication {
   }
 
   @Override
+  public @Nullable String diskShortage() {
+    String own = reserve.shortage();
+    return own == null && reserve.loggedBytes() > followersLimitBytes ? FOLLOWERS_SHORT : own;
+  }
+
+  @Override
   public void awaitCapacity() {
+    reserve.awaitUrgentSnapshot();
     Reign reign = leading();
     if (reign != null) {
       reign.awaitCapacity();
@@ -215,6 +231,10 @@ public final class RaftJournal implements Journal, Replication {
       snapshots.close();
       member().close();
     }
+  }
+
+  private void reviewFollowersDisks() {
+    followersLimitBytes = leads() ? node.disk().limitAmong(member().members()) : Long.MAX_VALUE;
   }
 
   private void taint() {

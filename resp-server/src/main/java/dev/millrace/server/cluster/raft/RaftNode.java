@@ -5,6 +5,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.millrace.broker.journal.chronicle.Disk;
+import dev.millrace.broker.journal.chronicle.LocalDisk;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -35,6 +37,7 @@ import org.apache.ratis.rpc.CallId;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.util.FileUtils;
+import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +60,7 @@ public final class RaftNode implements AutoCloseable {
   private final Map<RaftGroupId, RaftMember> members = new ConcurrentHashMap<>();
   private final ScheduledExecutorService watermarkTimer =
       Executors.newSingleThreadScheduledExecutor(work -> Threads.daemon("watermarks", work));
+  private final NodeDisk disk;
   private final RaftServer server;
   private final NodeClient calls;
   private final NodeClient dataCalls;
@@ -64,10 +68,19 @@ public final class RaftNode implements AutoCloseable {
   private final CloseWatch closes;
 
   private RaftNode(
-      Path directory, String id, String host, int port, ClusterKey key, Duration patience)
+      Path directory,
+      String id,
+      String host,
+      int port,
+      ClusterKey key,
+      Duration patience,
+      Disk files)
       throws IOException {
     this.directory = directory;
+    disk = new NodeDisk(files, directory);
     RaftProperties properties = Tuning.properties(patience);
+    RaftServerConfigKeys.Log.setSegmentSizeMax(
+        properties, SizeInBytes.valueOf(disk.segmentBytes()));
     GrpcConfigKeys.Server.setHost(properties, host);
     GrpcConfigKeys.Server.setPort(properties, port);
     GrpcConfigKeys.TLS.setConf(parameters, key.tls());
@@ -78,10 +91,10 @@ public final class RaftNode implements AutoCloseable {
         (builder, types) ->
             builder
                 .fallbackHandlerRegistry(service)
-                .intercept(new SnapshotGate(this::acceptsSnapshot))
+                .intercept(new SnapshotGate(this::acceptsSnapshot, disk))
                 .intercept(new UpgradeGate())
                 .keepAliveTime(30, SECONDS));
-    service.handle(Redialer.PING, CompletableFuture::completedFuture);
+    service.handle(Redialer.PING, request -> CompletableFuture.completedFuture(disk.report()));
     // Ratis would at once start every group that it finds, before their state machines exist.
     RaftServerConfigKeys.setStorageDir(properties, List.of(directory.resolve("none").toFile()));
     RaftServerConfigKeys.setRemovedGroupsDir(properties, directory.resolve("removed").toFile());
@@ -96,8 +109,9 @@ public final class RaftNode implements AutoCloseable {
     server.start();
     calls = new NodeClient(key);
     dataCalls = new NodeClient(key.tlsForData());
-    redialer = new Redialer(calls, server.getServerRpc(), this::otherPeers);
+    redialer = new Redialer(calls, server.getServerRpc(), disk, this::otherPeers);
     closes = new CloseWatch(machines.values(), CLOSE_PATIENCE);
+    disk.reserve.start();
   }
 
   /**
@@ -117,6 +131,19 @@ public final class RaftNode implements AutoCloseable {
   public static RaftNode start(
       Path directory, String id, String host, int port, ClusterKey key, Duration patience)
       throws IOException {
+    return start(directory, id, host, port, key, patience, new LocalDisk());
+  }
+
+  /** Starts a node that learns of its space, and holds its reserve, through another disk. */
+  static RaftNode start(
+      Path directory,
+      String id,
+      String host,
+      int port,
+      ClusterKey key,
+      Duration patience,
+      Disk disk)
+      throws IOException {
     Path groups = directory.toAbsolutePath().resolve("raft");
     Disks.createDirectory(groups);
     // Ratis would end the JVM.
@@ -126,7 +153,7 @@ public final class RaftNode implements AutoCloseable {
       throw new IOException(
           "Cannot listen for other nodes on " + host + ":" + port + ": " + e.getMessage(), e);
     }
-    return new RaftNode(groups, id, host, port, key, patience);
+    return new RaftNode(groups, id, host, port, key, patience, disk);
   }
 
   public String id() {
@@ -171,6 +198,9 @@ public final class RaftNode implements AutoCloseable {
     }
     Watermark watermark = null;
     try {
+      machine.storeOn(disk);
+      // A start copies the last segment.
+      disk.beforeWrite(disk.segmentBytes());
       prepare(group);
       new Recovery(directoryOf(groupId), server.getProperties()).run();
       watermark =
@@ -207,6 +237,10 @@ public final class RaftNode implements AutoCloseable {
     return member;
   }
 
+  NodeDisk disk() {
+    return disk;
+  }
+
   @Nullable RaftMember member(String group) {
     return members.get(idOf(group));
   }
@@ -214,6 +248,7 @@ public final class RaftNode implements AutoCloseable {
   /** Gives a group its directory, unless it has one. */
   public void prepare(String group) throws IOException {
     if (!stores(group)) {
+      disk.beforeWrite(0);
       Disks.createDirectory(directoryOf(idOf(group)));
       Watermark.create(directoryOf(idOf(group)));
     }
@@ -263,7 +298,8 @@ public final class RaftNode implements AutoCloseable {
     redialer.close();
     calls.close();
     dataCalls.close();
-    try (closes;
+    try (disk;
+        closes;
         server) {
       Together.close(members.values(), RaftMember::close);
     } finally {

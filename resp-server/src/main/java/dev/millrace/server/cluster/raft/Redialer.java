@@ -15,7 +15,8 @@ import org.apache.ratis.server.RaftServerRpc;
 
 /**
  * Has Ratis connect anew to a peer that does not answer. Left alone, gRPC and TCP back off for up
- * to two minutes, and a peer that has returned would get no request for its vote for that long.
+ * to two minutes, and a peer that has returned would get no request for its vote for that long. A
+ * peer's answer tells how much disk it has left.
  */
 final class Redialer implements AutoCloseable {
   static final String PING = "raft.ping";
@@ -25,13 +26,15 @@ final class Redialer implements AutoCloseable {
 
   private final NodeClient calls;
   private final RaftServerRpc rpc;
+  private final NodeDisk disk;
   private final Set<Peer> asked = ConcurrentHashMap.newKeySet();
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(work -> Threads.daemon("redialer", work));
 
-  Redialer(NodeClient calls, RaftServerRpc rpc, Supplier<List<Peer>> peers) {
+  Redialer(NodeClient calls, RaftServerRpc rpc, NodeDisk disk, Supplier<List<Peer>> peers) {
     this.calls = calls;
     this.rpc = rpc;
+    this.disk = disk;
     var unused =
         timer.scheduleWithFixedDelay(
             () -> peers.get().forEach(this::ask), PERIOD_MILLIS, PERIOD_MILLIS, MILLISECONDS);
@@ -50,7 +53,10 @@ final class Redialer implements AutoCloseable {
               .whenComplete(
                   (reply, failure) -> {
                     asked.remove(peer);
-                    if (failure != null && !timer.isShutdown()) {
+                    if (failure == null) {
+                      disk.heard(peer.id(), reply);
+                    } else if (!timer.isShutdown()) {
+                      disk.lost(peer.id());
                       rpc.handleException(
                           RaftPeerId.valueOf(peer.id()), new IOException(failure), true);
                     }

@@ -147,12 +147,17 @@ final class ReplicaState {
     return current == null ? CompletableFuture.completedFuture(cursor.point()) : current.mark();
   }
 
-  /** Replaces the log up to a place with the drafted snapshot, unless there is a newer one. */
-  synchronized void publishDraft(TermIndex place, MD5Hash checksum) throws IOException {
-    if (!expectsSnapshot && place.getIndex() > files().latestIndex()) {
-      files().publishDraft(place, checksum);
-      var unused = requireNonNull(division).getRaftLog().purge(place.getIndex());
+  /**
+   * Replaces the log up to a place with the drafted snapshot, unless there is a newer one. The
+   * result completes once the log's files are deleted.
+   */
+  synchronized CompletableFuture<?> publishDraft(TermIndex place, MD5Hash checksum)
+      throws IOException {
+    if (expectsSnapshot || place.getIndex() <= files().latestIndex()) {
+      return CompletableFuture.completedFuture(true);
     }
+    files().publishDraft(place, checksum);
+    return requireNonNull(division).getRaftLog().purge(place.getIndex());
   }
 
   /** Keeps away from the files while Ratis replaces them with the leader's snapshot. */

@@ -49,6 +49,10 @@ final class ShardMachine extends DurableMachine {
   public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
     LogEntryProto entry = transaction.getLogEntry();
     replica.apply(entry);
+    // A leader has counted its records as it made them.
+    if (replica.leading() == null) {
+      disk().reserve.logged(entry.getStateMachineLogEntry().getLogData().size());
+    }
     updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
     return APPLIED;
   }

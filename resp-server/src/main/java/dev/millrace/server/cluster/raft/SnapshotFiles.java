@@ -20,8 +20,6 @@ import java.nio.file.StandardCopyOption;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.util.Arrays;
-import java.util.concurrent.CancellationException;
-import java.util.function.BooleanSupplier;
 import org.apache.ratis.io.MD5Hash;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.FileInfo;
@@ -40,6 +38,12 @@ final class SnapshotFiles {
 
   private static final byte[] MAGIC = "Millrace".getBytes(US_ASCII);
   private static final int BUFFER_BYTES = 1 << 16;
+
+  /** Is asked before each write to a draft, and ends the snapshot by throwing. */
+  interface Guard {
+    void beforeWrite(int bytes) throws IOException;
+  }
+
   private final SnapshotStorage storage;
   private final Path incoming;
   private final Path draft;
@@ -102,7 +106,7 @@ final class SnapshotFiles {
   }
 
   /** Writes and forces a snapshot that does not count yet, and returns its checksum. */
-  MD5Hash writeDraft(StateImage image, Stamp last, BooleanSupplier abandoned) throws IOException {
+  MD5Hash writeDraft(StateImage image, Stamp last, Guard guard) throws IOException {
     MessageDigest digest = MD5FileUtil.newMD5();
     try (DataOutputStream out =
         new DataOutputStream(
@@ -113,14 +117,13 @@ final class SnapshotFiles {
       out.write(last.write(ByteBuffer.allocate(Stamp.BYTES)).array());
       image.writeTo(
           (record, length) -> {
-            if (abandoned.getAsBoolean()) {
-              throw new CancellationException("this replica is closing");
-            }
             try {
               out.writeInt(length);
               // In pieces, because the JDK copies each write into direct memory.
               for (int offset = 0; offset < length; offset += BUFFER_BYTES) {
-                out.write(record, offset, Math.min(BUFFER_BYTES, length - offset));
+                int bytes = Math.min(BUFFER_BYTES, length - offset);
+                guard.beforeWrite(bytes);
+                out.write(record, offset, bytes);
               }
             } catch (IOException e) {
               throw new UncheckedIOException(e);

@@ -14,15 +14,18 @@ import org.apache.ratis.util.ProtoUtils;
 
 /**
  * Turns a leader's snapshot away while the member starts, or loads another. Ratis would let it make
- * a starting member a follower, and the start would then fail. The leader tries again.
+ * a starting member a follower, and the start would then fail. The leader tries again. A snapshot
+ * that is let in may draw on the disk's reserve.
  */
 final class SnapshotGate implements ServerInterceptor {
   private static final String INSTALL_SNAPSHOT =
       RaftServerProtocolServiceGrpc.getInstallSnapshotMethod().getFullMethodName();
 
   private final Predicate<RaftGroupId> isReady;
+  private final NodeDisk disk;
 
-  SnapshotGate(Predicate<RaftGroupId> isReady) {
+  SnapshotGate(Predicate<RaftGroupId> isReady, NodeDisk disk) {
+    this.disk = disk;
     this.isReady = isReady;
   }
 
@@ -41,7 +44,9 @@ final class SnapshotGate implements ServerInterceptor {
         if (refused) {
           return;
         }
-        if (isReady.test(groupOf((InstallSnapshotRequestProto) chunk))) {
+        InstallSnapshotRequestProto request = (InstallSnapshotRequestProto) chunk;
+        if (isReady.test(groupOf(request))) {
+          disk.beforeWrite(request.getSerializedSize());
           super.onMessage(chunk);
         } else {
           refused = true;

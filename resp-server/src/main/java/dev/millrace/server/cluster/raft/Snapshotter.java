@@ -1,11 +1,14 @@
 package dev.millrace.server.cluster.raft;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.journal.JournalStatus;
 import dev.millrace.broker.journal.JournaledState;
 import dev.millrace.broker.journal.StateImage;
+import dev.millrace.broker.journal.chronicle.DiskAccount;
 import java.io.IOException;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import org.apache.ratis.io.MD5Hash;
 import org.jspecify.annotations.Nullable;
@@ -17,10 +20,13 @@ import org.slf4j.LoggerFactory;
  */
 final class Snapshotter {
   private static final long RETRY_NANOS = SECONDS.toNanos(10);
+  private static final long PURGE_PATIENCE_SECONDS = 5;
 
   /** The parts that exist once the journal is open. */
-  record Source(JournaledState stored, ReplicaState replica, SnapshotFiles files) {}
+  private record Source(
+      JournaledState stored, ReplicaState replica, SnapshotFiles files, NodeDisk disk) {}
 
+  private volatile @Nullable DiskAccount account;
   private volatile boolean closed;
   private volatile Runnable afterEach = () -> {};
 
@@ -36,8 +42,46 @@ final class Snapshotter {
   private long count;
   private long lastMillis = System.currentTimeMillis();
 
-  synchronized void open(Source source) {
-    this.source = source;
+  /** Opens an account in the node's reserve, which {@link #close} closes. */
+  void open(
+      JournaledState stored,
+      ReplicaState replica,
+      SnapshotFiles files,
+      NodeDisk disk,
+      Runnable onWanted) {
+    synchronized (this) {
+      source = new Source(stored, replica, files, disk);
+    }
+    account =
+        disk.reserve.open(
+            new DiskAccount.Holder() {
+              @Override
+              public long dataBytes() {
+                return stored.dataBytes();
+              }
+
+              @Override
+              public JournalStatus status() {
+                return Snapshotter.this.status(0);
+              }
+
+              @Override
+              public long unwrittenBytes() {
+                Reign reign = replica.leading();
+                return reign == null ? 0 : reign.backlogBytes();
+              }
+
+              /** The segment that a snapshot cannot free, and its copy at a start. */
+              @Override
+              public long slackBytes() {
+                return 2 * disk.segmentBytes();
+              }
+
+              @Override
+              public void snapshotWanted() {
+                onWanted.run();
+              }
+            });
   }
 
   synchronized void threshold(long minimumBytes, int growthPercent) {
@@ -51,17 +95,20 @@ final class Snapshotter {
 
   synchronized void startIfDue() {
     JournalStatus status = status(0);
-    if (growthPercent > 0
-        && status.logBytes() > minimumBytes
-        && status.logBytes() > status.snapshotBytes() / 100.0 * growthPercent
-        && (!failed || System.nanoTime() - retryNanos > 0)) {
+    DiskAccount account = account();
+    boolean grown =
+        growthPercent > 0
+            && status.logBytes() > minimumBytes
+            && status.logBytes() > status.snapshotBytes() / 100.0 * growthPercent;
+    boolean mayTry = !failed || System.nanoTime() - retryNanos > 0 || account.wantsEarlyRetry();
+    if (mayTry && (grown || account.wantsSnapshot())) {
       start();
     }
   }
 
   synchronized boolean start() {
     Source from = source;
-    if (running || closed || from == null) {
+    if (running || closed || from == null || account == null) {
       return false;
     }
     running = true;
@@ -90,11 +137,17 @@ final class Snapshotter {
       last = thread;
     }
     Threads.join(last);
+    account().close();
+  }
+
+  private DiskAccount account() {
+    return requireNonNull(account);
   }
 
   private void run(Source from, @Nullable Thread previous) {
     Threads.join(previous);
     long bytesBefore = from.replica.appliedBytes();
+    account().beginSnapshot();
     boolean taken = false;
     try {
       take(from);
@@ -105,7 +158,11 @@ final class Snapshotter {
       }
     } finally {
       from.files.deleteDraft();
-      finish(taken, bytesBefore);
+      noteOutcome(taken, bytesBefore);
+      account().endSnapshot(taken);
+      synchronized (this) {
+        running = false;
+      }
     }
     afterEach.run();
   }
@@ -120,13 +177,26 @@ final class Snapshotter {
       if (point.entry().getIndex() <= from.files.latestIndex()) {
         return;
       }
-      checksum = from.files.writeDraft(image, point.last(), () -> closed);
+      from.disk.beforeWrite(0);
+      checksum = from.files.writeDraft(image, point.last(), bytes -> beforeWrite(from, bytes));
     }
-    from.replica.publishDraft(point.entry(), checksum);
+    // The space counts as freed when the snapshot ends. A log that has failed never answers.
+    from.replica
+        .publishDraft(point.entry(), checksum)
+        .handle((index, failure) -> true)
+        .completeOnTimeout(true, PURGE_PATIENCE_SECONDS, SECONDS)
+        .join();
   }
 
-  private synchronized void finish(boolean taken, long bytesBefore) {
-    running = false;
+  private void beforeWrite(Source from, int bytes) throws IOException {
+    if (closed) {
+      throw new CancellationException("this replica is closing");
+    }
+    account().drafting(bytes);
+    from.disk.beforeWrite(bytes);
+  }
+
+  private synchronized void noteOutcome(boolean taken, long bytesBefore) {
     failed = !taken;
     retryNanos = System.nanoTime() + RETRY_NANOS;
     if (taken) {

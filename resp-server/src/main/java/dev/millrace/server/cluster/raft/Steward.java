@@ -39,6 +39,7 @@ final class Steward {
   private final ReplicaState replica;
   private final Snapshotter snapshots;
   private final Wishes wishes;
+  private final Runnable eachStep;
   private final Thread thread = Threads.daemon("steward", this::run);
   private volatile boolean closed;
   private Role role = new Role(false, null, -1, true);
@@ -48,7 +49,13 @@ final class Steward {
   private long earlierCommitIndex;
 
   Steward(
-      String group, RaftMember member, ReplicaState replica, Snapshotter snapshots, Wishes wishes) {
+      String group,
+      RaftMember member,
+      ReplicaState replica,
+      Snapshotter snapshots,
+      Wishes wishes,
+      Runnable eachStep) {
+    this.eachStep = eachStep;
     this.group = group;
     this.member = member;
     this.replica = replica;
@@ -106,6 +113,7 @@ final class Steward {
       replica.begin(new Reign(++reigns, member, wishes.wakeUps::release));
     }
     announce();
+    eachStep.run();
     handOverIfDue();
     if (member.isAlive()) {
       snapshots.startIfDue();

@@ -77,7 +77,6 @@ final class Tuning {
     // A member that is down must not keep the others' logs from shrinking.
     Log.setPurgeUptoSnapshotIndex(properties, true);
     Log.setPurgeGap(properties, 1);
-    Log.setSegmentSizeMax(properties, SizeInBytes.valueOf("8MB"));
     Log.setSegmentCacheNumMax(properties, 2);
     Log.setPreallocatedSize(properties, SizeInBytes.ONE_MB);
     Log.setWriteBufferSize(properties, SizeInBytes.valueOf("3MB"));

@@ -17,10 +17,13 @@ final class VoteFile implements RaftStorageMetadataFile {
   static final String NAME = "raft-meta";
 
   private final Path file;
+  private final Runnable beforeWrite;
   private final Consumer<IOException> onFailure;
   private RaftStorageMetadata stored;
 
-  VoteFile(Path log, RaftStorageMetadata stored, Consumer<IOException> onFailure) {
+  VoteFile(
+      Path log, RaftStorageMetadata stored, Runnable beforeWrite, Consumer<IOException> onFailure) {
+    this.beforeWrite = beforeWrite;
     file = log.resolve(NAME);
     this.stored = stored;
     this.onFailure = onFailure;
@@ -41,6 +44,7 @@ final class VoteFile implements RaftStorageMetadataFile {
     properties.setProperty("votedFor", next.getVotedFor().toString());
     ByteArrayOutputStream text = new ByteArrayOutputStream();
     properties.store(text, null);
+    beforeWrite.run();
     try {
       Disks.replace(file, text.toByteArray());
     } catch (IOException e) {

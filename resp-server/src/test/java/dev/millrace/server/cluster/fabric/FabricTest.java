@@ -30,6 +30,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import redis.clients.jedis.JedisCluster;
+import redis.clients.jedis.exceptions.JedisDataException;
 
 /** Three real nodes with two shards. */
 class FabricTest {
@@ -138,8 +139,7 @@ class FabricTest {
     String label = "shard=\"" + leader.shardNumber() + "\"";
     try (NodeDashboard leading = cluster.dashboard(cluster.indexOf(leader));
         NodeDashboard following = cluster.dashboard(other)) {
-      JsonNode status =
-          new ObjectMapper().readTree(ask(following, "GET", "api/cluster").body()).get("status");
+      JsonNode status = awaitWholeStatus(following);
       assertThat(status.get("nodes")).hasSize(3);
       assertThat(status.findValuesAsText("role")).hasSize(6).containsOnly("leader", "follower");
       assertThat(ask(following, "GET", "health").body()).isEqualTo("ready\n");
@@ -193,10 +193,32 @@ class FabricTest {
     while (!done.get()) {
       rounds++;
       for (int i = 0; i < COUNTERS; i++) {
-        assertThat(client.fcall("up", List.of("n" + i), List.of())).isEqualTo((long) rounds);
+        assertThat(raise(client, "n" + i)).isEqualTo((long) rounds);
       }
     }
     return rounds;
+  }
+
+  /** On a slow machine a hand-over outlasts a command's wait, and the command has then not run. */
+  private static Object raise(JedisCluster client, String counter) {
+    while (true) {
+      try {
+        return client.fcall("up", List.of(counter), List.of());
+      } catch (JedisDataException e) {
+        assertThat(e.getMessage()).matches("(TRYAGAIN|CLUSTERDOWN).*");
+      }
+    }
+  }
+
+  /** A node that is slow to answer is shown as unreachable, until the next look. */
+  private static JsonNode awaitWholeStatus(NodeDashboard dashboard) throws IOException {
+    List<String> bodies = new ArrayList<>();
+    await(
+        () -> {
+          bodies.add(0, ask(dashboard, "GET", "api/cluster").body());
+          return !bodies.get(0).contains(ClusterStatus.UNREACHABLE);
+        });
+    return new ObjectMapper().readTree(bodies.get(0)).get("status");
   }
 
   private static HttpResponse<String> ask(NodeDashboard dashboard, String method, String path) {

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -75,12 +76,12 @@ class RaftJournalTest {
       wire.ask("SET waited 1");
       assertThat(wire.ask("WAIT 2 0")).isEqualTo(":2");
       wire.send("WAITAOF 1 2 0\r\n").expect("*2\r\n:1\r\n:2\r\n");
-      assertThat(leader.text("INFO", "replication"))
-          .contains("role:master", "connected_slaves:2", "port=" + follower.server.port());
-      assertThat(follower.text("INFO", "replication"))
-          .contains("role:slave", "master_port:" + leader.server.port(), "master_link_status:up");
+      awaitInfo(leader, "role:master", "connected_slaves:2", "port=" + follower.server.port());
+      awaitInfo(
+          follower, "role:slave", "master_port:" + leader.server.port(), "master_link_status:up");
       assertThat(follower.broker.call("ROLE").asList().get(0).asString()).isEqualTo("slave");
-      assertThat(leader.broker.call("ROLE").asList().get(2).asList()).hasSize(2);
+      await(
+          "ROLE lists both", () -> leader.broker.call("ROLE").asList().get(2).asList().size() == 2);
 
       follower.cutOff(true);
       wire.ask("SET waited 2");
@@ -182,6 +183,13 @@ class RaftJournalTest {
 
     await("a write succeeds", () -> succeeds(() -> shard.leader().broker.call("SET", "x", "1")));
     assertThat(shard.leader().text("GET", "doubted")).isEqualTo("1");
+  }
+
+  /** After a stall of the machine, a replica counts as silent until its next heartbeat. */
+  private static void awaitInfo(Member member, String... parts) {
+    await(
+        "INFO has " + List.of(parts),
+        () -> Stream.of(parts).allMatch(member.text("INFO", "replication")::contains));
   }
 
   private static long leaseDeadline(Member member) {

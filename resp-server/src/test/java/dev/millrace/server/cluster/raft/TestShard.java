@@ -3,6 +3,9 @@ package dev.millrace.server.cluster.raft;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.journal.StorageFormat;
+import dev.millrace.broker.journal.chronicle.Disk;
+import dev.millrace.broker.journal.chronicle.LocalDisk;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;
@@ -18,6 +21,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntFunction;
+import java.util.function.IntUnaryOperator;
 import org.apache.ratis.util.CodeInjectionForTesting;
 
 /** One shard's replicas in this JVM, each on a node of its own, without routing. */
@@ -47,9 +52,15 @@ final class TestShard implements AutoCloseable {
   private final ClusterKey key = ClusterKey.random();
 
   TestShard(Path directory, int size) throws IOException {
+    this(directory, size, index -> new LocalDisk(), index -> StorageFormat.CURRENT);
+  }
+
+  /** Gives each of the first members, by its index, a disk and the format that it claims. */
+  TestShard(Path directory, int size, IntFunction<Disk> disks, IntUnaryOperator formats)
+      throws IOException {
     this.directory = directory;
     for (int i = 0; i < size; i++) {
-      addNode();
+      members.add(new Member(disks.apply(i), formats.applyAsInt(i)));
     }
     List<Peer> founders = members.stream().map(Member::peer).toList();
     members.forEach(member -> member.start(founders));
@@ -64,7 +75,7 @@ final class TestShard implements AutoCloseable {
   }
 
   Member addNode() throws IOException {
-    Member member = new Member();
+    Member member = new Member(new LocalDisk(), StorageFormat.CURRENT);
     members.add(member);
     return member;
   }
@@ -96,12 +107,15 @@ final class TestShard implements AutoCloseable {
   final class Member {
     final String id = UUID.randomUUID().toString();
     final Path home = directory.resolve(id);
-    final RaftNode node = RaftNode.start(home, id, HOST, 0, key, Elections.ENDLESS_PATIENCE);
+    final RaftNode node;
     volatile RaftJournal journal;
     volatile Broker broker;
     volatile RespServer server;
 
-    Member() throws IOException {}
+    Member(Disk disk, int format) throws IOException {
+      node =
+          RaftNode.start(home, id, HOST, 0, key.inFormat(format), Elections.ENDLESS_PATIENCE, disk);
+    }
 
     Peer peer() {
       return new Peer(id, HOST + ":" + node.port());
