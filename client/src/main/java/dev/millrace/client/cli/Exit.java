@@ -5,7 +5,8 @@ enum Exit {
   OK(0, "Success."),
   JOB_FAILED(1, "An awaited job failed, or was cancelled or removed."),
   BAD_INPUT(2, "Bad arguments or input. Nothing was changed."),
-  NO_SUCH_JOB(3, "A named job is unknown, or in the wrong state."),
+  NO_SUCH_JOB(
+      3, "A named job is unknown, or in the wrong state; or a job that had to be added was not."),
   UNREACHABLE(4, "The broker could not be reached."),
   REFUSED(5, "The broker refused the password or the command."),
   TIMED_OUT(6, "An awaited job did not finish in time."),

@@ -71,6 +71,23 @@ class ProducerTest {
   }
 
   @Test
+  void fullBrokerAnswersAResendAndLeavesARefusedSerialFree() {
+    try (Transcript jobs = new Transcript()) {
+      jobs.expect("CONFIG SET maxmemory 2mb\nJOB.ADD q x PRODUCER p 1 1\nQUEUE.DRAIN q => 1");
+      String add = "JOB.ADD q " + "x".repeat(50_000) + " WITHSTATUS PRODUCER p %d 1";
+      int serial = 2;
+      while (!jobs.run(add.formatted(serial)).startsWith("-OOM")) {
+        assertThat(++serial).isLessThan(100);
+      }
+      jobs.expect(add.formatted(2) + " => [\"p:2\", \"added\"]");
+      jobs.expect("JOB.ADD q x PRODUCER p 1 1 => \"p:1\"\nQUEUE.DRAIN q => " + (serial - 2));
+      jobs.expect(add.formatted(serial + 1));
+      jobs.expect(add.formatted(serial) + " => [\"p:" + serial + "\", \"added\"]");
+      jobs.expect("QUEUE.DRAIN q => 2");
+    }
+  }
+
+  @Test
   void serialThatItsProducerGaveUpIsRefusedAloud() {
     run(
         """
