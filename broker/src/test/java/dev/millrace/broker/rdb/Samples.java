@@ -84,6 +84,8 @@ final class Samples {
               "JOB.ADD q p NAME n DELAY 3000 TIMEOUT 700 DEDUP d" + n,
               "JOB.ADD q p DEBOUNCE b 2000",
               "JOB.ADD q p THROTTLE t 2000",
+              "JOB.MADD q JOB p LIFO JOB p DEDUP d1 PRODUCER p " + (3 * step + 1) + " 1",
+              "JOB.ADD q p REPLACE ID j" + n,
               "FLOW.ADD 1 q JOB q 0 root JOB q 1 first JOB q 1 second ONFAIL WAIT",
               "JOB.UPDATE q j" + n + " PRIORITY 1 PAYLOAD new",
               "JOB.UPDATE q j" + n + " DELAY 900",
