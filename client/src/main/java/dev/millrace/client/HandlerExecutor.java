@@ -3,6 +3,7 @@ package dev.millrace.client;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** Where a worker's handlers run: on the user's executor, or else on threads of its own. */
@@ -35,16 +36,21 @@ final class HandlerExecutor implements Executor {
     }
   }
 
-  /** As {@link #isShutDown}, but tries an empty task on one that cannot say, such as Spring's. */
+  /**
+   * As {@link #isShutDown}, but tries an empty task on one that cannot say, such as Spring's. It is
+   * for a handler's thread that has been interrupted, and may leave it so.
+   */
   boolean seemsShutDown() {
     if (executor instanceof ExecutorService) {
       return isShutDown();
     }
+    // An executor that waits for a free thread could otherwise wait for this very one.
+    Thread.currentThread().interrupt();
     try {
       executor.execute(() -> {});
       return false;
     } catch (Throwable refusal) {
-      return true;
+      return refusal instanceof RejectedExecutionException;
     }
   }
 

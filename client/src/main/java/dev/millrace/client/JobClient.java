@@ -209,6 +209,10 @@ public final class JobClient implements AutoCloseable {
     if (!Lane.isHandlerThread()) {
       return transport.send(request);
     }
+    if (request.hasGroup()) {
+      // On a second try, it could fall behind a later job of its group.
+      return transport.send(request.add("FOLLOWUP"));
+    }
     return transport
         .send(request)
         .exceptionallyCompose(

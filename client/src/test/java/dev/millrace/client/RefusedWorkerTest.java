@@ -60,6 +60,16 @@ class RefusedWorkerTest {
     assertThat(broker.refused).last().asString().endsWith("FOLLOWUP");
   }
 
+  @Test
+  void aGroupedAddAsksAtOnceSoThatItKeepsItsPlace() throws Exception {
+    queue.add("x");
+    broker.refuse(OOM, command -> command.contains("ADD") && !command.endsWith("FOLLOWUP"));
+    JobQueue<String> next = client.queue("next", String.class);
+    queue.worker(job -> next.add("y", JobOptions.defaults().group("ann"))).start();
+    Rig.untilCount(next, JobState.WAITING, 1);
+    assertThat(broker.refused).isEmpty();
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {OOM, DISK})
   void aRefusedResultStaysHeldAndHoldsUpNoOther(String error) throws Exception {

@@ -11,9 +11,11 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.UndeclaredThrowableException;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -114,6 +116,27 @@ class ThrowingCodeTest {
         .start();
     assertThat(queue.outcome(queue.add("x")).join().status())
         .isEqualTo(JobOutcome.Status.COMPLETED);
+  }
+
+  @Test
+  void anExecutorThatWaitsForAFreeThreadOutlastsAnInterruptedHandler() {
+    Semaphore free = new Semaphore(1);
+    queue
+        .worker(job -> sneak(new InterruptedException()))
+        .executor(
+            task -> {
+              try {
+                free.acquire();
+              } catch (InterruptedException e) {
+                throw new IllegalStateException(e);
+              }
+              var unused = CompletableFuture.runAsync(task).thenRun(free::release);
+            })
+        .start();
+    for (int i = 0; i < 2; i++) {
+      assertThat(queue.outcome(queue.add("x")).join().error())
+          .contains("java.lang.InterruptedException");
+    }
   }
 
   @Test

@@ -231,6 +231,29 @@ class WorkerTest extends OnEachTransport {
   }
 
   @Test
+  void aHandlerThatOutlastsItsTimeoutKeepsItsGroupUntilItEnds() throws Exception {
+    CompletableFuture<Job<String>> running = new CompletableFuture<>();
+    CompletableFuture<Boolean> mayEnd = new CompletableFuture<>();
+    queue.add("deaf", OPTIONS.group("ann").timeout(Duration.ofSeconds(1)));
+    String next = queue.add("next", OPTIONS.group("ann"));
+    queue.worker(job -> job.complete(running.complete(job) && mayEnd.join())).start();
+    Job<String> deaf = running.join();
+    rig.clock.advance(Duration.ofSeconds(2));
+    Rig.until(deaf::isLost);
+    assertThat(rig.broker.call("JOB.READY", "work").asLong()).isZero();
+
+    mayEnd.complete(true);
+    assertThat(queue.await(next, AMPLE).status()).isEqualTo(JobOutcome.Status.COMPLETED);
+  }
+
+  @Test
+  void anErrorReplyIsNotSentAgain() {
+    rig.broker.call("SET", "work", "no queue");
+    assertThatThrownBy(() -> queue.add("x")).hasMessageStartingWith("WRONGTYPE");
+    assertThat(rig.broker.call("INFO", "errorstats").asString()).contains("WRONGTYPE:count=1\r");
+  }
+
+  @Test
   void closingFinishesWhatRunsAndTakesNoMore() throws Exception {
     queue.addAll(List.of("running", "untouched"));
     Worker<String> worker =

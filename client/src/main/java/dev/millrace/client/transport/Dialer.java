@@ -40,7 +40,7 @@ final class Dialer implements AutoCloseable {
   private static final long MAX_PAUSE_MILLIS = 1000;
 
   final BrokerUrl url;
-  final Watchdog watchdog = new Watchdog(this::tryConnecting);
+  final Watchdog watchdog;
 
   private final Executor loop;
   private final ClientResources resources;
@@ -51,6 +51,7 @@ final class Dialer implements AutoCloseable {
   Dialer(BrokerUrl url, Executor loop) {
     this.url = url;
     this.loop = loop;
+    watchdog = new Watchdog(this::tryConnecting, url.timeout.plus(HANDSHAKE_TIMEOUT));
     resources =
         ClientResources.builder()
             .nettyCustomizer(

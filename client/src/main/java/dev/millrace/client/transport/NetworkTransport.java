@@ -23,6 +23,11 @@ public final class NetworkTransport implements Transport {
   private final Discovery discovery;
   private final AtomicBoolean closed = new AtomicBoolean();
 
+  /** Counted by the loop, so that a JVM that is slow to start uses up none of the first wait. */
+  private long ticks;
+
+  private final CompletableFuture<Boolean> firstWaitOver = new CompletableFuture<>();
+
   /**
    * Connects to {@code redis://[[user]:password@]host[:port][,host[:port]...][/database]
    * [?timeout=60s]}, or to {@code rediss://} for TLS. If the broker is down, it goes on trying in
@@ -39,7 +44,8 @@ public final class NetworkTransport implements Transport {
     discovery.start();
     loop.every(Watchdog.TICK.toMillis(), this::tick);
     try {
-      if (!awaitFirstRound(FIRST_WAIT)) {
+      MillraceException.await(CompletableFuture.anyOf(discovery.firstRound, firstWaitOver));
+      if (discovery.route() == null) {
         MillraceException trouble = discovery.trouble();
         if (Dialer.isRejection(trouble)) {
           throw trouble.here();
@@ -91,7 +97,9 @@ public final class NetworkTransport implements Transport {
 
   @Override
   public void requireConnected() {
-    if (!awaitFirstRound(timeout)) {
+    MillraceException.await(
+        discovery.firstRound.copy().completeOnTimeout(false, timeout.toMillis(), MILLISECONDS));
+    if (discovery.route() == null) {
       throw discovery.trouble().here();
     }
   }
@@ -111,14 +119,11 @@ public final class NetworkTransport implements Transport {
   }
 
   private void tick() {
+    if (++ticks == FIRST_WAIT.dividedBy(Watchdog.TICK)) {
+      firstWaitOver.complete(true);
+    }
     dialer.watchdog.tick();
     discovery.tick();
-  }
-
-  private boolean awaitFirstRound(Duration patience) {
-    MillraceException.await(
-        discovery.firstRound.copy().completeOnTimeout(false, patience.toMillis(), MILLISECONDS));
-    return discovery.route() != null;
   }
 
   /** Connects on first use, and again after a call that may still be blocking the connection. */

@@ -35,14 +35,17 @@ final class Watchdog {
   private record Trial(long tick, CompletableFuture<?> answer) {}
 
   private final Function<Address, CompletableFuture<?>> tryConnecting;
+  private final Duration limit;
   private final Queue<Watched> watched = new ConcurrentLinkedQueue<>();
   private final Map<Address, Trial> trials = new HashMap<>();
   private long now;
 
   /**
    * @param tryConnecting gives a future that ends within seconds, and normally only on an answer
+   * @param limit the silence that ends a connection without a trial, to free the calls in it
    */
-  Watchdog(Function<Address, CompletableFuture<?>> tryConnecting) {
+  Watchdog(Function<Address, CompletableFuture<?>> tryConnecting, Duration limit) {
+    this.limit = limit;
     this.tryConnecting = tryConnecting;
   }
 
@@ -115,7 +118,9 @@ final class Watchdog {
       } else {
         Duration block = oldest == null ? Duration.ZERO : oldest.block;
         answering = !isPast(signTick, block.plus(COUNTS_AS_DOWN_AFTER));
-        if (isPast(signTick, oldest == null ? PATIENCE : oldest.patience(PATIENCE))) {
+        if (isPast(signTick, block.plus(limit))) {
+          connection.close("no reply came in time");
+        } else if (isPast(signTick, oldest == null ? PATIENCE : oldest.patience(PATIENCE))) {
           investigate();
         }
       }

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.millrace.client.JobDetails;
 import dev.millrace.client.JobOptions;
 import dev.millrace.client.JobState;
+import dev.millrace.client.Relay;
 import dev.millrace.client.transport.InProcessTransport;
 import dev.millrace.client.transport.Request;
 import java.nio.file.Files;
@@ -71,6 +72,17 @@ class CommandLineTest {
   void aUserWhoMayOnlyAddCanAdd() {
     shell.broker.call("ACL", "SETUSER", "adder", "on", ">secret", "%W~q", "+job.madd", "+ping");
     shell.run("add q x --url redis://adder:secret@127.0.0.1:" + shell.server.port());
+    assertThat(waiting()).hasSize(1);
+  }
+
+  @Test
+  void aBrokerThatIsDownEndsEvenAWorkerUnlessAnotherAddressAnswers() throws Exception {
+    try (Relay down = new Relay(0)) {
+      String url = "redis://127.0.0.1:" + down.port();
+      Shell.Command work = shell.start("work", "q", "--shell", "--url", url + "?timeout=1h");
+      assertThat(work.ends(Exit.UNREACHABLE).err()).contains("127.0.0.1:" + down.port());
+      shell.run("add q x --url " + url + ",127.0.0.1:" + shell.server.port());
+    }
     assertThat(waiting()).hasSize(1);
   }
 

@@ -24,7 +24,7 @@ class WatchdogTest {
   private final ClientLoop loop = new ClientLoop();
   private CompletableFuture<Boolean> trial = CompletableFuture.completedFuture(true);
   private int trials;
-  private final Watchdog watchdog = new Watchdog(this::tryConnecting);
+  private final Watchdog watchdog = new Watchdog(this::tryConnecting, Duration.ofMinutes(2));
   private Relay relay;
   private Dialer dialer;
 
@@ -81,6 +81,15 @@ class WatchdogTest {
     assertThat(reply.join().text()).isEqualTo("PONG");
     ticksUntilClosed(connection, 10);
     assertThat(watchdog.isAnyAnswering()).isTrue();
+  }
+
+  @Test
+  void aConnectionIsNotKeptForEverThoughNoTrialSucceeds() {
+    Connection connection = connect();
+    relay.silence();
+    trial = new CompletableFuture<>();
+    assertThat(ticksUntilClosed(connection, 20 * TEN_SECONDS))
+        .isBetween(12 * TEN_SECONDS, 13 * TEN_SECONDS);
   }
 
   @Test
