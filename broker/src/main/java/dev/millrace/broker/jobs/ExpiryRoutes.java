@@ -10,6 +10,7 @@ import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.keyspace.ExpiryRouter;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.keyspace.Metadata;
+import dev.millrace.broker.keyspace.Quarantine;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.pubsub.NotifyFlag;
 import dev.millrace.broker.reply.ErrorReply;
@@ -30,6 +31,7 @@ public final class ExpiryRoutes implements ExpiryRouter {
   private final Jobs jobs;
   private final Predicate<byte[]> isServed;
   private final Metadata metadata;
+  private final Quarantine quarantine;
   private final List<List<ExpiryRoute>> byDatabase = new ArrayList<>();
   private @Nullable JsonFactory json;
 
@@ -40,6 +42,7 @@ public final class ExpiryRoutes implements ExpiryRouter {
     this.jobs = jobs;
     this.isServed = isServed;
     this.metadata = keyspace.metadata();
+    this.quarantine = keyspace.quarantine();
     reload();
     keyspace.routeExpiries(this);
   }
@@ -59,10 +62,10 @@ public final class ExpiryRoutes implements ExpiryRouter {
   }
 
   public boolean delete(Database db, byte[] name) {
-    int before = list(db).size();
+    boolean present = metadata.section(section(db.index())).containsKey(Bytes.text(name));
     metadata.remove(section(db.index()), Bytes.text(name));
     byDatabase.set(db.index(), load(db.index()));
-    return list(db).size() < before;
+    return present;
   }
 
   @Override
@@ -92,9 +95,12 @@ public final class ExpiryRoutes implements ExpiryRouter {
   }
 
   private List<ExpiryRoute> load(int database) {
-    return metadata.section(section(database)).values().stream()
-        .map(ExpiryRoute::fromBytes)
-        .toList();
+    List<ExpiryRoute> routes = new ArrayList<>();
+    quarantine.attemptEach(
+        "database " + database + "'s expiry route",
+        metadata.section(section(database)),
+        (name, stored) -> routes.add(ExpiryRoute.fromBytes(stored)));
+    return List.copyOf(routes);
   }
 
   @Override

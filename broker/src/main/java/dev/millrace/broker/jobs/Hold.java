@@ -13,31 +13,45 @@ import org.jspecify.annotations.Nullable;
  * lease ends. It is kept apart from the job, which may be retried, trimmed or removed meanwhile.
  */
 final class Hold extends Dated {
-  private static final int OBJECT_BYTES = Heap.objectBytes(64);
+  private static final int OBJECT_BYTES = Heap.objectBytes(72);
 
   final byte[] jobId;
   final byte @Nullable [] group;
   final long leaseMillis;
 
+  /** As a job's, and not stored either. */
+  final long excusedUntilMillis;
+
   private Hold(
-      byte[] key, long untilMillis, byte[] jobId, byte @Nullable [] group, long leaseMillis) {
+      byte[] key,
+      long untilMillis,
+      byte[] jobId,
+      byte @Nullable [] group,
+      long leaseMillis,
+      long excusedUntilMillis) {
     super(key, untilMillis);
     this.jobId = jobId;
     this.group = group;
     this.leaseMillis = leaseMillis;
+    this.excusedUntilMillis = excusedUntilMillis;
   }
 
   static Hold of(Job active, long untilMillis) {
     return new Hold(
-        keyOf(active.token), untilMillis, active.key(), active.options.group, active.leaseMillis);
+        keyOf(active.token),
+        untilMillis,
+        active.key(),
+        active.options.group,
+        active.leaseMillis,
+        active.excusedUntilMillis);
   }
 
   static byte[] keyOf(long token) {
     return Longs.format(token);
   }
 
-  Hold until(long untilMillis) {
-    return new Hold(key(), untilMillis, jobId, group, leaseMillis);
+  Hold until(long untilMillis, long newExcusedUntilMillis) {
+    return new Hold(key(), untilMillis, jobId, group, leaseMillis, newExcusedUntilMillis);
   }
 
   /** Whether this is what remains of the job's latest delivery. */
@@ -64,6 +78,11 @@ final class Hold extends Dated {
 
   static Hold read(EffectReader in) {
     return new Hold(
-        in.getBytes(), in.getLong(), in.getBytes(), Fields.getOptional(in), in.getLong());
+        in.getBytes(),
+        in.getLong(),
+        in.getBytes(),
+        Fields.getOptional(in),
+        in.getLong(),
+        Job.UNSET);
   }
 }

@@ -103,10 +103,8 @@ public final class Working {
 
   /** Ends a delivery without its holder's word, leaves a {@link Hold}, and lifts the job. */
   static Job takeAway(OpenQueue open, Job active, Ending how) {
-    long untilMillis = open.queue.leaseUntilMillis(active);
-    if (untilMillis > open.nowMillis) {
-      open.queue.hold(Hold.of(active, untilMillis));
-    }
+    // Even if the lease seems over: downtime that has yet to be noticed may prolong it.
+    open.queue.hold(Hold.of(active, open.queue.leaseUntilMillis(active)));
     return end(open, active, how);
   }
 
@@ -121,8 +119,11 @@ public final class Working {
   /** Deals with a hold whose lease is due. */
   static void lapse(OpenQueue open, Hold hold) {
     long untilMillis = open.queue.leaseUntilMillis(hold.dueAtMillis, hold.leaseMillis);
+    Downtime downtime = open.jobs.moment.downtime();
+    untilMillis +=
+        downtime.millisSince(Math.max(untilMillis - hold.leaseMillis, hold.excusedUntilMillis));
     if (untilMillis > hold.dueAtMillis) {
-      open.queue.hold(hold.until(untilMillis));
+      open.queue.hold(hold.until(untilMillis, downtime.endMillis()));
     } else {
       open.queue.release(hold.key());
     }

@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -70,6 +71,20 @@ public final class Quarantine {
     } catch (RuntimeException | Error failure) {
       setAside(what, failure);
     }
+  }
+
+  /** As {@link #attempt} for each stored value of a kind. Those no longer stored are released. */
+  public void attemptEach(
+      String kind, Map<String, byte[]> stored, BiConsumer<String, byte[]> action) {
+    String prefix = nameOf(kind, "");
+    others.removeIf(
+        what -> what.startsWith(prefix) && !stored.containsKey(what.substring(prefix.length())));
+    stored.forEach((name, value) -> attempt(nameOf(kind, name), () -> action.accept(name, value)));
+  }
+
+  /** What a stored value of a kind is set aside as. */
+  public static String nameOf(String kind, String name) {
+    return kind + " " + name;
   }
 
   /** Counts something other than a key, until it is {@linkplain #release released}. */

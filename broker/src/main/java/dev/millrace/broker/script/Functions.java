@@ -5,6 +5,7 @@ import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.keyspace.Metadata;
+import dev.millrace.broker.keyspace.Quarantine;
 import dev.millrace.broker.reply.ErrorReply;
 import java.util.Collection;
 import java.util.Comparator;
@@ -22,6 +23,8 @@ import org.slf4j.LoggerFactory;
 /** The loaded libraries. Their sources are stored, and run again after every restore. */
 final class Functions {
   private static final String SECTION = "functions";
+
+  private static final String LIBRARY = "the function library";
 
   private final Engine engine;
   private final Supervisor supervisor;
@@ -102,7 +105,10 @@ final class Functions {
               library.name(),
               heap().libraryBytes());
       unlink(library.name());
-      restore(library.name(), source(library));
+      quarantine()
+          .attempt(
+              Quarantine.nameOf(LIBRARY, library.name()),
+              () -> restore(library.name(), source(library)));
       keptBytes -= growth.bytes();
     }
   }
@@ -173,6 +179,7 @@ final class Functions {
   /** Says whether there was such a library. */
   boolean delete(String name) {
     unlink(name);
+    quarantine().release(Quarantine.nameOf(LIBRARY, name));
     boolean present = stored().section(SECTION).containsKey(name);
     stored().remove(SECTION, name);
     return present;
@@ -184,6 +191,7 @@ final class Functions {
   }
 
   private void restore() {
+    // A library may no longer load, on a smaller heap. That must not keep the data from starting.
     // On a follower this follows any change of the metadata, as at each step of a slot move.
     if (sources().equals(restoredSources)) {
       return;
@@ -191,18 +199,12 @@ final class Functions {
     libraries.clear();
     byLowerCaseName.clear();
     world = null;
-    stored().section(SECTION).forEach(this::restore);
+    quarantine().attemptEach(LIBRARY, stored().section(SECTION), this::restore);
     restoredSources = sources();
   }
 
-  /** A library may no longer load, on a smaller heap. That must not keep the data from starting. */
   private void restore(String name, byte[] source) {
-    try {
-      link(world().loader().load(name, source, false));
-    } catch (ErrorReply error) {
-      LoggerFactory.getLogger(Functions.class)
-          .error("Library {} stays stored, but cannot be called: {}", name, error.line());
-    }
+    link(world().loader().load(name, source, false));
   }
 
   private void link(FunctionLibrary library) {
@@ -231,6 +233,10 @@ final class Functions {
 
   private HeapShares heap() {
     return engine.settings().heap();
+  }
+
+  private Quarantine quarantine() {
+    return engine.keyspace().quarantine();
   }
 
   private Metadata stored() {

@@ -10,6 +10,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -24,6 +25,7 @@ final class Acceptor {
   private final String name;
   private final Predicate<SocketAddress> isWanted;
   private @Nullable Thread thread;
+  private volatile boolean closed;
 
   /** Connections are dropped unless their local address is wanted. */
   Acceptor(ServerSocketChannel listener, String name, Predicate<SocketAddress> isWanted) {
@@ -32,15 +34,20 @@ final class Acceptor {
     this.isWanted = isWanted;
   }
 
-  /** Starts accepting. The loops start on this thread, and so are daemons if it is. */
-  void serve(Listeners.Adopter adopter, boolean daemon) {
-    thread = new Thread(() -> accept(adopter), "millrace-accept-" + name);
+  /**
+   * Starts accepting. The loops start on this thread, and so are daemons if it is.
+   *
+   * @param guard wraps the thread's work, to hear if it dies
+   */
+  void serve(Listeners.Adopter adopter, boolean daemon, UnaryOperator<Runnable> guard) {
+    thread = new Thread(guard.apply(() -> accept(adopter)), "millrace-accept-" + name);
     thread.setDaemon(daemon);
     thread.start();
   }
 
   /** When it returns, the address is free and no further socket is handed over. */
   void close() {
+    closed = true;
     closeOrLog(listener);
     if (thread != null) {
       Daemons.awaitEnd(thread);
@@ -63,6 +70,9 @@ final class Acceptor {
           LockSupport.parkNanos(RETRY_NANOS);
         }
       }
+    }
+    if (!closed) {
+      throw new IllegalStateException("an interrupt has closed the listener on " + name);
     }
   }
 

@@ -10,6 +10,7 @@ import dev.millrace.server.codec.Blocks;
 import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
 import java.util.ArrayDeque;
 import java.util.HashSet;
@@ -78,6 +79,9 @@ final class ConnectionLoop {
 
   /** Any thread may call, until {@link #stop}. */
   void adopt(SocketChannel socket, SocketKind kind) throws IOException {
+    if (eventLoop.isShuttingDown()) {
+      throw new ClosedChannelException();
+    }
     accepted.add(kind.wrap(socket, transfer));
     scheduleTurn();
   }

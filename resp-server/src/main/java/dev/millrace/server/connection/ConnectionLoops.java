@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.thread.Vitals;
 import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.FastThreadLocalThread;
@@ -25,14 +26,18 @@ public final class ConnectionLoops implements AutoCloseable {
   private static final long DRAIN_NANOS = SECONDS.toNanos(1);
   private static final long JOIN_NANOS = SECONDS.toNanos(5);
 
+  final Vitals vitals;
+
   private final Settings settings;
   private final List<Thread> threads = new CopyOnWriteArrayList<>();
   private final AtomicInteger threadCount = new AtomicInteger();
   private final AtomicInteger acceptedCount = new AtomicInteger();
   private final List<EventLoop> eventLoops;
   private final List<ConnectionLoop> loops;
+  private volatile boolean closing;
 
   public ConnectionLoops(Engine engine) {
+    vitals = engine.vitals();
     settings = engine.settings();
     eventLoops = EventLoops.create(loopCount(settings), this::newThread);
     MessageEncoder messages = new MessageEncoder();
@@ -52,6 +57,7 @@ public final class ConnectionLoops implements AutoCloseable {
   @SuppressWarnings("FutureReturnValueIgnored") // The threads are joined instead.
   @Override
   public void close() {
+    closing = true;
     loops.forEach(ConnectionLoop::stop);
     try {
       try {
@@ -81,7 +87,16 @@ public final class ConnectionLoops implements AutoCloseable {
 
   private Thread newThread(Runnable task) {
     String name = "millrace-io-" + threadCount.incrementAndGet();
-    Thread thread = new FastThreadLocalThread(null, task, name, STACK_BYTES);
+    // Netty logs what ends a loop, and returns as if all were well.
+    RuntimeException ended = new IllegalStateException(name + " has ended; see the log for why");
+    Runnable work =
+        () -> {
+          task.run();
+          if (!closing) {
+            throw ended;
+          }
+        };
+    Thread thread = new FastThreadLocalThread(null, vitals.guard(work), name, STACK_BYTES);
     threads.add(thread);
     return thread;
   }

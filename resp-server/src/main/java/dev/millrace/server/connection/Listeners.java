@@ -67,11 +67,12 @@ public final class Listeners implements AutoCloseable {
   }
 
   public void serve(ConnectionLoops loops, SocketKind kind, boolean daemon) {
-    serve(socket -> loops.adopt(socket, kind), daemon);
+    Adopter adopter = socket -> loops.adopt(socket, kind);
+    acceptors.forEach(acceptor -> acceptor.serve(adopter, daemon, loops.vitals::guard));
   }
 
   public void serve(Adopter adopter, boolean daemon) {
-    acceptors.forEach(acceptor -> acceptor.serve(adopter, daemon));
+    acceptors.forEach(acceptor -> acceptor.serve(adopter, daemon, work -> work));
   }
 
   /** When it returns, the port is free and no further socket is handed over. */

@@ -52,7 +52,7 @@ public final class UnixListener implements AutoCloseable {
 
   public void serve(ConnectionLoops loops, boolean daemon) {
     SocketKind kind = SocketKind.plain();
-    acceptor.serve(socket -> loops.adopt(socket, kind), daemon);
+    acceptor.serve(socket -> loops.adopt(socket, kind), daemon, loops.vitals::guard);
   }
 
   /** Removes the file first, which afterwards could be a successor's. */

@@ -71,6 +71,7 @@ final class ServerProcess implements Host {
         RespServer server = RespServer.startAsConfigured(broker);
         Dashboard dashboard = startDashboard(broker)) {
       Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal, "millrace-shutdown"));
+      FatalExit.watch(broker.engine().vitals(), settings);
       ProcessSetup.writePidFile(settings);
       if (dashboard != null) {
         log().info("The dashboard is at {}", dashboard.url());

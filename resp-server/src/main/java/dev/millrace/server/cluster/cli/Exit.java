@@ -12,7 +12,7 @@ import java.util.concurrent.TimeoutException;
 /** How the program ends. */
 enum Exit {
   OK(0, "Success, or a clean stop."),
-  FAILED(1, "An unexpected error."),
+  FAILED(1, "An unexpected error, such as the death of a vital thread."),
   BAD_INPUT(2, "Bad arguments, settings or key file."),
   CANNOT_LISTEN(3, "A port is in use, or an address is not this machine's."),
   STORAGE_UNUSABLE(4, "The directory is locked, damaged, unwritable or a single broker's."),

@@ -12,6 +12,7 @@ import dev.millrace.server.cluster.node.ClusterNode;
 import dev.millrace.server.cluster.raft.ClusterKey;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigException;
+import dev.millrace.server.main.FatalExit;
 import dev.millrace.server.main.ProcessSetup;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -81,6 +82,7 @@ final class NodeCommand implements Callable<Integer> {
             dashboardPort.equals("no")
                 ? null
                 : new NodeDashboard(node, key, settings, Integer.parseInt(dashboardPort))) {
+      FatalExit.watch(node.vitals(), settings);
       ProcessSetup.writePidFile(settings);
       var unused = node.raft().stuck().thenAccept(reason -> halt(reason, settings, log));
       log.info(

@@ -10,7 +10,6 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.jobs.Destinations;
 import dev.millrace.broker.keyspace.KeyListener;
 import dev.millrace.broker.reply.ErrorReply;
-import dev.millrace.broker.thread.Daemons;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
@@ -31,12 +30,13 @@ final class Courier implements KeyListener, AutoCloseable {
   private final Broker broker;
   private final RemoteCommands remote;
   private final Semaphore changes = new Semaphore(0);
-  private final Thread thread = Daemons.create("millrace-courier", this::run);
+  private final Thread thread;
   private String lastTrouble = "";
 
   Courier(Broker broker, RemoteCommands remote) {
     this.broker = broker;
     this.remote = remote;
+    thread = broker.engine().vitals().daemon("millrace-courier", this::run);
   }
 
   void start() {

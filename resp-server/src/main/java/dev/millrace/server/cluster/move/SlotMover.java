@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.reply.ErrorReply;
-import dev.millrace.broker.thread.Daemons;
 import java.io.UncheckedIOException;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
@@ -32,7 +31,7 @@ public final class SlotMover implements AutoCloseable {
   private final Importer importer;
   private final Sweeper sweeper;
   private final Departures departures;
-  private final Thread thread = Daemons.create("millrace-moves", this::run);
+  private final Thread thread;
   private volatile @Nullable String problem;
   private volatile boolean closed;
 
@@ -44,6 +43,7 @@ public final class SlotMover implements AutoCloseable {
   public SlotMover(String shardId, Broker broker, Surroundings surroundings) {
     this.surroundings = surroundings;
     shard = new LocalShard(shardId, broker);
+    thread = broker.engine().vitals().daemon("millrace-moves", this::run);
     exporter = new Exporter(shard, surroundings);
     importer = new Importer(shard, surroundings);
     departures = new Departures(shard);

@@ -3,6 +3,7 @@ package dev.millrace.server.cluster.node;
 import dev.millrace.broker.cluster.Topology;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.journal.JournalException;
+import dev.millrace.broker.thread.Vitals;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.CatalogStore;
 import dev.millrace.server.cluster.catalog.NodeCatalog;
@@ -32,6 +33,7 @@ public final class ClusterNode implements AutoCloseable {
   private final Deque<AutoCloseable> parts = new ArrayDeque<>();
   private final CompletableFuture<String> stopReason = new CompletableFuture<>();
   private final List<Loop> loops = new ArrayList<>();
+  private final Vitals vitals = new Vitals();
   private final NodeSettings settings;
   private final NodeEntry self;
   private final RaftNode raft;
@@ -58,6 +60,7 @@ public final class ClusterNode implements AutoCloseable {
   /** A node with another {@link RaftNode#PATIENCE}. */
   public ClusterNode(Settings given, ClusterKey key, Duration patience) {
     settings = NodeSettings.of(given);
+    vitals.onFailure(cause -> LOG.error("A vital thread of this node has died", cause));
     boolean started = false;
     try {
       NodeDirectory directory = own(NodeDirectory.open(settings));
@@ -120,6 +123,11 @@ public final class ClusterNode implements AutoCloseable {
     return stopReason;
   }
 
+  /** Hears when a thread dies that the node or one of its replicas cannot do without. */
+  public Vitals vitals() {
+    return vitals;
+  }
+
   /** Stops with no word to the others, who must notice and elect as after a crash. */
   public synchronized void abandon() throws IOException {
     loops.forEach(Loop::close);
@@ -166,6 +174,7 @@ public final class ClusterNode implements AutoCloseable {
         new ReplicaListener() {
           @Override
           public void started(Replica replica) {
+            replica.broker().engine().vitals().onFailure(vitals::fail);
             replica.journal().onRoleChange(wakeAll);
             fabric.attach(replica.myShardId(), replica.broker());
           }
@@ -197,6 +206,7 @@ public final class ClusterNode implements AutoCloseable {
   private Loop loop(String name, Step step) {
     return new Loop(
         name,
+        vitals,
         () -> {
           Catalog copy = catalog.copy();
           if (copy != null) {

@@ -2,6 +2,7 @@ package dev.millrace.server.cluster.node;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.broker.thread.Vitals;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.Semaphore;
@@ -26,10 +27,10 @@ final class Loop implements AutoCloseable {
     void run() throws IOException;
   }
 
-  Loop(String name, Chore chore) {
+  Loop(String name, Vitals vitals, Chore chore) {
     this.name = name;
     this.chore = chore;
-    thread = new Thread(this::repeat, "millrace-" + name.replace(' ', '-'));
+    thread = new Thread(vitals.guard(this::repeat), "millrace-" + name.replace(' ', '-'));
   }
 
   void start() {
@@ -66,7 +67,9 @@ final class Loop implements AutoCloseable {
         }
       }
     } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
+      if (!closed) {
+        throw new IllegalStateException("the loop for " + name + " was interrupted", e);
+      }
     }
   }
 
