@@ -84,6 +84,11 @@ public final class TestBroker implements AutoCloseable {
     broker.engine().fireDueTimers();
   }
 
+  /** As if the broker's process were stopped for so long. Its timers have yet to notice. */
+  public void stall(Duration step) {
+    clock.stall(step);
+  }
+
   /**
    * Runs a command that meets what has become overdue in this time. The clock moves while the
    * command holds the engine, or the timer thread might come first.

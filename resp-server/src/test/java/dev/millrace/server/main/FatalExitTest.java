@@ -1,0 +1,133 @@
+package dev.millrace.server.main;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.server.TestServer;
+import dev.millrace.server.cluster.cli.ClusterCommand;
+import dev.millrace.server.cluster.raft.ClusterKey;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A process that has lost a vital thread exits with a failure code. */
+class FatalExitTest {
+  private static final String SERVER = "server --port 0 --appendonly no --save";
+
+  /** Runs a program, and ends one of its threads when a byte comes on standard input. */
+  static final class Victim {
+    private static volatile Object[] ballast = {};
+
+    /**
+     * The arguments are the start of the thread's name, whether to fill the heap, and a program.
+     */
+    public static void main(String[] args) {
+      new Thread(() -> strike(args[0], Boolean.parseBoolean(args[1]))).start();
+      String[] rest = Arrays.copyOfRange(args, 3, args.length);
+      if (args[2].equals("server")) {
+        Main.main(rest);
+      } else {
+        ClusterCommand.main(rest);
+      }
+    }
+
+    private static void strike(String name, boolean fillsHeap) {
+      try {
+        System.in.read();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+      Thread thread =
+          Thread.getAllStackTraces().keySet().stream()
+              .filter(each -> each.getName().startsWith(name))
+              .findFirst()
+              .orElseThrow();
+      // Linking a call takes memory, so it is made once beforehand.
+      new Thread(() -> {}).interrupt();
+      for (int slots = fillsHeap ? 1 << 16 : 0; slots > 0; slots /= 16) {
+        fillHeap(slots);
+      }
+      thread.interrupt();
+    }
+
+    private static void fillHeap(int slots) {
+      try {
+        while (true) {
+          Object[] more = new Object[slots];
+          more[0] = ballast;
+          ballast = more;
+        }
+      } catch (OutOfMemoryError expected) {
+        // The caller goes on with smaller pieces.
+      }
+    }
+  }
+
+  @TempDir Path directory;
+  private Process process;
+
+  @AfterEach
+  void stop() throws InterruptedException {
+    process.destroyForcibly().waitFor();
+  }
+
+  @Test
+  void aServerNamesTheCauseAndRemovesItsPidFile() throws Exception {
+    Path pidFile = directory.resolve("pid");
+    String output = run("Ready", "millrace-accept false " + SERVER, "--pidfile", "" + pidFile);
+
+    assertThat(output).contains("A vital thread has died", "an interrupt has closed the listener");
+    assertThat(pidFile).doesNotExist();
+  }
+
+  @Test
+  void aServerExitsEvenIfItsHeapIsExhausted() throws Exception {
+    assertThat(run("Ready", "millrace-accept true " + SERVER)).contains("A vital thread has died");
+  }
+
+  @Test
+  void aNodeExitsWhenOneOfItsLoopsDies() throws Exception {
+    Path key = directory.resolve("cluster.key");
+    ClusterKey.readOrCreate(key);
+    String node =
+        "millrace-hosting false cluster node --port %d --cluster-port %d"
+            .formatted(TestServer.freePort(), TestServer.freePort());
+
+    assertThat(run("listens for other nodes", node, "--cluster-key-file", key.toString()))
+        .contains("A vital thread has died", "the loop for hosting");
+  }
+
+  /** Returns what the process says after it is ready. */
+  private String run(String ready, String words, String... more) throws Exception {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
+        .filter(argument -> argument.startsWith("--add-"))
+        .forEach(command::add);
+    command.addAll(List.of("-Xmx96m", "-XX:TieredStopAtLevel=1"));
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Victim.class.getName()));
+    command.addAll(List.of(words.split(" ")));
+    command.addAll(List.of(more));
+    process =
+        new ProcessBuilder(command).directory(directory.toFile()).redirectErrorStream(true).start();
+    BufferedReader output = process.inputReader(UTF_8);
+    StringBuilder start = new StringBuilder();
+    while (start.indexOf(ready) < 0) {
+      String line = output.readLine();
+      assertThat(line).as("the line after: %s", start).isNotNull();
+      start.append(line);
+    }
+    process.getOutputStream().write('x');
+    process.getOutputStream().flush();
+    assertThat(process.waitFor()).isEqualTo(1);
+    return String.join("\n", output.lines().toList());
+  }
+}
