@@ -61,6 +61,10 @@ final class Acceptor {
         handOver(listener.accept(), adopter);
         failing = false;
       } catch (IOException | RuntimeException | VirtualMachineError e) {
+        if (failing && e instanceof VirtualMachineError lasting) {
+          // A process whose heap stays exhausted must not live on and serve nobody.
+          throw lasting;
+        }
         // Usually there is no file descriptor left, until some client leaves.
         if (listener.isOpen()) {
           if (!failing) {

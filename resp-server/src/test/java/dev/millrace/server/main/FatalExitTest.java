@@ -1,6 +1,7 @@
 package dev.millrace.server.main;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.server.TestServer;
@@ -10,6 +11,9 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -20,42 +24,39 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** A process that has lost a vital thread exits with a failure code. */
 class FatalExitTest {
-  private static final String SERVER = "server --port 0 --appendonly no --save";
+  private static final String SERVER = "server --appendonly no --save --port ";
 
-  /** Runs a program, and ends one of its threads when a byte comes on standard input. */
+  /**
+   * Runs a program, and fills its heap or interrupts a thread when a byte comes on standard input.
+   */
   static final class Victim {
     private static volatile Object[] ballast = {};
 
-    /**
-     * The arguments are the start of the thread's name, whether to fill the heap, and a program.
-     */
+    /** The arguments are {@code heap} or the start of a thread's name, and then a program. */
     public static void main(String[] args) {
-      new Thread(() -> strike(args[0], Boolean.parseBoolean(args[1]))).start();
-      String[] rest = Arrays.copyOfRange(args, 3, args.length);
-      if (args[2].equals("server")) {
+      new Thread(() -> strike(args[0])).start();
+      String[] rest = Arrays.copyOfRange(args, 2, args.length);
+      if (args[1].equals("server")) {
         Main.main(rest);
       } else {
         ClusterCommand.main(rest);
       }
     }
 
-    private static void strike(String name, boolean fillsHeap) {
+    private static void strike(String target) {
       try {
         System.in.read();
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
-      Thread thread =
-          Thread.getAllStackTraces().keySet().stream()
-              .filter(each -> each.getName().startsWith(name))
-              .findFirst()
-              .orElseThrow();
-      // Linking a call takes memory, so it is made once beforehand.
-      new Thread(() -> {}).interrupt();
-      for (int slots = fillsHeap ? 1 << 16 : 0; slots > 0; slots /= 16) {
-        fillHeap(slots);
+      Thread.getAllStackTraces().keySet().stream()
+          .filter(thread -> thread.getName().startsWith(target))
+          .forEach(Thread::interrupt);
+      while (target.equals("heap")) {
+        for (int slots = 1 << 16; slots > 0; slots /= 16) {
+          fillHeap(slots);
+        }
       }
-      thread.interrupt();
     }
 
     private static void fillHeap(int slots) {
@@ -72,6 +73,7 @@ class FatalExitTest {
   }
 
   @TempDir Path directory;
+  private final int port = TestServer.freePort();
   private Process process;
 
   @AfterEach
@@ -82,7 +84,7 @@ class FatalExitTest {
   @Test
   void aServerNamesTheCauseAndRemovesItsPidFile() throws Exception {
     Path pidFile = directory.resolve("pid");
-    String output = run("Ready", "millrace-accept false " + SERVER, "--pidfile", "" + pidFile);
+    String output = run("Ready", "millrace-accept " + SERVER + port, "--pidfile", "" + pidFile);
 
     assertThat(output).contains("A vital thread has died", "an interrupt has closed the listener");
     assertThat(pidFile).doesNotExist();
@@ -90,7 +92,7 @@ class FatalExitTest {
 
   @Test
   void aServerExitsEvenIfItsHeapIsExhausted() throws Exception {
-    assertThat(run("Ready", "millrace-accept true " + SERVER)).contains("A vital thread has died");
+    assertThat(run("Ready", "heap " + SERVER + port)).contains("A vital thread has died");
   }
 
   @Test
@@ -98,8 +100,8 @@ class FatalExitTest {
     Path key = directory.resolve("cluster.key");
     ClusterKey.readOrCreate(key);
     String node =
-        "millrace-hosting false cluster node --port %d --cluster-port %d"
-            .formatted(TestServer.freePort(), TestServer.freePort());
+        "millrace-hosting cluster node --port %d --cluster-port %d"
+            .formatted(port, TestServer.freePort());
 
     assertThat(run("listens for other nodes", node, "--cluster-key-file", key.toString()))
         .contains("A vital thread has died", "the loop for hosting");
@@ -112,7 +114,7 @@ class FatalExitTest {
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .filter(argument -> argument.startsWith("--add-"))
         .forEach(command::add);
-    command.addAll(List.of("-Xmx96m", "-XX:TieredStopAtLevel=1"));
+    command.addAll(List.of("-Xmx64m", "-XX:TieredStopAtLevel=1"));
     command.addAll(List.of("-cp", System.getProperty("java.class.path"), Victim.class.getName()));
     command.addAll(List.of(words.split(" ")));
     command.addAll(List.of(more));
@@ -127,7 +129,19 @@ class FatalExitTest {
     }
     process.getOutputStream().write('x');
     process.getOutputStream().flush();
-    assertThat(process.waitFor()).isEqualTo(1);
+    while (!process.waitFor(100, MILLISECONDS)) {
+      knock();
+    }
+    assertThat(process.exitValue()).isEqualTo(1);
     return String.join("\n", output.lines().toList());
+  }
+
+  /** An idle server needs no memory, so it is given something to do. */
+  private void knock() {
+    try (Socket socket = new Socket()) {
+      socket.connect(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 1000);
+    } catch (IOException expected) {
+      // It is on its way out.
+    }
   }
 }
