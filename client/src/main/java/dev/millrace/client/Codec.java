@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonParseException;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -22,14 +23,14 @@ final class Codec<T> {
     NO_MORE
   }
 
-  private final ObjectMapper mapper;
+  private final boolean hasDefaultMapper;
   private final JavaType type;
   private final ObjectReader reader;
   private final ObjectWriter writer;
   private volatile ReadBack readBack = ReadBack.FIRST_TIME;
 
   private Codec(ObjectMapper mapper, JavaType type) {
-    this.mapper = mapper;
+    this.hasDefaultMapper = DefaultMapper.made(mapper);
     this.type = type;
     this.reader = mapper.readerFor(type);
     // Unlike writerFor, this keeps the fields that an element's subclass adds.
@@ -81,7 +82,7 @@ final class Codec<T> {
     try {
       return parse(bytes);
     } catch (IOException e) {
-      if (type.isJavaLangObject() && e instanceof JsonParseException && isPlainText(bytes)) {
+      if (type.isJavaLangObject() && e instanceof JsonProcessingException && isPlainText(bytes)) {
         return (T) new String(bytes, UTF_8);
       }
       throw new IllegalArgumentException("not JSON for " + type.toCanonical() + ": " + fault(e), e);
@@ -89,11 +90,17 @@ final class Codec<T> {
   }
 
   private T parse(byte[] json) throws IOException {
-    T value = reader.readValue(json);
-    if (value == null) {
-      throw new IOException("it is null");
+    try (JsonParser parser = reader.createParser(json)) {
+      T value = reader.readValue(parser);
+      // Jackson's own check for this also fails deserializers that read a part through the mapper.
+      if (hasDefaultMapper && parser.nextToken() != null) {
+        throw new JsonParseException(parser, "more follows the value");
+      }
+      if (value == null) {
+        throw new IOException("it is null");
+      }
+      return value;
     }
-    return value;
   }
 
   private void requireReadable(T value, byte[] json) {
@@ -113,7 +120,7 @@ final class Codec<T> {
               + "; declare its own type, or one with @JsonTypeInfo");
     }
     if (readBack == ReadBack.FIRST_TIME) {
-      boolean plain = DefaultMapper.made(mapper) && PlainTypes.includes(type);
+      boolean plain = hasDefaultMapper && PlainTypes.includes(type);
       readBack = plain ? ReadBack.NO_MORE : ReadBack.ALWAYS;
     }
   }

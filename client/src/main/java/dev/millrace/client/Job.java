@@ -3,6 +3,7 @@ package dev.millrace.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.core.type.TypeReference;
 import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
@@ -72,7 +73,15 @@ public final class Job<T> {
    * job for good.
    */
   public void complete(Object result) {
-    byte[] bytes = Codec.write(queue.client.mapper, result);
+    completeWith(Codec.write(queue.client.mapper, result));
+  }
+
+  /** As {@link #complete(Object)}, for a generic type, which the result itself does not know. */
+  public <R> void complete(R result, TypeReference<R> type) {
+    completeWith(Codec.<R>of(queue.client.mapper, type.getType()).write(result));
+  }
+
+  private void completeWith(byte[] bytes) {
     if (bytes.length > MAX_VALUE_BYTES) {
       failForGood(tooLarge("the result", bytes));
     } else {
@@ -104,6 +113,11 @@ public final class Job<T> {
    */
   public boolean progress(Object value) {
     return report("JOB.PROGRESS", Codec.write(queue.client.mapper, value));
+  }
+
+  /** As {@link #progress(Object)}, for a generic type, which the value itself does not know. */
+  public <P> boolean progress(P value, TypeReference<P> type) {
+    return report("JOB.PROGRESS", Codec.<P>of(queue.client.mapper, type.getType()).write(value));
   }
 
   /** Adds a line to the job's log. False if the job is lost, or the broker full or unreachable. */

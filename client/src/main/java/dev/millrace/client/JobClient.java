@@ -235,7 +235,7 @@ public final class JobClient implements AutoCloseable {
   }
 
   /** A result or a report of progress; empty for nil. */
-  <V> Optional<V> read(Response value, Class<V> type) {
+  <V> Optional<V> read(Response value, Type type) {
     return value.optional().map(present -> Codec.<V>of(mapper, type).read(present.bytes()));
   }
 

@@ -1,5 +1,6 @@
 package dev.millrace.client;
 
+import com.fasterxml.jackson.core.type.TypeReference;
 import dev.millrace.client.transport.Response;
 import java.time.Instant;
 import java.util.Optional;
@@ -90,8 +91,18 @@ public final class JobDetails<T> {
     return queue.client.read(map.field("result"), type);
   }
 
+  /** For a generic type, such as a list of records. */
+  public <R> Optional<R> result(TypeReference<R> type) {
+    return queue.client.read(map.field("result"), type.getType());
+  }
+
   public <P> Optional<P> progress(Class<P> type) {
     return queue.client.read(map.field("progress"), type);
+  }
+
+  /** For a generic type, such as a list of records. */
+  public <P> Optional<P> progress(TypeReference<P> type) {
+    return queue.client.read(map.field("progress"), type.getType());
   }
 
   @Override

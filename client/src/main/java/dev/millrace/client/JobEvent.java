@@ -1,5 +1,6 @@
 package dev.millrace.client;
 
+import com.fasterxml.jackson.core.type.TypeReference;
 import dev.millrace.client.transport.Response;
 import java.time.Instant;
 import java.util.Optional;
@@ -68,6 +69,11 @@ public final class JobEvent {
   /** The result, progress, reason, name or holder that goes with the event. */
   public <D> Optional<D> detail(Class<D> type) {
     return client.read(rawDetail(), type);
+  }
+
+  /** For a generic type, such as a list of records. */
+  public <D> Optional<D> detail(TypeReference<D> type) {
+    return client.read(rawDetail(), type.getType());
   }
 
   Response rawDetail() {

@@ -1,5 +1,6 @@
 package dev.millrace.client;
 
+import com.fasterxml.jackson.core.type.TypeReference;
 import dev.millrace.client.transport.Response;
 import java.util.Optional;
 
@@ -52,6 +53,11 @@ public final class JobOutcome {
   /** Empty unless it completed with a result. */
   public <R> Optional<R> result(Class<R> type) {
     return status == Status.COMPLETED ? client.read(value, type) : Optional.empty();
+  }
+
+  /** For a generic type, such as a list of records. */
+  public <R> Optional<R> result(TypeReference<R> type) {
+    return status == Status.COMPLETED ? client.read(value, type.getType()) : Optional.empty();
   }
 
   /** The reason, if it failed, and {@code cancelled} if it was. */

@@ -7,13 +7,18 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.DeserializationContext;
+import com.fasterxml.jackson.databind.JsonDeserializer;
 import com.fasterxml.jackson.databind.Module;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import com.fasterxml.jackson.databind.annotation.JsonDeserialize;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import dev.millrace.client.transport.InProcessTransport;
+import java.io.IOException;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -77,6 +82,16 @@ class PayloadTest {
     }
   }
 
+  record Parcel(@JsonDeserialize(using = ThroughMapper.class) String id, int grams) {}
+
+  /** It reads as the Kotlin module reads a value class. */
+  static final class ThroughMapper extends JsonDeserializer<String> {
+    @Override
+    public String deserialize(JsonParser in, DeserializationContext context) throws IOException {
+      return in.readValueAs(String.class);
+    }
+  }
+
   @AutoClose final Rig rig = new Rig(Rig.Way.IN_PROCESS);
 
   @Test
@@ -111,6 +126,26 @@ class PayloadTest {
         .start();
     assertThat(queue.outcome(id).join().result(Note.class)).contains(reminder);
     assertThat(queue.get(id).orElseThrow().progress(Object.class)).contains("hello");
+  }
+
+  @Test
+  void genericResultsAndProgressKeepTheirSubtypes() throws Exception {
+    List<Note> notes = List.of(new Reminder(IN_TOKYO, Optional.empty()));
+    JobQueue<String> queue = rig.client.queue("q", String.class);
+    BlockingQueue<JobEvent> reports = new LinkedBlockingQueue<>();
+    queue.events().only(JobEvent.Type.PROGRESS).listen(reports::add);
+    String id = queue.add("x");
+    queue
+        .worker(
+            job -> {
+              job.progress(notes, NOTES);
+              job.complete(notes, NOTES);
+            })
+        .start();
+    assertThat(queue.outcome(id).join().result(NOTES)).contains(notes);
+    assertThat(queue.get(id).orElseThrow().result(NOTES)).contains(notes);
+    assertThat(queue.get(id).orElseThrow().progress(NOTES)).contains(notes);
+    assertThat(reports.take().detail(NOTES)).contains(notes);
   }
 
   @Test
@@ -161,6 +196,15 @@ class PayloadTest {
     Counted payload = new Counted(1);
     queue.addAll(List.of(payload, payload, payload));
     assertThat(Counted.MADE).hasValue(2);
+  }
+
+  @Test
+  void aDeserializerMayUseTheMapperButNothingMayFollowThePayload() {
+    String json = "{\"id\":\"a\",\"grams\":5}";
+    assertThat(read(json, Parcel.class)).isEqualTo(new Parcel("a", 5));
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> read(json + json, Parcel.class))
+        .withMessageEndingWith("more follows the value");
   }
 
   @Test
