@@ -1,16 +1,20 @@
 package example;
 
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.event.EventListener;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.core.RedisKeyExpiredEvent;
+import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.data.redis.core.script.RedisScript;
 import org.springframework.data.redis.listener.KeyExpirationEventMessageListener;
 import org.springframework.data.redis.listener.RedisMessageListenerContainer;
 
-/** Subscribes and changes a setting once, at its start, which no test's reset may undo. */
+/** Sets things up once, at its start, which no test's reset may undo. */
 @SpringBootApplication
 class Application {
   final BlockingQueue<String> expiredSessions = new LinkedBlockingQueue<>();
@@ -28,6 +32,13 @@ class Application {
     KeyExpirationEventMessageListener listener = new KeyExpirationEventMessageListener(container);
     listener.setKeyspaceNotificationsConfigParameter("Ex");
     return listener;
+  }
+
+  @Bean
+  InitializingBean nightlyReport(StringRedisTemplate template) {
+    String upsert =
+        "redis.call('SCHEDULE.SET', KEYS[1], 'nightly', 'EVERY', 86400000, 'JOB', 'sales')";
+    return () -> template.execute(RedisScript.of(upsert), List.of("reports"));
   }
 
   @EventListener

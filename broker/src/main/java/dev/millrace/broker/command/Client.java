@@ -2,6 +2,8 @@ package dev.millrace.broker.command;
 
 import dev.millrace.broker.pubsub.Message;
 import dev.millrace.broker.reply.ReplySink;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 
 /**
  * The far side of a {@link Session}: a socket, an in-process caller or a script.
@@ -83,5 +85,13 @@ public interface Client {
   /** Facts for {@code CLIENT LIST}. The engine is held. */
   default ClientDetails details() {
     return ClientDetails.IN_PROCESS;
+  }
+
+  /**
+   * Begins to run what the client has sent so far, and to notice if it has hung up. The engine must
+   * be let go before the result is awaited.
+   */
+  default Future<?> catchUp() {
+    return CompletableFuture.completedFuture(null);
   }
 }

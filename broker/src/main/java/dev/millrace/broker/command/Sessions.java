@@ -15,6 +15,7 @@ public final class Sessions {
   private final Map<Long, Session> listed = new LinkedHashMap<>();
   private final Traffic traffic = new Traffic();
   private @Nullable Accounts accounts;
+  private @Nullable LeaseListener leaseListener;
   private long lastId;
 
   Sessions(Engine engine) {
@@ -28,6 +29,15 @@ public final class Sessions {
 
   public Accounts accounts() {
     return requireNonNull(accounts);
+  }
+
+  /** Sets the only listener. */
+  public void listenToLeases(LeaseListener listener) {
+    leaseListener = listener;
+  }
+
+  public @Nullable LeaseListener leaseListener() {
+    return leaseListener;
   }
 
   /** Opens a trusted session that {@code CLIENT LIST} shows. */

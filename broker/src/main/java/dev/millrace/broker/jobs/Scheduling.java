@@ -3,7 +3,9 @@ package dev.millrace.broker.jobs;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.time.TimerQueue;
+import java.util.List;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -30,6 +32,18 @@ public final class Scheduling {
     }
     putIfChanged(open, old, schedule);
     return schedule.dueAtMillis;
+  }
+
+  /** Plans each schedule of a queue that no key holds as if it were set now. For the test kit. */
+  public static void startOver(JobQueue queue, long nowMillis) {
+    List<Schedule> all =
+        IntStream.range(0, queue.scheduleCount()).mapToObj(queue.schedules::at).toList();
+    for (Schedule old : all) {
+      if (old.dueAtMillis != TimerQueue.NEVER) {
+        Schedule fresh = old.with(TimerQueue.NEVER, old.ticks, Job.UNSET);
+        queue.put(queue.schedules, planned(fresh, old.ticks, nowMillis));
+      }
+    }
   }
 
   public static boolean delete(OpenQueue open, byte[] name) {

@@ -14,6 +14,7 @@ import dev.millrace.broker.reply.ReplySink;
 import dev.millrace.server.codec.ProtocolException;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -146,6 +147,20 @@ final class Connection implements Client {
       state = State.ENDING;
     }
     wake();
+  }
+
+  @Override
+  public Future<?> catchUp() {
+    return channel
+        .eventLoop()
+        .submit(
+            () -> {
+              // The end of the input may show only to the read after its last bytes.
+              for (int reads = 0; reads < 2; reads++) {
+                poll();
+                loop.serveOthers();
+              }
+            });
   }
 
   @Override

@@ -49,6 +49,13 @@ final class Faults implements Interceptor {
     delays.add(delay);
   }
 
+  /** Returns what sets the present faults again, after {@link #clear}. */
+  Runnable checkpoint() {
+    List<Fault> copies =
+        faults.stream().map(each -> new Fault(each.prefix, each.effect, each.timesLeft)).toList();
+    return () -> faults.addAll(copies);
+  }
+
   void clear() {
     faults.clear();
     List<Delay> pending = List.copyOf(delays);

@@ -1,6 +1,7 @@
 package dev.millrace.server.junit;
 
 import java.lang.reflect.Field;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.List;
 import java.util.Optional;
@@ -11,11 +12,14 @@ import org.junit.jupiter.api.TestInstance.Lifecycle;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeAllCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.DynamicTestInvocationContext;
 import org.junit.jupiter.api.extension.ExtensionConfigurationException;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.api.extension.ExtensionContext.Namespace;
+import org.junit.jupiter.api.extension.InvocationInterceptor;
 import org.junit.jupiter.api.extension.ParameterContext;
 import org.junit.jupiter.api.extension.ParameterResolver;
+import org.junit.jupiter.api.extension.ReflectiveInvocationContext;
 import org.junit.jupiter.api.extension.TestInstanceFactoryContext;
 import org.junit.jupiter.api.extension.TestInstancePostProcessor;
 import org.junit.jupiter.api.extension.TestInstancePreConstructCallback;
@@ -30,6 +34,7 @@ final class MillraceExtension
         TestInstancePostProcessor,
         BeforeEachCallback,
         AfterEachCallback,
+        InvocationInterceptor,
         ParameterResolver {
   private static final Namespace NAMESPACE = Namespace.create(MillraceExtension.class);
 
@@ -45,13 +50,13 @@ final class MillraceExtension
 
   @Override
   public void beforeAll(ExtensionContext context) {
-    fillStaticFields(context);
+    fillStaticFields(context).ifPresent(server -> server.turns.expectSetUp());
   }
 
   // With one instance for a class, Spring starts its context before any BeforeAll callback.
   @Override
   public void preConstructTestInstance(TestInstanceFactoryContext test, ExtensionContext context) {
-    fillStaticFields(context);
+    beforeAll(context);
   }
 
   @Override
@@ -65,18 +70,12 @@ final class MillraceExtension
   public void beforeEach(ExtensionContext context) throws InterruptedException {
     Optional<MillraceServer> shared =
         fillStaticFields(context)
-            .or(
-                () ->
-                    Optional.ofNullable(
-                            context.getStore(NAMESPACE).get(options(context), Owned.class))
-                        .filter(owned -> !owned.owner().equals(context))
-                        .map(Owned::server));
+            .or(() -> owned(context).filter(it -> !it.owner().equals(context)).map(Owned::server));
     if (shared.isPresent()) {
       MillraceServer server = shared.get();
-      server.turn.acquire();
+      server.turns.acquire();
       context.getStore(NAMESPACE).put(context.getUniqueId(), server);
-      server.keepSettings();
-      server.reset();
+      server.turns.prepare();
     }
     for (Object instance : context.getRequiredTestInstances().getAllInstances()) {
       fillInstanceFields(instance, context);
@@ -88,11 +87,42 @@ final class MillraceExtension
     MillraceServer shared =
         context.getStore(NAMESPACE).remove(context.getUniqueId(), MillraceServer.class);
     if (shared != null) {
-      try {
-        shared.reset();
-      } finally {
-        shared.turn.release();
-      }
+      shared.turns.release();
+    }
+  }
+
+  @Override
+  public void interceptBeforeAllMethod(
+      Invocation<Void> invocation,
+      ReflectiveInvocationContext<Method> method,
+      ExtensionContext context)
+      throws Throwable {
+    Optional<Turns> turns = turns(context);
+    if (turns.isPresent()) {
+      turns.get().runClassMethod(invocation::proceed);
+    } else {
+      invocation.proceed();
+    }
+  }
+
+  @Override
+  public void interceptAfterAllMethod(
+      Invocation<Void> invocation,
+      ReflectiveInvocationContext<Method> method,
+      ExtensionContext context)
+      throws Throwable {
+    interceptBeforeAllMethod(invocation, method, context);
+  }
+
+  @Override
+  public void interceptDynamicTest(
+      Invocation<Void> invocation, DynamicTestInvocationContext test, ExtensionContext context)
+      throws Throwable {
+    Optional<Turns> turns = turns(context);
+    if (turns.isPresent()) {
+      turns.get().runDynamicTest(invocation::proceed);
+    } else {
+      invocation.proceed();
     }
   }
 
@@ -104,6 +134,17 @@ final class MillraceExtension
   @Override
   public MillraceServer resolveParameter(ParameterContext parameter, ExtensionContext context) {
     return server(context);
+  }
+
+  /** Those of the server that this context has, if it has asked for one. */
+  private static Optional<Turns> turns(ExtensionContext context) {
+    return fillStaticFields(context)
+        .or(() -> owned(context).map(Owned::server))
+        .map(server -> server.turns);
+  }
+
+  private static Optional<Owned> owned(ExtensionContext context) {
+    return Optional.ofNullable(context.getStore(NAMESPACE).get(options(context), Owned.class));
   }
 
   /** A store also sees what the contexts around its own have put. */
@@ -144,7 +185,7 @@ final class MillraceExtension
     fields(instance.getClass(), false).forEach(field -> write(field, instance, server(context)));
   }
 
-  private static List<Field> fields(Class<?> type, boolean statics) {
+  static List<Field> fields(Class<?> type, boolean statics) {
     Predicate<Field> wanted =
         field ->
             field.getType() == MillraceServer.class

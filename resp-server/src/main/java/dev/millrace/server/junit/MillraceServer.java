@@ -4,15 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
-import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Commands;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.Session;
 import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Setting;
-import dev.millrace.broker.config.Settings;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.dashboard.Dashboard;
 import java.net.URI;
@@ -22,8 +20,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Semaphore;
-import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,9 +37,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class MillraceServer implements Commands, AutoCloseable {
   private static final CompletableFuture<?> NETTY_LOADED = NettyLoader.start();
+  private static final Duration MAX_STEP = Duration.ofNanos(Long.MAX_VALUE);
 
-  /** Held by the test that is using a shared server. */
-  final Semaphore turn = new Semaphore(1, true);
+  final Turns turns;
 
   private final TestClock clock;
   private final long seed;
@@ -51,10 +48,12 @@ public final class MillraceServer implements Commands, AutoCloseable {
   private final Engine engine;
   private final CommandLog log = new CommandLog();
   private final Faults faults;
-  private final Settings keptSettings = new Settings();
+  private final LoadedScripts scripts = new LoadedScripts();
+  private final Workers workers;
   private final int port;
   private @Nullable RespServer listener;
-  private Runnable restoreUsers = () -> {};
+  private Checkpoint kept;
+  private KeptKeys keptKeys = new KeptKeys();
   private @Nullable Dashboard dashboard;
 
   MillraceServer(BrokerBuilder builder, TestClock clock, long seed, int wantedPort) {
@@ -64,7 +63,13 @@ public final class MillraceServer implements Commands, AutoCloseable {
     broker = builder.clock(clock).random(random).build();
     engine = broker.engine();
     faults = new Faults(engine, log);
-    engine.run(() -> engine.dispatcher().intercept(faults));
+    workers = new Workers(engine);
+    turns = new Turns(this, engine);
+    engine.run(
+        () -> {
+          engine.dispatcher().intercept(this::intercept);
+          engine.sessions().listenToLeases(workers);
+        });
     try {
       NETTY_LOADED.join();
       listener = RespServer.startAsDaemon(broker, wantedPort);
@@ -73,7 +78,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
       throw e;
     }
     port = listener.port();
-    keepSettings();
+    kept = new Checkpoint(broker);
   }
 
   /** Starts a server on a free port, with no password and a clock that runs. */
@@ -132,17 +137,33 @@ public final class MillraceServer implements Commands, AutoCloseable {
   }
 
   /**
-   * Moves the server's time on. Expiries and their notifications, delays, leases, schedules and
-   * blocking timeouts have all fired, in order, when it returns.
+   * Moves the server's time on. Expiries and their notifications, delays, schedules and blocking
+   * timeouts have all fired, in order, when it returns.
+   *
+   * <p>A worker that is connected keeps its jobs: the step counts against neither their leases nor
+   * their timeouts. For a job whose worker has gone, it does.
    */
   public void advance(Duration step) {
-    clock.advance(step);
+    requireForward(step);
+    workers.noticeHangUps();
+    long millis = step.toMillis() + clock.slackMillis();
+    engine.run(() -> workers.spareDuring(millis, () -> clock.advance(step)));
+  }
+
+  /**
+   * As {@link #advance}, but as if every worker hung for this long. The leases and timeouts that
+   * fall within the step run out, whoever holds the jobs.
+   */
+  public void stallWorkers(Duration step) {
+    requireForward(step);
+    // Holding the engine keeps renewals out.
+    engine.run(() -> clock.advance(step));
   }
 
   /** Every key of every database as text, in sorted order, for a person to read. */
   public String dump() {
     StringBuilder text = new StringBuilder();
-    inEachDatabase((index, database) -> text.append(Dump.of(index, database)));
+    Checkpoint.inEachDatabase(broker, (index, database) -> text.append(Dump.of(index, database)));
     return text.toString();
   }
 
@@ -208,34 +229,19 @@ public final class MillraceServer implements Commands, AutoCloseable {
 
   /**
    * Undoes what a test did to data, scripts, functions, expiry routes, settings, users, statistics,
-   * faults, the record, the clock and the random numbers. Connections and their subscriptions stay.
+   * faults, the record, the clock and the random numbers. Connections and their subscriptions stay,
+   * and so does what the last {@link #checkpoint} found.
    */
   public synchronized void reset() {
-    endBusyScript();
-    clearFaults();
-    engine.run(engine.pause()::endAndRelease);
-    engine.run(() -> engine.keyspace().firesTimers(true));
-    restoreSettings();
-    engine.run(restoreUsers);
-    call("ACL", "LOG", "RESET");
-    call("SCRIPT", "FLUSH");
-    call("FUNCTION", "FLUSH");
-    inEachDatabase(
-        (index, database) -> {
-          for (Reply route : database.call("EXPIRY.ROUTE", "LIST").asList()) {
-            database.call("EXPIRY.ROUTE", "DEL", route.asList().get(0).asBytes());
-          }
-        });
-    engine.run(() -> random.setSeed(seed));
-    call("FLUSHALL");
-    call("SLOWLOG", "RESET");
-    call("LATENCY", "RESET");
-    call("CONFIG", "RESETSTAT");
-    clock.rewind();
-    clearReceived();
-    if (listener == null) {
-      restart();
-    }
+    returnTo(kept, keptKeys, 0);
+  }
+
+  /**
+   * Makes the present data, scripts, functions, expiry routes, settings and users what {@link
+   * #reset} returns to. {@link MillraceTest} does this for what is set up outside the tests.
+   */
+  public void checkpoint() {
+    checkpoint(name -> true);
   }
 
   /** Frees the port and ends the threads. Closing again does nothing. */
@@ -254,10 +260,65 @@ public final class MillraceServer implements Commands, AutoCloseable {
     return "Millrace at " + host() + ":" + port;
   }
 
-  /** Makes the present settings and users those that {@link #reset} returns to. */
-  synchronized void keepSettings() {
-    keptSettings.replaceWith(engine.settings());
-    restoreUsers = engine.call(engine.sessions().accounts()::checkpoint);
+  /** As {@link #checkpoint()}, but the keys that are not chosen stay as they were kept. */
+  synchronized void checkpoint(Predicate<KeptKeys.Name> chosen) {
+    unblock();
+    kept = new Checkpoint(broker, scripts);
+    keptKeys = engine.call(() -> keptKeys.updated(engine.keyspace(), chosen));
+  }
+
+  /** Returns what brings the server back to the present, with its faults and its time. */
+  synchronized Runnable mark() {
+    unblock();
+    Checkpoint checkpoint = new Checkpoint(broker, scripts);
+    KeptKeys keys = engine.call(() -> new KeptKeys().updated(engine.keyspace(), name -> true));
+    Runnable restoreFaults = engine.call(faults::checkpoint);
+    long aheadMillis = clock.aheadMillis();
+    return () -> {
+      returnTo(checkpoint, keys, aheadMillis);
+      engine.run(restoreFaults);
+    };
+  }
+
+  private synchronized void returnTo(Checkpoint checkpoint, KeptKeys keys, long aheadMillis) {
+    endBusyScript();
+    clearFaults();
+    unblock();
+    if (listener == null) {
+      restart();
+    }
+    engine.run(() -> engine.keyspace().firesTimers(true));
+    checkpoint.restore();
+    engine.run(
+        () -> {
+          clock.rewind(aheadMillis);
+          engine.keyspace().moment().advance();
+          random.setSeed(seed);
+          keys.restore(engine.keyspace());
+          engine.tracking().invalidateAll(null);
+        });
+    call("ACL", "LOG", "RESET");
+    call("SLOWLOG", "RESET");
+    call("LATENCY", "RESET");
+    call("CONFIG", "RESETSTAT");
+    clearReceived();
+  }
+
+  private boolean intercept(Session session, byte[][] args) {
+    scripts.note(args);
+    return faults.takesOver(session, args);
+  }
+
+  private static void requireForward(Duration step) {
+    if (step.isNegative() || step.compareTo(MAX_STEP) > 0) {
+      throw new IllegalArgumentException("a clock cannot advance by " + step);
+    }
+  }
+
+  /** Ends whatever would hold the kit's own commands up. */
+  private void unblock() {
+    endBusyScript();
+    engine.run(engine.pause()::endAndRelease);
   }
 
   /** One test's endless script would otherwise fail every later test. One that wrote cannot end. */
@@ -269,25 +330,6 @@ public final class MillraceServer implements Commands, AutoCloseable {
         if (!e.code().equals("NOTBUSY")) {
           throw e;
         }
-      }
-    }
-  }
-
-  private void restoreSettings() {
-    for (Setting<?> setting : Directives.all()) {
-      if (!keptSettings.get(setting).equals(engine.settings().get(setting))) {
-        call("CONFIG", "SET", setting.name(), Bytes.of(keptSettings.text(setting)));
-      }
-    }
-  }
-
-  private void inEachDatabase(BiConsumer<Integer, Commands> action) {
-    try (BrokerConnection connection = broker.connect()) {
-      for (int index = 0;
-          index < (engine.isCluster() ? 1 : engine.settings().databases());
-          index++) {
-        connection.call("SELECT", index);
-        action.accept(index, connection);
       }
     }
   }

@@ -35,9 +35,9 @@ final class TestClock implements Clock {
     leaps.advance(Duration.ZERO);
   }
 
-  /** Takes the leaps off the wall time. Monotonic time cannot go back. */
-  synchronized void rewind() {
-    rewoundMillis = leaps.wallMillis();
+  /** Takes the leaps off the wall time, but for so much of them. Monotonic time cannot go back. */
+  synchronized void rewind(long aheadMillis) {
+    rewoundMillis = leaps.wallMillis() - aheadMillis;
   }
 
   @Override
@@ -84,7 +84,8 @@ final class TestClock implements Clock {
     leaps.detach(timers);
   }
 
-  private long aheadMillis() {
+  /** How far the leaps have moved the wall time. */
+  long aheadMillis() {
     return leaps.wallMillis() - rewoundMillis;
   }
 }

@@ -48,6 +48,7 @@ class MillraceExtensionTest {
     }
   }
 
+  @InSuitesOnly
   @MillraceTest(config = "maxclients 77")
   static class Own {
     static final Set<MillraceServer> SEEN = ConcurrentHashMap.newKeySet();
@@ -70,6 +71,7 @@ class MillraceExtensionTest {
     }
   }
 
+  @InSuitesOnly
   @MillraceTest
   abstract static class Shared {
     static MillraceServer redis;
@@ -88,6 +90,7 @@ class MillraceExtensionTest {
   @MillraceTest(cluster = true)
   static class Disagreeing extends Shared {}
 
+  @InSuitesOnly
   @MillraceTest
   @TestInstance(TestInstance.Lifecycle.PER_CLASS)
   static class OneInstance {

@@ -3,6 +3,7 @@ package dev.millrace.server.junit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.launcher.EngineFilter;
 import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
@@ -30,6 +31,10 @@ final class Suites {
                 .build(),
             listener);
     return listener.getSummary();
+  }
+
+  static boolean isRunning(ExtensionContext context) {
+    return context.getConfigurationParameter(PARALLEL + "enabled").isPresent();
   }
 
   static void assertPass(List<? extends Class<?>> classes, long tests) {

@@ -37,7 +37,7 @@ final class HolderCommands {
   @SuppressWarnings("ArrayRecordComponent") // Statements are never compared.
   private record Statement(
       byte[] id, long token, @Nullable Ending ending, BiConsumer<OpenQueue, Job> action) {
-    Verdict apply(@Nullable OpenQueue open) {
+    Verdict apply(Call call, @Nullable OpenQueue open) {
       if (open == null) {
         return Verdict.STALE;
       }
@@ -49,6 +49,9 @@ final class HolderCommands {
         return Working.verdictOnLost(open.queue(), id, token, ending);
       }
       action.accept(open, job);
+      if (ending == null) {
+        ReportedLease.report(call, open, job);
+      }
       return Verdict.OK;
     }
   }
@@ -119,7 +122,7 @@ final class HolderCommands {
     Call call = args.call;
     Statement statement = parser.apply(args);
     args.expectEnd();
-    switch (statement.apply(jobs.open(call.db(), call.arg(1)))) {
+    switch (statement.apply(call, jobs.open(call.db(), call.arg(1)))) {
       case OK -> call.reply().ok();
       case CANCELLED -> throw new ErrorReply("STALE the job was cancelled");
       case TIMEOUT -> throw new ErrorReply("STALE the job timed out");
@@ -136,7 +139,7 @@ final class HolderCommands {
     OpenQueue open = jobs.open(call.db(), call.arg(1));
     call.reply().array(statements.size());
     for (Statement statement : statements) {
-      call.reply().simple(statement.apply(open).name());
+      call.reply().simple(statement.apply(call, open).name());
     }
   }
 

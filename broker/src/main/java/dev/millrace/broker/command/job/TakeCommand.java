@@ -4,6 +4,7 @@ import static dev.millrace.broker.command.Flag.BLOCKING;
 import static dev.millrace.broker.command.Flag.CONSUMES;
 import static dev.millrace.broker.command.Flag.READONLY;
 import static dev.millrace.broker.command.Flag.WRITE;
+import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.command.Blocking;
 import dev.millrace.broker.command.Call;
@@ -88,6 +89,7 @@ final class TakeCommand {
     call.reply().array(taken.size());
     for (Job job : taken) {
       Views.writeDelivery(call.reply(), job);
+      ReportedLease.report(call, requireNonNull(open), job);
     }
   }
 

@@ -1,0 +1,74 @@
+package dev.millrace.server.junit;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.jobs.JobQueue;
+import dev.millrace.broker.jobs.Scheduling;
+import dev.millrace.broker.keyspace.Database;
+import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.types.Value;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/** Copies of keys, to be put back any number of times. Only the engine's holder may call. */
+final class KeptKeys {
+  /** A key's name has one byte in each char. */
+  record Name(int database, String key) {}
+
+  private record Kept(Value value, long ttlMillis) {}
+
+  private final Map<Name, Kept> keys = new LinkedHashMap<>();
+
+  /** These keys, but with the chosen ones as the keyspace now has or lacks them. */
+  KeptKeys updated(Keyspace keyspace, Predicate<Name> chosen) {
+    KeptKeys next = new KeptKeys();
+    next.keys.putAll(keys);
+    next.keys.keySet().removeIf(chosen);
+    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+      Database db = keyspace.database(index);
+      List<byte[]> present = new ArrayList<>();
+      db.keys().forEach(present::add);
+      for (byte[] key : present) {
+        Name name = new Name(index, Bytes.text(key));
+        if (chosen.test(name)) {
+          long expiry = db.expiresAtMillis(key);
+          long ttlMillis =
+              expiry == Database.NO_EXPIRY
+                  ? expiry
+                  : Math.max(1, expiry - keyspace.moment().nowMillis());
+          next.keys.put(name, new Kept(requireNonNull(db.glance(key)).fork(), ttlMillis));
+        }
+      }
+    }
+    return next;
+  }
+
+  /**
+   * Replaces every key in one step, so that a blocked reader never finds its stream or group gone.
+   * TTLs and schedules start over, since a test should not depend on how long others took.
+   */
+  void restore(Keyspace keyspace) {
+    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+      keyspace.database(index).flush();
+    }
+    long nowMillis = keyspace.moment().nowMillis();
+    keys.forEach(
+        (name, kept) -> {
+          Value value = kept.value().fork();
+          if (value instanceof JobQueue queue) {
+            Scheduling.startOver(queue, nowMillis);
+          }
+          long ttlMillis = kept.ttlMillis();
+          keyspace
+              .database(name.database())
+              .put(
+                  Bytes.of(name.key()),
+                  value,
+                  ttlMillis == Database.NO_EXPIRY ? ttlMillis : nowMillis + ttlMillis);
+        });
+  }
+}

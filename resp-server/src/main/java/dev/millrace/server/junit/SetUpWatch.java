@@ -1,0 +1,106 @@
+package dev.millrace.server.junit;
+
+import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.CommandObserver;
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.keyspace.KeyListener;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the keys that are set up between two tests, as by an application that starts then.
+ *
+ * <p>Not every change in that time is set-up. The last test's handlers may still be at work, and
+ * timers fire. So a change counts only if it comes from a connection that is newer than that test,
+ * from JUnit's own thread, or during a {@code BeforeAll} or {@code AfterAll} method.
+ *
+ * <p>Guarded by the engine.
+ */
+final class SetUpWatch implements CommandObserver, KeyListener {
+  private final Engine engine;
+  private final Set<KeptKeys.Name> keys = new HashSet<>();
+  private final Set<Integer> wholeDatabases = new HashSet<>();
+  private boolean anyTestRan;
+  private long lastOldSessionId;
+  private @Nullable Thread junitThread;
+  private int classMethodsRunning;
+  private boolean counting;
+
+  SetUpWatch(Engine engine) {
+    this.engine = engine;
+  }
+
+  /** A test has ended on this thread. */
+  void begin() {
+    if (!anyTestRan) {
+      anyTestRan = true;
+      engine.keyspace().addListener(this);
+    }
+    lastOldSessionId = engine.sessions().totalOpened();
+    followThisThread();
+    engine.dispatcher().addObserver(this);
+  }
+
+  /** A test begins. Returns what was set up, which before the first test is everything. */
+  Predicate<KeptKeys.Name> end() {
+    if (!anyTestRan) {
+      return name -> true;
+    }
+    engine.dispatcher().removeObserver(this);
+    counting = false;
+    Set<KeptKeys.Name> names = Set.copyOf(keys);
+    Set<Integer> databases = Set.copyOf(wholeDatabases);
+    keys.clear();
+    wholeDatabases.clear();
+    return name -> names.contains(name) || databases.contains(name.database());
+  }
+
+  void followThisThread() {
+    junitThread = Thread.currentThread();
+  }
+
+  void enterClassMethod() {
+    classMethodsRunning++;
+  }
+
+  void leaveClassMethod() {
+    classMethodsRunning--;
+  }
+
+  @Override
+  public void before(Call call) {
+    if (!call.isNested()) {
+      counting =
+          classMethodsRunning > 0
+              || call.session().id() > lastOldSessionId
+              || Thread.currentThread().equals(junitThread);
+    }
+  }
+
+  @Override
+  public void after(Call call) {
+    counting &= call.isNested();
+  }
+
+  @Override
+  public void keyChanged(int database, byte[] key) {
+    if (counting) {
+      keys.add(new KeptKeys.Name(database, Bytes.text(key)));
+    }
+  }
+
+  @Override
+  public void bookkeepingChanged(int database, byte[] key) {
+    keyChanged(database, key);
+  }
+
+  @Override
+  public void keysChanged(int database, Predicate<byte[]> affected) {
+    if (counting) {
+      wholeDatabases.add(database);
+    }
+  }
+}
