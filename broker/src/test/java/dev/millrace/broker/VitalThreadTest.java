@@ -3,9 +3,12 @@ package dev.millrace.broker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.broker.journal.Journal;
 import dev.millrace.broker.time.Clock;
+import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** An embedded broker that has lost a thread fails its calls with the cause. */
 class VitalThreadTest {
@@ -31,6 +34,31 @@ class VitalThreadTest {
     @Override
     public long nanosUntil(long wallMillis) {
       throw new InternalError("broken");
+    }
+  }
+
+  @Test
+  void theSyncThreadsDeathFailsBlockedCallsAndReleasesThoseWhoWaitForTheDisk(
+      @TempDir Path directory) {
+    try (Broker broker = Broker.open(directory)) {
+      CompletableFuture<Reply> blocked = broker.callAsync("BLPOP", "list", 0);
+      Journal journal = broker.engine().journal();
+      long next = broker.engine().call(journal::readBarrier) + 1;
+      Runnable broken =
+          () -> {
+            throw new InternalError("broken");
+          };
+      // The first fails a sync, and the second the recovery from that.
+      journal.whenSettled(next, broken);
+      journal.whenSettled(next + 1, broken);
+      CompletableFuture<Boolean> released = new CompletableFuture<>();
+      journal.whenSettled(next + 2, () -> released.complete(true));
+
+      TestBroker.run(broker, "SET key value");
+
+      assertThatThrownBy(blocked::join).cause().hasMessage(ERROR);
+      assertThat(released.join()).isTrue();
+      assertThat(TestBroker.run(broker, "GET key")).isEqualTo("-" + ERROR);
     }
   }
 

@@ -5,6 +5,7 @@ import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.journal.ReplicatedState;
 import dev.millrace.broker.journal.StateImage;
 import dev.millrace.broker.keyspace.Quarantine;
+import dev.millrace.broker.thread.Vitals;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CancellationException;
@@ -54,6 +55,11 @@ public final class StoredState implements JournaledState {
    */
   public void onFirstStart(BooleanSupplier importer) {
     this.importer = importer;
+  }
+
+  @Override
+  public Vitals vitals() {
+    return engine.vitals();
   }
 
   @Override

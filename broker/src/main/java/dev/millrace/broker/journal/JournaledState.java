@@ -1,9 +1,13 @@
 package dev.millrace.broker.journal;
 
+import dev.millrace.broker.thread.Vitals;
 import java.util.function.Consumer;
 
 /** The engine as a journal sees it. Each method takes the engine itself, and may wait for it. */
 public interface JournaledState {
+  /** Where the journal reports the death of one of its threads. It does not take the engine. */
+  Vitals vitals();
+
   /**
    * Empties the state and rebuilds it from the records that {@code replay} gives, in order, to the
    * consumer. The engine is held throughout, so nothing is appended meanwhile.

@@ -18,6 +18,12 @@ public final class Vitals {
     return Daemons.create(name, guard(work));
   }
 
+  /** Starts a thread whose death is reported. */
+  public void start(Thread thread) {
+    thread.setUncaughtExceptionHandler((dying, failure) -> fail(failure));
+    thread.start();
+  }
+
   /** The same work, but whatever it throws is reported. */
   public Runnable guard(Runnable work) {
     return () -> {

@@ -1,6 +1,7 @@
 package dev.millrace.broker.time;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 /** The broker's only source of time. Any thread may call. */
 public interface Clock {
@@ -18,10 +19,18 @@ public interface Clock {
 
   /**
    * Wall time without the leaps that a test has made on purpose. A gap in it is time in which the
-   * broker did not run, and a leap is not.
+   * broker did not run, and a leap is not. By default, whatever moves both of a clock's times is
+   * taken for a leap.
    */
   default long naturalMillis() {
-    return wallMillis();
+    long wallMillis = wallMillis();
+    long monotonicNanos = monotonicNanos();
+    if (wallMillis() != wallMillis) {
+      // A leap has come between the two readings.
+      wallMillis = wallMillis();
+      monotonicNanos = monotonicNanos();
+    }
+    return wallMillis - NANOSECONDS.toMillis(monotonicNanos);
   }
 
   /** Time that never jumps, for timeouts. It starts near zero. */

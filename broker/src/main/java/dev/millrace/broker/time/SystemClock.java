@@ -22,6 +22,11 @@ final class SystemClock implements Clock {
   }
 
   @Override
+  public long naturalMillis() {
+    return wallMillis();
+  }
+
+  @Override
   public long monotonicNanos() {
     return System.nanoTime() - originNanos;
   }

@@ -31,6 +31,7 @@ public final class SideBySide {
           new NativeJobs(NativeJobs.Reach.IN_PROCESS, Pace.BATCHED),
           new NativeJobs(NativeJobs.Reach.IN_PROCESS, Pace.SINGLY),
           new JobStart(),
+          new BlockedReaders(),
           new JobLateness(JobLateness.Backlog.DELAYED),
           new JobLateness(JobLateness.Backlog.GROUPS),
           new InProcessCall(),

@@ -6,6 +6,7 @@ import dev.millrace.broker.journal.JournalException;
 import dev.millrace.broker.journal.JournalStatus;
 import dev.millrace.broker.journal.JournaledState;
 import dev.millrace.broker.journal.SyncPolicy;
+import dev.millrace.broker.thread.Vitals;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -78,9 +79,9 @@ public final class ChronicleJournal implements Journal {
       JournalFiles files = new JournalFiles(space.disk(), root);
       recovery = new Recovery(files, state, positions, head, snapshots, segmentBytes);
       recovery.open();
-      syncer.start();
+      startSyncer(state.vitals());
       snapshots.start(files, state, space);
-      space.start();
+      space.start(state.vitals());
       opened = true;
     } catch (IOException e) {
       throw unusable(e);
@@ -94,6 +95,18 @@ public final class ChronicleJournal implements Journal {
         Thread.currentThread().interrupt();
       }
     }
+  }
+
+  /** Nothing becomes durable without this thread, so its death must release those who wait. */
+  private void startSyncer(Vitals ofBroker) {
+    Vitals own = new Vitals();
+    own.onFailure(
+        cause -> {
+          ofBroker.fail(cause);
+          positions.fail();
+          positions.runSignals();
+        });
+    syncer.start(own);
   }
 
   private JournalException unusable(IOException cause) {

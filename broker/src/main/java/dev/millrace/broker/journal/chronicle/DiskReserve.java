@@ -2,6 +2,7 @@ package dev.millrace.broker.journal.chronicle;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.broker.thread.Vitals;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -66,10 +67,10 @@ public final class DiskReserve implements Closeable {
   }
 
   /** Begins to watch the file system, unless that tells nothing of its space. */
-  public void start() {
+  public void start(Vitals vitals) {
     if (totalBytes > 0) {
       look();
-      keeper.start();
+      keeper.start(vitals);
     }
   }
 

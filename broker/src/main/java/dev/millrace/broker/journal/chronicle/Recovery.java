@@ -183,7 +183,8 @@ final class Recovery implements Closeable {
 
   private boolean resume(Replay rebuilt) throws IOException {
     snapshots.restartFrom(rebuilt);
-    SegmentLog log = new SegmentLog(files, watermark, rebuilt, segmentBytes, head::policy);
+    SegmentLog log =
+        new SegmentLog(files, watermark, rebuilt, segmentBytes, head::policy, state.vitals());
     if (!head.attach(log)) {
       log.close();
       return false;

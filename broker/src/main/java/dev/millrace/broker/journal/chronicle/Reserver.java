@@ -1,6 +1,7 @@
 package dev.millrace.broker.journal.chronicle;
 
 import dev.millrace.broker.journal.SyncPolicy;
+import dev.millrace.broker.thread.Vitals;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -31,8 +32,8 @@ final class Reserver {
     this.policy = policy;
   }
 
-  void start() {
-    worker.start();
+  void start(Vitals vitals) {
+    worker.start(vitals);
   }
 
   void stop() {

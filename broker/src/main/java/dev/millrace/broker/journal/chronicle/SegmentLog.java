@@ -1,6 +1,7 @@
 package dev.millrace.broker.journal.chronicle;
 
 import dev.millrace.broker.journal.SyncPolicy;
+import dev.millrace.broker.thread.Vitals;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -59,7 +60,8 @@ final class SegmentLog {
       Watermark watermark,
       Replay replay,
       long segmentBytes,
-      Supplier<SyncPolicy> policy)
+      Supplier<SyncPolicy> policy,
+      Vitals vitals)
       throws IOException {
     this.files = files;
     this.watermark = watermark;
@@ -73,8 +75,8 @@ final class SegmentLog {
     reserver = new Reserver(() -> active, policy);
     try {
       activate(active);
-      reserver.start();
-      housekeeper.start();
+      reserver.start(vitals);
+      housekeeper.start(vitals);
     } catch (IOException | RuntimeException | Error e) {
       close();
       throw e;

@@ -69,7 +69,7 @@ final class Snapshotter {
           }
         };
     source = new Source(files, state, reserve.open(holder));
-    worker.start();
+    worker.start(state.vitals());
   }
 
   /** Takes the figures of a log that is about to begin. */

@@ -1,6 +1,7 @@
 package dev.millrace.broker.journal.chronicle;
 
 import dev.millrace.broker.thread.Daemons;
+import dev.millrace.broker.thread.Vitals;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 
@@ -19,8 +20,8 @@ final class Worker {
     thread = Daemons.create("millrace-journal-" + name, this::run);
   }
 
-  void start() {
-    thread.start();
+  void start(Vitals vitals) {
+    vitals.start(thread);
   }
 
   /** Has the step run again soon. Any thread may call, and repeating it costs next to nothing. */

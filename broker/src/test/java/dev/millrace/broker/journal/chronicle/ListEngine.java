@@ -8,6 +8,7 @@ import dev.millrace.broker.journal.JournaledState;
 import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.journal.StateImage;
 import dev.millrace.broker.journal.SyncPolicy;
+import dev.millrace.broker.thread.Vitals;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -97,6 +98,13 @@ final class ListEngine implements JournaledState, AutoCloseable {
 
   synchronized Durability barrier() {
     return journal.durability(journal.readBarrier());
+  }
+
+  @Override
+  public Vitals vitals() {
+    Vitals vitals = new Vitals();
+    vitals.onFailure(Throwable::printStackTrace);
+    return vitals;
   }
 
   @Override

@@ -82,7 +82,7 @@ final class NodeCommand implements Callable<Integer> {
             dashboardPort.equals("no")
                 ? null
                 : new NodeDashboard(node, key, settings, Integer.parseInt(dashboardPort))) {
-      FatalExit.watch(node.vitals(), settings);
+      FatalExit.watch(node.raft().vitals(), settings);
       ProcessSetup.writePidFile(settings);
       var unused = node.raft().stuck().thenAccept(reason -> halt(reason, settings, log));
       log.info(

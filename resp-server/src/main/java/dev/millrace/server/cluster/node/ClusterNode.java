@@ -3,7 +3,6 @@ package dev.millrace.server.cluster.node;
 import dev.millrace.broker.cluster.Topology;
 import dev.millrace.broker.config.Settings;
 import dev.millrace.broker.journal.JournalException;
-import dev.millrace.broker.thread.Vitals;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.CatalogStore;
 import dev.millrace.server.cluster.catalog.NodeCatalog;
@@ -33,7 +32,6 @@ public final class ClusterNode implements AutoCloseable {
   private final Deque<AutoCloseable> parts = new ArrayDeque<>();
   private final CompletableFuture<String> stopReason = new CompletableFuture<>();
   private final List<Loop> loops = new ArrayList<>();
-  private final Vitals vitals = new Vitals();
   private final NodeSettings settings;
   private final NodeEntry self;
   private final RaftNode raft;
@@ -60,13 +58,13 @@ public final class ClusterNode implements AutoCloseable {
   /** A node with another {@link RaftNode#PATIENCE}. */
   public ClusterNode(Settings given, ClusterKey key, Duration patience) {
     settings = NodeSettings.of(given);
-    vitals.onFailure(cause -> LOG.error("A vital thread of this node has died", cause));
     boolean started = false;
     try {
       NodeDirectory directory = own(NodeDirectory.open(settings));
       self = directory.self();
       PortChooser.requireFree(settings, settings.ports());
       raft = own(listen(directory, key, patience));
+      raft.vitals().onFailure(cause -> LOG.error("A vital thread of this node has died", cause));
       catalog = own(new NodeCatalog(directory.catalogFile(), raft));
       fabric = own(new Fabric(self.id(), raft, catalog));
       hosting = own(new Hosting(settings, directory, raft, catalog, new NodeHost(stopReason)));
@@ -123,11 +121,6 @@ public final class ClusterNode implements AutoCloseable {
     return stopReason;
   }
 
-  /** Hears when a thread dies that the node or one of its replicas cannot do without. */
-  public Vitals vitals() {
-    return vitals;
-  }
-
   /** Stops with no word to the others, who must notice and elect as after a crash. */
   public synchronized void abandon() throws IOException {
     loops.forEach(Loop::close);
@@ -174,7 +167,7 @@ public final class ClusterNode implements AutoCloseable {
         new ReplicaListener() {
           @Override
           public void started(Replica replica) {
-            replica.broker().engine().vitals().onFailure(vitals::fail);
+            replica.broker().engine().vitals().onFailure(raft.vitals()::fail);
             replica.journal().onRoleChange(wakeAll);
             fabric.attach(replica.myShardId(), replica.broker());
           }
@@ -206,7 +199,7 @@ public final class ClusterNode implements AutoCloseable {
   private Loop loop(String name, Step step) {
     return new Loop(
         name,
-        vitals,
+        raft.vitals(),
         () -> {
           Catalog copy = catalog.copy();
           if (copy != null) {

@@ -99,7 +99,7 @@ public final class RaftJournal implements Journal, Replication {
     }
     snapshots.open(stored, state, machine.files(), node.disk(), wishes.wakeUps::release);
     steward = new Steward(group, member(), state, snapshots, wishes, this::reviewFollowersDisks);
-    steward.start();
+    steward.start(node.vitals());
   }
 
   @Override

@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.journal.chronicle.Disk;
 import dev.millrace.broker.journal.chronicle.LocalDisk;
+import dev.millrace.broker.thread.Vitals;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -58,6 +59,7 @@ public final class RaftNode implements AutoCloseable {
   private final CallService service = new CallService();
   private final Map<RaftGroupId, DurableMachine> machines = new ConcurrentHashMap<>();
   private final Map<RaftGroupId, RaftMember> members = new ConcurrentHashMap<>();
+  private final Vitals vitals = new Vitals();
   private final ScheduledExecutorService watermarkTimer =
       Executors.newSingleThreadScheduledExecutor(work -> Threads.daemon("watermarks", work));
   private final NodeDisk disk;
@@ -111,7 +113,7 @@ public final class RaftNode implements AutoCloseable {
     dataCalls = new NodeClient(key.tlsForData());
     redialer = new Redialer(calls, server.getServerRpc(), disk, this::otherPeers);
     closes = new CloseWatch(machines.values(), CLOSE_PATIENCE);
-    disk.reserve.start();
+    disk.reserve.start(vitals);
   }
 
   /**
@@ -182,6 +184,11 @@ public final class RaftNode implements AutoCloseable {
   /** Completes with the reason if a member cannot close. Only the process's end frees it then. */
   public CompletableFuture<String> stuck() {
     return closes.stuck;
+  }
+
+  /** Hears when a thread dies that this node or one of its members cannot do without. */
+  public Vitals vitals() {
+    return vitals;
   }
 
   /**

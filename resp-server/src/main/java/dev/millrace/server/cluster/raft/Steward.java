@@ -3,6 +3,7 @@ package dev.millrace.server.cluster.raft;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.millrace.broker.thread.Vitals;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -63,8 +64,8 @@ final class Steward {
     this.wishes = wishes;
   }
 
-  void start() {
-    thread.start();
+  void start(Vitals vitals) {
+    vitals.start(thread);
   }
 
   /** Commits what it can, and lets a follower take over without waiting for its timeout. */
