@@ -67,6 +67,8 @@ final class Resender implements Sender {
     dropAnswered();
     Connection current = current();
     if (current == null) {
+      // A call without a timeout may stand before those that have ended.
+      unanswered.removeIf(Call::isDone);
       redial();
     } else if (closed || !current.isOpen()) {
       lost(current);
