@@ -17,14 +17,14 @@ final class TestClock implements Clock {
   /** Stands in for the base during a leap, so that each timer fires at its own time. */
   private volatile @Nullable Reading held;
 
-  private record Reading(long wallMicros, long monotonicNanos) {}
+  private record Reading(long wallMicros, long naturalMillis, long monotonicNanos) {}
 
   TestClock(Clock base) {
     this.base = base;
   }
 
   synchronized void advance(Duration step) {
-    held = new Reading(base.wallMicros(), base.monotonicNanos());
+    held = new Reading(base.wallMicros(), base.naturalMillis(), base.monotonicNanos());
     try {
       leaps.advance(step);
       // Without this, a step as long as a TTL could end just short of it.
@@ -54,7 +54,8 @@ final class TestClock implements Clock {
 
   @Override
   public long naturalMillis() {
-    return base.naturalMillis();
+    Reading reading = held;
+    return reading == null ? base.naturalMillis() : reading.naturalMillis();
   }
 
   @Override
