@@ -19,6 +19,7 @@ from millrace import (
     QUICK_JVM,
     ROOT,
     START_PATIENCE_SECONDS,
+    are_gone,
     free_port,
     wait_until,
 )
@@ -67,7 +68,7 @@ def cli(port: int, *arguments: str | Path, stdin: str = "") -> list[str]:
 class Program:
     """A process that prints lines which begin with a client's name and a verdict."""
 
-    def __init__(self, log: Path, *command: str | Path) -> None:
+    def __init__(self, log: Path, *command: str | Path, java_options: str = "") -> None:
         self._log = log
         with log.open("w") as output:
             self.process = subprocess.Popen(
@@ -75,7 +76,7 @@ class Program:
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=subprocess.STDOUT,
-                env=QUICK_ENVIRONMENT,
+                env=QUICK_ENVIRONMENT | ({"JAVA_OPTS": java_options} if java_options else {}),
                 start_new_session=True,
             )
 
@@ -137,11 +138,32 @@ class ClusterView:
 class Cluster(ClusterView):
     """Three nodes, on the port and the two after it."""
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, java_options: str = "") -> None:
         super().__init__(free_node_ports())
         self._data = directory / "data"
-        options = ["--port", str(self.port), "--dir", str(self._data)]
-        self.program = Program(directory / "cluster.log", LAUNCHER, "local", *options)
+        self._java_options = java_options
+        self._earlier_log = ""
+        self._start()
+
+    def _start(self) -> None:
+        command = [str(LAUNCHER), "local", "--port", str(self.port), "--dir", str(self._data)]
+        log = self._data.with_name("cluster.log")
+        self.program = Program(log, *command, java_options=self._java_options)
+
+    def restart(self) -> None:
+        """Kills every node, and starts them again."""
+        pids = self._pids().values()
+        self.kill()
+        wait_until(lambda: are_gone(pids))
+        self._earlier_log = self.log()
+        self._start()
+        self.await_ready()
+
+    def kill(self) -> None:
+        self.program.kill()
+
+    def log(self) -> str:
+        return self._earlier_log + self.program.output()
 
     def await_ready(self) -> None:
         wait_until(lambda: "Try:" in self.program.running_output(), START_PATIENCE_SECONDS)
@@ -160,5 +182,7 @@ class Cluster(ClusterView):
         wait_until(is_recorded)
 
     def kill_node(self, port: int) -> None:
-        pids = dict(re.findall(r"(\d+) \(pid (\d+)\)", self.program.output()))
-        os.kill(int(pids[str(port)]), signal.SIGKILL)
+        os.kill(int(self._pids()[str(port)]), signal.SIGKILL)
+
+    def _pids(self) -> dict[str, str]:
+        return dict(re.findall(r"(\d+) \(pid (\d+)\)", self.program.output()))

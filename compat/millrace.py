@@ -109,6 +109,11 @@ class Server:
         self._process.terminate()
         return self._process.wait(PATIENCE_SECONDS)
 
+    def restart(self) -> None:
+        """Kills it, and starts it again on its port."""
+        self.kill()
+        self.start(self.port)
+
     def kill(self) -> None:
         self._process.kill()
         self._process.wait()

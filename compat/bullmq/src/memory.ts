@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Queue, Worker } from "bullmq";
+import { Queue, Worker, type WorkerOptions } from "bullmq";
 import { Redis } from "ioredis";
 import { connection, use } from "./fixture.js";
-import { waitUntil } from "./server.js";
+import { Server, waitUntil } from "./server.js";
 
 test("full memory refuses new jobs, while a worker takes, renews, retries and finishes", async () => {
   const queue = use(new Queue("full", { connection }));
@@ -37,4 +37,50 @@ test("full memory refuses new jobs, while a worker takes, renews, retries and fi
     await admin.config("SET", "maxmemory", "0");
     admin.disconnect();
   }
+});
+
+test("results that are kept stop at the reserve, and the broker restarts and drains", async () => {
+  const heap = "-Xmx48m -XX:TieredStopAtLevel=1 -XX:+ExitOnOutOfMemoryError";
+  const small = await Server.create(undefined, ["--appendfsync", "no"], { JAVA_OPTS: heap });
+  use({ close: () => small.remove() });
+  const options = { connection: small.connection };
+  const queue = use(new Queue("backlog", options));
+  queue.on("error", () => {});
+  const batch = Array.from({ length: 200 }, () => ({ name: "job", data: "x".repeat(4000) }));
+  await assert.rejects(async () => {
+    for (;;) {
+      await queue.addBulk(batch);
+    }
+  }, /OOM/);
+
+  const work = (handler: (id: number) => unknown, more: Partial<WorkerOptions>) => {
+    const settings = { ...options, concurrency: 20, ...more };
+    return use(new Worker(queue.name, async (job) => handler(Number(job.id)), settings));
+  };
+  let refused = false;
+  const hoarder = work((id) => {
+    if (id % 2 === 0) {
+      throw new Error("y".repeat(2000));
+    }
+    return "y".repeat(2000);
+  }, {});
+  hoarder.on("error", (error) => {
+    refused ||= error.message.includes("OOM");
+  });
+  await waitUntil(() => refused);
+  await hoarder.close(true);
+  await small.kill();
+  await small.start();
+
+  // A torn script would have left a job in no state, or in two.
+  const counts = Object.values(await queue.getJobCounts());
+  const admin = new Redis(small.connection);
+  use({ close: () => admin.quit() });
+  assert.equal(
+    counts.reduce((sum, count) => sum + count),
+    Number(await admin.get(queue.toKey("id"))),
+  );
+  work(() => null, { removeOnComplete: { count: 0 } }).on("error", () => {});
+  await waitUntil(async () => (await queue.getWaitingCount()) === 0);
+  await queue.add("welcome again", {});
 });

@@ -40,12 +40,17 @@ export class Server {
     readonly connection: { host: string; port: number; connectTimeout: number },
     private readonly directory: string,
     private readonly options: string[],
+    private readonly environment: NodeJS.ProcessEnv,
   ) {}
 
-  static async create(launcher: string = LAUNCHER, options: string[] = []): Promise<Server> {
+  static async create(
+    launcher: string = LAUNCHER,
+    options: string[] = [],
+    environment: NodeJS.ProcessEnv = {},
+  ): Promise<Server> {
     const directory = await mkdtemp(join(tmpdir(), "millrace-bullmq-"));
     const connection = { host: HOST, port: await freePort(), connectTimeout: PATIENCE_MILLIS };
-    const server = new Server(connection, directory, options);
+    const server = new Server(connection, directory, options, environment);
     await server.start(launcher);
     return server;
   }
@@ -54,7 +59,8 @@ export class Server {
   async start(launcher: string = LAUNCHER): Promise<void> {
     const options = ["--port", String(this.connection.port), "--dir", this.directory];
     options.push(...this.options);
-    const started = spawn(launcher, options, { stdio: ["ignore", "ignore", "inherit"] });
+    const env = { ...process.env, ...this.environment };
+    const started = spawn(launcher, options, { env, stdio: ["ignore", "ignore", "inherit"] });
     this.process = started;
     await waitUntil(() => {
       if (started.exitCode !== null) {
