@@ -10,6 +10,7 @@ import contextlib
 import itertools
 import os
 import random
+import re
 import socket
 import tempfile
 import threading
@@ -244,6 +245,8 @@ def overload(broker: Broker, seed: int, seconds: float) -> Counter[str]:
             for actor in actors:
                 if actor.done():
                     actor.result()
+            if bad := re.search("OutOfMemoryError|Unexpected failure", broker.log()):
+                raise AssertionError(f"the log has '{bad[0]}'")
             time.sleep(0.1)
             return condition()
 
@@ -294,9 +297,7 @@ def check(make: Callable[[Path], Broker], seed: int, seconds: float) -> None:
         broker = make(Path(directory))
         try:
             print(dict(overload(broker, seed, seconds)))
-            for bad in ("OutOfMemoryError", "Unexpected failure"):
-                if bad in broker.log():
-                    raise AssertionError(f"the log has '{bad}'")
+
         except BaseException:
             print(broker.log()[-20_000:])
             raise

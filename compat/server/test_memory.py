@@ -98,12 +98,13 @@ def test_a_producer_is_refused_while_a_consumer_drains(client, kind):
     flood(client, produce, numbers)
 
 
-def test_schedules_without_a_consumer_stop_at_the_reserve(client):
+def test_schedules_without_a_consumer_leave_room_for_one(client):
     client.execute_command("SCHEDULE.SET", "k", "often", "EVERY", 1, "JOB", VALUE * 1000)
-    ceiling = client.info("memory")["jvm_heap_max"] * (0.4 + 0.125)
-    wait_until(lambda: client.info("memory")["used_memory"] > ceiling)
+    limit = client.info("memory")["maxmemory"]
+    wait_until(lambda: client.info("memory")["used_memory"] > limit)
     with pytest.raises(redis.OutOfMemoryError):
-        client.execute_command("JOB.TAKE", "k")
+        client.execute_command("JOB.ADD", "k", "x")
+    assert client.execute_command("JOB.TAKE", "k")
     client.execute_command("SCHEDULE.DEL", "k", "often")
 
 
@@ -113,8 +114,9 @@ def test_a_short_command_cannot_ask_for_the_whole_heap(client):
     transaction = client.pipeline()
     for i in range(200):
         transaction.setrange(i, 400_000, "x")
-    with pytest.raises(redis.OutOfMemoryError):
+    with pytest.raises(redis.exceptions.ExecAbortError, match="OOM"):
         transaction.execute()
+    assert client.dbsize() == 0
 
 
 @pytest.fixture
@@ -179,9 +181,9 @@ def test_a_transaction_cannot_multiply_a_value(client):
     transaction = client.pipeline()
     for _ in range(100):
         transaction.bitop("NOT", "result", "k")
-    *_, refusal, deleted = transaction.delete("k").execute(raise_on_error=False)
-    assert "transaction has written" in str(refusal)
-    assert deleted == 1
+    with pytest.raises(redis.exceptions.ExecAbortError, match="one step's writes"):
+        transaction.delete("k").execute()
+    assert client.keys() == ["k"]
 
 
 def test_a_monitor_sees_the_start_of_a_huge_command(small_server, client):

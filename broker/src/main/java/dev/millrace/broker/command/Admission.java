@@ -73,10 +73,9 @@ public final class Admission {
     memory = engine.memory();
   }
 
-  /** Has the running step tried out, if it has changed nothing yet. */
+  /** Has the running step tried out, unless it has taken a value for writing already. */
   public void tryOut() {
-    if (running && undoable && trial == null && !keyspace.hasChangedSince(changesBefore)) {
-      keyspace.settle();
+    if (running && undoable && trial == null && keyspace.isUntouchedSince(changesBefore)) {
       trial = new Trial(engine);
     }
   }

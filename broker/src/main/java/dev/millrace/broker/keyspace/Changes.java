@@ -207,6 +207,10 @@ final class Changes {
     return false;
   }
 
+  boolean hasOpened() {
+    return !opened.isEmpty();
+  }
+
   boolean hasUnsettled() {
     return opened.stream().anyMatch(entry -> entry.changed || entry.bookkeepingChanged);
   }

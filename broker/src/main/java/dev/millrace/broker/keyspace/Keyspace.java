@@ -1,7 +1,6 @@
 package dev.millrace.broker.keyspace;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.journal.StateImage;
@@ -32,7 +31,8 @@ public final class Keyspace {
   private final Moment moment;
   private final Usage usage;
   private final History history;
-  private @Nullable Entry lastFired;
+  private int lastFiredDatabase;
+  private byte[] lastFiredKey = Bytes.EMPTY;
   private boolean hasPostponedTimers;
   private boolean firesTimers = true;
 
@@ -146,6 +146,11 @@ public final class Keyspace {
     return changes.stats.changes != changeCount || changes.hasUnsettled();
   }
 
+  /** Whether no key has changed since then, and no value is taken for writing. */
+  public boolean isUntouchedSince(long changeCount) {
+    return changes.stats.changes == changeCount && !changes.hasOpened();
+  }
+
   /** Completes the changes of a command. Values taken for writing must be taken again after it. */
   public void settle() {
     changes.settle();
@@ -197,7 +202,8 @@ public final class Keyspace {
       first.table.park(entry);
       return true;
     }
-    lastFired = changes.savepoint == null ? null : entry;
+    lastFiredDatabase = first.index();
+    lastFiredKey = entry.key();
     int effectsBefore = changes.journalled.length();
     try {
       fire(first, entry);
@@ -212,10 +218,8 @@ public final class Keyspace {
 
   /** Rests the timer that has just been undone, until its key changes or timers are resumed. */
   public void postponeLastTimer() {
-    Entry fired = requireNonNull(lastFired);
-    lastFired = null;
-    KeyTable table = fired.database.table;
-    if (table.keys.get(fired.key()) instanceof Entry entry) {
+    KeyTable table = databases[lastFiredDatabase].table;
+    if (table.keys.get(lastFiredKey) instanceof Entry entry) {
       table.park(entry);
       hasPostponedTimers = true;
     }

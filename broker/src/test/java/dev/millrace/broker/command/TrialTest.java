@@ -172,6 +172,21 @@ class TrialTest {
     }
   }
 
+  @Example
+  void aCommandThatNeedsMuchWorkingMemoryKeepsItsValue() {
+    try (SmallHeap heap = new SmallHeap()) {
+      for (int i = 0; i < 100; i++) {
+        heap.broker.call("SADD", "set", i + "x".repeat(1000));
+      }
+      assertThat(heap.broker.call("SPOP", "set", 99).asList()).hasSize(99);
+      heap.broker.expect(
+          """
+          SETRANGE text 0 x => 1
+          SETRANGE text 100000 x => 100001
+          """);
+    }
+  }
+
   private static void eval(TestBroker broker, List<String> lines) {
     Object[] arguments = new Object[lines.size() + 2];
     arguments[0] = GREEDY;

@@ -128,12 +128,11 @@ public final class SubstringCommands {
    * can ask for more than the heap holds, and must then leave everything as it was.
    */
   static StringValue writable(Call call, int bytes) {
-    StringValue existing = call.db().write(call.arg(1), StringValue.TYPE);
+    StringValue existing = call.db().peek(call.arg(1), StringValue.TYPE);
     if (existing == null || !existing.isReserved(bytes)) {
       checkRoom(call, existing == null ? 0 : existing.length(), bytes);
     }
-    StringValue value =
-        existing == null ? call.db().writeOrCreate(call.arg(1), StringValue.TYPE) : existing;
+    StringValue value = call.db().writeOrCreate(call.arg(1), StringValue.TYPE);
     try {
       value.reserve(bytes);
       return value;

@@ -7,6 +7,7 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.thread.Daemons;
 import dev.millrace.server.cluster.parcel.Unpacker;
+import dev.millrace.server.cluster.raft.NodeBuffers;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,10 +29,10 @@ import org.slf4j.LoggerFactory;
  */
 public final class Bus implements AutoCloseable {
   /** With more than this waiting for a commit or for a node that answers, publishers wait. */
-  static final long SLOW_DOWN_BYTES = 4 << 20;
+  static final long SLOW_DOWN_BYTES = NodeBuffers.atMost(4 << 20, 1);
 
   /** With more than this waiting, messages are dropped. */
-  static final long MAX_WAITING_BYTES = 32 << 20;
+  static final long MAX_WAITING_BYTES = NodeBuffers.atMost(32 << 20, 4);
 
   private static final int MAX_SENDERS = 1024;
   private static final long CLOSE_WAIT_SECONDS = 5;

@@ -18,7 +18,7 @@ final class Inlet {
   private static final int MESSAGES_PER_STEP = 512;
 
   /** All of it then comes at once, so it is well below what cuts a subscriber off. */
-  private static final long MAX_WAITING_BYTES = 16 << 20;
+  private static final long MAX_WAITING_BYTES = Bus.MAX_WAITING_BYTES / 2;
 
   /** A replica that takes nothing for this long no longer holds the publishers back. */
   private static final long PATIENCE_NANOS = SECONDS.toNanos(1);

@@ -82,7 +82,7 @@ public final class RaftNode implements AutoCloseable {
     disk = new NodeDisk(files, directory);
     RaftProperties properties = Tuning.properties(patience);
     RaftServerConfigKeys.Log.setSegmentSizeMax(
-        properties, SizeInBytes.valueOf(disk.segmentBytes()));
+        properties, SizeInBytes.valueOf(Math.min(disk.segmentBytes(), NodeBuffers.SEGMENT_BYTES)));
     GrpcConfigKeys.Server.setHost(properties, host);
     GrpcConfigKeys.Server.setPort(properties, port);
     GrpcConfigKeys.TLS.setConf(parameters, key.tls());

@@ -28,7 +28,6 @@ final class Reign {
   /** Of full ones. One that is not full waits for the needed ones before it, or for a nudge. */
   static final int ENTRIES_UNDER_WAY = 8;
 
-  private static final long MAX_BACKLOG_BYTES = 16L << 20;
   private static final long CAPACITY_PATIENCE_MILLIS = 100;
 
   /**
@@ -186,9 +185,11 @@ final class Reign {
   }
 
   void awaitCapacity() {
-    if (backlogBytes > MAX_BACKLOG_BYTES) {
+    if (backlogBytes > NodeBuffers.BACKLOG_BYTES) {
       long deadlineNanos = System.nanoTime() + MILLISECONDS.toNanos(CAPACITY_PATIENCE_MILLIS);
-      while (backlogBytes > MAX_BACKLOG_BYTES && !ended && deadlineNanos - System.nanoTime() > 0) {
+      while (backlogBytes > NodeBuffers.BACKLOG_BYTES
+          && !ended
+          && deadlineNanos - System.nanoTime() > 0) {
         LockSupport.parkNanos(MILLISECONDS.toNanos(1));
       }
     }
@@ -196,7 +197,7 @@ final class Reign {
 
   /** Whether holding writers back has not been enough, so that writes must be refused. */
   boolean isOverloaded() {
-    return backlogBytes > 4 * MAX_BACKLOG_BYTES;
+    return backlogBytes > NodeBuffers.MAX_BACKLOG_BYTES;
   }
 
   /** Its entries are committed one by one, in order. */
