@@ -1,11 +1,11 @@
 package dev.millrace.broker.acl;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.command.RecentEntries;
 import dev.millrace.broker.command.Restrictions;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.config.Directives;
-import java.util.ArrayDeque;
-import java.util.Deque;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -14,12 +14,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The latest refusals, for {@code ACL LOG}. Only the engine's holder may call. */
 public final class DenialLog {
+  private static final int ENTRY_BYTES = Heap.objectBytes(220);
   private static final int MERGED_WITHIN_ENTRIES = 10;
   private static final long MERGED_WITHIN_MILLIS = 60_000;
 
   private final Engine engine;
   private final Function<Session, String> describeClient;
-  private final Deque<Entry> entries = new ArrayDeque<>();
+  private final RecentEntries<Entry> entries;
   private final Map<Denial.Reason, Long> counts = new EnumMap<>(Denial.Reason.class);
   private long nextId;
 
@@ -28,16 +29,21 @@ public final class DenialLog {
 
   /** An event and its repeats. */
   public record Entry(
-      long id, Event event, long count, String client, long createdMillis, long updatedMillis) {}
+      long id, Event event, long count, String client, long createdMillis, long updatedMillis) {
+    private long heapBytes() {
+      return (long) ENTRY_BYTES + client.length() + event.object.length() + event.user.length();
+    }
+  }
 
   public DenialLog(Engine engine, Function<Session, String> describeClient) {
     this.engine = engine;
+    entries = new RecentEntries<>(engine, Entry::heapBytes);
     this.describeClient = describeClient;
   }
 
   /** Newest first. */
   public List<Entry> latest(long limit) {
-    return entries.stream().limit(limit).toList();
+    return entries.newestFirst().limit(limit).toList();
   }
 
   public void clear() {
@@ -58,17 +64,15 @@ public final class DenialLog {
     String context =
         stage == Restrictions.Stage.SCRIPT ? "lua" : inTransaction ? "multi" : "toplevel";
     Event event = new Event(denial.reason(), denial.object(), context, user);
-    String client = describeClient.apply(session.principal());
+    String client = Denial.shorten(describeClient.apply(session.principal()));
     long nowMillis = engine.keyspace().moment().nowMillis();
     Entry earlier = takeRecent(event, nowMillis);
-    entries.addFirst(
+    entries.add(
         earlier == null
             ? new Entry(nextId++, event, 1, client, nowMillis, nowMillis)
             : new Entry(
-                earlier.id, event, earlier.count + 1, client, earlier.createdMillis, nowMillis));
-    while (entries.size() > engine.settings().get(Directives.ACLLOG_MAX_LEN)) {
-      entries.removeLast();
-    }
+                earlier.id, event, earlier.count + 1, client, earlier.createdMillis, nowMillis),
+        engine.settings().get(Directives.ACLLOG_MAX_LEN));
   }
 
   private @Nullable Entry takeRecent(Event event, long nowMillis) {

@@ -5,6 +5,7 @@ import static dev.millrace.broker.acl.RuleException.require;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Glob;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.command.CommandSpec;
 import dev.millrace.broker.command.CommandTable;
 import dev.millrace.broker.command.Group;
@@ -12,6 +13,7 @@ import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.command.Reach;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -27,6 +29,9 @@ public final class Selector {
   private static final String AFTER_STAR =
       "Adding a pattern after the * pattern (or the 'all%1$s' flag) is not valid and does not have"
           + " any effect. Try 'reset%1$s' to start with an empty list of %2$s";
+
+  private static final int OBJECT_BYTES = Heap.objectBytes(400);
+  private static final int RULE_BYTES = Heap.objectBytes(88);
 
   private final CommandRules commands;
   private final Map<String, KeyRule> keys = new LinkedHashMap<>();
@@ -62,6 +67,15 @@ public final class Selector {
 
   public List<String> channelRules() {
     return allChannels ? List.of("&*") : channels.stream().map(glob -> "&" + glob).toList();
+  }
+
+  long heapBytes() {
+    // A key's pattern is kept as text and as bytes.
+    return OBJECT_BYTES
+        + Stream.of(keys.keySet(), keys.keySet(), channels, commandRules())
+            .flatMap(Collection::stream)
+            .mapToLong(rule -> RULE_BYTES + (long) rule.length())
+            .sum();
   }
 
   /** The rules that make it, whatever {@code acl-pubsub-default} says. */

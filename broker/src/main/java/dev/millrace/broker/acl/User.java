@@ -4,6 +4,7 @@ import static dev.millrace.broker.acl.RuleException.require;
 
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.bytes.Digests;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.command.CommandSpec;
 import dev.millrace.broker.command.Reach;
 import java.security.MessageDigest;
@@ -21,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 /** A user's passwords and rules. One that is in use never changes: rules go to a copy. */
 public final class User {
   private static final int HASH_DIGITS = 64;
+  private static final int OBJECT_BYTES = Heap.objectBytes(360);
+  private static final int PASSWORD_BYTES = Heap.objectBytes(152);
 
   private final String name;
   private final Supplier<Selector> blankSelector;
@@ -85,6 +88,13 @@ public final class User {
     words.add(selectors.get(0).describe());
     selectors.stream().skip(1).forEach(selector -> words.add("(" + selector.describe() + ")"));
     return words.toString();
+  }
+
+  long heapBytes() {
+    return OBJECT_BYTES
+        + name.length()
+        + (long) passwordHashes.size() * PASSWORD_BYTES
+        + selectors.stream().mapToLong(Selector::heapBytes).sum();
   }
 
   /** What speaks against a command that also reaches these keys, or null. */

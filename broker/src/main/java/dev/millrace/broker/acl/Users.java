@@ -30,9 +30,12 @@ import org.slf4j.LoggerFactory;
 public final class Users implements Accounts {
   static final String BAD_NAME = "Usernames can't contain spaces or null characters";
 
+  private static final long SPARED_BYTES = 32 << 10;
+
   private final Engine engine;
   private final DenialLog log;
   private Map<String, User> byName = new TreeMap<>();
+  private long countedBytes;
 
   public Users(Engine engine, DenialLog log) {
     this.engine = engine;
@@ -97,6 +100,7 @@ public final class Users implements Accounts {
     Map<String, User> kept = new TreeMap<>(byName);
     return () -> {
       byName = new TreeMap<>(kept);
+      recount();
       reviewSessions(name -> true);
     };
   }
@@ -131,6 +135,12 @@ public final class Users implements Accounts {
     User known = byName.get(name);
     User user = known == null ? blankUser(name) : new User(known);
     Rules.applyArguments(user, rules);
+    long growth = user.heapBytes() - (known == null ? 0 : known.heapBytes());
+    // A full broker must still let a password or a right be changed.
+    if (growth > 0 && countedBytes + growth > SPARED_BYTES) {
+      engine.memory().requireRoom(growth);
+    }
+    count(growth);
     byName.put(name, user);
     reviewSessions(name::equals);
   }
@@ -146,7 +156,10 @@ public final class Users implements Accounts {
       throw new ErrorReply("ERR The 'default' user cannot be removed");
     }
     int before = byName.size();
-    names.forEach(byName::remove);
+    for (String name : names) {
+      User removed = byName.remove(name);
+      count(removed == null ? 0 : -removed.heapBytes());
+    }
     reviewSessions(names::contains);
     return before - byName.size();
   }
@@ -155,6 +168,7 @@ public final class Users implements Accounts {
   public void load() {
     byName = UserReader.read(engine.settings(), this::blankUser);
     byName.putIfAbsent(DEFAULT_USER, undeclaredDefault());
+    recount();
     reviewSessions(name -> true);
   }
 
@@ -179,6 +193,17 @@ public final class Users implements Accounts {
           Directives.USER,
           Rules.words(text).stream().map(ConfigText::quote).collect(Collectors.joining(" ")));
     }
+  }
+
+  private void recount() {
+    count(byName.values().stream().mapToLong(User::heapBytes).sum() - countedBytes);
+  }
+
+  /** The first users are part of the program, so an empty broker uses no memory. */
+  private void count(long change) {
+    long beforeBytes = Math.max(SPARED_BYTES, countedBytes);
+    countedBytes += change;
+    engine.memory().countOutsideBytes(Math.max(SPARED_BYTES, countedBytes) - beforeBytes);
   }
 
   private void signIn(

@@ -48,7 +48,7 @@ public final class MemoryLimit {
   /** Whether the last review found enough keys to evict, so that nobody need be refused. */
   private boolean evicting;
 
-  private long scriptBytes;
+  private long outsideBytes;
   private long latestHistoryBytes;
   private long reviewedBytes;
 
@@ -93,14 +93,14 @@ public final class MemoryLimit {
     return engine.settings().heap();
   }
 
-  /** An estimate of the heap that the data and the cached scripts take. */
+  /** An estimate of the heap that the data, the scripts and the users take. */
   public long usedBytes() {
-    return keyspace.heapBytes() + scriptBytes;
+    return keyspace.heapBytes() + outsideBytes;
   }
 
-  /** Adds to what the cached scripts take, or takes from it. */
-  public void countScriptBytes(long change) {
-    scriptBytes += change;
+  /** Adds to what is kept outside the keyspace, such as scripts and users, or takes from it. */
+  public void countOutsideBytes(long change) {
+    outsideBytes += change;
   }
 
   /** What anybody but a consumer may still add to the data; negative past that level. */
@@ -238,7 +238,7 @@ public final class MemoryLimit {
   }
 
   private long takenBytes() {
-    return usedBytes() + keyspace.bytesKeptByImages();
+    return usedBytes() + keyspace.bytesKeptByImages() + engine.clientMemory().openBytes();
   }
 
   /** What a snapshot keeps alive beyond its share, which is as large as the reserve. */
@@ -251,7 +251,7 @@ public final class MemoryLimit {
     if (settingsChanged || Math.abs(takenBytes() - heap().takenBytes()) > stepBytes) {
       HeapShares shares = heap().with(takenBytes(), engine.settings().askedClientsBytes());
       engine.settings().setHeap(shares);
-      engine.clientMemory().limit(shares.allClientsBytes(), shares.peakClientsBytes());
+      engine.clientMemory().limit(shares, HeapShares.connectionsBytes(configured.reserveBytes()));
     }
     boolean calm = !log.isRefusing() && marks.equals(configured) && diskShortage == null;
     quietFromBytes = heap().takenBytes() - stepBytes;

@@ -9,7 +9,8 @@ package dev.millrace.broker.config;
  * tracking and slot moves, and the remainder to the one step that is running.
  *
  * @param heapBytes the JVM's maximum heap, or a replica's part of its node's
- * @param takenBytes what the data takes now, with the old versions that a snapshot keeps alive
+ * @param takenBytes what the data takes now, with the old versions that a snapshot keeps alive, and
+ *     the connections by being open
  * @param askedClientsBytes {@code maxmemory-clients}, or zero for the default
  */
 public record HeapShares(long heapBytes, long takenBytes, long askedClientsBytes) {
@@ -64,14 +65,24 @@ public record HeapShares(long heapBytes, long takenBytes, long askedClientsBytes
     return Math.min(heapBytes / 10, (usableBytes() - dataShareBytes) / 4);
   }
 
+  /** What connections may take just by being open. It is an eighth of the heap by default. */
+  public static long connectionsBytes(long reserveBytes) {
+    return reserveBytes / 4 * 5;
+  }
+
   /** All clients together: {@code maxmemory-clients}, as far as the data leaves room for it. */
   public long allClientsBytes() {
     return askedClientsBytes == 0 ? clientBytes() : Math.min(askedClientsBytes, spareBytes() / 2);
   }
 
-  /** What all clients may reach for a moment, before the largest are closed. */
-  public long peakClientsBytes() {
-    return allClientsBytes() / 4 * 5;
+  /** All clients together, with those that {@code maxmemory-clients} does not apply to. */
+  public long clientsShareBytes() {
+    return Math.max(allClientsBytes(), clientBytes());
+  }
+
+  /** What clients with this limit may reach for a moment, before the largest are closed. */
+  public static long peakOf(long clientsBytes) {
+    return clientsBytes + Math.min(clientsBytes / 4, Long.MAX_VALUE - clientsBytes);
   }
 
   /** One client's output. */
@@ -106,7 +117,7 @@ public record HeapShares(long heapBytes, long takenBytes, long askedClientsBytes
 
   /** All that the running step takes: its working memory, its record, and what it adds. */
   public long stepBytes() {
-    return spareBytes() - peakClientsBytes() - trackingBytes() - moveBacklogBytes();
+    return spareBytes() - peakOf(clientsShareBytes()) - trackingBytes() - moveBacklogBytes();
   }
 
   /** What one run of a script keeps alive in Lua values, and its largest reply. */

@@ -18,4 +18,7 @@ public interface EffectSink {
   default EffectWriter beginBookkeeping(int operation) {
     return begin(operation);
   }
+
+  /** Says that a change may copy this much of what the value shares with a fork. */
+  default void mayCopy(long bytes) {}
 }

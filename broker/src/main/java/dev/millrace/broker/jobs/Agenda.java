@@ -56,6 +56,10 @@ final class Agenda<E extends Dated> {
     return entryBytes + byKey.heapBytes();
   }
 
+  long copyableBytes() {
+    return byKey.heapBytes() + byTime.heapBytes();
+  }
+
   /** What removing every entry would free. */
   long entryBytes() {
     return entryBytes;

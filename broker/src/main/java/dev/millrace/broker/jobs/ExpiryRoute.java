@@ -22,33 +22,47 @@ import org.jspecify.annotations.Nullable;
  * Says which expiring keys become jobs, and in which queue.
  *
  * @param queue where a key goes that meets none of the conditions
+ * @param storedConditions kept as they are stored, since parsed ones take thirty times as much
  */
 @SuppressWarnings("ArrayRecordComponent") // Routes are never compared.
-public record ExpiryRoute(byte[] name, byte[] pattern, byte[] queue, List<Condition> conditions) {
+public record ExpiryRoute(byte[] name, byte[] pattern, byte[] queue, byte[] storedConditions) {
+  private static final int MAX_POINTER_BYTES = 1024;
+
   /** Chooses a queue for a JSON value that has this text at this pointer. */
-  public record Condition(JsonPointer pointer, byte[] value, byte[] queue) {
+  public record Condition(byte[] pointer, byte[] value, byte[] queue) {
     /** Throws {@link ErrorReply} for a bad pointer. */
     public static Condition of(byte[] pointer, byte[] value, byte[] queue) {
       if (pointer.length > 0 && pointer[0] != '/') {
         throw new ErrorReply("ERR a JSON pointer begins with a slash, as in /site/code");
       }
-      return new Condition(JsonPointer.compile(new String(pointer, UTF_8)), value, queue);
+      if (pointer.length > MAX_POINTER_BYTES) {
+        throw new ErrorReply("ERR a JSON pointer has at most " + MAX_POINTER_BYTES + " bytes");
+      }
+      return new Condition(pointer, value, queue);
     }
+  }
 
-    public byte[] pointerBytes() {
-      return pointer.toString().getBytes(UTF_8);
-    }
+  public static ExpiryRoute of(
+      byte[] name, byte[] pattern, byte[] queue, List<Condition> conditions) {
+    EffectWriter out = new EffectWriter();
+    conditions.forEach(
+        when -> out.putBytes(when.pointer).putBytes(when.value).putBytes(when.queue));
+    return new ExpiryRoute(name, pattern, queue, out.toBytes());
+  }
+
+  public List<Condition> conditions() {
+    return readConditions(new EffectReader(storedConditions, storedConditions.length));
   }
 
   /** The queue of the first condition that the payload meets. */
   byte[] choose(JsonFactory json, byte[] payload) {
-    JsonPointer read = null;
+    byte[] read = null;
     byte[] found = null;
-    for (Condition condition : conditions) {
+    for (Condition condition : conditions()) {
       // Conditions mostly test one field, which is then sought once.
-      if (!condition.pointer.equals(read)) {
+      if (!Arrays.equals(condition.pointer, read)) {
         read = condition.pointer;
-        found = scalarAt(json, payload, read);
+        found = scalarAt(json, payload, JsonPointer.compile(new String(read, UTF_8)));
       }
       if (Arrays.equals(found, condition.value)) {
         return condition.queue;
@@ -72,18 +86,20 @@ public record ExpiryRoute(byte[] name, byte[] pattern, byte[] queue, List<Condit
 
   public byte[] toBytes() {
     EffectWriter out = new EffectWriter().putBytes(name).putBytes(pattern).putBytes(queue);
-    conditions.forEach(
-        when -> out.putBytes(when.pointerBytes()).putBytes(when.value).putBytes(when.queue));
+    out.putEffects(storedConditions, 0, storedConditions.length);
     return out.toBytes();
   }
 
   static ExpiryRoute fromBytes(byte[] bytes) {
     EffectReader in = new EffectReader(bytes, bytes.length);
-    ExpiryRoute route =
-        new ExpiryRoute(in.getBytes(), in.getBytes(), in.getBytes(), new ArrayList<>());
+    return of(in.getBytes(), in.getBytes(), in.getBytes(), readConditions(in));
+  }
+
+  private static List<Condition> readConditions(EffectReader in) {
+    List<Condition> conditions = new ArrayList<>();
     while (in.hasMore()) {
-      route.conditions.add(Condition.of(in.getBytes(), in.getBytes(), in.getBytes()));
+      conditions.add(new Condition(in.getBytes(), in.getBytes(), in.getBytes()));
     }
-    return route;
+    return conditions;
   }
 }

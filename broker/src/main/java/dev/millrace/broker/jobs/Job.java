@@ -33,7 +33,7 @@ public final class Job extends Keyed implements Cloneable {
   /** Up to here an id's length takes one byte, which is how a {@link ByteTable} reads a key. */
   private static final int MAX_PACKED_ID = 127;
 
-  private static final int OBJECT_BYTES = Heap.objectBytes(184);
+  static final int OBJECT_BYTES = Heap.objectBytes(184);
   private static final byte[][] NO_LINES = {};
 
   byte[] packed;

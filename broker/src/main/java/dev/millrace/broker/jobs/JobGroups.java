@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * never passes over a busy one. One group at a time is lifted out of that line to be changed.
  */
 final class JobGroups {
-  private static final int GROUP_BYTES = Heap.objectBytes(260);
+  private static final int GROUP_BYTES = Heap.objectBytes(136);
 
   final ByteTable<JobGroup> byKey;
 
@@ -31,6 +31,9 @@ final class JobGroups {
   private @Nullable JobGroup lifted;
   private long liftedPeriodEnd;
   private long keyBytes;
+
+  /** What the lines take, but for that of the lifted group. */
+  private long lineBytes;
 
   JobGroups(long seed, long[] settings) {
     this.settings = settings;
@@ -49,6 +52,7 @@ final class JobGroups {
     periods = original.periods.fork();
     ready = original.ready.fork();
     keyBytes = original.keyBytes;
+    lineBytes = original.lineBytes;
   }
 
   @Nullable JobGroup firstReady() {
@@ -56,7 +60,7 @@ final class JobGroups {
   }
 
   long heapBytes() {
-    return keyBytes + (long) byKey.size() * GROUP_BYTES + byKey.heapBytes();
+    return keyBytes + lineBytes + (long) byKey.size() * GROUP_BYTES + byKey.heapBytes();
   }
 
   /** The group, created if need be, and safe to change until {@link #settle}. */
@@ -72,6 +76,7 @@ final class JobGroups {
       listing.add(listingOrder(key), key);
       keyBytes += Fields.heapBytes(key);
     } else {
+      lineBytes -= group.line.heapBytes();
       if (group.ready) {
         JobStore.remove(ready, JobStore.lineOrder(group.readyPriority, group.readyPlace), group);
       }
@@ -99,6 +104,7 @@ final class JobGroups {
         periods.add(group.rateEndsAtMillis, key);
       }
     }
+    lineBytes += group.isIdle() ? 0 : group.line.heapBytes();
     Object head = group.line.first();
     group.ready = mayDeliver(group);
     if (head != null && group.ready) {

@@ -25,7 +25,7 @@ public final class JobQueue extends Value {
   public static final ValueType<JobQueue> TYPE =
       new ValueType<>("queue", 6, JobQueue.class, JobQueue::new);
 
-  private static final int FIXED_BYTES = Heap.objectBytes(3400);
+  private static final int FIXED_BYTES = Heap.objectBytes(3800);
 
   final long[] settings;
   final JobStore store;
@@ -322,6 +322,16 @@ public final class JobQueue extends Value {
   @Override
   public long historyBytes() {
     return Retention.heapBytes(this);
+  }
+
+  @Override
+  public long copyableBytes() {
+    return FIXED_BYTES
+        + store.copyableBytes()
+        + claims.copyableBytes()
+        + receipts.copyableBytes()
+        + marks.copyableBytes()
+        + schedules.copyableBytes();
   }
 
   @Override

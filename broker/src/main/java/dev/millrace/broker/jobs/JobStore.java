@@ -23,7 +23,13 @@ final class JobStore {
 
   private static final int PLACE_BITS = 42;
   private static final long MAX_PLACE = (1L << (PLACE_BITS - 1)) - 1;
-  private static final int INDEX_SLOT_BYTES = Heap.objectBytes(14);
+
+  /**
+   * A job's share of a tree whose nodes are about three fifths full. Counting the nodes themselves
+   * would let a renewed lease seem to grow the data.
+   */
+  private static final int INDEX_SLOT_BYTES = Heap.objectBytes(22);
+
   private static final int PRIORITIES_COMPARED = 64;
 
   final Tombstones tombstones;
@@ -50,14 +56,22 @@ final class JobStore {
   private Object owner = new Object();
   private long jobBytes;
   private long disposableBytes;
+  private long parentQueueBytes;
 
   /** A queue's name, and how many jobs here have their parent there. */
   static final class ParentQueue extends Keyed {
+    /** With its share of the table. */
+    private static final int OBJECT_BYTES = Heap.objectBytes(40);
+
     final int children;
 
     ParentQueue(byte[] name, int children) {
       super(name);
       this.children = children;
+    }
+
+    long heapBytes() {
+      return OBJECT_BYTES + Fields.heapBytes(key());
     }
   }
 
@@ -87,6 +101,7 @@ final class JobStore {
     original.indexes.forEach(index -> indexes.add(index.fork()));
     jobBytes = original.jobBytes;
     disposableBytes = original.disposableBytes;
+    parentQueueBytes = original.parentQueueBytes;
   }
 
   /** Priority, then place. Places too great to fit come out equal, and the tie-break decides. */
@@ -164,9 +179,22 @@ final class JobStore {
         + byId.heapBytes()
         + parkedById.heapBytes()
         + ((long) byId.size() + parkedById.size()) * INDEX_SLOT_BYTES
+        + parentQueueBytes
         + groups.heapBytes()
         + holds.heapBytes()
         + tombstones.heapBytes();
+  }
+
+  /** The tables, and the orders that change elsewhere than at their ends. */
+  long copyableBytes() {
+    return byId.heapBytes()
+        + parkedById.heapBytes()
+        + index(JobState.DELAYED).heapBytes()
+        + grouped.heapBytes()
+        + groups.heapBytes()
+        + tombstones.heapBytes()
+        // A job is copied before it changes, and these are likely to.
+        + (long) (count(JobState.ACTIVE) + count(JobState.WAITING_CHILDREN)) * Job.OBJECT_BYTES;
   }
 
   /** What the completed and cancelled jobs take. */
@@ -304,8 +332,11 @@ final class JobStore {
     if (name != null) {
       ParentQueue known = parentQueues.remove(name);
       int children = (known == null ? 0 : known.children) + change;
+      parentQueueBytes -= known == null ? 0 : known.heapBytes();
       if (children > 0) {
-        parentQueues.put(name, new ParentQueue(name, children));
+        ParentQueue counted = new ParentQueue(name, children);
+        parentQueues.put(name, counted);
+        parentQueueBytes += counted.heapBytes();
       }
     }
   }

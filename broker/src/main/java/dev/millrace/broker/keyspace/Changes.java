@@ -24,6 +24,7 @@ final class Changes {
   final EffectWriter journalled;
   final KeyspaceStats stats = new KeyspaceStats();
   final CursorMarks cursorMarks = new CursorMarks();
+  final ImageCopies imageCopies = new ImageCopies(this);
 
   /** No timer is due before this, though none need be due at it. */
   long earliestDueMillis = TimerQueue.NEVER;
@@ -42,7 +43,7 @@ final class Changes {
 
   @Nullable Savepoint savepoint;
 
-  /** All that has left that estimate since the oldest live image began. */
+  /** All that has left that estimate, or was copied on write, since the oldest live image began. */
   long releasedBytes;
 
   private long frozenBytes;
@@ -288,7 +289,7 @@ final class Changes {
     return savepoint != null || hasImage();
   }
 
-  private boolean hasImage() {
+  boolean hasImage() {
     return liveImages.get() > 0;
   }
 
@@ -302,13 +303,14 @@ final class Changes {
   }
 
   /** Freezes every present entry until the returned action runs, on any thread. */
-  Runnable freeze() {
+  Runnable freeze(long keyTableBytes) {
     if (!hasImage()) {
       releasedBytes = 0;
       frozenBytes = 0;
     }
     frozenBytes += heapBytes;
     generation++;
+    imageCopies.begin(keyTableBytes);
     liveImages.incrementAndGet();
     return liveImages::decrementAndGet;
   }

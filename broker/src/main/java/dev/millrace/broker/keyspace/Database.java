@@ -347,7 +347,8 @@ public final class Database {
     if (!(stored instanceof Entry existing)) {
       entry = install(key, Stored.detachedCopy(stored), NO_EXPIRY);
     } else if (changes.isFrozen(existing)) {
-      entry = newEntry(key, existing.value.fork(), existing.expiresAtMillis);
+      changes.imageCopies.noteFork(existing);
+      entry = newEntry(existing.key(), existing.value.fork(), existing.expiresAtMillis);
       table.timers.replace(existing, entry);
       // Its fork takes its place, so the value is not displaced.
       existing.removed = true;

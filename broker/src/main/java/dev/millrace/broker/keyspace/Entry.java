@@ -13,6 +13,7 @@ import dev.millrace.broker.types.Value;
 final class Entry extends Keyed implements Timer, EffectSink {
   private static final int OBJECT_BYTES = Heap.objectBytes(64);
   private static final int TIMER_BYTES = Heap.objectBytes(24);
+  private static final int LISTING_BYTES = Heap.objectBytes(40);
 
   final Database database;
   final Value value;
@@ -62,8 +63,8 @@ final class Entry extends Keyed implements Timer, EffectSink {
   }
 
   long heapBytes() {
-    long timerBytes = hasDeadline() ? TIMER_BYTES : 0;
-    return OBJECT_BYTES + timerBytes + Bytes.heapBytes(key().length) + value.heapBytes();
+    int indexBytes = (hasDeadline() ? TIMER_BYTES : 0) + (listedAsQueue ? LISTING_BYTES : 0);
+    return value.heapBytes() + OBJECT_BYTES + indexBytes + Bytes.heapBytes(key().length);
   }
 
   @Override
@@ -79,6 +80,11 @@ final class Entry extends Keyed implements Timer, EffectSink {
     }
     bookkeepingChanged = true;
     return database.changes.beginOnValue(this, operation);
+  }
+
+  @Override
+  public void mayCopy(long bytes) {
+    database.changes.imageCopies.noteChange(this, bytes);
   }
 
   @Override

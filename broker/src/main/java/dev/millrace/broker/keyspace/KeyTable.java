@@ -127,6 +127,7 @@ final class KeyTable {
 
   /** Brings the memory total and the timer up to date with a changed entry. */
   void refresh(Entry entry) {
+    queueNames.review(entry);
     long bytes = entry.heapBytes();
     entryBytes += bytes - entry.countedBytes;
     changes.releasedBytes += Math.max(0, entry.countedBytes - bytes);
@@ -135,7 +136,6 @@ final class KeyTable {
     count();
     countFieldDeadlines(
         entry, entry.value instanceof HashValue hash && hash.dueAtMillis() != TimerQueue.NEVER);
-    queueNames.review(entry);
     long dueAtMillis = changes.quarantine.timerOf(entry);
     timers.schedule(entry, dueAtMillis);
     changes.earliestDueMillis = Math.min(changes.earliestDueMillis, dueAtMillis);
@@ -184,6 +184,7 @@ final class KeyTable {
     if (changes.savepoint != null) {
       changes.savepoint.noteReplacement(this, before, now);
     }
+    changes.imageCopies.noteKeyTableChange();
     discount(before);
   }
 

@@ -7,6 +7,7 @@ import dev.millrace.broker.journal.StateImage;
 import dev.millrace.broker.pubsub.Notifier;
 import dev.millrace.broker.time.Clock;
 import dev.millrace.broker.time.TimerQueue;
+import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.StringValue;
 import dev.millrace.broker.types.ValueType;
 import java.util.ArrayList;
@@ -326,8 +327,10 @@ public final class Keyspace {
 
   /** As {@link #freeze}, for a reader that wants the values themselves. */
   public FrozenKeys freezeKeys() {
-    return new FrozenKeys(
-        Arrays.stream(databases).map(database -> database.table.keys.fork()).toList(),
-        changes.freeze());
+    List<ByteTable<Object>> tables =
+        Arrays.stream(databases).map(database -> database.table.keys.fork()).toList();
+    long tableBytes =
+        tables.stream().filter(table -> !table.isEmpty()).mapToLong(ByteTable::heapBytes).sum();
+    return new FrozenKeys(tables, changes.freeze(tableBytes));
   }
 }

@@ -13,9 +13,9 @@ import java.util.Map;
  * Names hold one byte in each char. Whoever derives objects from it does so again after a restore.
  */
 public final class Metadata {
-  // What is derived from a value, such as a library's classes, takes more than the value.
-  private static final int DERIVED_BYTES = 1024;
-  private static final int DERIVED_FACTOR = 3;
+  // Whoever reads a value keeps a copy of it in another form.
+  private static final int DERIVED_BYTES = 256;
+  private static final int DERIVED_FACTOR = 2;
 
   private final Changes changes;
   private final Map<String, Map<String, byte[]>> sections = new HashMap<>();

@@ -1,5 +1,6 @@
 package dev.millrace.broker.script;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.lua.runtime.Footprint;
 import java.util.List;
@@ -17,6 +18,7 @@ record FunctionLibrary(String name, List<Member> functions, long loadedBytes) {
       "ERR Library names can only contain letters, numbers, or underscores(_) and must be at least"
           + " one character long";
 
+  private static final int MEMBER_BYTES = Heap.objectBytes(320);
   private static final Pattern NAME = Pattern.compile("\\w+");
 
   record Member(Script script, @Nullable String description) {}
@@ -31,8 +33,9 @@ record FunctionLibrary(String name, List<Member> functions, long loadedBytes) {
   }
 
   private static long measure(List<Member> functions, HeapShares heap) {
-    return Footprint.bytesOf(
-        functions.stream().map(member -> member.script().body()).toList(), heap.libraryBytes());
+    return (long) MEMBER_BYTES * functions.size()
+        + Footprint.bytesOf(
+            functions.stream().map(member -> member.script().body()).toList(), heap.libraryBytes());
   }
 
   static boolean isValidName(String name) {

@@ -38,6 +38,9 @@ final class Functions {
   /** The most that calls can have added to the libraries since those were last measured. */
   private long unmeasuredBytes;
 
+  /** What the libraries kept when they were last measured, which counts as used memory. */
+  private long countedBytes;
+
   private record Growth(FunctionLibrary library, long bytes) {}
 
   private record Owned(String library, Script script) {}
@@ -96,7 +99,7 @@ final class Functions {
         growths.stream().mapToLong(each -> each.library().loadedBytes() + each.bytes()).sum();
     for (Growth growth : growths) {
       if (keptBytes <= heap().libraryBytes() || growth.bytes() <= 0) {
-        return;
+        break;
       }
       FunctionLibrary library = growth.library();
       LoggerFactory.getLogger(Functions.class)
@@ -111,6 +114,7 @@ final class Functions {
               () -> restore(library.name(), source(library)));
       keptBytes -= growth.bytes();
     }
+    count(keptBytes - countedBytes);
   }
 
   List<byte[]> sources() {
@@ -198,6 +202,7 @@ final class Functions {
     }
     libraries.clear();
     byLowerCaseName.clear();
+    count(-countedBytes);
     world = null;
     quarantine().attemptEach(LIBRARY, stored().section(SECTION), this::restore);
     restoredSources = sources();
@@ -210,6 +215,7 @@ final class Functions {
   private void link(FunctionLibrary library) {
     restoredSources = null;
     libraries.put(library.name(), library);
+    count(library.loadedBytes());
     for (FunctionLibrary.Member member : library.functions()) {
       byLowerCaseName.put(fold(member.script().name()), new Owned(library.name(), member.script()));
     }
@@ -220,7 +226,14 @@ final class Functions {
     FunctionLibrary library = libraries.remove(name);
     if (library != null) {
       library.functions().forEach(member -> byLowerCaseName.remove(fold(member.script().name())));
+      // What it has gathered since its load stays counted until the next measuring.
+      count(libraries.isEmpty() ? -countedBytes : -Math.min(countedBytes, library.loadedBytes()));
     }
+  }
+
+  private void count(long change) {
+    countedBytes += change;
+    engine.memory().countOutsideBytes(change);
   }
 
   private World world() {

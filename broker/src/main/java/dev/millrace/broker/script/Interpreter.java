@@ -8,6 +8,7 @@ import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.config.HeapShares;
 import dev.millrace.broker.lua.LuaRuntime;
+import dev.millrace.broker.lua.runtime.Footprint;
 import dev.millrace.broker.lua.runtime.LuaFunction;
 import dev.millrace.broker.lua.runtime.Results;
 import dev.millrace.broker.lua.runtime.Values;
@@ -15,6 +16,7 @@ import dev.millrace.broker.lua.value.LuaError;
 import dev.millrace.broker.lua.value.LuaString;
 import dev.millrace.broker.lua.value.LuaTable;
 import dev.millrace.broker.reply.ErrorReply;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A Lua world with the {@code redis} table, which runs the scripts of one kind. */
@@ -45,6 +47,11 @@ final class Interpreter {
     } catch (LuaError error) {
       throw new ErrorReply(kind.compileErrorPrefix + error.getMessage());
     }
+  }
+
+  /** What a script's code takes. */
+  static long keptBytes(Script script) {
+    return Footprint.bytesOf(List.of(script.body()), Long.MAX_VALUE);
   }
 
   /** The error line for what a script raised, without its place. */

@@ -18,8 +18,11 @@ import org.jspecify.annotations.Nullable;
  * Loaded ones stay, but may lose their classes and be compiled again, which bounds class memory.
  */
 final class ScriptCache {
-  /** Of the heap, for each group. Dense code compiles to about 30 times its size. */
-  private static final int SOURCE_FRACTION = 128;
+  /** Of the heap, for the compiled code of each group. */
+  private static final int CODE_FRACTION = 64;
+
+  /** Room for the scripts of a BullMQ worker and its producer. */
+  private static final long MIN_CODE_BYTES = 2 << 20;
 
   private static final int ENTRY_BYTES = 160;
 
@@ -34,6 +37,7 @@ final class ScriptCache {
   private static final class Entry extends Keyed {
     final byte[] source;
     @Nullable Script script;
+    long codeBytes;
 
     /** A use only stamps this. Finding the oldest costs far less than the compile that needs it. */
     long lastUse;
@@ -52,7 +56,7 @@ final class ScriptCache {
   private final class Group {
     private final int maxEntries;
     private final List<Entry> members = new ArrayList<>();
-    private long sourceBytes;
+    private long codeBytes;
 
     Group(int maxEntries) {
       this.maxEntries = maxEntries;
@@ -60,26 +64,28 @@ final class ScriptCache {
 
     void add(Entry entry) {
       members.add(entry);
-      sourceBytes += entry.source.length;
+      codeBytes += entry.codeBytes;
     }
 
     boolean remove(Entry entry) {
       boolean present = members.remove(entry);
-      sourceBytes -= present ? entry.source.length : 0;
+      codeBytes -= present ? entry.codeBytes : 0;
       return present;
     }
 
     void clear() {
+      memory.countOutsideBytes(-codeBytes);
       members.clear();
-      sourceBytes = 0;
+      codeBytes = 0;
     }
 
     /** Removes the least recently used until it is within its bounds, but never the last. */
     void trim(Consumer<Entry> onRemoval) {
-      long maxSourceBytes = memory.heap().heapBytes() / SOURCE_FRACTION;
-      while (members.size() > (sourceBytes > maxSourceBytes ? 1 : maxEntries)) {
+      long maxBytes = Math.max(MIN_CODE_BYTES, memory.heap().heapBytes() / CODE_FRACTION);
+      while (members.size() > (codeBytes > maxBytes ? 1 : maxEntries)) {
         Entry oldest = Collections.min(members, Comparator.comparingLong(entry -> entry.lastUse));
         remove(oldest);
+        memory.countOutsideBytes(-oldest.codeBytes);
         onRemoval.accept(oldest);
       }
     }
@@ -104,7 +110,7 @@ final class ScriptCache {
   }
 
   void clear() {
-    entries.forEach(entry -> memory.countScriptBytes(-entry.heapBytes()));
+    entries.forEach(entry -> memory.countOutsideBytes(-entry.heapBytes()));
     entries = new ByteTable<>(seed);
     evictable.clear();
     loadedAndCompiled.clear();
@@ -153,7 +159,7 @@ final class ScriptCache {
   private Script add(Entry entry, Group group) {
     Script script = use(entry, group);
     entries.put(entry.key(), entry);
-    memory.countScriptBytes(entry.heapBytes());
+    memory.countOutsideBytes(entry.heapBytes());
     return script;
   }
 
@@ -164,6 +170,8 @@ final class ScriptCache {
     if (script == null) {
       script = compile(entry);
       entry.script = script;
+      entry.codeBytes = Interpreter.keptBytes(script);
+      memory.countOutsideBytes(entry.codeBytes);
       group.add(entry);
       trim();
     }
@@ -174,7 +182,7 @@ final class ScriptCache {
     evictable.trim(
         entry -> {
           entries.remove(entry.key());
-          memory.countScriptBytes(-entry.heapBytes());
+          memory.countOutsideBytes(-entry.heapBytes());
           evictions++;
         });
     loadedAndCompiled.trim(entry -> entry.script = null);

@@ -13,6 +13,11 @@ sealed interface Entries permits IntegerEntries, RunEntries, TableEntries {
 
   long heapBytes();
 
+  /** As {@link Value#copyableBytes}. */
+  default long copyableBytes() {
+    return heapBytes();
+  }
+
   /** As {@link Value#fork}. */
   Entries fork();
 

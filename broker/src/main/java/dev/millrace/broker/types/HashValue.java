@@ -211,6 +211,11 @@ public final class HashValue extends Value {
   }
 
   @Override
+  public long copyableBytes() {
+    return OBJECT_BYTES + entries.copyableBytes() + (deadlines == null ? 0 : deadlines.heapBytes());
+  }
+
+  @Override
   public HashValue fork() {
     return new HashValue(seed, entries.fork(), deadlines == null ? null : deadlines.fork());
   }

@@ -128,7 +128,7 @@ public final class ListValue extends Value {
 
   public void push(End end, byte[] element) {
     checkRoom(1);
-    record(end == End.LEFT ? PUSH_LEFT : PUSH_RIGHT).putBytes(element);
+    record(end == End.LEFT ? PUSH_LEFT : PUSH_RIGHT, 0).putBytes(element);
     if (size == 0 || !accepts(chunks.get(end, 0), end, element)) {
       insertChunk(end, 0, new StringRun(owner));
     }
@@ -155,7 +155,7 @@ public final class ListValue extends Value {
     if (count == 0) {
       return;
     }
-    record(end == End.LEFT ? DROP_LEFT : DROP_RIGHT).putLong(count);
+    record(end == End.LEFT ? DROP_LEFT : DROP_RIGHT, 0).putLong(count);
     size -= count;
     int left = count;
     while (left > 0 && chunks.get(end, 0).size() <= left) {
@@ -173,7 +173,7 @@ public final class ListValue extends Value {
   /** Keeps {@code count} elements from an index on. As on Redis, keeping all is a change too. */
   public void trim(int from, int count) {
     if (count == size) {
-      record(DROP_LEFT).putLong(0);
+      record(DROP_LEFT, 0).putLong(0);
     }
     drop(End.LEFT, from);
     drop(End.RIGHT, size - count);
@@ -214,7 +214,8 @@ public final class ListValue extends Value {
       removed += removeFromChunk(element, end, distance, limit - removed);
     }
     if (removed > 0) {
-      record(end == End.LEFT ? REMOVE_FROM_LEFT : REMOVE_FROM_RIGHT)
+      long copiedBytes = (long) Math.min(removed, distance - 1) * CHUNK_BYTES;
+      record(end == End.LEFT ? REMOVE_FROM_LEFT : REMOVE_FROM_RIGHT, copiedBytes)
           .putBytes(element)
           .putLong(removed);
       size -= removed;
@@ -250,6 +251,14 @@ public final class ListValue extends Value {
   @Override
   public long heapBytes() {
     return FIXED_BYTES + chunkBytes;
+  }
+
+  @Override
+  public long copyableBytes() {
+    // Large elements lie outside the chunks.
+    long packedBytes =
+        Math.min((long) size * StringRun.MAX_PACKED_LENGTH, (long) chunks.count() * CHUNK_BYTES);
+    return Math.min(heapBytes(), FIXED_BYTES + packedBytes);
   }
 
   @Override

@@ -23,6 +23,7 @@ public final class RankedTree<E> {
   }
 
   private static final int FIRST_CAPACITY = 2;
+  private static final int MIN_SHRUNK_CAPACITY = 8;
   private static final int SPARSE_WIDTH = RankedNode.CAPACITY / 4;
   private static final int MERGED_WIDTH = RankedNode.CAPACITY * 3 / 4;
   private static final int TREE_BYTES = Heap.objectBytes(32);
@@ -98,7 +99,20 @@ public final class RankedTree<E> {
       root = root.children[root.start];
       nodes--;
     }
+    if (size <= root.orders.length / 4) {
+      shrinkRoot();
+    }
     return removed;
+  }
+
+  /** There may be a tree for each of many groups or consumers, most of which were busy once. */
+  private void shrinkRoot() {
+    if (root.isLeaf() && root.orders.length > MIN_SHRUNK_CAPACITY) {
+      int capacity = Math.max(MIN_SHRUNK_CAPACITY, root.orders.length / 4);
+      RankedNode shrunk = new RankedNode(owner, true, capacity);
+      shrunk.append(root, root.start, root.end);
+      root = shrunk;
+    }
   }
 
   public @Nullable E first() {

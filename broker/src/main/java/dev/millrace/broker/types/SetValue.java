@@ -165,6 +165,11 @@ public final class SetValue extends Value {
   }
 
   @Override
+  public long copyableBytes() {
+    return OBJECT_BYTES + entries.copyableBytes();
+  }
+
+  @Override
   public SetValue fork() {
     return new SetValue(seed, entries.fork());
   }

@@ -154,7 +154,7 @@ public final class SortedSetValue extends Value {
 
   /** Removes the ranks from {@code from} up to but without {@code to}: at least one. */
   public void removeRanks(int from, int to) {
-    record(REMOVE_RANKS).putLong(from).putLong(to - from);
+    record(REMOVE_RANKS, (long) (to - from) * CHUNK_BYTES).putLong(from).putLong(to - from);
     if (index != null && to - from == size()) {
       members = emptyTree();
       index = null;
@@ -196,6 +196,11 @@ public final class SortedSetValue extends Value {
   public long heapBytes() {
     long indexBytes = index == null ? 0 : index.heapBytes() + (long) size() * SCORED_MEMBER_BYTES;
     return OBJECT_BYTES + members.heapBytes() + memberBytes + indexBytes;
+  }
+
+  @Override
+  public long copyableBytes() {
+    return OBJECT_BYTES + members.heapBytes() + (index == null ? 0 : index.heapBytes());
   }
 
   @Override

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * references[s]}. Spare slots and bytes lie at both ends.
  */
 final class StringRun {
-  private static final int MAX_PACKED_LENGTH = 256;
+  static final int MAX_PACKED_LENGTH = 256;
 
   /** With its spare room, this much stays within the reach of a {@code char}. */
   private static final int MAX_PACKED_BYTES = 16 * 1024;

@@ -122,7 +122,7 @@ public final class StringValue extends Value {
   public void writeAt(int position, byte[] bytes) {
     int newLength = Math.max(length, position + bytes.length);
     reserve(newLength);
-    record(WRITE_AT).putLong(position).putBytes(bytes);
+    record(WRITE_AT, heapBytes()).putLong(position).putBytes(bytes);
     System.arraycopy(bytes, 0, array, position, bytes.length);
     length = newLength;
   }
@@ -135,14 +135,14 @@ public final class StringValue extends Value {
     array = maker.apply(ownsArray && array.length == length ? array : Bytes.EMPTY);
     offset = 0;
     ownsArray = true;
-    record(WRITE_AT).putLong(0).putBytes(array, 0, length);
+    record(WRITE_AT, heapBytes()).putLong(0).putBytes(array, 0, length);
   }
 
   /** Replaces {@code removed} bytes from {@code position} on, moving the bytes after them. */
   public void splice(int position, int removed, byte[] bytes) {
     int newLength = length - removed + bytes.length;
     reserve(newLength);
-    record(SPLICE).putLong(position).putLong(removed).putBytes(bytes);
+    record(SPLICE, heapBytes()).putLong(position).putLong(removed).putBytes(bytes);
     int kept = position + removed;
     System.arraycopy(array, kept, array, position + bytes.length, length - kept);
     System.arraycopy(bytes, 0, array, position, bytes.length);

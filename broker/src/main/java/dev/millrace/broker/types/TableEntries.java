@@ -47,6 +47,11 @@ final class TableEntries implements Entries {
   }
 
   @Override
+  public long copyableBytes() {
+    return OBJECT_BYTES + table.heapBytes();
+  }
+
+  @Override
   public Entries fork() {
     return new TableEntries(this);
   }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.types;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.effect.EffectReader;
 import dev.millrace.broker.effect.EffectSink;
 import dev.millrace.broker.effect.EffectWriter;
@@ -13,6 +14,9 @@ import dev.millrace.broker.time.TimerQueue;
  * arrays given to a value are never changed afterwards, and it may keep them.
  */
 public abstract class Value {
+  /** About the most that one change copies of a table, a tree or a list that a fork shares. */
+  public static final int CHUNK_BYTES = Heap.objectBytes(10 << 10);
+
   private EffectSink effects = EffectSink.NONE;
 
   /** Called by the keyspace when a key comes to hold this value. */
@@ -22,6 +26,16 @@ public abstract class Value {
 
   /** Starts the effect that {@link #replay} will apply. */
   protected final EffectWriter record(int operation) {
+    return record(operation, CHUNK_BYTES);
+  }
+
+  /**
+   * As {@link #record(int)}, for a change that copies more or less than one chunk.
+   *
+   * @param copiedBytes the most that it copies of what a fork shares, apart from the two ends
+   */
+  protected final EffectWriter record(int operation, long copiedBytes) {
+    effects.mayCopy(copiedBytes);
     return effects.begin(operation);
   }
 
@@ -46,6 +60,11 @@ public abstract class Value {
   /** The part of {@link #heapBytes} that only remembers finished work, and may be given up. */
   public long historyBytes() {
     return 0;
+  }
+
+  /** The part of {@link #heapBytes} that changes may copy while a fork shares it. */
+  public long copyableBytes() {
+    return heapBytes();
   }
 
   /** How many elements it holds. It tells of growth that fits in room which was set aside. */

@@ -186,7 +186,8 @@ class MemoryLimitTest {
     long frozenBytes = engine.call(engine.keyspace()::heapBytes);
     StateImage image = broker.journal().freeze();
     run("RPOP q");
-    assertThat(engine.call(engine.keyspace()::bytesKeptByImages)).isBetween(10_000L, 11_000L);
+    // The element, and the originals of the list's chunk and of the table of keys.
+    assertThat(engine.call(engine.keyspace()::bytesKeptByImages)).isBetween(10_500L, 11_500L);
     broker.call("SET", "new", new byte[10_000]);
     run("FLUSHALL");
     assertThat(engine.call(engine.keyspace()::bytesKeptByImages)).isEqualTo(frozenBytes);

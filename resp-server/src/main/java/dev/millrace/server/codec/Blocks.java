@@ -11,7 +11,18 @@ public final class Blocks {
   static final int BYTES = 32 * 1024;
   private static final int MAX_SPARE = 64;
 
+  /** For the arrays that connections keep for their next small input, all together. */
+  private static final int MAX_KEPT_BYTES = 1 << 20;
+
   private final Deque<byte[]> spare = new ArrayDeque<>();
+  private int keptBytes;
+
+  /** Counts more or fewer bytes as kept by a connection, unless there is no room for them. */
+  boolean keep(int change) {
+    boolean fits = keptBytes + change <= MAX_KEPT_BYTES;
+    keptBytes += fits ? change : 0;
+    return fits;
+  }
 
   byte[] take() {
     return spare.isEmpty() ? new byte[BYTES] : spare.pop();

@@ -47,7 +47,8 @@ public final class ByteQueue {
     return size == 0;
   }
 
-  void trim() {
+  void trim(Blocks blocks) {
+    blocks.keep(-reusable.length);
     reusable = Bytes.EMPTY;
   }
 
@@ -71,6 +72,11 @@ public final class ByteQueue {
       last.room -= length;
       size += length;
     }
+  }
+
+  /** What the arrays of a queue that is appended to take before and after its bytes. */
+  int slackBytes() {
+    return head == null || tail == null ? 0 : head.start + tail.room;
   }
 
   /** The bytes that {@link #gather} has made room for, and that have yet to come. */
@@ -226,21 +232,22 @@ public final class ByteQueue {
       slice.lender = blocks;
     } else {
       byte[] bytes =
-          tail == null ? firstArray(wanted) : new byte[Math.max(wanted, GATHERING_BYTES)];
+          tail == null ? firstArray(wanted, blocks) : new byte[Math.max(wanted, GATHERING_BYTES)];
       slice = new Slice(bytes, 0, 0);
     }
     slice.room = slice.bytes.length;
     return slice;
   }
 
-  private byte[] firstArray(int length) {
-    if (length > MAX_REUSED_BYTES) {
-      return new byte[length];
+  private byte[] firstArray(int length, Blocks blocks) {
+    if (length <= reusable.length) {
+      return reusable;
     }
-    if (length > reusable.length) {
-      reusable = new byte[length];
+    byte[] array = new byte[length];
+    if (length <= MAX_REUSED_BYTES && blocks.keep(length - reusable.length)) {
+      reusable = array;
     }
-    return reusable;
+    return array;
   }
 
   /** Removes {@code expected} and {@code trailing} more bytes, if they lie at the front as one. */

@@ -81,7 +81,7 @@ public final class RequestParser {
 
   /** Frees the array that is kept for the next append. */
   public void trim() {
-    input.trim();
+    input.trim(blocks);
   }
 
   /** The memory taken by input that is not yet part of a returned command. */
@@ -89,9 +89,9 @@ public final class RequestParser {
     return input.size() + filledBytes + (long) filledCount * HEAP_BYTES_PER_ARGUMENT;
   }
 
-  /** The memory taken beyond that, for the part of a large argument that has yet to come. */
-  public int awaitedBytes() {
-    return input.awaitedBytes();
+  /** The memory taken beyond that, as for the part of a large argument that has yet to come. */
+  public int slackBytes() {
+    return input.slackBytes();
   }
 
   /**

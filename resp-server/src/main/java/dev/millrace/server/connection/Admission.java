@@ -27,7 +27,8 @@ final class Admission {
   /** The error for a peer that is not served, or null. The engine is held. */
   static @Nullable String refusal(Engine engine, InetAddress peer) {
     Settings settings = engine.settings();
-    if (engine.sessions().listed().size() >= settings.maxClients()) {
+    if (engine.sessions().listed().size() >= settings.maxClients()
+        || !engine.clientMemory().admitsConnection()) {
       return "ERR max number of clients reached";
     }
     if (settings.protectedMode()

@@ -1,5 +1,6 @@
 package dev.millrace.server.connection;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.server.codec.ByteQueue;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.WriteBufferWaterMark;
@@ -21,8 +22,10 @@ import java.nio.channels.SocketChannel;
 class ClientSocket extends StreamChannel {
   private static final WriteBufferWaterMark NOTHING_QUEUED = new WriteBufferWaterMark(1, 1);
 
-  /** The most that Netty gets at once, as no limit on output counts what it holds. */
+  /** The most that Netty gets at once, as a connection's own limit does not count what it holds. */
   private static final int MAX_HANDED_BYTES = 128 * 1024;
+
+  private static final int BASE_BYTES = Heap.objectBytes(3200);
 
   private final TransferBuffer transfer;
 
@@ -33,6 +36,11 @@ class ClientSocket extends StreamChannel {
     super(socket);
     this.transfer = transfer;
     config().setRecvByteBufAllocator(transfer).setWriteBufferWaterMark(NOTHING_QUEUED);
+  }
+
+  /** The heap that an idle connection takes, with its session. */
+  int baseBytes() {
+    return BASE_BYTES;
   }
 
   /** The far end, as {@code CLIENT LIST} shows it. A Unix socket's has no name of its own. */

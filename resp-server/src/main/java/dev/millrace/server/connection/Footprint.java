@@ -10,16 +10,16 @@ import dev.millrace.broker.command.Session;
 final class Footprint {
   private final ClientMemory.Account account;
   private final Output output;
+  private final ClientSocket socket;
   private volatile long inputBytes;
 
   /** The session's own memory, and all the output that was ever written. */
   private volatile long engineBytes;
 
-  private volatile boolean exempt;
-
-  Footprint(ClientMemory.Account account, Output output) {
+  Footprint(ClientMemory.Account account, Output output, ClientSocket socket) {
     this.account = account;
     this.output = output;
+    this.socket = socket;
   }
 
   long inputBytes() {
@@ -36,9 +36,7 @@ final class Footprint {
 
   /** The engine is held. */
   void countSession(Session session) {
-    if (exempt != session.is(Session.Mode.NO_EVICT)) {
-      exempt = session.is(Session.Mode.NO_EVICT);
-    }
+    account.spare(session.is(Session.Mode.NO_EVICT));
     long bytes = session.heapBytes() + output.writtenBytes();
     if (bytes != engineBytes) {
       engineBytes = bytes;
@@ -55,6 +53,8 @@ final class Footprint {
   }
 
   private void count() {
-    account.set(exempt ? 0 : Math.max(0, inputBytes + engineBytes - output.sentBytes()));
+    // What Netty has queued lies outside the heap, but the JVM allows no more there than in it.
+    account.set(
+        Math.max(0, inputBytes + engineBytes - output.sentBytes()) + socket.bytesBeforeWritable());
   }
 }

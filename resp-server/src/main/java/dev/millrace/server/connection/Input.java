@@ -94,7 +94,7 @@ final class Input {
   }
 
   long heldBytes() {
-    return parser.heldBytes() + parser.awaitedBytes() + batchBytes;
+    return parser.heldBytes() + parser.slackBytes() + batchBytes;
   }
 
   boolean isOverLimit() {
@@ -108,6 +108,7 @@ final class Input {
 
   /** Frees the memory, for a connection that will run nothing more. */
   void discard() {
+    parser.trim();
     parser = new RequestParser(blocks);
     dropBatch();
   }

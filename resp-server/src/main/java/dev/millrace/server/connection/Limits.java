@@ -30,7 +30,9 @@ final class Limits {
     this.output = output;
     this.channel = channel;
     guard = new OutputGuard(engine);
-    footprint = new Footprint(engine.clientMemory().open(this::evict), output);
+    footprint =
+        new Footprint(
+            engine.clientMemory().open(channel.baseBytes(), this::evict), output, channel);
   }
 
   /** Whether output may have been dropped, so that no further command may run. */

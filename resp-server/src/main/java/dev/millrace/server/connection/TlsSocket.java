@@ -22,6 +22,9 @@ final class TlsSocket extends ClientSocket {
   /** Above one piece, so that writability changes only when the kernel does not keep up. */
   private static final int MAX_QUEUED_BYTES = 192 * 1024;
 
+  /** With the buffer for a record that the engine keeps. */
+  private static final int BASE_BYTES = 24 * 1024;
+
   private final SslHandler handler;
 
   private TlsSocket(SocketChannel socket, TransferBuffer transfer, Tls tls) throws IOException {
@@ -42,6 +45,11 @@ final class TlsSocket extends ClientSocket {
         return new TlsSocket(socket, transfer, tls);
       }
     };
+  }
+
+  @Override
+  int baseBytes() {
+    return BASE_BYTES;
   }
 
   @Override

@@ -24,6 +24,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,7 @@ public final class Dashboard implements AutoCloseable {
 
   private final List<Thread> threads = new CopyOnWriteArrayList<>();
   private final Semaphore places = new Semaphore(MAX_CONNECTIONS);
+  private final AtomicLong heldBytes = new AtomicLong();
   private final Site site;
   private final @Nullable Tls tls;
   private final Listeners listeners;
@@ -139,7 +141,7 @@ public final class Dashboard implements AutoCloseable {
     if (tls != null) {
       channel.pipeline().addLast(new SslHandler(tls.newEngine()));
     }
-    new HttpConnection(channel, site, workers).install();
+    new HttpConnection(channel, site, workers, heldBytes).install();
     if (!places.tryAcquire()) {
       throw new IOException("the dashboard has " + MAX_CONNECTIONS + " connections already");
     }

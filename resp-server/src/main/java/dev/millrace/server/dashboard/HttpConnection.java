@@ -1,6 +1,7 @@
 package dev.millrace.server.dashboard;
 
 import static io.netty.handler.codec.http.HttpResponseStatus.INTERNAL_SERVER_ERROR;
+import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -9,11 +10,13 @@ import dev.millrace.broker.Subscription;
 import dev.millrace.broker.bytes.Bytes;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpServerKeepAliveHandler;
@@ -22,6 +25,7 @@ import io.netty.handler.codec.http.LastHttpContent;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -37,18 +41,28 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
   private static final int MAX_BODY_BYTES = 1024 * 1024;
   private static final int CHUNK_BYTES = 8 * 1024;
 
+  /** For the bodies and responses of all connections together. */
+  private static final long MAX_HELD_BYTES =
+      Math.max(2 << 20, Runtime.getRuntime().maxMemory() / 64);
+
+  /** Less than this always has room, so that nobody can keep a health check from its answer. */
+  private static final int SMALL_BYTES = 8 * 1024;
+
   /** For taking a response and sending the next request, whole. */
   private static final long PATIENCE_SECONDS = 30;
 
   private final SocketChannel channel;
   private final Site site;
   private final Executor workers;
+  private final AtomicLong allHeldBytes;
 
   // Used by the event loop.
   private @Nullable Future<?> deadline;
   private boolean serving;
+  private long arrivingBytes;
 
-  HttpConnection(SocketChannel channel, Site site, Executor workers) {
+  HttpConnection(SocketChannel channel, Site site, Executor workers, AtomicLong allHeldBytes) {
+    this.allHeldBytes = allHeldBytes;
     this.channel = channel;
     this.site = site;
     this.workers = workers;
@@ -60,16 +74,29 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
         .addLast(
             new HttpServerCodec(MAX_LINE_BYTES, MAX_HEADER_BYTES, CHUNK_BYTES),
             new HttpServerKeepAliveHandler(),
+            new BodyCounter(),
             new HttpObjectAggregator(MAX_BODY_BYTES),
             this);
   }
 
   /** Any thread may call. */
-  void respond(FullHttpResponse response) {
+  void respond(FullHttpResponse wanted) {
+    FullHttpResponse response =
+        hasRoom(wanted.content().readableBytes())
+            ? wanted
+            : Responses.text(SERVICE_UNAVAILABLE, "The dashboard is busy with large requests.\n");
+    long bytes = response.content().readableBytes();
+    allHeldBytes.addAndGet(bytes);
     onLoop(
         () -> {
           startDeadline();
-          channel.writeAndFlush(response).addListener(written -> serving = false);
+          channel
+              .writeAndFlush(response)
+              .addListener(
+                  written -> {
+                    allHeldBytes.addAndGet(-bytes);
+                    serving = false;
+                  });
         });
   }
 
@@ -108,6 +135,8 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
 
   @Override
   public void channelInactive(ChannelHandlerContext context) {
+    allHeldBytes.addAndGet(-arrivingBytes);
+    arrivingBytes = 0;
     cancelDeadline();
   }
 
@@ -129,7 +158,13 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
     cancelDeadline();
     try {
       Request request = new Request(http, channel);
-      workers.execute(() -> serve(request));
+      long bodyBytes = arrivingBytes;
+      arrivingBytes = 0;
+      workers.execute(
+          () -> {
+            allHeldBytes.addAndGet(-bodyBytes);
+            serve(request);
+          });
     } catch (Refusal refusal) {
       FullHttpResponse response = refusal.toResponse();
       HttpUtil.setKeepAlive(response, false);
@@ -154,6 +189,10 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
     }
   }
 
+  private boolean hasRoom(long ownBytes) {
+    return ownBytes <= SMALL_BYTES || allHeldBytes.get() < MAX_HELD_BYTES;
+  }
+
   private void onLoop(Runnable action) {
     try {
       channel.eventLoop().execute(action);
@@ -171,6 +210,24 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
   private void cancelDeadline() {
     if (deadline != null) {
       deadline.cancel(false);
+    }
+  }
+
+  /** Counts a body as it arrives, which is before anybody has signed in. */
+  private final class BodyCounter extends ChannelInboundHandlerAdapter {
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object message) {
+      if (message instanceof HttpContent piece) {
+        int bytes = piece.content().readableBytes();
+        if (!channel.isOpen() || !hasRoom(arrivingBytes + bytes)) {
+          piece.release();
+          channel.close();
+          return;
+        }
+        arrivingBytes += bytes;
+        allHeldBytes.addAndGet(bytes);
+      }
+      context.fireChannelRead(message);
     }
   }
 }

@@ -75,7 +75,7 @@ class RequestParserTest {
 
     parser.append(Unpooled.wrappedBuffer(new byte[300_000]));
 
-    assertThat(parser.awaitedBytes()).isZero();
+    assertThat(parser.slackBytes()).isLessThan(100);
   }
 
   @Test
@@ -189,7 +189,8 @@ class RequestParserTest {
     for (int piece = 0; piece < 4; piece++) {
       assertThat(parser.next()).isNull();
       parser.append(Unpooled.wrappedBuffer(new byte[100_000]));
-      awaited.add(parser.awaitedBytes());
+      // Small pieces share an array, whose room is not what is looked for here.
+      awaited.add(parser.slackBytes() / 10_000 * 10_000);
     }
     assertThat(awaited).containsExactly(0, 0, 700_000, 600_000);
   }

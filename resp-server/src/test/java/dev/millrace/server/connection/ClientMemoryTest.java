@@ -3,6 +3,8 @@ package dev.millrace.server.connection;
 import static dev.millrace.server.Wire.array;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;
@@ -35,6 +37,26 @@ class ClientMemoryTest {
     }
   }
 
+  @Test
+  void anExemptClientIsCountedAndGoesLastWhenTheHeapIsAtStake() throws IOException {
+    try (TestServer test = new TestServer()) {
+      Engine engine = test.broker.engine();
+      engine.run(
+          () -> {
+            engine.settings().setHeap(new HeapShares(8 << 20));
+            engine.memory().configure();
+          });
+      Wire largest = queue(connectExempt(test), LARGE + "x".repeat(100_000));
+      Wire ordinary = queue(test.connect(), LARGE.substring(200_000));
+      Wire second = queue(connectExempt(test), LARGE);
+      assertThat(ordinary.readToEnd()).isEmpty();
+      Wire third = queue(connectExempt(test), LARGE);
+      assertThat(largest.readToEnd()).isEmpty();
+      second.send("EXEC\r\n").expect("*1\r\n+OK\r\n");
+      third.send("EXEC\r\n").expect("*1\r\n+OK\r\n");
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"WATCH %s", "SUBSCRIBE %s", "PSUBSCRIBE %s", "BLPOP %s 0"})
   void whatASessionHoldsCounts(String command) throws IOException {
@@ -57,6 +79,10 @@ class ClientMemoryTest {
       assertThat(reader.readToEnd()).doesNotContain("xxx");
       assertThat(test.broker.call("EXISTS", "done").asLong()).isEqualTo(1);
     }
+  }
+
+  private static Wire connectExempt(TestServer test) throws IOException {
+    return test.connect().send("CLIENT NO-EVICT ON\r\n").expect("+OK\r\n");
   }
 
   private static Wire queue(Wire wire, String value) throws IOException {

@@ -14,16 +14,29 @@ import java.util.function.LongUnaryOperator;
  */
 final class KeyCosts {
   private static final int CAPACITY = 4096;
+  private static final int MAX_KEY_BYTES = 512 << 10;
 
   private final Map<byte[], Long> costs = new TreeMap<>(Arrays::compareUnsigned);
+  private long keyBytes;
 
   void add(byte[] key, long cost) {
-    costs.merge(key, cost, Long::sum);
-    if (costs.size() > CAPACITY) {
+    merge(key, cost);
+    if (costs.size() > CAPACITY || keyBytes > MAX_KEY_BYTES) {
       List<Map.Entry<byte[], Long>> kept = highest(CAPACITY / 2);
       costs.clear();
-      kept.forEach(entry -> costs.put(entry.getKey(), entry.getValue()));
+      keyBytes = 0;
+      for (Map.Entry<byte[], Long> entry : kept) {
+        if (keyBytes + entry.getKey().length <= MAX_KEY_BYTES / 2) {
+          merge(entry.getKey(), entry.getValue());
+        }
+      }
     }
+  }
+
+  private void merge(byte[] key, long cost) {
+    int sizeBefore = costs.size();
+    costs.merge(key, cost, Long::sum);
+    keyBytes += costs.size() > sizeBefore ? key.length : 0;
   }
 
   void writeHighest(ReplySink reply, int count, LongUnaryOperator toReportedUnit) {

@@ -6,36 +6,44 @@ import static dev.millrace.broker.command.Flag.STALE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.Declaration;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.command.Flag;
 import dev.millrace.broker.command.Group;
+import dev.millrace.broker.command.RecentEntries;
 import dev.millrace.broker.command.Session;
 import dev.millrace.broker.config.Directives;
 import dev.millrace.broker.reply.ReplySink;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
 import java.util.List;
 
 /** {@code SLOWLOG}: the latest commands that held the engine for long. */
 final class SlowLog {
   private static final int DEFAULT_COUNT = 10;
+  private static final int ENTRY_BYTES = Heap.objectBytes(240);
+  private static final int ARGUMENT_BYTES = Heap.objectBytes(52);
 
   private final Engine engine;
 
-  /** Newest first. */
-  private final Deque<Entry> entries = new ArrayDeque<>();
+  private final RecentEntries<Entry> entries;
 
   private long nextId;
 
   private record Entry(
-      long id, long unixSeconds, long micros, List<String> args, String address, String name) {}
+      long id, long unixSeconds, long micros, List<String> args, String address, String name) {
+    long heapBytes() {
+      return ENTRY_BYTES
+          + name.length()
+          + args.stream().mapToLong(arg -> ARGUMENT_BYTES + (long) arg.length()).sum();
+    }
+  }
 
   SlowLog(Engine engine) {
     this.engine = engine;
+    entries = new RecentEntries<>(engine, Entry::heapBytes);
   }
 
   void install() {
@@ -69,18 +77,15 @@ final class SlowLog {
 
   void add(Call call, long micros) {
     Session session = call.session();
-    entries.addFirst(
+    entries.add(
         new Entry(
             nextId++,
             MILLISECONDS.toSeconds(engine.clock().wallMillis()),
             micros,
             abridge(Secrets.hide(call)),
             session.client().details().address(),
-            session.labels().name));
-    long maxEntries = engine.settings().get(Directives.SLOWLOG_MAX_LEN);
-    while (entries.size() > maxEntries) {
-      entries.removeLast();
-    }
+            session.labels().name),
+        engine.settings().get(Directives.SLOWLOG_MAX_LEN));
   }
 
   private List<String> abridge(List<byte[]> args) {
@@ -113,7 +118,7 @@ final class SlowLog {
             : call.longArg(2, -1, "ERR count should be greater than or equal to -1");
     int count = wanted < 0 ? entries.size() : (int) Math.min(wanted, entries.size());
     call.reply().array(count);
-    entries.stream().limit(count).forEach(entry -> write(call.reply(), entry));
+    entries.newestFirst().limit(count).forEach(entry -> write(call.reply(), entry));
   }
 
   private static void write(ReplySink reply, Entry entry) {

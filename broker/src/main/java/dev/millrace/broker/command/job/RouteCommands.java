@@ -52,13 +52,15 @@ final class RouteCommands {
 
   private void set(Call call) {
     Args args = new Args(call, 2);
-    ExpiryRoute route =
-        new ExpiryRoute(
-            args.nonEmpty("a route's name"), args.bytes(), args.bytes(), new ArrayList<>());
+    byte[] name = args.nonEmpty("a route's name");
+    byte[] pattern = args.bytes();
+    byte[] queue = args.bytes();
+    List<ExpiryRoute.Condition> conditions = new ArrayList<>();
     while (args.hasMore()) {
       args.expect("WHEN");
-      route.conditions().add(ExpiryRoute.Condition.of(args.bytes(), args.bytes(), args.bytes()));
+      conditions.add(ExpiryRoute.Condition.of(args.bytes(), args.bytes(), args.bytes()));
     }
+    ExpiryRoute route = ExpiryRoute.of(name, pattern, queue, conditions);
     call.requireAccess(reachOf(route));
     requireAccessToNamedRoute(call);
     SharedRoutes shared = sharedRoutes(call);
@@ -117,7 +119,7 @@ final class RouteCommands {
       reply.array(route.conditions().size());
       for (ExpiryRoute.Condition condition : route.conditions()) {
         reply.array(3);
-        reply.bulk(condition.pointerBytes());
+        reply.bulk(condition.pointer());
         reply.bulk(condition.value());
         reply.bulk(condition.queue());
       }

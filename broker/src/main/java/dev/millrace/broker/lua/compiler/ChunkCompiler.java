@@ -1,5 +1,6 @@
 package dev.millrace.broker.lua.compiler;
 
+import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.lua.runtime.LuaClosure;
 import dev.millrace.broker.lua.runtime.LuaFunction;
 import dev.millrace.broker.lua.runtime.Relay;
@@ -19,6 +20,10 @@ public final class ChunkCompiler {
 
   private static final int BYTES_PER_CHUNK = 16 << 10;
 
+  private static final int KEPT_BYTES_PER_CHUNK = Heap.objectBytes(2400);
+  private static final int KEPT_BYTES_PER_FUNCTION = Heap.objectBytes(800);
+  private static final int KEPT_BYTES_PER_TOKEN = Heap.objectBytes(52);
+
   private ChunkCompiler() {}
 
   /**
@@ -36,9 +41,17 @@ public final class ChunkCompiler {
     } catch (Parser.NeedsLargeStack deep) {
       main = onLargeStack(() -> Parser.parse(source, name, Integer.MAX_VALUE));
     }
-    ChunkLoader loader = new ChunkLoader(name);
+    ChunkLoader loader = new ChunkLoader(name, keptBytes(main, source));
     budget.charge(loader, bytes);
     return new LuaClosure(loader.prototype(main), 0);
+  }
+
+  /** What the tree and the classes take on the heap, once every function has been called. */
+  private static long keptBytes(FunctionBody main, byte[] source) {
+    return KEPT_BYTES_PER_CHUNK
+        + (long) KEPT_BYTES_PER_FUNCTION * main.chunkFunctions()
+        + (long) KEPT_BYTES_PER_TOKEN * main.chunkTokens()
+        + 2L * source.length;
   }
 
   static <T> T onLargeStack(Supplier<T> task) {

@@ -22,6 +22,7 @@ public final class ChunkLoader extends ClassLoader {
   private static final String CLASS_PREFIX = "Lua$";
 
   private final ChunkName chunk;
+  private final Prototype.Chunk weight;
   private final Map<FunctionBody, String> classNames = new HashMap<>();
   private final Map<String, FunctionBody> ungenerated = new HashMap<>();
   private final Map<String, byte[]> undefined = new HashMap<>();
@@ -29,9 +30,10 @@ public final class ChunkLoader extends ClassLoader {
   private final Map<FunctionBody, ClosureGroup> groups = new HashMap<>();
   private int classCount;
 
-  ChunkLoader(ChunkName chunk) {
+  ChunkLoader(ChunkName chunk, long heapBytes) {
     super(ChunkLoader.class.getClassLoader());
     this.chunk = chunk;
+    weight = new Prototype.Chunk(heapBytes);
   }
 
   /** For the static initialiser of a generated class: the values of its constant fields. */
@@ -48,7 +50,7 @@ public final class ChunkLoader extends ClassLoader {
 
   Prototype prototype(FunctionBody function) {
     String name = className(function);
-    return new Prototype(() -> instantiate(name));
+    return new Prototype(weight, () -> instantiate(name));
   }
 
   String className(FunctionBody function) {

@@ -63,7 +63,11 @@ public final class Footprint {
       reach(cell.value);
     } else if (value instanceof LuaCoroutine coroutine) {
       reach(coroutine.body);
-    } else if (value instanceof Prototype || value instanceof LuaFunction) {
+    } else if (value instanceof Prototype prototype) {
+      reach(prototype.chunk);
+    } else if (value instanceof Prototype.Chunk chunk) {
+      bytes += chunk.heapBytes();
+    } else if (value instanceof LuaFunction) {
       bytes += CODE_BYTES;
     }
   }

@@ -23,10 +23,16 @@ public final class Prototype {
     }
   }
 
+  /** The compiled source that a function is part of. Each function keeps all of it alive. */
+  public record Chunk(long heapBytes) {}
+
+  final Chunk chunk;
+
   private final Supplier<Code> generator;
   private @Nullable Code code;
 
-  public Prototype(Supplier<Code> generator) {
+  public Prototype(Chunk chunk, Supplier<Code> generator) {
+    this.chunk = chunk;
     this.generator = generator;
   }
 

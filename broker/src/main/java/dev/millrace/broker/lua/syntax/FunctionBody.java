@@ -17,6 +17,10 @@ public final class FunctionBody {
   int tokens;
   int height;
 
+  // Set on the chunk itself.
+  int chunkTokens;
+  int chunkFunctions;
+
   FunctionBody(int line) {
     this.line = line;
   }
@@ -56,6 +60,16 @@ public final class FunctionBody {
   /** The length in tokens, without the functions inside. */
   public int tokens() {
     return tokens;
+  }
+
+  /** For the chunk itself: its length in tokens, with the functions inside. */
+  public int chunkTokens() {
+    return chunkTokens;
+  }
+
+  /** For the chunk itself: how many functions it has, at any depth. */
+  public int chunkFunctions() {
+    return chunkFunctions;
   }
 
   /** About how deep the tree is, and so how deep a walk over it recurses. */

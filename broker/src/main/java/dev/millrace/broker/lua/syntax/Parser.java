@@ -23,6 +23,7 @@ public final class Parser {
   private final Tokens tokens;
   private final Nesting nesting;
   private final ExpressionParser expressions;
+  private int functions;
   private Scope scope;
 
   private Parser(Tokens tokens, int levelsThatFitTheStack) {
@@ -43,6 +44,8 @@ public final class Parser {
     parser.scope.function.variadic = true;
     FunctionBody main = parser.finishFunction();
     parser.tokens.expect(Token.EOF);
+    main.chunkTokens = parser.tokens.consumed();
+    main.chunkFunctions = parser.functions;
     return main;
   }
 
@@ -52,6 +55,7 @@ public final class Parser {
 
   /** Parses from the parameter list to {@code end}, into a function made beforehand. */
   Expression.Closure functionBody(FunctionBody function, boolean method) {
+    functions++;
     Scope outer = scope;
     scope = new Scope(function, outer, tokens);
     tokens.expect(Token.OPEN_PAREN);

@@ -21,8 +21,8 @@ public final class ConsumerGroup extends Keyed {
   /** A count of entries read, or a lag, that deletions have made unknowable. */
   public static final long UNKNOWN = -1;
 
-  private static final int FIXED_BYTES = Heap.objectBytes(520);
-  private static final int PENDING_ENTRY_BYTES = Heap.objectBytes(120);
+  private static final int FIXED_BYTES = Heap.objectBytes(544);
+  private static final int PENDING_ENTRY_BYTES = Heap.objectBytes(136);
   private static final Comparator<PendingEntry> BY_SERIAL =
       (left, right) -> Long.compare(left.serial, right.serial);
 

@@ -214,7 +214,7 @@ public final class StreamValue extends Value {
 
   void removeFirst(long count) {
     if (count > 0) {
-      record(StreamEffect.REMOVE_FIRST).putLong(count);
+      record(StreamEffect.REMOVE_FIRST, 0).putLong(count);
       entries.removeFirst(count);
     }
   }
@@ -232,7 +232,7 @@ public final class StreamValue extends Value {
 
   private void append(StreamId id, boolean inLastBlock, byte[][] strings, int from) {
     int room = EntryBlock.roomFor(strings, from);
-    EffectWriter effect = id.writeTo(record(StreamEffect.APPEND));
+    EffectWriter effect = id.writeTo(record(StreamEffect.APPEND, 0));
     effect.putBoolean(inLastBlock).putLong(strings.length - from);
     for (int i = from; i < strings.length; i++) {
       effect.putBytes(strings[i]);
