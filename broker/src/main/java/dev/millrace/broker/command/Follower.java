@@ -36,6 +36,11 @@ final class Follower implements ReplicatedState {
   }
 
   @Override
+  public void makeRoom() {
+    engine.memory().review();
+  }
+
+  @Override
   public void promote() {
     engine.storedState().resumeSoon();
   }

@@ -54,6 +54,14 @@ public interface Journal extends AutoCloseable {
   }
 
   /**
+   * Whether finished work should be given up for disk space. That may be so without a {@linkplain
+   * #diskShortage shortage} here, for the sake of another replica. It is as cheap.
+   */
+  default boolean isDiskTight() {
+    return diskShortage() != null;
+  }
+
+  /**
    * Waits, for a bounded time, while the unsynced backlog is at its limit. Writers call it after
    * releasing the engine.
    */

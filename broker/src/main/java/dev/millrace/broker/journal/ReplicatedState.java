@@ -11,6 +11,9 @@ public interface ReplicatedState {
   /** Applies a record that another replica made. */
   void follow(byte[] record, int length);
 
+  /** Gives up finished work if room is short, without waiting for the next command. */
+  void makeRoom();
+
   /** Says that this replica has begun to lead, so that leases start afresh and timers fire. */
   void promote();
 

@@ -53,6 +53,15 @@ class DiskReserveTest {
   }
 
   @Test
+  void completedJobsDoNotTakeThePlaceOfTheBacklog() {
+    open(32 * MB);
+    int added = fill();
+    assertThat(work(Integer.MAX_VALUE)).isEqualTo(added);
+    await(this::add);
+    assertThat(fill()).isGreaterThan(added * 3 / 4);
+  }
+
+  @Test
   void aFlushFreesTheDiskByItself() {
     open(32 * MB);
     int added = fill();
@@ -108,7 +117,6 @@ class DiskReserveTest {
 
     assertThatThrownBy(() -> broker.call("SAVE")).hasMessageContaining("snapshot failed");
     assertThat(journal.writeRefusal()).isNull();
-    broker.call("QUEUE.CONFIG", "jobs", "keep-completed", 0);
     assertThat(work(Integer.MAX_VALUE)).isEqualTo(added);
     await(this::add);
   }

@@ -64,6 +64,10 @@ final class NodeDisk implements AutoCloseable {
     peerLimits.remove(nodeId);
   }
 
+  boolean isAnyShort(List<Peer> members) {
+    return members.stream().anyMatch(member -> peerLimits.getOrDefault(member.id(), 0L) == SHORT);
+  }
+
   /**
    * The bytes logged here at which too few of a group's other members have room to make a majority
    * with this one. Those that do not answer do not count.

@@ -7,6 +7,7 @@ import dev.millrace.broker.journal.Journal;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.broker.journal.JournalStatus;
 import dev.millrace.broker.journal.JournaledState;
+import dev.millrace.broker.journal.ReplicatedState;
 import dev.millrace.broker.journal.Replication;
 import dev.millrace.broker.journal.ReplicationStatus;
 import dev.millrace.broker.journal.SyncPolicy;
@@ -30,9 +31,6 @@ public final class RaftJournal implements Journal, Replication {
   private static final String READ_ONLY = "READONLY You can't write against a read only replica.";
   private static final String OVERLOADED =
       "TRYAGAIN The other replicas are too far behind to take more writes";
-  private static final String FOLLOWERS_SHORT =
-      "The disks of this shard's other replicas are down to what is kept for consumers and a"
-          + " snapshot. Work off or delete data, or free or add disk space on their nodes.";
 
   // Any other position is a reign's number, and below it a sequence.
   private static final long COMMITTED = 0;
@@ -41,6 +39,7 @@ public final class RaftJournal implements Journal, Replication {
 
   private final RaftNode node;
   private final DiskReserve reserve;
+  private final ShardDisks disks;
   private final String group;
   private final List<Peer> founders;
   private final Snapshotter snapshots = new Snapshotter();
@@ -48,13 +47,13 @@ public final class RaftJournal implements Journal, Replication {
   private volatile Function<String, @Nullable InetSocketAddress> addresses = nodeId -> null;
   private volatile @Nullable ReplicaState replica;
   private volatile @Nullable RaftMember member;
-  private volatile long followersLimitBytes = Long.MAX_VALUE;
   private @Nullable Steward steward;
 
   /** The arguments are those of {@link RaftNode#host}. */
   public RaftJournal(RaftNode node, String group, List<Peer> founders) {
     this.node = node;
     reserve = node.disk().reserve;
+    disks = new ShardDisks(node.disk());
     this.group = group;
     this.founders = List.copyOf(founders);
   }
@@ -98,7 +97,9 @@ public final class RaftJournal implements Journal, Replication {
           .orElseGet(() -> new JournalException("Cannot open " + group + ": " + cause, e));
     }
     snapshots.open(stored, state, machine.files(), node.disk(), wishes.wakeUps::release);
-    steward = new Steward(group, member(), state, snapshots, wishes, this::reviewFollowersDisks);
+    ReplicatedState engine = stored.asReplica();
+    Runnable reviewDisks = () -> disks.review(leads() ? member().members() : List.of(), engine);
+    steward = new Steward(group, member(), state, snapshots, wishes, reviewDisks);
     steward.start(node.vitals());
   }
 
@@ -159,8 +160,12 @@ public final class RaftJournal implements Journal, Replication {
 
   @Override
   public @Nullable String diskShortage() {
-    String own = reserve.shortage();
-    return own == null && reserve.loggedBytes() > followersLimitBytes ? FOLLOWERS_SHORT : own;
+    return disks.shortage();
+  }
+
+  @Override
+  public boolean isDiskTight() {
+    return disks.isTight();
   }
 
   @Override
@@ -231,10 +236,6 @@ public final class RaftJournal implements Journal, Replication {
       snapshots.close();
       member().close();
     }
-  }
-
-  private void reviewFollowersDisks() {
-    followersLimitBytes = leads() ? node.disk().limitAmong(member().members()) : Long.MAX_VALUE;
   }
 
   private void taint() {

@@ -26,7 +26,6 @@ class ShardDiskTest {
   @Test
   void aBacklogThatFilledTheDisksDrainsAfterARestartAndProducersReturn() throws IOException {
     try (TestShard shard = start()) {
-      shard.leader().broker.call("QUEUE.CONFIG", "jobs", "keep-completed", 0);
       int added = 0;
       while (add(shard.leader())) {
         added++;
@@ -38,8 +37,7 @@ class ShardDiskTest {
       shard.members.forEach(member -> member.start(List.of()));
       Member leader = shard.leader();
       for (int i = 0; i < added; i++) {
-        List<Reply> job = leader.broker.call("JOB.TAKE", "jobs").asList().get(0).asList();
-        leader.broker.call("JOB.DONE", "jobs", job.get(0).asBytes(), job.get(1).asBytes());
+        completeOne(leader);
       }
       await("producers return", () -> add(leader));
       assertThat(disks).allSatisfy(disk -> assertThat(disk.leastFreeBytes).hasPositiveValue());
@@ -67,6 +65,32 @@ class ShardDiskTest {
       await("producers return", () -> add(leader));
       assertThat(followers.get(1).journal.diskShortage()).isNotNull();
     }
+  }
+
+  @Test
+  void anIdleLeaderGivesUpFinishedWorkForAFollowerThatIsShort() throws IOException {
+    try (TestShard shard = start()) {
+      Member leader = shard.leader();
+      Member follower = shard.followers().get(0);
+      for (int i = 0; i < 80; i++) {
+        assertThat(add(leader)).isTrue();
+        completeOne(leader);
+      }
+      // What the follower holds in reserve goes with the rest of the room.
+      disks.get(shard.members.indexOf(follower)).totalBytes = 24 * MB;
+      follower.node.disk().reserve.makeRoom(40 * MB);
+
+      await(
+          "it is trimmed",
+          () ->
+              leader.broker.engine().call(() -> leader.broker.engine().memory().usedBytes()) < MB);
+      await("it has room", () -> follower.journal.diskShortage() == null);
+    }
+  }
+
+  private static void completeOne(Member leader) {
+    List<Reply> job = leader.broker.call("JOB.TAKE", "jobs").asList().get(0).asList();
+    leader.broker.call("JOB.DONE", "jobs", job.get(0).asBytes(), job.get(1).asBytes());
   }
 
   private TestShard start() throws IOException {
