@@ -1,7 +1,9 @@
 package dev.millrace.server.cluster.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.millrace.broker.config.HeapShares;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import dev.millrace.server.cluster.TestCluster;
@@ -28,13 +30,13 @@ class HeapPartsTest {
   void everyLimitShrinksWhenAReplicaComes(@TempDir Path directory) throws IOException {
     try (TestCluster cluster = new TestCluster(directory, 1, Map.of());
         Wire wire = new Wire(cluster.port(0))) {
-      assertThat(wire.ask(HUGE_REPLY)).contains("limit of " + HEAP_BYTES / 4 + " bytes");
+      assertReplyLimit(wire, HeapShares.oneOf(1));
 
       cluster.admin.addShard();
 
       Replica first = cluster.node(0).replicas().get(0);
       TestServer.await(() -> dataLimitOf(first) <= HEAP_BYTES / 5);
-      assertThat(wire.ask(HUGE_REPLY)).contains("limit of " + HEAP_BYTES / 2 / 4 + " bytes");
+      assertReplyLimit(wire, HeapShares.oneOf(2));
     }
   }
 
@@ -49,6 +51,14 @@ class HeapPartsTest {
     Catalog catalog = Plans.create(nodes, 3);
 
     assertThat(catalog.heapParts().values()).containsExactly(3, 3, 3);
+  }
+
+  /** The little that an empty replica holds comes off its shares. */
+  private static void assertReplyLimit(Wire wire, HeapShares part) throws IOException {
+    String refusal = wire.ask(HUGE_REPLY);
+    assertThat(refusal).matches(".*limit of \\d+ bytes.*");
+    assertThat(Long.parseLong(refusal.replaceAll(".*limit of (\\d+).*", "$1")))
+        .isCloseTo(part.scriptBytes(), withinPercentage(1));
   }
 
   private static long dataLimitOf(Replica replica) {
