@@ -168,7 +168,7 @@ public final class MemoryLimit {
     long takenBytes = takenBytes();
     if (takenBytes >= quietFromBytes
         && takenBytes <= quietToBytes
-        && engine.journal().diskShortage() == null) {
+        && !engine.journal().isDiskTight()) {
       reviewedBytes = takenBytes;
       return;
     }
@@ -303,12 +303,17 @@ public final class MemoryLimit {
         Math.max(
             usedBytes() - marks.limitBytes(), usedBytes() + overdraftBytes() - marks.baseBytes());
     // Waiting for a whole portion keeps a full broker from trimming after every command.
-    long slackBytes = marks.sparedHistoryBytes() / 4;
-    return Math.min(overBytes, trimmableBytes() - slackBytes);
+    long surplusBytes = trimmableBytes() - sparedHistoryBytes() / 4;
+    return engine.journal().isDiskTight() ? surplusBytes : Math.min(overBytes, surplusBytes);
   }
 
   private long trimmableBytes() {
-    return keyspace.history().bytes() - marks.sparedHistoryBytes() - latestHistoryBytes;
+    return keyspace.history().bytes() - sparedHistoryBytes() - latestHistoryBytes;
+  }
+
+  private long sparedHistoryBytes() {
+    return (engine.journal().isDiskTight() ? marks.onShortDisk(unfinishedBytes()) : marks)
+        .sparedHistoryBytes();
   }
 
   /** Says whether it could evict all that it had to, now or soon. */
