@@ -34,6 +34,11 @@ public interface Disk {
     return 0;
   }
 
+  /** How much a file may take before it needs it, to save time later. */
+  default long spareBytes() {
+    return Long.MAX_VALUE;
+  }
+
   /** One thread at a time may write or resize, while another forces. */
   interface OpenFile extends Closeable {
     void write(long position, byte[] bytes, int length) throws IOException;

@@ -88,7 +88,7 @@ public final class DiskAccount implements AutoCloseable {
     failedEstimateBytes = taken ? 0 : estimateAtDraftBytes;
     draftBytes = 0;
     running = false;
-    reserve.look();
+    reserve.review();
   }
 
   @Override
@@ -110,6 +110,11 @@ public final class DiskAccount implements AutoCloseable {
 
   long draftBytes() {
     return draftBytes;
+  }
+
+  /** Whether a snapshot runs, or starts as soon as its thread gets a turn. */
+  boolean isSnapshotAtHand() {
+    return running || (failedEstimateBytes == 0 && wantsSnapshot());
   }
 
   boolean isSnapshotRunning() {

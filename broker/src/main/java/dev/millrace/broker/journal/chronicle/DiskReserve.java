@@ -43,7 +43,7 @@ public final class DiskReserve implements Closeable {
   private final long spareBytes;
   private final Ballast ballast;
   private final Worker keeper = new Worker("space", this::keep);
-  private final Backoff growthRetry = new Backoff(1000, 60_000);
+  private final Backoff growthRetry = new Backoff(100, 60_000);
   private final List<DiskAccount> accounts = new CopyOnWriteArrayList<>();
   private final AtomicLong loggedBytes = new AtomicLong();
   private volatile long nextLookAtBytes;
@@ -97,10 +97,7 @@ public final class DiskReserve implements Closeable {
   /** Notes a record, which the data already reflects. */
   public void logged(int bytes) {
     if (loggedBytes.addAndGet(bytes) >= nextLookAtBytes) {
-      look();
-      if (mayGrowBallast()) {
-        keeper.wake();
-      }
+      review();
     }
   }
 
@@ -113,7 +110,7 @@ public final class DiskReserve implements Closeable {
     return lacking > 0 && ballast.shrink(lacking);
   }
 
-  /** Waits, for a bounded time, while more records would take the room of a running snapshot. */
+  /** Waits, for a bounded time, while more records would take the room of a snapshot. */
   public void awaitUrgentSnapshot() {
     if (snapshotIsUrgent) {
       long startNanos = System.nanoTime();
@@ -136,7 +133,8 @@ public final class DiskReserve implements Closeable {
   public void close() {
     keeper.stop();
     // What a snapshot has just freed would be anybody's until the next start.
-    while (shortage != null && growBallast()) {}
+    growthRetry.reset();
+    while (headroomBytes < wantedBallastBytes && growBallast()) {}
   }
 
   void remove(DiskAccount account) {
@@ -153,7 +151,15 @@ public final class DiskReserve implements Closeable {
     return totalBytes > 0 && ballast.bytes() + disk.usableBytes(directory) < marginBytes / 4;
   }
 
-  synchronized void look() {
+  /** Takes new figures, and has the held space follow them. */
+  void review() {
+    look();
+    if (mayGrowBallast()) {
+      keeper.wake();
+    }
+  }
+
+  private synchronized void look() {
     if (totalBytes == 0) {
       nextLookAtBytes = Long.MAX_VALUE;
       return;
@@ -180,7 +186,8 @@ public final class DiskReserve implements Closeable {
       shortage = null;
     }
     headroomBytes = headroom;
-    snapshotIsUrgent = snapshotRuns && headroom < -consumerBytes / 2;
+    snapshotIsUrgent =
+        headroom < -consumerBytes / 2 && accounts.stream().anyMatch(DiskAccount::isSnapshotAtHand);
     nextLookAtBytes =
         loggedBytes.get()
             + Math.max(MIN_LOOK_GAP_BYTES, Math.min(MAX_LOOK_GAP_BYTES, headroom / 4));

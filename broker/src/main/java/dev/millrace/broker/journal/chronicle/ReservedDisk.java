@@ -62,6 +62,11 @@ record ReservedDisk(Disk disk, DiskReserve reserve) implements Disk {
     disk.forceDirectory(directory);
   }
 
+  @Override
+  public long spareBytes() {
+    return reserve.headroomBytes() / 8;
+  }
+
   private void run(int bytes, Action action) throws IOException {
     call(
         bytes,

@@ -21,13 +21,15 @@ final class Reserver {
   private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
 
   private final Worker worker = new Worker("reserve", this::step);
+  private final Disk disk;
   private final Supplier<Segment> active;
   private final Supplier<SyncPolicy> policy;
   private volatile long targetBytes = Segment.INITIAL_RESERVE_BYTES;
   private volatile @Nullable String shortage;
   private long toppedUpAtNanos = System.nanoTime() - BUSY_NANOS;
 
-  Reserver(Supplier<Segment> active, Supplier<SyncPolicy> policy) {
+  Reserver(Disk disk, Supplier<Segment> active, Supplier<SyncPolicy> policy) {
+    this.disk = disk;
     this.active = active;
     this.policy = policy;
   }
@@ -62,10 +64,9 @@ final class Reserver {
       return Worker.UNTIL_WOKEN;
     }
     long now = System.nanoTime();
-    targetBytes =
-        now - toppedUpAtNanos < BUSY_NANOS
-            ? Math.min(targetBytes * 2, MAX_TARGET_BYTES)
-            : Math.max(targetBytes / 2, Segment.INITIAL_RESERVE_BYTES);
+    long wantedBytes = now - toppedUpAtNanos < BUSY_NANOS ? targetBytes * 2 : targetBytes / 2;
+    long mostBytes = Long.highestOneBit(Math.min(MAX_TARGET_BYTES, Math.max(0, disk.spareBytes())));
+    targetBytes = Math.max(Segment.INITIAL_RESERVE_BYTES, Math.min(wantedBytes, mostBytes));
     toppedUpAtNanos = now;
     try {
       segment.reserve(targetBytes, zeroWriteBytes());

@@ -72,7 +72,7 @@ final class SegmentLog {
     newestSegment = replay.nextSegment();
     firstUnforcedSegment = newestSegment;
     active = Segment.create(files, newestSegment);
-    reserver = new Reserver(() -> active, policy);
+    reserver = new Reserver(files.disk(), () -> active, policy);
     try {
       activate(active);
       reserver.start(vitals);
