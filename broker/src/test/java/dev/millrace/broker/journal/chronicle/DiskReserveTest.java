@@ -57,8 +57,7 @@ class DiskReserveTest {
     open(32 * MB);
     int added = fill();
     assertThat(work(Integer.MAX_VALUE)).isEqualTo(added);
-    await(this::add);
-    assertThat(fill()).isGreaterThan(added * 3 / 4);
+    awaitAdded(added * 3 / 4);
   }
 
   @Test
@@ -67,8 +66,7 @@ class DiskReserveTest {
     int added = fill();
     restart();
     broker.call("FLUSHALL");
-    await(this::add);
-    assertThat(fill()).isGreaterThan(added * 3 / 4);
+    awaitAdded(added * 3 / 4);
     broker.call("FLUSHALL");
     broker.call("SAVE");
   }
@@ -200,6 +198,13 @@ class DiskReserveTest {
       }
     }
     return added;
+  }
+
+  /** Producers may be refused on the way, until a snapshot has freed the log. */
+  private void awaitAdded(int count) {
+    for (int i = 0; i < count; i++) {
+      await(this::add);
+    }
   }
 
   private boolean add() {
