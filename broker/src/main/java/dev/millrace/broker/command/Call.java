@@ -21,6 +21,9 @@ public final class Call {
   private final byte[][] args;
   private final boolean nested;
 
+  /** Kept for the reply to a wait that has timed out. */
+  private long quietUntilAtEnd;
+
   Call(Session session, CommandSpec spec, byte[][] args, boolean nested) {
     this.session = session;
     this.spec = spec;
@@ -169,6 +172,15 @@ public final class Call {
     }
   }
 
+  /**
+   * For a blocked command: up to which position the value has signalled nothing that it waits for.
+   * That is the greatest long if there was no signal yet, and 0 if nothing is known.
+   */
+  public long quietUntil() {
+    Wait wait = session.wait;
+    return wait != null && wait.call == this ? wait.quietUntil() : quietUntilAtEnd;
+  }
+
   /** After {@link #block}: runs the handler again after this delay, even if no key has changed. */
   public void retryAfter(long delayMillis) {
     session.engine.waits.retryAfter(session, delayMillis);
@@ -187,6 +199,7 @@ public final class Call {
   /** Ends this call's wait with a reply. It does nothing if the client has given up. */
   public void resume(Consumer<ReplySink> reply) {
     if (isWaiting()) {
+      quietUntilAtEnd = quietUntil();
       session.stopWaiting();
       session.finishedCommands++;
       session.requestDelivery();

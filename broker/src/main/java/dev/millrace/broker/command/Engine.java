@@ -93,6 +93,7 @@ public final class Engine implements AutoCloseable {
     router = settings.get(Directives.CLUSTER_ENABLED) ? new Router(this) : null;
     keyspace.addListener(watches);
     keyspace.addListener(waits);
+    keyspace.sendSignalsTo(waits);
     keyspace.addListener(tracking);
     storedState.onResumed(() -> tracking.invalidateAll(null));
     vitals.onFailure(failures::giveUp);

@@ -22,9 +22,6 @@ public final class Session {
     HELD
   }
 
-  /** Any of them may be a key, with a place in its line of waiters. */
-  private static final int BLOCKED_ARGUMENT_BYTES = 160;
-
   final Engine engine;
   final Client client;
   ReplySink replies;
@@ -285,11 +282,7 @@ public final class Session {
     bytes += transaction == null ? 0 : transaction.heapBytes();
     bytes += subscriber == null ? 0 : subscriber.heapBytes();
     bytes += tracker == null ? 0 : tracker.prefixBytes;
-    if (wait != null) {
-      for (byte[] argument : wait.call.args()) {
-        bytes += BLOCKED_ARGUMENT_BYTES + (long) argument.length;
-      }
-    }
+    bytes += wait == null ? 0 : wait.heapBytes();
     return bytes;
   }
 

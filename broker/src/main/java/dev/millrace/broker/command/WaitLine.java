@@ -1,18 +1,36 @@
 package dev.millrace.broker.command;
 
-import dev.millrace.broker.types.Keyed;
+import dev.millrace.broker.types.Value;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The commands blocked on one key, in order of arrival. Joining and leaving take constant time. */
-final class WaitLine extends Keyed {
-  final int database;
+/**
+ * The commands that are blocked on one key and wait for the same thing, in order of arrival.
+ * Joining and leaving take constant time.
+ */
+final class WaitLine {
+  /** What the commands of one line have in common. */
+  record Concern(int typeCode, Blocking.Mode mode, Predicate<Value> mayServe, Interest interest) {
+    static Concern of(Blocking blocking, int keyIndex) {
+      return new Concern(
+          blocking.type().code(),
+          blocking.mode(),
+          blocking.mayServe(),
+          blocking.interests().apply(keyIndex));
+    }
+  }
+
+  final KeyWaiters home;
+  final Concern concern;
 
   /** Queued to be served. */
   boolean ready;
 
+  /** The last position before the signal that made it ready; see {@link Call#quietUntil}. */
+  long quietUntil = Wait.NO_SIGNAL;
+
   private @Nullable Spot first;
   private @Nullable Spot last;
-  private int observers;
 
   /** One command's place in one line. */
   final class Spot {
@@ -40,22 +58,17 @@ final class WaitLine extends Keyed {
       } else {
         next.previous = previous;
       }
-      observers -= competes(wait) ? 0 : 1;
       return WaitLine.this;
     }
   }
 
-  WaitLine(int database, byte[] key) {
-    super(key);
-    this.database = database;
+  WaitLine(KeyWaiters home, Concern concern) {
+    this.home = home;
+    this.concern = concern;
   }
 
   @Nullable Spot first() {
     return first;
-  }
-
-  boolean hasObservers() {
-    return observers > 0;
   }
 
   /** Joins at the end, once, even if the command names the key twice. */
@@ -71,15 +84,6 @@ final class WaitLine extends Keyed {
       last.next = spot;
     }
     last = spot;
-    observers += competes(wait) ? 0 : 1;
     wait.spots.add(spot);
-  }
-
-  static boolean competes(Wait wait) {
-    return wait.blocking.mode() == Blocking.Mode.COMPETING;
-  }
-
-  static boolean observesLoss(Wait wait) {
-    return wait.blocking.mode() == Blocking.Mode.OBSERVING_LOSS;
   }
 }

@@ -3,6 +3,7 @@ package dev.millrace.broker.command;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.broker.keyspace.KeyListener;
+import dev.millrace.broker.keyspace.SignalListener;
 import dev.millrace.broker.time.TimerQueue;
 import dev.millrace.broker.types.Value;
 import java.util.ArrayDeque;
@@ -10,42 +11,53 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * The blocked commands. A change only marks its key; the waiters run again after the whole command,
- * transaction or script that made it, so they never see it half done.
+ * The blocked commands. A change only marks the lines that it concerns; their waiters run again
+ * after the whole command, transaction or script that made it, so they never see it half done.
  */
-final class Waits implements KeyListener {
+final class Waits implements KeyListener, SignalListener {
   private static final long PAUSED_RETRY_MILLIS = 10;
 
   private final Engine engine;
-  private final KeyIndex<WaitLine> lines;
+  private final KeyIndex<KeyWaiters> keys;
+  private final Consumer<WaitLine> wake = line -> markReady(line, 0);
   private final Queue<WaitLine> ready = new ArrayDeque<>();
   private final TimerQueue<Alarm> timeouts = new TimerQueue<>();
 
   /** Kept only by a replica. */
   private final Set<Session> blocked = new HashSet<>();
 
+  /** Those that wait for a signal. While there is none, signals cost no lookup. */
+  private int selectiveSpots;
+
+  private long lookCount;
+
   Waits(Engine engine) {
     this.engine = engine;
-    this.lines = new KeyIndex<>(engine.random());
+    this.keys = new KeyIndex<>(engine.random());
   }
 
-  void block(Call call, Blocking blocking, List<byte[]> keys, long timeoutMillis) {
+  void block(Call call, Blocking blocking, List<byte[]> names, long timeoutMillis) {
     Session session = call.session();
     if (session.wait != null) {
       // It keeps its place in every line, and its first deadline.
       session.wait.blockedAgain = true;
+      session.wait.quietUntil = Wait.NO_SIGNAL;
       timeouts.schedule(session.wait, session.wait.deadlineNanos);
       return;
     }
     long deadlineNanos =
         timeoutMillis == Call.FOREVER ? TimerQueue.NEVER : nanosAfter(timeoutMillis);
     Wait wait = new Wait(call, blocking, deadlineNanos);
-    for (byte[] key : keys) {
-      lineOf(session.databaseIndex(), key).join(wait);
+    for (int i = 0; i < names.size(); i++) {
+      waitersAt(session.databaseIndex(), names.get(i))
+          .lineFor(WaitLine.Concern.of(blocking, i))
+          .join(wait);
     }
+    selectiveSpots += countSelectiveSpots(wait);
     timeouts.schedule(wait, deadlineNanos);
     session.wait = wait;
     if (engine.journal().replication() != null && !blocking.equals(Blocking.SUSPENDED)) {
@@ -89,10 +101,14 @@ final class Waits implements KeyListener {
     }
     timeouts.cancel(wait);
     engine.pause().forget(wait);
+    selectiveSpots -= countSelectiveSpots(wait);
     for (WaitLine.Spot spot : wait.spots) {
       WaitLine line = spot.leave();
       if (line.first() == null) {
-        lines.remove(line.database, line);
+        line.home.close(line);
+        if (line.home.isEmpty()) {
+          keys.remove(line.home.database, line.home);
+        }
       }
     }
   }
@@ -102,7 +118,7 @@ final class Waits implements KeyListener {
         .map(session -> session.wait)
         .filter(wait -> wait != null && modes.test(wait.blocking.mode()))
         .flatMap(wait -> wait.spots.stream())
-        .map(WaitLine.Spot::line)
+        .map(spot -> spot.line().home)
         .distinct()
         .count();
   }
@@ -110,6 +126,11 @@ final class Waits implements KeyListener {
   /** Those of blocked commands, in-process ones too, but not of suspended ones. */
   List<Session> waitingSessions() {
     return List.copyOf(blocked);
+  }
+
+  /** How often a change has made it look whether a waiter can be served. */
+  long lookCount() {
+    return lookCount;
   }
 
   long firstDeadlineNanos() {
@@ -131,7 +152,6 @@ final class Waits implements KeyListener {
   /** Serves the waiters of every changed key, and of the keys that serving them changes. */
   void serveReady() {
     for (WaitLine line = ready.poll(); line != null; line = ready.poll()) {
-      line.ready = false;
       serve(line);
       // Looking at a key may have expired it into a queue.
       engine.keyspace().settle();
@@ -140,40 +160,94 @@ final class Waits implements KeyListener {
 
   @Override
   public void keyChanged(int database, byte[] key) {
-    WaitLine line = lines.get(database, key);
-    if (line != null) {
-      markReady(line);
+    KeyWaiters waiters = keys.get(database, key);
+    if (waiters != null) {
+      waiters.forEachLine(wake);
+    }
+  }
+
+  @Override
+  public void valueChanged(int database, byte[] key) {
+    KeyWaiters waiters = keys.get(database, key);
+    if (waiters != null) {
+      waiters.forAnyChange(wake);
     }
   }
 
   @Override
   public void bookkeepingChanged(int database, byte[] key) {
-    keyChanged(database, key);
+    valueChanged(database, key);
   }
 
   @Override
   public void keysChanged(int database, Predicate<byte[]> affected) {
-    lines.forEach(database, affected, this::markReady);
+    keys.forEach(database, affected, waiters -> waiters.forEachLine(wake));
+  }
+
+  @Override
+  public void created(int database, byte[] key) {
+    if (selectiveSpots > 0) {
+      keyChanged(database, key);
+    }
+  }
+
+  @Override
+  public void signalled(int database, byte[] key, Object topic, long position) {
+    KeyWaiters waiters = selectiveSpots == 0 ? null : keys.get(database, key);
+    if (waiters != null) {
+      for (WaitLine line : waiters.onTopic(topic)) {
+        markReady(line, Math.max(0, position - 1));
+      }
+    }
+  }
+
+  @Override
+  public void reached(int database, byte[] key, Comparable<?> level) {
+    KeyWaiters waiters = selectiveSpots == 0 ? null : keys.get(database, key);
+    if (waiters != null) {
+      waiters.forLevelsBelow(level, wake);
+    }
   }
 
   private void serve(WaitLine line) {
-    // Once one competitor finds nothing, the rest would too, but observers behind it still look.
-    boolean exhausted = false;
+    long quietUntil = line.quietUntil;
+    line.quietUntil = Wait.NO_SIGNAL;
+    line.ready = false;
+    WaitLine.Concern concern = line.concern;
+    boolean ranAny = false;
     for (WaitLine.Spot spot = line.first(); spot != null; spot = spot.next) {
       Wait wait = spot.wait;
-      if (exhausted && WaitLine.competes(wait)) {
+      if (!wait.call.isWaiting()) {
+        // Serving the one before it ended its connection.
         continue;
       }
-      Value value = engine.keyspace().database(line.database).peek(line.key());
-      boolean wakes =
-          (value != null && value.type().code() == wait.blocking.type().code())
-              ? wait.blocking.mayServe().test(value)
-              : WaitLine.observesLoss(wait);
-      boolean stillBlocked = wakes && !retry(wait);
-      exhausted |= value == null || (stillBlocked && WaitLine.competes(wait));
-      if (exhausted && !line.hasObservers()) {
-        return;
+      if (!mayServe(line)) {
+        break;
       }
+      ranAny = true;
+      wait.quietUntil = Math.min(wait.quietUntil, quietUntil);
+      // Once one competitor finds nothing, the rest would too.
+      if (!retry(wait) && concern.mode() == Blocking.Mode.COMPETING) {
+        break;
+      }
+    }
+    if (ranAny) {
+      engine.slice().check();
+    }
+  }
+
+  private boolean mayServe(WaitLine line) {
+    WaitLine.Concern concern = line.concern;
+    lookCount++;
+    try {
+      Value value = engine.keyspace().database(line.home.database).peek(line.home.key());
+      return value != null && value.type().code() == concern.typeCode()
+          ? concern.mayServe().test(value)
+          : concern.mode() == Blocking.Mode.OBSERVING_LOSS;
+    } catch (RuntimeException | Error failure) {
+      engine.recover("a look for a blocked command", failure);
+      // If the command meets the same fault, its client is told.
+      return true;
     }
   }
 
@@ -195,19 +269,28 @@ final class Waits implements KeyListener {
     return nanos > 0 ? nanos : TimerQueue.NEVER;
   }
 
-  private void markReady(WaitLine line) {
+  private void markReady(WaitLine line, long quietUntil) {
+    line.quietUntil = Math.min(line.quietUntil, quietUntil);
     if (!line.ready) {
       line.ready = true;
       ready.add(line);
     }
   }
 
-  private WaitLine lineOf(int database, byte[] key) {
-    WaitLine line = lines.get(database, key);
-    if (line == null) {
-      line = new WaitLine(database, key);
-      lines.add(database, line);
+  private static int countSelectiveSpots(Wait wait) {
+    int count = 0;
+    for (WaitLine.Spot spot : wait.spots) {
+      count += spot.line().concern.interest().isInAnyChange() ? 0 : 1;
     }
-    return line;
+    return count;
+  }
+
+  private KeyWaiters waitersAt(int database, byte[] key) {
+    KeyWaiters waiters = keys.get(database, key);
+    if (waiters == null) {
+      waiters = new KeyWaiters(database, key);
+      keys.add(database, waiters);
+    }
+    return waiters;
   }
 }

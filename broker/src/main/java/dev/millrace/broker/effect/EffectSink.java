@@ -14,6 +14,17 @@ public interface EffectSink {
    */
   EffectWriter begin(int operation);
 
+  /**
+   * Names the part of the value that an effect concerns, for those who wait for just that.
+   *
+   * @param topic an enum constant, or a name's bytes
+   * @param position where in the value's own numbering it happened, or 0 if it has none
+   */
+  default void signal(Object topic, long position) {}
+
+  /** Says how far the value has got, for those who wait for it to pass a lower level. */
+  default void signalLevel(Comparable<?> level) {}
+
   /** As {@link #begin}, for a change that {@code WATCH} ignores, such as a stream's delivery. */
   default EffectWriter beginBookkeeping(int operation) {
     return begin(operation);

@@ -194,6 +194,9 @@ public final class JobQueue extends Value {
     }
     notePlace(job.place);
     store.file(job);
+    if (job.state.isFinished()) {
+      signal(job.key(), 0);
+    }
   }
 
   /** Records a change to a lifted group. Filing a job of the group, or settling, completes it. */
@@ -222,11 +225,13 @@ public final class JobQueue extends Value {
   void delete(Job job) {
     record(QueueEffect.DELETE).putBytes(job.key());
     store.delete(job);
+    signal(job.key(), 0);
   }
 
   void bury(Job job, long nowMillis) {
     record(QueueEffect.BURY).putBytes(job.key()).putLong(nowMillis);
     store.bury(job, nowMillis);
+    signal(job.key(), 0);
   }
 
   Job trimOldest(JobState state, long nowMillis) {
@@ -276,6 +281,7 @@ public final class JobQueue extends Value {
   void append(EventLog.Entry event) {
     event.write(record(QueueEffect.EVENT));
     events.append(event);
+    signal(event.type(), lastCursor());
     trimEvents();
     switch (event.type()) {
       case ADDED -> registers[Fields.code(Register.TOTAL_ADDED)]++;

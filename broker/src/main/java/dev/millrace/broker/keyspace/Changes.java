@@ -53,6 +53,7 @@ final class Changes {
   @Nullable Predicate<byte[]> resting;
   @Nullable Predicate<byte[]> hidden;
 
+  SignalListener signals = new SignalListener() {};
   @Nullable ExpiryRouter router;
   ValueHandler displacementHandler = (database, key, value) -> {};
 
@@ -141,6 +142,15 @@ final class Changes {
       stats.changes++;
       for (int i = 0; i < listeners.size(); i++) {
         listeners.get(i).keyChanged(database, key);
+      }
+    }
+  }
+
+  void valueChanged(int database, byte[] key) {
+    if (!replaying || following) {
+      stats.changes++;
+      for (int i = 0; i < listeners.size(); i++) {
+        listeners.get(i).valueChanged(database, key);
       }
     }
   }

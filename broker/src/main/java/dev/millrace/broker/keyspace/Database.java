@@ -337,6 +337,7 @@ public final class Database {
     Entry entry = install(key, value, NO_EXPIRY);
     changes.open(entry);
     changes.recordCreation(entry);
+    changes.signals.created(index, key);
     entry.changed = true;
     return entry;
   }
@@ -375,7 +376,7 @@ public final class Database {
       deleteAndAnnounce(entry.key());
     } else if (entry.changed) {
       table.refresh(entry);
-      changes.keyChanged(index, entry.key());
+      changes.valueChanged(index, entry.key());
     } else if (entry.bookkeepingChanged) {
       table.refresh(entry);
       changes.bookkeepingChanged(index, entry.key());

@@ -96,4 +96,14 @@ final class Entry extends Keyed implements Timer, EffectSink {
   public void place(int place) {
     this.place = place;
   }
+
+  @Override
+  public void signal(Object topic, long position) {
+    database.changes.signals.signalled(database.index(), key(), topic, position);
+  }
+
+  @Override
+  public void signalLevel(Comparable<?> level) {
+    database.changes.signals.reached(database.index(), key(), level);
+  }
 }

@@ -7,6 +7,11 @@ public interface KeyListener {
   /** The key was created, changed, given a deadline, deleted or expired. */
   void keyChanged(int database, byte[] key);
 
+  /** As {@link #keyChanged}, for a value that was changed through its own methods. */
+  default void valueChanged(int database, byte[] key) {
+    keyChanged(database, key);
+  }
+
   /** The key's time is up. {@link #keyChanged} follows. */
   default void keyExpiring(byte[] key) {}
 

@@ -73,6 +73,10 @@ public final class Keyspace {
     changes.router = router;
   }
 
+  public void sendSignalsTo(SignalListener listener) {
+    changes.signals = listener;
+  }
+
   public void addListener(KeyListener listener) {
     changes.addListener(listener);
   }

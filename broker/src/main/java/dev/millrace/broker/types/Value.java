@@ -44,6 +44,16 @@ public abstract class Value {
     return effects.beginBookkeeping(operation);
   }
 
+  /** Goes with an effect; see {@link EffectSink#signal}. */
+  protected final void signal(Object topic, long position) {
+    effects.signal(topic, position);
+  }
+
+  /** Goes with an effect; see {@link EffectSink#signalLevel}. */
+  protected final void signalLevel(Comparable<?> level) {
+    effects.signalLevel(level);
+  }
+
   public abstract ValueType<?> type();
 
   /** What {@code OBJECT ENCODING} replies: Redis's name for such a value under default limits. */

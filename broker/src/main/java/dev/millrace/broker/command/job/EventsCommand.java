@@ -8,6 +8,7 @@ import dev.millrace.broker.bytes.Longs;
 import dev.millrace.broker.command.Blocking;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.Interest;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.jobs.EventLog;
 import dev.millrace.broker.jobs.EventType;
@@ -57,7 +58,8 @@ final class EventsCommand {
       }
     }
     JobQueue queue = jobs.read(call.db(), call.arg(1));
-    Batch batch = new Batch(queue, onlyNew ? queue.lastCursor() : cursor, count, types);
+    long after = onlyNew ? queue.lastCursor() : skipUnwanted(call, cursor);
+    Batch batch = new Batch(queue, after, count, types);
     if (blockMillis == null || batch.missed > 0 || !batch.events.isEmpty()) {
       batch.writeTo(call.reply());
       return;
@@ -69,8 +71,16 @@ final class EventsCommand {
         new Blocking(
             JobQueue.TYPE,
             Blocking.Mode.OBSERVING_LOSS,
-            reply -> begin(reply, Longs.parse(retry[CURSOR]), 0, 0));
-    call.block(blocking, call.args(1, 2), blockMillis);
+            reply -> begin(reply, skipUnwanted(call, Longs.parse(retry[CURSOR])), 0, 0));
+    Interest interest = Interest.inAnyOf(types);
+    call.block(blocking.onlyFor(key -> interest), call.args(1, 2), blockMillis);
+  }
+
+  /** A blocked reader sleeps through the events that it does not want, and has not missed them. */
+  private static long skipUnwanted(Call call, long cursor) {
+    return call.db().glance(call.arg(1)) instanceof JobQueue queue
+        ? Math.max(cursor, Math.min(call.quietUntil(), queue.lastCursor()))
+        : cursor;
   }
 
   private static Set<EventType> parseTypes(byte[] list) {

@@ -8,6 +8,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.broker.command.Blocking;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.Interest;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.command.Reach;
 import dev.millrace.broker.jobs.Job;
@@ -139,7 +140,8 @@ final class ReadCommands {
       return;
     }
     if (blocks) {
-      call.block(FOR_OUTCOME, call.args(1, 2), blockMillis);
+      call.block(
+          FOR_OUTCOME.onlyFor(key -> Interest.in(call.arg(2))), call.args(1, 2), blockMillis);
     } else {
       call.reply().nullArray();
     }

@@ -33,11 +33,8 @@ final class TakeCommand {
   private static final Blocking FOR_JOB =
       new Blocking(JobQueue.TYPE, Blocking.Mode.COMPETING, reply -> reply.array(0));
   private static final Blocking FOR_READINESS =
-      new Blocking(
-          JobQueue.TYPE,
-          Blocking.Mode.OBSERVING,
-          reply -> reply.integer(0),
-          value -> Taking.isReady((JobQueue) value));
+      new Blocking(JobQueue.TYPE, Blocking.Mode.OBSERVING, reply -> reply.integer(0))
+          .onlyIf(value -> Taking.isReady((JobQueue) value));
 
   private final Jobs jobs;
 

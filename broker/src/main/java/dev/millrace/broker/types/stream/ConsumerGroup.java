@@ -163,6 +163,7 @@ public final class ConsumerGroup extends Keyed {
   }
 
   EffectWriter begin(EffectSink out, int operation) {
+    out.signal(key(), 0);
     return out.begin(operation).putBytes(key());
   }
 

@@ -22,7 +22,18 @@ public final class StreamValue extends Value {
   private static final int FIXED_BYTES = Heap.objectBytes(400);
 
   long groupBytes;
-  private final EffectSink bookkeeping = this::recordBookkeeping;
+  private final EffectSink bookkeeping =
+      new EffectSink() {
+        @Override
+        public EffectWriter begin(int operation) {
+          return recordBookkeeping(operation);
+        }
+
+        @Override
+        public void signal(Object topic, long position) {
+          StreamValue.this.signal(topic, position);
+        }
+      };
   private final EntryLog entries;
   private final Directory<ConsumerGroup> groups;
   private final Receipts receipts;
@@ -240,6 +251,7 @@ public final class StreamValue extends Value {
     entries.append(id, strings, from, room, inLastBlock);
     lastId = id;
     entriesAdded++;
+    signalLevel(id);
   }
 
   private GroupEditor edit(ConsumerGroup group) {

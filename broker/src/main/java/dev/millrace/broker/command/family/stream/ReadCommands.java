@@ -5,26 +5,34 @@ import static dev.millrace.broker.command.Flag.CONSUMES;
 import static dev.millrace.broker.command.Flag.READONLY;
 import static dev.millrace.broker.command.Flag.WRITE;
 
+import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.command.Blocking;
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.command.Interest;
 import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.types.Value;
 import dev.millrace.broker.types.stream.ConsumerGroup;
 import dev.millrace.broker.types.stream.StreamId;
 import dev.millrace.broker.types.stream.StreamValue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reading from several streams at once, and waiting for entries. */
 final class ReadCommands {
   private static final String STREAMS_SYNTAX = " STREAMS key... id...";
   private static final String WAIT_SYNTAX = "[COUNT count:int] [BLOCK milliseconds:int]";
+
+  private static final Blocking FOR_ENTRY =
+      new Blocking(StreamValue.TYPE, Blocking.Mode.OBSERVING, ReplySink::nullArray);
+  private static final Blocking FOR_GROUP_ENTRY =
+      new Blocking(StreamValue.TYPE, Blocking.Mode.OBSERVING_LOSS, ReplySink::nullArray);
 
   private ReadCommands() {}
 
@@ -75,31 +83,8 @@ final class ReadCommands {
         call.args()[options.firstId + i] = after[i].toBytes();
       }
     }
-    call.block(untilNewStreamOrEntry(call, options.keys), options.keys, options.timeoutMillis);
-  }
-
-  /** Other changes, such as a group's, do not run the reader again to announce its missing keys. */
-  private static Blocking untilNewStreamOrEntry(Call call, List<byte[]> keys) {
-    List<StreamId> seen = keys.stream().map(key -> newestEntry(call, key)).toList();
-    long streams = countStreams(call, keys);
-    return new Blocking(
-        StreamValue.TYPE,
-        Blocking.Mode.OBSERVING,
-        ReplySink::nullArray,
-        changed ->
-            countStreams(call, keys) > streams
-                || IntStream.range(0, keys.size())
-                    .anyMatch(i -> newestEntry(call, keys.get(i)).compareTo(seen.get(i)) > 0));
-  }
-
-  private static long countStreams(Call call, List<byte[]> keys) {
-    return keys.stream().filter(key -> call.db().peek(key) instanceof StreamValue).count();
-  }
-
-  private static StreamId newestEntry(Call call, byte[] key) {
-    return call.db().peek(key) instanceof StreamValue stream && stream.entries().size() > 0
-        ? stream.entries().lastId()
-        : StreamId.MIN;
+    call.block(
+        FOR_ENTRY.onlyFor(key -> Interest.above(after[key])), options.keys, options.timeoutMillis);
   }
 
   /** The id after which {@code XREAD} starts. */
@@ -136,21 +121,25 @@ final class ReadCommands {
       write(call.reply(), sections);
       return;
     }
-    Blocking forGroupEntry =
-        new Blocking(
-            StreamValue.TYPE,
-            Blocking.Mode.OBSERVING_LOSS,
-            ReplySink::nullArray,
-            value -> options.claims() || !isCaughtUp((StreamValue) value, options.group));
-    call.block(forGroupEntry, options.keys, options.timeoutMillis);
+    Interest interest = Interest.in(options.group).orAbove(StreamId.MIN);
+    Blocking blocking = FOR_GROUP_ENTRY.onlyFor(key -> interest);
+    call.block(
+        options.claims() ? blocking : blocking.onlyIf(new HasNews(Bytes.text(options.group))),
+        options.keys,
+        options.timeoutMillis);
     if (options.claims()) {
       reads.stream().mapToLong(GroupRead::millisUntilClaim).min().ifPresent(call::retryAfter);
     }
   }
 
-  private static boolean isCaughtUp(StreamValue stream, byte[] groupName) {
-    ConsumerGroup group = stream.group(groupName);
-    return group != null && !group.lastDeliveredId().isBefore(stream.lastId());
+  /** Whether a group is behind its stream, or gone. */
+  private record HasNews(String groupName) implements Predicate<Value> {
+    @Override
+    public boolean test(Value value) {
+      StreamValue stream = (StreamValue) value;
+      ConsumerGroup group = stream.group(Bytes.of(groupName));
+      return group == null || group.lastDeliveredId().isBefore(stream.lastId());
+    }
   }
 
   private static void write(ReplySink reply, List<Section> sections) {
