@@ -177,7 +177,8 @@ public final class Admission {
   void beginTimer() {
     beginStep(true);
     role = Role.UPKEEP;
-    if (heldBefore > memory.marks().cautionBytes()) {
+    // A timer that is set aside may well fail again, and a trial is undone without a rebuild.
+    if (heldBefore > memory.marks().cautionBytes() || keyspace.quarantine().holdsKeys()) {
       tryOut();
     }
   }

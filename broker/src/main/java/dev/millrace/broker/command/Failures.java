@@ -44,7 +44,9 @@ final class Failures {
   void answer(Call call, Throwable failure) {
     Session session = call.session();
     // Undone first, since all else needs memory, and may fail too.
-    boolean undone = undoStep(failure);
+    engine.keyspace().settleAfterFailure();
+    boolean undone =
+        engine.recorder.stepBytes() > session.stepBytesAtReplyStart && undoStep(failure);
     session.stopWaiting();
     String error = report(call.spec(), failure);
     if (!session.client.retractReply(session.replyStartBytes())) {

@@ -44,6 +44,10 @@ public final class Session {
   long heldSinceNanos;
   List<Watches.WatchedKey> watchedKeys = List.of();
   long watchedBytes;
+
+  /** The effects that the step had when the latest reply began, as when it woke this client. */
+  int stepBytesAtReplyStart;
+
   boolean watchedKeyChanged;
 
   /** Null for a user who may do everything. */
@@ -184,6 +188,7 @@ public final class Session {
 
   void beginReply() {
     replyStartBytes = client.writtenBytes();
+    stepBytesAtReplyStart = engine.recorder.stepBytes();
     changesAtReplyStart = engine.keyspace().stats().changes();
   }
 

@@ -11,7 +11,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
@@ -23,7 +22,6 @@ final class Waits implements KeyListener, SignalListener {
 
   private final Engine engine;
   private final KeyIndex<KeyWaiters> keys;
-  private final Consumer<WaitLine> wake = line -> markReady(line, 0);
   private final Queue<WaitLine> ready = new ArrayDeque<>();
   private final TimerQueue<Alarm> timeouts = new TimerQueue<>();
 
@@ -162,7 +160,7 @@ final class Waits implements KeyListener, SignalListener {
   public void keyChanged(int database, byte[] key) {
     KeyWaiters waiters = keys.get(database, key);
     if (waiters != null) {
-      waiters.forEachLine(wake);
+      waiters.forEachLine(this::wake);
     }
   }
 
@@ -170,7 +168,7 @@ final class Waits implements KeyListener, SignalListener {
   public void valueChanged(int database, byte[] key) {
     KeyWaiters waiters = keys.get(database, key);
     if (waiters != null) {
-      waiters.forAnyChange(wake);
+      waiters.forAnyChange(this::wake);
     }
   }
 
@@ -181,7 +179,7 @@ final class Waits implements KeyListener, SignalListener {
 
   @Override
   public void keysChanged(int database, Predicate<byte[]> affected) {
-    keys.forEach(database, affected, waiters -> waiters.forEachLine(wake));
+    keys.forEach(database, affected, waiters -> waiters.forEachLine(this::wake));
   }
 
   @Override
@@ -205,7 +203,7 @@ final class Waits implements KeyListener, SignalListener {
   public void reached(int database, byte[] key, Comparable<?> level) {
     KeyWaiters waiters = selectiveSpots == 0 ? null : keys.get(database, key);
     if (waiters != null) {
-      waiters.forLevelsBelow(level, wake);
+      waiters.forLevelsBelow(level, this::wake);
     }
   }
 
@@ -241,7 +239,7 @@ final class Waits implements KeyListener, SignalListener {
     lookCount++;
     try {
       Value value = engine.keyspace().database(line.home.database).peek(line.home.key());
-      return value != null && value.type().code() == concern.typeCode()
+      return (value != null && value.type().code() == concern.typeCode())
           ? concern.mayServe().test(value)
           : concern.mode() == Blocking.Mode.OBSERVING_LOSS;
     } catch (RuntimeException | Error failure) {
@@ -267,6 +265,10 @@ final class Waits implements KeyListener, SignalListener {
     long nanos = engine.clock().monotonicNanos() + MILLISECONDS.toNanos(millis);
     // A time that overflows is centuries away.
     return nanos > 0 ? nanos : TimerQueue.NEVER;
+  }
+
+  private void wake(WaitLine line) {
+    markReady(line, 0);
   }
 
   private void markReady(WaitLine line, long quietUntil) {

@@ -1,5 +1,6 @@
 package dev.millrace.broker.keyspace;
 
+import dev.millrace.broker.effect.RecordTooLarge;
 import dev.millrace.broker.pubsub.Event;
 import dev.millrace.broker.reply.ErrorReply;
 import dev.millrace.broker.types.Packed;
@@ -306,7 +307,6 @@ public final class Database {
   /** Says whether the value was routed. */
   boolean expire(Entry entry) {
     byte[] key = entry.key();
-    int effectsBefore = changes.journalled.length();
     try {
       changes.keyExpiring(key);
       delete(key);
@@ -318,12 +318,14 @@ public final class Database {
       }
       router.route(this, key, entry.value);
       return true;
+    } catch (RecordTooLarge ofTheWholeStep) {
+      throw ofTheWholeStep;
     } catch (RuntimeException | Error failure) {
       // A broker that stores nothing has no other way to get the value back.
       if (table.keys.get(key) == null && !changes.isRecording()) {
         install(key, entry.value, entry.expiresAtMillis);
       }
-      throw changes.quarantine.setAside(this, key, moment.nowMillis(), effectsBefore, failure);
+      throw changes.quarantine.setAside(this, key, moment.nowMillis(), failure);
     }
   }
 

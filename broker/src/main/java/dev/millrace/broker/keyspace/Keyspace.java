@@ -209,14 +209,12 @@ public final class Keyspace {
     }
     lastFiredDatabase = first.index();
     lastFiredKey = entry.key();
-    int effectsBefore = changes.journalled.length();
     try {
       fire(first, entry);
       changes.settle();
     } catch (RuntimeException | Error failure) {
       changes.settleAfterFailure();
-      throw changes.quarantine.setAside(
-          first, entry.key(), moment.nowMillis(), effectsBefore, failure);
+      throw changes.quarantine.setAside(first, entry.key(), moment.nowMillis(), failure);
     }
     return true;
   }

@@ -1,6 +1,5 @@
 package dev.millrace.broker.keyspace;
 
-import static java.util.concurrent.TimeUnit.DAYS;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -23,11 +22,8 @@ import org.slf4j.LoggerFactory;
 public final class Quarantine {
   private static final long FIRST_PAUSE_MILLIS = SECONDS.toMillis(1);
 
-  /** Undoing a step replays the journal, which every client notices. */
-  private static final long FIRST_PAUSE_AFTER_UNDO_MILLIS = MINUTES.toMillis(1);
-
-  private static final long MAX_PAUSE_MILLIS = DAYS.toMillis(1);
-  private static final int PAUSE_FACTOR = 4;
+  private static final long MAX_PAUSE_MILLIS = MINUTES.toMillis(10);
+  private static final int PAUSE_FACTOR = 2;
 
   /** Says that a key was set aside in the middle of a step. Its cause has been logged. */
   public static final class KeySetAside extends RuntimeException {
@@ -61,6 +57,10 @@ public final class Quarantine {
       keys.keySet().removeIf(at -> keyspace.database(at.database).glance(Bytes.of(at.key)) == null);
     }
     return keys.size() + others.size();
+  }
+
+  public boolean holdsKeys() {
+    return !keys.isEmpty();
   }
 
   /** Runs an action that writes nothing. If it throws, the named thing is set aside. */
@@ -102,24 +102,19 @@ public final class Quarantine {
   /**
    * Holds a key's timer and expiry back for a pause, which grows with each failure.
    *
-   * @param effectsBefore the length of the effects when the work began; any more must be undone
    * @return what the caller throws, to end the step
    */
-  KeySetAside setAside(
-      Database database, byte[] key, long nowMillis, int effectsBefore, Throwable failure) {
+  KeySetAside setAside(Database database, byte[] key, long nowMillis, Throwable failure) {
     if (failure instanceof KeySetAside other) {
       // The work met another key, which is the bad one.
       return other;
     }
     Place place = new Place(database.index(), Bytes.text(key));
     Hold earlier = keys.get(place);
-    boolean wrote = changes.journalled.length() > effectsBefore;
-    long pauseMillis = wrote ? FIRST_PAUSE_AFTER_UNDO_MILLIS : FIRST_PAUSE_MILLIS;
     if (earlier == null) {
       log("the key '%s' of database %d".formatted(Bytes.excerpt(key), database.index()), failure);
-    } else {
-      pauseMillis = Math.max(pauseMillis, earlier.pauseMillis * PAUSE_FACTOR);
     }
+    long pauseMillis = earlier == null ? FIRST_PAUSE_MILLIS : earlier.pauseMillis * PAUSE_FACTOR;
     Hold hold = new Hold(nowMillis, Math.min(pauseMillis, MAX_PAUSE_MILLIS));
     keys.put(place, hold);
     if (database.table.keys.get(key) instanceof Entry entry) {

@@ -117,10 +117,12 @@ class SetAsideTest {
   void aTimerIsTriedAgainEverMoreRarelyUntilItWorks(boolean durable) {
     open(durable);
     addBadReminder();
-    for (int minute = 0; minute < 6; minute++) {
-      advance(ofSeconds(60));
+    advance(ofSeconds(1));
+    for (int second = 0; second < 20; second++) {
+      clock.advance(ofSeconds(1));
+      assertThat(run("INCR n")).as("no retry refuses a write").isEqualTo("" + (second + 1));
     }
-    assertThat(attempts.get()).isBetween(2, 5);
+    assertThat(attempts).hasValue(5);
 
     failing = false;
     advance(ofDays(1));
@@ -149,6 +151,8 @@ class SetAsideTest {
     run("SET bad precious PX 1000");
     run("SET good x PX 1000");
 
+    advance(ofSeconds(1));
+    // This one is a retry, which fails too.
     advance(ofSeconds(1));
 
     assertThat(run("KEYS *")).isEqualTo("[\"bad\"]");

@@ -57,7 +57,7 @@ class InternalFailureTest {
 
   @Test
   void aBlockedCommandThatThrowsWhenItIsWokenFailsAlone() throws IOException {
-    start(Broker.builder());
+    start(Broker.builder().directory(directory));
     Wire waiter = server.connect().send("BOOM.LATER list\r\n");
     server.awaitBlocked(1);
 
