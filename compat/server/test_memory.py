@@ -201,14 +201,9 @@ def test_a_record_that_outgrows_the_heap_is_undone(client):
     client.xgroup_create("k", group, 0)
     while client.xreadgroup(group, "c", {"k": ">"}):
         pass
-    with pytest.raises(redis.ConnectionError):
+    with pytest.raises(redis.OutOfMemoryError, match="one step's writes"):
         client.xack("k", group, *ids)
-
-    def is_restored():
-        with contextlib.suppress(redis.RedisError):
-            return client.set("other", 1)
-
-    wait_until(is_restored)
+    assert client.set("other", 1)
     assert client.xpending("k", group)["pending"] == 100
 
 
