@@ -213,6 +213,7 @@ public final class Admission {
       }
     } else if (rejection == null && admits(ended, historyGrowth)) {
       ended.keep();
+      memory.resumeTimersIfRoom();
     } else {
       ended.undo();
       return rejection == null ? memory.refuse() : rejection;

@@ -32,6 +32,7 @@ public final class MemoryLimit {
   private final Engine engine;
   private final Keyspace keyspace;
   private final Evictor evictor;
+  private final long bufferBytes;
   private final OverloadLog log = new OverloadLog();
   private final Alarm makingRoom =
       new Alarm() {
@@ -60,6 +61,7 @@ public final class MemoryLimit {
     this.engine = engine;
     keyspace = engine.keyspace();
     evictor = new Evictor(keyspace, engine.random());
+    bufferBytes = engine.journal().bufferBytes();
     configured = Watermarks.ofHeap(heap(), engine.settings().dataLimitBytes());
     marks = configured;
     if (engine.recorder.effects.isKeeping()) {
@@ -169,7 +171,7 @@ public final class MemoryLimit {
     if (takenBytes >= quietFromBytes
         && takenBytes <= quietToBytes
         && !engine.journal().isDiskTight()) {
-      reviewedBytes = takenBytes;
+      reviewedBytes = usedBytes();
       return;
     }
     followDisk();
@@ -183,10 +185,15 @@ public final class MemoryLimit {
       log.recovered();
     }
     keyspace.postponeRoutes(roomBytes() < 0);
+    resumeTimersIfRoom();
+    shareHeap(false);
+  }
+
+  /** The timers that found no room must not wait for a command that may never come. */
+  void resumeTimersIfRoom() {
     if (keyspace.hasPostponedTimers() && heldBytes() <= marks.cautionBytes()) {
       keyspace.resumePostponedTimers();
     }
-    shareHeap(false);
   }
 
   /**
@@ -238,7 +245,10 @@ public final class MemoryLimit {
   }
 
   private long takenBytes() {
-    return usedBytes() + keyspace.bytesKeptByImages() + engine.clientMemory().openBytes();
+    return usedBytes()
+        + keyspace.bytesKeptByImages()
+        + engine.clientMemory().openBytes()
+        + bufferBytes;
   }
 
   /** What a snapshot keeps alive beyond its share, which is as large as the reserve. */

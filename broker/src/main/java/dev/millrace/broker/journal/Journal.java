@@ -106,6 +106,11 @@ public interface Journal extends AutoCloseable {
     return null;
   }
 
+  /** The most heap that its buffers take. */
+  default long bufferBytes() {
+    return 0;
+  }
+
   /** Figures for {@code INFO}. Any thread may call. */
   JournalStatus status();
 

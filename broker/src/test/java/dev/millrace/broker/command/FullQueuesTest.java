@@ -194,6 +194,19 @@ class FullQueuesTest {
   }
 
   @Test
+  void aTimerThatFoundNoRoomFiresOnceADeletionMakesSome() {
+    broker.call("EXPIRY.ROUTE", "SET", "r", "due:*[^d]", "q");
+    broker.call("HSET", "due:1", "f", "v");
+    broker.call("PEXPIRE", "due:1", 1000);
+    heap.fill(i -> broker.call("JOB.ADD", "hog", "x", "FOLLOWUP"));
+    var taken = broker.start("JOB.TAKE q BLOCK 0");
+    broker.advance(Duration.ofSeconds(1));
+    assertThat(taken).isNotDone();
+    broker.call("DEL", "hog");
+    assertThat(taken.join().asList()).hasSize(1);
+  }
+
+  @Test
   void aScheduleWithoutWorkersLeavesRoomToTakeItsJobs() {
     broker.call("SCHEDULE.SET", "q", "s", "EVERY", 1, "JOB", new byte[50_000]);
     for (int i = 0; i < 200; i++) {

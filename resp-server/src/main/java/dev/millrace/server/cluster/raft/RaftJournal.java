@@ -202,6 +202,11 @@ public final class RaftJournal implements Journal, Replication {
   }
 
   @Override
+  public long bufferBytes() {
+    return NodeBuffers.LOG_BYTES;
+  }
+
+  @Override
   public JournalStatus status() {
     Reign reign = leading();
     return snapshots.status(reign == null ? 0 : reign.backlogBytes());
