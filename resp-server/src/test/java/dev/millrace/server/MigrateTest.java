@@ -3,6 +3,7 @@ package dev.millrace.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.command.ClientMemory;
 import dev.millrace.broker.time.ManualClock;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -12,6 +13,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -175,6 +177,18 @@ class MigrateTest {
     caller.close();
     target.awaitSessions(0);
     assertThat(keys(source)).isEqualTo("a b");
+  }
+
+  @Test
+  void payloadsCountAsClientMemoryWhileTheyAreUnderWay() throws IOException {
+    byte[] noise = new byte[100_000];
+    new Random(1).nextBytes(noise);
+    source.broker.call("SET", "a", noise);
+    ClientMemory memory = source.broker.engine().clientMemory();
+    beginHeld("a 0 600000");
+    TestServer.await(() -> memory.totalBytes() > noise.length);
+    caller.close();
+    TestServer.await(() -> memory.totalBytes() == 0);
   }
 
   @Test

@@ -14,7 +14,7 @@ import java.util.List;
 @SuppressWarnings("ArrayRecordComponent") // Never compared.
 record Anchor(Side side, byte[] literal) {
   /** Bounds the depth of the index, and so the work at each byte of a channel's name. */
-  private static final int MAX_LITERAL_BYTES = 96;
+  static final int MAX_LITERAL_BYTES = 96;
 
   /** Where in the channel's name the literal stands. */
   enum Side {

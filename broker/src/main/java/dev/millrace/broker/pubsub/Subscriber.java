@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 /** One client's subscriptions. */
 public final class Subscriber {
   private static final int TOPIC_BYTES = Heap.objectBytes(300);
+  private static final int TRIE_NODE_BYTES = Heap.objectBytes(72);
 
   /** Runs during a publish, so it must not subscribe or unsubscribe anybody. */
   final Consumer<Message> inbox;
@@ -55,9 +56,13 @@ public final class Subscriber {
     return removed;
   }
 
-  /** A pattern also has a place in the index. */
+  /** A pattern also has a place in the index, and a node there for each byte of its anchor. */
   private static long heapBytesOf(Scope scope, Topic topic) {
-    return (TOPIC_BYTES + (long) topic.key().length) * (scope == Scope.PATTERN ? 3 : 1);
+    int length = topic.key().length;
+    long bytes = (long) TOPIC_BYTES + length;
+    return scope == Scope.PATTERN
+        ? 2 * bytes + (long) TRIE_NODE_BYTES * Math.min(length, Anchor.MAX_LITERAL_BYTES)
+        : bytes;
   }
 
   private Set<Topic> topicsOf(Scope scope) {

@@ -1,6 +1,7 @@
 package dev.millrace.broker.rdb;
 
 import dev.millrace.broker.command.Call;
+import dev.millrace.broker.command.ClientMemory;
 import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.keyspace.KeyListener;
 import dev.millrace.broker.keyspace.Keyspace;
@@ -54,7 +55,16 @@ final class Migrations implements KeyListener {
       call.reply().simple("NOKEY");
       return;
     }
-    engine.startWorker("millrace-migrate", () -> migration.run(() -> running.remove(migration)));
+    // The payloads count as a client's memory. Closing their caller ends the transfer.
+    ClientMemory.Account account = engine.clientMemory().open(0, call.session()::kill);
+    Runnable onEnd =
+        () -> {
+          running.remove(migration);
+          account.close();
+        };
+    engine.startWorker("millrace-migrate", () -> migration.run(onEnd));
+    account.spare(true);
+    account.set(migration.heapBytes());
     running.add(migration);
     call.suspend();
   }

@@ -91,9 +91,22 @@ class CrowdTest {
 
   @Test
   void aScrapOfInputCountsAsTheArrayThatItLiesIn() throws IOException {
-    String command = Wire.array("EXISTS", "k".repeat(40_000));
-    for (int i = 0; i < 1100; i++) {
+    String command = Wire.array("EXISTS", "k".repeat(15_000));
+    for (int i = 0; i < 1400; i++) {
       readLine(join(port, command + "*"));
+    }
+    TestServer.await(() -> crowd.stream().anyMatch(CrowdTest::isCutOff));
+  }
+
+  @Test
+  void aSubscriberIsClosedBeforeTheIndexOfItsPatternsFillsTheHeap() throws IOException {
+    Socket client = join(port, "");
+    for (int i = 0; i < 6000; i++) {
+      send(client, Wire.array("PSUBSCRIBE", i + "x".repeat(90) + "*"));
+    }
+    send(client, "PING\r\n");
+    for (String line = readLine(client); !line.isEmpty(); line = readLine(client)) {
+      assertThat(line).isNotEqualTo("pong");
     }
   }
 
