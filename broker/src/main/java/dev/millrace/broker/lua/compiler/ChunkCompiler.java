@@ -1,6 +1,5 @@
 package dev.millrace.broker.lua.compiler;
 
-import dev.millrace.broker.bytes.Heap;
 import dev.millrace.broker.lua.runtime.LuaClosure;
 import dev.millrace.broker.lua.runtime.LuaFunction;
 import dev.millrace.broker.lua.runtime.Relay;
@@ -20,9 +19,10 @@ public final class ChunkCompiler {
 
   private static final int BYTES_PER_CHUNK = 16 << 10;
 
-  private static final int KEPT_BYTES_PER_CHUNK = Heap.objectBytes(2400);
-  private static final int KEPT_BYTES_PER_FUNCTION = Heap.objectBytes(800);
-  private static final int KEPT_BYTES_PER_TOKEN = Heap.objectBytes(52);
+  // Measured without compressed references. With them, code takes about a quarter less.
+  private static final int KEPT_BYTES_PER_CHUNK = 3000;
+  private static final int KEPT_BYTES_PER_FUNCTION = 1000;
+  private static final int KEPT_BYTES_PER_TOKEN = 68;
 
   private ChunkCompiler() {}
 
