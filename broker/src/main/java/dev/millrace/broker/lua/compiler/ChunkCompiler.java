@@ -20,7 +20,7 @@ public final class ChunkCompiler {
   private static final int BYTES_PER_CHUNK = 16 << 10;
 
   // Measured without compressed references. With them, code takes about a quarter less.
-  private static final int KEPT_BYTES_PER_CHUNK = 3000;
+  private static final int KEPT_BYTES_PER_CHUNK = 3250;
   private static final int KEPT_BYTES_PER_FUNCTION = 1000;
   private static final int KEPT_BYTES_PER_TOKEN = 68;
 
