@@ -39,9 +39,13 @@ class LongRunTest {
       work(broker, clock, 25);
       assertThat(broker.engine().journal().status().snapshotBytes()).isLessThan(liveBytes * 5 / 4);
     }
-    // The payloads alone came to 15 MB.
+    // The payloads alone came to 15 MB. The reserve is room that is kept free, and holds no data.
     try (Stream<Path> files = Files.walk(directory)) {
-      assertThat(files.mapToLong(file -> file.toFile().length()).sum())
+      assertThat(
+              files
+                  .filter(file -> !file.endsWith("reserve"))
+                  .mapToLong(file -> file.toFile().length())
+                  .sum())
           .isLessThan(3 * THRESHOLD_BYTES);
     }
   }

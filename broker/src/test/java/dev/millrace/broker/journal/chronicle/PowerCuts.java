@@ -128,7 +128,7 @@ final class PowerCuts {
       }
     } catch (JournalException e) {
       if (!isKilled()) {
-        throw e;
+        throw new AssertionError("seed " + seed + ": a start or a step failed", e);
       }
     }
     if (run != null) {

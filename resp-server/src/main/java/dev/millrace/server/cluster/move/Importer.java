@@ -108,7 +108,8 @@ final class Importer implements KeyListener {
     arrivalOf(request);
     shard.engine.memory().review();
     if (shard.engine.memory().isFull()) {
-      throw new MoveException("its memory or disk is full");
+      boolean isDiskShort = shard.engine.journal().diskShortage() != null;
+      throw new MoveException(isDiskShort ? "its disk is short of space" : "its memory is full");
     }
     // Failing to journal it would cost this replica its lead, at every try.
     if (record.length > shard.engine.memory().heap().stepBytes() / 10 * 9) {
