@@ -47,10 +47,11 @@ public record DataCheck(long keys, List<String> damage, List<String> losses) {
   }
 
   private static DataCheck run(Path directory, @Nullable Path target) {
-    // At the start of time nothing is due, so the data stays as it was stored.
+    // No timer fires, and no key expires at the start of time, so the data stays as it was stored.
     try (StoredJournal journal = new StoredJournal(directory);
         Broker broker = Broker.builder().clock(new ManualClock(Instant.EPOCH)).build()) {
       Keyspace keyspace = broker.engine().keyspace();
+      broker.engine().run(() -> keyspace.firesTimers(false));
       broker.engine().run(broker.engine().commands()::complete);
       DataCheck check = broker.engine().call(() -> load(journal, keyspace));
       if (target != null) {

@@ -171,7 +171,7 @@ public final class Keyspace {
     changes.readOnly = readOnly;
   }
 
-  /** Tests turn this off, to see keys expire only when they are used. */
+  /** While this is off, keys expire only when they are used, and queues stand still. */
   public void firesTimers(boolean firesTimers) {
     this.firesTimers = firesTimers;
   }
