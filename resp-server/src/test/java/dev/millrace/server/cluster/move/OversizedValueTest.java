@@ -10,7 +10,7 @@ class OversizedValueTest {
   @Test
   void aStringThatTheTargetCouldNotJournalStaysWhereItIs() {
     try (SimulatedCluster cluster = new SimulatedCluster(1)) {
-      cluster.a.broker.call("SETRANGE", "{t}k", 6 << 20, "end");
+      cluster.a.broker.call("SETRANGE", "{t}k", 9 << 20, "end");
       cluster.b.broker.engine().settings().setHeap(new HeapShares(16 << 20));
       cluster.want("t", cluster.b);
 

@@ -1,8 +1,8 @@
 package dev.millrace.server.cluster.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.withinPercentage;
 
+import dev.millrace.broker.command.Engine;
 import dev.millrace.broker.config.HeapShares;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
@@ -30,13 +30,13 @@ class HeapPartsTest {
   void everyLimitShrinksWhenAReplicaComes(@TempDir Path directory) throws IOException {
     try (TestCluster cluster = new TestCluster(directory, 1, Map.of());
         Wire wire = new Wire(cluster.port(0))) {
-      assertReplyLimit(wire, HeapShares.oneOf(1));
+      Replica first = cluster.node(0).replicas().get(0);
+      assertReplyLimit(wire, first, HEAP_BYTES);
 
       cluster.admin.addShard();
 
-      Replica first = cluster.node(0).replicas().get(0);
       TestServer.await(() -> dataLimitOf(first) <= HEAP_BYTES / 5);
-      assertReplyLimit(wire, HeapShares.oneOf(2));
+      assertReplyLimit(wire, first, HEAP_BYTES / 2);
     }
   }
 
@@ -53,12 +53,13 @@ class HeapPartsTest {
     assertThat(catalog.heapParts().values()).containsExactly(3, 3, 3);
   }
 
-  /** The little that an empty replica holds comes off its shares. */
-  private static void assertReplyLimit(Wire wire, HeapShares part) throws IOException {
+  private static void assertReplyLimit(Wire wire, Replica replica, long partBytes)
+      throws IOException {
     String refusal = wire.ask(HUGE_REPLY);
-    assertThat(refusal).matches(".*limit of \\d+ bytes.*");
-    assertThat(Long.parseLong(refusal.replaceAll(".*limit of (\\d+).*", "$1")))
-        .isCloseTo(part.scriptBytes(), withinPercentage(1));
+    Engine engine = replica.broker().engine();
+    HeapShares shares = engine.call(() -> engine.memory().heap());
+    assertThat(shares.heapBytes()).isEqualTo(partBytes);
+    assertThat(refusal).contains("limit of " + shares.scriptBytes() + " bytes");
   }
 
   private static long dataLimitOf(Replica replica) {
