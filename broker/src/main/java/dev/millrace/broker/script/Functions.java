@@ -41,6 +41,9 @@ final class Functions {
   /** What the libraries kept when they were last measured, which counts as used memory. */
   private long countedBytes;
 
+  /** What the libraries kept right after their loads. */
+  private long loadedBytes;
+
   private record Growth(FunctionLibrary library, long bytes) {}
 
   private record Owned(String library, Script script) {}
@@ -149,19 +152,20 @@ final class Functions {
     Set<String> leaving =
         Set.copyOf((policy == RestorePolicy.FLUSH ? stored().section(SECTION) : arriving).keySet());
     checkFunctionNames(arriving.values(), leaving);
-    checkRoomFor(
-        arrivingBytes
-            + libraries.values().stream()
-                .filter(library -> !leaving.contains(library.name()))
-                .mapToLong(FunctionLibrary::loadedBytes)
-                .sum());
+    long leavingBytes =
+        leaving.stream()
+            .map(libraries::get)
+            .filter(Objects::nonNull)
+            .mapToLong(FunctionLibrary::loadedBytes)
+            .sum();
+    checkRoomFor(loadedBytes - leavingBytes + arrivingBytes);
     leaving.forEach(this::delete);
     arriving.values().forEach(this::link);
     sources.forEach(source -> stored().put(SECTION, Shebang.libraryName(source), source));
   }
 
-  private void checkRoomFor(long loadedBytes) {
-    if (loadedBytes > heap().libraryBytes()) {
+  private void checkRoomFor(long bytes) {
+    if (bytes > heap().libraryBytes()) {
       throw new ErrorReply(
           "ERR Libraries would keep more than their limit of " + heap().libraryBytes() + " bytes");
     }
@@ -202,6 +206,7 @@ final class Functions {
     }
     libraries.clear();
     byLowerCaseName.clear();
+    loadedBytes = 0;
     count(-countedBytes);
     world = null;
     quarantine().attemptEach(LIBRARY, stored().section(SECTION), this::restore);
@@ -215,6 +220,7 @@ final class Functions {
   private void link(FunctionLibrary library) {
     restoredSources = null;
     libraries.put(library.name(), library);
+    loadedBytes += library.loadedBytes();
     count(library.loadedBytes());
     for (FunctionLibrary.Member member : library.functions()) {
       byLowerCaseName.put(fold(member.script().name()), new Owned(library.name(), member.script()));
@@ -226,6 +232,7 @@ final class Functions {
     FunctionLibrary library = libraries.remove(name);
     if (library != null) {
       library.functions().forEach(member -> byLowerCaseName.remove(fold(member.script().name())));
+      loadedBytes -= library.loadedBytes();
       // What it has gathered since its load stays counted until the next measuring.
       count(libraries.isEmpty() ? -countedBytes : -Math.min(countedBytes, library.loadedBytes()));
     }

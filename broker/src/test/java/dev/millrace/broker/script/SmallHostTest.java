@@ -87,6 +87,11 @@ class SmallHostTest {
         broker.call("FUNCTION", "LOAD", "REPLACE", library("first", large, "kept = text"));
         assertThat(Replies.of(broker, "FUNCTION", "LOAD", library("second", large, "kept = text")))
             .contains("Libraries would keep more than their limit");
+        broker.call("FUNCTION", "DELETE", "first");
+        broker.call("FUNCTION", "LOAD", library("second", large, "kept = text"));
+        broker.call("FUNCTION", "RESTORE", broker.call("FUNCTION", "DUMP").asBytes(), "FLUSH");
+        assertThat(Replies.of(broker, "FUNCTION", "LOAD", library("first", large, "kept = text")))
+            .contains("Libraries would keep more than their limit");
       }
       System.out.println("survived");
     }
