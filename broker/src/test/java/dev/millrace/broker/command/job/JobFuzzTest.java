@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.command.Engine;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,6 +19,8 @@ import net.jqwik.api.Property;
 class JobFuzzTest {
   private static final List<String> QUEUES = List.of("p", "q", "r");
   private static final Pattern PLACEHOLDER = Pattern.compile("\\$[A-Z]");
+  private static final List<Long> ROOMS = List.of(1L << 40, 1L << 40, 300L, 0L, -1000L);
+
   private static final List<String> TEMPLATES =
       """
       JOB.ADD $Q x ID $I $O $O
@@ -98,10 +101,7 @@ class JobFuzzTest {
       broker.run("EXPIRY.ROUTE SET r m:* q");
       List<String> held = new ArrayList<>(List.of("q a 1"));
       for (int step = 0; step < 400; step++) {
-        String line =
-            PLACEHOLDER
-                .matcher(pick(random, TEMPLATES))
-                .replaceAll(match -> pick(random, CHOICES.getOrDefault(match.group(), held)));
+        String line = nextLine(random, held);
         if (step % 150 == 100) {
           broker.beginSnapshot();
         } else if (line.startsWith("+")) {
@@ -115,6 +115,70 @@ class JobFuzzTest {
       broker.advance(Duration.ZERO);
       QUEUES.forEach(queue -> checkParents(broker, queue));
     }
+  }
+
+  /** The room comes and goes, so that most steps are trials, and many of those are undone. */
+  @Property(tries = 15, seed = "7")
+  void aRefusedStepLeavesNoTrace(@ForAll long seed) {
+    SplittableRandom random = new SplittableRandom(seed);
+    try (TestBroker broker = new TestBroker()) {
+      broker.run("EXPIRY.ROUTE SET r m:* q");
+      List<String> held = new ArrayList<>(List.of("q a 1"));
+      Pressure pressure = new Pressure(broker);
+      int refusals = 0;
+      for (int step = 0; step < 300; step++) {
+        String line = nextLine(random, held);
+        pressure.leaveRoom(ROOMS.get(random.nextInt(ROOMS.size())));
+        broker.advance(Duration.ofMillis(line.startsWith("+") ? Long.parseLong(line) : 0));
+        if (step % 150 == 100) {
+          pressure.end();
+          broker.beginSnapshot();
+        } else if (!line.startsWith("+")) {
+          Map<String, Object> before = TestBroker.dump(broker.broker());
+          String reply = broker.run(line);
+          assertThat(reply).doesNotContain("internal failure");
+          noteDeliveries(line, reply, held);
+          if (reply.startsWith("-OOM")) {
+            refusals++;
+            assertThat(TestBroker.dump(broker.broker())).as(line).isEqualTo(before);
+          }
+        }
+      }
+      assertThat(refusals).isPositive();
+      pressure.end();
+      broker.advance(Duration.ZERO);
+      QUEUES.forEach(queue -> checkParents(broker, queue));
+    }
+  }
+
+  /** Takes a broker's room away, as scripts and users do, and stores nothing for it. */
+  private static final class Pressure {
+    private final Engine engine;
+    private long takenBytes;
+
+    Pressure(TestBroker broker) {
+      engine = broker.broker().engine();
+    }
+
+    void leaveRoom(long bytes) {
+      engine.run(() -> take(Math.max(-takenBytes, engine.memory().roomBytes() - bytes)));
+    }
+
+    void end() {
+      leaveRoom(Long.MAX_VALUE / 2);
+    }
+
+    private void take(long bytes) {
+      takenBytes += bytes;
+      engine.memory().countOutsideBytes(bytes);
+      engine.memory().review();
+    }
+  }
+
+  private static String nextLine(SplittableRandom random, List<String> held) {
+    return PLACEHOLDER
+        .matcher(pick(random, TEMPLATES))
+        .replaceAll(match -> pick(random, CHOICES.getOrDefault(match.group(), held)));
   }
 
   private static void noteDeliveries(String line, String reply, List<String> held) {
