@@ -1,6 +1,5 @@
 package dev.millrace.broker.command;
 
-import dev.millrace.broker.bytes.ByteHash;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.keyspace.Keyspace;
 import org.jspecify.annotations.Nullable;
@@ -37,17 +36,12 @@ public final class Admission {
   /** What an argument may come to take beside its own bytes, once it is stored. */
   private static final int ARGUMENT_BYTES = 128;
 
-  /** A consumer's step must leave room for this many like it, so smaller ones go on for longer. */
-  private static final int MARGIN_STEPS = 16;
-
-  private static final int KEY_BUCKETS = 1024;
-
   private final Engine engine;
   private final Keyspace keyspace;
   private final MemoryLimit memory;
 
-  /** By the hash of its key, what each queue's consumers have added to the reserve's upper half. */
-  private long @Nullable [] chargedBytes;
+  /** Null until consumers reach the upper half of the reserve. */
+  private @Nullable ConsumerShares shares;
 
   private long caretakingBytes;
 
@@ -58,6 +52,10 @@ public final class Admission {
   private @Nullable String rejection;
   private Role role = Role.NONE;
   private byte[] consumedKey = Bytes.EMPTY;
+
+  /** Whether it has run only commands that delete, move or amend, which Redis never refuses. */
+  private boolean onlyTidies;
+
   private boolean beganFull;
   private boolean mustFree;
   private long changesBefore;
@@ -90,6 +88,12 @@ public final class Admission {
   /** Lets the running step go past the limit, because work that has begun depends on it. */
   public void useReserve() {
     raiseRole(Role.UPKEEP);
+  }
+
+  /** Counts the running timer as a consumer of this queue, whose workers wait for it. */
+  public void consume(byte[] key) {
+    role = Role.CONSUMER;
+    consumedKey = key;
   }
 
   /**
@@ -132,7 +136,7 @@ public final class Admission {
     }
     boolean refused;
     if (spec.has(Flag.RUNS_TRANSACTION)) {
-      refused = !transaction.isUndoable() && transaction.writes();
+      refused = !transaction.isUndoable() && transaction.mayWrite();
     } else {
       // As on Redis, where maxmemory is always somebody's choice.
       refused = memory.isLimitChosen() && isProducer(spec) && spec.group() != Group.QUEUE;
@@ -177,6 +181,7 @@ public final class Admission {
   void beginTimer() {
     beginStep(true);
     role = Role.UPKEEP;
+    onlyTidies = false;
     // A timer that is set aside may well fail again, and a trial is undone without a rebuild.
     if (heldBefore > memory.marks().cautionBytes() || keyspace.quarantine().holdsKeys()) {
       tryOut();
@@ -189,6 +194,7 @@ public final class Admission {
     if (trial == null || !spec.has(Flag.WRITE)) {
       return;
     }
+    onlyTidies &= !spec.has(Flag.DENYOOM);
     if (spec.has(Flag.CONSUMES) && role != Role.CONSUMER) {
       role = Role.CONSUMER;
       spec.keys().stream()
@@ -239,6 +245,7 @@ public final class Admission {
     this.undoable = undoable;
     running = true;
     role = Role.NONE;
+    onlyTidies = true;
     rejection = null;
     mustFree = false;
     beganFull = memory.isFull();
@@ -251,8 +258,8 @@ public final class Admission {
     if (!beganFull) {
       caretakingBytes = 0;
     }
-    if (chargedBytes != null && heldBefore <= memory.marks().upkeepBytes()) {
-      chargedBytes = null;
+    if (shares != null && heldBefore <= memory.marks().upkeepBytes()) {
+      shares = null;
     }
   }
 
@@ -273,8 +280,10 @@ public final class Admission {
     return switch (role) {
       case PRODUCER -> beganFull ? growth <= 0 && !ended.hasAddedElements() : fits;
       case CARETAKER -> fits && (!beganFull || admitsCaretaking(growth));
-      case NONE, UPKEEP -> fits;
-      case CONSUMER -> admitsConsuming(growth, heldBytes, marks);
+      case NONE -> fits;
+      // Even a deletion may take a little, as when it splits a block. All of them have one share.
+      case UPKEEP -> onlyTidies ? admitsConsuming(Bytes.EMPTY, growth, heldBytes, marks) : fits;
+      case CONSUMER -> admitsConsuming(consumedKey, growth, heldBytes, marks);
     };
   }
 
@@ -284,24 +293,16 @@ public final class Admission {
     return admitted;
   }
 
-  /**
-   * A queue's consumers must leave as much of the upper half free as they have taken of it. So one
-   * whose jobs only grow, as when they all fail, cannot stop the others from draining.
-   */
-  private boolean admitsConsuming(long growth, long heldBytes, Watermarks marks) {
+  private boolean admitsConsuming(byte[] key, long growth, long heldBytes, Watermarks marks) {
     if (heldBytes <= marks.upkeepBytes()) {
       return true;
     }
-    if (chargedBytes == null) {
-      chargedBytes = new long[KEY_BUCKETS];
+    if (shares == null) {
+      shares = new ConsumerShares();
     }
-    int bucket = ByteHash.of(0, consumedKey, 0, consumedKey.length) & (KEY_BUCKETS - 1);
-    long marginBytes = Math.min(MARGIN_STEPS * growth, marks.reserveBytes() / 8);
-    if (growth > 0 && heldBytes + chargedBytes[bucket] + marginBytes > marks.ceilingBytes()) {
-      return false;
-    }
-    chargedBytes[bucket] = Math.max(0, chargedBytes[bucket] + growth);
-    return true;
+    long roomBytes = marks.ceilingBytes() - heldBytes;
+    long nowNanos = engine.clock().monotonicNanos();
+    return shares.admit(key, growth, roomBytes, marks.reserveBytes(), nowNanos);
   }
 
   private void raiseRole(Role least) {

@@ -205,6 +205,7 @@ public final class Dispatcher {
   private void takeBack(Call call, String error) {
     Session session = call.session();
     session.stopWaiting();
+    session.select(session.databaseAtReplyStart);
     if (session.client.retractReply(session.replyStartBytes())) {
       stats.uncountCall(call.spec());
       refuse(session, call.spec(), error);

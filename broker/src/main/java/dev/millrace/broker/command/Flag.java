@@ -28,6 +28,8 @@ public enum Flag {
   WHILE_SUBSCRIBED,
   /** Changes the connection's state, so it needs a connection of its own. Not shown. */
   STATEFUL,
+  /** Is flagged {@link #STATEFUL}, yet a refused transaction can take it back. Not shown. */
+  UNDOABLE,
   /** Takes or finishes work, so it may use all of the memory kept for consumers. Not shown. */
   CONSUMES,
   /** Is flagged {@link #DENYOOM}, yet workers need it while producers are refused. Not shown. */

@@ -48,6 +48,8 @@ public final class Session {
   /** The effects that the step had when the latest reply began, as when it woke this client. */
   int stepBytesAtReplyStart;
 
+  int databaseAtReplyStart;
+
   boolean watchedKeyChanged;
 
   /** Null for a user who may do everything. */
@@ -187,6 +189,7 @@ public final class Session {
   }
 
   void beginReply() {
+    databaseAtReplyStart = databaseIndex;
     replyStartBytes = client.writtenBytes();
     stepBytesAtReplyStart = engine.recorder.stepBytes();
     changesAtReplyStart = engine.keyspace().stats().changes();

@@ -13,6 +13,7 @@ public final class Transaction {
   private long heapBytes;
   private boolean writes;
   private boolean scripts;
+  private boolean writingScripts;
   private boolean refused;
   private boolean undoable = true;
 
@@ -23,6 +24,7 @@ public final class Transaction {
       heapBytes += BYTES_PER_CALL;
       writes |= call.spec().has(Flag.WRITE);
       scripts |= call.spec().group() == Group.SCRIPTING;
+      writingScripts |= call.spec().has(Flag.RUNS_SCRIPT);
       undoable &= isUndoable(call.spec());
       for (byte[] argument : call.args()) {
         heapBytes += BYTES_PER_ARGUMENT + (long) argument.length;
@@ -36,6 +38,10 @@ public final class Transaction {
 
   boolean writes() {
     return writes;
+  }
+
+  boolean mayWrite() {
+    return writes || writingScripts;
   }
 
   /** Whether a {@link Trial} could take back all that it does. */
@@ -62,6 +68,8 @@ public final class Transaction {
   }
 
   private static boolean isUndoable(CommandSpec spec) {
-    return spec.has(Flag.WRITE) || !(spec.has(Flag.ADMIN) || spec.has(Flag.STATEFUL));
+    return spec.has(Flag.WRITE)
+        || spec.has(Flag.UNDOABLE)
+        || !(spec.has(Flag.ADMIN) || spec.has(Flag.STATEFUL));
   }
 }

@@ -5,6 +5,7 @@ import dev.millrace.broker.keyspace.Database;
 import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.keyspace.Moment;
 import dev.millrace.broker.reply.ErrorReply;
+import java.util.function.Consumer;
 import java.util.function.LongPredicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -22,15 +23,35 @@ public final class Jobs {
   private final Keyspace keyspace;
   private final JobQueue missing = JobQueue.TYPE.factory().apply(0);
 
-  /** Makes queues known to the keyspace, and lets it run their timers. */
-  public Jobs(Keyspace keyspace, RandomGenerator random, LongPredicate hasRoom) {
+  /**
+   * Makes queues known to the keyspace, and lets it run their timers.
+   *
+   * @param onAwaitedTimer gets the key of a queue whose timer runs while no job can be taken
+   */
+  public Jobs(
+      Keyspace keyspace,
+      RandomGenerator random,
+      LongPredicate hasRoom,
+      Consumer<byte[]> onAwaitedTimer) {
     this.hasRoom = hasRoom;
     this.keyspace = keyspace;
     this.moment = keyspace.moment();
     this.random = random;
-    keyspace.register(JobQueue.TYPE, (db, key) -> Chore.runDue(openOrCreate(db, key)));
+    keyspace.register(
+        JobQueue.TYPE,
+        (db, key) -> {
+          OpenQueue open = openOrCreate(db, key);
+          if (!Taking.isReady(open.queue)) {
+            onAwaitedTimer.accept(key);
+          }
+          Chore.runDue(open);
+        });
     keyspace.onLinkedValueDisplaced(flows::displaced);
-    keyspace.history().trimWith((db, key, keptBytes) -> Retention.trim(this, db, key, keptBytes));
+    keyspace
+        .history()
+        .trimWith(
+            (db, key, keptBytes, untilMillis) ->
+                Retention.trim(openIfQueue(db, key), keptBytes, untilMillis));
   }
 
   /** The queue to read. A missing one reads as empty. */

@@ -1,6 +1,6 @@
 package dev.millrace.broker.jobs;
 
-import dev.millrace.broker.keyspace.Database;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives up a queue's finished work when memory is short: completed and cancelled jobs, events,
@@ -16,9 +16,10 @@ final class Retention {
         + queue.receipts.entryBytes();
   }
 
-  /** Drops the oldest of whichever kind takes most, until they fit together. */
-  static void trim(Jobs jobs, Database db, byte[] key, long keptBytes) {
-    OpenQueue open = jobs.openIfQueue(db, key);
+  /**
+   * Drops the oldest of whichever kind takes most, until they fit together or that is too recent.
+   */
+  static void trim(@Nullable OpenQueue open, long keptBytes, long untilMillis) {
     while (open != null && heapBytes(open.queue) > keptBytes) {
       JobQueue queue = open.queue;
       long tombstoneBytes = queue.store.tombstones.droppableBytes();
@@ -27,9 +28,17 @@ final class Retention {
               Math.max(jobBytes(queue), eventBytes(queue)),
               Math.max(tombstoneBytes, queue.receipts.entryBytes()));
       if (jobBytes(queue) == mostBytes) {
-        open.trimOldest(firstToFinish(queue));
+        JobState state = firstToFinish(queue);
+        if (queue.at(state, 0).finishedAtMillis > untilMillis) {
+          return;
+        }
+        open.trimOldest(state);
       } else if (eventBytes(queue) == mostBytes) {
-        queue.dropEventsUpTo(queue.events.records.lastIdOfFirstChunk());
+        long id = queue.events.records.lastIdOfFirstChunk();
+        if (queue.events.get(id).atMillis() > untilMillis) {
+          return;
+        }
+        queue.dropEventsUpTo(id);
       } else if (tombstoneBytes == mostBytes) {
         queue.forgetOldestTombstone();
       } else {

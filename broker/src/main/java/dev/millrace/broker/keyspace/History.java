@@ -8,15 +8,18 @@ import java.util.List;
  * holder may call.
  */
 public final class History {
-  /** Makes the value at a key forget its oldest finished work. */
+  /** For so long, whoever asked for the work is likely still to come for its result. */
+  private static final long FRESH_MILLIS = 5000;
+
+  /** Makes the value at a key forget its oldest finished work, but none from after a time. */
   @FunctionalInterface
   public interface Trimmer {
-    void trim(Database database, byte[] key, long keptBytes);
+    void trim(Database database, byte[] key, long keptBytes, long untilMillis);
   }
 
   private final Keyspace keyspace;
   private final Changes changes;
-  private Trimmer trimmer = (database, key, keptBytes) -> {};
+  private Trimmer trimmer = (database, key, keptBytes, untilMillis) -> {};
 
   History(Keyspace keyspace, Changes changes) {
     this.keyspace = keyspace;
@@ -34,24 +37,37 @@ public final class History {
 
   /**
    * Gives up about this many bytes. They come from the keys that remember more than an even share
-   * of what is left, so a busy queue does not wipe out the history of a quiet one. No command may
-   * be running.
+   * of what is left, so a busy queue does not wipe out the history of a quiet one. Fresh work goes
+   * only once the rest is down to half of that share. No command may be running.
    */
   public void trim(long wantedBytes) {
+    long goalBytes = Math.max(0, bytes() - wantedBytes);
+    long evenShareBytes = goalBytes / Math.max(1, holders().size());
+    long staleMillis = keyspace.moment().nowMillis() - FRESH_MILLIS;
+    trim(goalBytes, evenShareBytes, staleMillis);
+    trim(goalBytes, evenShareBytes / 2, staleMillis);
+    trim(goalBytes, evenShareBytes, Long.MAX_VALUE);
+  }
+
+  private void trim(long goalBytes, long shareBytes, long untilMillis) {
+    // During a snapshot, an earlier pass has put forks in the place of some entries.
+    List<Entry> holders = bytes() > goalBytes ? holders() : List.of();
+    for (int i = 0; i < holders.size() && bytes() > goalBytes; i++) {
+      Entry entry = holders.get(i);
+      long ownBytes = entry.countedHistoryBytes;
+      if (ownBytes > shareBytes && !entry.removed && !changes.isResting(entry.key())) {
+        long keptBytes = Math.max(shareBytes, ownBytes - (bytes() - goalBytes));
+        trimmer.trim(entry.database, entry.key(), keptBytes, untilMillis);
+        changes.settle();
+      }
+    }
+  }
+
+  private List<Entry> holders() {
     List<Entry> holders = new ArrayList<>();
     for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
       holders.addAll(keyspace.database(index).table.withHistory);
     }
-    long goalBytes = Math.max(0, bytes() - wantedBytes);
-    long evenShareBytes = goalBytes / Math.max(1, holders.size());
-    for (int i = 0; i < holders.size() && bytes() > goalBytes; i++) {
-      Entry entry = holders.get(i);
-      long ownBytes = entry.countedHistoryBytes;
-      if (ownBytes > evenShareBytes && !entry.removed && !changes.isResting(entry.key())) {
-        long keptBytes = Math.max(evenShareBytes, ownBytes - (bytes() - goalBytes));
-        trimmer.trim(entry.database, entry.key(), keptBytes);
-        changes.settle();
-      }
-    }
+    return holders;
   }
 }

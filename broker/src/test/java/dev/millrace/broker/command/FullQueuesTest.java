@@ -55,6 +55,23 @@ class FullQueuesTest {
   }
 
   @Test
+  void aFreshResultOutlastsTheOldHistoryOfOtherQueues() {
+    broker.run("JOB.ADD reports x ID warm");
+    heap.drain("reports");
+    for (int i = 0; i < 6000; i++) {
+      broker.call("JOB.ADD", "q" + i % 50, new byte[500]);
+      heap.drain("q" + i % 50);
+    }
+    broker.advance(Duration.ofMinutes(1));
+    broker.run("JOB.ADD reports x ID fresh");
+
+    assertThat(heap.completes(heap.take("reports"), new byte[100_000])).isTrue();
+
+    assertThat(broker.call("JOB.AWAIT", "reports", "fresh").asList().get(1).asBytes())
+        .hasSize(100_000);
+  }
+
+  @Test
   void cancelledJobsGiveWayAndFailedOnesStay() {
     broker.call("JOB.ADD", "q", "x", "ID", "failed");
     Held failing = heap.take("q");
@@ -144,7 +161,10 @@ class FullQueuesTest {
         """
         JOB.ADD q x ID known => "known"
         JOB.ADD q y DEDUP d => "known"
+        JOB.ADD q x ID known PRODUCER first 1 1 => "known"
+        JOB.MADD q JOB y DEDUP d PRODUCER second 1 1 => ["known"]
         """);
+    assertThat(heap.admits("JOB.ADD", "q", "x", "PRODUCER", "first", 2, 2)).isFalse();
     assertThat(heap.admits("SCHEDULE.SET", "q", "new", "EVERY", 1000, "JOB", "x")).isFalse();
   }
 

@@ -87,6 +87,37 @@ class MemoryLimitTest {
   }
 
   @Test
+  void aTransactionMaySelectAndUnwatch() {
+    run("SET a 1");
+    run("SET b 1");
+    fill();
+    broker.expect(
+        """
+        MULTI => OK
+        UNWATCH => QUEUED
+        SELECT 0 => QUEUED
+        DEL a => QUEUED
+        EXEC => [OK, OK, 1]
+        """);
+    assertScriptIsRefusedAfter("SELECT 1");
+    broker.expect("EXISTS b => 1");
+  }
+
+  @Test
+  void aScriptCannotPassTheLimitInATransactionThatCannotBeUndone() {
+    fill();
+    assertScriptIsRefusedAfter("CLIENT SETNAME worker");
+    broker.expect("EXISTS new => 0");
+  }
+
+  private void assertScriptIsRefusedAfter(String command) {
+    run("MULTI");
+    run(command);
+    broker.call("EVAL", "return redis.call('SET', 'new', 1)", 0);
+    assertThat(run("EXEC")).startsWith("-EXECABORT").contains(Refusals.MEMORY_FULL);
+  }
+
+  @Test
   void scriptsFollowTheirFlags() {
     fill();
     String set = "return redis.call('SET', 'a', 1)";

@@ -7,6 +7,7 @@ import static dev.millrace.broker.command.Flag.LOADING;
 import static dev.millrace.broker.command.Flag.READONLY;
 import static dev.millrace.broker.command.Flag.STALE;
 import static dev.millrace.broker.command.Flag.STATEFUL;
+import static dev.millrace.broker.command.Flag.UNDOABLE;
 import static dev.millrace.broker.command.Flag.WRITE;
 
 import dev.millrace.broker.bytes.Longs;
@@ -30,7 +31,7 @@ public final class DatabaseCommands {
         .add("SELECT", 2, DatabaseCommands::select)
         .syntax("index:int")
         .summary("Points this connection at one of the 16 databases.")
-        .flags(LOADING, STALE, FAST, STATEFUL);
+        .flags(LOADING, STALE, FAST, STATEFUL, UNDOABLE);
     CommandTable.Family server = engine.commands().family(Group.SERVER);
     server
         .add("DBSIZE", 1, call -> call.reply().integer(call.db().size()))

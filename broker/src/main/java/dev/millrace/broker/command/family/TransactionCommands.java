@@ -9,6 +9,7 @@ import static dev.millrace.broker.command.Flag.RUNS_TRANSACTION;
 import static dev.millrace.broker.command.Flag.SKIP_SLOWLOG;
 import static dev.millrace.broker.command.Flag.STALE;
 import static dev.millrace.broker.command.Flag.STATEFUL;
+import static dev.millrace.broker.command.Flag.UNDOABLE;
 
 import dev.millrace.broker.command.Call;
 import dev.millrace.broker.command.CommandTable;
@@ -51,7 +52,8 @@ public final class TransactionCommands {
     transactions
         .add("UNWATCH", 1, TransactionCommands::unwatch)
         .summary("Drops the watched keys.")
-        .flags(control);
+        .flags(control)
+        .flags(UNDOABLE);
   }
 
   private static void multi(Call call) {

@@ -11,6 +11,7 @@ import dev.millrace.broker.command.KeySpec;
 import dev.millrace.broker.command.KeyUse;
 import dev.millrace.broker.command.Reach;
 import dev.millrace.broker.jobs.AddResult;
+import dev.millrace.broker.jobs.AddStatus;
 import dev.millrace.broker.jobs.Adding;
 import dev.millrace.broker.jobs.FailPolicy;
 import dev.millrace.broker.jobs.Flows;
@@ -63,11 +64,13 @@ final class AddCommands {
     NewJob job = parse(args, options);
     args.expectEnd();
     OpenQueue open = jobs.openOrCreate(call.db(), call.arg(1));
-    options.write(
-        call.reply(),
-        options.producer == null
-            ? Adding.add(open, job)
-            : options.producer.add(open, List.of(job)).get(0));
+    if (options.producer == null) {
+      options.write(call.reply(), Adding.add(open, job));
+      return;
+    }
+    List<AddResult> results = options.producer.add(open, List.of(job));
+    admitIfNothingAdded(call, results);
+    options.write(call.reply(), results.get(0));
   }
 
   private void addMany(Call call) {
@@ -138,8 +141,21 @@ final class AddCommands {
   }
 
   private static void reply(Call call, AddOptions options, List<AddResult> results) {
+    admitIfNothingAdded(call, results);
     call.reply().array(results.size());
     results.forEach(result -> options.write(call.reply(), result));
+  }
+
+  /** Such an add leaves only its producer's mark, which is no reason to refuse it. */
+  private static void admitIfNothingAdded(Call call, List<AddResult> results) {
+    for (AddResult result : results) {
+      if (result.status() == AddStatus.ADDED || result.status() == AddStatus.REPLACED) {
+        return;
+      }
+    }
+    if (!call.isNested()) {
+      call.engine().admission().useReserve();
+    }
   }
 
   /** A child's result is copied to its parent's queue, which is a read of its own. */

@@ -79,7 +79,8 @@ final class HolderCommands {
         .flags(CONSUMES);
     single(family, "JOB.SNOOZE", 5, HolderCommands::snooze)
         .syntax(HELD + " delay-ms:int")
-        .summary("Gives a held job back without using an attempt.");
+        .summary("Gives a held job back without using an attempt.")
+        .flags(CONSUMES);
     single(
             family,
             "JOB.EXTEND",

@@ -13,7 +13,11 @@ public final class JobCommands {
 
   public static void install(Engine engine) {
     Jobs jobs =
-        new Jobs(engine.keyspace(), engine.random(), bytes -> engine.memory().roomBytes() >= bytes);
+        new Jobs(
+            engine.keyspace(),
+            engine.random(),
+            bytes -> engine.memory().roomBytes() >= bytes,
+            engine.admission()::consume);
     ExpiryRoutes routes = new ExpiryRoutes(jobs, engine.keyspace(), key -> isServed(engine, key));
     engine.storedState().onRestored(routes::reload);
     engine.storedState().onResumed(jobs::resume);
