@@ -12,7 +12,7 @@ import net.jqwik.api.Property;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 
-class CursorProperties {
+class CursorTest {
   /** Each reign's entries meet one fault or none. The model keeps the records wholly before it. */
   @Property(tries = 200, seed = "1")
   void followersGetWholeRecordsUpToTheFirstFault(@ForAll long seed) {
