@@ -48,6 +48,7 @@ public final class FlowProducer {
       nodes.addAll(children);
       parentPositions.addAll(Collections.nCopies(children.size(), position));
     }
+    nodes.forEach(node -> node.queue.earlyAdds.awaitSent());
     Map<String, Integer> partitions = new HashMap<>();
     nodes.stream()
         .collect(groupingBy(node -> node.queue.name()))

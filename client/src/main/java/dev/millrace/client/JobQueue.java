@@ -26,6 +26,7 @@ public final class JobQueue<T> {
   final JobClient client;
   final Codec<T> codec;
   final Partitions partitions;
+  final EarlyAdds earlyAdds;
   private final String name;
 
   JobQueue(JobClient client, String name, Partitions partitions, Codec<T> codec) {
@@ -33,6 +34,7 @@ public final class JobQueue<T> {
     this.client = client;
     this.name = name;
     this.codec = codec;
+    earlyAdds = new EarlyAdds(name, partitions.keys);
   }
 
   public String name() {
@@ -56,7 +58,7 @@ public final class JobQueue<T> {
    * @throws IllegalStateException if it was to replace a job that is running
    */
   public String add(T payload, JobOptions options) {
-    return idIn(MillraceException.await(send(payload, options, false)), options);
+    return idIn(sendAndWait(payload, options, false), options);
   }
 
   /**
@@ -64,17 +66,17 @@ public final class JobQueue<T> {
    * that depend on the future must not block.
    */
   public CompletableFuture<String> addAsync(T payload, JobOptions options) {
-    return send(payload, options, false).thenApply(reply -> idIn(reply, options));
+    return sendAsync(payload, options, false).thenApply(reply -> idIn(reply, options));
   }
 
   /** As {@link #add}, and says whether the job was added, or why not. */
   public AddResult tryAdd(T payload, JobOptions options) {
-    return MillraceException.await(tryAddAsync(payload, options));
+    return AddResult.of(sendAndWait(payload, options, true));
   }
 
   /** As {@link #addAsync}, and says whether the job was added, or why not. */
   public CompletableFuture<AddResult> tryAddAsync(T payload, JobOptions options) {
-    return send(payload, options, true).thenApply(AddResult::of);
+    return sendAsync(payload, options, true).thenApply(AddResult::of);
   }
 
   public List<String> addAll(Collection<? extends T> payloads) {
@@ -232,9 +234,20 @@ public final class JobQueue<T> {
     return client.transport.call(request);
   }
 
-  private CompletableFuture<Response> send(T payload, JobOptions options, boolean withStatus) {
+  private Response sendAndWait(T payload, JobOptions options, boolean withStatus) {
+    byte[] bytes = codec.write(payload);
+    earlyAdds.awaitSent();
+    return MillraceException.await(send(bytes, options, withStatus));
+  }
+
+  private CompletableFuture<Response> sendAsync(T payload, JobOptions options, boolean withStatus) {
+    byte[] bytes = codec.write(payload);
+    return earlyAdds.submit(() -> send(bytes, options, withStatus));
+  }
+
+  private CompletableFuture<Response> send(byte[] payload, JobOptions options, boolean withStatus) {
     int partition = partitions.choose(options);
-    Request request = partitions.request("JOB.ADD", partition).add(codec.write(payload));
+    Request request = partitions.request("JOB.ADD", partition).add(payload);
     options.writeTo(request);
     return partitions.sendJobs(partition, withStatus ? request.add("WITHSTATUS") : request, 1);
   }

@@ -86,6 +86,29 @@ class LateBrokerTest {
   }
 
   @Test
+  void asynchronousAddsToAShardedQueueDoNotWaitAndKeepTheirOrder() throws Exception {
+    JobOptions grouped = JobOptions.defaults().group("ann");
+    try (JobClient client = JobClient.connect(url + "?timeout=1h")) {
+      JobQueue<Integer> queue = client.shardedQueue("work", Integer.class, 4);
+      List<CompletableFuture<String>> adds =
+          IntStream.range(0, 200).mapToObj(n -> queue.addAsync(n, grouped)).toList();
+      CompletableFuture<AddResult> astray =
+          client.shardedQueue("missing", Integer.class).tryAddAsync(0, grouped);
+      assertThat(adds).noneMatch(CompletableFuture::isDone);
+
+      relay.leadTo(rig.server.port());
+      queue.add(200, grouped);
+      BlockingQueue<Integer> handled = new LinkedBlockingQueue<>();
+      queue.worker(job -> handled.add(job.payload())).start();
+      for (int n = 0; n <= 200; n++) {
+        assertThat(handled.take()).isEqualTo(n);
+      }
+      assertThat(adds.stream().map(CompletableFuture::join)).doesNotHaveDuplicates();
+      assertThatThrownBy(astray::join).hasMessageContaining("there is no sharded queue missing");
+    }
+  }
+
+  @Test
   void itTellsWhetherItIsConnectedThoughItSendsNothing() throws Exception {
     JobClient client = JobClient.connect(url);
     for (int i = 0; i < 2; i++) {
@@ -135,7 +158,10 @@ class LateBrokerTest {
     client.shardedQueue("many", String.class, 2).events().listen(event -> {});
     CompletableFuture<String> add =
         client.queue("work", String.class).addAsync("x", JobOptions.defaults());
+    CompletableFuture<String> shardedAdd =
+        client.shardedQueue("many", String.class, 2).addAsync("x", JobOptions.defaults());
     client.close();
     assertThat(catchThrowable(add::join)).hasCauseInstanceOf(MillraceException.class);
+    assertThat(catchThrowable(shardedAdd::join)).hasCauseInstanceOf(MillraceException.class);
   }
 }
