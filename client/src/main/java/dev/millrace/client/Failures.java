@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -16,6 +17,18 @@ import org.slf4j.LoggerFactory;
 final class Failures {
   /** Causes can form a cycle. */
   private static final int MAX_CAUSES = 64;
+
+  /**
+   * Millrace adds a sentence to Redis's words. A full Redis is no broker, and a handler that fails
+   * on it must use its attempts, or it would run without end.
+   */
+  private static final Pattern REFUSAL =
+      Pattern.compile(
+          "(OOM command not allowed when used memory > 'maxmemory'"
+              + "|MISCONF Errors writing to the AOF file: No space left on device)\\. \\p{Upper}");
+
+  /** It begins the error of a command that even an empty broker would refuse. */
+  private static final String TOO_LARGE = "OOM the Java heap has room for";
 
   private Failures() {}
 
@@ -27,12 +40,16 @@ final class Failures {
         .map(cause -> text(cause, cause::getMessage));
   }
 
-  static Optional<MillraceException> refusalByFullBroker(Throwable failure) {
-    return causes(failure).stream()
-        .filter(MillraceException.class::isInstance)
-        .map(MillraceException.class::cast)
-        .filter(MillraceException::isBrokerFull)
-        .findFirst();
+  /** The cause, from this client or any other, which says that a broker has no room for now. */
+  static Optional<Throwable> refusalByFullBroker(Throwable failure) {
+    return causes(failure).stream().filter(Failures::isRefusal).findFirst();
+  }
+
+  private static boolean isRefusal(Throwable cause) {
+    String message = text(cause, cause::getMessage);
+    return cause instanceof MillraceException own
+        ? own.isBrokerFull() && !message.startsWith(TOO_LARGE)
+        : REFUSAL.matcher(message).lookingAt();
   }
 
   static boolean isInterruption(Throwable failure) {

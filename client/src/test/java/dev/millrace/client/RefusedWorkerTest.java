@@ -48,6 +48,26 @@ class RefusedWorkerTest {
   }
 
   @Test
+  void aFullRedisAndACommandThatIsTooLargeDoUseAttempts() {
+    List<String> ids = queue.addAll(List.of(OOM, OOM + " script: f1, on @user_script:1.", "add"));
+    broker.refuse(
+        "OOM the Java heap has room for 8 MB of one step's writes",
+        command -> command.startsWith("JOB.ADD"));
+    queue
+        .worker(
+            job -> {
+              if (job.payload().equals("add")) {
+                queue.add("huge");
+              }
+              throw new IllegalStateException(job.payload());
+            })
+        .start();
+    assertThat(ids)
+        .map(id -> queue.outcome(id).join().error().orElseThrow())
+        .allMatch(error -> error.contains("OOM"));
+  }
+
+  @Test
   void onlyAHandlerAsksForTheReserveThroughWhicheverClient() throws Exception {
     broker.refuse(OOM, command -> command.contains("ADD"));
     assertThatThrownBy(() -> queue.add("from outside")).hasMessage(OOM);
