@@ -13,6 +13,9 @@ import com.fasterxml.jackson.databind.ObjectWriter;
 import java.io.IOException;
 import java.lang.reflect.Type;
 import java.util.Arrays;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Payloads and results as bytes. Text and bytes stay as they are, for other languages' sake. */
 final class Codec<T> {
@@ -23,13 +26,16 @@ final class Codec<T> {
     NO_MORE
   }
 
+  private final ObjectMapper mapper;
   private final boolean hasDefaultMapper;
   private final JavaType type;
   private final ObjectReader reader;
   private final ObjectWriter writer;
+  private final Map<Class<?>, ObjectWriter> subclassWriters = new ConcurrentHashMap<>();
   private volatile ReadBack readBack = ReadBack.FIRST_TIME;
 
   private Codec(ObjectMapper mapper, JavaType type) {
+    this.mapper = mapper;
     this.hasDefaultMapper = DefaultMapper.made(mapper);
     this.type = type;
     this.reader = mapper.readerFor(type);
@@ -39,10 +45,6 @@ final class Codec<T> {
 
   static <T> Codec<T> of(ObjectMapper mapper, Type type) {
     return new Codec<>(mapper, mapper.constructType(type));
-  }
-
-  static ObjectMapper defaultMapper() {
-    return DefaultMapper.create();
   }
 
   /** Writes by the declared type, and refuses what {@link #read} would not give back. */
@@ -55,7 +57,7 @@ final class Codec<T> {
     if (value instanceof byte[] bytes && type.hasRawClass(byte[].class)) {
       return bytes.clone();
     }
-    byte[] json = toJson(writer, value);
+    byte[] json = toJson(writerOf(value), value);
     if (readBack != ReadBack.NO_MORE) {
       requireReadable(value, json);
     }
@@ -89,6 +91,27 @@ final class Codec<T> {
     }
   }
 
+  /** Without a type id, Jackson would write only the fields of the declared type. */
+  private ObjectWriter writerOf(T value) {
+    if (type.hasRawClass(value.getClass()) || type.isContainerType() || type.isPrimitive()) {
+      return writer;
+    }
+    return subclassWriters.computeIfAbsent(
+        value.getClass(),
+        subclass ->
+            type.isJavaLangObject() || hasTypeId()
+                ? writer
+                : writer.forType(mapper.getTypeFactory().constructSpecializedType(type, subclass)));
+  }
+
+  private boolean hasTypeId() {
+    try {
+      return mapper.getSerializerProviderInstance().findTypeSerializer(type) != null;
+    } catch (JsonProcessingException e) {
+      throw unwritable(e);
+    }
+  }
+
   private T parse(byte[] json) throws IOException {
     try (JsonParser parser = reader.createParser(json)) {
       T value = reader.readValue(parser);
@@ -111,13 +134,12 @@ final class Codec<T> {
       throw new IllegalArgumentException(
           "cannot be read back as " + type.toCanonical() + ": " + fault(e), e);
     }
-    if (losesItsClass(value, back)) {
-      throw new IllegalArgumentException(
-          "a "
-              + value.getClass().getTypeName()
-              + " would be read back as a "
-              + back.getClass().getTypeName()
-              + "; declare its own type, or one with @JsonTypeInfo");
+    if (value instanceof byte[] && back instanceof String) {
+      throw new IllegalArgumentException(Losses.describeChange(value, back));
+    }
+    Optional<String> loss = Losses.find(mapper, value, back, hasDefaultMapper);
+    if (loss.isPresent()) {
+      throw new IllegalArgumentException(loss.get());
     }
     if (readBack == ReadBack.FIRST_TIME) {
       boolean plain = hasDefaultMapper && PlainTypes.includes(type);
@@ -125,21 +147,16 @@ final class Codec<T> {
     }
   }
 
-  /** Whether bytes have become text, or a subclass has been cut down to the declared class. */
-  private boolean losesItsClass(T value, T back) {
-    if (value.getClass() == back.getClass()) {
-      return false;
-    }
-    return value instanceof byte[]
-        || (type.hasRawClass(back.getClass()) && !type.isContainerType() && !back.equals(value));
-  }
-
   private static byte[] toJson(ObjectWriter writer, Object value) {
     try {
       return writer.writeValueAsBytes(value);
     } catch (JsonProcessingException e) {
-      throw new IllegalArgumentException("cannot be written as JSON: " + e.getOriginalMessage(), e);
+      throw unwritable(e);
     }
+  }
+
+  private static IllegalArgumentException unwritable(JsonProcessingException e) {
+    return new IllegalArgumentException("cannot be written as JSON: " + e.getOriginalMessage(), e);
   }
 
   /** UTF-8 would put a question mark in the place of half a character. */

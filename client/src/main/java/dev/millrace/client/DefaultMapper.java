@@ -21,10 +21,13 @@ import com.fasterxml.jackson.datatype.jdk8.Jdk8Module;
 import com.fasterxml.jackson.datatype.jsr310.JavaTimeModule;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.math.MathContext;
 import java.time.ZonedDateTime;
 import java.time.format.DateTimeFormatter;
+import java.util.LinkedHashSet;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
+import java.util.Set;
 import org.slf4j.LoggerFactory;
 
 /** Makes the mapper of a client that was given none. It reads back all that it writes. */
@@ -33,6 +36,9 @@ final class DefaultMapper {
 
   /** No more digits are needed to tell any two doubles apart. */
   private static final int DOUBLE_DIGITS = 17;
+
+  /** A double keeps any decimal of so many digits. */
+  private static final int SAFE_DIGITS = 15;
 
   private DefaultMapper() {}
 
@@ -44,6 +50,7 @@ final class DefaultMapper {
             .addModules(new JavaTimeModule(), new Jdk8Module())
             .addModule(
                 new SimpleModule(MODULE_NAME)
+                    .addAbstractTypeMapping(Set.class, LinkedHashSet.class)
                     .addKeySerializer(ZonedDateTime.class, new ZonedKey())
                     .addDeserializer(Number.class, new ExactNumber()))
             .disable(SerializationFeature.WRITE_DATES_AS_TIMESTAMPS)
@@ -52,6 +59,7 @@ final class DefaultMapper {
             .disable(DeserializationFeature.ADJUST_DATES_TO_CONTEXT_TIME_ZONE)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .build();
+    LegacyTimes.addTo(mapper);
     addModulesOnClassPath(mapper);
     return mapper;
   }
@@ -129,10 +137,17 @@ final class DefaultMapper {
       BigDecimal exact = new BigDecimal(text);
       boolean inRange = Double.isFinite(near) && (near != 0 || exact.signum() == 0);
       // Java 17 writes some doubles with a digit more than they need.
-      if (inRange && (exact.precision() <= DOUBLE_DIGITS || text.equals(Double.toString(near)))) {
+      if (inRange && (roundsTo(near, exact) || text.equals(Double.toString(near)))) {
         return near;
       }
       return exact;
+    }
+
+    private static boolean roundsTo(double near, BigDecimal exact) {
+      int digits = exact.precision();
+      return digits <= SAFE_DIGITS
+          || (digits <= DOUBLE_DIGITS
+              && new BigDecimal(near).round(new MathContext(digits)).compareTo(exact) == 0);
     }
   }
 }

@@ -52,7 +52,7 @@ public final class JobClient implements AutoCloseable {
 
   /** Uses a transport, such as an {@code InProcessTransport}, and closes it in the end. */
   public static JobClient on(Transport transport) {
-    return on(transport, Codec.defaultMapper());
+    return on(transport, DefaultMapper.create());
   }
 
   /** As {@link #on(Transport)}, with your own mapper for payloads and results. */

@@ -2,8 +2,6 @@ package dev.millrace.client;
 
 import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.type.TypeFactory;
-import java.lang.reflect.AnnotatedElement;
-import java.lang.reflect.Executable;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;
@@ -18,7 +16,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
-import java.util.stream.Stream;
 
 /**
  * Tells the types of which the default mapper can read every value back, so that their adds need
@@ -87,20 +84,6 @@ final class PlainTypes {
 
   /** Whether it has no annotation, and no interface from which it could inherit one. */
   private static boolean isBare(Class<?> type) {
-    Stream<Executable> code =
-        Stream.concat(
-            Arrays.stream(type.getDeclaredConstructors()),
-            Arrays.stream(type.getDeclaredMethods()));
-    return type.getInterfaces().length == 0
-        && isUnannotated(type)
-        && Arrays.stream(type.getDeclaredFields()).allMatch(PlainTypes::isUnannotated)
-        && code.allMatch(
-            each ->
-                isUnannotated(each)
-                    && Arrays.stream(each.getParameters()).allMatch(PlainTypes::isUnannotated));
-  }
-
-  private static boolean isUnannotated(AnnotatedElement element) {
-    return element.getAnnotations().length == 0;
+    return type.getInterfaces().length == 0 && ClassState.annotationsIn(type).findAny().isEmpty();
   }
 }

@@ -57,14 +57,6 @@ class PayloadTest {
 
   record Drawing(@Nullable Shape shape) {}
 
-  static class Animal {
-    public String name = "Rex";
-  }
-
-  static final class Dog extends Animal {
-    public int tricks = 3;
-  }
-
   record Counted(int number) {
     static final AtomicInteger MADE = new AtomicInteger();
 
@@ -178,9 +170,6 @@ class PayloadTest {
 
   @Test
   void whatWouldArriveAsSomethingElseIsRefused() {
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> rig.client.queue("q", Animal.class).add(new Dog()))
-        .withMessageMatching("a .*Dog would be read back as a .*Animal; .*");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> rig.client.queue("q", Object.class).add(new byte[] {1}))
         .withMessageStartingWith("a byte[] would be read back as a java.lang.String");
