@@ -1,5 +1,6 @@
 package dev.millrace.broker.command;
 
+import static dev.millrace.broker.Logs.logOf;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -160,6 +161,26 @@ class MemoryLimitTest {
       assertThat(full.run("HSET h more 1"))
           .startsWith(OOM)
           .contains("past the default limit (3276 KB, 40% of the Java heap)", "raise -Xmx");
+    }
+  }
+
+  @Test
+  void becomingFullAndRecoveringAreEachLoggedOnce() {
+    try (SmallHeap heap = new SmallHeap()) {
+      String log =
+          logOf(
+              () -> {
+                for (int round = 0; round < 10; round++) {
+                  heap.fill(i -> heap.broker.call("RPUSH", "q", new byte[1000]));
+                  heap.broker.run("LPOP q 50");
+                }
+                heap.broker.run("DEL q");
+                heap.broker.run("PING");
+                heap.broker.run("PING");
+              });
+      assertThat(log)
+          .containsOnlyOnce("The broker is full")
+          .containsOnlyOnce("The broker has room again, after 10 refused writes");
     }
   }
 

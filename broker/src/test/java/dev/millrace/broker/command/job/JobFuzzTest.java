@@ -8,9 +8,11 @@ import dev.millrace.broker.command.Engine;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
 import java.util.regex.Pattern;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -19,7 +21,11 @@ import net.jqwik.api.Property;
 class JobFuzzTest {
   private static final List<String> QUEUES = List.of("p", "q", "r");
   private static final Pattern PLACEHOLDER = Pattern.compile("\\$[A-Z]");
+  private static final Duration PATIENCE = Duration.ofSeconds(30);
   private static final List<Long> ROOMS = List.of(1L << 40, 1L << 40, 300L, 0L, -1000L);
+
+  private static final List<String> WAITS =
+      List.of("JOB.AWAIT $Q $I", "JOB.READY $Q", "QUEUE.EVENTS $Q 0 ONLY cancelled,failed");
 
   private static final List<String> TEMPLATES =
       """
@@ -101,7 +107,7 @@ class JobFuzzTest {
       broker.run("EXPIRY.ROUTE SET r m:* q");
       List<String> held = new ArrayList<>(List.of("q a 1"));
       for (int step = 0; step < 400; step++) {
-        String line = nextLine(random, held);
+        String line = nextLine(random, TEMPLATES, held);
         if (step % 150 == 100) {
           broker.beginSnapshot();
         } else if (line.startsWith("+")) {
@@ -118,22 +124,29 @@ class JobFuzzTest {
   }
 
   /** The room comes and goes, so that most steps are trials, and many of those are undone. */
-  @Property(tries = 15, seed = "7")
-  void aRefusedStepLeavesNoTrace(@ForAll long seed) {
+  @Property(tries = 15, seed = "8")
+  void aRefusedStepLeavesNoTraceAndNoWaiterSleepsThroughItsAnswer(@ForAll long seed) {
     SplittableRandom random = new SplittableRandom(seed);
     try (TestBroker broker = new TestBroker()) {
       broker.run("EXPIRY.ROUTE SET r m:* q");
       List<String> held = new ArrayList<>(List.of("q a 1"));
-      Pressure pressure = new Pressure(broker);
+      Engine engine = broker.broker().engine();
+      Pressure pressure = new Pressure(engine);
+      Map<String, CompletableFuture<Reply>> waiters = new HashMap<>();
       int refusals = 0;
       for (int step = 0; step < 300; step++) {
-        String line = nextLine(random, held);
+        String line = nextLine(random, TEMPLATES, held);
         pressure.leaveRoom(ROOMS.get(random.nextInt(ROOMS.size())));
         broker.advance(Duration.ofMillis(line.startsWith("+") ? Long.parseLong(line) : 0));
+        checkWaiters(broker, waiters);
+        waiters.computeIfAbsent(
+            nextLine(random, WAITS, held), wait -> broker.start(wait + " BLOCK 0"));
         if (step % 150 == 100) {
           pressure.end();
           broker.beginSnapshot();
         } else if (!line.startsWith("+")) {
+          // An undone step gives a postponed timer another try, which may succeed.
+          engine.run(() -> engine.keyspace().firesTimers(false));
           Map<String, Object> before = TestBroker.dump(broker.broker());
           String reply = broker.run(line);
           assertThat(reply).doesNotContain("internal failure");
@@ -142,6 +155,7 @@ class JobFuzzTest {
             refusals++;
             assertThat(TestBroker.dump(broker.broker())).as(line).isEqualTo(before);
           }
+          engine.run(() -> engine.keyspace().firesTimers(true));
         }
       }
       assertThat(refusals).isPositive();
@@ -151,13 +165,24 @@ class JobFuzzTest {
     }
   }
 
+  private static void checkWaiters(
+      TestBroker broker, Map<String, CompletableFuture<Reply>> waiters) {
+    for (String wait : waiters.keySet()) {
+      String answer = broker.run(wait);
+      if (!answer.equals("nil") && !answer.equals("0") && !answer.endsWith("[]]")) {
+        assertThat(waiters.get(wait)).as("%s, with %s", wait, answer).succeedsWithin(PATIENCE);
+      }
+    }
+    waiters.values().removeIf(CompletableFuture::isDone);
+  }
+
   /** Takes a broker's room away, as scripts and users do, and stores nothing for it. */
   private static final class Pressure {
     private final Engine engine;
     private long takenBytes;
 
-    Pressure(TestBroker broker) {
-      engine = broker.broker().engine();
+    Pressure(Engine engine) {
+      this.engine = engine;
     }
 
     void leaveRoom(long bytes) {
@@ -175,9 +200,10 @@ class JobFuzzTest {
     }
   }
 
-  private static String nextLine(SplittableRandom random, List<String> held) {
+  private static String nextLine(
+      SplittableRandom random, List<String> templates, List<String> held) {
     return PLACEHOLDER
-        .matcher(pick(random, TEMPLATES))
+        .matcher(pick(random, templates))
         .replaceAll(match -> pick(random, CHOICES.getOrDefault(match.group(), held)));
   }
 

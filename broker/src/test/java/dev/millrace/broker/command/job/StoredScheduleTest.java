@@ -1,6 +1,6 @@
 package dev.millrace.broker.command.job;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.millrace.broker.Logs.logOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
@@ -10,8 +10,6 @@ import dev.millrace.broker.TestBroker;
 import dev.millrace.broker.bytes.Bytes;
 import dev.millrace.broker.effect.EffectWriter;
 import dev.millrace.broker.time.ManualClock;
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -142,18 +140,6 @@ class StoredScheduleTest {
     out.putBytes(Bytes.of(zone)).putBoolean(true).putBytes(Bytes.of(cron));
     out.putBytes(Bytes.of("x")).putLong(0).putLong(0);
     return List.of(out.toBytes());
-  }
-
-  private static String logOf(Runnable action) {
-    PrintStream original = System.err;
-    ByteArrayOutputStream log = new ByteArrayOutputStream();
-    System.setErr(new PrintStream(log, true, UTF_8));
-    try {
-      action.run();
-    } finally {
-      System.setErr(original);
-    }
-    return log.toString(UTF_8);
   }
 
   private void open(List<byte[]> records) {
