@@ -2,6 +2,8 @@ package dev.millrace.client;
 
 import com.fasterxml.jackson.annotation.JacksonAnnotation;
 import com.fasterxml.jackson.annotation.JsonCreator;
+import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.annotation.JsonSubTypes;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
@@ -81,6 +83,12 @@ record ClassState(List<Field> fields, boolean isTailored) {
   private static boolean tailors(Annotation annotation) {
     if (annotation instanceof JsonProperty property) {
       return property.access() != JsonProperty.Access.AUTO;
+    }
+    if (annotation instanceof JsonIgnoreProperties ignored) {
+      return ignored.value().length > 0;
+    }
+    if (annotation instanceof JsonInclude included) {
+      return included.value() != JsonInclude.Include.NON_NULL;
     }
     // Jackson marks its annotations with one of its own, and so do users' bundles of them.
     return !ONLY_NAMING.contains(annotation.annotationType())
