@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.server.RespServer;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -23,8 +25,8 @@ class ConnectionLossTest {
     List<Integer> handled = new CopyOnWriteArrayList<>();
     // The clock stands still, so no lapsed lease can hide a take that went astray.
     try (Rig rig = new Rig(Rig.Way.IN_PROCESS);
-        CuttingProxy proxy = new CuttingProxy(rig.server.port());
-        JobClient client = JobClient.connect(Rig.urlOf(proxy.port()))) {
+        Relay relay = cuttingRelayTo(rig.server.port());
+        JobClient client = JobClient.connect(Rig.urlOf(relay.port()))) {
       JobQueue<Integer> queue = client.queue("work", Integer.class);
       queue.worker(job -> handled.add(job.payload())).concurrency(2).maxPrefetch(8).start();
       List<String> ids = new ArrayList<>();
@@ -33,7 +35,7 @@ class ConnectionLossTest {
       }
       Rig.untilCount(queue, JobState.COMPLETED, numbers.size());
 
-      assertThat(proxy.cuts()).isGreaterThan(10);
+      assertThat(relay.cuts()).isGreaterThan(10);
       assertThat(ids).hasSameSizeAs(numbers).doesNotHaveDuplicates();
       assertThat(handled).containsExactlyInAnyOrderElementsOf(numbers);
     }
@@ -80,5 +82,12 @@ class ConnectionLossTest {
     assertThatThrownBy(() -> JobClient.connect("redis://:sec ret@127.0.0.1"))
         .hasMessageContaining("not of the form")
         .hasMessageNotContaining("sec ret");
+  }
+
+  private static Relay cuttingRelayTo(int port) throws IOException {
+    Random random = new Random(7);
+    Relay relay = new Relay(port);
+    relay.cutAfter(() -> 100 + random.nextInt(3000));
+    return relay;
   }
 }

@@ -10,6 +10,8 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
 
 /** Relays to a local port, and plays the network's tricks on demand. */
 public final class Relay implements AutoCloseable {
@@ -19,6 +21,8 @@ public final class Relay implements AutoCloseable {
   private final ExecutorService threads = Executors.newCachedThreadPool();
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private final Semaphore replyBytes = new Semaphore(UNLIMITED);
+  private final AtomicInteger cuts = new AtomicInteger();
+  private volatile IntSupplier bytesBeforeCut = () -> UNLIMITED;
   private volatile int targetPort;
   private volatile int accepted;
   private volatile int silenced;
@@ -64,6 +68,15 @@ public final class Relay implements AutoCloseable {
     replyBytes.release(bytes);
   }
 
+  /** Cuts each new connection once it has brought so many bytes of replies. */
+  void cutAfter(IntSupplier bytes) {
+    bytesBeforeCut = bytes;
+  }
+
+  int cuts() {
+    return cuts.get();
+  }
+
   void hangUp() throws IOException {
     for (Socket socket : sockets) {
       socket.close();
@@ -90,20 +103,27 @@ public final class Relay implements AutoCloseable {
     }
     Socket server = new Socket(InetAddress.getLoopbackAddress(), port);
     sockets.add(server);
-    start(() -> copy(server, client, number, replyBytes));
-    return copy(client, server, number, new Semaphore(UNLIMITED));
+    start(() -> copy(server, client, number, replyBytes, bytesBeforeCut.getAsInt()));
+    return copy(client, server, number, new Semaphore(UNLIMITED), UNLIMITED);
   }
 
-  private int copy(Socket from, Socket to, int number, Semaphore allowance) throws Exception {
+  private int copy(Socket from, Socket to, int number, Semaphore allowance, int limit)
+      throws Exception {
     try (from) {
       to.setTcpNoDelay(true);
       byte[] buffer = new byte[8192];
-      for (int count; (count = from.getInputStream().read(buffer)) >= 0; ) {
+      for (int left = limit, count; left > 0; left -= count) {
+        count = from.getInputStream().read(buffer, 0, Math.min(buffer.length, left));
+        if (count < 0) {
+          return number;
+        }
         for (int at = 0, step; at < count && number > silenced; at += step) {
           step = allowance.tryAcquire(count - at) ? count - at : acquireOne(allowance);
           to.getOutputStream().write(buffer, at, step);
         }
       }
+      // Every other cut is a reset, as when a broker is killed with commands unread.
+      to.setSoLinger(cuts.getAndIncrement() % 2 == 0, 0);
       return number;
     } finally {
       if (number > silenced) {
