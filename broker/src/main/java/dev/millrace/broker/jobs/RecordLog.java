@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Small records, numbered from 1, that are added at one end and dropped at the other. They lie in
  * chunks of bytes, so a busy queue's history gives the collector next to nothing to trace. A chunk
- * is only ever appended to, and a fork closes the last one.
+ * is only ever appended to, and each side of a fork copies the last one first.
  */
 final class RecordLog {
   private static final int CHUNK_RECORDS = 128;
@@ -31,6 +31,19 @@ final class RecordLog {
     final int[] offsets = new int[CHUNK_RECORDS + 1];
 
     int count;
+
+    boolean isFull() {
+      return count == CHUNK_RECORDS || bytes.length() >= CHUNK_BYTES;
+    }
+
+    Chunk copy() {
+      Chunk copy = new Chunk();
+      copy.firstId = firstId;
+      copy.count = count;
+      copy.bytes.putEffects(bytes.buffer(), 0, bytes.length());
+      System.arraycopy(offsets, 0, copy.offsets, 0, count + 1);
+      return copy;
+    }
 
     long heapBytes() {
       return CHUNK_OVERHEAD_BYTES + Bytes.heapBytes(bytes.buffer().length);
@@ -102,7 +115,14 @@ final class RecordLog {
 
   /** Where the next record's fields go. Call {@link #commit} after them. */
   EffectWriter begin() {
-    if (open == null || open.count == CHUNK_RECORDS || open.bytes.length() >= CHUNK_BYTES) {
+    Chunk last = open == null ? chunks.last() : open;
+    if (open == null && last != null && !last.isFull()) {
+      // A full broker forks for every step, which would otherwise leave a chunk for each.
+      chunks.removeAt(chunks.size() - 1);
+      closedBytes -= last.heapBytes();
+      open = last.copy();
+      chunks.add(open.firstId, open);
+    } else if (open == null || open.isFull()) {
       close();
       open = spare == null ? new Chunk() : spare;
       spare = null;

@@ -24,8 +24,11 @@ final class KeyTable {
 
   private final Changes changes;
 
-  /** Entries that were taken out of {@link #timers} when due, because their keys were resting. */
-  private final Set<Entry> parked = new LinkedHashSet<>();
+  /**
+   * Entries that were taken out of {@link #timers} when due: their keys were resting, or there was
+   * no room.
+   */
+  final Set<Entry> parked = new LinkedHashSet<>();
 
   private @Nullable KeyUses uses;
   private long entryBytes;

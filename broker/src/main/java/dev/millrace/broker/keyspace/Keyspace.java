@@ -6,6 +6,7 @@ import dev.millrace.broker.journal.RecordConsumer;
 import dev.millrace.broker.journal.StateImage;
 import dev.millrace.broker.pubsub.Notifier;
 import dev.millrace.broker.time.Clock;
+import dev.millrace.broker.time.Timer;
 import dev.millrace.broker.time.TimerQueue;
 import dev.millrace.broker.types.ByteTable;
 import dev.millrace.broker.types.StringValue;
@@ -267,6 +268,11 @@ public final class Keyspace {
           keys.add(timers.get(place).key());
         }
       }
+      database.table.parked.stream()
+          .filter(
+              entry ->
+                  entry.place() == Timer.UNSCHEDULED && entry.value.type().code() == type.code())
+          .forEach(entry -> keys.add(entry.key()));
       keys.removeIf(changes::isHidden);
       keys.forEach(key -> handler.onDue(database, key));
       changes.settle();

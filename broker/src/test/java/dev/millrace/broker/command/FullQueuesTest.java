@@ -169,6 +169,16 @@ class FullQueuesTest {
   }
 
   @Test
+  void eventsTakeNoMoreRoomForBeingWrittenOnAFullBroker() {
+    heap.fill(i -> broker.call("JOB.ADD", "hog", PAYLOAD));
+    for (int i = 0; i < 500; i++) {
+      broker.call("JOB.ADD", "q", "x", "FOLLOWUP");
+    }
+    assertThat(broker.call("QUEUE.EVENTS", "q", 0, "COUNT", 1000).asList().get(2).asList())
+        .hasSize(500);
+  }
+
+  @Test
   void aTakeNearTheCeilingGetsFewerJobs() {
     heap.fill(i -> broker.call("JOB.ADD", "q", "x"));
     assertThat(broker.call("JOB.TAKE", "q", "COUNT", 10_000).asList()).hasSizeBetween(100, 3000);
