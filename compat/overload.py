@@ -86,7 +86,8 @@ class Caller:
         """The reply, or else the exception if there was no room or no broker."""
         while True:
             try:
-                return self._client(self.port_of(key)).execute_command(*command)
+                client: Any = self._client(self.port_of(key))
+                return client.execute_command(*command)
             except redis.exceptions.MovedError as moved:
                 self._ports[slot_of(key)] = moved.port
             except redis.OutOfMemoryError as refusal:

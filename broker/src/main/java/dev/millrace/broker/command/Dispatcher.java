@@ -205,6 +205,8 @@ public final class Dispatcher {
   private void takeBack(Call call, String error) {
     Session session = call.session();
     session.stopWaiting();
+    // A woken command may have blocked again, and then nobody else would tell its client.
+    session.requestDelivery();
     session.select(session.databaseAtReplyStart);
     if (session.client.retractReply(session.replyStartBytes())) {
       stats.uncountCall(call.spec());
