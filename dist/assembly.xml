@@ -19,6 +19,7 @@
       <outputDirectory>.</outputDirectory>
       <includes>
         <include>CHANGELOG.md</include>
+        <include>CONTRIBUTING.md</include>
         <include>LICENSE</include>
         <include>README.md</include>
         <include>docs/**</include>
