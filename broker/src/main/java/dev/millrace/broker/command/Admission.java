@@ -47,7 +47,12 @@ public final class Admission {
 
   // The running step.
   private boolean running;
+  private long changesBefore;
   private boolean undoable;
+
+  /** Whether the fields below describe it. A small write far from the limit needs none of them. */
+  private boolean measured;
+
   private @Nullable Trial trial;
   private @Nullable String rejection;
   private Role role = Role.NONE;
@@ -58,7 +63,7 @@ public final class Admission {
 
   private boolean beganFull;
   private boolean mustFree;
-  private long changesBefore;
+
   private long unfinishedBefore;
   private long overdraftBefore;
   private long heldBefore;
@@ -74,6 +79,9 @@ public final class Admission {
   /** Has the running step tried out, unless it has taken a value for writing already. */
   public void tryOut() {
     if (running && undoable && trial == null && keyspace.isUntouchedSince(changesBefore)) {
+      if (!measured) {
+        measure();
+      }
       trial = new Trial(engine);
     }
   }
@@ -162,24 +170,22 @@ public final class Admission {
       return false;
     }
     beginStep(transaction == null || transaction.isUndoable());
-    if (heldBefore > memory.marks().cautionBytes()
-        || (beganFull && (composite || isProducer(spec)))) {
-      tryOut();
-    } else if (transaction != null) {
-      expect(transaction.heapBytes());
-    } else {
-      long bytes = 0;
-      for (byte[] argument : call.args()) {
-        bytes += ARGUMENT_BYTES + (long) argument.length;
+    if (composite || !memory.isCalm()) {
+      measure();
+      if (heldBefore > memory.marks().cautionBytes()
+          || (beganFull && (composite || isProducer(spec)))) {
+        tryOut();
+        return true;
       }
-      expect(bytes);
     }
+    expect(transaction == null ? storedBytes(call.args()) : transaction.heapBytes());
     return true;
   }
 
   /** Comes before a timer fires. {@link #end} must follow. */
   void beginTimer() {
     beginStep(true);
+    measure();
     role = Role.UPKEEP;
     onlyTidies = false;
     // A timer that is set aside may well fail again, and a trial is undone without a rebuild.
@@ -209,8 +215,12 @@ public final class Admission {
 
   /** Keeps the step and returns null, or undoes it and returns the error for its caller. */
   @Nullable String end() {
-    Trial ended = trial;
     running = false;
+    return measured ? judge() : null;
+  }
+
+  private @Nullable String judge() {
+    Trial ended = trial;
     trial = null;
     long historyGrowth = keyspace.history().bytes() - historyBefore;
     if (ended == null) {
@@ -244,12 +254,17 @@ public final class Admission {
   private void beginStep(boolean undoable) {
     this.undoable = undoable;
     running = true;
+    measured = false;
+    changesBefore = keyspace.stats().changes();
+  }
+
+  private void measure() {
+    measured = true;
     role = Role.NONE;
     onlyTidies = true;
     rejection = null;
     mustFree = false;
     beganFull = memory.isFull();
-    changesBefore = keyspace.stats().changes();
     unfinishedBefore = unfinishedBytes();
     overdraftBefore = memory.overdraftBytes();
     heldBefore = memory.heldBytes();
@@ -312,6 +327,14 @@ public final class Admission {
   /** The cache of scripts is left out: it has bounds of its own, and consumers need it. */
   private long unfinishedBytes() {
     return keyspace.heapBytes() - keyspace.history().bytes();
+  }
+
+  private static long storedBytes(byte[][] arguments) {
+    long bytes = 0;
+    for (byte[] argument : arguments) {
+      bytes += ARGUMENT_BYTES + (long) argument.length;
+    }
+    return bytes;
   }
 
   private static boolean isProducer(CommandSpec spec) {

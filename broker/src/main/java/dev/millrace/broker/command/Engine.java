@@ -121,6 +121,7 @@ public final class Engine implements AutoCloseable {
     lock.lock();
     if (busyError == null) {
       keyspace.moment().advance();
+      memory.measureAgain();
       reviewJournal();
       storedState.resumeIfPending();
     }

@@ -53,9 +53,13 @@ public final class MemoryLimit {
   private long latestHistoryBytes;
   private long reviewedBytes;
 
-  // While the data stays between these, a review has nothing to do.
+  // While all that is taken stays between these, a review has nothing to do.
   private long quietFromBytes;
   private long quietToBytes;
+
+  // The same bounds for the keyspace alone, which hold for the running batch.
+  private long calmFromBytes;
+  private long calmToBytes = -1;
 
   MemoryLimit(Engine engine) {
     this.engine = engine;
@@ -103,6 +107,7 @@ public final class MemoryLimit {
   /** Adds to what is kept outside the keyspace, such as scripts and users, or takes from it. */
   public void countOutsideBytes(long change) {
     outsideBytes += change;
+    measureAgain();
   }
 
   /** What anybody but a consumer may still add to the data; negative past that level. */
@@ -167,10 +172,30 @@ public final class MemoryLimit {
 
   /** Comes between steps. It makes room if it must and may, and has the shares follow the data. */
   public void review() {
+    if (!isCalm()) {
+      measure();
+    }
+  }
+
+  /** Whether the data is below its limit, and has hardly changed since this batch measured it. */
+  boolean isCalm() {
+    long dataBytes = keyspace.heapBytes();
+    return dataBytes <= calmToBytes && dataBytes >= calmFromBytes;
+  }
+
+  /** The disk, the connections and snapshots change slowly, so each batch looks at them once. */
+  void measureAgain() {
+    calmToBytes = -1;
+  }
+
+  private void measure() {
     long takenBytes = takenBytes();
     if (takenBytes >= quietFromBytes
         && takenBytes <= quietToBytes
         && !engine.journal().isDiskTight()) {
+      long otherBytes = takenBytes - keyspace.heapBytes();
+      calmFromBytes = quietFromBytes - otherBytes;
+      calmToBytes = quietToBytes - otherBytes;
       reviewedBytes = usedBytes();
       return;
     }
@@ -263,9 +288,10 @@ public final class MemoryLimit {
       engine.settings().setHeap(shares);
       engine.clientMemory().limit(shares, HeapShares.connectionsBytes(configured.reserveBytes()));
     }
-    boolean calm = !log.isRefusing() && marks.equals(configured) && diskShortage == null;
+    measureAgain();
+    boolean quiet = !log.isRefusing() && marks.equals(configured) && diskShortage == null;
     quietFromBytes = heap().takenBytes() - stepBytes;
-    quietToBytes = calm ? Math.min(marks.limitBytes(), heap().takenBytes() + stepBytes) : -1;
+    quietToBytes = quiet ? Math.min(marks.limitBytes(), heap().takenBytes() + stepBytes) : -1;
   }
 
   private void followDisk() {
