@@ -147,6 +147,24 @@ def test_export_is_loaded(name, server, millrace, start_peer, tmp_path):
     assert peer.info("keyspace")["db15"]["keys"] == 1
 
 
+def test_the_documented_import_works(start_peer, spawn, tmp_path):
+    peer = start_peer("redis-server", tmp_path)
+    peer.config_set("repl-diskless-sync-delay", 0)
+    peer.set("moved", "yes")
+    port = free_port()
+    data = tmp_path / "data"
+    data.mkdir()
+    script = (ROOT / "docs/migration.md").read_text().split("```")[1].removeprefix("sh\n")
+    script = script.replace("-p 6379", f"-p {peer.get_connection_kwargs()['port']}")
+    script = script.replace("--port 6380", f"--port {port}")
+    script = script.replace("millrace-server", str(ROOT / "bin/millrace-server"))
+    script = script.replace("/var/lib/millrace", str(data))
+    process = spawn("bash", "-ec", script, stdout=subprocess.PIPE)
+    assert any("Ready to accept" in line for line in process.stdout)
+    with redis.Redis(HOST, port) as imported:
+        assert imported.get("moved") == b"yes"
+
+
 def test_functions_are_exported_alone(server, millrace, start_peer, tmp_path):
     fill(millrace, ["functions"])
     millrace.execute_command("JOB.ADD", "mail", "hello")
