@@ -35,6 +35,7 @@
     <formatter.version>1.28.0</formatter.version>
     <chronicle.jvm.flags>--add-opens=java.base/java.lang.reflect=ALL-UNNAMED --add-exports=java.base/sun.nio.ch=ALL-UNNAMED --add-exports=java.base/jdk.internal.ref=ALL-UNNAMED</chronicle.jvm.flags>
     <internal.packages/>
+    <coverage.agent/>
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone.options>
   </properties>
 
@@ -149,7 +150,7 @@
           <configuration>
             <!-- The tests end before the optimising compiler pays off. On two processors, each of
                  Ratis's asynchronous steps would start a thread unless the common pool is larger. -->
-            <argLine>${chronicle.jvm.flags} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.util.concurrent.ForkJoinPool.common.parallelism=4</argLine>
+            <argLine>@{coverage.agent} ${chronicle.jvm.flags} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.util.concurrent.ForkJoinPool.common.parallelism=4</argLine>
             <properties>
               <configurationParameters>
                 jqwik.database =
@@ -311,6 +312,41 @@
                   <excludedGroups>dev\.millrace</excludedGroups>
                   <outputDirectory>${project.build.directory}/licenses</outputDirectory>
                 </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- mvn -Pcoverage test: writes each module's report to target/site/jacoco. -->
+    <profile>
+      <id>coverage</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.jacoco</groupId>
+            <artifactId>jacoco-maven-plugin</artifactId>
+            <version>0.8.16</version>
+            <executions>
+              <execution>
+                <id>agent</id>
+                <goals>
+                  <goal>prepare-agent</goal>
+                </goals>
+                <configuration>
+                  <propertyName>coverage.agent</propertyName>
+                  <includes>
+                    <include>dev.millrace.*</include>
+                  </includes>
+                  <append>false</append>
+                </configuration>
+              </execution>
+              <execution>
+                <id>report</id>
+                <phase>test</phase>
+                <goals>
+                  <goal>report</goal>
+                </goals>
               </execution>
             </executions>
           </plugin>

@@ -1,10 +1,10 @@
 """Unpacks the archive that `mvn -Pdist verify` made, and uses it."""
 
-import re
 import subprocess
 import zipfile
 
 import pytest
+from links import broken_links
 
 from millrace import PATIENCE_SECONDS, ROOT, Server
 
@@ -45,13 +45,8 @@ def test_it_has_the_manual_and_names_what_it_bundles(home):
 
 
 def test_the_manual_links_only_to_what_it_has(home):
-    targets = [
-        page.parent / link
-        for page in home.rglob("*.md")
-        for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())
-    ]
-    assert targets
-    assert [target for target in targets if not target.exists()] == []
+    assert (home / "README.md").is_file()
+    assert broken_links(home.rglob("*.md"), home) == []
 
 
 @pytest.mark.parametrize(
