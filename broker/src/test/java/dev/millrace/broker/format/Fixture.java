@@ -26,6 +26,10 @@ public final class Fixture {
   static final int IN_SNAPSHOT = 0;
   static final int IN_LOG = 1;
 
+  // What format 2 added is in writes-2.txt, and has databases of its own.
+  static final int ADDITIONS_IN_SNAPSHOT = 5;
+  static final int ADDITIONS_IN_LOG = 6;
+
   private Fixture() {}
 
   /** Takes a scratch directory, and the zip file to write. */
@@ -54,7 +58,9 @@ public final class Fixture {
           "FUNCTION",
           "LOAD",
           "#!lua name=early\nredis.register_function('six', function() return 6 end)");
+      writeAdditions(connection, ADDITIONS_IN_SNAPSHOT);
       connection.call("SAVE");
+      writeAdditions(connection, ADDITIONS_IN_LOG);
       connection.call("SELECT", IN_LOG);
       writes.forEach(line -> run(connection, line));
     }
@@ -65,6 +71,11 @@ public final class Fixture {
       connection.call("MOVE", "traveller", 3);
       connection.call("SWAPDB", 3, 4);
     }
+  }
+
+  private static void writeAdditions(BrokerConnection connection, int database) throws IOException {
+    connection.call("SELECT", database);
+    lines("writes-2.txt").forEach(line -> run(connection, line));
   }
 
   static void unzip(String name, Path directory) throws IOException {

@@ -27,7 +27,14 @@ class StoredFormatTest {
   }
 
   @Test
-  void aSalvageOfItHoldsTheSame(@TempDir Path copy) throws IOException {
+  void formatTwoStillOpens() throws IOException {
+    Fixture.unzip("format-2.zip", directory);
+    assertReads(directory);
+    assertAdditions(directory);
+  }
+
+  @Test
+  void aSalvageOfFormatOneHoldsTheSame(@TempDir Path copy) throws IOException {
     Fixture.unzip("format-1.zip", directory);
     assertThat(DataCheck.salvage(directory, copy).isSound()).isTrue();
     assertReads(copy);
@@ -37,6 +44,7 @@ class StoredFormatTest {
   void todaysBuildStoresTheSameData() throws IOException {
     Fixture.write(directory);
     assertReads(directory);
+    assertAdditions(directory);
   }
 
   @Test
@@ -89,17 +97,32 @@ class StoredFormatTest {
   private static void assertReads(Path data) throws IOException {
     try (Broker broker = Fixture.open(data);
         BrokerConnection connection = broker.connect()) {
-      for (int database : List.of(Fixture.IN_SNAPSHOT, Fixture.IN_LOG)) {
-        connection.call("SELECT", database);
-        for (String line : Fixture.lines("reads.txt")) {
-          String[] sides = line.split(" => ", 2);
-          assertThat(Fixture.run(connection, sides[0]))
-              .as("database %d: %s", database, sides[0])
-              .hasToString(sides[1]);
-        }
-      }
+      assertReplies(connection, "reads.txt", List.of(Fixture.IN_SNAPSHOT, Fixture.IN_LOG));
       connection.call("SELECT", 4);
       assertThat(connection.call("GET", "traveller").asString()).isEqualTo("here");
+    }
+  }
+
+  private static void assertAdditions(Path data) throws IOException {
+    try (Broker broker = Fixture.open(data);
+        BrokerConnection connection = broker.connect()) {
+      assertReplies(
+          connection,
+          "reads-2.txt",
+          List.of(Fixture.ADDITIONS_IN_SNAPSHOT, Fixture.ADDITIONS_IN_LOG));
+    }
+  }
+
+  private static void assertReplies(
+      BrokerConnection connection, String reads, List<Integer> databases) throws IOException {
+    for (int database : databases) {
+      connection.call("SELECT", database);
+      for (String line : Fixture.lines(reads)) {
+        String[] sides = line.split(" => ", 2);
+        assertThat(Fixture.run(connection, sides[0]))
+            .as("database %d: %s", database, sides[0])
+            .hasToString(sides[1]);
+      }
     }
   }
 }
