@@ -147,9 +147,12 @@ def test_the_jar_holds_no_broker(jobs_launcher):
     ]
 
 
-def test_the_examples_in_the_manual(jobs_launcher, start):
-    page = (ROOT / "docs/jobs-cli.md").read_text()
-    examples = re.findall(r"```sh\n(.*?)```", page, re.DOTALL)
+@pytest.mark.parametrize("page", ["README.md", "docs/getting-started.md", "docs/jobs-cli.md"])
+def test_the_examples_in_the_manual(jobs_launcher, start, tmp_path, page):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    # The other blocks build the project or start a server, and the test has its own.
+    examples = [block for block in blocks if "millrace-jobs" in block]
+    (tmp_path / "bin").symlink_to(jobs_launcher.parent)
     script = "\n".join([f'PATH="{jobs_launcher.parent}:$PATH"', *examples])
     shell = start("-euo", "pipefail", "-c", script, program="bash")
     output, errors = shell.communicate(timeout=5 * PATIENCE_SECONDS)
