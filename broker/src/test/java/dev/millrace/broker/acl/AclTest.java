@@ -132,6 +132,8 @@ class AclTest {
         """
         JOB.CANCEL low c => NO_KEY
         JOB.REMOVE low c => NO_KEY
+        JOB.ADD low p ID c REPLACE => NO_KEY
+        JOB.MADD low JOB p JOB p ID c REPLACE => NO_KEY
         QUEUE.DRAIN low => NO_KEY
         DEL low => NO_KEY
         RENAME low x => NO_KEY

@@ -18,6 +18,7 @@ import dev.millrace.broker.jobs.Flows;
 import dev.millrace.broker.jobs.Jobs;
 import dev.millrace.broker.jobs.NewJob;
 import dev.millrace.broker.jobs.OpenQueue;
+import dev.millrace.broker.jobs.Relatives;
 import dev.millrace.broker.reply.ErrorReply;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -100,6 +101,13 @@ final class AddCommands {
       if (!Adding.hasGenerated(jobs.read(args.call.db(), key), key, job.id)) {
         throw JobParser.reservedId();
       }
+    }
+    if (job.replaces && job.id != null && args.call.isRestricted()) {
+      // Replacing a child changes its parent, as retrying it does.
+      args.call.requireAccess(
+          Relatives.queuesAbove(args.call.db(), args.call.arg(1), job.id).stream()
+              .map(queue -> Reach.key(queue, KeyUse.UPDATE))
+              .toList());
     }
     return job;
   }
