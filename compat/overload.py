@@ -92,6 +92,7 @@ class Caller:
                 self._ports[slot_of(key)] = moved.port
             except redis.OutOfMemoryError as refusal:
                 self._tally["refusals"] += 1
+                self._tally["of them for want of a gap"] += "in one piece" in str(refusal)
                 return refusal
             except redis.RedisError as failure:
                 lost = isinstance(failure, redis.ConnectionError | redis.exceptions.ClusterError)
@@ -313,7 +314,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--heap", default="128m")
     options = parser.parse_args()
-    heap = f"-Xmx{options.heap} -XX:+ExitOnOutOfMemoryError"
+    heap = f"-Xmx{options.heap}"
     os.environ["JAVA_OPTS"] = heap
 
     def start_cluster(directory: Path) -> Cluster:

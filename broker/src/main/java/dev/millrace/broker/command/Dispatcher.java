@@ -1,6 +1,5 @@
 package dev.millrace.broker.command;
 
-import dev.millrace.broker.effect.RecordTooLarge;
 import dev.millrace.broker.reply.ErrorReply;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -191,8 +190,9 @@ public final class Dispatcher {
       }
     } catch (RuntimeException | Error failure) {
       boolean undone = mayGrow && engine.admission().abort();
-      if (undone && failure instanceof RecordTooLarge) {
-        takeBack(call, Refusals.stepTooLarge(engine.memory().heap().stepBytes() / 2));
+      String noRoom = undone ? Refusals.of(failure, engine.memory().heap()) : null;
+      if (noRoom != null) {
+        takeBack(call, noRoom);
       } else {
         engine.failures.answer(call, failure);
       }

@@ -1,5 +1,9 @@
 package dev.millrace.broker.command;
 
+import dev.millrace.broker.config.HeapShares;
+import dev.millrace.broker.effect.RecordTooLarge;
+import org.jspecify.annotations.Nullable;
+
 /**
  * The errors for lack of room. Each begins with Redis's words, which clients match, and goes on to
  * say which limit was met and what to do.
@@ -7,6 +11,9 @@ package dev.millrace.broker.command;
 public final class Refusals {
   public static final String MEMORY_FULL =
       "OOM command not allowed when used memory > 'maxmemory'.";
+
+  private static final String NO_GAP =
+      "OOM the Java heap has no room in one piece for this step's writes; split the work, or raise -Xmx";
 
   private Refusals() {}
 
@@ -30,6 +37,17 @@ public final class Refusals {
 
   static String diskShort(String shortage) {
     return "MISCONF Errors writing to the AOF file: No space left on device. " + shortage;
+  }
+
+  /** The error for a step that this failure has ended, or null if it was no lack of room. */
+  static @Nullable String of(Throwable failure, HeapShares heap) {
+    if (failure instanceof RecordTooLarge) {
+      return stepTooLarge(heap.stepBytes() / 2);
+    }
+    // Before Java 21, G1 never moves a large array, so large values can leave no gap for another.
+    boolean isFragmented =
+        failure instanceof OutOfMemoryError || failure.getCause() instanceof OutOfMemoryError;
+    return isFragmented ? NO_GAP : null;
   }
 
   static String stepTooLarge(long limitBytes) {

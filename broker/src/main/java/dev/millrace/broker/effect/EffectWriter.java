@@ -150,7 +150,9 @@ public final class EffectWriter {
     if (needed > limit) {
       throw new RecordTooLarge();
     }
-    long generous = Math.max(needed + 256, buffer.length * 2L);
+    // A large array needs free heap in one piece, so it asks for little more than it needs.
+    long generous =
+        needed > RETAINED_BYTES ? needed + needed / 4 : Math.max(needed + 256, buffer.length * 2L);
     buffer = Arrays.copyOf(buffer, (int) Math.min(generous, limit));
   }
 }
