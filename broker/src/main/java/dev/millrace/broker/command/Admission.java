@@ -47,6 +47,7 @@ public final class Admission {
 
   // The running step.
   private boolean running;
+  private long argumentBytes;
   private long changesBefore;
   private boolean undoable;
 
@@ -91,6 +92,12 @@ public final class Admission {
     if (bytes > memory.heap().heapBytes() / LARGE_FRACTION) {
       tryOut();
     }
+  }
+
+  /** What the running step's record may take. The rest of its share is for what it stores. */
+  long recordRoomBytes() {
+    long stepBytes = memory.heap().stepBytes();
+    return running ? Math.max(stepBytes / 2, stepBytes - argumentBytes) : stepBytes;
   }
 
   /** Lets the running step go past the limit, because work that has begun depends on it. */
@@ -170,6 +177,7 @@ public final class Admission {
       return false;
     }
     beginStep(transaction == null || transaction.isUndoable());
+    argumentBytes = transaction == null ? storedBytes(call.args()) : transaction.heapBytes();
     if (composite || !memory.isCalm()) {
       measure();
       if (heldBefore > memory.marks().cautionBytes()
@@ -178,13 +186,14 @@ public final class Admission {
         return true;
       }
     }
-    expect(transaction == null ? storedBytes(call.args()) : transaction.heapBytes());
+    expect(argumentBytes);
     return true;
   }
 
   /** Comes before a timer fires. {@link #end} must follow. */
   void beginTimer() {
     beginStep(true);
+    argumentBytes = 0;
     measure();
     role = Role.UPKEEP;
     onlyTidies = false;

@@ -69,7 +69,7 @@ public final class MemoryLimit {
     configured = Watermarks.ofHeap(heap(), engine.settings().dataLimitBytes());
     marks = configured;
     if (engine.recorder.effects.isKeeping()) {
-      engine.recorder.effects.limitMemory(() -> heap().stepBytes());
+      engine.recorder.effects.limitMemory(() -> engine.admission().recordRoomBytes());
     }
   }
 
@@ -156,7 +156,7 @@ public final class MemoryLimit {
 
   /** Notes what the last step added to the finished work, which stays until more follows. */
   void noteHistory(long bytes) {
-    latestHistoryBytes = bytes;
+    latestHistoryBytes = Math.min(bytes, marks.reserveBytes());
   }
 
   /** The error for a step that has found no room. The first of a spell is logged. */

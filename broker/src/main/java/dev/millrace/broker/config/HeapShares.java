@@ -18,7 +18,7 @@ public record HeapShares(long heapBytes, long takenBytes, long askedClientsBytes
 
   /** The young generation, the program's own objects, and room for the collector to work in. */
   private static final double USABLE =
-      Math.max(0.7, Math.min(0.85, 1 - (double) (22 << 20) / JVM_BYTES));
+      Math.max(0.7, Math.min(0.85, 1 - (double) (32 << 20) / JVM_BYTES));
 
   public static final HeapShares WHOLE = oneOf(1);
 

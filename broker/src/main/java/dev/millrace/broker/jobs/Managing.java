@@ -7,6 +7,9 @@ import java.util.function.BiPredicate;
 public final class Managing {
   static final byte[] CANCELLED = Bytes.of("cancelled");
 
+  /** Packing anew copies the payload, and a snapshot may keep the old copy alive. */
+  private static final int MAX_REPACKED_BYTES = 2048;
+
   private Managing() {}
 
   public static boolean cancel(OpenQueue open, Job found) {
@@ -69,8 +72,8 @@ public final class Managing {
     if (found.state != JobState.DELAYED) {
       return false;
     }
-    if (found.isView()) {
-      // Unpacked, a backlog of delayed jobs would take several times its memory as it comes due.
+    if (found.isView() && found.packed.length <= MAX_REPACKED_BYTES) {
+      // Unpacked, a backlog of small jobs would take several times its memory as it comes due.
       open.queue.promotePacked(found, open.newPlace(found.options));
     } else {
       open.enqueue(open.queue.lift(found), Job.UNSET);

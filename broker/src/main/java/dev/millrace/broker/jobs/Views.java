@@ -156,6 +156,6 @@ public final class Views {
   }
 
   private static void writePayload(ReplySink reply, Job job) {
-    reply.bulk(job.packed, job.payloadOffset, job.packed.length - job.payloadOffset);
+    reply.sharedBulk(job.packed, job.payloadOffset, job.packed.length - job.payloadOffset);
   }
 }

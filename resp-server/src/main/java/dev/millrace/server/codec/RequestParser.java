@@ -48,6 +48,7 @@ public final class RequestParser {
   private int declaredCount;
   private int filledCount;
   private long filledBytes;
+  private long wastedBytes;
   private int bulkLength = INCOMPLETE;
 
   /** The parsers of one thread may share their blocks. */
@@ -92,6 +93,15 @@ public final class RequestParser {
   /** The memory taken beyond that, as for the part of a large argument that has yet to come. */
   public int slackBytes() {
     return input.slackBytes();
+  }
+
+  /** The memory lost beside large arguments, to which the collector gives whole regions. */
+  public long wastedBytes() {
+    return wastedBytes + (input.awaitedBytes() > 0 ? wasteOf(bulkLength) : 0);
+  }
+
+  private static long wasteOf(int length) {
+    return length < Blocks.BYTES ? 0 : Bytes.heapBytes(length) - length;
   }
 
   /**
@@ -140,6 +150,7 @@ public final class RequestParser {
       arguments[filledCount] = filledCount == 0 ? takeName() : input.take(bulkLength, 2);
       filledCount++;
       filledBytes += bulkLength;
+      wastedBytes += wasteOf(bulkLength);
       bulkLength = INCOMPLETE;
     }
     if (partial.length != 0) {
@@ -148,6 +159,7 @@ public final class RequestParser {
     declaredCount = 0;
     filledCount = 0;
     filledBytes = 0;
+    wastedBytes = 0;
     sawCommand = true;
     return arguments;
   }

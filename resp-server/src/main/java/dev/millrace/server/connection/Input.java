@@ -94,7 +94,7 @@ final class Input {
   }
 
   long heldBytes() {
-    return parser.heldBytes() + parser.slackBytes() + batchBytes;
+    return parser.heldBytes() + parser.slackBytes() + parser.wastedBytes() + batchBytes;
   }
 
   boolean isOverLimit() {
