@@ -233,6 +233,7 @@ def overload(broker: Broker, seed: int, seconds: float) -> Counter[str]:
     caller = Caller(broker.port, load.tally)
     ended = threading.Event()
     actors: list[Future[None]] = []
+    producers_busy: set[str] = set()
 
     def act(
         turn: Callable[[Caller, random.Random], None], gate: threading.Event, name: str
@@ -240,7 +241,11 @@ def overload(broker: Broker, seed: int, seconds: float) -> Counter[str]:
         own, dice = Caller(broker.port, load.tally), random.Random(f"{seed} {name}")
         while not ended.is_set():
             if gate.wait(0.05):
-                turn(own, dice)
+                if gate is load.producing:
+                    producers_busy.add(name)
+                if gate.is_set():
+                    turn(own, dice)
+                producers_busy.discard(name)
 
     def wait_for(condition: Callable[[], bool], patience_seconds: int) -> None:
         def holds() -> bool:
@@ -265,6 +270,9 @@ def overload(broker: Broker, seed: int, seconds: float) -> Counter[str]:
         load.tally["rounds"] += 1
 
     for queue in QUEUES:
+        # A take's reply may be lost to a kill or an eviction again and again. Its jobs must not
+        # fail for that, or they would be cleaned away before any worker has seen them.
+        caller.call(queue, "QUEUE.CONFIG", queue, "max-stalls", "NONE")
         set_schedule(caller, queue)
     producers = (load.add_jobs, load.add_jobs, load.push, load.operate, load.stall)
     cast = [(turn, load.producing) for turn in producers]
@@ -278,6 +286,8 @@ def overload(broker: Broker, seed: int, seconds: float) -> Counter[str]:
             while time.monotonic() < deadline:
                 run_round(dice)
             load.producing.clear()
+            # An add that is still under way would land after the queues were found empty.
+            wait_for(lambda: not producers_busy, PATIENCE_SECONDS)
 
             def has_ended() -> bool:
                 for queue in QUEUES:
