@@ -19,9 +19,7 @@ import dev.millrace.server.cluster.raft.Peer;
 import dev.millrace.server.cluster.raft.RaftJournal;
 import dev.millrace.server.cluster.raft.RaftNode;
 import java.net.InetSocketAddress;
-import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -146,13 +144,15 @@ public final class Replica implements ClusterView, AutoCloseable {
   void shareHeap(int parts, NodeSettings limits) {
     HeapShares part = HeapShares.oneOf(parts);
     if (!part.equals(heap)) {
-      List<Object> command = new ArrayList<>(List.of("SET"));
-      limits
-          .memoryShares(parts)
-          .forEach((limit, bytes) -> Collections.addAll(command, limit.name(), bytes));
       Engine engine = broker.engine();
-      engine.run(() -> engine.settings().setHeap(part));
-      broker.call("CONFIG", command.toArray());
+      // CONFIG SET would wait for a commit, which never comes to a leader that has lost its
+      // majority.
+      engine.run(
+          () -> {
+            engine.settings().setHeap(part);
+            limits.memoryShares(parts).forEach(engine.settings()::set);
+            engine.memory().configure();
+          });
       heap = part;
     }
   }
