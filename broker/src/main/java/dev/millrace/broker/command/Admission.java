@@ -291,7 +291,7 @@ public final class Admission {
     Watermarks marks = memory.marks();
     long heldBytes = memory.heldBytes();
     long growth = unfinishedBytes() - unfinishedBefore;
-    if (role == Role.PRODUCER) {
+    if (role == Role.PRODUCER && keyspace.hasChangedSince(changesBefore)) {
       // Only a producer answers for what a snapshot keeps of the data that it replaces.
       growth += Math.max(0, memory.overdraftBytes() - overdraftBefore);
     }

@@ -179,6 +179,18 @@ class FullQueuesTest {
   }
 
   @Test
+  void anUnchangedScheduleIsSetWhileASnapshotKeepsMuchAlive() {
+    String schedule = "SCHEDULE.SET q nightly EVERY 86400000 JOB report";
+    String next = broker.run(schedule);
+    heap.fill(i -> broker.call("RPUSH", "list", PAYLOAD));
+    try (var unused = broker.journal().freeze()) {
+      broker.call("LTRIM", "list", 3000, -1);
+      heap.fill(i -> broker.call("RPUSH", "list", PAYLOAD));
+      assertThat(broker.run(schedule)).isEqualTo(next);
+    }
+  }
+
+  @Test
   void aTakeNearTheCeilingGetsFewerJobs() {
     heap.fill(i -> broker.call("JOB.ADD", "q", "x"));
     assertThat(broker.call("JOB.TAKE", "q", "COUNT", 10_000).asList()).hasSizeBetween(100, 3000);
