@@ -15,7 +15,7 @@
   <properties>
     <!-- Only here, as the other modules' tests hold elections, which need a processor to spare. -->
     <forkCount>2</forkCount>
-    <internal.packages>*.acl:*.bytes:*.cluster:*.command:*.command.*:*.config:*.effect:*.geo:*.jobs:*.keyspace:*.lua:*.lua.*:*.pubsub:*.rdb:*.reply:*.script:*.types:*.types.*:*.journal.*</internal.packages>
+    <internal.packages>*.internal:*.internal.*</internal.packages>
   </properties>
 
   <dependencies>

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 import redis
 
-FIXTURES = Path(__file__).parents[2] / "broker/src/test/resources/dev/millrace/broker/rdb"
+FIXTURES = Path(__file__).parents[2] / "broker/src/test/resources/dev/millrace/broker/internal/rdb"
 
 
 def expand(word: str) -> str:

@@ -2,8 +2,8 @@ package dev.millrace.broker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.bytes.Doubles;
-import dev.millrace.broker.bytes.Longs;
+import dev.millrace.broker.internal.bytes.Doubles;
+import dev.millrace.broker.internal.bytes.Longs;
 
 /** Turns Java values into a command's arguments, which the engine may keep. */
 final class Arguments {

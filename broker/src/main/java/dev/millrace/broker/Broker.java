@@ -2,8 +2,8 @@ package dev.millrace.broker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.pubsub.Scope;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.pubsub.Scope;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashSet;

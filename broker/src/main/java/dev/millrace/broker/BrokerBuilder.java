@@ -2,16 +2,16 @@ package dev.millrace.broker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.cluster.ClusterView;
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Host;
-import dev.millrace.broker.config.Setting;
-import dev.millrace.broker.config.Settings;
-import dev.millrace.broker.journal.Journal;
-import dev.millrace.broker.journal.NoJournal;
-import dev.millrace.broker.journal.chronicle.ChronicleJournal;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.cluster.ClusterView;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Host;
+import dev.millrace.broker.internal.config.Setting;
+import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.journal.Journal;
+import dev.millrace.broker.internal.journal.NoJournal;
+import dev.millrace.broker.internal.journal.chronicle.ChronicleJournal;
 import dev.millrace.broker.time.Clock;
 import java.nio.file.Path;
 import java.security.SecureRandom;

@@ -1,6 +1,6 @@
 package dev.millrace.broker;
 
-import dev.millrace.broker.pubsub.Scope;
+import dev.millrace.broker.internal.pubsub.Scope;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 

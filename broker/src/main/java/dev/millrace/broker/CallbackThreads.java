@@ -2,7 +2,7 @@ package dev.millrace.broker;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.thread.Daemons;
+import dev.millrace.broker.internal.thread.Daemons;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;

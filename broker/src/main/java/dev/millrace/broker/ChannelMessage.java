@@ -2,8 +2,8 @@ package dev.millrace.broker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.pubsub.Message;
-import dev.millrace.broker.pubsub.Scope;
+import dev.millrace.broker.internal.pubsub.Message;
+import dev.millrace.broker.internal.pubsub.Scope;
 import java.util.Optional;
 
 /** A published message, as an in-process listener gets it. Text is read as UTF-8. */

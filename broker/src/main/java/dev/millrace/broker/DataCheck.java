@@ -1,11 +1,11 @@
 package dev.millrace.broker;
 
-import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.journal.RecordConsumer;
+import dev.millrace.broker.internal.journal.StateImage;
+import dev.millrace.broker.internal.journal.chronicle.StoredJournal;
+import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.journal.JournalException;
-import dev.millrace.broker.journal.RecordConsumer;
-import dev.millrace.broker.journal.StateImage;
-import dev.millrace.broker.journal.chronicle.StoredJournal;
-import dev.millrace.broker.keyspace.Keyspace;
 import dev.millrace.broker.time.ManualClock;
 import java.io.IOException;
 import java.io.UncheckedIOException;

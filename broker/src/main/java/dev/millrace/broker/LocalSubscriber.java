@@ -2,16 +2,16 @@ package dev.millrace.broker;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.command.Client;
-import dev.millrace.broker.command.ClientDetails;
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.command.Restrictions;
-import dev.millrace.broker.command.Session;
-import dev.millrace.broker.journal.Durability;
-import dev.millrace.broker.pubsub.Message;
-import dev.millrace.broker.pubsub.Scope;
-import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Client;
+import dev.millrace.broker.internal.command.ClientDetails;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.Restrictions;
+import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.journal.Durability;
+import dev.millrace.broker.internal.pubsub.Message;
+import dev.millrace.broker.internal.pubsub.Scope;
+import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;

@@ -1,8 +1,8 @@
 package dev.millrace.broker;
 
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.journal.Durability;
-import dev.millrace.broker.journal.Journal;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.journal.Durability;
+import dev.millrace.broker.internal.journal.Journal;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;

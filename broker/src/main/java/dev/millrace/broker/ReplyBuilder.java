@@ -2,8 +2,8 @@ package dev.millrace.broker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -3,7 +3,7 @@ package dev.millrace.broker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.broker.journal.Durability;
+import dev.millrace.broker.internal.journal.Durability;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;

@@ -2,8 +2,8 @@ package dev.millrace.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.command.CommandSpec;
-import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.internal.command.CommandSpec;
+import dev.millrace.broker.internal.command.CommandTable;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 

@@ -2,10 +2,10 @@ package dev.millrace.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.command.Interceptor;
-import dev.millrace.broker.journal.StateImage;
-import dev.millrace.broker.keyspace.Keyspace;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.Interceptor;
+import dev.millrace.broker.internal.journal.StateImage;
+import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.time.ManualClock;
 import java.time.Duration;
 import java.time.Instant;

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.bytes.HashSlot;
+import dev.millrace.broker.internal.bytes.HashSlot;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

@@ -2,8 +2,8 @@ package dev.millrace.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.effect.EffectWriter;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import org.junit.jupiter.api.AutoClose;

@@ -3,10 +3,10 @@ package dev.millrace.server;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.config.BindAddress;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.config.BindAddress;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.server.connection.ConnectionLoops;
 import dev.millrace.server.connection.Listeners;
 import dev.millrace.server.connection.SocketKind;
@@ -66,8 +66,8 @@ public final class RespServer implements AutoCloseable {
    *
    * @throws UncheckedIOException if a port or socket is in use, or a required address is not this
    *     machine's
-   * @throws dev.millrace.broker.config.SettingException if the TLS settings or their files are of
-   *     no use
+   * @throws dev.millrace.broker.internal.config.SettingException if the TLS settings or their files
+   *     are of no use
    */
   public static RespServer startAsConfigured(Broker broker) {
     Settings settings = broker.engine().settings();

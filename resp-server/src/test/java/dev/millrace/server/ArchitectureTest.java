@@ -25,7 +25,7 @@ class ArchitectureTest {
         .resideInAPackage("dev.millrace.server.codec")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("io.netty.channel..", "dev.millrace.broker.command..")
+        .resideInAnyPackage("io.netty.channel..", "dev.millrace.broker.internal.command..")
         .check(SERVER);
   }
 

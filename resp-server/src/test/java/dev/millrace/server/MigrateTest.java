@@ -3,7 +3,7 @@ package dev.millrace.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.command.ClientMemory;
+import dev.millrace.broker.internal.command.ClientMemory;
 import dev.millrace.broker.time.ManualClock;
 import java.io.IOException;
 import java.net.InetAddress;

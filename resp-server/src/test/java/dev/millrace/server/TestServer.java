@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
-import dev.millrace.broker.command.Session;
+import dev.millrace.broker.internal.command.Session;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

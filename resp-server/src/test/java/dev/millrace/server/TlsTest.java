@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assumptions.abort;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
-import dev.millrace.broker.config.SettingException;
+import dev.millrace.broker.internal.config.SettingException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

@@ -1,4 +1,4 @@
-/** Keeps the engine's records in order and says when each is durable. Records are opaque here. */
+/** The exception that a broker throws when it cannot use its storage. */
 @NullMarked
 package dev.millrace.broker.journal;
 

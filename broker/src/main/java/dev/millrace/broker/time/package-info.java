@@ -1,4 +1,4 @@
-/** The clock and ordered timers. */
+/** The clocks that a broker can run on. */
 @NullMarked
 package dev.millrace.broker.time;
 

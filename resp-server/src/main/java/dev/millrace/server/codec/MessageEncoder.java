@@ -1,7 +1,7 @@
 package dev.millrace.server.codec;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.pubsub.Message;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.pubsub.Message;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

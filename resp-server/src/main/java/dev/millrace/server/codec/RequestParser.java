@@ -1,8 +1,8 @@
 package dev.millrace.server.codec;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.bytes.InlineArguments;
-import dev.millrace.broker.bytes.Longs;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.InlineArguments;
+import dev.millrace.broker.internal.bytes.Longs;
 import io.netty.buffer.ByteBuf;
 import java.util.Arrays;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.millrace.server.codec;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.bytes.Doubles;
-import dev.millrace.broker.bytes.Longs;
-import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Doubles;
+import dev.millrace.broker.internal.bytes.Longs;
+import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.Arrays;
 
 /**

@@ -2,10 +2,10 @@ package dev.millrace.server.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.config.ConfigText;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.config.ConfigText;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Settings;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;

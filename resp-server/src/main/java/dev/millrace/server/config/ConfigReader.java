@@ -1,10 +1,10 @@
 package dev.millrace.server.config;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.config.ConfigText;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Setting;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.config.ConfigText;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Setting;
+import dev.millrace.broker.internal.config.Settings;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;

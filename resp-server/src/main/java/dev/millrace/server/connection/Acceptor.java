@@ -2,7 +2,7 @@ package dev.millrace.server.connection;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.millrace.broker.thread.Daemons;
+import dev.millrace.broker.internal.thread.Daemons;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.SocketAddress;

@@ -1,6 +1,6 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.bytes.Heap;
+import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.server.codec.ByteQueue;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.WriteBufferWaterMark;

@@ -2,15 +2,15 @@ package dev.millrace.server.connection;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.command.Client;
-import dev.millrace.broker.command.ClientDetails;
-import dev.millrace.broker.command.Dispatcher;
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.command.Session;
-import dev.millrace.broker.command.Traffic.Counter;
-import dev.millrace.broker.journal.Durability;
-import dev.millrace.broker.pubsub.Message;
-import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.internal.command.Client;
+import dev.millrace.broker.internal.command.ClientDetails;
+import dev.millrace.broker.internal.command.Dispatcher;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.command.Traffic.Counter;
+import dev.millrace.broker.internal.journal.Durability;
+import dev.millrace.broker.internal.pubsub.Message;
+import dev.millrace.broker.internal.reply.ReplySink;
 import dev.millrace.server.codec.ProtocolException;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;

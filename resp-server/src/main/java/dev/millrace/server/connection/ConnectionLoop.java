@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.command.Traffic;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.Traffic;
 import dev.millrace.server.codec.Blocks;
 import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;

@@ -3,10 +3,10 @@ package dev.millrace.server.connection;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Settings;
-import dev.millrace.broker.thread.Vitals;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.thread.Vitals;
 import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.FastThreadLocalThread;

@@ -1,9 +1,9 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.command.Dispatcher;
-import dev.millrace.broker.command.Session;
-import dev.millrace.broker.command.Transaction;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.command.Dispatcher;
+import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.command.Transaction;
+import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.server.codec.Blocks;
 import dev.millrace.server.codec.ProtocolException;
 import dev.millrace.server.codec.RequestParser;

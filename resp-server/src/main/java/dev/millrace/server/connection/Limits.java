@@ -1,9 +1,9 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.command.Scratch;
-import dev.millrace.broker.command.Session;
-import dev.millrace.broker.command.Traffic.Counter;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.Scratch;
+import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.command.Traffic.Counter;
 import org.slf4j.LoggerFactory;
 
 /**

@@ -1,6 +1,6 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.config.BindAddress;
+import dev.millrace.broker.internal.config.BindAddress;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.Inet4Address;

@@ -1,7 +1,7 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.journal.Durability;
-import dev.millrace.broker.journal.Journal;
+import dev.millrace.broker.internal.journal.Durability;
+import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.server.codec.ByteQueue;
 import dev.millrace.server.codec.RespWriter;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.config.Settings;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 

@@ -1,6 +1,6 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.server.tls.Tls;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelHandlerContext;

@@ -2,8 +2,8 @@ package dev.millrace.server.dashboard;
 
 import static io.netty.handler.codec.http.HttpResponseStatus.UNAUTHORIZED;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.command.Accounts;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Accounts;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 

@@ -2,8 +2,8 @@ package dev.millrace.server.dashboard;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.bytes.Doubles;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Doubles;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;

@@ -2,9 +2,9 @@ package dev.millrace.server.dashboard;
 
 import static io.netty.handler.codec.http.HttpResponseStatus.FORBIDDEN;
 
-import dev.millrace.broker.config.BindAddress;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.config.BindAddress;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Settings;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.util.NetUtil;
 import java.net.InetAddress;

@@ -3,7 +3,7 @@ package dev.millrace.server.dashboard;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.command.ClientDetails;
+import dev.millrace.broker.internal.command.ClientDetails;
 import dev.millrace.server.dashboard.Caller.Pending;
 import java.util.HashMap;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.millrace.server.dashboard;
 
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.server.dashboard.Caller.Pending;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.millrace.server.dashboard;
 import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Bytes;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.handler.codec.http.FullHttpRequest;

@@ -1,7 +1,7 @@
 package dev.millrace.server.dashboard;
 
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Bytes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

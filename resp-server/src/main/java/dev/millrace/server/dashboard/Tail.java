@@ -4,8 +4,8 @@ import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
 
 import dev.millrace.broker.ChannelMessage;
 import dev.millrace.broker.Subscription;
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.pubsub.Scope;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.pubsub.Scope;
 import dev.millrace.broker.time.Clock;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package dev.millrace.server.junit;
 
-import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Bytes;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;

@@ -6,8 +6,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.millrace.broker.Commands;
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.bytes.Doubles;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Doubles;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;

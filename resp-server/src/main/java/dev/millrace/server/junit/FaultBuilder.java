@@ -2,8 +2,8 @@ package dev.millrace.server.junit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.command.Dispatcher;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Dispatcher;
 import java.time.Duration;
 
 /**

@@ -2,12 +2,12 @@ package dev.millrace.server.junit;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.jobs.JobQueue;
-import dev.millrace.broker.jobs.Scheduling;
-import dev.millrace.broker.keyspace.Database;
-import dev.millrace.broker.keyspace.Keyspace;
-import dev.millrace.broker.types.Value;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.jobs.JobQueue;
+import dev.millrace.broker.internal.jobs.Scheduling;
+import dev.millrace.broker.internal.keyspace.Database;
+import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.types.Value;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -2,9 +2,9 @@ package dev.millrace.server.junit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.command.CommandSpec;
-import dev.millrace.broker.command.CommandTable;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.CommandSpec;
+import dev.millrace.broker.internal.command.CommandTable;
 import java.util.Arrays;
 import java.util.stream.Stream;
 

@@ -1,10 +1,10 @@
 package dev.millrace.server.junit;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.command.Call;
-import dev.millrace.broker.command.CommandObserver;
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.keyspace.KeyListener;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Call;
+import dev.millrace.broker.internal.command.CommandObserver;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.keyspace.KeyListener;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.Predicate;

@@ -2,9 +2,9 @@ package dev.millrace.server.main;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Settings;
-import dev.millrace.broker.thread.Vitals;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.thread.Vitals;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.millrace.server.main;
 
-import dev.millrace.broker.config.Version;
+import dev.millrace.broker.internal.config.Version;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigException;
 import java.nio.file.InvalidPathException;

@@ -2,12 +2,12 @@ package dev.millrace.server.main;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Setting;
-import dev.millrace.broker.config.Settings;
-import dev.millrace.broker.config.TlsDirectives;
-import dev.millrace.broker.journal.chronicle.LocalDisk;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Setting;
+import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.config.TlsDirectives;
+import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

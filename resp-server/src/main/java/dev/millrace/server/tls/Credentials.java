@@ -1,16 +1,16 @@
 package dev.millrace.server.tls;
 
-import static dev.millrace.broker.config.TlsDirectives.AUTH_CLIENTS;
-import static dev.millrace.broker.config.TlsDirectives.CA_CERT_DIR;
-import static dev.millrace.broker.config.TlsDirectives.CA_CERT_FILE;
-import static dev.millrace.broker.config.TlsDirectives.CERT_FILE;
-import static dev.millrace.broker.config.TlsDirectives.KEY_FILE;
-import static dev.millrace.broker.config.TlsDirectives.KEY_FILE_PASS;
+import static dev.millrace.broker.internal.config.TlsDirectives.AUTH_CLIENTS;
+import static dev.millrace.broker.internal.config.TlsDirectives.CA_CERT_DIR;
+import static dev.millrace.broker.internal.config.TlsDirectives.CA_CERT_FILE;
+import static dev.millrace.broker.internal.config.TlsDirectives.CERT_FILE;
+import static dev.millrace.broker.internal.config.TlsDirectives.KEY_FILE;
+import static dev.millrace.broker.internal.config.TlsDirectives.KEY_FILE_PASS;
 
-import dev.millrace.broker.config.ConfigText;
-import dev.millrace.broker.config.Setting;
-import dev.millrace.broker.config.SettingException;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.config.ConfigText;
+import dev.millrace.broker.internal.config.Setting;
+import dev.millrace.broker.internal.config.SettingException;
+import dev.millrace.broker.internal.config.Settings;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package dev.millrace.server.tls;
 
-import dev.millrace.broker.config.ConfigText;
+import dev.millrace.broker.internal.config.ConfigText;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,7 +1,7 @@
 package dev.millrace.server.tls;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.config.ConfigText;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.config.ConfigText;
 import java.io.ByteArrayOutputStream;
 import java.math.BigInteger;
 import java.security.GeneralSecurityException;

@@ -2,11 +2,11 @@ package dev.millrace.server.tls;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.config.Setting;
-import dev.millrace.broker.config.SettingException;
-import dev.millrace.broker.config.Settings;
-import dev.millrace.broker.config.TlsDirectives;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.config.Setting;
+import dev.millrace.broker.internal.config.SettingException;
+import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.config.TlsDirectives;
 import io.netty.handler.ssl.CipherSuiteConverter;
 import java.util.Arrays;
 import java.util.List;

@@ -3,8 +3,8 @@ package dev.millrace.server.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import dev.millrace.server.cluster.node.Replica;

@@ -3,9 +3,9 @@ package dev.millrace.server.cluster;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.bytes.HashSlot;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.bytes.HashSlot;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.cluster.admin.ClusterAdmin;
 import dev.millrace.server.cluster.admin.ClusterStatus;

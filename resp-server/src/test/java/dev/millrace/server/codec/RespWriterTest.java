@@ -4,9 +4,9 @@ import static dev.millrace.server.Wire.array;
 import static dev.millrace.server.Wire.bulk;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.pubsub.Message;
-import dev.millrace.broker.pubsub.Scope;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.pubsub.Message;
+import dev.millrace.broker.internal.pubsub.Scope;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.millrace.server.connection;
 
-import static dev.millrace.broker.journal.Durability.DURABLE;
-import static dev.millrace.broker.journal.Durability.LOST;
+import static dev.millrace.broker.internal.journal.Durability.DURABLE;
+import static dev.millrace.broker.internal.journal.Durability.LOST;
 import static dev.millrace.server.Wire.array;
 import static dev.millrace.server.Wire.bulk;
 import static org.assertj.core.api.Assertions.assertThat;

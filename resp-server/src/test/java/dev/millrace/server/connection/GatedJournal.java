@@ -1,7 +1,7 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.journal.Durability;
-import dev.millrace.broker.journal.NoJournal;
+import dev.millrace.broker.internal.journal.Durability;
+import dev.millrace.broker.internal.journal.NoJournal;
 import java.util.ArrayList;
 import java.util.List;
 

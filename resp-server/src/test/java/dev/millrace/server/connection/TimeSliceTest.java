@@ -3,9 +3,9 @@ package dev.millrace.server.connection;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.command.Call;
-import dev.millrace.broker.command.CommandTable;
-import dev.millrace.broker.command.Group;
+import dev.millrace.broker.internal.command.Call;
+import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.time.ManualClock;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;

@@ -6,8 +6,8 @@ import static dev.millrace.server.dashboard.Http.basic;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.server.dashboard.Http.Answer;
 import dev.millrace.server.junit.MillraceServer;
 import java.io.IOException;

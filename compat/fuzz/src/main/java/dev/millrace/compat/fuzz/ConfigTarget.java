@@ -1,10 +1,10 @@
 package dev.millrace.compat.fuzz;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.bytes.InlineArguments;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Setting;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.InlineArguments;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Setting;
+import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigException;
 import dev.millrace.server.config.ConfigRewriter;

@@ -1,7 +1,7 @@
 package dev.millrace.compat.fuzz;
 
-import dev.millrace.broker.lua.LuaRuntime;
-import dev.millrace.broker.lua.value.LuaError;
+import dev.millrace.broker.internal.lua.LuaRuntime;
+import dev.millrace.broker.internal.lua.value.LuaError;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** Source compiles to valid bytecode and runs, or fails with a Lua error. */

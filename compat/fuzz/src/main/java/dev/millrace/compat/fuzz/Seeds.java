@@ -2,11 +2,11 @@ package dev.millrace.compat.fuzz;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.bytes.InlineArguments;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Setting;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.InlineArguments;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Setting;
+import dev.millrace.broker.internal.config.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 /** Writes each target's first corpus. */
 public final class Seeds {
   private static final String WRITES =
-      "broker/src/test/resources/dev/millrace/broker/format/writes.txt";
+      "broker/src/test/resources/dev/millrace/broker/internal/format/writes.txt";
   private static final List<String> SCRIPTS =
       List.of(
           "local t = {} for i = 1, 9 do t[#t + 1] = i * 2 ^ -i % 3 end table.sort(t) return unpack(t)",

@@ -1,8 +1,8 @@
 package dev.millrace.server.cluster.admin;
 
-import dev.millrace.broker.cluster.ClusterView;
-import dev.millrace.broker.cluster.Topology;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.cluster.ClusterView;
+import dev.millrace.broker.internal.cluster.Topology;
+import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.Json;
 import dev.millrace.server.cluster.node.ClusterNode;

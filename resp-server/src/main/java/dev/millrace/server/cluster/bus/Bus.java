@@ -3,9 +3,9 @@ package dev.millrace.server.cluster.bus;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.effect.EffectReader;
-import dev.millrace.broker.thread.Daemons;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.effect.EffectReader;
+import dev.millrace.broker.internal.thread.Daemons;
 import dev.millrace.server.cluster.parcel.Unpacker;
 import dev.millrace.server.cluster.raft.NodeBuffers;
 import java.util.HashMap;

@@ -1,9 +1,9 @@
 package dev.millrace.server.cluster.bus;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.effect.EffectReader;
-import dev.millrace.broker.effect.EffectWriter;
-import dev.millrace.broker.pubsub.PubSub;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.effect.EffectReader;
+import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.pubsub.PubSub;
 
 /**
  * A published message on its way.

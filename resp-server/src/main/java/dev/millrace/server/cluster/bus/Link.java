@@ -2,7 +2,7 @@ package dev.millrace.server.cluster.bus;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.server.cluster.parcel.Packer;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;

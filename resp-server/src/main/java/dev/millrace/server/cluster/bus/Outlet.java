@@ -1,13 +1,13 @@
 package dev.millrace.server.cluster.bus;
 
-import dev.millrace.broker.command.Client;
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.command.Session;
-import dev.millrace.broker.journal.Durability;
-import dev.millrace.broker.pubsub.Message;
-import dev.millrace.broker.pubsub.Relay;
-import dev.millrace.broker.pubsub.Scope;
-import dev.millrace.broker.reply.ReplySink;
+import dev.millrace.broker.internal.command.Client;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.journal.Durability;
+import dev.millrace.broker.internal.pubsub.Message;
+import dev.millrace.broker.internal.pubsub.Relay;
+import dev.millrace.broker.internal.pubsub.Scope;
+import dev.millrace.broker.internal.reply.ReplySink;
 import dev.millrace.server.codec.RespWriter;
 import java.util.ArrayList;
 import java.util.List;

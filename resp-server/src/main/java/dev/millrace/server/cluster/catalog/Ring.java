@@ -3,7 +3,7 @@ package dev.millrace.server.cluster.catalog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.bytes.HashSlot;
+import dev.millrace.broker.internal.bytes.HashSlot;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;

@@ -2,8 +2,8 @@ package dev.millrace.server.cluster.catalog;
 
 import com.fasterxml.jackson.annotation.JsonCreator;
 import com.fasterxml.jackson.annotation.JsonValue;
-import dev.millrace.broker.bytes.HashSlot;
-import dev.millrace.broker.cluster.SlotRange;
+import dev.millrace.broker.internal.bytes.HashSlot;
+import dev.millrace.broker.internal.cluster.SlotRange;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;

@@ -1,6 +1,6 @@
 package dev.millrace.server.cluster.cli;
 
-import dev.millrace.broker.config.SettingException;
+import dev.millrace.broker.internal.config.SettingException;
 import dev.millrace.server.cluster.admin.ClusterAdmin;
 import dev.millrace.server.cluster.node.NodeDirectory;
 import dev.millrace.server.cluster.raft.ClusterKey;

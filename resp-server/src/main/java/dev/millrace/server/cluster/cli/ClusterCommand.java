@@ -2,7 +2,7 @@ package dev.millrace.server.cluster.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.config.Version;
+import dev.millrace.broker.internal.config.Version;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

@@ -2,13 +2,13 @@ package dev.millrace.server.cluster.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Setting;
-import dev.millrace.broker.config.SettingException;
-import dev.millrace.broker.config.Settings;
-import dev.millrace.broker.config.TlsDirectives;
-import dev.millrace.broker.journal.chronicle.DirectoryUse;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Setting;
+import dev.millrace.broker.internal.config.SettingException;
+import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.config.TlsDirectives;
+import dev.millrace.broker.internal.journal.chronicle.DirectoryUse;
 import dev.millrace.server.cluster.admin.ClusterAdmin;
 import dev.millrace.server.cluster.admin.ClusterStatus;
 import dev.millrace.server.cluster.catalog.NodeEntry;

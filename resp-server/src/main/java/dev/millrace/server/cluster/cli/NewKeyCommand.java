@@ -1,6 +1,6 @@
 package dev.millrace.server.cluster.cli;
 
-import dev.millrace.broker.config.SettingException;
+import dev.millrace.broker.internal.config.SettingException;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.server.cluster.raft.ClusterKey;
 import java.io.IOException;

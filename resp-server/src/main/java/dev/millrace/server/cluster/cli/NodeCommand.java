@@ -1,12 +1,12 @@
 package dev.millrace.server.cluster.cli;
 
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.SettingException;
-import dev.millrace.broker.config.Settings;
-import dev.millrace.broker.config.Version;
-import dev.millrace.broker.journal.SyncPolicy;
-import dev.millrace.broker.journal.chronicle.DirectoryUse;
-import dev.millrace.broker.thread.Daemons;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.SettingException;
+import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.config.Version;
+import dev.millrace.broker.internal.journal.SyncPolicy;
+import dev.millrace.broker.internal.journal.chronicle.DirectoryUse;
+import dev.millrace.broker.internal.thread.Daemons;
 import dev.millrace.server.cluster.admin.NodeDashboard;
 import dev.millrace.server.cluster.node.ClusterNode;
 import dev.millrace.server.cluster.raft.ClusterKey;

@@ -5,11 +5,11 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.jobs.Destinations;
-import dev.millrace.broker.keyspace.KeyListener;
-import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.jobs.Destinations;
+import dev.millrace.broker.internal.keyspace.KeyListener;
+import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;

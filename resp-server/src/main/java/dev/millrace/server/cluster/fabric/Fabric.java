@@ -3,7 +3,7 @@ package dev.millrace.server.cluster.fabric;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.server.cluster.bus.Bus;
 import dev.millrace.server.cluster.catalog.CatalogStore;
 import dev.millrace.server.cluster.raft.RaftNode;

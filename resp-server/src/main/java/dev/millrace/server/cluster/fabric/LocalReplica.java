@@ -1,11 +1,11 @@
 package dev.millrace.server.cluster.fabric;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.bytes.Longs;
-import dev.millrace.broker.command.LeaderSteps;
-import dev.millrace.broker.keyspace.Keyspace;
-import dev.millrace.broker.keyspace.Transit;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Longs;
+import dev.millrace.broker.internal.command.LeaderSteps;
+import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.keyspace.Transit;
 import dev.millrace.server.cluster.catalog.CatalogStore;
 import dev.millrace.server.cluster.catalog.Routes;
 import dev.millrace.server.cluster.move.Plan;

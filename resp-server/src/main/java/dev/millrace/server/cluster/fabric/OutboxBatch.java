@@ -1,8 +1,8 @@
 package dev.millrace.server.cluster.fabric;
 
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.bytes.HashSlot;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.HashSlot;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.millrace.server.cluster.fabric;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.effect.EffectReader;
-import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.effect.EffectReader;
+import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.CatalogStore;
 import dev.millrace.server.cluster.catalog.NodeEntry;

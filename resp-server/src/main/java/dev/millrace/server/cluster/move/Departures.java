@@ -1,11 +1,11 @@
 package dev.millrace.server.cluster.move;
 
-import dev.millrace.broker.bytes.HashSlot;
-import dev.millrace.broker.cluster.SlotOwnership.State;
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.command.Session;
-import dev.millrace.broker.pubsub.Scope;
-import dev.millrace.broker.pubsub.Subscriber;
+import dev.millrace.broker.internal.bytes.HashSlot;
+import dev.millrace.broker.internal.cluster.SlotOwnership.State;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.pubsub.Scope;
+import dev.millrace.broker.internal.pubsub.Subscriber;
 import java.util.BitSet;
 import java.util.function.Predicate;
 

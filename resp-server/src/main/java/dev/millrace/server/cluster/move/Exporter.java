@@ -2,9 +2,9 @@ package dev.millrace.server.cluster.move;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.cluster.SlotOwnership.Standing;
-import dev.millrace.broker.cluster.SlotOwnership.State;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
+import dev.millrace.broker.internal.cluster.SlotOwnership.State;
 import dev.millrace.server.cluster.move.Ledger.Attempt;
 import dev.millrace.server.cluster.move.Request.Kind;
 import java.time.Duration;

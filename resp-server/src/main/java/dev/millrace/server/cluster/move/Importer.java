@@ -1,9 +1,9 @@
 package dev.millrace.server.cluster.move;
 
 import dev.millrace.broker.BrokerException;
-import dev.millrace.broker.cluster.SlotOwnership.Standing;
-import dev.millrace.broker.cluster.SlotOwnership.State;
-import dev.millrace.broker.keyspace.KeyListener;
+import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
+import dev.millrace.broker.internal.cluster.SlotOwnership.State;
+import dev.millrace.broker.internal.keyspace.KeyListener;
 import dev.millrace.server.cluster.move.Request.Kind;
 import dev.millrace.server.cluster.parcel.Unpacker;
 import java.util.BitSet;

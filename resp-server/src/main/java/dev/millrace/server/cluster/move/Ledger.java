@@ -1,10 +1,10 @@
 package dev.millrace.server.cluster.move;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.bytes.Longs;
-import dev.millrace.broker.effect.EffectReader;
-import dev.millrace.broker.effect.EffectWriter;
-import dev.millrace.broker.keyspace.Metadata;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Longs;
+import dev.millrace.broker.internal.effect.EffectReader;
+import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.keyspace.Metadata;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 

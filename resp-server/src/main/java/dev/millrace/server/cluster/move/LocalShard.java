@@ -1,12 +1,12 @@
 package dev.millrace.server.cluster.move;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.cluster.SlotOwnership;
-import dev.millrace.broker.cluster.SlotOwnership.Standing;
-import dev.millrace.broker.cluster.SlotOwnership.State;
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.command.LeaderSteps;
-import dev.millrace.broker.keyspace.Transit;
+import dev.millrace.broker.internal.cluster.SlotOwnership;
+import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
+import dev.millrace.broker.internal.cluster.SlotOwnership.State;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.LeaderSteps;
+import dev.millrace.broker.internal.keyspace.Transit;
 import java.util.BitSet;
 
 /** The parts of one replica that moves work on. All but {@link #steps} need its engine. */

@@ -1,8 +1,8 @@
 package dev.millrace.server.cluster.move;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.effect.EffectReader;
-import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.effect.EffectReader;
+import dev.millrace.broker.internal.effect.EffectWriter;
 
 /**
  * What the source of a move asks of its target. The answer is only whether it is done and

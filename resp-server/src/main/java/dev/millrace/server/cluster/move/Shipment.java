@@ -3,10 +3,10 @@ package dev.millrace.server.cluster.move;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.bytes.HashSlot;
-import dev.millrace.broker.cluster.SlotOwnership.Standing;
-import dev.millrace.broker.cluster.SlotOwnership.State;
-import dev.millrace.broker.keyspace.KeyExport;
+import dev.millrace.broker.internal.bytes.HashSlot;
+import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
+import dev.millrace.broker.internal.cluster.SlotOwnership.State;
+import dev.millrace.broker.internal.keyspace.KeyExport;
 import dev.millrace.server.cluster.move.Ledger.Attempt;
 import dev.millrace.server.cluster.move.Request.Kind;
 import dev.millrace.server.cluster.parcel.Packer;

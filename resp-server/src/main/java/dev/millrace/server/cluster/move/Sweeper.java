@@ -2,7 +2,7 @@ package dev.millrace.server.cluster.move;
 
 import static java.util.concurrent.TimeUnit.MICROSECONDS;
 
-import dev.millrace.broker.bytes.HashSlot;
+import dev.millrace.broker.internal.bytes.HashSlot;
 import java.util.BitSet;
 import java.util.concurrent.locks.LockSupport;
 

@@ -1,7 +1,7 @@
 package dev.millrace.server.cluster.node;
 
-import dev.millrace.broker.cluster.Topology;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.cluster.Topology;
+import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.CatalogStore;

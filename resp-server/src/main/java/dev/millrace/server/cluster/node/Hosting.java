@@ -3,8 +3,8 @@ package dev.millrace.server.cluster.node;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.Host;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.NodeCatalog;

@@ -2,7 +2,7 @@ package dev.millrace.server.cluster.node;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.millrace.broker.thread.Vitals;
+import dev.millrace.broker.internal.thread.Vitals;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.Semaphore;

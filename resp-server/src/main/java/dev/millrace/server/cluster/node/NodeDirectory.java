@@ -2,11 +2,11 @@ package dev.millrace.server.cluster.node;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonProperty;
-import dev.millrace.broker.config.SettingException;
+import dev.millrace.broker.internal.config.SettingException;
+import dev.millrace.broker.internal.journal.StorageFormat;
+import dev.millrace.broker.internal.journal.chronicle.DirectoryLock;
+import dev.millrace.broker.internal.journal.chronicle.DirectoryUse;
 import dev.millrace.broker.journal.JournalException;
-import dev.millrace.broker.journal.StorageFormat;
-import dev.millrace.broker.journal.chronicle.DirectoryLock;
-import dev.millrace.broker.journal.chronicle.DirectoryUse;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.Json;
 import dev.millrace.server.cluster.catalog.NodeEntry;

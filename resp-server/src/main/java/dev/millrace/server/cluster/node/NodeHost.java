@@ -1,7 +1,7 @@
 package dev.millrace.server.cluster.node;
 
-import dev.millrace.broker.config.Host;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.config.Host;
+import dev.millrace.broker.internal.config.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;

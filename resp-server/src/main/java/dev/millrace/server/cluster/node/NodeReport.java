@@ -1,7 +1,7 @@
 package dev.millrace.server.cluster.node;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
-import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.NodeEntry;
 import dev.millrace.server.cluster.fabric.Fabric;

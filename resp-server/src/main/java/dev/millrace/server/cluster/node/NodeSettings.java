@@ -2,12 +2,12 @@ package dev.millrace.server.cluster.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.config.BindAddress;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.HeapShares;
-import dev.millrace.broker.config.Setting;
-import dev.millrace.broker.config.SettingException;
-import dev.millrace.broker.config.Settings;
+import dev.millrace.broker.internal.config.BindAddress;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.config.Setting;
+import dev.millrace.broker.internal.config.SettingException;
+import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.server.cluster.catalog.Seat;
 import dev.millrace.server.cluster.catalog.ShardEntry;
 import java.nio.file.Path;

@@ -1,14 +1,14 @@
 package dev.millrace.server.cluster.node;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.cluster.ClusterView;
-import dev.millrace.broker.cluster.Topology;
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.config.Directives;
-import dev.millrace.broker.config.HeapShares;
-import dev.millrace.broker.config.Host;
-import dev.millrace.broker.config.Settings;
-import dev.millrace.broker.config.TlsDirectives;
+import dev.millrace.broker.internal.cluster.ClusterView;
+import dev.millrace.broker.internal.cluster.Topology;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.config.Host;
+import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.config.TlsDirectives;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.CatalogStore;

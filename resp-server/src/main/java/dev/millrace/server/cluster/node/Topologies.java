@@ -2,8 +2,8 @@ package dev.millrace.server.cluster.node;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.cluster.SlotRange;
-import dev.millrace.broker.cluster.Topology;
+import dev.millrace.broker.internal.cluster.SlotRange;
+import dev.millrace.broker.internal.cluster.Topology;
 import dev.millrace.server.cluster.catalog.Catalog;
 import dev.millrace.server.cluster.catalog.CatalogStore;
 import dev.millrace.server.cluster.catalog.NodeEntry;

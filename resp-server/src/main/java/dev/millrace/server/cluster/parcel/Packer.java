@@ -1,6 +1,6 @@
 package dev.millrace.server.cluster.parcel;
 
-import dev.millrace.broker.effect.EffectWriter;
+import dev.millrace.broker.internal.effect.EffectWriter;
 import java.util.ArrayDeque;
 import java.util.Queue;
 

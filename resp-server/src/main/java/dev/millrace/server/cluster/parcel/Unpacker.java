@@ -1,7 +1,7 @@
 package dev.millrace.server.cluster.parcel;
 
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.effect.EffectReader;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.effect.EffectReader;
 import java.util.ArrayList;
 import java.util.List;
 

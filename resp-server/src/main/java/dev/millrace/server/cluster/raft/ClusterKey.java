@@ -2,7 +2,7 @@ package dev.millrace.server.cluster.raft;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.journal.StorageFormat;
+import dev.millrace.broker.internal.journal.StorageFormat;
 import dev.millrace.server.tls.SharedIdentity;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,8 +2,8 @@ package dev.millrace.server.cluster.raft;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.journal.chronicle.Disk;
-import dev.millrace.broker.journal.chronicle.LocalDisk;
+import dev.millrace.broker.internal.journal.chronicle.Disk;
+import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;

@@ -1,6 +1,6 @@
 package dev.millrace.server.cluster.raft;
 
-import dev.millrace.broker.journal.Durability;
+import dev.millrace.broker.internal.journal.Durability;
 import java.util.function.IntSupplier;
 
 /** Counts the followers that hold what a reign had written when this was made. */

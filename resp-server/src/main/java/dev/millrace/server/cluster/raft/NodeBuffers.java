@@ -1,6 +1,6 @@
 package dev.millrace.server.cluster.raft;
 
-import dev.millrace.broker.config.HeapShares;
+import dev.millrace.broker.internal.config.HeapShares;
 
 /** The sizes of a node's buffers for replication and the bus. They shrink with a small heap. */
 public final class NodeBuffers {

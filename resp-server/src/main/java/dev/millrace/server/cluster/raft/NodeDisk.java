@@ -1,7 +1,7 @@
 package dev.millrace.server.cluster.raft;
 
-import dev.millrace.broker.journal.chronicle.Disk;
-import dev.millrace.broker.journal.chronicle.DiskReserve;
+import dev.millrace.broker.internal.journal.chronicle.Disk;
+import dev.millrace.broker.internal.journal.chronicle.DiskReserve;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;

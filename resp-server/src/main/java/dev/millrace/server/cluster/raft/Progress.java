@@ -1,7 +1,7 @@
 package dev.millrace.server.cluster.raft;
 
-import dev.millrace.broker.journal.ReplicationStatus;
-import dev.millrace.broker.journal.ReplicationStatus.Replica;
+import dev.millrace.broker.internal.journal.ReplicationStatus;
+import dev.millrace.broker.internal.journal.ReplicationStatus.Replica;
 import java.net.InetSocketAddress;
 import java.util.Comparator;
 import java.util.HashMap;

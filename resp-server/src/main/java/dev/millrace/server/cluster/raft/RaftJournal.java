@@ -2,16 +2,16 @@ package dev.millrace.server.cluster.raft;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.journal.Durability;
-import dev.millrace.broker.journal.Journal;
+import dev.millrace.broker.internal.journal.Durability;
+import dev.millrace.broker.internal.journal.Journal;
+import dev.millrace.broker.internal.journal.JournalStatus;
+import dev.millrace.broker.internal.journal.JournaledState;
+import dev.millrace.broker.internal.journal.ReplicatedState;
+import dev.millrace.broker.internal.journal.Replication;
+import dev.millrace.broker.internal.journal.ReplicationStatus;
+import dev.millrace.broker.internal.journal.SyncPolicy;
+import dev.millrace.broker.internal.journal.chronicle.DiskReserve;
 import dev.millrace.broker.journal.JournalException;
-import dev.millrace.broker.journal.JournalStatus;
-import dev.millrace.broker.journal.JournaledState;
-import dev.millrace.broker.journal.ReplicatedState;
-import dev.millrace.broker.journal.Replication;
-import dev.millrace.broker.journal.ReplicationStatus;
-import dev.millrace.broker.journal.SyncPolicy;
-import dev.millrace.broker.journal.chronicle.DiskReserve;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.journal.chronicle.Disk;
-import dev.millrace.broker.journal.chronicle.LocalDisk;
-import dev.millrace.broker.thread.Vitals;
+import dev.millrace.broker.internal.journal.chronicle.Disk;
+import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
+import dev.millrace.broker.internal.thread.Vitals;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;

@@ -2,7 +2,7 @@ package dev.millrace.server.cluster.raft;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.millrace.broker.journal.Durability;
+import dev.millrace.broker.internal.journal.Durability;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableMap;

@@ -2,10 +2,10 @@ package dev.millrace.server.cluster.raft;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.internal.journal.JournaledState;
+import dev.millrace.broker.internal.journal.RecordConsumer;
+import dev.millrace.broker.internal.journal.ReplicatedState;
 import dev.millrace.broker.journal.JournalException;
-import dev.millrace.broker.journal.JournaledState;
-import dev.millrace.broker.journal.RecordConsumer;
-import dev.millrace.broker.journal.ReplicatedState;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.concurrent.CompletableFuture;

@@ -2,7 +2,7 @@ package dev.millrace.server.cluster.raft;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.journal.ReplicatedState;
+import dev.millrace.broker.internal.journal.ReplicatedState;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.millrace.server.cluster.raft;
 
-import dev.millrace.broker.journal.StorageFormat;
+import dev.millrace.broker.internal.journal.StorageFormat;
 import java.nio.ByteBuffer;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 

@@ -2,10 +2,10 @@ package dev.millrace.server.cluster.raft;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.millrace.broker.internal.journal.RecordConsumer;
+import dev.millrace.broker.internal.journal.StateImage;
+import dev.millrace.broker.internal.journal.StorageFormat;
 import dev.millrace.broker.journal.JournalException;
-import dev.millrace.broker.journal.RecordConsumer;
-import dev.millrace.broker.journal.StateImage;
-import dev.millrace.broker.journal.StorageFormat;
 import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;

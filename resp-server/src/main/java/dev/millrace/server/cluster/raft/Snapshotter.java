@@ -3,10 +3,10 @@ package dev.millrace.server.cluster.raft;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.journal.JournalStatus;
-import dev.millrace.broker.journal.JournaledState;
-import dev.millrace.broker.journal.StateImage;
-import dev.millrace.broker.journal.chronicle.DiskAccount;
+import dev.millrace.broker.internal.journal.JournalStatus;
+import dev.millrace.broker.internal.journal.JournaledState;
+import dev.millrace.broker.internal.journal.StateImage;
+import dev.millrace.broker.internal.journal.chronicle.DiskAccount;
 import java.io.IOException;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;

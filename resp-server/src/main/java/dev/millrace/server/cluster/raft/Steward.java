@@ -3,7 +3,7 @@ package dev.millrace.server.cluster.raft;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.thread.Vitals;
+import dev.millrace.broker.internal.thread.Vitals;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

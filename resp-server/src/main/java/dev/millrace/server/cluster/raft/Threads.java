@@ -1,6 +1,6 @@
 package dev.millrace.server.cluster.raft;
 
-import dev.millrace.broker.thread.Daemons;
+import dev.millrace.broker.internal.thread.Daemons;
 import org.jspecify.annotations.Nullable;
 
 /** This package's own threads. */

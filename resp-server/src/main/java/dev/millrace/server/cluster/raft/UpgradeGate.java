@@ -1,6 +1,6 @@
 package dev.millrace.server.cluster.raft;
 
-import dev.millrace.broker.journal.StorageFormat;
+import dev.millrace.broker.internal.journal.StorageFormat;
 import java.security.cert.X509Certificate;
 import java.util.concurrent.atomic.AtomicBoolean;
 import javax.net.ssl.SSLPeerUnverifiedException;

@@ -8,7 +8,7 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
 import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.journal.Durability;
+import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.server.connection.GatedJournal;
 import java.io.IOException;
 import java.util.ArrayList;

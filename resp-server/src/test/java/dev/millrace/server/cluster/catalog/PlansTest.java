@@ -3,7 +3,7 @@ package dev.millrace.server.cluster.catalog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.broker.bytes.HashSlot;
+import dev.millrace.broker.internal.bytes.HashSlot;
 import java.util.List;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;

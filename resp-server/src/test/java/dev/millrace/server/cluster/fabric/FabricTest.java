@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.bytes.HashSlot;
+import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.server.Wire;
 import dev.millrace.server.cluster.TestCluster;
 import dev.millrace.server.cluster.admin.ClusterStatus;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.reply.ErrorReply;
+import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.server.cluster.move.SimulatedCluster.Shard;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -3,7 +3,7 @@ package dev.millrace.server.cluster.move;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.broker.config.HeapShares;
+import dev.millrace.broker.internal.config.HeapShares;
 import org.junit.jupiter.api.Test;
 
 class OversizedValueTest {

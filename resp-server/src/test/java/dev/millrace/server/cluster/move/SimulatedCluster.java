@@ -3,11 +3,11 @@ package dev.millrace.server.cluster.move;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.bytes.HashSlot;
-import dev.millrace.broker.cluster.ClusterView;
-import dev.millrace.broker.cluster.SlotRange;
-import dev.millrace.broker.cluster.Topology;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.HashSlot;
+import dev.millrace.broker.internal.cluster.ClusterView;
+import dev.millrace.broker.internal.cluster.SlotRange;
+import dev.millrace.broker.internal.cluster.Topology;
 import dev.millrace.broker.time.ManualClock;
 import java.time.Duration;
 import java.time.Instant;

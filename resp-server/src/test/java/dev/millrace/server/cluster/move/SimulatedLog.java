@@ -1,9 +1,9 @@
 package dev.millrace.server.cluster.move;
 
-import dev.millrace.broker.journal.Durability;
-import dev.millrace.broker.journal.JournaledState;
-import dev.millrace.broker.journal.NoJournal;
-import dev.millrace.broker.journal.StateImage;
+import dev.millrace.broker.internal.journal.Durability;
+import dev.millrace.broker.internal.journal.JournaledState;
+import dev.millrace.broker.internal.journal.NoJournal;
+import dev.millrace.broker.internal.journal.StateImage;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

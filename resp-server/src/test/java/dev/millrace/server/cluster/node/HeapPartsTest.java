@@ -2,8 +2,8 @@ package dev.millrace.server.cluster.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.command.Engine;
-import dev.millrace.broker.config.HeapShares;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.config.HeapShares;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import dev.millrace.server.cluster.TestCluster;

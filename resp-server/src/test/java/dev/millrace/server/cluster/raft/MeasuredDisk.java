@@ -1,7 +1,7 @@
 package dev.millrace.server.cluster.raft;
 
-import dev.millrace.broker.journal.chronicle.Disk;
-import dev.millrace.broker.journal.chronicle.LocalDisk;
+import dev.millrace.broker.internal.journal.chronicle.Disk;
+import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;

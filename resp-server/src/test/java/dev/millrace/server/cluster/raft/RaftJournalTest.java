@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.bytes.Bytes;
-import dev.millrace.broker.command.Engine;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.server.Wire;
 import dev.millrace.server.cluster.raft.TestShard.Member;
 import java.io.IOException;

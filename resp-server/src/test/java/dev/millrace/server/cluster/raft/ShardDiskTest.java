@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.journal.StorageFormat;
+import dev.millrace.broker.internal.journal.StorageFormat;
 import dev.millrace.server.cluster.raft.TestShard.Member;
 import java.io.IOException;
 import java.nio.file.Path;

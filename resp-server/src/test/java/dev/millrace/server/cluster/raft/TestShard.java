@@ -3,9 +3,9 @@ package dev.millrace.server.cluster.raft;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.journal.StorageFormat;
-import dev.millrace.broker.journal.chronicle.Disk;
-import dev.millrace.broker.journal.chronicle.LocalDisk;
+import dev.millrace.broker.internal.journal.StorageFormat;
+import dev.millrace.broker.internal.journal.chronicle.Disk;
+import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;

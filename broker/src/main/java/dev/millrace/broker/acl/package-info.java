@@ -1,5 +1,0 @@
-/** Users, their rules, and the file that holds them. */
-@NullMarked
-package dev.millrace.broker.acl;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Numbers, globs and hashes over byte strings, read and written as Redis does. */
-@NullMarked
-package dev.millrace.broker.bytes;
-
-import org.jspecify.annotations.NullMarked;

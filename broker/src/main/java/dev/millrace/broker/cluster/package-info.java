@@ -1,5 +1,0 @@
-/** What a broker knows of the cluster that it is a replica in. */
-@NullMarked
-package dev.millrace.broker.cluster;
-
-import org.jspecify.annotations.NullMarked;

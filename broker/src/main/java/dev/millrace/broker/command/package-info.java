@@ -1,5 +1,0 @@
-/** The engine and its dispatcher: how a command is declared, run and answered. */
-@NullMarked
-package dev.millrace.broker.command;
-
-import org.jspecify.annotations.NullMarked;

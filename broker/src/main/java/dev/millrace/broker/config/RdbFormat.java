@@ -1,9 +1,0 @@
-package dev.millrace.broker.config;
-
-/** Whose RDB format is written, for data that the servers store in different ways. */
-public enum RdbFormat {
-  REDIS,
-  VALKEY,
-  /** Redis's, with job queues and expiry routes. */
-  MILLRACE
-}

@@ -1,5 +1,0 @@
-/** A broker's settings: their names, their syntax and their values. */
-@NullMarked
-package dev.millrace.broker.config;
-
-import org.jspecify.annotations.NullMarked;

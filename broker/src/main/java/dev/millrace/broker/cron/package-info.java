@@ -1,5 +1,0 @@
-/** Cron expressions, and the instants that they match in a time zone. */
-@NullMarked
-package dev.millrace.broker.cron;
-
-import org.jspecify.annotations.NullMarked;

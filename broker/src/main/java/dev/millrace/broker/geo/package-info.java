@@ -1,5 +1,0 @@
-/** Places on the Earth as sorted-set scores, and searches among them. */
-@NullMarked
-package dev.millrace.broker.geo;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,5 @@
+/** What a broker knows of the cluster that it is a replica in. */
+@NullMarked
+package dev.millrace.broker.internal.cluster;
+
+import org.jspecify.annotations.NullMarked;

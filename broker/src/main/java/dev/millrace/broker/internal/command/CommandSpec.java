@@ -1,0 +1,113 @@
+package dev.millrace.broker.internal.command;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * All that is known of a command. Dispatch, {@code COMMAND}, the reference page and the generator
+ * of the differential test derive from it.
+ *
+ * @param id its place in {@link CommandTable#all}
+ * @param name in lower case; {@code config|get} for a subcommand
+ * @param arity the number of arguments with the name; if negative, at least that many
+ * @param syntax the arguments; see {@link Declaration#syntax}
+ */
+public record CommandSpec(
+    int id,
+    String name,
+    Group group,
+    int arity,
+    int flagBits,
+    Set<Category> extraCategories,
+    List<KeySpec> keys,
+    String syntax,
+    String summary,
+    List<CommandSpec> subcommands,
+    Handler handler) {
+
+  public boolean has(Flag flag) {
+    return (flagBits & flag.bit()) != 0;
+  }
+
+  public boolean accepts(int argumentCount) {
+    return arity > 0 ? argumentCount == arity : argumentCount >= -arity;
+  }
+
+  /** How this call uses some of its keys. A few commands declare more than a call may need. */
+  public KeyUse useOf(KeySpec keys, byte[][] args) {
+    return switch (name) {
+      case "set" ->
+          hasOption(args, 3, "GET")
+              ? KeyUse.READ_UPDATE
+              : compares(args, 3) ? KeyUse.UPDATE : KeyUse.OVERWRITE;
+      case "delex" -> compares(args, 2) ? keys.use() : KeyUse.REMOVE;
+      case "bitfield" ->
+          hasOption(args, 2, "SET") || hasOption(args, 2, "INCRBY") ? keys.use() : KeyUse.READ;
+      default -> keys.use();
+    };
+  }
+
+  /** Where a call tends to have a key, or a position beyond all arguments. It is only a guess. */
+  int likelyKeyPosition() {
+    KeySpec first = keys.isEmpty() ? null : keys.get(0);
+    if (first instanceof KeySpec.Range range) {
+      return range.first();
+    }
+    return first instanceof KeySpec.Counted counted
+        ? counted.countPosition() + 1
+        : Integer.MAX_VALUE;
+  }
+
+  public boolean isSubcommand() {
+    return name.indexOf('|') >= 0;
+  }
+
+  /** The syntax without its types, as people read it. */
+  public String displaySyntax() {
+    return syntax.replaceAll(":[a-z]+", "");
+  }
+
+  public Set<Category> categories() {
+    Set<Category> categories = EnumSet.of(has(Flag.FAST) ? Category.FAST : Category.SLOW);
+    categories.addAll(extraCategories);
+    // SORT is documented among the generic commands, but works on values rather than keys.
+    boolean worksOnValues = group == Group.GENERIC && extraCategories.contains(Category.LIST);
+    if (group.category != null && subcommands.isEmpty() && !worksOnValues) {
+      categories.add(group.category);
+    }
+    if (has(Flag.WRITE)) {
+      categories.add(Category.WRITE);
+    }
+    if (has(Flag.READONLY) && group != Group.SCRIPTING) {
+      categories.add(Category.READ);
+    }
+    if (has(Flag.ADMIN)) {
+      categories.addAll(Set.of(Category.ADMIN, Category.DANGEROUS));
+    }
+    if (has(Flag.PUBSUB)) {
+      categories.add(Category.PUBSUB);
+    }
+    if (has(Flag.BLOCKING)) {
+      categories.add(Category.BLOCKING);
+    }
+    return categories;
+  }
+
+  private static boolean compares(byte[][] args, int from) {
+    return args.length > from + 1
+        && Stream.of("IFEQ", "IFNE", "IFDEQ", "IFDNE")
+            .anyMatch(word -> hasOption(args, from, word));
+  }
+
+  private static boolean hasOption(byte[][] args, int first, String keyword) {
+    for (int position = first; position < args.length; position++) {
+      if (Bytes.spell(args[position], keyword)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

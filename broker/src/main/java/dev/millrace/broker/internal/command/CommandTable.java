@@ -1,0 +1,178 @@
+package dev.millrace.broker.internal.command;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.reply.ErrorReply;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every command. Only the engine's holder may call.
+ *
+ * <p>Declaring them all loads hundreds of classes, which would be most of a test's start-up. So
+ * families may be {@linkplain #defer deferred} until a name is sought that is not yet known.
+ */
+public final class CommandTable {
+  /** Above every {@link CommandSpec#id}. */
+  public static final int CAPACITY = 1024;
+
+  private static final int SLOTS = 2 * CAPACITY;
+  private static final int MAX_NAME_BYTES = 32;
+  private static final long HASH_FACTOR = 0x9E3779B97F4A7C15L;
+
+  private final Queue<Runnable> deferred = new ArrayDeque<>();
+  private final List<Declaration> declarations = new ArrayList<>();
+  private final List<CommandSpec> all = new ArrayList<>();
+  private final @Nullable CommandSpec[] slots = new CommandSpec[SLOTS];
+  private final byte[][] slotNames = new byte[SLOTS][];
+  private final long[] slotEndings = new long[SLOTS];
+
+  /** Declares commands of one group. */
+  public final class Family {
+    private final Group group;
+
+    private Family(Group group) {
+      this.group = group;
+    }
+
+    public Declaration add(String name, int arity, Handler handler) {
+      Declaration declaration = new Declaration(group, name, arity, handler);
+      declarations.add(declaration);
+      return declaration;
+    }
+
+    /** Declares a command that only holds subcommands. It gets {@code HELP} by itself. */
+    public Declaration container(String name) {
+      return add(
+          name,
+          -2,
+          call -> {
+            throw ErrorReply.wrongArity(call.spec().name());
+          });
+    }
+  }
+
+  public Family family(Group group) {
+    return new Family(group);
+  }
+
+  /** Adds a step that installs families. Steps run in the order that they were added. */
+  public void defer(Runnable installation) {
+    deferred.add(installation);
+  }
+
+  /** Runs every step that is still deferred. */
+  public void complete() {
+    while (!deferred.isEmpty()) {
+      installNext();
+    }
+  }
+
+  /** Commands and subcommands, by id. */
+  public List<CommandSpec> all() {
+    complete();
+    return Collections.unmodifiableList(all);
+  }
+
+  /** The command of this name in any letter case. */
+  public @Nullable CommandSpec find(byte[] name) {
+    if (name.length > MAX_NAME_BYTES) {
+      return null;
+    }
+    CommandSpec spec = slots[slotOf(name)];
+    while (spec == null && !deferred.isEmpty()) {
+      installNext();
+      spec = slots[slotOf(name)];
+    }
+    return spec;
+  }
+
+  /** The command or subcommand that these arguments call. */
+  public @Nullable CommandSpec resolve(byte[][] args) {
+    CommandSpec spec = find(args[0]);
+    if (spec == null || args.length == 1 || spec.subcommands().isEmpty()) {
+      return spec;
+    }
+    String name = spec.name() + "|" + Bytes.excerpt(args[1], MAX_NAME_BYTES);
+    for (CommandSpec subcommand : spec.subcommands()) {
+      if (subcommand.name().equalsIgnoreCase(name)) {
+        return subcommand;
+      }
+    }
+    return null;
+  }
+
+  /** Redis's error for arguments that {@link #resolve} to nothing. */
+  String unknownCommandError(byte[][] args) {
+    int quotedBytes = 128;
+    String name = Bytes.excerpt(args[0], quotedBytes);
+    if (find(args[0]) != null) {
+      return "ERR unknown subcommand '%s'. Try %s HELP."
+          .formatted(Bytes.excerpt(args[1], quotedBytes), name.toUpperCase(Locale.ROOT));
+    }
+    StringBuilder quoted = new StringBuilder();
+    for (int i = 1; i < args.length && quoted.length() < quotedBytes; i++) {
+      String excerpt = Bytes.excerpt(args[i], quotedBytes - quoted.length());
+      quoted.append('\'').append(excerpt).append("' ");
+    }
+    return "ERR unknown command '"
+        + name
+        + (args.length > 1 ? "', with args beginning with: " + quoted : "'");
+  }
+
+  private void installNext() {
+    deferred.remove().run();
+    seal();
+  }
+
+  void seal() {
+    for (Declaration declaration : declarations) {
+      CommandSpec spec = declaration.build(all);
+      byte[] name = Bytes.of(spec.name().toUpperCase(Locale.ROOT));
+      int slot = slotOf(name);
+      if (slots[slot] != null) {
+        throw new IllegalStateException(spec.name() + " is declared twice");
+      }
+      slots[slot] = spec;
+      slotNames[slot] = name;
+      slotEndings[slot] = endingOf(name);
+    }
+    declarations.clear();
+  }
+
+  /** The name's slot, or the empty one where it would be. */
+  private int slotOf(byte[] name) {
+    long ending = endingOf(name);
+    int slot = (int) ((ending * HASH_FACTOR) >>> Long.numberOfLeadingZeros(SLOTS - 1));
+    for (byte[] known; (known = slotNames[slot]) != null; slot = (slot + 1) & (SLOTS - 1)) {
+      if (slotEndings[slot] == ending
+          && known.length == name.length
+          && (name.length <= Long.BYTES || sameName(known, name))) {
+        break;
+      }
+    }
+    return slot;
+  }
+
+  /** The last eight letters in upper case, which for most names is all of them. */
+  private static long endingOf(byte[] name) {
+    long ending = 0;
+    for (byte letter : name) {
+      ending = ending << Byte.SIZE | (Bytes.toUpperCase(letter) & 0xFF);
+    }
+    return ending;
+  }
+
+  private static boolean sameName(byte[] upperCase, byte[] name) {
+    for (int i = 0; i < name.length; i++) {
+      if (upperCase[i] != Bytes.toUpperCase(name[i])) {
+        return false;
+      }
+    }
+    return true;
+  }
+}

@@ -1,0 +1,117 @@
+package dev.millrace.broker.internal.command;
+
+import dev.millrace.broker.internal.types.Keyed;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The lines at one key, filed by what wakes them, so that a change visits no other line. */
+final class KeyWaiters extends Keyed {
+  final int database;
+
+  /** There are as few of these as there are kinds of blocking command. */
+  private final List<WaitLine> onAnyChange = new ArrayList<>(1);
+
+  private @Nullable Selective selective;
+
+  /** The lines that wait for signals. */
+  private static final class Selective {
+    final Map<WaitLine.Concern, WaitLine> all = new LinkedHashMap<>(2);
+    final Map<Object, Set<WaitLine>> byTopic = new LinkedHashMap<>(2);
+    final NavigableMap<Object, Set<WaitLine>> byLevel = new TreeMap<>();
+  }
+
+  KeyWaiters(int database, byte[] key) {
+    super(key);
+    this.database = database;
+  }
+
+  boolean isEmpty() {
+    return onAnyChange.isEmpty() && (selective == null || selective.all.isEmpty());
+  }
+
+  /** The line for this concern, which is opened if there is none. */
+  WaitLine lineFor(WaitLine.Concern concern) {
+    Interest interest = concern.interest();
+    if (interest.isInAnyChange()) {
+      for (WaitLine line : onAnyChange) {
+        if (line.concern.equals(concern)) {
+          return line;
+        }
+      }
+      WaitLine line = new WaitLine(this, concern);
+      onAnyChange.add(line);
+      return line;
+    }
+    if (selective == null) {
+      selective = new Selective();
+    }
+    WaitLine line = selective.all.get(concern);
+    if (line == null) {
+      line = new WaitLine(this, concern);
+      selective.all.put(concern, line);
+      for (Object topic : interest.topics()) {
+        file(selective.byTopic, topic, line);
+      }
+      if (interest.level() != null) {
+        file(selective.byLevel, interest.level(), line);
+      }
+    }
+    return line;
+  }
+
+  /** Removes a line that has become empty. */
+  void close(WaitLine line) {
+    Interest interest = line.concern.interest();
+    if (selective == null || interest.isInAnyChange()) {
+      onAnyChange.remove(line);
+      return;
+    }
+    selective.all.remove(line.concern);
+    for (Object topic : interest.topics()) {
+      unfile(selective.byTopic, topic, line);
+    }
+    if (interest.level() != null) {
+      unfile(selective.byLevel, interest.level(), line);
+    }
+  }
+
+  void forEachLine(Consumer<WaitLine> action) {
+    forAnyChange(action);
+    if (selective != null) {
+      selective.all.values().forEach(action);
+    }
+  }
+
+  void forAnyChange(Consumer<WaitLine> action) {
+    onAnyChange.forEach(action);
+  }
+
+  Set<WaitLine> onTopic(Object signalled) {
+    return selective == null
+        ? Set.of()
+        : selective.byTopic.getOrDefault(Interest.topicOf(signalled), Set.of());
+  }
+
+  void forLevelsBelow(Comparable<?> level, Consumer<WaitLine> action) {
+    if (selective != null) {
+      selective.byLevel.headMap(level, false).values().forEach(lines -> lines.forEach(action));
+    }
+  }
+
+  private static void file(Map<Object, Set<WaitLine>> index, Object trigger, WaitLine line) {
+    index.computeIfAbsent(trigger, unused -> new LinkedHashSet<>(2)).add(line);
+  }
+
+  private static void unfile(Map<Object, Set<WaitLine>> index, Object trigger, WaitLine line) {
+    index.computeIfPresent(
+        trigger, (unused, lines) -> lines.remove(line) && lines.isEmpty() ? null : lines);
+  }
+}

@@ -1,0 +1,222 @@
+package dev.millrace.broker.internal.command;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.millrace.broker.internal.bytes.HashSlot;
+import dev.millrace.broker.internal.cluster.ClusterView;
+import dev.millrace.broker.internal.cluster.SlotOwnership;
+import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
+import dev.millrace.broker.internal.cluster.SlotOwnership.State;
+import dev.millrace.broker.internal.cluster.Topology;
+import dev.millrace.broker.internal.keyspace.Transit;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides whether a command's keys are served here, and where else to send its client. Only the
+ * engine's holder may call.
+ *
+ * <p>Some clients give up at {@code TRYAGAIN} or {@code CLUSTERDOWN}. An election or a hand-over is
+ * brief, so a command that meets one waits for its end, and gets the error only if that is late.
+ */
+public final class Router {
+  private static final String CROSS_SLOT = "CROSSSLOT Keys in request don't hash to the same slot";
+  private static final String DOWN = "CLUSTERDOWN The cluster is down";
+  private static final String UNSERVED = "CLUSTERDOWN Hash slot not served";
+  private static final String MOVING = "TRYAGAIN The slot is moving to another shard";
+  private static final Set<String> PASSING = Set.of(DOWN, UNSERVED, MOVING);
+
+  /** Below the two seconds that Jedis waits for a reply. */
+  private static final long MAX_HOLD_NANOS = MILLISECONDS.toNanos(1500);
+
+  /**
+   * In a lasting outage, a connection waits once in this time, and is otherwise refused at once.
+   */
+  private static final long HOLD_PERIOD_NANOS = 10 * MAX_HOLD_NANOS;
+
+  private static final long RETRY_MILLIS = 10;
+
+  private final Engine engine;
+  private final SlotOwnership slots;
+  private @Nullable ClusterView view;
+  private @Nullable SharedRoutes sharedRoutes;
+
+  Router(Engine engine) {
+    this.engine = engine;
+    slots = new SlotOwnership(engine.keyspace().metadata());
+  }
+
+  /** Makes the broker a replica of a shard. Call it before the engine starts. */
+  public void join(ClusterView view) {
+    this.view = view;
+    Predicate<byte[]> unserved = key -> !slots.serves(HashSlot.of(key));
+    Transit transit = new Transit(engine.keyspace());
+    transit.setAside(
+        unserved, unserved.and(key -> slots.standing(HashSlot.of(key)).state() != State.FROZEN));
+    // Another leader may have begun to serve the slots whose timers were put to rest here.
+    engine.storedState().onResumed(transit::wake);
+  }
+
+  public void shareRoutes(SharedRoutes sharedRoutes) {
+    this.sharedRoutes = sharedRoutes;
+  }
+
+  /** Null if this broker keeps its expiry routes to itself. */
+  public @Nullable SharedRoutes sharedRoutes() {
+    return sharedRoutes;
+  }
+
+  /** Null in a cluster whose one node has every slot. */
+  public @Nullable ClusterView view() {
+    return view;
+  }
+
+  public SlotOwnership slots() {
+    return slots;
+  }
+
+  /** Whether a script of this caller may run a command in the slot. */
+  public boolean servesScript(Session caller, int slot) {
+    return view == null
+        || (slots.serves(slot) && (view.leads() || caller.is(Session.Mode.READ_REPLICA)));
+  }
+
+  /** Redirects the blocked commands whose slots have left. */
+  public void redirectBlocked() {
+    for (Session session : List.copyOf(engine.sessions().listed())) {
+      String error = session.wait == null ? null : blockedRefusal(session.wait.call);
+      if (error != null && !isPassing(error)) {
+        session.unblock(error);
+      }
+    }
+  }
+
+  /** The error for a client's command, or null if it may run here. */
+  @Nullable String refusal(Session session, CommandSpec spec, byte[][] args) {
+    Transaction transaction = session.transaction();
+    boolean executes = spec.name().equals("exec");
+    Call call = new Call(session, spec, args, false);
+    String error =
+        refusal(session, transaction != null && executes ? transaction.calls() : List.of(call));
+    // As on Redis, ASKING holds for the next command, or for the whole of a transaction.
+    if (session.is(Session.Mode.ASKING) && (error == null || !isPassing(error))) {
+      boolean inTransaction = transaction != null || spec.name().equals("multi");
+      session.set(
+          Session.Mode.ASKING, inTransaction && !executes && !spec.name().equals("discard"));
+    }
+    return error;
+  }
+
+  /** The error for a blocked command that is to run again, or null. */
+  @Nullable String blockedRefusal(Call call) {
+    return refusal(call.session(), List.of(call));
+  }
+
+  /** Has a blocked command that met a passing refusal go on waiting, and try again shortly. */
+  void keepBlocked(Call call) {
+    requireNonNull(call.session().wait).blockedAgain = true;
+    call.retryAfter(RETRY_MILLIS);
+  }
+
+  /** Has a refused command begin again shortly and returns true, if its refusal may soon pass. */
+  boolean postpones(Session session, CommandSpec spec, byte[][] args, String error) {
+    if (!isPassing(error)) {
+      return false;
+    }
+    long nowNanos = engine.clock().monotonicNanos();
+    if (!session.is(Session.Mode.HELD) || nowNanos - session.heldSinceNanos > HOLD_PERIOD_NANOS) {
+      session.set(Session.Mode.HELD, true);
+      session.heldSinceNanos = nowNanos;
+    }
+    if (nowNanos - session.heldSinceNanos >= MAX_HOLD_NANOS) {
+      session.set(Session.Mode.ASKING, false);
+      return false;
+    }
+    session.postponeCommand();
+    engine.dispatcher().delay(session, spec, args, RETRY_MILLIS);
+    return true;
+  }
+
+  /** Whether an error is one of a router's, which {@code EXEC} passes on as it is. */
+  static boolean gave(String error) {
+    return isPassing(error)
+        || error.equals(CROSS_SLOT)
+        || error.startsWith("MOVED ")
+        || error.startsWith("ASK ");
+  }
+
+  static boolean isPassing(String error) {
+    return PASSING.contains(error);
+  }
+
+  private @Nullable String refusal(Session session, List<Call> calls) {
+    SlotClaim claim = new SlotClaim();
+    for (Call call : calls) {
+      if (!claim.add(call.spec(), call.args())) {
+        return CROSS_SLOT;
+      }
+    }
+    if (view == null || !claim.hasSlot()) {
+      return null;
+    }
+    boolean served = slots.serves(claim.slot()) && (view.leads() || followerMayRun(view, calls));
+    String error = served ? null : detour(view, session, claim.slot());
+    if (error == null || !isPassing(error)) {
+      session.set(Session.Mode.HELD, false);
+    }
+    return error;
+  }
+
+  /** A follower that has lost its leader may be far behind, and so serves nothing. */
+  private static boolean followerMayRun(ClusterView view, List<Call> calls) {
+    Topology.Shard mine = view.topology().shard(view.myShardId());
+    return mine != null && mine.led() && calls.stream().allMatch(Router::suitsFollower);
+  }
+
+  private static boolean suitsFollower(Call call) {
+    CommandSpec spec = call.spec();
+    boolean writes =
+        spec.has(Flag.WRITE) || (spec.group() == Group.SCRIPTING && spec.handler().mayWrite(call));
+    return spec.has(Flag.PUBSUB) || (!writes && call.session().is(Session.Mode.READ_REPLICA));
+  }
+
+  private String detour(ClusterView view, Session session, int slot) {
+    Topology topology = view.topology();
+    Topology.Shard owner = topology.owner(slot);
+    Standing standing = slots.standing(slot);
+    boolean listedHere = owner != null && owner.id().equals(view.myShardId());
+    boolean asked = standing.state() == State.INCOMING && session.is(Session.Mode.ASKING);
+    boolean held = standing.state() == State.SERVED || standing.state() == State.FROZEN;
+    if (!listedHere && !asked && !held) {
+      return redirect("MOVED", view, session, slot, owner);
+    }
+    if (!view.leads()) {
+      // A follower's own state may lag, so its leader decides.
+      Topology.Shard mine = topology.shard(view.myShardId());
+      return redirect("MOVED", view, session, slot, mine == null ? owner : mine);
+    }
+    return standing.state() == State.HANDED_OVER
+        ? redirect("ASK", view, session, slot, topology.shard(standing.peer()))
+        : MOVING;
+  }
+
+  private String redirect(
+      String kind, ClusterView view, Session session, int slot, Topology.@Nullable Shard shard) {
+    if (shard == null) {
+      return UNSERVED;
+    }
+    Topology.Member master = shard.master();
+    return !shard.led() || master.id().equals(view.myId())
+        ? DOWN
+        : kind + " " + slot + " " + master.host() + ":" + master.portFor(usesTls(session));
+  }
+
+  /** Whether the client came through the TLS port, and so needs the TLS ports of the others. */
+  public boolean usesTls(Session session) {
+    int tlsPort = engine.settings().tlsPort();
+    return tlsPort != 0 && session.client().details().localAddress().endsWith(":" + tlsPort);
+  }
+}

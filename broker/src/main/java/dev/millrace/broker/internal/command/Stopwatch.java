@@ -1,0 +1,56 @@
+package dev.millrace.broker.internal.command;
+
+/**
+ * Decides which commands are timed.
+ *
+ * <p>Two readings of the clock cost a large part of a {@code GET}. So once a constant-time command
+ * in its shortest form is frequent, one call is timed on behalf of many. The same goes for the
+ * commands of a script, which is timed as a whole.
+ */
+public final class Stopwatch {
+  private static final int CALLS_BEFORE_SAMPLING = 1024;
+  private static final int CALLS_PER_SAMPLE = 64;
+
+  /** Hears how long commands took. */
+  @FunctionalInterface
+  public interface Listener {
+    /** The weight is the number of calls that this one stands for. */
+    void timed(Call call, long nanos, int weight);
+  }
+
+  Listener listener = (call, nanos, weight) -> {};
+  private final CommandStats stats;
+  private boolean timesEveryCall;
+
+  Stopwatch(CommandStats stats) {
+    this.stats = stats;
+  }
+
+  public void listen(Listener listener) {
+    this.listener = listener;
+  }
+
+  public void timeEveryCall(boolean everyCall) {
+    timesEveryCall = everyCall;
+  }
+
+  /** How many calls this one stands for; none if it is not to be timed. */
+  int weigh(Call call) {
+    CommandSpec spec = call.spec();
+    if (timesEveryCall || !(call.isFromScript() || takesConstantTime(call))) {
+      return 1;
+    }
+    long calls = stats.calls(spec);
+    if (calls <= CALLS_BEFORE_SAMPLING) {
+      return 1;
+    }
+    return calls % CALLS_PER_SAMPLE == 0 ? CALLS_PER_SAMPLE : 0;
+  }
+
+  // Redis does not call SET fast, because it frees the old value there and then.
+  private static boolean takesConstantTime(Call call) {
+    CommandSpec spec = call.spec();
+    return call.count() == Math.abs(spec.arity())
+        && (spec.has(Flag.FAST) ? !spec.has(Flag.PUBSUB) : spec.name().equals("set"));
+  }
+}

@@ -1,0 +1,35 @@
+package dev.millrace.broker.internal.effect;
+
+/** Takes the effects on one value: from its changes, or from its description in a snapshot. */
+@FunctionalInterface
+public interface EffectSink {
+  /** For a value that no key holds. */
+  EffectSink NONE = operation -> EffectWriter.DISCARD;
+
+  /**
+   * Starts an effect, whose fields the caller then writes. A snapshot may end its record between
+   * any two effects.
+   *
+   * @param operation a code from 0 up, in the value type's own numbering; part of the stored format
+   */
+  EffectWriter begin(int operation);
+
+  /**
+   * Names the part of the value that an effect concerns, for those who wait for just that.
+   *
+   * @param topic an enum constant, or a name's bytes
+   * @param position where in the value's own numbering it happened, or 0 if it has none
+   */
+  default void signal(Object topic, long position) {}
+
+  /** Says how far the value has got, for those who wait for it to pass a lower level. */
+  default void signalLevel(Comparable<?> level) {}
+
+  /** As {@link #begin}, for a change that {@code WATCH} ignores, such as a stream's delivery. */
+  default EffectWriter beginBookkeeping(int operation) {
+    return begin(operation);
+  }
+
+  /** Says that a change may copy this much of what the value shares with a fork. */
+  default void mayCopy(long bytes) {}
+}

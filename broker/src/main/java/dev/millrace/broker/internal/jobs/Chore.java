@@ -1,0 +1,148 @@
+package dev.millrace.broker.internal.jobs;
+
+import dev.millrace.broker.internal.timer.TimerQueue;
+import dev.millrace.broker.internal.types.RankedTree;
+import java.util.List;
+
+/** What a queue does by itself as time passes. Each chore does one small thing at a time. */
+enum Chore {
+  // Deadlines come before deliveries, and tidying comes last.
+  UPGRADE,
+  LAPSE,
+  END_HOLD,
+  PROMOTE,
+  TICK,
+  END_PAUSE,
+  END_PERIOD,
+  END_GROUP_PERIOD,
+  AUDIT,
+  TRIM_COMPLETED,
+  TRIM_CANCELLED,
+  TRIM_FAILED,
+  FORGET_TOMBSTONE,
+  FORGET_CLAIM,
+  FORGET_MARK,
+  FORGET_RECEIPT;
+
+  private static final Chore[] ALL = values();
+  private static final long AT_ONCE = 0;
+  private static final int STEPS_PER_TIMER = 8;
+
+  /** Forgetting may be late, so it is done in batches, with one wake-up and disk write for each. */
+  private static final long TIDY_MILLIS = 1000;
+
+  static long earliestMillis(JobQueue queue) {
+    long earliest = TimerQueue.NEVER;
+    for (Chore chore : ALL) {
+      earliest = Math.min(earliest, chore.dueAtMillis(queue));
+    }
+    return earliest;
+  }
+
+  /** Does a bounded share of each chore that is due, so that a backlog in one delays no other. */
+  static void runDue(OpenQueue open) {
+    for (Chore chore : ALL) {
+      chore.run(open, STEPS_PER_TIMER);
+    }
+  }
+
+  /** Trims up to so many jobs of each finished state, of those that are due for it. */
+  static void trim(OpenQueue open, int steps) {
+    for (Chore chore : List.of(TRIM_COMPLETED, TRIM_CANCELLED, TRIM_FAILED)) {
+      chore.run(open, steps);
+    }
+  }
+
+  private void run(OpenQueue open, int steps) {
+    for (int done = 0;
+        done < steps && open.jobs.moment.hasPassed(dueAtMillis(open.queue));
+        done++) {
+      step(open);
+    }
+  }
+
+  static long keptCount(JobQueue queue, JobState state) {
+    return queue.get(
+        state == JobState.FAILED ? QueueSetting.KEEP_FAILED : QueueSetting.KEEP_COMPLETED);
+  }
+
+  private long dueAtMillis(JobQueue queue) {
+    JobStore store = queue.store;
+    return switch (this) {
+      case UPGRADE -> QueueUpgrade.isDue(queue) ? AT_ONCE : TimerQueue.NEVER;
+      case LAPSE -> firstOrder(store.index(JobState.ACTIVE));
+      case END_HOLD -> store.holds.dueAtMillis();
+      case PROMOTE -> firstOrder(store.index(JobState.DELAYED));
+      case TICK -> queue.scheduleTimer.dueAtMillis(queue.schedules);
+      case END_PAUSE -> ifSet(queue.get(Register.PAUSED_UNTIL));
+      case END_PERIOD -> ifSet(queue.get(Register.RATE_ENDS_AT));
+      case END_GROUP_PERIOD -> firstOrder(store.groups.periods);
+      case AUDIT -> queue.get(Register.AUDITING) == 0 ? TimerQueue.NEVER : AT_ONCE;
+      case TRIM_COMPLETED -> trimAt(queue, JobState.COMPLETED, QueueSetting.KEEP_COMPLETED_AGE);
+      case TRIM_CANCELLED -> trimAt(queue, JobState.CANCELLED, QueueSetting.KEEP_COMPLETED_AGE);
+      case TRIM_FAILED -> trimAt(queue, JobState.FAILED, QueueSetting.KEEP_FAILED_AGE);
+      case FORGET_TOMBSTONE ->
+          store.tombstones.size() > queue.get(QueueSetting.RESEND_IDS)
+              ? AT_ONCE
+              : tidyAt(store.tombstones.oldestAtMillis(), queue.get(QueueSetting.RESEND_WINDOW));
+      case FORGET_CLAIM -> tidyAt(queue.claims.dueAtMillis(), 0);
+      case FORGET_MARK -> tidyAt(queue.marks.dueAtMillis(), 0);
+      case FORGET_RECEIPT -> tidyAt(queue.receipts.dueAtMillis(), 0);
+    };
+  }
+
+  private void step(OpenQueue open) {
+    JobQueue queue = open.queue;
+    switch (this) {
+      case UPGRADE -> open.upgrade();
+      case LAPSE -> Working.lapse(open, queue.at(JobState.ACTIVE, 0));
+      case END_HOLD -> Working.lapse(open, queue.store.holds.at(0));
+      case PROMOTE -> Managing.promote(open, queue.at(JobState.DELAYED, 0));
+      case TICK -> Scheduling.step(open);
+      case END_PAUSE -> Managing.resume(open);
+      case END_PERIOD -> {
+        queue.set(Register.RATE_USED, 0);
+        queue.set(Register.RATE_ENDS_AT, Job.UNSET);
+      }
+      case END_GROUP_PERIOD -> {
+        JobGroup group = queue.store.groups.lift(queue.store.groups.periods.get(0));
+        group.rateUsed = 0;
+        group.rateEndsAtMillis = Job.UNSET;
+        queue.recordGroup(group);
+        queue.store.groups.settle();
+      }
+      case AUDIT -> open.jobs.flows.auditNext(open);
+      case TRIM_COMPLETED -> open.trimOldest(JobState.COMPLETED);
+      case TRIM_CANCELLED -> open.trimOldest(JobState.CANCELLED);
+      case TRIM_FAILED -> open.trimOldest(JobState.FAILED);
+      case FORGET_TOMBSTONE -> queue.forgetOldestTombstone();
+      case FORGET_CLAIM -> queue.remove(queue.claims, queue.claims.at(0).key());
+      case FORGET_MARK -> queue.remove(queue.marks, queue.marks.at(0).key());
+      case FORGET_RECEIPT -> queue.remove(queue.receipts, queue.receipts.at(0).key());
+    }
+  }
+
+  private static long trimAt(JobQueue queue, JobState state, QueueSetting age) {
+    int count = queue.count(state);
+    if (count > keptCount(queue, state)) {
+      return AT_ONCE;
+    }
+    return count == 0 || queue.get(age) == QueueSetting.NONE
+        ? TimerQueue.NEVER
+        : queue.at(state, 0).finishedAtMillis + queue.get(age);
+  }
+
+  private static long tidyAt(long fromMillis, long afterMillis) {
+    return fromMillis == TimerQueue.NEVER
+        ? TimerQueue.NEVER
+        : (fromMillis + afterMillis + TIDY_MILLIS - 1) / TIDY_MILLIS * TIDY_MILLIS;
+  }
+
+  private static long firstOrder(RankedTree<?> tree) {
+    return tree.isEmpty() ? TimerQueue.NEVER : tree.firstOrder();
+  }
+
+  private static long ifSet(long millis) {
+    return millis == Job.UNSET ? TimerQueue.NEVER : millis;
+  }
+}

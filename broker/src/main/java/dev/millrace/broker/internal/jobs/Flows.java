@@ -1,0 +1,257 @@
+package dev.millrace.broker.internal.jobs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.keyspace.Database;
+import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.types.RankedTree;
+import dev.millrace.broker.internal.types.Value;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Trees of jobs. A child reports each change to its parent in the same step. When a whole queue
+ * leaves its key, nobody reports, so the parents' queues audit their children instead.
+ */
+public final class Flows {
+  /**
+   * One job of a new flow.
+   *
+   * @param parent the index of an earlier member, or {@link #NO_PARENT}
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Members are never compared.
+  public record Member(byte[] queue, int parent, NewJob job, FailPolicy onFail) {}
+
+  public static final int NO_PARENT = -1;
+
+  private record Report(OpenQueue from, Job child, FlowLink link, Child.Status status) {}
+
+  private final Jobs jobs;
+
+  /** Failures climb a tree through this list, so that its depth is no matter for the stack. */
+  private final ArrayDeque<Report> reports = new ArrayDeque<>();
+
+  private boolean reporting;
+
+  Flows(Jobs jobs) {
+    this.jobs = jobs;
+  }
+
+  /** Adds all members, or none if the root's id is known. */
+  public List<AddResult> add(Database db, List<Member> members) {
+    if (isResent(db, members)) {
+      return answer(members, AddStatus.EXISTS);
+    }
+    List<AddResult> results = new ArrayList<>();
+    long flowId = jobs.random.nextLong();
+    int[] childCounts = new int[members.size()];
+    for (Member member : members) {
+      OpenQueue open = jobs.openOrCreate(db, member.queue);
+      if (member.parent == NO_PARENT) {
+        member.job.options.flow = new FlowLink(flowId, null, null, 0, member.onFail);
+        results.add(Adding.add(open, member.job));
+        continue;
+      }
+      OpenQueue home = jobs.openOrCreate(db, members.get(member.parent).queue);
+      boolean together = Arrays.equals(open.key, home.key);
+      byte[] parentId = requireNonNull(results.get(member.parent).id());
+      int index = childCounts[member.parent]++;
+      member.job.options.flow =
+          new FlowLink(flowId, parentId, together ? null : home.key, index, member.onFail);
+      AddResult result = Adding.add(open, member.job);
+      results.add(result);
+      byte[] id = requireNonNull(result.id());
+      Child child =
+          new Child(together ? null : open.key, id, member.onFail, Child.Status.PENDING, null);
+      Job parent = home.queue.putChild(parentId, index, child);
+      if (index == 0) {
+        parent = home.queue.lift(parent);
+        parent.state = JobState.WAITING_CHILDREN;
+        home.queue.file(parent);
+      }
+    }
+    return results;
+  }
+
+  /** The same status for each member, with the id that it gave. */
+  static List<AddResult> answer(List<Member> members, AddStatus status) {
+    return members.stream().map(member -> new AddResult(member.job.id, status)).toList();
+  }
+
+  private static boolean isResent(Database db, List<Member> members) {
+    Set<List<String>> given = new HashSet<>();
+    for (Member member : members) {
+      JobQueue queue = db.peek(member.queue, JobQueue.TYPE);
+      if (queue != null) {
+        Jobs.requirePlain(queue);
+      }
+      byte[] id = member.job.id;
+      if (id == null) {
+        continue;
+      }
+      boolean known = queue != null && Adding.isKnown(queue, id);
+      if (known && member.parent == NO_PARENT) {
+        return true;
+      }
+      if (known || !given.add(List.of(Bytes.text(member.queue), Bytes.text(id)))) {
+        throw new ErrorReply("ERR the job id '" + Bytes.excerpt(id) + "' is already in use");
+      }
+    }
+    return false;
+  }
+
+  static Child.Status statusOf(Job job) {
+    return switch (job.state) {
+      case COMPLETED -> Child.Status.COMPLETED;
+      case FAILED -> Child.Status.FAILED;
+      case CANCELLED -> Child.Status.CANCELLED;
+      default -> Child.Status.PENDING;
+    };
+  }
+
+  /** Tells a job's parent, if it has one. No job may be lifted. */
+  void report(OpenQueue from, Job child, Child.Status status) {
+    FlowLink link = child.options.flow;
+    if (link == null || link.parentId() == null) {
+      return;
+    }
+    reports.add(new Report(from, child, link, status));
+    if (reporting) {
+      return;
+    }
+    reporting = true;
+    try {
+      while (!reports.isEmpty()) {
+        deliver(reports.remove());
+      }
+    } finally {
+      reporting = false;
+      reports.clear();
+    }
+  }
+
+  /** Has the queue now at this key, and those with parents of the value's jobs, audited. */
+  void displaced(Database db, byte[] key, Value value) {
+    beginAudit(db, key);
+    ((JobQueue) value).store.parentQueues.forEach(parents -> beginAudit(db, parents.key()));
+  }
+
+  void auditNext(OpenQueue open) {
+    RankedTree<Object> parents = open.queue.store.index(JobState.WAITING_CHILDREN);
+    int rank = parents.countBelow(open.queue.get(Register.AUDIT_FROM_PLACE));
+    if (rank == parents.size()) {
+      open.queue.set(Register.AUDITING, 0);
+      return;
+    }
+    Job parent = Job.of(parents.get(rank));
+    open.queue.set(Register.AUDIT_FROM_PLACE, parent.place + 1);
+    audit(open, parent);
+  }
+
+  /** Catches up with each awaited child that is gone, or that finished out of the job's reach. */
+  void audit(OpenQueue home, Job job) {
+    Job parent = job;
+    for (int index = 0; parent != null && index < parent.childCount(); index++) {
+      Child known = parent.child(index);
+      if (known.isAwaited()) {
+        Job child = findChild(home, parent, known);
+        Child.Status status = child == null ? Child.Status.REMOVED : statusOf(child);
+        if (status != known.status()) {
+          update(home, parent, index, known.with(status, valueOf(child, status)));
+          parent = home.queue.find(job.key());
+        }
+      }
+    }
+  }
+
+  private static @Nullable Job findChild(OpenQueue home, Job parent, Child known) {
+    Value value = known.queue() == null ? home.queue : home.db.peek(known.queue());
+    Job child = value instanceof JobQueue queue ? queue.find(known.id()) : null;
+    FlowLink link = child == null ? null : child.options.flow;
+    boolean reportsHere =
+        link != null
+            && isInFlow(parent, link)
+            && (known.queue() == null || Arrays.equals(link.parentQueue(), home.key));
+    return reportsHere ? child : null;
+  }
+
+  private void beginAudit(Database db, byte[] key) {
+    OpenQueue open = jobs.openIfQueue(db, key);
+    if (open != null && open.queue.count(JobState.WAITING_CHILDREN) > 0) {
+      open.queue.set(Register.AUDITING, 1);
+      open.queue.set(Register.AUDIT_FROM_PLACE, Long.MIN_VALUE);
+    }
+  }
+
+  private void deliver(Report report) {
+    FlowLink link = report.link;
+    OpenQueue from = report.from;
+    OpenQueue home =
+        link.parentQueue() == null ? from : jobs.openIfQueue(from.db, link.parentQueue());
+    Job parent = home == null ? null : home.queue.find(requireNonNull(link.parentId()));
+    if (home == null
+        || parent == null
+        || !isInFlow(parent, link)
+        || link.index() >= parent.childCount()) {
+      return;
+    }
+    Child known = parent.child(link.index());
+    // A copy of the child under another key does not speak for it.
+    boolean genuine = Arrays.equals(Objects.requireNonNullElse(known.queue(), home.key), from.key);
+    // The parent keeps the reason of a failed child that it no longer needs.
+    boolean matters = report.status != Child.Status.REMOVED || known.isAwaited();
+    if (genuine && matters) {
+      update(
+          home,
+          parent,
+          link.index(),
+          known.with(report.status, valueOf(report.child, report.status)));
+    }
+  }
+
+  private static void update(OpenQueue home, Job found, int index, Child child) {
+    boolean hadAllChildren = found.pendingChildren == 0;
+    Job parent = home.queue.putChild(found.key(), index, child);
+    boolean isInLine = parent.state == JobState.WAITING || parent.state == JobState.DELAYED;
+    if (hadAllChildren && child.status() == Child.Status.PENDING && isInLine && !parent.started) {
+      // A child runs again, and its parent would otherwise start without its result.
+      parent = home.queue.lift(parent);
+      parent.state = JobState.WAITING_CHILDREN;
+      home.queue.file(parent);
+      home.emitState(parent);
+      return;
+    }
+    if (parent.state != JobState.WAITING_CHILDREN) {
+      return;
+    }
+    boolean removed = child.status() == Child.Status.REMOVED;
+    boolean lost = removed || child.status().isUnsuccessful();
+    if (lost
+        && (child.onFail() == FailPolicy.FAIL || (removed && child.onFail() == FailPolicy.WAIT))) {
+      String fate =
+          child.status() == Child.Status.FAILED ? "failed" : "was " + Fields.label(child.status());
+      String reason = "child " + Bytes.text(child.id()) + " " + fate;
+      home.finish(home.queue.lift(parent), JobState.FAILED, Bytes.of(reason));
+    } else if (parent.pendingChildren == 0 || (lost && child.onFail() == FailPolicy.CONTINUE)) {
+      parent = home.queue.lift(parent);
+      home.enqueue(parent, parent.dueAtMillis);
+      home.emitState(parent);
+    }
+  }
+
+  private static byte @Nullable [] valueOf(@Nullable Job child, Child.Status status) {
+    boolean finished = status == Child.Status.COMPLETED || status.isUnsuccessful();
+    return child != null && finished ? child.outcome() : null;
+  }
+
+  private static boolean isInFlow(Job job, FlowLink link) {
+    return job.options.flow != null && job.options.flow.flowId() == link.flowId();
+  }
+}

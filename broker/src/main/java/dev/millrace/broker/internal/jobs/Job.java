@@ -1,0 +1,310 @@
+package dev.millrace.broker.internal.jobs;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.effect.EffectReader;
+import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.timer.TimerQueue;
+import dev.millrace.broker.internal.types.Keyed;
+import dev.millrace.broker.internal.types.RankedTree;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One job, keyed by its id.
+ *
+ * <p>What it was added with is packed into one array: id, place, options, times and payload. Until
+ * its first change, the queue stores only that array, and a {@code Job} is a passing view of it.
+ * From then on the queue stores the object. Its fields change only between {@link JobQueue#lift}
+ * and {@link JobQueue#file}.
+ */
+public final class Job extends Keyed implements Cloneable {
+  /** A time, duration or token that is absent. */
+  public static final long UNSET = 0;
+
+  /** The longest duration and the latest time: the end of the year 9999. */
+  public static final long MAX_MILLIS = 253_402_300_799_999L;
+
+  static final int MAX_LOG_LINES = 1000;
+
+  /** Up to here an id's length takes one byte, which is how a {@link ByteTable} reads a key. */
+  private static final int MAX_PACKED_ID = 127;
+
+  static final int OBJECT_BYTES = Heap.objectBytes(184);
+  private static final byte[][] NO_LINES = {};
+
+  byte[] packed;
+  int payloadOffset;
+  JobOptions options;
+  final long createdAtMillis;
+
+  /** The store that may change this object in place, or null while it is a view. */
+  @Nullable Object owner;
+
+  JobState state;
+
+  /** Orders it among the waiting jobs of its priority. Negative for LIFO. */
+  long place;
+
+  long dueAtMillis;
+  int failures;
+  int stalls;
+
+  /** Whether it was delivered since it was added or retried by hand. */
+  boolean started;
+
+  long startedAtMillis;
+  long token;
+  long leaseMillis;
+  long leaseUntilMillis;
+
+  /** The downtime that has been added to this delivery's timeout. */
+  long excusedMillis;
+
+  /** Up to when downtime has been allowed for. It is not stored, as the downtime is not. */
+  long excusedUntilMillis;
+
+  byte @Nullable [] holder;
+  long serial;
+  long endedToken;
+  Ending ending = Ending.STALLED;
+  long finishedAtMillis;
+  long finishEventId;
+  byte @Nullable [] result;
+  byte @Nullable [] error;
+  byte @Nullable [] progress;
+  byte[][] logLines = NO_LINES;
+  @Nullable RankedTree<Child> children;
+  int pendingChildren;
+  private long attachedBytes;
+
+  private Job(
+      byte[] id,
+      byte[] packed,
+      int payloadOffset,
+      long place,
+      JobOptions options,
+      long createdAtMillis,
+      long dueAtMillis) {
+    super(id);
+    this.packed = packed;
+    this.payloadOffset = payloadOffset;
+    this.place = place;
+    this.options = options;
+    this.createdAtMillis = createdAtMillis;
+    this.dueAtMillis = dueAtMillis;
+    this.state = dueAtMillis == UNSET ? JobState.WAITING : JobState.DELAYED;
+  }
+
+  static Job pack(
+      EffectWriter scratch, byte[] id, long place, NewJob request, long createdAtMillis) {
+    long dueAtMillis = request.dueAtMillis > createdAtMillis ? request.dueAtMillis : UNSET;
+    scratch.putBytes(id).putLong(place);
+    request.options.write(scratch);
+    scratch.putLong(createdAtMillis).putLong(dueAtMillis);
+    int offset = scratch.length();
+    byte[] packed = new byte[offset + request.payload.length];
+    System.arraycopy(scratch.buffer(), 0, packed, 0, offset);
+    System.arraycopy(request.payload, 0, packed, offset, request.payload.length);
+    scratch.dropFirst(offset);
+    return new Job(id, packed, offset, place, request.options, createdAtMillis, dueAtMillis);
+  }
+
+  /** The job for what a queue stores. */
+  static Job of(Object stored) {
+    if (stored instanceof Job job) {
+      return job;
+    }
+    byte[] packed = (byte[]) stored;
+    EffectReader in = new EffectReader(packed, packed.length);
+    byte[] id = in.getBytes();
+    long place = in.getLong();
+    JobOptions options = JobOptions.read(in);
+    long createdAtMillis = in.getLong();
+    long dueAtMillis = in.getLong();
+    return new Job(id, packed, in.position(), place, options, createdAtMillis, dueAtMillis);
+  }
+
+  static long placeOf(Object stored) {
+    return stored instanceof Job job ? job.place : afterId((byte[]) stored).getLong();
+  }
+
+  static int priorityOf(Object stored) {
+    if (stored instanceof Job job) {
+      return job.options.priority;
+    }
+    EffectReader in = afterId((byte[]) stored);
+    in.getLong();
+    return in.getInt();
+  }
+
+  private static EffectReader afterId(byte[] packed) {
+    EffectReader in = new EffectReader(packed, packed.length);
+    in.skipBytes();
+    return in;
+  }
+
+  public long createdAtMillis() {
+    return createdAtMillis;
+  }
+
+  public boolean hasName(byte[] name) {
+    return Arrays.equals(options.name, name);
+  }
+
+  public List<byte[]> logLines() {
+    return Arrays.asList(logLines);
+  }
+
+  boolean isView() {
+    return owner == null;
+  }
+
+  boolean canStayPacked() {
+    return key().length <= MAX_PACKED_ID;
+  }
+
+  Object stored() {
+    return isView() ? packed : this;
+  }
+
+  byte[] payload() {
+    return Arrays.copyOfRange(packed, payloadOffset, packed.length);
+  }
+
+  /** The result or the reason of a finished job. */
+  byte @Nullable [] outcome() {
+    return state == JobState.COMPLETED ? result : error;
+  }
+
+  /** Whether it backs off or snoozes. */
+  boolean isBetweenAttempts() {
+    return state == JobState.DELAYED && started;
+  }
+
+  /** The view of this job as if it had been added without a delay, in this place. */
+  Job packedAsWaiting(long newPlace) {
+    return pack(
+        new EffectWriter(), key(), newPlace, new NewJob(payload(), options), createdAtMillis);
+  }
+
+  long timeoutAtMillis() {
+    return options.timeoutMillis == UNSET
+        ? TimerQueue.NEVER
+        : startedAtMillis + options.timeoutMillis + excusedMillis;
+  }
+
+  void endDelivery(Ending how) {
+    endedToken = token;
+    ending = how;
+    token = UNSET;
+    leaseMillis = UNSET;
+    leaseUntilMillis = UNSET;
+    excusedMillis = 0;
+    excusedUntilMillis = UNSET;
+  }
+
+  void repack(Job changed) {
+    packed = changed.packed;
+    payloadOffset = changed.payloadOffset;
+    options = changed.options;
+  }
+
+  void appendLogLine(byte[] line) {
+    int dropped = logLines.length == MAX_LOG_LINES ? 1 : 0;
+    attachedBytes += Fields.heapBytes(line) - (dropped == 0 ? 0 : Fields.heapBytes(logLines[0]));
+    logLines = Arrays.copyOfRange(logLines, dropped, logLines.length + 1);
+    logLines[logLines.length - 1] = line;
+  }
+
+  public int childCount() {
+    return children == null ? 0 : children.size();
+  }
+
+  Child child(int index) {
+    return requireNonNull(children).get(index);
+  }
+
+  /** Replaces a child, or adds the next one. */
+  void putChild(int index, Child child) {
+    if (children == null) {
+      children = new RankedTree<>((unusedFirst, unusedSecond) -> 0);
+    }
+    if (index < children.size()) {
+      Child previous = children.removeAt(index);
+      attachedBytes -= previous.heapBytes();
+      pendingChildren -= previous.isAwaited() ? 1 : 0;
+    }
+    children.add(index, child);
+    attachedBytes += child.heapBytes();
+    pendingChildren += child.isAwaited() ? 1 : 0;
+  }
+
+  long heapBytes() {
+    long packedBytes = Bytes.heapBytes(packed.length);
+    return isView()
+        ? packedBytes
+        : packedBytes
+            + OBJECT_BYTES
+            + options.heapBytes()
+            + Fields.heapBytes(key())
+            + Fields.heapBytes(holder)
+            + attachedBytes
+            + (long) logLines.length * Heap.REFERENCE_BYTES
+            + (children == null ? 0 : children.heapBytes())
+            + Fields.heapBytes(result)
+            + Fields.heapBytes(error)
+            + Fields.heapBytes(progress);
+  }
+
+  Job copy() {
+    try {
+      Job copy = (Job) super.clone();
+      copy.children = children == null ? null : children.fork();
+      return copy;
+    } catch (CloneNotSupportedException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  void writeState(EffectWriter out) {
+    out.putLong(Fields.code(state)).putLong(place);
+    // An active job has no due time, so the two share a field.
+    out.putLong(state == JobState.ACTIVE ? excusedMillis : dueAtMillis);
+    out.putLong(failures).putLong(stalls).putBoolean(started).putLong(startedAtMillis);
+    out.putLong(token).putLong(leaseMillis).putLong(leaseUntilMillis).putLong(serial);
+    out.putLong(endedToken).putLong(Fields.code(ending));
+    out.putLong(finishedAtMillis).putLong(finishEventId);
+    Fields.putOptional(out, holder);
+    Fields.putOptional(out, result);
+    Fields.putOptional(out, error);
+    Fields.putOptional(out, progress);
+  }
+
+  void readState(EffectReader in) {
+    state = Fields.getEnum(in, JobState.values());
+    place = in.getLong();
+    long dueOrExcusedMillis = in.getLong();
+    dueAtMillis = state == JobState.ACTIVE ? UNSET : dueOrExcusedMillis;
+    excusedMillis = state == JobState.ACTIVE ? dueOrExcusedMillis : 0;
+    failures = in.getInt();
+    stalls = in.getInt();
+    started = in.getBoolean();
+    startedAtMillis = in.getLong();
+    token = in.getLong();
+    leaseMillis = in.getLong();
+    leaseUntilMillis = in.getLong();
+    serial = in.getLong();
+    endedToken = in.getLong();
+    ending = Fields.getEnum(in, Ending.values());
+    finishedAtMillis = in.getLong();
+    finishEventId = in.getLong();
+    holder = Fields.getOptional(in);
+    result = Fields.getOptional(in);
+    error = Fields.getOptional(in);
+    progress = Fields.getOptional(in);
+  }
+}

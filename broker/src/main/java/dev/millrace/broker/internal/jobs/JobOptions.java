@@ -1,0 +1,130 @@
+package dev.millrace.broker.internal.jobs;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.effect.EffectReader;
+import dev.millrace.broker.internal.effect.EffectWriter;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/** What is said about a job when it is added. Filled in once, and never changed after that. */
+public final class JobOptions {
+  public static final int MAX_PRIORITY = (1 << 21) - 1;
+
+  /** The order is stored. */
+  public enum Backoff {
+    NONE,
+    FIXED,
+    EXPONENTIAL
+  }
+
+  private static final int OBJECT_BYTES = Heap.objectBytes(72);
+
+  private static final int HAS_NAME = 1;
+  private static final int HAS_TUNING = 2;
+  private static final int HAS_GROUP = 4;
+  private static final int HAS_DEDUP = 8;
+  private static final int HAS_FLOW = 16;
+  private static final int IS_LIFO = 32;
+  private static final int IS_THROTTLED = 128;
+  private static final int HAS_SERIAL_ID = 64;
+
+  public int priority;
+  public byte[] name = Bytes.EMPTY;
+  public boolean lifo;
+  public int attempts = 1;
+  public Backoff backoff = Backoff.NONE;
+  public long backoffMillis;
+  public long maxBackoffMillis = Job.UNSET;
+  public int jitterPercent;
+  public long timeoutMillis = Job.UNSET;
+  public byte @Nullable [] group;
+  public byte @Nullable [] dedupKey;
+
+  /** Whether its deduplication key is held for a time, and not for as long as it is unfinished. */
+  public boolean throttled;
+
+  @Nullable FlowLink flow;
+
+  /** Whether the job's id was made of its {@link Producer}'s name and serial. */
+  boolean hasSerialId;
+
+  long heapBytes() {
+    return OBJECT_BYTES
+        + (name.length == 0 ? 0 : Fields.heapBytes(name))
+        + Fields.heapBytes(group)
+        + Fields.heapBytes(dedupKey)
+        + (flow == null ? 0 : flow.heapBytes());
+  }
+
+  /** The pause after so many failures. */
+  long pauseMillis(int failures, RandomGenerator random) {
+    double pause =
+        backoff == Backoff.EXPONENTIAL
+            ? Math.scalb((double) backoffMillis, failures - 1)
+            : backoffMillis;
+    long longestMillis = maxBackoffMillis == Job.UNSET ? Job.MAX_MILLIS : maxBackoffMillis;
+    pause = Math.min(pause, (double) longestMillis);
+    return Math.round(pause * (1 - random.nextDouble() * jitterPercent / 100));
+  }
+
+  /** The priority comes first, where {@link Job#priorityOf} finds it. */
+  void write(EffectWriter out) {
+    boolean tuned =
+        attempts != 1
+            || backoff != Backoff.NONE
+            || maxBackoffMillis != Job.UNSET
+            || jitterPercent != 0
+            || timeoutMillis != Job.UNSET;
+    out.putLong(priority)
+        .putLong(
+            (name.length > 0 ? HAS_NAME : 0)
+                | (tuned ? HAS_TUNING : 0)
+                | (group != null ? HAS_GROUP : 0)
+                | (dedupKey != null ? HAS_DEDUP : 0)
+                | (flow != null ? HAS_FLOW : 0)
+                | (throttled ? IS_THROTTLED : 0)
+                | (hasSerialId ? HAS_SERIAL_ID : 0)
+                | (lifo ? IS_LIFO : 0));
+    if (name.length > 0) {
+      out.putBytes(name);
+    }
+    if (tuned) {
+      out.putLong(attempts).putLong(Fields.code(backoff)).putLong(backoffMillis);
+      out.putLong(maxBackoffMillis).putLong(jitterPercent).putLong(timeoutMillis);
+    }
+    if (group != null) {
+      out.putBytes(group);
+    }
+    if (dedupKey != null) {
+      out.putBytes(dedupKey);
+    }
+    if (flow != null) {
+      flow.write(out);
+    }
+  }
+
+  static JobOptions read(EffectReader in) {
+    JobOptions options = new JobOptions();
+    options.priority = in.getInt();
+    int parts = in.getInt();
+    options.throttled = (parts & IS_THROTTLED) != 0;
+    options.hasSerialId = (parts & HAS_SERIAL_ID) != 0;
+    options.lifo = (parts & IS_LIFO) != 0;
+    if ((parts & HAS_NAME) != 0) {
+      options.name = in.getBytes();
+    }
+    if ((parts & HAS_TUNING) != 0) {
+      options.attempts = in.getInt();
+      options.backoff = Fields.getEnum(in, Backoff.values());
+      options.backoffMillis = in.getLong();
+      options.maxBackoffMillis = in.getLong();
+      options.jitterPercent = in.getInt();
+      options.timeoutMillis = in.getLong();
+    }
+    options.group = (parts & HAS_GROUP) != 0 ? in.getBytes() : null;
+    options.dedupKey = (parts & HAS_DEDUP) != 0 ? in.getBytes() : null;
+    options.flow = (parts & HAS_FLOW) != 0 ? FlowLink.read(in) : null;
+    return options;
+  }
+}

@@ -1,0 +1,87 @@
+package dev.millrace.broker.internal.jobs;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.HashSlot;
+import dev.millrace.broker.internal.effect.EffectReader;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.IntPredicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/**
+ * The keys of a sharded queue's partitions: {@code name#index{tag}}. The tag is a number, chosen
+ * for its slot.
+ */
+public final class PartitionKeys {
+  /** A worker has a connection for each. */
+  public static final int MAX_COUNT = 256;
+
+  /** Each key repeats it. */
+  public static final int MAX_NAME_BYTES = 512;
+
+  static final int NO_PARTITION = -1;
+
+  private static final Pattern KEY = Pattern.compile("([^{]+)#(\\d{1,3})\\{\\d+}");
+
+  private PartitionKeys() {}
+
+  /**
+   * Deals partitions to the shards in turn. The name decides where that begins, so that many small
+   * queues spread too.
+   *
+   * @param name without an opening brace, which would begin the hash tag
+   * @param shards the slots of each, of which it has at least one
+   */
+  public static List<byte[]> deal(byte[] name, int count, List<IntPredicate> shards) {
+    List<byte[]> keys = new ArrayList<>();
+    int first = HashSlot.of(name);
+    int tag = first;
+    for (int index = 0; index < count; index++) {
+      tag = nextTag(tag + 1, shards.get((first + index) % shards.size()));
+      keys.add(Bytes.of(Bytes.text(name) + "#" + index + "{" + tag + "}"));
+    }
+    return keys;
+  }
+
+  private static int nextTag(int from, IntPredicate slots) {
+    int tag = from;
+    while (!slots.test(HashSlot.of(Bytes.of(Integer.toString(tag))))) {
+      tag++;
+    }
+    return tag;
+  }
+
+  static List<byte[]> read(EffectReader in) {
+    List<byte[]> keys = new ArrayList<>();
+    for (int left = in.getInt(); left > 0; left--) {
+      keys.add(in.getBytes());
+    }
+    return keys;
+  }
+
+  static boolean areInOrder(List<byte[]> keys) {
+    return keys.size() <= MAX_COUNT
+        && IntStream.range(0, keys.size()).allMatch(index -> indexOf(keys.get(index)) == index);
+  }
+
+  /** How the keys of a queue's partitions begin. */
+  static byte[] prefixOf(byte[] name) {
+    return Bytes.of(Bytes.text(name) + "#");
+  }
+
+  static boolean isPartitionOf(byte[] name, byte[] key) {
+    Matcher parts = KEY.matcher(Bytes.text(key));
+    return parts.matches() && parts.group(1).equals(Bytes.text(name));
+  }
+
+  static int indexOf(byte[] key) {
+    // Every generated id asks, and nearly every other key fails this quick test.
+    if (key.length < 2 || key[key.length - 1] != '}' || key[key.length - 2] > '9') {
+      return NO_PARTITION;
+    }
+    Matcher parts = KEY.matcher(Bytes.text(key));
+    return parts.matches() ? Integer.parseInt(parts.group(2)) : NO_PARTITION;
+  }
+}

@@ -1,0 +1,104 @@
+package dev.millrace.broker.internal.jobs;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Longs;
+import dev.millrace.broker.internal.keyspace.Database;
+import dev.millrace.broker.internal.reply.ErrorReply;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The {@code PRODUCER} of one command, which makes the command safe to resend: a serial that the
+ * queue's {@link Mark} has seen changes nothing, and gets its first answer again.
+ *
+ * @param serial of the command's first job; each further job has the next, but a flow has only one
+ * @param oldestAwaited the producer will not send a lower serial to this queue again
+ */
+@SuppressWarnings("ArrayRecordComponent") // Producers are never compared.
+public record Producer(byte[] name, long serial, long oldestAwaited) {
+  public static final int MAX_NAME_BYTES = 100;
+  public static final long MAX_SERIAL = 999_999_999_999_999_999L;
+
+  /** Stands between the name and the serial in the id of a job that was given none. */
+  static final byte SEPARATOR = ':';
+
+  /** Adds those of the jobs whose serials have not run. */
+  public List<AddResult> add(OpenQueue open, List<NewJob> batch) {
+    Mark mark = markIn(open.queue);
+    List<AddResult> results = new ArrayList<>(batch.size());
+    Mark.Range unmarked = null;
+    for (NewJob job : batch) {
+      long number = serial + results.size();
+      if (job.id == null) {
+        job.id = idOf(number);
+        job.options.hasSerialId = true;
+      }
+      Mark.Range seen = mark == null ? null : mark.find(number);
+      if (seen != null) {
+        results.add(new AddResult(seen.rivalId() == null ? job.id : seen.rivalId(), seen.status()));
+        continue;
+      }
+      AddResult result = Adding.add(open, job);
+      results.add(result);
+      byte[] rivalId = Arrays.equals(result.id(), job.id) ? null : result.id();
+      Mark.Range range = new Mark.Range(number, number, result.status(), rivalId);
+      if (unmarked != null && unmarked.isContinuedBy(range)) {
+        unmarked = unmarked.through(range);
+      } else {
+        mark(open, unmarked);
+        unmarked = range;
+      }
+    }
+    mark(open, unmarked);
+    return results;
+  }
+
+  /** Adds the flow unless its serial has run. The root's queue keeps the mark. */
+  public List<AddResult> addFlow(Jobs jobs, Database db, List<Flows.Member> members) {
+    byte[] rootQueue = members.get(0).queue();
+    Mark mark = markIn(db.peek(rootQueue, JobQueue.TYPE));
+    Mark.Range seen = mark == null ? null : mark.find(serial);
+    List<AddResult> refused = Flows.answer(members, AddStatus.EXISTS);
+    for (int i = 0; i < members.size(); i++) {
+      NewJob job = members.get(i).job();
+      if (job.id == null) {
+        job.id = i == 0 ? idOf(serial) : Bytes.of(Bytes.text(idOf(serial)) + "." + (i + 1));
+      }
+    }
+    AddStatus status;
+    if (seen == null) {
+      status = jobs.flows.add(db, members).get(0).status();
+      mark(jobs.openOrCreate(db, rootQueue), new Mark.Range(serial, serial, status, null));
+    } else {
+      status = seen.status();
+    }
+    return status == AddStatus.ADDED ? Flows.answer(members, status) : refused;
+  }
+
+  private @Nullable Mark markIn(@Nullable JobQueue queue) {
+    Mark mark = queue == null ? null : queue.marks.get(name);
+    // Whether it ran is forgotten. Running it could double a job, and an id could hide a loss.
+    if (mark != null && serial < mark.oldestAwaited) {
+      throw new ErrorReply(
+          "STALE the producer has said that it awaits no serial below " + mark.oldestAwaited);
+    }
+    return mark;
+  }
+
+  private void mark(OpenQueue open, Mark.@Nullable Range range) {
+    if (range != null) {
+      long untilMillis = open.nowMillis + open.queue.get(QueueSetting.RESEND_WINDOW);
+      open.queue.mark(new Mark.Update(name, untilMillis, oldestAwaited, range));
+    }
+  }
+
+  private byte[] idOf(long number) {
+    byte[] digits = Longs.format(number);
+    byte[] id = Arrays.copyOf(name, name.length + 1 + digits.length);
+    id[name.length] = SEPARATOR;
+    System.arraycopy(digits, 0, id, name.length + 1, digits.length);
+    return id;
+  }
+}

@@ -1,0 +1,90 @@
+package dev.millrace.broker.internal.jobs;
+
+/** The codes of a queue's effects. They are stored, so none may ever change its meaning. */
+final class QueueEffect {
+  /** A packed job. */
+  static final int ADD = 0;
+
+  /** Id, state. */
+  static final int STATE = 1;
+
+  /** Type, time, job id, detail. */
+  static final int EVENT = 2;
+
+  /** Finished state, time. Replaces the oldest job of that state with a tombstone. */
+  static final int TRIM = 3;
+
+  /** Drops the oldest tombstone. */
+  static final int FORGET = 4;
+
+  /** Register, value. */
+  static final int REGISTER = 5;
+
+  /** Key, state. */
+  static final int GROUP = 6;
+
+  /** Id. */
+  static final int DELETE = 7;
+
+  /** Id, time. Replaces the job with a tombstone. */
+  static final int BURY = 8;
+
+  /** A tombstone. */
+  static final int TOMBSTONE = 9;
+
+  /** A packed job, whose options and payload replace those of the job with its id. */
+  static final int REPACK = 10;
+
+  /** Id, line. */
+  static final int LOG = 11;
+
+  /** Parent id, index, child. */
+  static final int CHILD = 12;
+
+  /** Setting, value. */
+  static final int SETTING = 13;
+
+  /** The id before the first event. */
+  static final int EVENTS_AFTER = 14;
+
+  /** A note of a deduplication key. */
+  static final int CLAIM = 15;
+
+  /** A note of a take. */
+  static final int RECEIPT = 16;
+
+  /** A schedule. */
+  static final int SCHEDULE = 17;
+
+  /** The code that stored an entry of an agenda, its key. */
+  static final int UNLIST = 18;
+
+  /** A count, and so many keys. */
+  static final int PARTITIONS = 19;
+
+  /** A hold. */
+  static final int HOLD = 20;
+
+  /** The key of a hold. */
+  static final int RELEASE = 21;
+
+  /** Id, place. Makes a delayed job wait, and leaves it packed. */
+  static final int PROMOTE = 22;
+
+  /** The id of the last event that is dropped. */
+  static final int DROP_EVENTS = 23;
+
+  /** A producer's whole mark. */
+  static final int MARK = 40;
+
+  /** Producer, time, its oldest awaited serial, and a range of serials that have now run. */
+  static final int MARK_UPDATE = 41;
+
+  /** Key, time, and the bits of 64 tombstones. */
+  static final int TOMBSTONE_BLOCK = 42;
+
+  /** Id, time. The id's tombstone no longer counts. */
+  static final int ERASE_TOMBSTONE = 43;
+
+  private QueueEffect() {}
+}

@@ -1,0 +1,18 @@
+package dev.millrace.broker.internal.journal;
+
+import java.util.function.IntSupplier;
+
+/** What a journal that is one of several replicas says about them. */
+public interface Replication {
+  /** Whether this replica executes writes. It changes only while the engine is held. */
+  boolean leads();
+
+  /** Any thread may call. */
+  ReplicationStatus replicas();
+
+  /**
+   * Returns a count, which grows, of the other replicas that have forced every record appended so
+   * far and know it to be committed. Call both only while holding the engine.
+   */
+  IntSupplier countHolders();
+}

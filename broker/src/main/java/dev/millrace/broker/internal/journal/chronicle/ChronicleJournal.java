@@ -1,0 +1,292 @@
+package dev.millrace.broker.internal.journal.chronicle;
+
+import dev.millrace.broker.internal.journal.Durability;
+import dev.millrace.broker.internal.journal.Journal;
+import dev.millrace.broker.internal.journal.JournalStatus;
+import dev.millrace.broker.internal.journal.JournaledState;
+import dev.millrace.broker.internal.journal.SyncPolicy;
+import dev.millrace.broker.internal.thread.Vitals;
+import dev.millrace.broker.journal.JournalException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A journal in a local directory, written through Chronicle Queue. docs/storage.md gives its format
+ * and guarantees.
+ *
+ * <p>An append copies into mapped memory. The sync thread forces all that has gathered since its
+ * last force, so commits group by themselves under load and a lone one waits for nobody. The same
+ * thread runs the {@link Recovery} after a failure, when there is nothing to force.
+ */
+public final class ChronicleJournal implements Journal {
+  private static final long SEGMENT_BYTES = Segment.MAPPING_BYTES - (1 << 20);
+  private static final int BACKLOG_SEGMENTS = 4;
+  private static final long CAPACITY_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final long CAPACITY_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final long STAY_AWAKE_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+  private static final long EVERYSEC_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final Path directory;
+  private final Disk disk;
+  private final long segmentBytes;
+  private final long backlogLimitBytes;
+  private final Positions positions = new Positions();
+  private final Worker syncer = new Worker("sync", this::syncStep);
+  private final LogHead head;
+  private final Snapshotter snapshots;
+  private final AtomicBoolean policyChanged = new AtomicBoolean();
+  private volatile boolean syncerIdle;
+  private long forcedAtNanos = System.nanoTime();
+  private volatile @Nullable DiskReserve reserve;
+  private @Nullable DirectoryLock lock;
+  private @Nullable Recovery recovery;
+  private boolean used;
+
+  /** Touches nothing until {@link #open}. */
+  public ChronicleJournal(Path directory, SyncPolicy policy) {
+    this(directory, policy, new LocalDisk(), SEGMENT_BYTES);
+  }
+
+  ChronicleJournal(Path directory, SyncPolicy policy, Disk disk, long segmentBytes) {
+    this.directory = directory.toAbsolutePath();
+    this.disk = disk;
+    this.segmentBytes = segmentBytes;
+    backlogLimitBytes = BACKLOG_SEGMENTS * segmentBytes;
+    head = new LogHead(positions, policy, syncer::wake);
+    snapshots = new Snapshotter(positions, head);
+  }
+
+  @Override
+  public synchronized void open(JournaledState state) {
+    if (used) {
+      throw new IllegalStateException("A journal can be opened only once");
+    }
+    used = true;
+    ChronicleRuntime.prepare();
+    boolean interrupted = Thread.interrupted(); // Chronicle's file locks would fail
+    boolean opened = false;
+    try {
+      Path root = JournalFiles.in(directory, disk).root();
+      lock = new DirectoryLock(root);
+      DiskReserve space = new DiskReserve(disk, root, Segment.INITIAL_RESERVE_BYTES);
+      reserve = space;
+      JournalFiles files = new JournalFiles(space.disk(), root);
+      recovery = new Recovery(files, state, positions, head, snapshots, segmentBytes);
+      recovery.open();
+      startSyncer(state.vitals());
+      snapshots.start(files, state, space);
+      space.start(state.vitals());
+      opened = true;
+    } catch (IOException e) {
+      throw unusable(e);
+    } catch (UncheckedIOException e) {
+      throw unusable(Objects.requireNonNull(e.getCause()));
+    } finally {
+      if (!opened) {
+        close();
+      }
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** Nothing becomes durable without this thread, so its death must release those who wait. */
+  private void startSyncer(Vitals ofBroker) {
+    Vitals own = new Vitals();
+    own.onFailure(
+        cause -> {
+          ofBroker.fail(cause);
+          positions.fail();
+          positions.runSignals();
+        });
+    syncer.start(own);
+  }
+
+  private JournalException unusable(IOException cause) {
+    return new JournalException("Cannot use the data directory " + directory + ": " + cause, cause);
+  }
+
+  @Override
+  public boolean keepsRecords() {
+    return true;
+  }
+
+  @Override
+  public long append(byte[] record, int length) {
+    long position = head.append(record, length);
+    SegmentLog log = head.log();
+    if (log != null) {
+      if (syncerIdle || isForceUrgent(log)) {
+        syncer.wake();
+      }
+      snapshots.logGrew(log);
+      Objects.requireNonNull(reserve).logged(length);
+    }
+    return position;
+  }
+
+  @Override
+  public long readBarrier() {
+    return positions.last();
+  }
+
+  @Override
+  public Durability durability(long position) {
+    return positions.durability(position);
+  }
+
+  @Override
+  public void whenSettled(long position, Runnable signal) {
+    positions.whenSettled(position, signal);
+  }
+
+  @Override
+  public @Nullable String writeRefusal() {
+    return head.writeRefusal();
+  }
+
+  @Override
+  public @Nullable String diskShortage() {
+    DiskReserve space = reserve;
+    return space == null ? null : space.shortage();
+  }
+
+  @Override
+  public void awaitCapacity() {
+    DiskReserve space = reserve;
+    if (space != null) {
+      space.awaitUrgentSnapshot();
+    }
+    if (!isBacklogFull()) {
+      return;
+    }
+    long start = System.nanoTime();
+    while (isBacklogFull()
+        && System.nanoTime() - start < CAPACITY_WAIT_NANOS
+        && !Thread.currentThread().isInterrupted()) {
+      LockSupport.parkNanos(this, CAPACITY_POLL_NANOS);
+    }
+  }
+
+  @Override
+  public void reset(Throwable cause) {
+    head.reset(cause);
+  }
+
+  private boolean isBacklogFull() {
+    SegmentLog log = head.log();
+    return log != null && log.unforcedBytes() >= backlogLimitBytes;
+  }
+
+  @Override
+  public void syncPolicy(SyncPolicy policy) {
+    head.policy(policy);
+    policyChanged.set(true); // one force settles what the old policy left pending
+    syncer.wake();
+  }
+
+  @Override
+  public void snapshotThreshold(long minimumBytes, int growthPercent) {
+    snapshots.threshold(minimumBytes, growthPercent);
+  }
+
+  @Override
+  public boolean startSnapshot() {
+    return snapshots.request();
+  }
+
+  @Override
+  public void afterEachSnapshot(Runnable action) {
+    snapshots.afterEach(action);
+  }
+
+  @Override
+  public void forceNextRecord() {
+    head.forceNextRecord();
+  }
+
+  @Override
+  public JournalStatus status() {
+    return snapshots.status();
+  }
+
+  private boolean isForceUrgent(SegmentLog log) {
+    SyncPolicy policy = head.policy();
+    return policy == SyncPolicy.ALWAYS
+        || head.awaitsForce()
+        || log.unforcedBytes() >= backlogLimitBytes / 2
+        || (policy == SyncPolicy.NO && log.hasUnforcedFinishedSegment());
+  }
+
+  private long syncStep() {
+    SegmentLog log = head.log();
+    if (log == null || positions.isDown()) {
+      return Objects.requireNonNull(recovery).attempt();
+    }
+    if (!policyChanged.getAndSet(false)) {
+      syncerIdle = true; // before looking, so that an append either is seen or wakes this thread
+      if (log.unforcedBytes() == 0) {
+        return Worker.UNTIL_WOKEN;
+      }
+      syncerIdle = false;
+      if (!isForceUrgent(log)) {
+        if (head.policy() == SyncPolicy.NO) {
+          return Worker.UNTIL_WOKEN;
+        }
+        long dueInNanos = EVERYSEC_NANOS - (System.nanoTime() - forcedAtNanos);
+        if (dueInNanos > 0) {
+          return dueInNanos;
+        }
+      }
+    }
+    forcedAtNanos = System.nanoTime();
+    head.force(log);
+    if (head.policy() == SyncPolicy.ALWAYS) {
+      awaitNextRecordBriefly(log);
+    }
+    return 0;
+  }
+
+  /** Clients that were just answered tend to write again sooner than a sleeping thread wakes. */
+  @SuppressWarnings("ThreadPriorityCheck") // Yielding leaves the core to those clients.
+  private static void awaitNextRecordBriefly(SegmentLog log) {
+    long start = System.nanoTime();
+    while (log.unforcedBytes() == 0 && System.nanoTime() - start < STAY_AWAKE_NANOS) {
+      Thread.yield();
+    }
+  }
+
+  /**
+   * {@inheritDoc}
+   *
+   * @throws JournalException if acknowledged records cannot be forced. All is released even so.
+   */
+  @Override
+  public synchronized void close() {
+    used = true;
+    snapshots.stop();
+    syncer.stop();
+    try {
+      if (recovery != null) {
+        recovery.finish();
+      }
+    } catch (IOException e) {
+      throw new JournalException("The journal in " + directory + " did not close cleanly: " + e, e);
+    } finally {
+      Cleanup.close(recovery);
+      Cleanup.close(reserve);
+      Cleanup.close(lock);
+      recovery = null;
+      lock = null;
+      head.markClosed();
+      positions.runSignals();
+    }
+  }
+}

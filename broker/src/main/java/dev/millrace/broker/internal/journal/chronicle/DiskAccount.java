@@ -1,0 +1,123 @@
+package dev.millrace.broker.internal.journal.chronicle;
+
+import dev.millrace.broker.internal.journal.JournalStatus;
+import java.io.IOException;
+
+/**
+ * One journal's part in a {@link DiskReserve}: how large its next snapshot will be, and whether it
+ * is time to take that for the space. One thread at a time reports a snapshot's course.
+ */
+public final class DiskAccount implements AutoCloseable {
+  private static final long MIN_GAIN_BYTES = 1 << 20;
+  private static final long DRAFT_CHECK_BYTES = 512 << 10;
+
+  /** The journal. Any thread calls, with the reserve's lock, so no method may take the engine. */
+  public interface Holder {
+    /** As {@link dev.millrace.broker.internal.journal.JournaledState#dataBytes}. */
+    long dataBytes();
+
+    JournalStatus status();
+
+    /** Records that are accepted, but take no space yet. */
+    default long unwrittenBytes() {
+      return 0;
+    }
+
+    /** What the log may take beyond its records. */
+    default long slackBytes() {
+      return 0;
+    }
+
+    /** Says that {@link #wantsSnapshot} has become true. */
+    void snapshotWanted();
+  }
+
+  final Holder holder;
+  private final DiskReserve reserve;
+  private volatile long dataBytesAtSnapshot;
+  private volatile long draftBytes;
+  private volatile long failedEstimateBytes;
+  private volatile boolean running;
+  private long dataBytesAtDraft;
+  private long estimateAtDraftBytes;
+
+  DiskAccount(DiskReserve reserve, Holder holder) {
+    this.reserve = reserve;
+    this.holder = holder;
+    dataBytesAtSnapshot = Math.max(holder.dataBytes(), holder.status().snapshotBytes());
+  }
+
+  /** Whether a snapshot may free more than the headroom that is left, and enough to pay. */
+  public boolean wantsSnapshot() {
+    long gainBytes = Math.max(holder.status().logBytes(), dataBytesAtSnapshot - holder.dataBytes());
+    return !running
+        && gainBytes > reserve.headroomBytes()
+        && gainBytes >= Math.max(MIN_GAIN_BYTES, estimateSnapshotBytes() / 8);
+  }
+
+  /** Whether a snapshot is wanted, and so much smaller than one that failed that it may now fit. */
+  public boolean wantsEarlyRetry() {
+    return estimateSnapshotBytes() < failedEstimateBytes / 2 && wantsSnapshot();
+  }
+
+  /** Call it just before the state is frozen. */
+  public void beginSnapshot() {
+    dataBytesAtDraft = holder.dataBytes();
+    estimateAtDraftBytes = estimateSnapshotBytes();
+    running = true;
+  }
+
+  /**
+   * Call it before each write to the draft.
+   *
+   * @throws IOException if the draft would leave no room for the log
+   */
+  public void drafting(int bytes) throws IOException {
+    long before = draftBytes;
+    draftBytes = before + bytes;
+    if (draftBytes / DRAFT_CHECK_BYTES > before / DRAFT_CHECK_BYTES && reserve.isNearlySpent()) {
+      throw new IOException("No space left on device for a snapshot");
+    }
+  }
+
+  /** Call it once the draft, or what it replaces, is deleted, and the status tells of that. */
+  public void endSnapshot(boolean taken) {
+    if (taken) {
+      dataBytesAtSnapshot = dataBytesAtDraft;
+    }
+    failedEstimateBytes = taken ? 0 : estimateAtDraftBytes;
+    draftBytes = 0;
+    running = false;
+    reserve.review();
+  }
+
+  @Override
+  public void close() {
+    reserve.remove(this);
+  }
+
+  /**
+   * The heap is a bound, but a loose one for small values. So is the last snapshot with all that
+   * has come since, which the log understates after a command such as {@code COPY}.
+   */
+  long estimateSnapshotBytes() {
+    JournalStatus status = holder.status();
+    long dataBytes = holder.dataBytes();
+    long sinceBytes =
+        Math.max(status.logBytes() + holder.unwrittenBytes(), dataBytes - dataBytesAtSnapshot);
+    return Math.min(dataBytes, status.snapshotBytes() + sinceBytes);
+  }
+
+  long draftBytes() {
+    return draftBytes;
+  }
+
+  /** Whether a snapshot runs, or starts as soon as its thread gets a turn. */
+  boolean isSnapshotAtHand() {
+    return running || (failedEstimateBytes == 0 && wantsSnapshot());
+  }
+
+  boolean isSnapshotRunning() {
+    return running;
+  }
+}

@@ -1,0 +1,247 @@
+package dev.millrace.broker.internal.journal.chronicle;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.millrace.broker.internal.thread.Vitals;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Keeps disk back for consumers, and for the snapshots that free it. One serves all the journals of
+ * a directory, each of which has a {@link DiskAccount}. Any thread may call.
+ *
+ * <p>The reserve is room for a snapshot of each journal, a quarter more, and a margin. Disk is
+ * short while less than that is available. A writer looks at the file system whenever it has logged
+ * a part of the headroom, so no rate of writing outruns the check. A thread of the reserve's own
+ * notices what other programs take, and holds the reserve in a {@link Ballast}.
+ */
+public final class DiskReserve implements Closeable {
+  private static final long MAX_MARGIN_BYTES = 8 << 20;
+
+  /** With this much free beyond twice the reserve, only a part of the reserve is held. */
+  private static final long AMPLE_BYTES = 4L << 30;
+
+  private static final long AMPLE_BALLAST_BYTES = 64 << 20;
+  private static final long MIN_LOOK_GAP_BYTES = 64 << 10;
+  private static final long MAX_LOOK_GAP_BYTES = 1 << 20;
+  private static final long LOOK_NANOS = MILLISECONDS.toNanos(1000);
+  private static final long SHORT_LOOK_NANOS = MILLISECONDS.toNanos(100);
+  private static final long MAX_WAIT_NANOS = MILLISECONDS.toNanos(100);
+
+  private final Disk disk;
+  private final Path directory;
+  private final long totalBytes;
+  private final long marginBytes;
+  private final long spareBytes;
+  private final Ballast ballast;
+  private final Worker keeper = new Worker("space", this::keep);
+  private final Backoff growthRetry = new Backoff(100, 60_000);
+  private final List<DiskAccount> accounts = new CopyOnWriteArrayList<>();
+  private final AtomicLong loggedBytes = new AtomicLong();
+  private volatile long nextLookAtBytes;
+  private volatile long headroomBytes = Long.MAX_VALUE;
+  private volatile long wantedBallastBytes;
+  private volatile boolean snapshotIsUrgent;
+  private volatile @Nullable String shortage;
+
+  /**
+   * Changes nothing until {@link #start} or {@link #makeRoom}. The directory must exist.
+   *
+   * @param spareBytes what to leave free for the log, so that it seldom draws on the held space
+   */
+  public DiskReserve(Disk disk, Path directory, long spareBytes) {
+    this.spareBytes = spareBytes;
+    this.disk = disk;
+    this.directory = directory;
+    totalBytes = disk.totalBytes(directory);
+    marginBytes = Math.min(MAX_MARGIN_BYTES, totalBytes / 4);
+    ballast = new Ballast(disk, directory);
+  }
+
+  /** Begins to watch the file system, unless that tells nothing of its space. */
+  public void start(Vitals vitals) {
+    if (totalBytes > 0) {
+      look();
+      keeper.start(vitals);
+    }
+  }
+
+  /** The size of the file system, or 0 if it is not known. */
+  public long totalBytes() {
+    return totalBytes;
+  }
+
+  /**
+   * As {@link dev.millrace.broker.internal.journal.Journal#diskShortage}. It stays equal while it
+   * lasts.
+   */
+  public @Nullable String shortage() {
+    return shortage;
+  }
+
+  /** What was available beyond the reserve at the last look. */
+  public long headroomBytes() {
+    return headroomBytes;
+  }
+
+  /** The sum of all that was passed to {@link #logged}. */
+  public long loggedBytes() {
+    return loggedBytes.get();
+  }
+
+  /** Notes a record, which the data already reflects. */
+  public void logged(int bytes) {
+    if (loggedBytes.addAndGet(bytes) >= nextLookAtBytes) {
+      review();
+    }
+  }
+
+  /** Frees held space until so much is usable, and says whether any was freed. */
+  public boolean makeRoom(long bytes) {
+    if (ballast.bytes() == 0) {
+      return false;
+    }
+    long lacking = bytes - disk.usableBytes(directory);
+    return lacking > 0 && ballast.shrink(lacking);
+  }
+
+  /** Waits, for a bounded time, while more records would take the room of a snapshot. */
+  public void awaitUrgentSnapshot() {
+    if (snapshotIsUrgent) {
+      long startNanos = System.nanoTime();
+      while (snapshotIsUrgent
+          && System.nanoTime() - startNanos < MAX_WAIT_NANOS
+          && !Thread.currentThread().isInterrupted()) {
+        LockSupport.parkNanos(this, MILLISECONDS.toNanos(1));
+      }
+    }
+  }
+
+  /** Counts a journal in, until its account is closed. */
+  public DiskAccount open(DiskAccount.Holder holder) {
+    DiskAccount account = new DiskAccount(this, holder);
+    accounts.add(account);
+    return account;
+  }
+
+  @Override
+  public void close() {
+    keeper.stop();
+    // What a snapshot has just freed would be anybody's until the next start.
+    growthRetry.reset();
+    while (headroomBytes < wantedBallastBytes && growBallast()) {}
+  }
+
+  void remove(DiskAccount account) {
+    accounts.remove(account);
+  }
+
+  /** The disk for a journal's files, which draws on this reserve. */
+  Disk disk() {
+    return totalBytes == 0 ? disk : new ReservedDisk(disk, this);
+  }
+
+  /** Whether so little is left that it must go to the log, and not to a snapshot. */
+  boolean isNearlySpent() {
+    return totalBytes > 0 && ballast.bytes() + disk.usableBytes(directory) < marginBytes / 4;
+  }
+
+  /** Takes new figures, and has the held space follow them. */
+  void review() {
+    look();
+    if (mayGrowBallast()) {
+      keeper.wake();
+    }
+  }
+
+  private synchronized void look() {
+    if (totalBytes == 0) {
+      nextLookAtBytes = Long.MAX_VALUE;
+      return;
+    }
+    long snapshotBytes = 0;
+    long consumerBytes = marginBytes;
+    long availableBytes = 0;
+    boolean snapshotRuns = false;
+    for (DiskAccount account : accounts) {
+      long estimate = account.estimateSnapshotBytes();
+      snapshotBytes += estimate;
+      consumerBytes += estimate / 4 + account.holder.slackBytes();
+      // A draft already has a part of the room that is kept for it.
+      availableBytes += account.draftBytes() - account.holder.unwrittenBytes();
+      snapshotRuns |= account.isSnapshotRunning();
+    }
+    availableBytes += ballast.bytes() + disk.usableBytes(directory);
+    long reserveBytes = snapshotBytes + consumerBytes;
+    long headroom = availableBytes - reserveBytes;
+    if (shortage == null && headroom < 0) {
+      shortage = explain(availableBytes, reserveBytes);
+    } else if (!snapshotRuns && headroom >= marginBytes / 4 + reserveBytes / 32) {
+      // Not sooner, or producers would be turned on and off with every job.
+      shortage = null;
+    }
+    headroomBytes = headroom;
+    snapshotIsUrgent =
+        headroom < -consumerBytes / 2 && accounts.stream().anyMatch(DiskAccount::isSnapshotAtHand);
+    nextLookAtBytes =
+        loggedBytes.get()
+            + Math.max(MIN_LOOK_GAP_BYTES, Math.min(MAX_LOOK_GAP_BYTES, headroom / 4));
+    wantedBallastBytes =
+        headroom > AMPLE_BYTES + reserveBytes
+            ? Math.min(reserveBytes, AMPLE_BALLAST_BYTES)
+            : reserveBytes;
+    accounts.stream().filter(DiskAccount::wantsSnapshot).forEach(a -> a.holder.snapshotWanted());
+  }
+
+  private static String explain(long availableBytes, long reserveBytes) {
+    return String.format(
+        Locale.ROOT,
+        "The data directory's disk is down to %.1f MB, and %.1f MB are kept for consumers and a"
+            + " snapshot. Work off or delete data, or free or add disk space.",
+        Math.max(0, availableBytes) / 1048576.0,
+        reserveBytes / 1048576.0);
+  }
+
+  private boolean mayGrowBallast() {
+    return wantedBallastBytes - ballast.bytes() >= Ballast.STEP_BYTES
+        && disk.usableBytes(directory) > spareBytes + Ballast.STEP_BYTES;
+  }
+
+  private boolean growBallast() {
+    if (!mayGrowBallast() || growthRetry.remainingNanos() > 0) {
+      return false;
+    }
+    try {
+      ballast.grow();
+      growthRetry.reset();
+      return true;
+    } catch (IOException e) {
+      LoggerFactory.getLogger(DiskReserve.class).debug("Cannot hold disk space in reserve", e);
+      growthRetry.failed();
+      return false;
+    }
+  }
+
+  private long keep() {
+    try {
+      look();
+      if (growBallast()) {
+        return 0;
+      }
+      if (ballast.bytes() > 2 * wantedBallastBytes) {
+        ballast.shrink(ballast.bytes() - wantedBallastBytes);
+      }
+    } catch (RuntimeException | OutOfMemoryError e) {
+      LoggerFactory.getLogger(DiskReserve.class).warn("Cannot check the disk's space", e);
+    }
+    return shortage == null ? LOOK_NANOS : SHORT_LOOK_NANOS;
+  }
+}

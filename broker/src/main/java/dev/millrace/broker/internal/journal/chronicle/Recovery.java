@@ -1,0 +1,224 @@
+package dev.millrace.broker.internal.journal.chronicle;
+
+import dev.millrace.broker.internal.journal.JournaledState;
+import dev.millrace.broker.internal.journal.RecordConsumer;
+import dev.millrace.broker.internal.journal.StateImage;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Brings the state and the files into agreement, at start and after a failure: replay, seal, then a
+ * new log. Reads work again after the first step, however long the others keep failing. The opening
+ * thread uses it first, and then the sync thread.
+ */
+final class Recovery implements Closeable {
+  /** Each start leaves a segment. So many small ones call for a snapshot, whatever their size. */
+  private static final int MAX_SMALL_SEGMENTS = 16;
+
+  private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
+
+  private final JournalFiles files;
+  private final Watermark watermark;
+  private final JournaledState state;
+  private final Positions positions;
+  private final LogHead head;
+  private final Snapshotter snapshots;
+  private final long segmentBytes;
+  private final Backoff retry = new Backoff(50, 5000);
+  private long committedSequence = Long.MAX_VALUE;
+  private long resumedAtNanos;
+
+  /** What the state was rebuilt from, or null if it has yet to be. */
+  private @Nullable Replay replay;
+
+  private boolean sealed;
+  private boolean opened;
+
+  Recovery(
+      JournalFiles files,
+      JournaledState state,
+      Positions positions,
+      LogHead head,
+      Snapshotter snapshots,
+      long segmentBytes)
+      throws IOException {
+    this.files = files;
+    this.state = state;
+    this.positions = positions;
+    this.head = head;
+    this.snapshots = snapshots;
+    this.segmentBytes = segmentBytes;
+    watermark = new Watermark(files);
+  }
+
+  /** Replays at start. If only the new segment cannot be made, the journal opens for reading. */
+  void open() throws IOException {
+    if (holdsNothing() && state.importData()) {
+      storeImport();
+    }
+    rebuildThen(
+        rebuilt -> {
+          seal(rebuilt);
+          try {
+            resume(rebuilt);
+          } catch (IOException e) {
+            head.fail(e);
+          }
+        });
+    opened = true;
+  }
+
+  private boolean holdsNothing() throws IOException {
+    return watermark.sequence() == 0
+        && files.snapshotNumbers().isEmpty()
+        && readWithoutApplying().sequence() == 0;
+  }
+
+  /** The import becomes the first snapshot. Until its rename, the journal still holds nothing. */
+  private void storeImport() throws IOException {
+    LOG.info("Storing the imported data");
+    try (StateImage image = state.freeze(() -> {})) {
+      SnapshotWriter.storeFirst(files, image);
+    }
+    LOG.info("The import is stored");
+  }
+
+  /** Makes one attempt to get a failed journal going. Returns the nanoseconds until the next. */
+  long attempt() {
+    SegmentLog failed = head.detach();
+    positions.runSignals();
+    if (failed != null) {
+      committedSequence = head.committedSequence();
+      replay = null;
+      snapshots.awaitAbandoned();
+      failed.close();
+      if (System.nanoTime() - resumedAtNanos > TimeUnit.SECONDS.toNanos(10)) {
+        retry.reset();
+      }
+    }
+    long retryNanos = retry.remainingNanos();
+    if (retryNanos > 0) {
+      return retryNanos;
+    }
+    try {
+      Replay rebuilt = replay;
+      if (rebuilt == null || positions.last() != positions.durable()) {
+        rebuildThen(this::tryToResume);
+      } else if (sealed || isStillReadable(rebuilt)) {
+        tryToResume(rebuilt);
+      } else {
+        replay = null;
+      }
+    } catch (IOException | RuntimeException | Error e) {
+      head.fail(e);
+    }
+    // Also after a success, so that a disk that fails again at once does not cause endless replays.
+    retry.failed();
+    return 0;
+  }
+
+  private interface Step {
+    void run(Replay rebuilt) throws IOException;
+  }
+
+  /** The step runs while the engine is held, so that no timer's record can slip in and be lost. */
+  private void rebuildThen(Step step) {
+    replay = null;
+    sealed = false;
+    state.rebuild(
+        out -> {
+          try {
+            positions.next(); // a lost read barrier, in case the replay stops half way
+            Replay rebuilt = read(out);
+            if (opened && rebuilt.sequence() < committedSequence) {
+              LOG.error(
+                  "The disk lost {} acknowledged records that were not yet synced",
+                  committedSequence - rebuilt.sequence());
+            }
+            committedSequence = rebuilt.sequence();
+            replay = rebuilt;
+            positions.rebuilt();
+            step.run(rebuilt);
+          } catch (IOException e) {
+            throw new UncheckedIOException(e);
+          }
+        });
+  }
+
+  /** Pages that failed to reach the disk may have left the cache since they were replayed. */
+  private boolean isStillReadable(Replay rebuilt) throws IOException {
+    return readWithoutApplying().sequence() == rebuilt.sequence();
+  }
+
+  private Replay readWithoutApplying() throws IOException {
+    return read((record, length) -> {});
+  }
+
+  private Replay read(RecordConsumer out) throws IOException {
+    return new Replay(files, watermark.sequence(), committedSequence, out).requireSound();
+  }
+
+  private void tryToResume(Replay rebuilt) {
+    try {
+      seal(rebuilt);
+      if (resume(rebuilt)) {
+        LOG.info("The journal has recovered and accepts writes");
+      }
+    } catch (IOException | RuntimeException e) {
+      head.fail(e);
+    }
+  }
+
+  private void seal(Replay rebuilt) throws IOException {
+    if (!sealed) {
+      rebuilt.seal(watermark);
+      sealed = true;
+    }
+  }
+
+  private boolean resume(Replay rebuilt) throws IOException {
+    snapshots.restartFrom(rebuilt);
+    SegmentLog log =
+        new SegmentLog(files, watermark, rebuilt, segmentBytes, head::policy, state.vitals());
+    if (!head.attach(log)) {
+      log.close();
+      return false;
+    }
+    resumedAtNanos = System.nanoTime();
+    if (snapshots.isAutomatic()
+        && rebuilt.countSegmentsSmallerThan(segmentBytes / 4) >= MAX_SMALL_SEGMENTS) {
+      snapshots.request();
+    }
+    return true;
+  }
+
+  /** Ends the log, leaving every acknowledged record forced. The sync thread must have stopped. */
+  void finish() throws IOException {
+    SegmentLog log = head.detach();
+    if (log != null) {
+      if (!positions.isDown() && log.unforcedBytes() > 0) {
+        head.force(log);
+      }
+      committedSequence = head.committedSequence();
+      log.close();
+    }
+    // Only after a failure: a second force of the same pages would succeed without writing them.
+    if (opened && committedSequence > watermark.sequence()) {
+      readWithoutApplying().seal(watermark);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (watermark) {
+      if (opened) {
+        watermark.force();
+      }
+    }
+  }
+}

@@ -1,0 +1,452 @@
+package dev.millrace.broker.internal.keyspace;
+
+import dev.millrace.broker.internal.effect.RecordTooLarge;
+import dev.millrace.broker.internal.pubsub.Event;
+import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.types.Packed;
+import dev.millrace.broker.internal.types.StringValue;
+import dev.millrace.broker.internal.types.Value;
+import dev.millrace.broker.internal.types.ValueType;
+import java.util.List;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One numbered database, as handlers use it. Only the engine's holder may call.
+ *
+ * <p>A handler takes a value with {@link #read} or {@link #write}, calls its methods, and names
+ * what happened with {@link #announce}. Journalling, {@code WATCH}, wake-ups, timers and memory
+ * totals follow from the change itself. A value is valid until the command ends or its key is next
+ * written. Every lookup first expires the key if it is due.
+ */
+public final class Database {
+  /** The deadline of a key that has none. */
+  public static final long NO_EXPIRY = -1;
+
+  /** Asks {@link #setString} to leave the deadline as it is. */
+  public static final long KEEP_EXPIRY = -2;
+
+  final Changes changes;
+  KeyTable table;
+  private final Moment moment;
+  private final RandomGenerator random;
+  private int index;
+
+  Database(int index, Changes changes, Moment moment, RandomGenerator random) {
+    this.index = index;
+    this.changes = changes;
+    this.moment = moment;
+    this.random = random;
+    this.table = new KeyTable(random.nextLong(), changes);
+  }
+
+  public int index() {
+    return index;
+  }
+
+  public int size() {
+    return table.keys.size();
+  }
+
+  public int expiringKeys() {
+    return table.expiringKeys();
+  }
+
+  public int hashesWithDeadlines() {
+    return table.hashesWithDeadlines();
+  }
+
+  /** An estimate of the heap that an existing key takes with its value. */
+  public long heapBytes(byte[] key) {
+    return Stored.heapBytesOf(require(key));
+  }
+
+  /** Looks a key up for a reading command: it counts a hit or a miss, and announces a miss. */
+  public @Nullable Value read(byte[] key) {
+    Value value = peek(key);
+    if (value == null) {
+      changes.stats.misses++;
+      changes.publish(index, key, Event.KEY_MISS);
+    } else {
+      changes.stats.hits++;
+    }
+    return value;
+  }
+
+  /** As {@link #read(byte[])}, but throws {@code WRONGTYPE} for a value of another type. */
+  public <V extends Value> @Nullable V read(byte[] key, ValueType<V> type) {
+    Value value = read(key);
+    return value == null ? null : cast(value, type);
+  }
+
+  /** Looks a key up quietly, as a writing command does before it decides. */
+  public @Nullable Value peek(byte[] key) {
+    Object stored = find(key);
+    return stored == null ? null : Stored.valueOf(stored);
+  }
+
+  public <V extends Value> @Nullable V peek(byte[] key, ValueType<V> type) {
+    Value value = peek(key);
+    return value == null ? null : cast(value, type);
+  }
+
+  /** What is stored, even if it has expired. It changes nothing, so it needs no step. */
+  public @Nullable Value glance(byte[] key) {
+    Object stored = table.keys.get(key);
+    return stored == null ? null : Stored.valueOf(stored);
+  }
+
+  public boolean contains(byte[] key) {
+    return find(key) != null;
+  }
+
+  /** Takes an existing value to be changed. Taking it is not yet a change. */
+  public <V extends Value> @Nullable V write(byte[] key, ValueType<V> type) {
+    Object stored = find(key);
+    if (stored == null) {
+      return null;
+    }
+    cast(Stored.valueOf(stored), type);
+    return cast(open(key, stored).value, type);
+  }
+
+  /** As {@link #write}, but creates the key if it is missing. Call it once nothing can fail. */
+  public <V extends Value> V writeOrCreate(byte[] key, ValueType<V> type) {
+    V value = write(key, type);
+    if (value == null) {
+      value = newValue(type);
+      create(key, value);
+      changes.publish(index, key, Event.NEW);
+    }
+    return value;
+  }
+
+  /** Reads a value's due time again, after it has moved with no change that is stored. */
+  public void refreshTimer(byte[] key) {
+    if (table.keys.get(key) instanceof Entry entry) {
+      table.refresh(entry);
+    }
+  }
+
+  /** An empty value that no key holds yet, for {@link #store} or as scratch space. */
+  public <V extends Value> V newValue(ValueType<V> type) {
+    return type.factory().apply(random.nextLong());
+  }
+
+  /**
+   * Ends a command such as {@code SUNIONSTORE}: replaces the key and its deadline with a value from
+   * {@link #newValue} and announces {@code event}, or deletes the key if the value is empty.
+   */
+  public void store(byte[] key, Value value, Event event) {
+    if (value.isEmpty()) {
+      deleteAndAnnounce(key);
+      return;
+    }
+    Object previous = find(key);
+    createWhole(key, value);
+    announceArrival(key, previous, value.type());
+    announce(key, event);
+  }
+
+  /** Replaces the key with a value that no key holds, as {@code RESTORE} does. It counts as new. */
+  public void put(byte[] key, Value value, long expiresAtMillis) {
+    if (value instanceof StringValue string) {
+      boolean isWhole = string.length() == string.array().length;
+      putString(key, find(key), isWhole ? string.array() : string.toBytes(), expiresAtMillis);
+    } else {
+      createWhole(key, value);
+      if (expiresAtMillis != NO_EXPIRY) {
+        expireAt(key, expiresAtMillis);
+      }
+    }
+    changes.publish(index, key, Event.NEW);
+  }
+
+  /** Replaces whatever the key holds, as {@code SET} does. The caller announces its own event. */
+  public void setString(byte[] key, byte[] value, long expiresAtMillis) {
+    Object previous = find(key);
+    putString(key, previous, value, expiresAtMillis);
+    announceArrival(key, previous, StringValue.TYPE);
+  }
+
+  /** As {@link #setString}, for a value derived from the old one: it is no overwrite. */
+  public void updateString(byte[] key, byte[] value) {
+    Object previous = find(key);
+    putString(key, previous, value, KEEP_EXPIRY);
+    if (previous == null) {
+      changes.publish(index, key, Event.NEW);
+    }
+  }
+
+  /** Deletes the key and announces {@code del}, if it exists. */
+  public boolean deleteAndAnnounce(byte[] key) {
+    if (find(key) == null) {
+      return false;
+    }
+    delete(key);
+    changes.publish(index, key, Event.DEL);
+    return true;
+  }
+
+  /** The key's deadline; {@link #NO_EXPIRY} if it has none or is missing. */
+  public long expiresAtMillis(byte[] key) {
+    return Stored.deadlineOf(find(key));
+  }
+
+  /** Sets an existing key's deadline, or clears it with {@link #NO_EXPIRY}. */
+  public void expireAt(byte[] key, long expiresAtMillis) {
+    Entry entry = open(key, require(key));
+    changes.begin(Operation.EXPIRE_AT, index, key).putLong(expiresAtMillis);
+    table.setDeadline(entry, expiresAtMillis);
+    entry.changed = true;
+  }
+
+  /** Whether the key must go by expiring even if it is given a deadline that is already past. */
+  public boolean isRouted(byte[] key) {
+    return changes.router != null && changes.router.routes(index, key);
+  }
+
+  /** Moves an existing key with its deadline to another place, replacing what is there. */
+  public void move(byte[] key, Database target, byte[] targetKey) {
+    transfer(Operation.MOVE, key, target, targetKey);
+    table.remove(key);
+    changes.keyChanged(index, key);
+  }
+
+  /** As {@link #move}, but the key also stays. */
+  public void copy(byte[] key, Database target, byte[] targetKey) {
+    transfer(Operation.COPY, key, target, targetKey);
+  }
+
+  /** Publishes an event. If the command has emptied the key, deletes it and publishes that too. */
+  public void announce(byte[] key, Event event) {
+    announce(key, event, List.of());
+  }
+
+  /** As {@link #announce(byte[], Event)}, naming the fields that the event touched. */
+  public void announce(byte[] key, Event event, List<byte[]> subkeys) {
+    changes.publish(index, key, event);
+    changes.notifier.publishSubkeys(index, key, event, subkeys);
+    if (changes.isEmptied(this, key)) {
+      deleteAndAnnounce(key);
+    }
+  }
+
+  /** Publishes that a value was replaced whole, and if so that its type changed. */
+  public void announceOverwrite(byte[] key, ValueType<?> before, ValueType<?> after) {
+    changes.publish(index, key, Event.OVERWRITTEN);
+    if (before.code() != after.code()) {
+      changes.publish(index, key, Event.TYPE_CHANGED);
+    }
+  }
+
+  /** Whether anybody would hear the subkeys of an event, so that gathering them is worth it. */
+  public boolean announcesSubkeys() {
+    return changes.notifier.wantsSubkeys();
+  }
+
+  public KeyListing keys() {
+    return new KeyListing(this, random);
+  }
+
+  public void flush() {
+    changes.settle();
+    KeyTable old = table;
+    old.queueNames.forEachOwn(changes.cursorMarks::raise);
+    old.discard();
+    changes.onRollBack(
+        () -> {
+          table.discard();
+          table = old;
+          old.reinstate();
+        });
+    if (!old.keys.isEmpty()) {
+      changes.begin(Operation.FLUSH).putLong(index);
+    }
+    // Even if it was empty, so that the order of keys from now on depends only on the seed.
+    table = new KeyTable(random.nextLong(), changes);
+    changes.keysChanged(index, key -> old.keys.get(key) != null);
+  }
+
+  void renumber(int newIndex) {
+    index = newIndex;
+  }
+
+  /** What is stored under a live key. */
+  @Nullable Object find(byte[] key) {
+    Object stored = table.keys.get(key);
+    if (stored == null || !isExpired(stored)) {
+      return stored;
+    }
+    boolean waitsForRoom = changes.postponesRoutes && changes.savepoint == null && isRouted(key);
+    if (changes.readOnly || waitsForRoom || changes.isHidden(key)) {
+      return null;
+    }
+    // A route may put its queue under the very key that expired.
+    return expire((Entry) stored) ? table.keys.get(key) : null;
+  }
+
+  Object require(byte[] key) {
+    Object stored = find(key);
+    if (stored == null) {
+      throw ErrorReply.noSuchKey();
+    }
+    return stored;
+  }
+
+  boolean isExpired(Object stored) {
+    return stored instanceof Entry entry
+        && isOverdue(entry)
+        && !changes.quarantine.keepsPastDeadline(entry);
+  }
+
+  boolean isOverdue(Entry entry) {
+    return entry.hasDeadline() && !changes.isReplaying() && moment.hasPassed(entry.expiresAtMillis);
+  }
+
+  /** Says whether the value was routed. */
+  boolean expire(Entry entry) {
+    byte[] key = entry.key();
+    try {
+      changes.keyExpiring(key);
+      delete(key);
+      changes.stats.expiredKeys++;
+      changes.publish(index, key, Event.EXPIRED);
+      ExpiryRouter router = changes.router;
+      if (router == null || !router.routes(index, key)) {
+        return false;
+      }
+      router.route(this, key, entry.value);
+      return true;
+    } catch (RecordTooLarge ofTheWholeStep) {
+      throw ofTheWholeStep;
+    } catch (RuntimeException | Error failure) {
+      // A broker that stores nothing has no other way to get the value back.
+      if (table.keys.get(key) == null && !changes.isRecording()) {
+        install(key, entry.value, entry.expiresAtMillis);
+      }
+      throw changes.quarantine.setAside(this, key, moment.nowMillis(), failure);
+    }
+  }
+
+  void delete(byte[] key) {
+    changes.begin(Operation.DELETE, index, key);
+    table.remove(key);
+    changes.keyChanged(index, key);
+  }
+
+  Entry create(byte[] key, Value value) {
+    Entry entry = install(key, value, NO_EXPIRY);
+    changes.open(entry);
+    changes.recordCreation(entry);
+    changes.signals.created(index, key);
+    entry.changed = true;
+    return entry;
+  }
+
+  /** The key's entry, made safe to change: unpacked, and shared with no snapshot. */
+  Entry open(byte[] key, Object stored) {
+    Entry entry;
+    if (!(stored instanceof Entry existing)) {
+      entry = install(key, Stored.detachedCopy(stored), NO_EXPIRY);
+    } else if (changes.isFrozen(existing)) {
+      changes.imageCopies.noteFork(existing);
+      entry = newEntry(existing.key(), existing.value.fork(), existing.expiresAtMillis);
+      table.timers.replace(existing, entry);
+      // Its fork takes its place, so the value is not displaced.
+      existing.removed = true;
+      table.put(key, entry);
+    } else {
+      entry = existing;
+    }
+    changes.open(entry);
+    return entry;
+  }
+
+  /** Has the queue that came to this key number its events above those of the earlier ones. */
+  void passCursorMark(byte[] key) {
+    if (table.keys.get(key) instanceof Entry entry) {
+      long cursor = changes.cursorMarks.toPass(entry);
+      if (cursor > 0) {
+        open(key, entry).value.numberEventsAfter(cursor);
+      }
+    }
+  }
+
+  void settle(Entry entry) {
+    if (entry.value.isEmpty() && !changes.isReplaying()) {
+      deleteAndAnnounce(entry.key());
+    } else if (entry.changed) {
+      table.refresh(entry);
+      changes.valueChanged(index, entry.key());
+    } else if (entry.bookkeepingChanged) {
+      table.refresh(entry);
+      changes.bookkeepingChanged(index, entry.key());
+    }
+  }
+
+  private void createWhole(byte[] key, Value value) {
+    Entry entry = create(key, value);
+    if (changes.isRecording()) {
+      value.describe(entry);
+    }
+  }
+
+  private void putString(byte[] key, @Nullable Object previous, byte[] value, long expiry) {
+    long expiresAtMillis = expiry == KEEP_EXPIRY ? Stored.deadlineOf(previous) : expiry;
+    changes.begin(Operation.SET_STRING, index, key).putBytes(value).putLong(expiresAtMillis);
+    boolean isShort = Packed.fits(key, value.length);
+    if (isShort && expiresAtMillis == NO_EXPIRY) {
+      table.putPacked(key, previous, value);
+    } else if (!isShort || !table.refill(previous, value, expiry)) {
+      install(key, new StringValue(value), expiresAtMillis);
+    }
+    changes.keyChanged(index, key);
+  }
+
+  private void transfer(int operation, byte[] key, Database target, byte[] targetKey) {
+    changes.settle();
+    Object stored = require(key);
+    changes.begin(operation, index, key).putLong(target.index).putBytes(targetKey);
+    Value value =
+        operation == Operation.MOVE && stored instanceof Entry entry && !changes.isFrozen(entry)
+            ? entry.value
+            : Stored.detachedCopy(stored);
+    if (stored instanceof byte[] packed && Packed.fits(targetKey, Packed.valueLength(packed))) {
+      target.table.put(targetKey, Packed.of(targetKey, ((StringValue) value).toBytes()));
+    } else {
+      target.install(targetKey, value, Stored.deadlineOf(stored));
+    }
+    changes.keyChanged(target.index, targetKey);
+    changes.publish(target.index, targetKey, Event.NEW);
+  }
+
+  private Entry install(byte[] key, Value value, long expiresAtMillis) {
+    Entry entry = newEntry(key, value, expiresAtMillis);
+    table.put(key, entry);
+    changes.displace(entry);
+    if (entry.listedAsQueue) {
+      changes.arrive(entry);
+    }
+    return entry;
+  }
+
+  private Entry newEntry(byte[] key, Value value, long expiresAtMillis) {
+    return new Entry(this, key, value, expiresAtMillis, changes.generation());
+  }
+
+  private void announceArrival(byte[] key, @Nullable Object previous, ValueType<?> type) {
+    if (previous == null) {
+      changes.publish(index, key, Event.NEW);
+    } else {
+      announceOverwrite(key, Stored.valueOf(previous).type(), type);
+    }
+  }
+
+  private static <V extends Value> V cast(Value value, ValueType<V> type) {
+    if (value.getClass() != type.javaClass()) {
+      throw ErrorReply.wrongType();
+    }
+    return type.javaClass().cast(value);
+  }
+}

@@ -1,0 +1,95 @@
+package dev.millrace.broker.internal.keyspace;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.effect.EffectReader;
+import dev.millrace.broker.internal.types.Value;
+import dev.millrace.broker.internal.types.ValueType;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Applies journal and snapshot records to a keyspace. Arguments are read in their written order.
+ */
+final class Replayer {
+  private final Keyspace keyspace;
+  private final Map<Integer, ValueType<?>> typesByCode;
+  private @Nullable Value selected;
+
+  // The key of the last effect, if that was on a value.
+  private @Nullable Database openDatabase;
+  private byte[] openKey = Bytes.EMPTY;
+
+  Replayer(Keyspace keyspace, Map<Integer, ValueType<?>> typesByCode) {
+    this.keyspace = keyspace;
+    this.typesByCode = typesByCode;
+  }
+
+  void apply(byte[] record, int length) {
+    EffectReader in = new EffectReader(record, length);
+    while (in.hasMore()) {
+      int operation = in.getInt();
+      if (operation < Operation.FIRST_OF_VALUE) {
+        applyToKeyspace(operation, in);
+      } else if (selected != null) {
+        selected.replay(operation - Operation.FIRST_OF_VALUE, in);
+      } else {
+        throw new IllegalArgumentException("an effect on a value comes before any key is selected");
+      }
+    }
+    selected = null;
+    keyspace.settle();
+  }
+
+  /** Deletes the key that the next record of a snapshot might have continued, and returns it. */
+  byte @Nullable [] dropOpenKey() {
+    if (openDatabase == null) {
+      return null;
+    }
+    openDatabase.delete(openKey);
+    return openKey;
+  }
+
+  private void applyToKeyspace(int operation, EffectReader in) {
+    openDatabase = null;
+    switch (operation) {
+      case Operation.SET_STRING ->
+          database(in).setString(in.getBytes(), in.getBytes(), in.getLong());
+      case Operation.DELETE -> database(in).delete(in.getBytes());
+      case Operation.EXPIRE_AT -> database(in).expireAt(in.getBytes(), in.getLong());
+      case Operation.CREATE -> create(database(in), in.getBytes(), in.getInt());
+      case Operation.SELECT -> select(database(in), in.getBytes());
+      case Operation.MOVE -> database(in).move(in.getBytes(), database(in), in.getBytes());
+      case Operation.COPY -> database(in).copy(in.getBytes(), database(in), in.getBytes());
+      case Operation.FLUSH -> database(in).flush();
+      case Operation.SWAP -> keyspace.swap(in.getInt(), in.getInt());
+      case Operation.PUT_METADATA -> keyspace.metadata().put(text(in), text(in), in.getBytes());
+      case Operation.REMOVE_METADATA -> keyspace.metadata().remove(text(in), text(in));
+      case Operation.CURSOR_MARK -> keyspace.cursorMarks().replay(in);
+      default -> throw new IllegalArgumentException("unknown operation " + operation);
+    }
+  }
+
+  private void create(Database database, byte[] key, int typeCode) {
+    ValueType<?> type = typesByCode.get(typeCode);
+    if (type == null) {
+      throw new IllegalArgumentException("unknown value type " + typeCode);
+    }
+    selected = database.create(key, database.newValue(type)).value;
+    openDatabase = database;
+    openKey = key;
+  }
+
+  private void select(Database database, byte[] key) {
+    selected = database.open(key, database.require(key)).value;
+    openDatabase = database;
+    openKey = key;
+  }
+
+  private Database database(EffectReader in) {
+    return keyspace.database(in.getInt());
+  }
+
+  private static String text(EffectReader in) {
+    return Bytes.text(in.getBytes());
+  }
+}

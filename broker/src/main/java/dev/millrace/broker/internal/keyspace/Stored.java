@@ -1,0 +1,36 @@
+package dev.millrace.broker.internal.keyspace;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.types.Packed;
+import dev.millrace.broker.internal.types.StringValue;
+import dev.millrace.broker.internal.types.Value;
+import org.jspecify.annotations.Nullable;
+
+/** Reads what a {@link KeyTable} stores under a key, whether it is an entry or a packed array. */
+final class Stored {
+  private Stored() {}
+
+  static long deadlineOf(@Nullable Object stored) {
+    return stored instanceof Entry entry ? entry.expiresAtMillis : Database.NO_EXPIRY;
+  }
+
+  static Value valueOf(Object stored) {
+    return stored instanceof Entry entry ? entry.value : viewOf((byte[]) stored);
+  }
+
+  static Value detachedCopy(Object stored) {
+    return stored instanceof Entry entry
+        ? entry.value.fork()
+        : new StringValue(viewOf((byte[]) stored).toBytes());
+  }
+
+  static long heapBytesOf(Object stored) {
+    return stored instanceof Entry entry
+        ? entry.heapBytes()
+        : Bytes.heapBytes(((byte[]) stored).length);
+  }
+
+  private static StringValue viewOf(byte[] packed) {
+    return new StringValue(packed, Packed.valueOffset(packed), Packed.valueLength(packed));
+  }
+}

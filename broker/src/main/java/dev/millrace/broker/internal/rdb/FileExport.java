@@ -1,0 +1,121 @@
+package dev.millrace.broker.internal.rdb;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.RdbFormat;
+import dev.millrace.broker.internal.config.Version;
+import dev.millrace.broker.internal.jobs.ExpiryRoutes;
+import dev.millrace.broker.internal.jobs.JobQueue;
+import dev.millrace.broker.internal.keyspace.Database;
+import dev.millrace.broker.internal.keyspace.FrozenKeys;
+import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.script.Scripting;
+import dev.millrace.broker.internal.types.Value;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The data at one moment, to be written as an RDB file by one thread while the engine goes on. */
+final class FileExport implements AutoCloseable {
+  private static final String WAYS_OUT =
+      " is Millrace's own, and Redis cannot hold it. Set rdb-export-format to millrace for a file"
+          + " that Millrace imports, or rdb-export-omit-queues to yes to leave out queues and routes";
+
+  private final FrozenKeys keys;
+  private final List<byte[]> libraries;
+  private final List<List<byte[]>> routes = new ArrayList<>();
+  private final RdbFormat format;
+  private final boolean omitsQueues;
+  private final boolean functionsOnly;
+  private int version = Code.VERSION_REDIS_5;
+
+  /** Freezes the data. The engine is held. */
+  FileExport(Engine engine, Scripting scripting, boolean functionsOnly) {
+    this.functionsOnly = functionsOnly;
+    format = engine.settings().rdbFormat();
+    omitsQueues = engine.settings().get(Directives.RDB_EXPORT_OMIT_QUEUES);
+    libraries = scripting.librarySources();
+    for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
+      routes.add(
+          functionsOnly || omitsQueues
+              ? List.of()
+              : ExpiryRoutes.export(engine.keyspace().metadata(), database));
+    }
+    keys = engine.keyspace().freezeKeys();
+  }
+
+  /** Finds the oldest version that holds the data, or says what the format cannot hold. */
+  void chooseVersion() {
+    if (!libraries.isEmpty()) {
+      admit(Code.FUNCTION);
+    }
+    if (!routes.stream().allMatch(List::isEmpty)) {
+      admit(Code.MILLRACE_ROUTE);
+    }
+    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+      int database = index;
+      forEachKey(
+          database,
+          (key, value, deadlineMillis) -> {
+            try {
+              admit(ValueWriter.typeOf(value, format));
+            } catch (RdbException e) {
+              throw e.atKey(database, key);
+            }
+          });
+    }
+  }
+
+  void writeTo(RdbOutput out) {
+    byte[] signature = Bytes.of(Code.signature(version));
+    out.bytes(signature, 0, signature.length);
+    out.unsignedByte(Code.AUXILIARY)
+        .string(Bytes.of("millrace-ver"))
+        .string(Bytes.of(Version.MILLRACE));
+    Payloads.writeFunctions(libraries, out);
+    for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
+      // A server with fewer databases refuses the mere mention of another.
+      if (!functionsOnly && (keys.size(database) > 0 || !routes.get(database).isEmpty())) {
+        out.unsignedByte(Code.SELECT_DATABASE).number(database);
+        routes.get(database).forEach(route -> out.unsignedByte(Code.MILLRACE_ROUTE).string(route));
+        forEachKey(
+            database, (key, value, deadlineMillis) -> writeKey(key, value, deadlineMillis, out));
+      }
+    }
+    out.unsignedByte(Code.END).finish();
+  }
+
+  @Override
+  public void close() {
+    keys.close();
+  }
+
+  private void writeKey(byte[] key, Value value, long deadlineMillis, RdbOutput out) {
+    if (deadlineMillis != Database.NO_EXPIRY) {
+      out.unsignedByte(Code.DEADLINE_MILLIS).littleEndian(deadlineMillis, Long.BYTES);
+    }
+    int type = ValueWriter.typeOf(value, format);
+    ValueWriter.write(value, type, out.unsignedByte(type).string(key));
+  }
+
+  private void admit(int type) {
+    int needed = Code.versionOf(type);
+    if (needed == Code.VERSION_MILLRACE && format != RdbFormat.MILLRACE) {
+      throw new RdbException(
+          (type == Code.MILLRACE_QUEUE ? "a job queue" : "an expiry route") + WAYS_OUT);
+    }
+    version = Math.max(version, needed);
+  }
+
+  private void forEachKey(int database, FrozenKeys.Visitor visitor) {
+    if (!functionsOnly) {
+      keys.forEach(
+          database,
+          (key, value, deadlineMillis) -> {
+            if (!(omitsQueues && value instanceof JobQueue)) {
+              visitor.visit(key, value, deadlineMillis);
+            }
+          });
+    }
+  }
+}

@@ -1,0 +1,195 @@
+package dev.millrace.broker.internal.rdb;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.jobs.ExpiryRoutes;
+import dev.millrace.broker.internal.keyspace.Database;
+import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.script.RestorePolicy;
+import dev.millrace.broker.internal.script.Scripting;
+import dev.millrace.broker.internal.types.Value;
+import dev.millrace.broker.journal.JournalException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Reads an RDB file into the keyspace. As in a replay, nothing is recorded, announced or expired.
+ */
+final class FileImport {
+  private static final Logger LOG = LoggerFactory.getLogger(FileImport.class);
+  private static final int SIGNATURE_BYTES = 9;
+  private static final int FIRST_VERSION_WITH_CHECKSUM = 5;
+  private static final int PROGRESS_STEPS = 20;
+  private static final long MIN_PROGRESS_BYTES = 8 << 20;
+
+  private final RdbInput in;
+  private final Keyspace keyspace;
+  private final int databaseCount;
+  private final List<byte[]> libraries = new ArrayList<>();
+  private Database database;
+  private long deadlineMillis = Database.NO_EXPIRY;
+  private long keys;
+
+  private FileImport(RdbInput in, Engine engine) {
+    this.in = in;
+    keyspace = engine.keyspace();
+    databaseCount = engine.settings().databases();
+    database = keyspace.database(0);
+  }
+
+  static void run(Path file, Engine engine, Scripting scripting) {
+    try (InputStream source = Files.newInputStream(file)) {
+      FileImport reader = new FileImport(new RdbInput(source, Files.size(file)), engine);
+      engine.keyspace().rebuild(unused -> reader.run(file, scripting));
+    } catch (IOException | UncheckedIOException e) {
+      throw failure(file, e.toString());
+    }
+  }
+
+  private void run(Path file, Scripting scripting) {
+    LOG.info("Importing {} ({} bytes)", file, in.remaining());
+    try {
+      readItems(readVersion());
+
+    } catch (RdbException e) {
+      throw failure(file, e.getMessage() + " (at byte " + in.offset() + ")");
+    } catch (ErrorReply | OutOfMemoryError full) {
+      keyspace.rebuild(nothing -> {});
+      throw failure(file, "the heap is full after " + keys + " keys; give the JVM more with -Xmx");
+    }
+    try {
+      scripting.loadLibraries(libraries, RestorePolicy.APPEND);
+    } catch (ErrorReply e) {
+      throw failure(file, "a function library does not load: " + e.line());
+    }
+    LOG.info("Read {} keys and {} function libraries from {}", keys, libraries.size(), file);
+  }
+
+  private static JournalException failure(Path file, String cause) {
+    return new JournalException(
+        "Cannot import "
+            + file
+            + ": "
+            + cause
+            + ". Nothing was imported, and the file is unchanged. To start empty, move it away.");
+  }
+
+  private int readVersion() {
+    String signature = Bytes.text(in.bytes(Math.min(SIGNATURE_BYTES, in.remaining())));
+    RdbException.check(signature.matches("(REDIS0|VALKEY|MILLRC)\\d{3}"), "it is no RDB file");
+    int version = Integer.parseInt(signature.substring(SIGNATURE_BYTES - 3));
+    if (!Code.isKnownVersion(version) || !signature.equals(Code.signature(version))) {
+      String known =
+          signature.startsWith("MILLRC")
+              ? "that of this Millrace"
+              : "those of Redis 8.8 and Valkey 9";
+      throw new RdbException("its version, " + signature + ", is newer than " + known);
+    }
+    return version;
+  }
+
+  private void readItems(int version) {
+    long totalBytes = in.offset() + in.remaining();
+    long stepBytes = Math.max(MIN_PROGRESS_BYTES, totalBytes / PROGRESS_STEPS);
+    long reportAt = stepBytes;
+    for (int code = in.unsignedByte(); code != Code.END; code = in.unsignedByte()) {
+      readItem(code, version);
+      if (in.offset() >= reportAt) {
+        LOG.info("Importing: {}%, {} keys", in.offset() * 100 / totalBytes, keys);
+        reportAt = in.offset() + stepBytes;
+      }
+    }
+    if (version >= FIRST_VERSION_WITH_CHECKSUM) {
+      long computed = in.checksum();
+      long stored = in.signed(Long.BYTES);
+      // Under "rdbchecksum no" it is zero.
+      RdbException.check(stored == computed || stored == 0, "its checksum is wrong");
+    }
+    RdbException.check(
+        in.remaining() == 0 || endsWithTransferMark(),
+        "more bytes follow its end, as in an AOF file");
+  }
+
+  /** {@code redis-cli --rdb -} cannot take the mark back from its output. */
+  private boolean endsWithTransferMark() {
+    return in.remaining() == Code.TRANSFER_MARK_BYTES
+        && Bytes.text(in.bytes(in.remaining())).matches("\\p{XDigit}+");
+  }
+
+  private void readItem(int code, int version) {
+    in.limitMemory(this::roomBytes);
+    switch (code) {
+      case Code.SELECT_DATABASE -> select(in.number());
+      case Code.DEADLINE_MILLIS -> deadlineMillis = Math.max(0, in.signed(Long.BYTES));
+      case Code.DEADLINE_SECONDS -> deadlineMillis = Math.max(0, in.signed(Integer.BYTES) * 1000);
+      case Code.FUNCTION -> libraries.add(in.string());
+      case Code.AUXILIARY -> {
+        in.string();
+        in.string();
+      }
+      case Code.FREQUENCY -> in.unsignedByte();
+      case Code.IDLE_TIME -> skipNumbers(1);
+      case Code.TABLE_SIZES -> skipNumbers(2);
+      case Code.SLOT_SIZES -> skipNumbers(3);
+      case Code.MODULE_DATA -> throw ValueReader.unsupportedModule(in);
+      case Code.KEY_METADATA ->
+          throw RdbException.unsupported(
+              version == Code.VERSION_VALKEY_9
+                  ? "a slot migration that is under way"
+                  : "the metadata that modules attach to keys");
+      case Code.MILLRACE_ROUTE -> readRoute(in.string());
+      default -> readKey(code, version, in.string());
+    }
+  }
+
+  private void select(long index) {
+    if (index < 0 || index >= databaseCount) {
+      throw new RdbException(
+          "it uses database " + index + ", and Millrace has " + databaseCount + " databases");
+    }
+    database = keyspace.database((int) index);
+  }
+
+  private void readRoute(byte[] route) {
+    try {
+      ExpiryRoutes.restore(keyspace.metadata(), database.index(), route);
+    } catch (IndexOutOfBoundsException | ArithmeticException | IllegalArgumentException e) {
+      throw new RdbException("an expiry route is damaged");
+    }
+  }
+
+  private long roomBytes() {
+    return HeapShares.LOADABLE_BYTES - keyspace.heapBytes();
+  }
+
+  private void skipNumbers(int count) {
+    for (int i = 0; i < count; i++) {
+      in.number();
+    }
+  }
+
+  /** A key whose deadline has passed is kept too, and expires in the usual way. */
+  private void readKey(int type, int version, byte[] key) {
+    try {
+      RdbException.check(!database.contains(key), "it occurs twice");
+      Value value = new ValueReader(in, version, database, roomBytes()).read(type);
+      if (!value.isEmpty()) {
+        database.put(key, value, deadlineMillis);
+        keyspace.settle();
+        keys++;
+      }
+    } catch (RdbException e) {
+      throw e.atKey(database.index(), key);
+    }
+    deadlineMillis = Database.NO_EXPIRY;
+  }
+}

@@ -1,0 +1,14 @@
+package dev.millrace.broker.internal.types;
+
+/** An object that a {@link ByteTable} finds by its key. */
+public abstract class Keyed {
+  private final byte[] key;
+
+  protected Keyed(byte[] key) {
+    this.key = key;
+  }
+
+  public final byte[] key() {
+    return key;
+  }
+}

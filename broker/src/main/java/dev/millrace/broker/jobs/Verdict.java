@@ -1,9 +1,0 @@
-package dev.millrace.broker.jobs;
-
-/** What a worker is told about its token. */
-public enum Verdict {
-  OK,
-  CANCELLED,
-  TIMEOUT,
-  STALE
-}

@@ -1,5 +1,0 @@
-/** Job queues: the stored value, and the rules by which jobs move through it. */
-@NullMarked
-package dev.millrace.broker.jobs;
-
-import org.jspecify.annotations.NullMarked;

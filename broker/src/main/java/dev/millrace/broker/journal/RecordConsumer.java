@@ -1,8 +1,0 @@
-package dev.millrace.broker.journal;
-
-/** Receives whole records in order. */
-@FunctionalInterface
-public interface RecordConsumer {
-  /** The array is reused after this call returns. */
-  void accept(byte[] record, int length);
-}

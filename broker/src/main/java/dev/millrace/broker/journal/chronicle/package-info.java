@@ -1,5 +1,0 @@
-/** The journal on local disk: Chronicle Queue segments, snapshots, group commit and recovery. */
-@NullMarked
-package dev.millrace.broker.journal.chronicle;
-
-import org.jspecify.annotations.NullMarked;

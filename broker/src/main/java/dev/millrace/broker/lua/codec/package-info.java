@@ -1,5 +1,0 @@
-/** The libraries that turn Lua values into bytes and back: cjson, cmsgpack and struct. */
-@NullMarked
-package dev.millrace.broker.lua.codec;
-
-import org.jspecify.annotations.NullMarked;

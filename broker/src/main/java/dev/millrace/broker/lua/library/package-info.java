@@ -1,5 +1,0 @@
-/** Lua's standard libraries, as far as Redis exposes them, and the bit library. */
-@NullMarked
-package dev.millrace.broker.lua.library;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,0 @@
-/**
- * Running Lua code: functions, call stacks, coroutines, and the operators that compiled code calls.
- */
-@NullMarked
-package dev.millrace.broker.lua.runtime;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,8 +1,0 @@
-/**
- * Turns Lua source into a tree whose variables are resolved, with Lua 5.1's syntax errors and
- * limits.
- */
-@NullMarked
-package dev.millrace.broker.lua.syntax;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,9 +1,0 @@
-package dev.millrace.broker.pubsub;
-
-/** Takes what clients publish to a cluster's other replicas. The engine is held. */
-public interface Relay {
-  void take(Message message);
-
-  /** Whether so much waits to be sent that publishers should wait. */
-  boolean isBehind();
-}

@@ -1,5 +1,0 @@
-/** Where handlers write their replies, whatever the caller speaks. */
-@NullMarked
-package dev.millrace.broker.reply;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,7 +1,0 @@
-/**
- * The bridge between Lua and commands: {@code EVAL}, {@code FUNCTION} and the {@code redis} table.
- */
-@NullMarked
-package dev.millrace.broker.script;
-
-import org.jspecify.annotations.NullMarked;

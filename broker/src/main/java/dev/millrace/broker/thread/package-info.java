@@ -1,5 +1,0 @@
-/** Making and awaiting the threads of brokers and servers. */
-@NullMarked
-package dev.millrace.broker.thread;
-
-import org.jspecify.annotations.NullMarked;

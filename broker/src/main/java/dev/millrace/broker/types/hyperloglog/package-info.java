@@ -1,5 +1,0 @@
-/** HyperLogLog sketches, kept in strings in the format that Redis uses. */
-@NullMarked
-package dev.millrace.broker.types.hyperloglog;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The data structures that keys hold. Each records its own changes and forks cheaply. */
-@NullMarked
-package dev.millrace.broker.types;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The stream value: its entries, consumer groups and receipts for idempotent adding. */
-@NullMarked
-package dev.millrace.broker.types.stream;
-
-import org.jspecify.annotations.NullMarked;
