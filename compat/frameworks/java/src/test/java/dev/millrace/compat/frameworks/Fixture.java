@@ -1,4 +1,4 @@
-package src.test.java.dev.millrace.compat.frameworks;
+package dev.millrace.compat.frameworks;
 
 import java.net.URI;
 import java.time.Duration;

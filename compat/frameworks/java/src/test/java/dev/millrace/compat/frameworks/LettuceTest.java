@@ -1,8 +1,8 @@
-package src.test.java.dev.millrace.compat.frameworks;
+package dev.millrace.compat.frameworks;
 
+import static dev.millrace.compat.frameworks.Fixture.PATIENCE;
+import static dev.millrace.compat.frameworks.Fixture.waitUntil;
 import static org.assertj.core.api.Assertions.assertThat;
-import static src.test.java.dev.millrace.compat.frameworks.Fixture.PATIENCE;
-import static src.test.java.dev.millrace.compat.frameworks.Fixture.waitUntil;
 
 import io.lettuce.core.KeyValue;
 import io.lettuce.core.KillArgs;

@@ -1,9 +1,9 @@
-package src.test.java.dev.millrace.compat.frameworks;
+package dev.millrace.compat.frameworks;
 
+import static dev.millrace.compat.frameworks.Fixture.waitUntil;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
-import static src.test.java.dev.millrace.compat.frameworks.Fixture.waitUntil;
 
 import java.time.Duration;
 import java.util.List;

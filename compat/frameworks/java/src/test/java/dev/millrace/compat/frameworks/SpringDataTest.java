@@ -1,8 +1,8 @@
-package src.test.java.dev.millrace.compat.frameworks;
+package dev.millrace.compat.frameworks;
 
+import static dev.millrace.compat.frameworks.Fixture.waitUntil;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static src.test.java.dev.millrace.compat.frameworks.Fixture.waitUntil;
 
 import java.time.Duration;
 import java.util.List;

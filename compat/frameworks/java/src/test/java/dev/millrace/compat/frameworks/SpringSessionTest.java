@@ -1,4 +1,4 @@
-package src.test.java.dev.millrace.compat.frameworks;
+package dev.millrace.compat.frameworks;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.session.FindByIndexNameSessionRepository.PRINCIPAL_NAME_INDEX_NAME;

@@ -1,5 +1,5 @@
 /** Real work through Java's Redis clients and frameworks. Each class has keys of its own. */
 @NullMarked
-package src.test.java.dev.millrace.compat.frameworks;
+package dev.millrace.compat.frameworks;
 
 import org.jspecify.annotations.NullMarked;
