@@ -1,5 +1,0 @@
-/** The commands about connections and the server, as opposed to data. */
-@NullMarked
-package dev.millrace.broker.internal.command.admin;
-
-import org.jspecify.annotations.NullMarked;

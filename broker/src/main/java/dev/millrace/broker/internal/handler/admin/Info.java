@@ -1,0 +1,264 @@
+package dev.millrace.broker.internal.handler.admin;
+
+import static dev.millrace.broker.internal.command.Flag.LOADING;
+import static dev.millrace.broker.internal.command.Flag.STALE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.millrace.broker.internal.acl.Denial;
+import dev.millrace.broker.internal.acl.DenialLog;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Blocking;
+import dev.millrace.broker.internal.command.Call;
+import dev.millrace.broker.internal.command.Category;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.Group;
+import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.command.Traffic;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Host;
+import dev.millrace.broker.internal.config.Version;
+import dev.millrace.broker.internal.keyspace.Database;
+import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.keyspace.KeyspaceStats;
+import dev.millrace.broker.internal.pubsub.Scope;
+import dev.millrace.broker.internal.script.Scripting;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** {@code INFO}. A figure that Millrace does not measure is left out. */
+final class Info {
+  private static final int RUN_ID_BYTES = 20;
+  private static final int KEYS_SAMPLED_FOR_TTL = 100;
+
+  private final Engine engine;
+  private final @Nullable Host host;
+  private final Scripting scripting;
+  private final long startedNanos;
+  private final Timings timings;
+  private final DenialLog denials;
+  private final List<Section> sections;
+  private final CommandRate commandRate;
+  private @Nullable String runId;
+  private long connectionsAtReset;
+
+  private record Section(String title, boolean isDefault, Consumer<InfoText> fields) {}
+
+  Info(
+      Engine engine,
+      @Nullable Host host,
+      Scripting scripting,
+      Timings timings,
+      Snapshots snapshots,
+      DenialLog denials,
+      long startedNanos) {
+    this.scripting = scripting;
+    this.engine = engine;
+    this.host = host;
+    this.timings = timings;
+    this.denials = denials;
+    this.startedNanos = startedNanos;
+    commandRate = new CommandRate(engine.clock());
+    sections =
+        List.of(
+            new Section("Server", true, this::server),
+            new Section("Clients", true, this::clients),
+            new Section("Memory", true, this::memory),
+            new Section("Persistence", true, snapshots::writeInfo),
+            new Section("Stats", true, this::stats),
+            new Section("Replication", true, out -> Roles.writeInfo(engine, out)),
+            new Section("CPU", true, ProcessFigures::writeCpu),
+            new Section("Modules", true, out -> {}),
+            new Section("Commandstats", false, timings::writeCommandStats),
+            new Section("Errorstats", true, this::errorStats),
+            new Section("Latencystats", false, timings::writePercentiles),
+            new Section(
+                "Cluster", true, out -> out.add("cluster_enabled", engine.isCluster() ? 1 : 0)),
+            new Section("Keyspace", true, this::keyspace));
+  }
+
+  void install() {
+    engine
+        .commands()
+        .family(Group.SERVER)
+        .add("INFO", -1, this::info)
+        .syntax("[section...]")
+        .summary("Gives facts and statistics about the server.")
+        .flags(LOADING, STALE)
+        .categories(Category.DANGEROUS);
+  }
+
+  void resetStatistics() {
+    engine.dispatcher().stats().reset();
+    engine.keyspace().stats().reset();
+    scripting.resetStatistics();
+    engine.sessions().traffic().reset();
+    timings.reset();
+    denials.resetCounts();
+    commandRate.restart(0);
+    connectionsAtReset = engine.sessions().totalOpened();
+  }
+
+  private void info(Call call) {
+    Set<String> asked = call.argsFrom(1).stream().map(Names::lowerCase).collect(Collectors.toSet());
+    boolean all = asked.contains("all") || asked.contains("everything");
+    boolean defaults = asked.isEmpty() || asked.contains("default");
+    InfoText out = new InfoText();
+    for (Section section : sections) {
+      if (all
+          || (defaults && section.isDefault())
+          || asked.contains(section.title().toLowerCase(Locale.ROOT))) {
+        out.heading(section.title());
+        section.fields().accept(out);
+      }
+    }
+    Names.writeText(call.reply(), out.toString());
+  }
+
+  private void server(InfoText out) {
+    Duration uptime = Duration.ofNanos(engine.clock().monotonicNanos() - startedNanos);
+    Path configFile = host == null ? null : host.configFile();
+    out.add("redis_version", Version.REDIS);
+    out.add("millrace_version", Version.MILLRACE);
+    out.add("redis_mode", Names.mode(engine));
+    out.add(
+        "os",
+        Stream.of("os.name", "os.version", "os.arch")
+            .map(System::getProperty)
+            .collect(Collectors.joining(" ")));
+    out.add("arch_bits", System.getProperty("sun.arch.data.model", "64"));
+    out.add("java_version", Runtime.version());
+    out.add("process_id", ProcessHandle.current().pid());
+    out.add("process_supervised", "no");
+    out.add("run_id", runId());
+    out.add("tcp_port", engine.settings().port());
+    out.add("server_time_usec", engine.clock().wallMicros());
+    out.add("uptime_in_seconds", uptime.toSeconds());
+    out.add("uptime_in_days", uptime.toDays());
+    out.add(
+        "config_file", configFile == null ? "" : Bytes.text(configFile.toString().getBytes(UTF_8)));
+  }
+
+  // Not from the engine's random numbers: a seeded broker must still look new after a restart.
+  private String runId() {
+    if (runId == null) {
+      byte[] bytes = new byte[RUN_ID_BYTES];
+      new SecureRandom().nextBytes(bytes);
+      runId = HexFormat.of().formatHex(bytes);
+    }
+    return runId;
+  }
+
+  private void clients(InfoText out) {
+    Collection<Session> sessions = engine.sessions().listed();
+    out.add("connected_clients", sessions.size());
+    out.add("maxclients", engine.settings().maxClients());
+    out.add("blocked_clients", sessions.stream().filter(Session::isBlocked).count());
+    out.add(
+        "tracking_clients", sessions.stream().filter(session -> session.tracker() != null).count());
+    out.add("pubsub_clients", sessions.stream().filter(Session::isSubscribed).count());
+    out.add(
+        "watching_clients",
+        sessions.stream().filter(session -> session.watchedKeyCount() > 0).count());
+    out.add("total_blocking_keys", engine.blockingKeys(mode -> true));
+    out.add(
+        "total_blocking_keys_on_nokey",
+        engine.blockingKeys(mode -> mode == Blocking.Mode.OBSERVING_LOSS));
+    out.add("total_watched_keys", engine.watches().keyCount());
+  }
+
+  private void memory(InfoText out) {
+    out.addBytes("used_memory", engine.memory().usedBytes());
+    out.add("number_of_cached_scripts", scripting.scriptCount());
+    out.add("number_of_functions", scripting.functionCount());
+    out.add("number_of_libraries", scripting.libraryCount());
+    ProcessFigures.writeMemory(out);
+    // All of used_memory counts for eviction, and a deleted value stops counting at once.
+    out.add("mem_not_counted_for_evict", 0);
+    out.add("lazyfree_pending_objects", 0);
+    out.addBytes("maxmemory", engine.settings().dataLimitBytes());
+    out.add("maxmemory_policy", engine.settings().get(Directives.MAXMEMORY_POLICY));
+    out.add("mem_clients_normal", engine.clientMemory().totalBytes());
+  }
+
+  private void stats(InfoText out) {
+    KeyspaceStats keys = engine.keyspace().stats();
+    out.add("total_connections_received", engine.sessions().totalOpened() - connectionsAtReset);
+    long calls = engine.dispatcher().stats().totalCalls();
+    out.add("total_commands_processed", calls);
+    out.add("instantaneous_ops_per_sec", commandRate.perSecond(calls));
+    for (Traffic.Counter counter : Traffic.Counter.values()) {
+      out.add(Names.of(counter), engine.sessions().traffic().count(counter).sum());
+    }
+    for (Denial.Reason reason : Denial.Reason.values()) {
+      out.add(reason.counterName, denials.count(reason));
+    }
+    out.add("total_error_replies", engine.dispatcher().stats().errorCount());
+    out.add("expired_subkeys", keys.expiredFields());
+    out.add("expired_subkeys_active", keys.fieldsExpiredByTimers());
+    out.add("expired_keys", keys.expiredKeys());
+    out.add("expired_keys_active", keys.keysExpiredByTimers());
+    out.add("set_aside_items", engine.keyspace().quarantine().size(engine.keyspace()));
+    out.add("evicted_keys", keys.evictedKeys());
+    out.add("evicted_scripts", scripting.evictedScripts());
+    out.add("keyspace_hits", keys.hits());
+    out.add("keyspace_misses", keys.misses());
+    out.add("pubsub_channels", engine.pubSub().topicCount(Scope.CHANNEL));
+    out.add("pubsub_patterns", engine.pubSub().topicCount(Scope.PATTERN));
+    out.add("pubsubshard_channels", engine.pubSub().topicCount(Scope.SHARD));
+    // Each MIGRATE closes its own.
+    out.add("migrate_cached_sockets", 0);
+    out.add("tracking_total_keys", engine.tracking().keyCount());
+    out.add("tracking_total_items", engine.tracking().itemCount());
+    out.add("tracking_total_prefixes", engine.tracking().prefixCount());
+  }
+
+  private void errorStats(InfoText out) {
+    engine
+        .dispatcher()
+        .stats()
+        .errorsByCode()
+        .forEach((code, count) -> out.add("errorstat_" + code, "count=" + count));
+  }
+
+  private void keyspace(InfoText out) {
+    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+      Database database = engine.keyspace().database(index);
+      if (database.size() > 0) {
+        out.add(
+            "db" + index,
+            "keys="
+                + database.size()
+                + ",expires="
+                + database.expiringKeys()
+                + ",avg_ttl="
+                + meanTtlMillis(database)
+                + ",subexpiry="
+                + database.hashesWithDeadlines());
+      }
+    }
+  }
+
+  /** As on Redis, an estimate from a sample, and zero if the sample has no expiring key. */
+  private long meanTtlMillis(Database database) {
+    List<byte[]> sample = new ArrayList<>();
+    database.keys().scan(0, KEYS_SAMPLED_FOR_TTL, sample::add);
+    long nowMillis = engine.keyspace().moment().nowMillis();
+    return (long)
+        sample.stream()
+            .mapToDouble(key -> database.expiresAtMillis(key) - nowMillis)
+            .filter(ttl -> ttl > 0)
+            .average()
+            .orElse(0);
+  }
+}

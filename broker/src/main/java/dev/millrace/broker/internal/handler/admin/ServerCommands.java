@@ -1,0 +1,108 @@
+package dev.millrace.broker.internal.handler.admin;
+
+import static dev.millrace.broker.internal.command.Flag.ADMIN;
+import static dev.millrace.broker.internal.command.Flag.ALLOW_BUSY;
+import static dev.millrace.broker.internal.command.Flag.FAST;
+import static dev.millrace.broker.internal.command.Flag.LOADING;
+import static dev.millrace.broker.internal.command.Flag.NOSCRIPT;
+import static dev.millrace.broker.internal.command.Flag.NO_MULTI;
+import static dev.millrace.broker.internal.command.Flag.READONLY;
+import static dev.millrace.broker.internal.command.Flag.STALE;
+
+import dev.millrace.broker.internal.bytes.Longs;
+import dev.millrace.broker.internal.command.Call;
+import dev.millrace.broker.internal.command.Category;
+import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.Group;
+import dev.millrace.broker.internal.config.Host;
+import dev.millrace.broker.internal.config.Version;
+import dev.millrace.broker.internal.reply.ErrorReply;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Small commands about the server itself. */
+final class ServerCommands {
+  private static final Set<String> SHUTDOWN_OPTIONS =
+      Set.of("nosave", "save", "now", "force", "abort");
+
+  private ServerCommands() {}
+
+  static void install(Engine engine, @Nullable Host host) {
+    CommandTable.Family family = engine.commands().family(Group.SERVER);
+    family
+        .add("TIME", 1, ServerCommands::time)
+        .summary("Gives the Unix time, in seconds and microseconds.")
+        .flags(LOADING, STALE, FAST);
+    family
+        .add("LOLWUT", -1, ServerCommands::lolwut)
+        .syntax("[VERSION version:int]")
+        .summary("Draws a millrace, and gives the version.")
+        .flags(READONLY, FAST);
+    family
+        .add("ROLE", 1, Roles::role)
+        .summary("Says whether this is a master or a replica, and names the others.")
+        .flags(NOSCRIPT, LOADING, STALE, FAST)
+        .categories(Category.ADMIN, Category.DANGEROUS);
+    family
+        .add("SHUTDOWN", -1, call -> shutDown(call, host))
+        .syntax("[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]")
+        .summary("Forces every write to disk, and ends a standalone server.")
+        .flags(AdminCommands.OPERATOR)
+        .flags(NO_MULTI, ALLOW_BUSY);
+    family
+        .container("MODULE")
+        .summary("Reports on Redis modules, which Millrace cannot load.")
+        .subcommand("LIST", 2, call -> call.reply().array(0))
+        .summary("Lists the loaded modules, of which there are none.")
+        .flags(ADMIN, NOSCRIPT);
+  }
+
+  private static void time(Call call) {
+    long micros = call.engine().clock().wallMicros();
+    call.reply().array(2);
+    call.reply().bulk(Longs.format(micros / 1_000_000));
+    call.reply().bulk(Longs.format(micros % 1_000_000));
+  }
+
+  private static void lolwut(Call call) {
+    if (call.is(1, "VERSION", 1)) {
+      call.longArg(2);
+    }
+    Names.writeText(
+        call.reply(),
+        "~~~~~~\\ \\|/\n       -(o)-\n        /|\\ ~~~~~~\nMillrace "
+            + Version.MILLRACE
+            + ", as Redis ver. "
+            + Version.REDIS
+            + "\n");
+  }
+
+  private static void shutDown(Call call, @Nullable Host host) {
+    Set<String> options =
+        call.argsFrom(1).stream().map(Names::lowerCase).collect(Collectors.toSet());
+    if (!SHUTDOWN_OPTIONS.containsAll(options)
+        || options.containsAll(Set.of("save", "nosave"))
+        || (options.contains("abort") && options.size() > 1)) {
+      throw ErrorReply.syntax();
+    }
+    if (options.contains("abort")) {
+      throw new ErrorReply("ERR No shutdown in progress.");
+    }
+    String busyError = call.engine().busyError();
+    if (busyError != null && !options.contains("nosave")) {
+      throw new ErrorReply(busyError);
+    }
+    if (host == null) {
+      throw new ErrorReply("ERR This broker is embedded, so only its application can close it");
+    }
+    if (busyError != null) {
+      // The server stops first, and would wait for the thread that the script is on.
+      call.engine().abandonScript();
+    }
+    // The answer is that the connection ends.
+    call.suspend();
+    host.beginShutdown();
+  }
+}

@@ -1,0 +1,172 @@
+package dev.millrace.broker.internal.handler.admin;
+
+import static dev.millrace.broker.internal.command.Flag.ADMIN;
+import static dev.millrace.broker.internal.command.Flag.FAST;
+import static dev.millrace.broker.internal.command.Flag.LOADING;
+import static dev.millrace.broker.internal.command.Flag.NOSCRIPT;
+import static dev.millrace.broker.internal.command.Flag.NO_ASYNC_LOADING;
+import static dev.millrace.broker.internal.command.Flag.NO_MULTI;
+import static dev.millrace.broker.internal.command.Flag.STALE;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.millrace.broker.internal.command.Call;
+import dev.millrace.broker.internal.command.Category;
+import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.Flag;
+import dev.millrace.broker.internal.command.Group;
+import dev.millrace.broker.internal.journal.Journal;
+import dev.millrace.broker.internal.journal.JournalStatus;
+import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.reply.ReplySink;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * {@code SAVE} and its kin. Each takes the journal's one kind of snapshot, and holds nobody else
+ * up.
+ */
+final class Snapshots {
+  private static final String UNDER_WAY = "ERR Background save already in progress";
+
+  private final Engine engine;
+  private final Journal journal;
+  private final long startedMillis;
+  private final List<Call> saving = new ArrayList<>();
+
+  /** Those that came during a snapshot that began by itself, and may lack their writes. */
+  private final List<Call> savingNext = new ArrayList<>();
+
+  /** Whether a client has asked for the snapshot under way. */
+  private boolean requested;
+
+  private boolean scheduled;
+  private long savedChanges;
+
+  Snapshots(Engine engine) {
+    this.engine = engine;
+    journal = engine.journal();
+    startedMillis = engine.clock().wallMillis();
+  }
+
+  void install() {
+    journal.afterEachSnapshot(() -> engine.run(this::onSnapshotEnd));
+    engine.storedState().onRestored(() -> savedChanges = engine.keyspace().stats().changes());
+    CommandTable.Family family = engine.commands().family(Group.SERVER);
+    Flag[] flags = {ADMIN, NOSCRIPT, NO_ASYNC_LOADING};
+    family
+        .add("SAVE", 1, this::save)
+        .summary("Takes a snapshot, and answers when it is on disk.")
+        .flags(flags)
+        .flags(NO_MULTI);
+    family
+        .add("BGSAVE", -1, this::saveInBackground)
+        .syntax("[SCHEDULE]")
+        .summary("Starts a snapshot.")
+        .flags(flags);
+    family
+        .add(
+            "BGREWRITEAOF",
+            1,
+            call ->
+                call.reply().simple("Background append only file rewriting " + startOrSchedule()))
+        .summary("Starts a snapshot, which lets the older journal go.")
+        .flags(flags);
+    family
+        .add("LASTSAVE", 1, call -> call.reply().integer(lastSaveSeconds()))
+        .summary("Gives the Unix time of the newest snapshot.")
+        .flags(LOADING, STALE, FAST)
+        .categories(Category.ADMIN, Category.DANGEROUS);
+  }
+
+  void writeInfo(InfoText out) {
+    JournalStatus status = journal.status();
+    String snapshotOutcome = status.lastSnapshotFailed() ? "err" : "ok";
+    out.add("loading", 0);
+    out.add("async_loading", 0);
+    out.add("rdb_changes_since_last_save", engine.keyspace().stats().changes() - savedChanges);
+    out.addFlag("rdb_bgsave_in_progress", status.snapshotRunning() || scheduled);
+    out.add("rdb_last_save_time", lastSaveSeconds());
+    out.add("rdb_last_bgsave_status", snapshotOutcome);
+    out.add("rdb_saves", status.snapshotCount());
+    out.addFlag("aof_enabled", journal.keepsRecords());
+    out.addFlag("aof_rewrite_in_progress", status.snapshotRunning());
+    out.addFlag("aof_rewrite_scheduled", scheduled);
+    out.add("aof_last_bgrewrite_status", snapshotOutcome);
+    out.add("aof_rewrites", status.snapshotCount());
+    out.add(
+        "aof_last_write_status",
+        engine.writeRefusal() == null || engine.isFollower() ? "ok" : "err");
+    if (journal.keepsRecords()) {
+      out.add("aof_current_size", status.snapshotBytes() + status.logBytes());
+      out.add("aof_base_size", status.snapshotBytes());
+      out.add("aof_unsynced_bytes", status.unsyncedBytes());
+    }
+  }
+
+  private void save(Call call) {
+    boolean started = start();
+    if (!started && requested) {
+      throw new ErrorReply(UNDER_WAY);
+    }
+    call.suspend();
+    (started ? saving : savingNext).add(call);
+    scheduled |= !started;
+  }
+
+  private void saveInBackground(Call call) {
+    if (call.count() > 2 || (call.count() == 2 && !call.is(1, "SCHEDULE"))) {
+      throw ErrorReply.syntax();
+    }
+    if (call.count() == 2 || call.isNested()) {
+      call.reply().simple("Background saving " + startOrSchedule());
+    } else if (start()) {
+      call.reply().simple("Background saving started");
+    } else {
+      throw new ErrorReply(UNDER_WAY);
+    }
+  }
+
+  private String startOrSchedule() {
+    scheduled = !start();
+    return scheduled ? "scheduled" : "started";
+  }
+
+  private boolean start() {
+    if (!journal.keepsRecords()) {
+      throw new ErrorReply("ERR This broker keeps its data in memory only, so it cannot save");
+    }
+    boolean started = journal.startSnapshot();
+    requested |= started;
+    if (started) {
+      saving.addAll(savingNext);
+      savingNext.clear();
+    }
+    return started;
+  }
+
+  private void onSnapshotEnd() {
+    JournalStatus status = journal.status();
+    if (!status.lastSnapshotFailed()) {
+      savedChanges = engine.keyspace().stats().changesAtFreeze();
+    }
+    // Another has begun since. A client may be waiting for that one, which serves the rest too.
+    if (status.snapshotRunning()) {
+      return;
+    }
+    Consumer<ReplySink> outcome =
+        status.lastSnapshotFailed()
+            ? sink -> sink.error("ERR The snapshot failed; the log says why")
+            : ReplySink::ok;
+    saving.forEach(call -> call.resume(outcome));
+    saving.clear();
+    requested = false;
+    scheduled = scheduled && !start();
+  }
+
+  private long lastSaveSeconds() {
+    return MILLISECONDS.toSeconds(
+        journal.keepsRecords() ? journal.status().lastSnapshotMillis() : startedMillis);
+  }
+}

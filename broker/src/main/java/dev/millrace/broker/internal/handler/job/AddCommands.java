@@ -1,0 +1,177 @@
+package dev.millrace.broker.internal.handler.job;
+
+import static dev.millrace.broker.internal.command.Flag.DENYOOM;
+import static dev.millrace.broker.internal.command.Flag.FAST;
+import static dev.millrace.broker.internal.command.Flag.WRITE;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Call;
+import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.KeySpec;
+import dev.millrace.broker.internal.command.KeyUse;
+import dev.millrace.broker.internal.command.Reach;
+import dev.millrace.broker.internal.jobs.AddResult;
+import dev.millrace.broker.internal.jobs.AddStatus;
+import dev.millrace.broker.internal.jobs.Adding;
+import dev.millrace.broker.internal.jobs.FailPolicy;
+import dev.millrace.broker.internal.jobs.Flows;
+import dev.millrace.broker.internal.jobs.Jobs;
+import dev.millrace.broker.internal.jobs.NewJob;
+import dev.millrace.broker.internal.jobs.OpenQueue;
+import dev.millrace.broker.internal.jobs.Relatives;
+import dev.millrace.broker.internal.reply.ErrorReply;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Adding one job, many, or a tree of them. */
+final class AddCommands {
+  private final Jobs jobs;
+
+  AddCommands(Jobs jobs) {
+    this.jobs = jobs;
+  }
+
+  void declare(CommandTable.Family family) {
+    family
+        .add("JOB.ADD", -3, this::add)
+        .syntax("queue:key " + JobParser.SYNTAX + " " + AddOptions.SYNTAX)
+        .summary("Adds a job to a queue.")
+        .flags(WRITE, DENYOOM, FAST)
+        .key(KeyUse.INSERT);
+    family
+        .add("JOB.MADD", -4, this::addMany)
+        .syntax("queue:key (JOB " + JobParser.SYNTAX + ")... " + AddOptions.SYNTAX)
+        .summary("Adds several jobs to a queue, all or none.")
+        .flags(WRITE, DENYOOM)
+        .key(KeyUse.INSERT);
+    family
+        .add("FLOW.ADD", -7, this::addFlow)
+        .syntax(
+            "numqueues:int queues:key... (JOB queue parent:int payload "
+                + JobParser.SINGLE_SYNTAX
+                + " [ONFAIL (FAIL|WAIT|IGNORE|CONTINUE)])... "
+                + AddOptions.SYNTAX)
+        .summary("Adds a tree of jobs, in which each parent runs after its children.")
+        .flags(WRITE, DENYOOM)
+        .keys(KeySpec.counted(1, KeyUse.INSERT));
+  }
+
+  private void add(Call call) {
+    Args args = new Args(call, 2);
+    AddOptions options = new AddOptions();
+    NewJob job = parse(args, options);
+    args.expectEnd();
+    OpenQueue open = jobs.openOrCreate(call.db(), call.arg(1));
+    if (options.producer == null) {
+      options.write(call.reply(), Adding.add(open, job));
+      return;
+    }
+    List<AddResult> results = options.producer.add(open, List.of(job));
+    admitIfNothingAdded(call, results);
+    options.write(call.reply(), results.get(0));
+  }
+
+  private void addMany(Call call) {
+    Args args = new Args(call, 2);
+    AddOptions options = new AddOptions();
+    List<NewJob> batch = new ArrayList<>();
+    while (args.hasMore()) {
+      args.expect("JOB");
+      batch.add(parse(args, options));
+    }
+    OpenQueue open = jobs.openOrCreate(call.db(), call.arg(1));
+    if (options.producer != null) {
+      reply(call, options, options.producer.add(open, batch));
+      return;
+    }
+    call.reply().array(batch.size());
+    for (NewJob job : batch) {
+      options.write(call.reply(), Adding.add(open, job));
+    }
+  }
+
+  /** Reads a job for the queue that the command names first. */
+  private NewJob parse(Args args, AddOptions options) {
+    NewJob job = JobParser.parse(args, JobParser.Use.ADD, options::read);
+    if (job.replaces && job.id != null && Adding.isReservedId(job.id)) {
+      byte[] key = args.call.arg(1);
+      if (!Adding.hasGenerated(jobs.read(args.call.db(), key), key, job.id)) {
+        throw JobParser.reservedId();
+      }
+    }
+    if (job.replaces && job.id != null && args.call.isRestricted()) {
+      // Replacing a child changes its parent, as retrying it does.
+      args.call.requireAccess(
+          Relatives.queuesAbove(args.call.db(), args.call.arg(1), job.id).stream()
+              .map(queue -> Reach.key(queue, KeyUse.UPDATE))
+              .toList());
+    }
+    return job;
+  }
+
+  private void addFlow(Call call) {
+    Args args = new Args(call, 1);
+    Set<String> declared = new HashSet<>();
+    for (int left = args.integer("numqueues", 1, call.count()); left > 0; left--) {
+      declared.add(Bytes.text(args.bytes()));
+    }
+    AddOptions options = new AddOptions();
+    List<Flows.Member> members = new ArrayList<>();
+    do {
+      args.expect("JOB");
+      byte[] queue = args.bytes();
+      if (!declared.contains(Bytes.text(queue))) {
+        throw new ErrorReply(
+            "ERR the queue '" + Bytes.excerpt(queue) + "' is not among those named first");
+      }
+      int parent = args.integer("parent", members.isEmpty() ? 0 : 1, members.size()) - 1;
+      NewJob job = JobParser.parse(args, JobParser.Use.FLOW, options::read);
+      FailPolicy onFail =
+          args.skip("ONFAIL") ? args.choice("policy", FailPolicy.values()) : FailPolicy.FAIL;
+      members.add(new Flows.Member(queue, parent, job, onFail));
+      boolean more = true;
+      while (more) {
+        more = options.read(args);
+      }
+    } while (args.hasMore());
+    if (call.isRestricted()) {
+      call.requireAccess(resultSources(members));
+    }
+    reply(
+        call,
+        options,
+        options.producer == null
+            ? jobs.flows().add(call.db(), members)
+            : options.producer.addFlow(jobs, call.db(), members));
+  }
+
+  private static void reply(Call call, AddOptions options, List<AddResult> results) {
+    admitIfNothingAdded(call, results);
+    call.reply().array(results.size());
+    results.forEach(result -> options.write(call.reply(), result));
+  }
+
+  /** Such an add leaves only its producer's mark, which is no reason to refuse it. */
+  private static void admitIfNothingAdded(Call call, List<AddResult> results) {
+    for (AddResult result : results) {
+      if (result.status() == AddStatus.ADDED || result.status() == AddStatus.REPLACED) {
+        return;
+      }
+    }
+    if (!call.isNested()) {
+      call.engine().admission().useReserve();
+    }
+  }
+
+  /** A child's result is copied to its parent's queue, which is a read of its own. */
+  private static List<Reach> resultSources(List<Flows.Member> members) {
+    return members.stream()
+        .skip(1)
+        .filter(child -> !Arrays.equals(child.queue(), members.get(child.parent()).queue()))
+        .map(child -> Reach.key(child.queue(), KeyUse.READ))
+        .toList();
+  }
+}

@@ -1,0 +1,54 @@
+package dev.millrace.broker.internal.handler.job;
+
+import dev.millrace.broker.internal.jobs.AddResult;
+import dev.millrace.broker.internal.jobs.AddStatus;
+import dev.millrace.broker.internal.jobs.Producer;
+import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.reply.ReplySink;
+import org.jspecify.annotations.Nullable;
+
+/** The options that apply to a whole add command. They may stand among those of any of its jobs. */
+final class AddOptions {
+  static final String SYNTAX =
+      "[WITHSTATUS] [FOLLOWUP] [PRODUCER producer serial:int oldest-serial:int]";
+
+  @Nullable Producer producer;
+  private boolean withStatus;
+
+  /** Reads one option, if the next argument is one. */
+  boolean read(Args args) {
+    if (args.skip("PRODUCER")) {
+      readProducer(args);
+    } else if (args.skip("WITHSTATUS")) {
+      withStatus = true;
+    } else if (args.skip("FOLLOWUP")) {
+      args.call.engine().admission().useReserve();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  /** Without its status, a replacement that was not made is told by nil. */
+  void write(ReplySink reply, AddResult result) {
+    if (withStatus) {
+      reply.array(2);
+      reply.bulkOrNull(result.id());
+      reply.bulk(result.status().label());
+    } else {
+      reply.bulkOrNull(result.status() == AddStatus.ACTIVE ? null : result.id());
+    }
+  }
+
+  private void readProducer(Args args) {
+    if (producer != null) {
+      throw new ErrorReply("ERR a command has at most one PRODUCER");
+    }
+    byte[] name = args.nonEmpty("PRODUCER");
+    if (name.length > Producer.MAX_NAME_BYTES) {
+      throw new ErrorReply("ERR PRODUCER takes at most " + Producer.MAX_NAME_BYTES + " bytes");
+    }
+    long serial = args.number("the serial", 1, Producer.MAX_SERIAL);
+    producer = new Producer(name, serial, args.number("the oldest serial", 1, serial));
+  }
+}

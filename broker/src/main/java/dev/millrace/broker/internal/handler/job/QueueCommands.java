@@ -1,0 +1,214 @@
+package dev.millrace.broker.internal.handler.job;
+
+import static dev.millrace.broker.internal.command.Flag.DENYOOM;
+import static dev.millrace.broker.internal.command.Flag.FAST;
+import static dev.millrace.broker.internal.command.Flag.READONLY;
+import static dev.millrace.broker.internal.command.Flag.WRITE;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Call;
+import dev.millrace.broker.internal.command.Category;
+import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.KeyUse;
+import dev.millrace.broker.internal.command.Restrictions;
+import dev.millrace.broker.internal.jobs.Configuring;
+import dev.millrace.broker.internal.jobs.Job;
+import dev.millrace.broker.internal.jobs.JobQueue;
+import dev.millrace.broker.internal.jobs.JobState;
+import dev.millrace.broker.internal.jobs.Jobs;
+import dev.millrace.broker.internal.jobs.Managing;
+import dev.millrace.broker.internal.jobs.MapReply;
+import dev.millrace.broker.internal.jobs.OpenQueue;
+import dev.millrace.broker.internal.jobs.QueueSetting;
+import dev.millrace.broker.internal.jobs.Register;
+import dev.millrace.broker.internal.jobs.Views;
+import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.timer.TimerQueue;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A queue's counts, settings, groups and pausing. */
+final class QueueCommands {
+  private final Jobs jobs;
+
+  QueueCommands(Jobs jobs) {
+    this.jobs = jobs;
+  }
+
+  void declare(CommandTable.Family family) {
+    family
+        .add("QUEUE.LIST", -1, QueueCommands::list)
+        .syntax("[FROM name] [COUNT count:int] [BULLMQ]")
+        .summary("Lists the queues in the order of their names.")
+        .flags(READONLY)
+        .categories(Category.KEYSPACE);
+    family
+        .add("QUEUE.COUNTS", 2, this::counts)
+        .syntax("queue:key")
+        .summary("Counts a queue's jobs by state.")
+        .flags(READONLY, FAST)
+        .key(KeyUse.INSPECT);
+    family
+        .add("QUEUE.INFO", 2, this::info)
+        .syntax("queue:key")
+        .summary("Gives a queue's totals and settings.")
+        .flags(READONLY, FAST)
+        .key(KeyUse.INSPECT);
+    family
+        .add("QUEUE.CONFIG", -2, this::configure)
+        .syntax("queue:key [setting value]...")
+        .summary("Changes a queue's limits, and what it keeps.")
+        .flags(WRITE)
+        .key(KeyUse.UPDATE);
+    family
+        .add("QUEUE.GROUP", -3, this::limitGroup)
+        .syntax(
+            "queue:key group [CONCURRENCY jobs:int] [RATE-LIMIT deliveries:int] [RATE-PERIOD period-ms:int]")
+        .summary("Gives one group limits of its own.")
+        .flags(WRITE, DENYOOM, FAST)
+        .key(KeyUse.UPDATE);
+    family
+        .add("QUEUE.GROUPS", -2, this::groups)
+        .syntax("queue:key " + Page.SYNTAX)
+        .summary("Lists a queue's groups, a page at a time.")
+        .flags(READONLY)
+        .key(KeyUse.READ);
+    family
+        .add("QUEUE.PAUSE", -2, this::pause)
+        .syntax("queue:key [FOR duration-ms:int]")
+        .summary("Stops a queue from handing out jobs.")
+        .flags(WRITE, FAST)
+        .key(KeyUse.UPDATE);
+    family
+        .add("QUEUE.RESUME", 2, this::resume)
+        .syntax("queue:key")
+        .summary("Lets a paused queue hand out jobs again.")
+        .flags(WRITE, FAST)
+        .key(KeyUse.UPDATE);
+  }
+
+  private static void list(Call call) {
+    Args args = new Args(call, 1);
+    byte[] first = Bytes.EMPTY;
+    Page page = new Page(Page.DEFAULT_COUNT);
+    boolean ofBullMq = false;
+    while (args.hasMore()) {
+      if (args.skip("FROM")) {
+        first = args.bytes();
+      } else if (args.skip("BULLMQ")) {
+        ofBullMq = true;
+      } else {
+        page.readOption(args);
+      }
+    }
+    Restrictions rules = call.session().restrictions();
+    List<byte[]> keys =
+        call.db()
+            .keys()
+            .queues(
+                first,
+                page.count,
+                ofBullMq,
+                key -> (rules == null || rules.mayRead(key)) && !isShardedName(call, key));
+    call.reply().bulks(keys);
+  }
+
+  private static boolean isShardedName(Call call, byte[] key) {
+    return call.db().glance(key) instanceof JobQueue queue && queue.isSharded();
+  }
+
+  private static Consumer<ReplySink> createdAt(@Nullable Job job) {
+    return job == null ? ReplySink::nullBulk : reply -> reply.integer(job.createdAtMillis());
+  }
+
+  private void counts(Call call) {
+    JobQueue queue = jobs.read(call.db(), call.arg(1));
+    MapReply map = new MapReply();
+    for (JobState state : JobState.values()) {
+      map.number(state.label(), queue.count(state));
+    }
+    map.writeTo(call.reply());
+  }
+
+  private void info(Call call) {
+    JobQueue queue = jobs.read(call.db(), call.arg(1));
+    MapReply map =
+        new MapReply()
+            .number("paused", queue.isPaused() ? 1 : 0)
+            .number("total-added", queue.get(Register.TOTAL_ADDED))
+            .number("total-completed", queue.get(Register.TOTAL_COMPLETED))
+            .number("total-failed", queue.get(Register.TOTAL_FAILED))
+            .number("total-cancelled", queue.get(Register.TOTAL_CANCELLED))
+            .number("groups", queue.groupCount())
+            .number("schedules", queue.scheduleCount())
+            .number("last-event", queue.lastCursor())
+            .put("oldest-created-at", createdAt(queue.longestWaiting()))
+            .put("next-created-at", createdAt(queue.next()));
+    for (QueueSetting setting : QueueSetting.values()) {
+      map.limit(setting.label(), queue.get(setting));
+    }
+    map.writeTo(call.reply());
+  }
+
+  private void configure(Call call) {
+    Args args = new Args(call, 2);
+    Map<QueueSetting, Long> changes = new LinkedHashMap<>();
+    while (args.hasMore()) {
+      QueueSetting setting = args.choice("setting", QueueSetting.values());
+      changes.put(setting, args.setting(setting, setting.label()));
+    }
+    Configuring.configure(jobs.openOrCreate(call.db(), call.arg(1)), changes);
+    call.reply().ok();
+  }
+
+  private void limitGroup(Call call) {
+    Args args = new Args(call, 3);
+    long concurrency = Configuring.INHERITED;
+    long rateLimit = Configuring.INHERITED;
+    long ratePeriodMillis = Configuring.INHERITED;
+    while (args.hasMore()) {
+      if (args.skip("CONCURRENCY")) {
+        concurrency = args.setting(QueueSetting.GROUP_CONCURRENCY, "CONCURRENCY");
+      } else if (args.skip("RATE-LIMIT")) {
+        rateLimit = args.setting(QueueSetting.GROUP_RATE_LIMIT, "RATE-LIMIT");
+      } else {
+        args.expect("RATE-PERIOD");
+        ratePeriodMillis = args.setting(QueueSetting.GROUP_RATE_PERIOD, "RATE-PERIOD");
+      }
+    }
+    Configuring.limitGroup(
+        jobs.openOrCreate(call.db(), call.arg(1)),
+        call.arg(2),
+        concurrency,
+        rateLimit,
+        ratePeriodMillis);
+    call.reply().ok();
+  }
+
+  private void groups(Call call) {
+    Page page = Page.parse(new Args(call, 2), Page.DEFAULT_COUNT);
+    JobQueue queue = jobs.read(call.db(), call.arg(1));
+    page.write(
+        call.reply(), queue.groupCount(), rank -> Views.writeGroup(call.reply(), queue, rank));
+  }
+
+  private void pause(Call call) {
+    Args args = new Args(call, 2);
+    long untilMillis =
+        args.skip("FOR") ? call.nowMillis() + args.millis("FOR", 1) : TimerQueue.NEVER;
+    args.expectEnd();
+    Managing.pause(jobs.openOrCreate(call.db(), call.arg(1)), untilMillis);
+    call.reply().ok();
+  }
+
+  private void resume(Call call) {
+    OpenQueue open = jobs.open(call.db(), call.arg(1));
+    if (open != null) {
+      Managing.resume(open);
+    }
+    call.reply().ok();
+  }
+}

@@ -1,0 +1,164 @@
+package dev.millrace.broker.internal.handler.job;
+
+import static dev.millrace.broker.internal.command.Flag.BLOCKING;
+import static dev.millrace.broker.internal.command.Flag.FAST;
+import static dev.millrace.broker.internal.command.Flag.READONLY;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.internal.command.Blocking;
+import dev.millrace.broker.internal.command.Call;
+import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.Interest;
+import dev.millrace.broker.internal.command.KeyUse;
+import dev.millrace.broker.internal.command.Reach;
+import dev.millrace.broker.internal.jobs.Job;
+import dev.millrace.broker.internal.jobs.JobQueue;
+import dev.millrace.broker.internal.jobs.JobSearch;
+import dev.millrace.broker.internal.jobs.JobState;
+import dev.millrace.broker.internal.jobs.Jobs;
+import dev.millrace.broker.internal.jobs.Relatives;
+import dev.millrace.broker.internal.jobs.Views;
+import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.reply.ReplySink;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Reading jobs. */
+final class ReadCommands {
+  private static final Blocking FOR_OUTCOME =
+      new Blocking(JobQueue.TYPE, Blocking.Mode.OBSERVING_LOSS, ReplySink::nullArray);
+
+  private final Jobs jobs;
+
+  ReadCommands(Jobs jobs) {
+    this.jobs = jobs;
+  }
+
+  void declare(CommandTable.Family family) {
+    family
+        .add("JOB.GET", 3, this::get)
+        .syntax("queue:key id")
+        .summary("Describes a job.")
+        .flags(READONLY, FAST)
+        .key(KeyUse.READ);
+    family
+        .add("JOB.LOGS", 3, this::logs)
+        .syntax("queue:key id")
+        .summary("Gives a job's log lines, oldest first.")
+        .flags(READONLY)
+        .key(KeyUse.READ);
+    family
+        .add("JOB.LIST", -3, this::list)
+        .syntax("queue:key state " + Page.SYNTAX + " [NAME name] [CONTAINS text] [REV]")
+        .summary("Lists the jobs of one state, a page at a time.")
+        .flags(READONLY)
+        .key(KeyUse.READ);
+    family
+        .add("JOB.AWAIT", -3, this::await)
+        .syntax("queue:key id [BLOCK block-ms:int]")
+        .summary("Gives a job's result or reason of failure, or waits for it.")
+        .flags(READONLY, BLOCKING)
+        .key(KeyUse.READ);
+    family
+        .add("JOB.CHILDREN", -3, this::children)
+        .syntax("queue:key id " + Page.SYNTAX)
+        .summary("Lists a job's children with their results.")
+        .flags(READONLY)
+        .key(KeyUse.READ);
+  }
+
+  private JobQueue read(Call call) {
+    return jobs.read(call.db(), call.arg(1));
+  }
+
+  private void get(Call call) {
+    JobQueue queue = read(call);
+    Job job = queue.find(call.arg(2));
+    if (job == null) {
+      call.reply().nullBulk();
+    } else {
+      Views.writeJob(call.reply(), call.arg(1), queue, job);
+    }
+  }
+
+  private void logs(Call call) {
+    Job job = read(call).find(call.arg(2));
+    List<byte[]> lines = job == null ? List.of() : job.logLines();
+    call.reply().bulks(lines);
+  }
+
+  private void list(Call call) {
+    Args args = new Args(call, 2);
+    JobState state = args.state();
+    Page page = new Page(Page.DEFAULT_COUNT);
+    byte[] name = null;
+    JobSearch search = null;
+    boolean reversed = false;
+    while (args.hasMore()) {
+      if (args.skip("NAME")) {
+        name = args.bytes();
+      } else if (args.skip("CONTAINS")) {
+        search = searchFor(args.nonEmpty("CONTAINS"));
+      } else if (args.skip("REV")) {
+        reversed = true;
+      } else {
+        page.readOption(args);
+      }
+    }
+    JobQueue queue = read(call);
+    int size = queue.count(state);
+    List<Job> found = new ArrayList<>();
+    int offset = page.from;
+    for (;
+        offset < size
+            && found.size() < page.count
+            && offset - page.from < Page.MAX_COUNT
+            && (search == null || !search.isSpent());
+        offset++) {
+      Job job = queue.at(state, reversed ? size - 1 - offset : offset);
+      if ((name == null || job.hasName(name)) && (search == null || search.matches(job))) {
+        found.add(job);
+      }
+    }
+    Page.begin(call.reply(), offset, size, found.size());
+    found.forEach(job -> Views.writeJob(call.reply(), call.arg(1), queue, job));
+  }
+
+  private static JobSearch searchFor(byte[] text) {
+    if (text.length > JobSearch.MAX_TEXT_BYTES) {
+      throw new ErrorReply("ERR CONTAINS takes at most " + JobSearch.MAX_TEXT_BYTES + " bytes");
+    }
+    return new JobSearch(text);
+  }
+
+  private void await(Call call) {
+    Args args = new Args(call, 3);
+    boolean blocks = args.skip("BLOCK");
+    long blockMillis = blocks ? args.millis("BLOCK", 0) : Call.FOREVER;
+    args.expectEnd();
+    if (Views.writeOutcome(call.reply(), read(call), call.arg(2))) {
+      return;
+    }
+    if (blocks) {
+      call.block(
+          FOR_OUTCOME.onlyFor(key -> Interest.in(call.arg(2))), call.args(1, 2), blockMillis);
+    } else {
+      call.reply().nullArray();
+    }
+  }
+
+  private void children(Call call) {
+    Page page = Page.parse(new Args(call, 3), Integer.MAX_VALUE);
+    Job parent = read(call).find(call.arg(2));
+    if (parent != null && call.isRestricted()) {
+      call.requireAccess(
+          Relatives.queuesBelow(parent, page.from, page.count).stream()
+              .map(queue -> Reach.key(queue, KeyUse.READ))
+              .toList());
+    }
+    page.write(
+        call.reply(),
+        parent == null ? 0 : parent.childCount(),
+        index -> Views.writeChild(call.reply(), call.arg(1), requireNonNull(parent), index));
+  }
+}

@@ -1,0 +1,5 @@
+/** The commands on sets. */
+@NullMarked
+package dev.millrace.broker.internal.handler.set;
+
+import org.jspecify.annotations.NullMarked;
