@@ -19,6 +19,7 @@
   <modules>
     <module>broker</module>
     <module>resp-server</module>
+    <module>cluster</module>
     <module>client</module>
     <module>jmh</module>
   </modules>
@@ -50,6 +51,12 @@
         <groupId>dev.millrace</groupId>
         <artifactId>millrace-resp-server</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.millrace</groupId>
+        <artifactId>millrace-resp-server</artifactId>
+        <version>${project.version}</version>
+        <type>test-jar</type>
       </dependency>
       <dependency>
         <groupId>dev.millrace</groupId>

@@ -4,12 +4,10 @@
 #   launch MODULE [ARGUMENT...]
 #
 # They may first set the array launch_options to options for the JVM, which JAVA_OPTS overrides.
-# They may set launch_class to run another class than the jar's own.
 # An unpacked distribution has the jar in lib/. A checkout builds it when it is missing or stale.
 
 millrace_home=$(CDPATH='' cd -P -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 launch_options=()
-launch_class=
 
 die() {
   echo "${0##*/}: $1" >&2
@@ -59,7 +57,7 @@ build() (
 )
 
 launch() {
-  local module=$1 java=${JAVA_HOME:+$JAVA_HOME/bin/}java jar options program
+  local module=$1 java=${JAVA_HOME:+$JAVA_HOME/bin/}java jar options
   shift
   command -v "$java" >/dev/null || die "cannot run $java; install Java 17 or later, or set JAVA_HOME"
   if [ -f "$millrace_home/$module/pom.xml" ]; then
@@ -70,9 +68,7 @@ launch() {
       die "$millrace_home/lib has no millrace-$module-*-all.jar"
   fi
   read -r -d '' -a options <<<"${JAVA_OPTS:-}" || true
-  program=(-jar "$jar")
-  [ -z "$launch_class" ] || program=(-cp "$jar" "$launch_class")
   # The property does what --sun-misc-unsafe-memory-access does, and Java 17 does not reject it.
   exec "$java" -Dsun.misc.unsafe.memory.access=allow \
-    ${launch_options[@]+"${launch_options[@]}"} ${options[@]+"${options[@]}"} "${program[@]}" "$@"
+    ${launch_options[@]+"${launch_options[@]}"} ${options[@]+"${options[@]}"} -jar "$jar" "$@"
 }

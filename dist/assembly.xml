@@ -51,6 +51,15 @@
       <destName>in-resp-server.txt</destName>
     </file>
     <file>
+      <source>../cluster/target/millrace-cluster-${project.version}-all.jar</source>
+      <outputDirectory>lib</outputDirectory>
+    </file>
+    <file>
+      <source>../cluster/target/licenses/THIRD-PARTY.txt</source>
+      <outputDirectory>licenses</outputDirectory>
+      <destName>in-cluster.txt</destName>
+    </file>
+    <file>
       <source>target/millrace-client-${project.version}-all.jar</source>
       <outputDirectory>lib</outputDirectory>
     </file>

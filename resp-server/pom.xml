@@ -14,7 +14,7 @@
 
   <properties>
     <main.class>dev.millrace.server.main.Main</main.class>
-    <internal.packages>*.cluster:*.cluster.*:*.codec:*.config:*.connection:*.main:*.tls</internal.packages>
+    <internal.packages>*.codec:*.config:*.connection:*.main:*.tls</internal.packages>
   </properties>
 
   <dependencies>
@@ -32,32 +32,8 @@
       <optional>true</optional>
     </dependency>
     <dependency>
-      <groupId>org.apache.ratis</groupId>
-      <artifactId>ratis-server</artifactId>
-      <version>${ratis.version}</version>
-      <optional>true</optional>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.ratis</groupId>
-      <artifactId>ratis-grpc</artifactId>
-      <version>${ratis.version}</version>
-      <optional>true</optional>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.ratis</groupId>
-      <artifactId>ratis-metrics-default</artifactId>
-      <version>${ratis.version}</version>
-      <scope>runtime</scope>
-      <optional>true</optional>
-    </dependency>
-    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
-      <optional>true</optional>
-    </dependency>
-    <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
       <optional>true</optional>
     </dependency>
     <dependency>
@@ -94,6 +70,38 @@
     <plugins>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <!-- The cluster's tests use this module's test helpers. -->
+          <execution>
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-enforcer-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>no-ratis</id>
+            <goals>
+              <goal>enforce</goal>
+            </goals>
+            <configuration>
+              <rules>
+                <bannedDependencies>
+                  <excludes>
+                    <exclude>org.apache.ratis</exclude>
+                  </excludes>
+                  <message>A single server needs no Ratis. Code that does belongs in the cluster module.</message>
+                </bannedDependencies>
+              </rules>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

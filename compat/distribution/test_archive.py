@@ -37,10 +37,16 @@ def test_it_has_the_cluster_command(home, tmp_path):
     assert (tmp_path / "key").stat().st_mode & 0o777 == 0o600
 
 
+def test_the_single_server_has_no_ratis(home):
+    with zipfile.ZipFile(next(home.glob("lib/millrace-resp-server-*-all.jar"))) as jar:
+        assert [name for name in jar.namelist() if "org/apache/ratis" in name] == []
+
+
 def test_it_has_the_manual_and_names_what_it_bundles(home):
     assert (home / "docs/configuration.md").is_file()
     assert "Apache License" in (home / "LICENSE").read_text()
     assert "chronicle-queue" in (home / "licenses/in-resp-server.txt").read_text()
+    assert "ratis-server" in (home / "licenses/in-cluster.txt").read_text()
     assert "lettuce-core" in (home / "licenses/in-client.txt").read_text()
 
 

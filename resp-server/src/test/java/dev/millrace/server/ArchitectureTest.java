@@ -30,17 +30,6 @@ class ArchitectureTest {
   }
 
   @Test
-  void aSingleServerNeedsNeitherTheClusterNorItsLibraries() {
-    noClasses()
-        .that()
-        .resideOutsideOfPackage("dev.millrace.server.cluster..")
-        .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage("dev.millrace.server.cluster..", "org.apache.ratis..", "picocli..")
-        .check(SERVER);
-  }
-
-  @Test
   void serversShareNoVariable() {
     fields().that().areStatic().should().beFinal().check(SERVER);
   }

@@ -1,0 +1,290 @@
+package dev.millrace.cluster.admin;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.millrace.cluster.catalog.Catalog;
+import dev.millrace.cluster.catalog.CatalogLog;
+import dev.millrace.cluster.catalog.NodeEntry;
+import dev.millrace.cluster.catalog.Plans;
+import dev.millrace.cluster.catalog.RefusedChange;
+import dev.millrace.cluster.catalog.Seat;
+import dev.millrace.cluster.catalog.ShardEntry;
+import dev.millrace.cluster.node.NodeCalls;
+import dev.millrace.cluster.node.NodeReport;
+import dev.millrace.cluster.node.NodeSettings;
+import dev.millrace.cluster.raft.ClusterKey;
+import dev.millrace.cluster.raft.NodeClient;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An operator's hold on a cluster, through the first of some nodes that answers. Addresses are
+ * those of the nodes' cluster ports. A change is only recorded here; the nodes carry it out,
+ * whoever waits for it.
+ *
+ * <p>Each method throws {@link RefusedChange} if the cluster's state does not allow the change, and
+ * {@link IOException} if a node or a majority that it needs does not answer.
+ */
+public final class ClusterAdmin implements AutoCloseable {
+  private static final Duration TIMEOUT = Duration.ofSeconds(15);
+  private static final Duration SURVEY_TIMEOUT = Duration.ofSeconds(3);
+  private static final long POLL_MILLIS = 200;
+
+  private final NodeClient client;
+  private final List<String> seeds;
+  private String seed = "";
+  private @Nullable Catalog known;
+  private boolean forced;
+
+  public ClusterAdmin(ClusterKey key, List<String> seeds) {
+    client = new NodeClient(key);
+    this.seeds = List.copyOf(seeds);
+  }
+
+  /** From now on a change is made even if the data would not {@linkplain Room fit}. */
+  public void force() {
+    forced = true;
+  }
+
+  /** Makes new nodes a cluster. Asking again finishes a creation that was cut short. */
+  public void create(List<String> addresses, int shards) throws IOException {
+    List<NodeReport> reports =
+        awaitAll(addresses.stream().map(address -> NodeCalls.describe(client, address, TIMEOUT)));
+    List<NodeEntry> nodes = reports.stream().map(NodeReport::node).toList();
+    requireAlike(nodes);
+    Catalog catalog =
+        reports.stream()
+            .flatMap(report -> Stream.ofNullable(report.catalog()))
+            .findFirst()
+            .orElseGet(() -> Plans.create(nodes, shards));
+    for (NodeReport report : reports) {
+      Catalog own = report.catalog();
+      if (catalog.node(report.node().id()) == null
+          || (own != null && !own.id().equals(catalog.id()))) {
+        throw new RefusedChange("some of these nodes are part of a cluster already");
+      }
+    }
+    awaitAll(
+        nodes.stream()
+            .map(
+                node ->
+                    NodeCalls.offer(
+                        client, node, new NodeCalls.Offer(node.id(), catalog), TIMEOUT)));
+    remember(catalog);
+  }
+
+  public void addNode(String address) throws IOException {
+    NodeEntry node = newcomer(address);
+    update(catalog -> catalog.node(node.id()) == null ? Plans.addNode(catalog, node) : catalog);
+  }
+
+  /** The old node is named by its address for clients, or by its id. It may be dead. */
+  public void replaceNode(String old, String address) throws IOException {
+    NodeEntry node = newcomer(address);
+    update(catalog -> Plans.replaceNode(catalog, find(catalog, old).id(), node));
+  }
+
+  /** The node is named by its address for clients, or by its id. It may be dead. */
+  public void removeNode(String old) throws IOException {
+    updateIfDataFits(catalog -> Plans.removeNode(catalog, find(catalog, old).id()));
+  }
+
+  public void addShard() throws IOException {
+    updateIfDataFits(Plans::addShard);
+  }
+
+  public void removeShard(int number) throws IOException {
+    updateIfDataFits(catalog -> Plans.removeShard(catalog, number));
+  }
+
+  /** Asks every node. It needs no majority. */
+  public ClusterStatus status() throws IOException {
+    Map<String, NodeReport> reports = survey();
+    return ClusterStatus.of(catalog(), reports);
+  }
+
+  /**
+   * Waits until no change is under way, and every node that answers sends clients to the leaders.
+   *
+   * @param progress sees the status of each look
+   */
+  public ClusterStatus awaitSettled(Duration limit, Consumer<ClusterStatus> progress)
+      throws IOException, TimeoutException {
+    long startNanos = System.nanoTime();
+    while (true) {
+      Map<String, NodeReport> reports = survey();
+      Catalog catalog = catalog();
+      ClusterStatus status = ClusterStatus.of(catalog, reports);
+      progress.accept(status);
+      if (catalog.isSettled()
+          && reports.values().stream().allMatch(report -> catalog.equals(report.catalog()))
+          && catalog.shards().stream().allMatch(shard -> isSteady(shard, reports))) {
+        return status;
+      }
+      if (Duration.ofNanos(System.nanoTime() - startNanos).compareTo(limit) > 0) {
+        throw new TimeoutException("the cluster is still " + status.state());
+      }
+      LockSupport.parkNanos(MILLISECONDS.toNanos(POLL_MILLIS));
+    }
+  }
+
+  @Override
+  public void close() {
+    client.close();
+  }
+
+  /**
+   * Whether its preferred node leads it, or failing that node another, and all that is published.
+   */
+  private static boolean isSteady(ShardEntry shard, Map<String, NodeReport> reports) {
+    String leader = reports.containsKey(shard.preferred()) ? shard.preferred() : shard.leader();
+    NodeReport report = reports.get(leader);
+    NodeReport.ReplicaReport replica = report == null ? null : report.replica(shard.id());
+    return replica != null
+        && replica.serving()
+        && Objects.equals(leader, shard.leader())
+        && shard.seats().all().stream()
+            .allMatch(seat -> isServed(shard, seat, reports.get(seat.node())));
+  }
+
+  private static boolean isServed(ShardEntry shard, Seat seat, @Nullable NodeReport report) {
+    return report == null || (seat.ports() != null && report.replica(shard.id()) != null);
+  }
+
+  private void updateIfDataFits(UnaryOperator<Catalog> change) throws IOException {
+    if (forced) {
+      update(change);
+      return;
+    }
+    Room room = new Room(survey());
+    room.requireReports(catalog());
+    update(before -> room.checked(before, change.apply(before)));
+  }
+
+  private void update(UnaryOperator<Catalog> change) throws IOException {
+    findSeed();
+    CatalogLog log = proposal -> await(NodeCalls.submit(client, seed, proposal, TIMEOUT));
+    remember(log.update(change));
+  }
+
+  /** The reports of the members that answer, by id. */
+  private Map<String, NodeReport> survey() throws IOException {
+    Catalog before = catalog();
+    List<CompletableFuture<Optional<NodeReport>>> answers =
+        before.nodes().stream()
+            .map(
+                node ->
+                    NodeCalls.describe(client, node.busAddress(), SURVEY_TIMEOUT)
+                        .thenApply(Optional::of)
+                        .exceptionally(failure -> Optional.empty()))
+            .toList();
+    Map<String, NodeReport> reports = new HashMap<>();
+    for (NodeReport report : answers.stream().flatMap(each -> each.join().stream()).toList()) {
+      Catalog copy = report.catalog();
+      if (before.node(report.node().id()) != null) {
+        reports.put(report.node().id(), report);
+        if (copy != null && copy.id().equals(before.id())) {
+          remember(copy);
+        }
+      }
+    }
+    Catalog after = catalog();
+    reports.keySet().removeIf(id -> after.node(id) == null);
+    return reports;
+  }
+
+  /** The newest version that any node has shown. */
+  private Catalog catalog() throws IOException {
+    if (known == null) {
+      findSeed();
+    }
+    return requireNonNull(known);
+  }
+
+  private void findSeed() throws IOException {
+    IOException unreachable = null;
+    for (String address : seeds) {
+      try {
+        Catalog copy = describe(address).catalog();
+        if (copy != null) {
+          seed = address;
+          remember(copy);
+          return;
+        }
+      } catch (IOException e) {
+        unreachable = e;
+      }
+    }
+    if (unreachable != null) {
+      throw unreachable;
+    }
+    throw new RefusedChange("the node is not part of a cluster yet");
+  }
+
+  private void remember(Catalog catalog) {
+    if (known == null || catalog.version() > known.version()) {
+      known = catalog;
+    }
+  }
+
+  private NodeEntry newcomer(String address) throws IOException {
+    NodeReport report = describe(address);
+    NodeEntry node = report.node();
+    if (report.catalog() != null && catalog().node(node.id()) == null) {
+      throw new RefusedChange(
+          node.name() + " has been part of a cluster; start it on an empty directory");
+    }
+    requireAlike(List.of(node, catalog().nodes().get(0)));
+    return node;
+  }
+
+  private static void requireAlike(List<NodeEntry> nodes) {
+    if (nodes.stream().map(node -> NodeSettings.isLoopback(node.host())).distinct().count() > 1) {
+      throw new RefusedChange(
+          "some nodes announce a loopback address and others do not; set bind on each");
+    }
+  }
+
+  private static NodeEntry find(Catalog catalog, String name) {
+    return catalog.nodes().stream()
+        .filter(node -> node.name().equals(name) || node.id().equals(name))
+        .min(Comparator.comparing(NodeEntry::leaving))
+        .orElseThrow(() -> new RefusedChange(name + " is no member of the cluster"));
+  }
+
+  private NodeReport describe(String address) throws IOException {
+    return await(NodeCalls.describe(client, address, TIMEOUT));
+  }
+
+  private static <T> List<T> awaitAll(Stream<CompletableFuture<T>> calls) throws IOException {
+    List<T> answers = new ArrayList<>();
+    for (CompletableFuture<T> call : calls.toList()) {
+      answers.add(await(call));
+    }
+    return answers;
+  }
+
+  private static <T> T await(CompletableFuture<T> answer) throws IOException {
+    try {
+      return answer.join();
+    } catch (CompletionException e) {
+      throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
+    }
+  }
+}

@@ -1,0 +1,40 @@
+package dev.millrace.cluster.catalog;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A node's place in a Raft group.
+ *
+ * @param id what clients know the replica by
+ * @param founder whether the group began with it, so that it need not wait to be added
+ * @param ports null until the node has started the replica; the catalog's own group has none
+ */
+public record Seat(String id, String node, boolean founder, Phase phase, @Nullable Ports ports) {
+  /** How a seat stands to the group's Raft configuration. */
+  public enum Phase {
+    /** Its node runs it, and the leader is to add it. */
+    JOINING,
+    VOTING,
+    /** The leader is to remove it, and only then its node drops it. */
+    LEAVING
+  }
+
+  /** Where a replica serves clients. Either may be zero, for none. */
+  public record Ports(int plain, int tls) {
+    public int first() {
+      return plain == 0 ? tls : plain;
+    }
+  }
+
+  static Seat on(String node, Phase phase) {
+    return new Seat(Catalog.newId(), node, phase == Phase.VOTING, phase, null);
+  }
+
+  public Seat withPorts(Ports ports) {
+    return new Seat(id, node, founder, phase, ports);
+  }
+
+  Seat in(Phase phase) {
+    return new Seat(id, node, founder, phase, ports);
+  }
+}

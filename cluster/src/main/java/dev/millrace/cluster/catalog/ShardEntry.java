@@ -1,0 +1,39 @@
+package dev.millrace.cluster.catalog;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One shard.
+ *
+ * @param number what operators call it
+ * @param preferred the node that leads it when all is well
+ * @param leader the node that last reported leading it, in {@code term}
+ * @param leaving whether it is handing its slots to other shards
+ */
+public record ShardEntry(
+    String id,
+    int number,
+    Seats seats,
+    String preferred,
+    @Nullable String leader,
+    long term,
+    boolean leaving) {
+  public ShardEntry withSeats(Seats seats) {
+    return new ShardEntry(id, number, seats, preferred, leader, term, leaving);
+  }
+
+  /** A report from an earlier term changes nothing. */
+  public ShardEntry ledBy(String node, long inTerm) {
+    return inTerm <= term
+        ? this
+        : new ShardEntry(id, number, seats, preferred, node, inTerm, leaving);
+  }
+
+  ShardEntry preferring(String node) {
+    return new ShardEntry(id, number, seats, node, leader, term, leaving);
+  }
+
+  ShardEntry asLeaving() {
+    return new ShardEntry(id, number, seats, preferred, leader, term, true);
+  }
+}

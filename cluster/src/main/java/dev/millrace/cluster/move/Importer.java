@@ -1,0 +1,174 @@
+package dev.millrace.cluster.move;
+
+import dev.millrace.broker.BrokerException;
+import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
+import dev.millrace.broker.internal.cluster.SlotOwnership.State;
+import dev.millrace.broker.internal.keyspace.KeyListener;
+import dev.millrace.cluster.move.Request.Kind;
+import dev.millrace.cluster.parcel.Unpacker;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/**
+ * The target's side of moves, which only does as it is told. Any thread may call.
+ *
+ * <p>A request may come late or twice, also from a deposed leader. The number of the source's
+ * latest attempt is in the replicated state, and turns away those of earlier ones.
+ */
+final class Importer implements KeyListener {
+  /** An attempt whose parcels have all come to this replica, and whose keys are all still here. */
+  private static final class Arrival {
+    final long attempt;
+    final Unpacker unpacker = new Unpacker();
+    long lastSequence;
+
+    Arrival(long attempt) {
+      this.attempt = attempt;
+    }
+  }
+
+  private final LocalShard shard;
+  private final Surroundings surroundings;
+
+  /** By source. Guarded by the engine. */
+  private final Map<String, Arrival> arrivals = new HashMap<>();
+
+  Importer(LocalShard shard, Surroundings surroundings) {
+    this.shard = shard;
+    this.surroundings = surroundings;
+  }
+
+  /** Returns once the outcome is committed. */
+  void handle(Request request) {
+    switch (request.kind()) {
+      case BEGIN -> {
+        if (!surroundings.currentPlan().listed().containsKey(shard.id)) {
+          throw new MoveException("it has been removed");
+        }
+        surroundings.reviewSharedState();
+        shard.steps.runCommitted(() -> begin(request));
+      }
+      case RECORDS, LIBRARIES -> receive(request);
+      case TAKE_OVER, TAKE_OVER_LATE -> {
+        shard.steps.runCommitted(() -> takeOver(request));
+        surroundings.claim(() -> shard.steps.callCommitted(() -> shard.slotsWith(Standing.SERVED)));
+      }
+      case ABANDON -> shard.steps.runCommitted(() -> abandon(request));
+    }
+  }
+
+  @Override
+  public void keyChanged(int database, byte[] key) {}
+
+  /** A flush or a rebuild has taken keys that the next parcel may build on. */
+  @Override
+  public void keysChanged(int database, Predicate<byte[]> affected) {
+    arrivals.clear();
+  }
+
+  private void begin(Request request) {
+    BitSet slots = BitSet.valueOf(request.body());
+    if (request.attempt() <= shard.ledger.lastAttemptFrom(request.source())) {
+      throw new MoveException("that attempt has begun before");
+    }
+    if (!shard.allAre(slots, State.FOREIGN) || slots.intersects(shard.ledger.leftovers())) {
+      throw new MoveException("it has yet to finish with an earlier move of these slots");
+    }
+    shard.ledger.noteAttemptFrom(request.source(), request.attempt());
+    shard.slots.set(slots, incoming(request));
+    arrivals.put(request.source(), new Arrival(request.attempt()));
+  }
+
+  private void receive(Request request) {
+    Arrival arrival = shard.steps.call(() -> admit(request));
+    List<byte[]> items = arrival.unpacker.unpack(request.body());
+    for (byte[] item : items) {
+      if (request.kind() == Kind.LIBRARIES) {
+        loadLibrary(item);
+      } else {
+        shard.steps.run(() -> adopt(request, item));
+      }
+    }
+    shard.steps.runCommitted(() -> arrivalOf(request));
+  }
+
+  private Arrival admit(Request request) {
+    Arrival arrival = arrivalOf(request);
+    if (request.sequence() != arrival.lastSequence + 1) {
+      throw new MoveException("a parcel came out of turn");
+    }
+    arrival.lastSequence++;
+    return arrival;
+  }
+
+  private void adopt(Request request, byte[] record) {
+    arrivalOf(request);
+    shard.engine.memory().review();
+    if (shard.engine.memory().isFull()) {
+      boolean isDiskShort = shard.engine.journal().diskShortage() != null;
+      throw new MoveException(isDiskShort ? "its disk is short of space" : "its memory is full");
+    }
+    // Failing to journal it would cost this replica its lead, at every try.
+    if (record.length > shard.engine.memory().heap().stepBytes() / 10 * 9) {
+      throw new MoveException("a value of " + record.length + " bytes is too large for its heap");
+    }
+    try {
+      shard.transit.adopt(record, record.length);
+    } catch (RuntimeException | VirtualMachineError failure) {
+      shard.engine.journal().reset(failure);
+      throw failure;
+    }
+  }
+
+  /** A shard in use keeps its own versions. No client has been able to update an empty one's. */
+  private void loadLibrary(byte[] source) {
+    if (shard.steps.call(() -> shard.slotsWith(Standing.SERVED).isEmpty())) {
+      shard.broker.call("FUNCTION", "LOAD", "REPLACE", source);
+      return;
+    }
+    try {
+      shard.broker.call("FUNCTION", "LOAD", source);
+    } catch (BrokerException e) {
+      if (!String.valueOf(e.getMessage()).endsWith("already exists")) {
+        throw e;
+      }
+    }
+  }
+
+  private void takeOver(Request request) {
+    BitSet slots = shard.slotsWith(incoming(request));
+    if (request.attempt() == shard.ledger.lastAttemptFrom(request.source()) && !slots.isEmpty()) {
+      arrivals.remove(request.source());
+      shard.serve(slots);
+      if (request.kind() == Kind.TAKE_OVER_LATE) {
+        shard.engine.storedState().resumeNow();
+      }
+    }
+  }
+
+  private void abandon(Request request) {
+    if (request.attempt() >= shard.ledger.lastAttemptFrom(request.source())) {
+      arrivals.remove(request.source());
+      shard.ledger.noteAttemptFrom(request.source(), request.attempt());
+      shard.drop(shard.slotsWith(incoming(request)));
+    }
+  }
+
+  private Arrival arrivalOf(Request request) {
+    Arrival arrival = arrivals.get(request.source());
+    if (arrival == null
+        || arrival.attempt != request.attempt()
+        || arrival.attempt != shard.ledger.lastAttemptFrom(request.source())
+        || shard.slotsWith(incoming(request)).isEmpty()) {
+      throw new MoveException("it has changed its leader or been flushed since the attempt began");
+    }
+    return arrival;
+  }
+
+  private static Standing incoming(Request request) {
+    return new Standing(State.INCOMING, request.source());
+  }
+}

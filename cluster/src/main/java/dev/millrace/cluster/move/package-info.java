@@ -1,0 +1,5 @@
+/** Moves slots between shards. */
+@NullMarked
+package dev.millrace.cluster.move;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,204 @@
+package dev.millrace.cluster.node;
+
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.cluster.ClusterView;
+import dev.millrace.broker.internal.cluster.Topology;
+import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.config.Host;
+import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.config.TlsDirectives;
+import dev.millrace.cluster.catalog.Catalog;
+import dev.millrace.cluster.catalog.CatalogStore;
+import dev.millrace.cluster.catalog.NodeEntry;
+import dev.millrace.cluster.catalog.Seat;
+import dev.millrace.cluster.catalog.ShardEntry;
+import dev.millrace.cluster.raft.Peer;
+import dev.millrace.cluster.raft.RaftJournal;
+import dev.millrace.cluster.raft.RaftNode;
+import dev.millrace.server.RespServer;
+import java.net.InetSocketAddress;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A node's copy of one shard: a broker on the shard's Raft log, behind its own port. */
+public final class Replica implements ClusterView, AutoCloseable {
+  private final String shardId;
+  private final int shardNumber;
+  private final String id;
+  private final Surroundings node;
+  private final RaftJournal journal;
+  private final Broker broker;
+  private volatile Seat.Ports ports = new Seat.Ports(0, 0);
+  private volatile @Nullable RespServer server;
+  private volatile long foundedInTerm = -1;
+  private HeapShares heap;
+
+  /** What a replica needs of its node. */
+  record Surroundings(RaftNode raft, CatalogStore catalog, Topologies topologies, Host host) {}
+
+  Replica(Surroundings node, ShardEntry shard, Seat seat, List<Peer> founders, Settings settings) {
+    this.node = node;
+    shardId = shard.id();
+    shardNumber = shard.number();
+    id = seat.id();
+    heap = settings.heap();
+    journal = new RaftJournal(node.raft(), shardId, founders);
+    journal.locateReplicas(this::addressOn);
+    broker =
+        Broker.builder()
+            .settings(settings)
+            .journal(journal)
+            .host(node.host())
+            .replicaOf(this)
+            .build();
+  }
+
+  public Broker broker() {
+    return broker;
+  }
+
+  public RaftJournal journal() {
+    return journal;
+  }
+
+  public int shardNumber() {
+    return shardNumber;
+  }
+
+  public Seat.Ports ports() {
+    return ports;
+  }
+
+  @Override
+  public Topology topology() {
+    return node.topologies().current();
+  }
+
+  @Override
+  public String myId() {
+    return id;
+  }
+
+  @Override
+  public String myShardId() {
+    return shardId;
+  }
+
+  @Override
+  public boolean leads() {
+    return journal.leads();
+  }
+
+  /** Whether it leads, and has been given its slots. */
+  public boolean isServing() {
+    return leads() && foundedInTerm == journal.member().term();
+  }
+
+  @Override
+  public long offsetOf(String memberId) {
+    return node.catalog().current().seatsOf(shardId).all().stream()
+        .filter(seat -> seat.id().equals(memberId))
+        .mapToLong(seat -> offsets().getOrDefault(seat.node(), 0L))
+        .sum();
+  }
+
+  /** By the node's id, how far each member is known to have committed the log. */
+  private Map<String, Long> offsets() {
+    Map<String, Long> offsets = new HashMap<>();
+    for (var member : journal.member().division().getCommitInfos()) {
+      offsets.put(member.getServer().getId().toStringUtf8(), Math.max(0, member.getCommitIndex()));
+    }
+    return offsets;
+  }
+
+  private @Nullable InetSocketAddress addressOn(String nodeId) {
+    Catalog catalog = node.catalog().current();
+    NodeEntry host = catalog.node(nodeId);
+    Seat seat = catalog.seatsOf(shardId).on(nodeId);
+    Seat.Ports at = seat == null ? null : seat.ports();
+    return host == null || at == null
+        ? null
+        : InetSocketAddress.createUnresolved(host.host(), at.first());
+  }
+
+  /** Serves clients on these ports, in place of any others. */
+  void listen(Seat.Ports wanted, String unixSocket) {
+    stopListening();
+    Engine engine = broker.engine();
+    engine.run(
+        () -> {
+          engine.settings().set(Directives.PORT, Integer.toString(wanted.plain()));
+          engine.settings().set(TlsDirectives.PORT, Integer.toString(wanted.tls()));
+          engine.settings().set(Directives.UNIXSOCKET, unixSocket);
+        });
+    server = RespServer.startAsConfigured(broker);
+    ports = wanted;
+  }
+
+  /** Takes one of this many parts of the node's heap and limits, unless it has that already. */
+  void shareHeap(int parts, NodeSettings limits) {
+    HeapShares part = HeapShares.oneOf(parts);
+    if (!part.equals(heap)) {
+      Engine engine = broker.engine();
+      // CONFIG SET would wait for a commit, which never comes to a leader that has lost its
+      // majority.
+      engine.run(
+          () -> {
+            engine.settings().setHeap(part);
+            limits.memoryShares(parts).forEach(engine.settings()::set);
+            engine.memory().configure();
+          });
+      heap = part;
+    }
+  }
+
+  /** Has these ports published, without serving on them yet. */
+  void reserve(Seat.Ports wanted) {
+    ports = wanted;
+  }
+
+  boolean isListening() {
+    return server != null;
+  }
+
+  /**
+   * Has the first leader store the shard's slots. No slot moves to or from a shard before that, so
+   * every version of the catalog gives it the same ones.
+   */
+  void foundIfLeading() {
+    long term = journal.member().term();
+    if (foundedInTerm != term && leads()) {
+      BitSet slots = node.catalog().current().owners().slotsOf(shardId);
+      Engine engine = broker.engine();
+      boolean founded =
+          engine.call(
+              () -> {
+                if (leads() && engine.writeRefusal() == null && engine.busyError() == null) {
+                  engine.router().slots().found(slots);
+                }
+                return engine.router().slots().isFounded();
+              });
+      foundedInTerm = founded ? term : foundedInTerm;
+    }
+  }
+
+  @Override
+  public void close() {
+    try (broker) {
+      stopListening();
+    }
+  }
+
+  private void stopListening() {
+    RespServer open = server;
+    if (open != null) {
+      server = null;
+      open.close();
+    }
+  }
+}

@@ -1,5 +1,0 @@
-/** Takes published messages to the subscribers of other replicas. */
-@NullMarked
-package dev.millrace.server.cluster.bus;
-
-import org.jspecify.annotations.NullMarked;

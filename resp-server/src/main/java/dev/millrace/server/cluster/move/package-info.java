@@ -1,5 +1,0 @@
-/** Moves slots between shards. */
-@NullMarked
-package dev.millrace.server.cluster.move;
-
-import org.jspecify.annotations.NullMarked;

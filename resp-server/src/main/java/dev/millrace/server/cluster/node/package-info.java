@@ -1,5 +1,0 @@
-/** A process that hosts replicas, and keeps itself in step with the catalog. */
-@NullMarked
-package dev.millrace.server.cluster.node;
-
-import org.jspecify.annotations.NullMarked;
