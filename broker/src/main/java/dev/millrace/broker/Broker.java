@@ -99,9 +99,14 @@ public final class Broker implements Commands, AutoCloseable {
     return subscribe(Scope.SHARD, listener, shardChannels);
   }
 
-  /** For Millrace's own transports. It is no part of the stable API. */
-  public Engine engine() {
-    return engine;
+  /**
+   * Gives an internal part of this broker, as {@code unwrap} does in JDBC. Millrace's own modules
+   * use it; the types that it accepts are not part of the API.
+   *
+   * @throws ClassCastException if the broker has no part of this type
+   */
+  public <T> T unwrap(Class<T> type) {
+    return type.cast(engine);
   }
 
   /** Fails blocked calls, ends subscriptions and connections, and makes every write durable. */

@@ -2,30 +2,21 @@ package dev.millrace.broker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.cluster.ClusterView;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Directives;
-import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.Setting;
-import dev.millrace.broker.internal.config.Settings;
-import dev.millrace.broker.internal.journal.Journal;
-import dev.millrace.broker.internal.journal.NoJournal;
-import dev.millrace.broker.internal.journal.chronicle.ChronicleJournal;
 import dev.millrace.broker.time.Clock;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
 /** Chooses a {@link Broker}'s storage, settings, clock and random numbers. */
 public final class BrokerBuilder {
-  private final Settings settings = new Settings();
-  private @Nullable Journal journal;
-  private @Nullable Host host;
-  private @Nullable ClusterView cluster;
+  private final EngineAssembly assembly = new EngineAssembly();
   private Supplier<RandomGenerator> random = BrokerBuilder::unpredictableRandom;
   private Clock clock = Clock.system();
 
@@ -34,12 +25,6 @@ public final class BrokerBuilder {
   /** Keeps the data in this directory. By default it is in memory only. */
   public BrokerBuilder directory(Path directory) {
     return config(Directives.DIR.name(), directory.toString());
-  }
-
-  /** Uses a journal that is not yet open, in place of a directory. The broker closes it. */
-  public BrokerBuilder journal(Journal journal) {
-    this.journal = journal;
-    return this;
   }
 
   /**
@@ -53,28 +38,10 @@ public final class BrokerBuilder {
       throw new IllegalArgumentException("unknown setting '" + name + "'");
     }
     try {
-      settings.set(setting, Bytes.text(value.getBytes(UTF_8)));
+      assembly.settings().set(setting, Bytes.text(value.getBytes(UTF_8)));
     } catch (IllegalArgumentException e) {
       throw new IllegalArgumentException(name + ": " + e.getMessage(), e);
     }
-    return this;
-  }
-
-  /** Starts over from a copy of these settings. */
-  public BrokerBuilder settings(Settings settings) {
-    this.settings.replaceWith(settings);
-    return this;
-  }
-
-  /** For Millrace's own standalone server. It is no part of the stable API. */
-  public BrokerBuilder host(Host host) {
-    this.host = host;
-    return this;
-  }
-
-  /** For Millrace's own cluster nodes. It is no part of the stable API. */
-  public BrokerBuilder replicaOf(ClusterView cluster) {
-    this.cluster = cluster;
     return this;
   }
 
@@ -96,16 +63,25 @@ public final class BrokerBuilder {
     return this;
   }
 
-  /** Starts the broker, recovering what is stored. */
+  /**
+   * Hands an internal part of this builder to {@code action}. Millrace's own modules use it; the
+   * types that it accepts are not part of the API.
+   *
+   * @throws ClassCastException if the builder has no part of this type
+   */
+  public <T> BrokerBuilder customize(Class<T> type, Consumer<? super T> action) {
+    action.accept(type.cast(assembly));
+    return this;
+  }
+
+  /**
+   * Starts the broker, recovering what is stored.
+   *
+   * @throws dev.millrace.broker.journal.JournalException if the directory cannot be used, or a JVM
+   *     flag that storage needs is missing
+   */
   public Broker build() {
-    Settings chosen = completeSettings();
-    Engine engine = new Engine(clock, random.get(), journalFor(chosen), chosen);
-    if (cluster != null) {
-      engine.router().join(cluster);
-    }
-    Families.install(engine, host);
-    engine.start();
-    return new Broker(engine);
+    return new Broker(assembly.start(clock, random.get()));
   }
 
   /**
@@ -117,31 +93,5 @@ public final class BrokerBuilder {
     SplittableRandom first = new SplittableRandom(seeds.nextLong());
     SplittableRandom second = new SplittableRandom(seeds.nextLong()).split();
     return () -> first.nextLong() + second.nextLong();
-  }
-
-  /** Unlike a server, a broker stores nothing unless it is told to. */
-  private Settings completeSettings() {
-    Settings chosen = settings.copy();
-    if (cluster != null) {
-      chosen.set(Directives.CLUSTER_ENABLED, "yes");
-    }
-    if (journal == null ? !chosen.isGiven(Directives.DIR) : !journal.keepsRecords()) {
-      if (!chosen.isGiven(Directives.APPENDONLY)) {
-        chosen.set(Directives.APPENDONLY, "no");
-      }
-      if (!chosen.isGiven(Directives.SAVE)) {
-        chosen.set(Directives.SAVE, "");
-      }
-    }
-    return chosen;
-  }
-
-  private Journal journalFor(Settings chosen) {
-    if (journal != null) {
-      return journal;
-    }
-    return chosen.isDurable()
-        ? new ChronicleJournal(chosen.path(Directives.DIR), chosen.syncPolicy())
-        : new NoJournal();
   }
 }

@@ -1,6 +1,7 @@
 package dev.millrace.broker;
 
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.journal.chronicle.StoredJournal;
@@ -50,12 +51,12 @@ public record DataCheck(long keys, List<String> damage, List<String> losses) {
     // No timer fires, and no key expires at the start of time, so the data stays as it was stored.
     try (StoredJournal journal = new StoredJournal(directory);
         Broker broker = Broker.builder().clock(new ManualClock(Instant.EPOCH)).build()) {
-      Keyspace keyspace = broker.engine().keyspace();
-      broker.engine().run(() -> keyspace.firesTimers(false));
-      broker.engine().run(broker.engine().commands()::complete);
-      DataCheck check = broker.engine().call(() -> load(journal, keyspace));
+      Keyspace keyspace = broker.unwrap(Engine.class).keyspace();
+      broker.unwrap(Engine.class).run(() -> keyspace.firesTimers(false));
+      broker.unwrap(Engine.class).run(broker.unwrap(Engine.class).commands()::complete);
+      DataCheck check = broker.unwrap(Engine.class).call(() -> load(journal, keyspace));
       if (target != null) {
-        try (StateImage image = broker.engine().call(keyspace::freeze)) {
+        try (StateImage image = broker.unwrap(Engine.class).call(keyspace::freeze)) {
           StoredJournal.create(target, image);
         }
       }

@@ -2,6 +2,7 @@ package dev.millrace.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.time.Clock;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -82,7 +83,7 @@ class ClockJumpTest {
 
   private void jump(Duration step) {
     clock.millis.addAndGet(step.toMillis());
-    broker.engine().fireDueTimers();
+    broker.unwrap(Engine.class).fireDueTimers();
   }
 
   @Test

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.command.CommandSpec;
 import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.Engine;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -32,6 +33,6 @@ class FamiliesTest {
   }
 
   private static List<String> names(Broker broker) {
-    return broker.engine().commands().all().stream().map(CommandSpec::name).toList();
+    return broker.unwrap(Engine.class).commands().all().stream().map(CommandSpec::name).toList();
   }
 }

@@ -2,6 +2,7 @@ package dev.millrace.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.time.ManualClock;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,9 +36,10 @@ class LongRunTest {
       // By then the finished jobs, events and remembered ids have all reached their limits.
       work(broker, clock, 5);
       broker.call("SAVE");
-      long liveBytes = broker.engine().journal().status().snapshotBytes();
+      long liveBytes = broker.unwrap(Engine.class).journal().status().snapshotBytes();
       work(broker, clock, 25);
-      assertThat(broker.engine().journal().status().snapshotBytes()).isLessThan(liveBytes * 5 / 4);
+      assertThat(broker.unwrap(Engine.class).journal().status().snapshotBytes())
+          .isLessThan(liveBytes * 5 / 4);
     }
     // The payloads alone came to 15 MB. The reserve is room that is kept free, and holds no data.
     try (Stream<Path> files = Files.walk(directory)) {
@@ -62,7 +64,7 @@ class LongRunTest {
   }
 
   private static boolean isSnapshotDueOrRunning(Broker broker) {
-    var status = broker.engine().journal().status();
+    var status = broker.unwrap(Engine.class).journal().status();
     return status.snapshotRunning()
         || status.logBytes() > Math.max(THRESHOLD_BYTES, status.snapshotBytes());
   }

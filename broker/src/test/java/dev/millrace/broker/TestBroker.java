@@ -2,6 +2,7 @@ package dev.millrace.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Interceptor;
 import dev.millrace.broker.internal.journal.StateImage;
@@ -81,7 +82,7 @@ public final class TestBroker implements AutoCloseable {
   /** Moves the clock, and fires what is then due. */
   public void advance(Duration step) {
     clock.skip(step);
-    broker.engine().fireDueTimers();
+    broker.unwrap(Engine.class).fireDueTimers();
   }
 
   /** As if the broker's process were stopped for so long. Its timers have yet to notice. */
@@ -94,7 +95,7 @@ public final class TestBroker implements AutoCloseable {
    * command holds the engine, or the timer thread might come first.
    */
   public String runLate(Duration step, String line) {
-    Engine engine = broker.engine();
+    Engine engine = broker.unwrap(Engine.class);
     Interceptor late =
         (session, args) -> {
           clock.skip(step);
@@ -108,7 +109,7 @@ public final class TestBroker implements AutoCloseable {
   /** Begins a snapshot that stays open. Closing checks that later commands did not leak into it. */
   public void beginSnapshot() {
     // What is due at once would otherwise fire from the timer thread, at any moment.
-    broker.engine().fireDueTimers();
+    broker.unwrap(Engine.class).fireDueTimers();
     checkOpenSnapshot();
     dataAtImage = dump(broker);
     image = journal.freeze();
@@ -126,7 +127,7 @@ public final class TestBroker implements AutoCloseable {
   @Override
   public void close() {
     try (Broker closing = broker) {
-      closing.engine().fireDueTimers();
+      closing.unwrap(Engine.class).fireDueTimers();
       assertThat(journal.resetCause()).as("unexpected failure").isNull();
       checkOpenSnapshot();
       Map<String, Object> data = dump(closing);
@@ -143,7 +144,11 @@ public final class TestBroker implements AutoCloseable {
   }
 
   private Broker open(ListJournal storage) {
-    return Broker.builder().journal(storage).clock(clock).seed(1).build();
+    return Broker.builder()
+        .customize(EngineAssembly.class, parts -> parts.journal(storage))
+        .clock(clock)
+        .seed(1)
+        .build();
   }
 
   /** The data that these records hold, read at the start of time so that none of it is due. */
@@ -151,7 +156,11 @@ public final class TestBroker implements AutoCloseable {
     ListJournal storage = new ListJournal(records);
     storage.refuseWrites("it is only being read");
     try (Broker copy =
-        Broker.builder().journal(storage).clock(new ManualClock(START)).seed(2).build()) {
+        Broker.builder()
+            .customize(EngineAssembly.class, parts -> parts.journal(storage))
+            .clock(new ManualClock(START))
+            .seed(2)
+            .build()) {
       return dump(copy);
     }
   }

@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.time.Clock;
 import java.nio.file.Path;
@@ -42,8 +43,8 @@ class VitalThreadTest {
       @TempDir Path directory) {
     try (Broker broker = Broker.open(directory)) {
       CompletableFuture<Reply> blocked = broker.callAsync("BLPOP", "list", 0);
-      Journal journal = broker.engine().journal();
-      long next = broker.engine().call(journal::readBarrier) + 1;
+      Journal journal = broker.unwrap(Engine.class).journal();
+      long next = broker.unwrap(Engine.class).call(journal::readBarrier) + 1;
       Runnable broken =
           () -> {
             throw new InternalError("broken");

@@ -3,6 +3,7 @@ package dev.millrace.client;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import java.time.Instant;
 import java.time.ZoneOffset;
@@ -29,8 +30,13 @@ class SchedulesTest {
     record.putBytes(Bytes.of("Mars/Olympus")).putBoolean(true).putBytes(Bytes.of("@daily"));
     record.putBytes(Bytes.of("x")).putLong(0).putLong(0);
     rig.broker
-        .engine()
-        .run(() -> rig.broker.engine().keyspace().follow(record.buffer(), record.length()));
+        .unwrap(Engine.class)
+        .run(
+            () ->
+                rig.broker
+                    .unwrap(Engine.class)
+                    .keyspace()
+                    .follow(record.buffer(), record.length()));
     Schedules<String> schedules = rig.client.queue("q", String.class).schedules();
 
     Schedules.Status status = schedules.get("s").orElseThrow();

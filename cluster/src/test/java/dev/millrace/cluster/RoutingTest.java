@@ -56,7 +56,7 @@ class RoutingTest {
       assertThat(wire.ask("STRLEN {a}read")).isEqualTo(movedTo(leader));
       assertThat(wire.ask("EVAL \"return redis.call('del','a')\" 0")).startsWith("-READONLY");
       assertThat(wire.ask("READONLY")).isEqualTo("+OK");
-      Engine engine = follower.broker().engine();
+      Engine engine = follower.broker().unwrap(Engine.class);
       TestServer.await(
           () -> engine.call(() -> engine.keyspace().database(0).peek(Bytes.of("{a}read")) != null));
       assertThat(wire.ask("STRLEN {a}read")).isEqualTo(":5");

@@ -52,12 +52,12 @@ public final class RespServer implements AutoCloseable {
    * @throws UncheckedIOException if the port is in use
    */
   public static RespServer start(Broker broker, int port) {
-    return startOnLoopback(broker.engine(), port, false);
+    return startOnLoopback(broker.unwrap(Engine.class), port, false);
   }
 
   /** As {@link #start(Broker, int)}, but its threads do not keep the JVM alive. */
   public static RespServer startAsDaemon(Broker broker, int port) {
-    return startOnLoopback(broker.engine(), port, true);
+    return startOnLoopback(broker.unwrap(Engine.class), port, true);
   }
 
   /**
@@ -70,12 +70,12 @@ public final class RespServer implements AutoCloseable {
    *     are of no use
    */
   public static RespServer startAsConfigured(Broker broker) {
-    Settings settings = broker.engine().settings();
+    Settings settings = broker.unwrap(Engine.class).settings();
     Path socketFile = settings.file(Directives.UNIXSOCKET);
     SocketKind tls = settings.tlsPort() == 0 ? null : SocketKind.encrypted(settings);
     return new RespServer()
         .open(
-            broker.engine(),
+            broker.unwrap(Engine.class),
             tls,
             false,
             server -> {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.command.ClientMemory;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.time.ManualClock;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -184,7 +185,7 @@ class MigrateTest {
     byte[] noise = new byte[100_000];
     new Random(1).nextBytes(noise);
     source.broker.call("SET", "a", noise);
-    ClientMemory memory = source.broker.engine().clientMemory();
+    ClientMemory memory = source.broker.unwrap(Engine.class).clientMemory();
     beginHeld("a 0 600000");
     TestServer.await(() -> memory.totalBytes() > noise.length);
     caller.close();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Session;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -109,7 +110,7 @@ class RespServerTest {
         RespServer server = RespServer.startAsConfigured(broker);
         Wire wire = new Wire(server.port())) {
       assertThat(server.addresses()).allMatch(address -> address.getAddress().isLoopbackAddress());
-      assertThat(broker.engine().settings().port()).isEqualTo(server.port());
+      assertThat(broker.unwrap(Engine.class).settings().port()).isEqualTo(server.port());
       assertThat(wire.ask("PING")).isEqualTo("+PONG");
     }
   }
@@ -127,8 +128,11 @@ class RespServerTest {
 
   private static boolean hasBlockedClient(Broker broker) {
     return broker
-        .engine()
-        .call(() -> broker.engine().sessions().listed().stream().anyMatch(Session::isBlocked));
+        .unwrap(Engine.class)
+        .call(
+            () ->
+                broker.unwrap(Engine.class).sessions().listed().stream()
+                    .anyMatch(Session::isBlocked));
   }
 
   static final class OnePing {

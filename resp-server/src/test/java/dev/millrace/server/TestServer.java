@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Session;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -84,8 +85,10 @@ public final class TestServer implements AutoCloseable {
 
   public long countSessions(Predicate<Session> condition) {
     return broker
-        .engine()
-        .call(() -> broker.engine().sessions().listed().stream().filter(condition).count());
+        .unwrap(Engine.class)
+        .call(
+            () ->
+                broker.unwrap(Engine.class).sessions().listed().stream().filter(condition).count());
   }
 
   public void awaitSessions(long count) {

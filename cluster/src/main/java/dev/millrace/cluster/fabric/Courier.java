@@ -36,11 +36,11 @@ final class Courier implements KeyListener, AutoCloseable {
   Courier(Broker broker, RemoteCommands remote) {
     this.broker = broker;
     this.remote = remote;
-    thread = broker.engine().vitals().daemon("millrace-courier", this::run);
+    thread = broker.unwrap(Engine.class).vitals().daemon("millrace-courier", this::run);
   }
 
   void start() {
-    broker.engine().run(() -> broker.engine().keyspace().addListener(this));
+    broker.unwrap(Engine.class).run(() -> broker.unwrap(Engine.class).keyspace().addListener(this));
     thread.start();
   }
 
@@ -64,7 +64,7 @@ final class Courier implements KeyListener, AutoCloseable {
       while (true) {
         boolean unused = changes.tryAcquire(RETRY_MILLIS, MILLISECONDS);
         changes.drainPermits();
-        for (byte[] outbox : broker.engine().call(this::outboxesWithJobs)) {
+        for (byte[] outbox : broker.unwrap(Engine.class).call(this::outboxesWithJobs)) {
           try {
             forward(outbox);
           } catch (RuntimeException e) {
@@ -78,7 +78,7 @@ final class Courier implements KeyListener, AutoCloseable {
   }
 
   private List<byte[]> outboxesWithJobs() {
-    Engine engine = broker.engine();
+    Engine engine = broker.unwrap(Engine.class);
     return !engine.isClosed() && requireNonNull(engine.router().view()).leads()
         ? Destinations.outboxesWithJobs(engine.keyspace().database(0))
         : List.of();

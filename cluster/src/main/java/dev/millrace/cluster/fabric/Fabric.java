@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.cluster.bus.Bus;
 import dev.millrace.cluster.catalog.CatalogStore;
 import dev.millrace.cluster.raft.RaftNode;
@@ -43,8 +44,8 @@ public final class Fabric implements AutoCloseable {
   /** Call it before the replica serves clients. */
   public void attach(String shardId, Broker broker) {
     LocalReplica replica = new LocalReplica(shardId, broker, store, plans, calls, commands);
-    broker.engine().run(() -> broker.engine().router().shareRoutes(routes));
-    bus.attach(shardId, broker.engine());
+    broker.unwrap(Engine.class).run(() -> broker.unwrap(Engine.class).router().shareRoutes(routes));
+    bus.attach(shardId, broker.unwrap(Engine.class));
     replicas.put(shardId, replica);
     replica.mover.start();
     replica.courier.start();
@@ -56,7 +57,7 @@ public final class Fabric implements AutoCloseable {
     if (replica != null) {
       replica.courier.close();
       replica.mover.close();
-      bus.detach(replica.broker.engine());
+      bus.detach(replica.broker.unwrap(Engine.class));
     }
   }
 

@@ -3,6 +3,7 @@ package dev.millrace.cluster.fabric;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Longs;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.LeaderSteps;
 import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.keyspace.Transit;
@@ -46,7 +47,7 @@ final class LocalReplica implements Surroundings {
     this.store = store;
     this.plans = plans;
     this.calls = calls;
-    steps = new LeaderSteps(broker.engine());
+    steps = new LeaderSteps(broker.unwrap(Engine.class));
     courier = new Courier(broker, commands);
     mover = new SlotMover(shardId, broker, this);
   }
@@ -87,7 +88,7 @@ final class LocalReplica implements Surroundings {
 
   /** Never goes back, as another leader's copy of the catalog may have been newer. In a step. */
   void adopt(Routes routes) {
-    Keyspace keyspace = broker.engine().keyspace();
+    Keyspace keyspace = broker.unwrap(Engine.class).keyspace();
     byte[] known = keyspace.metadata().section(SECTION).get(ROUTES_VERSION);
     if (routes.version() > (known == null ? 0 : Longs.parse(known))) {
       keyspace.metadata().put(SECTION, ROUTES_VERSION, Longs.format(routes.version()));

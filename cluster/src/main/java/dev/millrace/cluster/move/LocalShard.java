@@ -22,7 +22,7 @@ final class LocalShard {
   LocalShard(String id, Broker broker) {
     this.id = id;
     this.broker = broker;
-    engine = broker.engine();
+    engine = broker.unwrap(Engine.class);
     steps = new LeaderSteps(engine);
     slots = engine.router().slots();
     ledger = new Ledger(engine.keyspace().metadata());

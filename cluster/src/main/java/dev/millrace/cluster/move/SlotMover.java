@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.io.UncheckedIOException;
 import java.util.Objects;
@@ -43,7 +44,7 @@ public final class SlotMover implements AutoCloseable {
   public SlotMover(String shardId, Broker broker, Surroundings surroundings) {
     this.surroundings = surroundings;
     shard = new LocalShard(shardId, broker);
-    thread = broker.engine().vitals().daemon("millrace-moves", this::run);
+    thread = broker.unwrap(Engine.class).vitals().daemon("millrace-moves", this::run);
     exporter = new Exporter(shard, surroundings);
     importer = new Importer(shard, surroundings);
     departures = new Departures(shard);

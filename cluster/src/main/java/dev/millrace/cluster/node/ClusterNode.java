@@ -1,6 +1,7 @@
 package dev.millrace.cluster.node;
 
 import dev.millrace.broker.internal.cluster.Topology;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.cluster.catalog.Catalog;
@@ -167,7 +168,7 @@ public final class ClusterNode implements AutoCloseable {
         new ReplicaListener() {
           @Override
           public void started(Replica replica) {
-            replica.broker().engine().vitals().onFailure(raft.vitals()::fail);
+            replica.broker().unwrap(Engine.class).vitals().onFailure(raft.vitals()::fail);
             replica.journal().onRoleChange(wakeAll);
             fabric.attach(replica.myShardId(), replica.broker());
           }

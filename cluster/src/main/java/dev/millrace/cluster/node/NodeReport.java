@@ -28,7 +28,7 @@ public record NodeReport(
   public record ReplicaReport(
       String shard, boolean serving, long offset, long keys, long usedBytes, String moveProblem) {
     static ReplicaReport of(Replica replica, Fabric fabric) {
-      Engine engine = replica.broker().engine();
+      Engine engine = replica.broker().unwrap(Engine.class);
       return engine.call(
           () ->
               new ReplicaReport(

@@ -1,6 +1,7 @@
 package dev.millrace.cluster.node;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.cluster.ClusterView;
 import dev.millrace.broker.internal.cluster.Topology;
 import dev.millrace.broker.internal.command.Engine;
@@ -51,10 +52,10 @@ public final class Replica implements ClusterView, AutoCloseable {
     journal.locateReplicas(this::addressOn);
     broker =
         Broker.builder()
-            .settings(settings)
-            .journal(journal)
-            .host(node.host())
-            .replicaOf(this)
+            .customize(
+                EngineAssembly.class,
+                parts ->
+                    parts.settings(settings).journal(journal).host(node.host()).replicaOf(this))
             .build();
   }
 
@@ -129,7 +130,7 @@ public final class Replica implements ClusterView, AutoCloseable {
   /** Serves clients on these ports, in place of any others. */
   void listen(Seat.Ports wanted, String unixSocket) {
     stopListening();
-    Engine engine = broker.engine();
+    Engine engine = broker.unwrap(Engine.class);
     engine.run(
         () -> {
           engine.settings().set(Directives.PORT, Integer.toString(wanted.plain()));
@@ -144,7 +145,7 @@ public final class Replica implements ClusterView, AutoCloseable {
   void shareHeap(int parts, NodeSettings limits) {
     HeapShares part = HeapShares.oneOf(parts);
     if (!part.equals(heap)) {
-      Engine engine = broker.engine();
+      Engine engine = broker.unwrap(Engine.class);
       // CONFIG SET would wait for a commit, which never comes to a leader that has lost its
       // majority.
       engine.run(
@@ -174,7 +175,7 @@ public final class Replica implements ClusterView, AutoCloseable {
     long term = journal.member().term();
     if (foundedInTerm != term && leads()) {
       BitSet slots = node.catalog().current().owners().slotsOf(shardId);
-      Engine engine = broker.engine();
+      Engine engine = broker.unwrap(Engine.class);
       boolean founded =
           engine.call(
               () -> {

@@ -8,6 +8,8 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
 import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.Reply;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.server.connection.GatedJournal;
 import java.io.IOException;
@@ -117,7 +119,11 @@ class BusTest {
   @Test
   void aMessageLeavesOnlyIfItsWriteIsCommitted() {
     GatedJournal journal = new GatedJournal();
-    Broker origin = replica(near, "one", Broker.builder().journal(journal));
+    Broker origin =
+        replica(
+            near,
+            "one",
+            Broker.builder().customize(EngineAssembly.class, parts -> parts.journal(journal)));
     Broker neighbour = replica(near, "two");
     List<String> inbox = listen(replica(far, "one"));
     String script = "redis.call('PUBLISH', 'news', ARGV[1]) redis.call('SET', 'k', 1)";
@@ -177,7 +183,7 @@ class BusTest {
   private Broker replica(Bus bus, String shard, BrokerBuilder builder) {
     Broker broker = builder.build();
     brokers.add(broker);
-    bus.attach(shard, broker.engine());
+    bus.attach(shard, broker.unwrap(Engine.class));
     return broker;
   }
 

@@ -4,6 +4,7 @@ import static dev.millrace.server.TestServer.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.command.Engine;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -35,14 +36,14 @@ class HeldReplicaTest {
         Broker held = Broker.inMemory();
         Broker other = Broker.inMemory();
         Bus bus = new Bus(new NoPeers())) {
-      bus.attach("one", origin.engine());
-      bus.attach("two", held.engine());
-      bus.attach("three", other.engine());
+      bus.attach("one", origin.unwrap(Engine.class));
+      bus.attach("two", held.unwrap(Engine.class));
+      bus.attach("three", other.unwrap(Engine.class));
       List<Integer> late = listen(held);
       List<Integer> prompt = listen(other);
       int large = 3 << 20;
 
-      held.engine()
+      held.unwrap(Engine.class)
           .run(
               () -> {
                 for (int i = 0; i < 8; i++) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.cluster.move.SimulatedCluster.Shard;
 import java.time.Duration;
@@ -192,7 +193,7 @@ class MoveModelTest {
   private Broker serverOf(String tag) {
     List<Shard> serving = cluster.shards.stream().filter(shard -> shard.serves(tag)).toList();
     assertThat(serving).hasSizeLessThan(2);
-    serving.forEach(shard -> shard.broker.engine().fireDueTimers());
+    serving.forEach(shard -> shard.broker.unwrap(Engine.class).fireDueTimers());
     return serving.isEmpty() ? null : serving.get(0).broker;
   }
 

@@ -3,6 +3,7 @@ package dev.millrace.cluster.move;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
 import org.junit.jupiter.api.Test;
 
@@ -11,7 +12,7 @@ class OversizedValueTest {
   void aStringThatTheTargetCouldNotJournalStaysWhereItIs() {
     try (SimulatedCluster cluster = new SimulatedCluster(1)) {
       cluster.a.broker.call("SETRANGE", "{t}k", 9 << 20, "end");
-      cluster.b.broker.engine().settings().setHeap(new HeapShares(16 << 20));
+      cluster.b.broker.unwrap(Engine.class).settings().setHeap(new HeapShares(16 << 20));
       cluster.want("t", cluster.b);
 
       assertThatThrownBy(cluster::settle).hasMessageContaining("too large for its heap");

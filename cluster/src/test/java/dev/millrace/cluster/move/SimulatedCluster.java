@@ -3,11 +3,13 @@ package dev.millrace.cluster.move;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.cluster.ClusterView;
 import dev.millrace.broker.internal.cluster.SlotRange;
 import dev.millrace.broker.internal.cluster.Topology;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.time.ManualClock;
 import java.time.Duration;
 import java.time.Instant;
@@ -62,7 +64,9 @@ final class SimulatedCluster implements AutoCloseable {
       listed.put(id, slots);
       wanted.put(id, (BitSet) slots.clone());
       startFrom(List.of());
-      broker.engine().run(() -> broker.engine().router().slots().found(slots));
+      broker
+          .unwrap(Engine.class)
+          .run(() -> broker.unwrap(Engine.class).router().slots().found(slots));
       log.durability(log.readBarrier());
     }
 
@@ -76,15 +80,16 @@ final class SimulatedCluster implements AutoCloseable {
           Broker.builder()
               .clock(clock)
               .seed(random.nextLong())
-              .journal(log)
-              .replicaOf(this)
+              .customize(EngineAssembly.class, parts -> parts.journal(log).replicaOf(this))
               .build();
       brokers.add(broker);
       mover = new SlotMover(id, broker, this);
     }
 
     boolean serves(String tag) {
-      return broker.engine().call(() -> broker.engine().router().slots().serves(slotOf(tag)));
+      return broker
+          .unwrap(Engine.class)
+          .call(() -> broker.unwrap(Engine.class).router().slots().serves(slotOf(tag)));
     }
 
     @Override

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.Reply;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.keyspace.KeyExport;
 import dev.millrace.broker.internal.keyspace.Transit;
 import dev.millrace.cluster.move.Request.Kind;
@@ -109,14 +110,15 @@ class SlotMoveTest {
 
   @Test
   void anExportGivesUpRatherThanKeepMoreChangesThanItsBound() {
-    Transit transit = new Transit(a.engine().keyspace());
-    KeyExport export = a.engine().call(() -> transit.export(key -> true, 1000));
+    Transit transit = new Transit(a.unwrap(Engine.class).keyspace());
+    KeyExport export = a.unwrap(Engine.class).call(() -> transit.export(key -> true, 1000));
 
     IntStream.range(0, 100).forEach(i -> a.rpush("list", "twenty bytes of text"));
 
-    assertThat(a.engine().call(export::failure)).contains("faster than they can be copied");
-    assertThat(a.engine().call(export::takeChanges)).isEmpty();
-    a.engine().run(export::close);
+    assertThat(a.unwrap(Engine.class).call(export::failure))
+        .contains("faster than they can be copied");
+    assertThat(a.unwrap(Engine.class).call(export::takeChanges)).isEmpty();
+    a.unwrap(Engine.class).run(export::close);
   }
 
   @Test
@@ -208,7 +210,7 @@ class SlotMoveTest {
     whileFrozen(() -> cluster.clock.advance(Duration.ofSeconds(2)));
 
     move();
-    b.engine().fireDueTimers();
+    b.unwrap(Engine.class).fireDueTimers();
 
     assertThat(b.call("JOB.TAKE", "{t}jobs", "COUNT", 5).asList()).hasSize(1);
     assertThat(a.call("INFO", "stats").asString()).contains("expired_keys:0");
@@ -228,7 +230,7 @@ class SlotMoveTest {
 
     assertThatThrownBy(this::move).isInstanceOf(MoveException.class);
     move();
-    b.engine().fireDueTimers();
+    b.unwrap(Engine.class).fireDueTimers();
 
     assertThat(b.call("JOB.TAKE", "{t}jobs").asList()).isEmpty();
     b.call("JOB.DONE", "{t}jobs", job.get(0).asBytes(), job.get(1).asBytes());

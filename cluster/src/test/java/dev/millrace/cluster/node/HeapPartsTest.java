@@ -56,7 +56,7 @@ class HeapPartsTest {
   private static void assertReplyLimit(Wire wire, Replica replica, long partBytes)
       throws IOException {
     String refusal = wire.ask(HUGE_REPLY);
-    Engine engine = replica.broker().engine();
+    Engine engine = replica.broker().unwrap(Engine.class);
     HeapShares shares = engine.call(() -> engine.memory().heap());
     assertThat(shares.heapBytes()).isEqualTo(partBytes);
     assertThat(refusal).contains("limit of " + shares.scriptBytes() + " bytes");

@@ -125,7 +125,7 @@ class RaftJournalTest {
       // It runs at once, so no uncommitted write is what holds it back.
       CompletableFuture<Reply> read = deposed.broker.callAsync("GET", "register");
       writer.send("SET uncommitted 1\r\n");
-      Engine engine = deposed.broker.engine();
+      Engine engine = deposed.broker.unwrap(Engine.class);
       await(
           "it has written",
           () ->
@@ -179,7 +179,7 @@ class RaftJournalTest {
     Member leader = shard.leader();
     leader.broker.call("SET", "doubted", "1");
 
-    leader.broker.engine().run(() -> leader.journal.reset(new IllegalStateException()));
+    leader.broker.unwrap(Engine.class).run(() -> leader.journal.reset(new IllegalStateException()));
 
     await("a write succeeds", () -> succeeds(() -> shard.leader().broker.call("SET", "x", "1")));
     assertThat(shard.leader().text("GET", "doubted")).isEqualTo("1");

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.journal.StorageFormat;
 import dev.millrace.cluster.raft.TestShard.Member;
 import java.io.IOException;
@@ -83,7 +84,11 @@ class ShardDiskTest {
       await(
           "it is trimmed",
           () ->
-              leader.broker.engine().call(() -> leader.broker.engine().memory().usedBytes()) < MB);
+              leader
+                      .broker
+                      .unwrap(Engine.class)
+                      .call(() -> leader.broker.unwrap(Engine.class).memory().usedBytes())
+                  < MB);
       await("it has room", () -> follower.journal.diskShortage() == null);
     }
   }

@@ -3,6 +3,7 @@ package dev.millrace.cluster.raft;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.journal.StorageFormat;
 import dev.millrace.broker.internal.journal.chronicle.Disk;
 import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
@@ -130,7 +131,8 @@ final class TestShard implements AutoCloseable {
                   .map(member -> InetSocketAddress.createUnresolved(HOST, member.server.port()))
                   .findAny()
                   .orElse(null));
-      broker = Broker.builder().journal(journal).build();
+      broker =
+          Broker.builder().customize(EngineAssembly.class, parts -> parts.journal(journal)).build();
       server = RespServer.start(broker);
     }
 

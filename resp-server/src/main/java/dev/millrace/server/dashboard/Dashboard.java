@@ -3,6 +3,7 @@ package dev.millrace.server.dashboard;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.thread.Daemons;
@@ -83,7 +84,7 @@ public final class Dashboard implements AutoCloseable {
    */
   public static Dashboard start(Broker broker, int port) {
     requireHttpCodec();
-    return new Dashboard(new Site(broker), broker.engine().settings(), port).serve();
+    return new Dashboard(new Site(broker), broker.unwrap(Engine.class).settings(), port).serve();
   }
 
   /** For Millrace's own cluster nodes. It is no part of the stable API. */

@@ -20,7 +20,9 @@ final class Health {
     List<NodeView.Replica> replicas = node.replicas();
     for (NodeView.Replica replica : replicas) {
       String problem =
-          replica.led() ? problemOf(replica.broker().engine(), replica.leads()) : "no leader";
+          replica.led()
+              ? problemOf(replica.broker().unwrap(Engine.class), replica.leads())
+              : "no leader";
       if (problem != null) {
         return respond("shard " + replica.shard() + ": " + problem);
       }

@@ -59,10 +59,11 @@ final class Site {
   void serve(Request request, HttpConnection connection) {
     // A probe names the server as it likes, and learns next to nothing.
     if (request.path.equals("/health")) {
-      connection.respond(node == null ? Health.of(home.get().engine()) : Health.of(node));
+      connection.respond(
+          node == null ? Health.of(home.get().unwrap(Engine.class)) : Health.of(node));
       return;
     }
-    Engine engine = home.get().engine();
+    Engine engine = home.get().unwrap(Engine.class);
     Gate.check(request, engine.settings());
     String route =
         (request.method.equals(HttpMethod.HEAD) ? "GET" : request.method) + " " + request.path;
@@ -161,7 +162,7 @@ final class Site {
 
   /** Signs a connection in as a socket would be: nothing is run with an embedder's full rights. */
   private Caller admit(Request request, Broker broker) {
-    Engine engine = broker.engine();
+    Engine engine = broker.unwrap(Engine.class);
     boolean open = engine.call(() -> engine.sessions().accounts().admitsAnyone());
     if (open && engine.settings().protectedMode() && !request.peer.isLoopbackAddress()) {
       throw new Refusal(

@@ -30,7 +30,7 @@ final class Checkpoint {
   /** Of a new server. It runs no command, which would have to be declared and slow the start. */
   Checkpoint(Broker broker) {
     this.broker = broker;
-    engine = broker.engine();
+    engine = broker.unwrap(Engine.class);
     settings.replaceWith(engine.settings());
     restoreUsers = engine.call(engine.sessions().accounts()::checkpoint);
   }
@@ -63,7 +63,7 @@ final class Checkpoint {
   }
 
   static void inEachDatabase(Broker broker, BiConsumer<Integer, Commands> action) {
-    Engine engine = broker.engine();
+    Engine engine = broker.unwrap(Engine.class);
     int count = engine.isCluster() ? 1 : engine.settings().databases();
     try (BrokerConnection connection = broker.connect()) {
       for (int index = 0; index < count; index++) {

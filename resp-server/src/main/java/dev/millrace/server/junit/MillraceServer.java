@@ -61,7 +61,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
     this.seed = seed;
     random = new Random(seed);
     broker = builder.clock(clock).random(random).build();
-    engine = broker.engine();
+    engine = broker.unwrap(Engine.class);
     faults = new Faults(engine, log);
     workers = new Workers(engine);
     turns = new Turns(this, engine);

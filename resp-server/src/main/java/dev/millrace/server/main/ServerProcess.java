@@ -1,6 +1,8 @@
 package dev.millrace.server.main;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.SettingException;
@@ -67,11 +69,14 @@ final class ServerProcess implements Host {
   }
 
   private Exit serve() {
-    try (Broker broker = Broker.builder().settings(settings).host(this).build();
+    try (Broker broker =
+            Broker.builder()
+                .customize(EngineAssembly.class, parts -> parts.settings(settings).host(this))
+                .build();
         RespServer server = RespServer.startAsConfigured(broker);
         Dashboard dashboard = startDashboard(broker)) {
       Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal, "millrace-shutdown"));
-      FatalExit.watch(broker.engine().vitals(), settings);
+      FatalExit.watch(broker.unwrap(Engine.class).vitals(), settings);
       ProcessSetup.writePidFile(settings);
       if (dashboard != null) {
         log().info("The dashboard is at {}", dashboard.url());

@@ -50,7 +50,7 @@ class BusyScriptTest {
     try (TestServer test = start("1")) {
       Wire spinning = test.connect().send("PING\r\n").expect("+PONG\r\n");
       Wire operator = test.connect().send("CLIENT PAUSE 100000 WRITE\r\n").expect("+OK\r\n");
-      Engine engine = test.broker.engine();
+      Engine engine = test.broker.unwrap(Engine.class);
       // Sent from the loop's own thread, so that its next pass finds both.
       Interceptor sendBoth =
           (session, args) -> {

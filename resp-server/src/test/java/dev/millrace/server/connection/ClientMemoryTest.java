@@ -40,7 +40,7 @@ class ClientMemoryTest {
   @Test
   void anExemptClientIsCountedAndGoesLastWhenTheHeapIsAtStake() throws IOException {
     try (TestServer test = new TestServer()) {
-      Engine engine = test.broker.engine();
+      Engine engine = test.broker.unwrap(Engine.class);
       engine.run(
           () -> {
             engine.settings().setHeap(new HeapShares(8 << 20));

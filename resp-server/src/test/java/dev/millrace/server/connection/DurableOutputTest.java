@@ -7,6 +7,8 @@ import static dev.millrace.server.Wire.bulk;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;
@@ -18,7 +20,10 @@ class DurableOutputTest {
 
   @AutoClose
   private final TestServer test =
-      new TestServer(Broker.builder().journal(journal).config("io-threads", "1"));
+      new TestServer(
+          Broker.builder()
+              .customize(EngineAssembly.class, parts -> parts.journal(journal))
+              .config("io-threads", "1"));
 
   @Test
   void repliesReadsAndMessagesWaitForTheRecordBeforeThem() throws IOException {
@@ -75,6 +80,8 @@ class DurableOutputTest {
   }
 
   private long totalOpened() {
-    return test.broker.engine().call(test.broker.engine().sessions()::totalOpened);
+    return test.broker
+        .unwrap(Engine.class)
+        .call(test.broker.unwrap(Engine.class).sessions()::totalOpened);
   }
 }

@@ -10,6 +10,7 @@ import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.internal.command.Blocking;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.keyspace.Database;
@@ -107,14 +108,14 @@ class InternalFailureTest {
 
   private void start(BrokerBuilder builder) {
     server = new TestServer(builder);
-    CommandTable commands = server.broker.engine().commands();
+    CommandTable commands = server.broker.unwrap(Engine.class).commands();
     Runnable declare =
         () -> {
           CommandTable.Family family = commands.family(Group.SERVER);
           family.add("BOOM", -1, InternalFailureTest::boom).summary("Throws.").flags(Flag.WRITE);
           family.add("BOOM.LATER", 2, InternalFailureTest::boomLater).summary("Throws later.");
         };
-    server.broker.engine().run(() -> commands.defer(declare));
+    server.broker.unwrap(Engine.class).run(() -> commands.defer(declare));
   }
 
   private static void boom(Call call) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
@@ -25,7 +26,7 @@ class LargeReplyTest {
 
   @BeforeEach
   void fill() {
-    broker.engine().settings().setHeap(new HeapShares(12 << 20));
+    broker.unwrap(Engine.class).settings().setHeap(new HeapShares(12 << 20));
     IntStream.range(0, ELEMENTS).forEach(i -> broker.call("RPUSH", "big", VALUE));
   }
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Session;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.time.ManualClock;
@@ -172,7 +173,9 @@ class LimitsTest {
 
   private static String refusal(BrokerBuilder builder, InetAddress peer) {
     try (Broker broker = builder.build()) {
-      return broker.engine().call(() -> Admission.refusal(broker.engine(), peer));
+      return broker
+          .unwrap(Engine.class)
+          .call(() -> Admission.refusal(broker.unwrap(Engine.class), peer));
     }
   }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.time.ManualClock;
 import dev.millrace.server.TestServer;
@@ -27,14 +28,14 @@ class TimeSliceTest {
   void aNeighbourIsServedBeforeThePipelineEnds() throws IOException {
     try (TestServer server =
         new TestServer(Broker.builder().clock(clock).config("io-threads", "1"))) {
-      CommandTable commands = server.broker.engine().commands();
+      CommandTable commands = server.broker.unwrap(Engine.class).commands();
       Runnable declare =
           () -> {
             CommandTable.Family family = commands.family(Group.SERVER);
             family.add("SLOW", 1, this::slow).summary("Takes its time.");
             family.add("RUNS", 1, call -> call.reply().integer(slowRuns)).summary("Counts.");
           };
-      server.broker.engine().run(() -> commands.defer(declare));
+      server.broker.unwrap(Engine.class).run(() -> commands.defer(declare));
       neighbour = server.connect();
       assertThat(neighbour.ask("RUNS")).isEqualTo(":0");
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.server.dashboard.Http.Answer;
 import dev.millrace.server.junit.MillraceServer;
@@ -229,8 +230,10 @@ class DashboardTest {
         .putLong(0);
     record.putBytes(Bytes.of("Mars/Olympus")).putBoolean(true).putBytes(Bytes.of("@daily"));
     record.putBytes(Bytes.of("x")).putLong(0).putLong(0);
-    broker.engine().run(() -> broker.engine().keyspace().follow(record.buffer(), record.length()));
-    broker.engine().fireDueTimers();
+    broker
+        .unwrap(Engine.class)
+        .run(() -> broker.unwrap(Engine.class).keyspace().follow(record.buffer(), record.length()));
+    broker.unwrap(Engine.class).fireDueTimers();
 
     assertThat(ask("GET /api/timeline").body()).contains("unknown time zone", "Mars/Olympus");
   }

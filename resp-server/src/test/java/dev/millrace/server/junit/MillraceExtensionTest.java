@@ -2,6 +2,7 @@ package dev.millrace.server.junit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.command.Engine;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,7 +20,9 @@ class MillraceExtensionTest {
   @Test
   void parallelTestsEachGetAServerThatThenCloses() {
     Suites.assertPass(List.of(Own.class), 8);
-    assertThat(Own.SEEN).hasSize(8).allMatch(server -> server.broker().engine().isClosed());
+    assertThat(Own.SEEN)
+        .hasSize(8)
+        .allMatch(server -> server.broker().unwrap(Engine.class).isClosed());
   }
 
   @Test

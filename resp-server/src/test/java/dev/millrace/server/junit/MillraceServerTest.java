@@ -245,7 +245,7 @@ class MillraceServerTest {
         Wire looping = new Wire(server.port())) {
       server.call("DEBUG", "SET-ACTIVE-EXPIRE", 0);
       looping.send(Wire.array("EVAL", "while true do end", "0"));
-      Engine engine = server.broker().engine();
+      Engine engine = server.broker().unwrap(Engine.class);
       TestServer.await(() -> engine.call(engine::busyError) != null);
 
       server.reset();

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.NoJournal;
 import dev.millrace.broker.internal.journal.StateImage;
@@ -129,7 +130,7 @@ class EstimatesTest {
     }
 
     private void compare(String when) {
-      broker.engine().fireDueTimers();
+      broker.unwrap(Engine.class).fireDueTimers();
       long usedBytes = usedBytes();
       long liveBytes = Collector.liveBytes() - emptyBytes;
       String line = "%s, %s: %d counted, %d live".formatted(shape.name, when, usedBytes, liveBytes);
@@ -141,7 +142,7 @@ class EstimatesTest {
     }
 
     private long usedBytes() {
-      return broker.engine().call(broker.engine().memory()::usedBytes);
+      return broker.unwrap(Engine.class).call(broker.unwrap(Engine.class).memory()::usedBytes);
     }
 
     private void restart() {
@@ -150,7 +151,11 @@ class EstimatesTest {
     }
 
     private Broker open() {
-      return Broker.builder().journal(tape).clock(clock).seed(1).build();
+      return Broker.builder()
+          .customize(EngineAssembly.class, parts -> parts.journal(tape))
+          .clock(clock)
+          .seed(1)
+          .build();
     }
 
     private void repeat(String commands, IntPredicate chosen) {

@@ -233,7 +233,7 @@ class MemoryLimitTest {
 
   @Test
   void whatASnapshotKeepsAliveIsCounted() {
-    Engine engine = broker.broker().engine();
+    Engine engine = broker.broker().unwrap(Engine.class);
     broker.call("RPUSH", "q", new byte[10_000], new byte[10_000], new byte[10_000]);
     long frozenBytes = engine.call(engine.keyspace()::heapBytes);
     StateImage image = broker.journal().freeze();

@@ -7,6 +7,7 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.cluster.ClusterView;
@@ -30,7 +31,11 @@ class RouterTest {
 
   private final ManualClock clock = new ManualClock(Instant.EPOCH);
   private final View view = new View();
-  private final Broker broker = Broker.builder().clock(clock).replicaOf(view).build();
+  private final Broker broker =
+      Broker.builder()
+          .clock(clock)
+          .customize(EngineAssembly.class, parts -> parts.replicaOf(view))
+          .build();
   private final BrokerConnection client = broker.connect();
 
   private static final class View implements ClusterView {
@@ -71,7 +76,9 @@ class RouterTest {
 
   @BeforeEach
   void found() {
-    broker.engine().run(() -> broker.engine().router().slots().found(new BitSet()));
+    broker
+        .unwrap(Engine.class)
+        .run(() -> broker.unwrap(Engine.class).router().slots().found(new BitSet()));
     stand(Standing.SERVED);
   }
 
@@ -114,7 +121,7 @@ class RouterTest {
     assertThat(TestBroker.run(transaction, "EXEC")).isEqualTo("-ERR EXEC without MULTI");
 
     view.owner = "there";
-    broker.engine().run(broker.engine().router()::redirectBlocked);
+    broker.unwrap(Engine.class).run(broker.unwrap(Engine.class).router()::redirectBlocked);
     assertThat(run("GET a")).isEqualTo("-MOVED 15495 host:7001");
     assertThatThrownBy(blocked::join).hasMessageContaining("MOVED 15495 host:7001");
   }
@@ -143,7 +150,7 @@ class RouterTest {
     assertThat(client.call("DBSIZE").asLong()).isEqualTo(1);
 
     stand(Standing.SERVED);
-    broker.engine().run(broker.engine().storedState()::resumeNow);
+    broker.unwrap(Engine.class).run(broker.unwrap(Engine.class).storedState()::resumeNow);
     clock.advance(Duration.ofSeconds(1));
     assertThat(client.call("DBSIZE").asLong()).isZero();
   }
@@ -151,7 +158,9 @@ class RouterTest {
   private void stand(Standing standing) {
     BitSet slots = new BitSet();
     slots.set(SLOT);
-    broker.engine().run(() -> broker.engine().router().slots().set(slots, standing));
+    broker
+        .unwrap(Engine.class)
+        .run(() -> broker.unwrap(Engine.class).router().slots().set(slots, standing));
   }
 
   private String run(String command) {

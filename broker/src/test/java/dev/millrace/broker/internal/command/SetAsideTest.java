@@ -216,7 +216,7 @@ class SetAsideTest {
   private void open(boolean durable) {
     BrokerBuilder builder = Broker.builder().clock(clock);
     broker = (durable ? builder.directory(directory) : builder).build();
-    engine = broker.engine();
+    engine = broker.unwrap(Engine.class);
     engine.run(engine.commands()::complete);
   }
 

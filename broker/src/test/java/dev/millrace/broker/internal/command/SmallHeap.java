@@ -28,7 +28,7 @@ final class SmallHeap implements AutoCloseable {
   }
 
   private void useHeap(HeapShares shares) {
-    Engine engine = broker.broker().engine();
+    Engine engine = broker.broker().unwrap(Engine.class);
     engine.run(
         () -> {
           engine.settings().setHeap(shares);
@@ -80,7 +80,7 @@ final class SmallHeap implements AutoCloseable {
   }
 
   long usedBytes() {
-    Engine engine = broker.broker().engine();
+    Engine engine = broker.broker().unwrap(Engine.class);
     return engine.call(engine.memory()::usedBytes);
   }
 

@@ -41,7 +41,7 @@ class SnapshotMemoryTest {
     List<String> misses = new ArrayList<>();
     for (Case each : CASES) {
       try (Broker broker = Broker.inMemory()) {
-        Engine engine = broker.engine();
+        Engine engine = broker.unwrap(Engine.class);
         repeat(broker, each.fill, each.count, 1);
         FrozenKeys[] image = {engine.call(engine.keyspace()::freezeKeys)};
         repeat(broker, each.change, each.count, each.step);

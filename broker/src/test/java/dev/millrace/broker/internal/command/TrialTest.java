@@ -107,7 +107,7 @@ class TrialTest {
       after.forEach(broker::run);
       broker.advance(Duration.ofSeconds(5));
       broker.run("FLUSHALL");
-      Engine engine = broker.broker().engine();
+      Engine engine = broker.broker().unwrap(Engine.class);
       assertThat(engine.call(() -> engine.keyspace().history().bytes())).isZero();
     }
   }

@@ -181,7 +181,7 @@ class WaiterCostTest {
   }
 
   private long looksDuring(int count, IntFunction<String> line) {
-    Engine engine = broker.broker().engine();
+    Engine engine = broker.broker().unwrap(Engine.class);
     long before = engine.call(engine.waits::lookCount);
     IntStream.range(0, count)
         .forEach(i -> assertThat(broker.run(line.apply(i))).doesNotStartWith("-"));

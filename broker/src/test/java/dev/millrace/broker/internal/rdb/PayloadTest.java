@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
 import java.time.Duration;
 import java.util.Arrays;
@@ -132,7 +133,10 @@ class PayloadTest {
       RdbInput in = new RdbInput(payload, payload.length);
       ValueReader reader =
           new ValueReader(
-              in, Code.VERSION_REDIS_5, broker.broker().engine().keyspace().database(0), 20_000);
+              in,
+              Code.VERSION_REDIS_5,
+              broker.broker().unwrap(Engine.class).keyspace().database(0),
+              20_000);
       assertThatThrownBy(() -> reader.read(in.unsignedByte())).hasMessageStartingWith("OOM");
       assertThat(in.offset()).isLessThan(20_000);
     }
@@ -143,7 +147,7 @@ class PayloadTest {
     String millionFields = "18" + "00".repeat(Long.BYTES) + "80000f4240";
     byte[] payload = HexFormat.of().parseHex(millionFields + "010000".repeat(1_000_000));
     try (TestBroker broker = new TestBroker()) {
-      broker.broker().engine().settings().setHeap(new HeapShares(32 << 20));
+      broker.broker().unwrap(Engine.class).settings().setHeap(new HeapShares(32 << 20));
       assertThatThrownBy(() -> broker.call("RESTORE", "k", 0, Samples.seal(payload, 14)))
           .hasMessageStartingWith("OOM");
     }

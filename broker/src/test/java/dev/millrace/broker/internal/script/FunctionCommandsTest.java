@@ -76,7 +76,7 @@ class FunctionCommandsTest {
 
   @Test
   void aStoredLibraryThatNoLongerLoadsLeavesTheOthers() {
-    Engine engine = broker.broker().engine();
+    Engine engine = broker.broker().unwrap(Engine.class);
     engine.run(() -> engine.keyspace().metadata().put("functions", "old", Bytes.of("return +")));
     broker.restart(Duration.ZERO);
     broker.expect("FCALL add 1 k 5 => 5\nFUNCTION DELETE old => OK");

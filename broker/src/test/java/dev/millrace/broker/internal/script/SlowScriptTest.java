@@ -9,6 +9,8 @@ import dev.millrace.broker.ListJournal;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.Subscription;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.time.ManualClock;
@@ -29,8 +31,7 @@ class SlowScriptTest {
   @AutoClose
   private final Broker broker =
       Broker.builder()
-          .journal(journal)
-          .host(new IdleHost())
+          .customize(EngineAssembly.class, parts -> parts.journal(journal).host(new IdleHost()))
           .clock(new ManualClock(TestBroker.START))
           .config("busy-reply-threshold", "1")
           .build();
@@ -99,7 +100,7 @@ class SlowScriptTest {
     CompletableFuture<String> slow = startUntilBusy("EVAL", script, 0);
     var unused = broker.callAsync("SHUTDOWN", "NOSAVE");
     slow.join();
-    assertThatThrownBy(() -> broker.engine().storedState().freeze(() -> {}))
+    assertThatThrownBy(() -> broker.unwrap(Engine.class).storedState().freeze(() -> {}))
         .isInstanceOf(CancellationException.class);
     broker.close();
     subscription.ended().join();

@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.handler.admin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.command.Engine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +15,7 @@ class CommandReferenceTest {
   @Test
   void thePageIsCurrent() throws IOException {
     try (Broker broker = Broker.inMemory()) {
-      String page = new CommandReference(broker.engine().commands()).page();
+      String page = new CommandReference(broker.unwrap(Engine.class).commands()).page();
       if (Boolean.getBoolean("regenerate")) {
         Files.writeString(PAGE, page);
       }

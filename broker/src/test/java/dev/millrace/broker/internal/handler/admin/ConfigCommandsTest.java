@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.ListJournal;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.config.Directives;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -72,7 +73,9 @@ class ConfigCommandsTest {
     assertThat(broker.run(get)).contains("\"xE\"");
     try (Broker configured =
         Broker.builder()
-            .journal(new ListJournal(broker.journal().records()))
+            .customize(
+                EngineAssembly.class,
+                parts -> parts.journal(new ListJournal(broker.journal().records())))
             .config("notify-keyspace-events", "")
             .build()) {
       assertThat(TestBroker.run(configured, get)).contains("\"\"");

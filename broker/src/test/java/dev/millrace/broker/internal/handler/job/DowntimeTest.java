@@ -174,7 +174,7 @@ class DowntimeTest {
   void downtimeThatIsDeclaredAheadIsAllowedForOnce() {
     broker.run("JOB.ADD q x ID a");
     take();
-    Engine engine = broker.broker().engine();
+    Engine engine = broker.broker().unwrap(Engine.class);
     long nowMillis = TestBroker.START.toEpochMilli();
     engine.run(() -> engine.keyspace().moment().downtime().add(nowMillis, nowMillis + 100_000));
     broker.advance(ofSeconds(50));

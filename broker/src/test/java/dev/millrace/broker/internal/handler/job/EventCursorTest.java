@@ -6,6 +6,7 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.ListJournal;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
@@ -97,7 +98,10 @@ class EventCursorTest {
   void aSnapshotRemembersTheIdsOfDeletedQueues() {
     jobs.expect("DEL q");
     ListJournal snapshot = new ListJournal(ListJournal.recordsOf(jobs.broker.journal().freeze()));
-    try (Broker restarted = Broker.builder().journal(snapshot).build()) {
+    try (Broker restarted =
+        Broker.builder()
+            .customize(EngineAssembly.class, parts -> parts.journal(snapshot))
+            .build()) {
       restarted.call("JOB.ADD", "q", "x");
       assertThat(TestBroker.run(restarted, "QUEUE.EVENTS q $")).isEqualTo("[4, 0, []]");
     }

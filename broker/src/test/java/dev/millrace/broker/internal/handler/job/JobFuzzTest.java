@@ -130,7 +130,7 @@ class JobFuzzTest {
     try (TestBroker broker = new TestBroker()) {
       broker.run("EXPIRY.ROUTE SET r m:* q");
       List<String> held = new ArrayList<>(List.of("q a 1"));
-      Engine engine = broker.broker().engine();
+      Engine engine = broker.broker().unwrap(Engine.class);
       Pressure pressure = new Pressure(engine);
       Map<String, CompletableFuture<Reply>> waiters = new HashMap<>();
       int refusals = 0;

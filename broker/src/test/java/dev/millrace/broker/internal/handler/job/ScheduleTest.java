@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.handler.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
 import java.time.Duration;
 import java.util.List;
@@ -78,7 +79,7 @@ class ScheduleTest {
   void aTickThatFindsNoRoomAddsItsJobOnceThereIsRoom() {
     jobs.expect("SCHEDULE.SET q s CRON @daily JOB x");
     jobs.broker.call("SET", "ballast", new byte[8 << 20]);
-    jobs.broker.broker().engine().settings().setHeap(new HeapShares(8 << 20));
+    jobs.broker.broker().unwrap(Engine.class).settings().setHeap(new HeapShares(8 << 20));
     jobs.expect("CONFIG SET maxmemory 1mb");
     int records = jobs.broker.journal().records().size();
     jobs.expect("+86400000\n+1000\n+1000\nQUEUE.COUNTS q => {\"waiting\": 0,...");

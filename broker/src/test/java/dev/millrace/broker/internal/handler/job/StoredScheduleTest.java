@@ -7,7 +7,9 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.ListJournal;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.time.ManualClock;
 import java.time.Duration;
@@ -26,7 +28,11 @@ class StoredScheduleTest {
 
   private final ManualClock clock = new ManualClock(TestBroker.START);
   private ListJournal journal = new ListJournal(List.of());
-  private Broker broker = Broker.builder().journal(journal).clock(clock).build();
+  private Broker broker =
+      Broker.builder()
+          .customize(EngineAssembly.class, parts -> parts.journal(journal))
+          .clock(clock)
+          .build();
 
   @AfterEach
   void close() {
@@ -145,8 +151,12 @@ class StoredScheduleTest {
   private void open(List<byte[]> records) {
     close();
     journal = new ListJournal(records);
-    broker = Broker.builder().journal(journal).clock(clock).build();
-    broker.engine().fireDueTimers();
+    broker =
+        Broker.builder()
+            .customize(EngineAssembly.class, parts -> parts.journal(journal))
+            .clock(clock)
+            .build();
+    broker.unwrap(Engine.class).fireDueTimers();
   }
 
   private String run(String line) {

@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.handler.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
 import java.time.Duration;
 import java.util.stream.IntStream;
@@ -143,7 +144,7 @@ class ConsumerGroupTest {
     IntStream.range(4, 2002).forEach(id -> broker.call("XADD", "s", id, "f", "v"));
     broker.run("XREADGROUP GROUP g ann STREAMS s >");
     broker.run("XTRIM s MAXLEN 0");
-    broker.broker().engine().settings().setHeap(new HeapShares(64 << 20));
+    broker.broker().unwrap(Engine.class).settings().setHeap(new HeapShares(64 << 20));
     assertThat(broker.run("XREADGROUP GROUP g ann STREAMS s 0")).endsWith("[\"2001-0\", nil]]}");
     broker.run("XAUTOCLAIM s g bob 0 0 COUNT 9999");
     broker.expect("XPENDING s g => [0, nil, nil, nil]");

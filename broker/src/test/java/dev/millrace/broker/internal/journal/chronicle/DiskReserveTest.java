@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.SyncPolicy;
 import java.io.IOException;
@@ -171,7 +172,8 @@ class DiskReserveTest {
 
   private void start() {
     journal = new ChronicleJournal(directory, SyncPolicy.ALWAYS, disk, 63 * MB);
-    broker = Broker.builder().journal(journal).build();
+    broker =
+        Broker.builder().customize(EngineAssembly.class, parts -> parts.journal(journal)).build();
   }
 
   private void restart() {

@@ -1,4 +1,4 @@
-package dev.millrace.broker;
+package dev.millrace.broker.internal.assembly;
 
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Engine;
