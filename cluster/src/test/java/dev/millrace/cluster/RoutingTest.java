@@ -58,7 +58,8 @@ class RoutingTest {
       assertThat(wire.ask("READONLY")).isEqualTo("+OK");
       Engine engine = follower.broker().unwrap(Engine.class);
       TestServer.await(
-          () -> engine.call(() -> engine.keyspace().database(0).peek(Bytes.of("{a}read")) != null));
+          () ->
+              engine.call(() -> engine.keyspace().database(0).lookup(Bytes.of("{a}read")) != null));
       assertThat(wire.ask("STRLEN {a}read")).isEqualTo(":5");
       assertThat(wire.ask("EVAL_RO \"return redis.call('strlen',KEYS[1])\" 1 {a}read"))
           .isEqualTo(":5");

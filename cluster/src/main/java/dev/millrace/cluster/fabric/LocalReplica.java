@@ -5,8 +5,8 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Longs;
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.LeaderSteps;
+import dev.millrace.broker.internal.keyspace.KeyTransfer;
 import dev.millrace.broker.internal.keyspace.Keyspace;
-import dev.millrace.broker.internal.keyspace.Transit;
 import dev.millrace.cluster.catalog.CatalogStore;
 import dev.millrace.cluster.catalog.Routes;
 import dev.millrace.cluster.move.Plan;
@@ -92,7 +92,7 @@ final class LocalReplica implements Surroundings {
     byte[] known = keyspace.metadata().section(SECTION).get(ROUTES_VERSION);
     if (routes.version() > (known == null ? 0 : Longs.parse(known))) {
       keyspace.metadata().put(SECTION, ROUTES_VERSION, Longs.format(routes.version()));
-      new Transit(keyspace)
+      new KeyTransfer(keyspace)
           .replaceRoutes(routes.byName().values().stream().map(Bytes::of).toList());
     }
   }

@@ -116,7 +116,7 @@ final class Importer implements KeyListener {
       throw new MoveException("a value of " + record.length + " bytes is too large for its heap");
     }
     try {
-      shard.transit.adopt(record, record.length);
+      shard.keyTransfer.adopt(record, record.length);
     } catch (RuntimeException | VirtualMachineError failure) {
       shard.engine.journal().reset(failure);
       throw failure;

@@ -6,7 +6,7 @@ import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
 import dev.millrace.broker.internal.cluster.SlotOwnership.State;
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.LeaderSteps;
-import dev.millrace.broker.internal.keyspace.Transit;
+import dev.millrace.broker.internal.keyspace.KeyTransfer;
 import java.util.BitSet;
 
 /** The parts of one replica that moves work on. All but {@link #steps} need its engine. */
@@ -17,7 +17,7 @@ final class LocalShard {
   final LeaderSteps steps;
   final SlotOwnership slots;
   final Ledger ledger;
-  final Transit transit;
+  final KeyTransfer keyTransfer;
 
   LocalShard(String id, Broker broker) {
     this.id = id;
@@ -26,7 +26,7 @@ final class LocalShard {
     steps = new LeaderSteps(engine);
     slots = engine.router().slots();
     ledger = new Ledger(engine.keyspace().metadata());
-    transit = new Transit(engine.keyspace());
+    keyTransfer = new KeyTransfer(engine.keyspace());
   }
 
   BitSet slotsWith(Standing standing) {
@@ -39,7 +39,7 @@ final class LocalShard {
 
   void serve(BitSet some) {
     slots.set(some, Standing.SERVED);
-    transit.wake();
+    keyTransfer.wake();
   }
 
   /** Makes slots foreign, and leaves their keys to the {@link Sweeper}. */

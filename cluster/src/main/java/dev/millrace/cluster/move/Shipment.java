@@ -42,7 +42,7 @@ final class Shipment {
     KeyExport export =
         shard.steps.call(
             () ->
-                shard.transit.export(
+                shard.keyTransfer.export(
                     key -> attempt.slots().get(HashSlot.of(key)),
                     shard.engine.memory().heap().moveBacklogBytes()));
     try {

@@ -51,7 +51,7 @@ final class Sweeper {
           }
           slots.and(shard.ledger.leftovers());
           long next =
-              shard.transit.discard(cursor, KEYS_PER_STEP, key -> slots.get(HashSlot.of(key)));
+              shard.keyTransfer.discard(cursor, KEYS_PER_STEP, key -> slots.get(HashSlot.of(key)));
           if (next == 0) {
             shard.ledger.removeLeftovers(slots);
           }

@@ -11,7 +11,7 @@ import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.keyspace.KeyExport;
-import dev.millrace.broker.internal.keyspace.Transit;
+import dev.millrace.broker.internal.keyspace.KeyTransfer;
 import dev.millrace.cluster.move.Request.Kind;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.Wire;
@@ -110,8 +110,8 @@ class SlotMoveTest {
 
   @Test
   void anExportGivesUpRatherThanKeepMoreChangesThanItsBound() {
-    Transit transit = new Transit(a.unwrap(Engine.class).keyspace());
-    KeyExport export = a.unwrap(Engine.class).call(() -> transit.export(key -> true, 1000));
+    KeyTransfer keyTransfer = new KeyTransfer(a.unwrap(Engine.class).keyspace());
+    KeyExport export = a.unwrap(Engine.class).call(() -> keyTransfer.export(key -> true, 1000));
 
     IntStream.range(0, 100).forEach(i -> a.rpush("list", "twenty bytes of text"));
 

@@ -130,7 +130,7 @@ class RaftJournalTest {
           "it has written",
           () ->
               engine.call(
-                  () -> engine.keyspace().database(0).peek(Bytes.of("uncommitted")) != null));
+                  () -> engine.keyspace().database(0).lookup(Bytes.of("uncommitted")) != null));
       shard.leader().broker.call("SET", "register", "new");
       assertThat(deposed.journal.leads()).isTrue();
       assertThat(read).isNotDone();

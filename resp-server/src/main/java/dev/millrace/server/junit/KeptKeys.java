@@ -39,8 +39,8 @@ final class KeptKeys {
           long ttlMillis =
               expiry == Database.NO_EXPIRY
                   ? expiry
-                  : Math.max(1, expiry - keyspace.moment().nowMillis());
-          next.keys.put(name, new Kept(requireNonNull(db.glance(key)).fork(), ttlMillis));
+                  : Math.max(1, expiry - keyspace.stepClock().nowMillis());
+          next.keys.put(name, new Kept(requireNonNull(db.lookupRaw(key)).fork(), ttlMillis));
         }
       }
     }
@@ -55,7 +55,7 @@ final class KeptKeys {
     for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
       keyspace.database(index).flush();
     }
-    long nowMillis = keyspace.moment().nowMillis();
+    long nowMillis = keyspace.stepClock().nowMillis();
     keys.forEach(
         (name, kept) -> {
           Value value = kept.value().fork();

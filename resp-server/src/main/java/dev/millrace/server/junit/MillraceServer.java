@@ -292,7 +292,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
     engine.run(
         () -> {
           clock.rewind(aheadMillis);
-          engine.keyspace().moment().advance();
+          engine.keyspace().stepClock().advance();
           random.setSeed(seed);
           keys.restore(engine.keyspace());
           engine.tracking().invalidateAll(null);

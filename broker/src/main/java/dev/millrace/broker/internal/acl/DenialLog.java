@@ -65,7 +65,7 @@ public final class DenialLog {
         stage == Restrictions.Stage.SCRIPT ? "lua" : inTransaction ? "multi" : "toplevel";
     Event event = new Event(denial.reason(), denial.object(), context, user);
     String client = Denial.shorten(describeClient.apply(session.principal()));
-    long nowMillis = engine.keyspace().moment().nowMillis();
+    long nowMillis = engine.keyspace().stepClock().nowMillis();
     Entry earlier = takeRecent(event, nowMillis);
     entries.add(
         earlier == null

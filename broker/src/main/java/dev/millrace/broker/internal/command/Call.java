@@ -54,7 +54,7 @@ public final class Call {
 
   /** Wall time, which stands still during a command, transaction or script. */
   public long nowMillis() {
-    return session.engine.keyspace().moment().nowMillis();
+    return session.engine.keyspace().stepClock().nowMillis();
   }
 
   /** Whether a transaction or script makes this call. */

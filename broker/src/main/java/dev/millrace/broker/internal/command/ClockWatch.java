@@ -47,7 +47,7 @@ public final class ClockWatch {
 
   void look() {
     Clock clock = engine.clock();
-    Downtime downtime = engine.keyspace().moment().downtime();
+    Downtime downtime = engine.keyspace().stepClock().downtime();
     long naturalMillis = clock.naturalMillis();
     long nowMillis = clock.wallMillis();
     boolean promised = nextLookMillis != TimerQueue.NEVER;

@@ -120,7 +120,7 @@ public final class Engine implements AutoCloseable {
   public void enter() {
     lock.lock();
     if (busyError == null) {
-      keyspace.moment().advance();
+      keyspace.stepClock().advance();
       memory.measureAgain();
       reviewJournal();
       storedState.resumeIfPending();
@@ -386,7 +386,7 @@ public final class Engine implements AutoCloseable {
     }
     waits.serveReady();
     tracking.endStep();
-    keyspace.moment().advance();
+    keyspace.stepClock().advance();
     if (recorder.finishStep()) {
       appended |= recorder.append();
       reviewJournal();

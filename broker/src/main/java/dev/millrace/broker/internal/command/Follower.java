@@ -14,7 +14,7 @@ final class Follower implements ReplicatedState {
   public void hold(Runnable action) {
     engine.enterWhenIdle();
     try {
-      engine.keyspace().moment().advance();
+      engine.keyspace().stepClock().advance();
       action.run();
     } finally {
       try {

@@ -1,8 +1,8 @@
 package dev.millrace.broker.internal.command;
 
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.Keyed;
 import dev.millrace.broker.internal.keyspace.Keyspace;
-import dev.millrace.broker.internal.types.ByteTable;
-import dev.millrace.broker.internal.types.Keyed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

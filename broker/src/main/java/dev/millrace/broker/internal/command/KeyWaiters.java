@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.command;
 
-import dev.millrace.broker.internal.types.Keyed;
+import dev.millrace.broker.internal.collection.Keyed;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;

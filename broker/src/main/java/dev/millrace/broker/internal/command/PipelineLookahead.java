@@ -1,13 +1,13 @@
 package dev.millrace.broker.internal.command;
 
-import dev.millrace.broker.internal.keyspace.Lookahead;
+import dev.millrace.broker.internal.keyspace.KeyPrefetcher;
 import java.util.Arrays;
 import java.util.List;
 
-/** Guesses the keys of a pipeline's commands for a {@link Lookahead}. The engine is held. */
+/** Guesses the keys of a pipeline's commands for a {@link KeyPrefetcher}. The engine is held. */
 public final class PipelineLookahead {
   private final CommandTable commands;
-  private final Lookahead lookahead = new Lookahead();
+  private final KeyPrefetcher prefetcher = new KeyPrefetcher();
 
   PipelineLookahead(CommandTable commands) {
     this.commands = commands;
@@ -15,8 +15,8 @@ public final class PipelineLookahead {
 
   /** Speeds up a pipeline's next few commands, from an index on. Returns the index after them. */
   public int fetch(Session session, List<byte[][]> pipeline, int from) {
-    int to = Math.min(from + Lookahead.KEYS, pipeline.size());
-    if (to - from > 1 && Lookahead.pays(session.database())) {
+    int to = Math.min(from + KeyPrefetcher.KEYS, pipeline.size());
+    if (to - from > 1 && KeyPrefetcher.pays(session.database())) {
       byte[][] keys = new byte[to - from][];
       int count = 0;
       byte[] name = null;
@@ -33,7 +33,7 @@ public final class PipelineLookahead {
           keys[count++] = args[position];
         }
       }
-      lookahead.fetch(session.database(), keys, count);
+      prefetcher.fetch(session.database(), keys, count);
     }
     return to;
   }

@@ -1,8 +1,8 @@
 package dev.millrace.broker.internal.command;
 
 import dev.millrace.broker.internal.bytes.Heap;
-import dev.millrace.broker.internal.types.ByteTable;
-import dev.millrace.broker.internal.types.Keyed;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.Keyed;
 import java.util.Arrays;
 import java.util.function.LongPredicate;
 import java.util.random.RandomGenerator;

@@ -9,7 +9,7 @@ import dev.millrace.broker.internal.cluster.SlotOwnership;
 import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
 import dev.millrace.broker.internal.cluster.SlotOwnership.State;
 import dev.millrace.broker.internal.cluster.Topology;
-import dev.millrace.broker.internal.keyspace.Transit;
+import dev.millrace.broker.internal.keyspace.KeyTransfer;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -53,11 +53,11 @@ public final class Router {
   public void join(ClusterView view) {
     this.view = view;
     Predicate<byte[]> unserved = key -> !slots.serves(HashSlot.of(key));
-    Transit transit = new Transit(engine.keyspace());
-    transit.setAside(
+    KeyTransfer keyTransfer = new KeyTransfer(engine.keyspace());
+    keyTransfer.setAside(
         unserved, unserved.and(key -> slots.standing(HashSlot.of(key)).state() != State.FROZEN));
     // Another leader may have begun to serve the slots whose timers were put to rest here.
-    engine.storedState().onResumed(transit::wake);
+    engine.storedState().onResumed(keyTransfer::wake);
   }
 
   public void shareRoutes(SharedRoutes sharedRoutes) {

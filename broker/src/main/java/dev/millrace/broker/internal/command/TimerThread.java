@@ -52,7 +52,7 @@ final class TimerThread implements Clock.Timers {
             wakeUps.release();
           }
           Keyspace keyspace = engine.keyspace();
-          long wallMillis = keyspace.earliestDueMillis() - keyspace.moment().passedMillis();
+          long wallMillis = keyspace.earliestDueMillis() - keyspace.stepClock().passedMillis();
           return Math.min(
               engine.waits.firstDeadlineNanos() - clock.monotonicNanos(),
               MILLISECONDS.toNanos(wallMillis));
@@ -107,7 +107,7 @@ final class TimerThread implements Clock.Timers {
     // One timer may remove many fields of a hash, and each counts as a timer would.
     long batchEnd = keyspace.stats().expiredFields() + TIMERS_PER_BATCH;
     for (int fired = 0; keyspace.stats().expiredFields() + fired < batchEnd; fired++) {
-      if (engine.clockWatch().isOutdatedAt(keyspace.moment().nowMillis())) {
+      if (engine.clockWatch().isOutdatedAt(keyspace.stepClock().nowMillis())) {
         return true;
       }
       try {
@@ -130,7 +130,7 @@ final class TimerThread implements Clock.Timers {
   /** A timer that finds no room is undone, and waits until there is some. */
   private boolean fireKeyTimer() {
     Keyspace keyspace = engine.keyspace();
-    if (!keyspace.moment().hasPassed(keyspace.earliestDueMillis())) {
+    if (!keyspace.stepClock().hasPassed(keyspace.earliestDueMillis())) {
       return false;
     }
     engine.memory().review();

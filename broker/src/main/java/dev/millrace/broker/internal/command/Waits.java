@@ -238,7 +238,7 @@ final class Waits implements KeyListener, SignalListener {
     WaitLine.Concern concern = line.concern;
     lookCount++;
     try {
-      Value value = engine.keyspace().database(line.home.database).peek(line.home.key());
+      Value value = engine.keyspace().database(line.home.database).lookup(line.home.key());
       return (value != null && value.type().code() == concern.typeCode())
           ? concern.mayServe().test(value)
           : concern.mode() == Blocking.Mode.OBSERVING_LOSS;

@@ -1,9 +1,9 @@
 package dev.millrace.broker.internal.command;
 
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.Keyed;
 import dev.millrace.broker.internal.keyspace.KeyListener;
 import dev.millrace.broker.internal.keyspace.Keyspace;
-import dev.millrace.broker.internal.types.Keyed;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.millrace.broker.internal.jobs;
 
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.timer.TimerQueue;
-import dev.millrace.broker.internal.types.ByteTable;
-import dev.millrace.broker.internal.types.RankedTree;
 import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package dev.millrace.broker.internal.jobs;
 
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.timer.TimerQueue;
-import dev.millrace.broker.internal.types.RankedTree;
 import java.util.List;
 
 /** What a queue does by itself as time passes. Each chore does one small thing at a time. */
@@ -55,7 +55,7 @@ enum Chore {
 
   private void run(OpenQueue open, int steps) {
     for (int done = 0;
-        done < steps && open.jobs.moment.hasPassed(dueAtMillis(open.queue));
+        done < steps && open.jobs.stepClock.hasPassed(dueAtMillis(open.queue));
         done++) {
       step(open);
     }

@@ -1,7 +1,7 @@
 package dev.millrace.broker.internal.jobs;
 
+import dev.millrace.broker.internal.collection.Keyed;
 import dev.millrace.broker.internal.effect.EffectWriter;
-import dev.millrace.broker.internal.types.Keyed;
 
 /** An immutable entry of an {@link Agenda}. */
 abstract class Dated extends Keyed {

@@ -24,7 +24,7 @@ public class Delivery {
 
   /** Whether it still has its job, or the slot that a cancellation or a timeout has left it. */
   public final boolean isHeld() {
-    return db.glance(key) instanceof JobQueue queue
+    return db.lookupRaw(key) instanceof JobQueue queue
         && (Working.held(queue, id, token) != null
             || queue.store.holds.get(Hold.keyOf(token)) != null);
   }

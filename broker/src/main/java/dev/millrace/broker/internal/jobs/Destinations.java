@@ -39,7 +39,7 @@ public final class Destinations {
   /** The outboxes from which a job could be taken now. It changes nothing. */
   public static List<byte[]> outboxesWithJobs(Database db) {
     return db.keys().queuesBeginning(OUTBOX_BYTES).stream()
-        .filter(key -> db.glance(key) instanceof JobQueue queue && Taking.isReady(queue))
+        .filter(key -> db.lookupRaw(key) instanceof JobQueue queue && Taking.isReady(queue))
         .toList();
   }
 
@@ -55,7 +55,7 @@ public final class Destinations {
 
   /** False if the key is known here to have another type. */
   boolean mayTakeJobs(byte[] queue) {
-    Value value = isLocal.test(queue) ? db.peek(queue) : null;
+    Value value = isLocal.test(queue) ? db.lookup(queue) : null;
     return value == null || value instanceof JobQueue;
   }
 
@@ -104,7 +104,7 @@ public final class Destinations {
           .filter(key -> PartitionKeys.isPartitionOf(queue, key) && isLocal.test(key))
           .toList();
     }
-    return db.peek(queue) instanceof JobQueue sharded && sharded.isSharded()
+    return db.lookup(queue) instanceof JobQueue sharded && sharded.isSharded()
         ? sharded.partitions().stream().filter(isLocal).toList()
         : List.of(queue);
   }
@@ -118,7 +118,7 @@ public final class Destinations {
   }
 
   private boolean isPlain(byte[] key) {
-    Value value = db.peek(key);
+    Value value = db.lookup(key);
     return value == null || (value instanceof JobQueue queue && !queue.isSharded());
   }
 }

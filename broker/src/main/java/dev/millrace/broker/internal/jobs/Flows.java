@@ -3,9 +3,9 @@ package dev.millrace.broker.internal.jobs;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.reply.ErrorReply;
-import dev.millrace.broker.internal.types.RankedTree;
 import dev.millrace.broker.internal.types.Value;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -88,7 +88,7 @@ public final class Flows {
   private static boolean isResent(Database db, List<Member> members) {
     Set<List<String>> given = new HashSet<>();
     for (Member member : members) {
-      JobQueue queue = db.peek(member.queue, JobQueue.TYPE);
+      JobQueue queue = db.lookup(member.queue, JobQueue.TYPE);
       if (queue != null) {
         Jobs.requirePlain(queue);
       }
@@ -172,7 +172,7 @@ public final class Flows {
   }
 
   private static @Nullable Job findChild(OpenQueue home, Job parent, Child known) {
-    Value value = known.queue() == null ? home.queue : home.db.peek(known.queue());
+    Value value = known.queue() == null ? home.queue : home.db.lookup(known.queue());
     Job child = value instanceof JobQueue queue ? queue.find(known.id()) : null;
     FlowLink link = child == null ? null : child.options.flow;
     boolean reportsHere =

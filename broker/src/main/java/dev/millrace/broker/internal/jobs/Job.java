@@ -4,11 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.Keyed;
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.timer.TimerQueue;
-import dev.millrace.broker.internal.types.Keyed;
-import dev.millrace.broker.internal.types.RankedTree;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

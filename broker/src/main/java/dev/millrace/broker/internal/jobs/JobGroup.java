@@ -1,9 +1,9 @@
 package dev.millrace.broker.internal.jobs;
 
+import dev.millrace.broker.internal.collection.Keyed;
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
-import dev.millrace.broker.internal.types.Keyed;
-import dev.millrace.broker.internal.types.RankedTree;
 
 /** The jobs that share a group key. It changes only while {@link JobGroups} has it lifted. */
 final class JobGroup extends Keyed {

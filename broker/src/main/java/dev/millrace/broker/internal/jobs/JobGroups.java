@@ -2,8 +2,8 @@ package dev.millrace.broker.internal.jobs;
 
 import dev.millrace.broker.internal.bytes.ByteHash;
 import dev.millrace.broker.internal.bytes.Heap;
-import dev.millrace.broker.internal.types.ByteTable;
-import dev.millrace.broker.internal.types.RankedTree;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.RankedTree;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

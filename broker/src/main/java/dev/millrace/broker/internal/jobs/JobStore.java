@@ -3,9 +3,9 @@ package dev.millrace.broker.internal.jobs;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Heap;
-import dev.millrace.broker.internal.types.ByteTable;
-import dev.millrace.broker.internal.types.Keyed;
-import dev.millrace.broker.internal.types.RankedTree;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.Keyed;
+import dev.millrace.broker.internal.collection.RankedTree;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.millrace.broker.internal.jobs;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.keyspace.Keyspace;
-import dev.millrace.broker.internal.keyspace.Moment;
+import dev.millrace.broker.internal.keyspace.StepClock;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.function.Consumer;
 import java.util.function.LongPredicate;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One engine's way into its queues. Only the engine's holder may call. */
 public final class Jobs {
-  final Moment moment;
+  final StepClock stepClock;
   final RandomGenerator random;
 
   /** Whether the heap can take so many bytes of a job that no client is there to be refused. */
@@ -35,7 +35,7 @@ public final class Jobs {
       Consumer<byte[]> onAwaitedTimer) {
     this.hasRoom = hasRoom;
     this.keyspace = keyspace;
-    this.moment = keyspace.moment();
+    this.stepClock = keyspace.stepClock();
     this.random = random;
     keyspace.register(
         JobQueue.TYPE,
@@ -72,7 +72,7 @@ public final class Jobs {
 
   /** As {@link #open}, but a key of another type counts as missing. */
   @Nullable OpenQueue openIfQueue(Database db, byte[] key) {
-    return db.peek(key) instanceof JobQueue queue && !queue.isSharded() ? open(db, key) : null;
+    return db.lookup(key) instanceof JobQueue queue && !queue.isSharded() ? open(db, key) : null;
   }
 
   /** Refuses the name of a sharded queue, where no worker would look for a job. */

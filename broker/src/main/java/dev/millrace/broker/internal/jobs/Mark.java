@@ -3,9 +3,9 @@ package dev.millrace.broker.internal.jobs;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
-import dev.millrace.broker.internal.types.RankedTree;
 import java.util.Arrays;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;

@@ -16,7 +16,7 @@ public final class OpenQueue {
     this.db = db;
     this.key = key;
     this.queue = queue;
-    this.nowMillis = jobs.moment.nowMillis();
+    this.nowMillis = jobs.stepClock.nowMillis();
     if (QueueUpgrade.isDue(queue)) {
       upgrade();
     }
@@ -26,7 +26,7 @@ public final class OpenQueue {
     QueueUpgrade.apply(
         queue,
         jobs.random.nextInt(1, Integer.MAX_VALUE),
-        name -> db.glance(name) instanceof JobQueue other ? other : null);
+        name -> db.lookupRaw(name) instanceof JobQueue other ? other : null);
   }
 
   public JobQueue queue() {

@@ -58,7 +58,7 @@ public record Producer(byte[] name, long serial, long oldestAwaited) {
   /** Adds the flow unless its serial has run. The root's queue keeps the mark. */
   public List<AddResult> addFlow(Jobs jobs, Database db, List<Flows.Member> members) {
     byte[] rootQueue = members.get(0).queue();
-    Mark mark = markIn(db.peek(rootQueue, JobQueue.TYPE));
+    Mark mark = markIn(db.lookup(rootQueue, JobQueue.TYPE));
     Mark.Range seen = mark == null ? null : mark.find(serial);
     List<AddResult> refused = Flows.answer(members, AddStatus.EXISTS);
     for (int i = 0; i < members.size(); i++) {

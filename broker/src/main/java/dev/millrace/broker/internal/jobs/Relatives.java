@@ -13,13 +13,13 @@ public final class Relatives {
 
   /** The queues with a parent of any job in this one, those with a parent of theirs, and so on. */
   public static List<byte[]> queuesAbove(Database db, byte[] key) {
-    if (!(db.glance(key) instanceof JobQueue)) {
+    if (!(db.lookupRaw(key) instanceof JobQueue)) {
       return List.of();
     }
     List<byte[]> queues = new ArrayList<>(List.of(key));
     Set<String> seen = new HashSet<>(List.of(Bytes.text(key)));
     for (int next = 0; next < queues.size(); next++) {
-      if (db.glance(queues.get(next)) instanceof JobQueue queue) {
+      if (db.lookupRaw(queues.get(next)) instanceof JobQueue queue) {
         queue.store.parentQueues.forEach(
             parents -> {
               if (seen.add(Bytes.text(parents.key()))) {
@@ -39,7 +39,7 @@ public final class Relatives {
     byte[] home = key;
     byte[] jobId = id;
     while (jobId != null && seen.add(List.of(Bytes.text(home), Bytes.text(jobId)))) {
-      Job job = db.glance(home) instanceof JobQueue queue ? queue.find(jobId) : null;
+      Job job = db.lookupRaw(home) instanceof JobQueue queue ? queue.find(jobId) : null;
       FlowLink link = job == null ? null : job.options.flow;
       jobId = link == null ? null : link.parentId();
       if (link != null && link.parentQueue() != null) {

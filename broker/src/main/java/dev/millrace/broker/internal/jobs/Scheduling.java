@@ -67,7 +67,7 @@ public final class Scheduling {
     Agenda<Schedule> schedules = open.queue.schedules;
     ScheduleTimer timer = open.queue.scheduleTimer;
     timer.nextToReview(schedules).forEach(schedule -> review(open, schedule));
-    if (open.jobs.moment.hasPassed(timer.tickAtMillis(schedules))) {
+    if (open.jobs.stepClock.hasPassed(timer.tickAtMillis(schedules))) {
       Schedule due = schedules.at(0);
       // A schedule holds all that its job will, so it is about as large.
       if (open.jobs.hasRoom.test(due.heapBytes())) {

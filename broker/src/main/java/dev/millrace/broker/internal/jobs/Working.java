@@ -119,7 +119,7 @@ public final class Working {
   /** Deals with a hold whose lease is due. */
   static void lapse(OpenQueue open, Hold hold) {
     long untilMillis = open.queue.leaseUntilMillis(hold.dueAtMillis, hold.leaseMillis);
-    Downtime downtime = open.jobs.moment.downtime();
+    Downtime downtime = open.jobs.stepClock.downtime();
     untilMillis +=
         downtime.millisSince(Math.max(untilMillis - hold.leaseMillis, hold.excusedUntilMillis));
     if (untilMillis > hold.dueAtMillis) {
@@ -141,7 +141,7 @@ public final class Working {
 
   /** Moves the lease and the timeout on by any downtime not yet allowed for, and says if it did. */
   private static boolean excuseDowntime(OpenQueue open, Job active) {
-    Downtime downtime = open.jobs.moment.downtime();
+    Downtime downtime = open.jobs.stepClock.downtime();
     long leaseUntilMillis = open.queue.leaseUntilMillis(active);
     long leasedAtMillis = leaseUntilMillis - active.leaseMillis;
     long ofLease = downtime.millisSince(Math.max(leasedAtMillis, active.excusedUntilMillis));

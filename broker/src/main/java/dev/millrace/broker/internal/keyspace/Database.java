@@ -1,9 +1,9 @@
 package dev.millrace.broker.internal.keyspace;
 
+import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.effect.RecordTooLarge;
 import dev.millrace.broker.internal.pubsub.Event;
 import dev.millrace.broker.internal.reply.ErrorReply;
-import dev.millrace.broker.internal.types.Packed;
 import dev.millrace.broker.internal.types.StringValue;
 import dev.millrace.broker.internal.types.Value;
 import dev.millrace.broker.internal.types.ValueType;
@@ -28,14 +28,14 @@ public final class Database {
 
   final Changes changes;
   KeyTable table;
-  private final Moment moment;
+  private final StepClock stepClock;
   private final RandomGenerator random;
   private int index;
 
-  Database(int index, Changes changes, Moment moment, RandomGenerator random) {
+  Database(int index, Changes changes, StepClock stepClock, RandomGenerator random) {
     this.index = index;
     this.changes = changes;
-    this.moment = moment;
+    this.stepClock = stepClock;
     this.random = random;
     this.table = new KeyTable(random.nextLong(), changes);
   }
@@ -58,12 +58,12 @@ public final class Database {
 
   /** An estimate of the heap that an existing key takes with its value. */
   public long heapBytes(byte[] key) {
-    return Stored.heapBytesOf(require(key));
+    return StoredValues.heapBytesOf(require(key));
   }
 
   /** Looks a key up for a reading command: it counts a hit or a miss, and announces a miss. */
   public @Nullable Value read(byte[] key) {
-    Value value = peek(key);
+    Value value = lookup(key);
     if (value == null) {
       changes.stats.misses++;
       changes.publish(index, key, Event.KEY_MISS);
@@ -80,20 +80,20 @@ public final class Database {
   }
 
   /** Looks a key up quietly, as a writing command does before it decides. */
-  public @Nullable Value peek(byte[] key) {
+  public @Nullable Value lookup(byte[] key) {
     Object stored = find(key);
-    return stored == null ? null : Stored.valueOf(stored);
+    return stored == null ? null : StoredValues.valueOf(stored);
   }
 
-  public <V extends Value> @Nullable V peek(byte[] key, ValueType<V> type) {
-    Value value = peek(key);
+  public <V extends Value> @Nullable V lookup(byte[] key, ValueType<V> type) {
+    Value value = lookup(key);
     return value == null ? null : cast(value, type);
   }
 
   /** What is stored, even if it has expired. It changes nothing, so it needs no step. */
-  public @Nullable Value glance(byte[] key) {
+  public @Nullable Value lookupRaw(byte[] key) {
     Object stored = table.keys.get(key);
-    return stored == null ? null : Stored.valueOf(stored);
+    return stored == null ? null : StoredValues.valueOf(stored);
   }
 
   public boolean contains(byte[] key) {
@@ -106,7 +106,7 @@ public final class Database {
     if (stored == null) {
       return null;
     }
-    cast(Stored.valueOf(stored), type);
+    cast(StoredValues.valueOf(stored), type);
     return cast(open(key, stored).value, type);
   }
 
@@ -190,7 +190,7 @@ public final class Database {
 
   /** The key's deadline; {@link #NO_EXPIRY} if it has none or is missing. */
   public long expiresAtMillis(byte[] key) {
-    return Stored.deadlineOf(find(key));
+    return StoredValues.deadlineOf(find(key));
   }
 
   /** Sets an existing key's deadline, or clears it with {@link #NO_EXPIRY}. */
@@ -301,7 +301,9 @@ public final class Database {
   }
 
   boolean isOverdue(Entry entry) {
-    return entry.hasDeadline() && !changes.isReplaying() && moment.hasPassed(entry.expiresAtMillis);
+    return entry.hasDeadline()
+        && !changes.isReplaying()
+        && stepClock.hasPassed(entry.expiresAtMillis);
   }
 
   /** Says whether the value was routed. */
@@ -325,7 +327,7 @@ public final class Database {
       if (table.keys.get(key) == null && !changes.isRecording()) {
         install(key, entry.value, entry.expiresAtMillis);
       }
-      throw changes.quarantine.setAside(this, key, moment.nowMillis(), failure);
+      throw changes.quarantine.setAside(this, key, stepClock.nowMillis(), failure);
     }
   }
 
@@ -348,7 +350,7 @@ public final class Database {
   Entry open(byte[] key, Object stored) {
     Entry entry;
     if (!(stored instanceof Entry existing)) {
-      entry = install(key, Stored.detachedCopy(stored), NO_EXPIRY);
+      entry = install(key, StoredValues.detachedCopy(stored), NO_EXPIRY);
     } else if (changes.isFrozen(existing)) {
       changes.imageCopies.noteFork(existing);
       entry = newEntry(existing.key(), existing.value.fork(), existing.expiresAtMillis);
@@ -393,9 +395,9 @@ public final class Database {
   }
 
   private void putString(byte[] key, @Nullable Object previous, byte[] value, long expiry) {
-    long expiresAtMillis = expiry == KEEP_EXPIRY ? Stored.deadlineOf(previous) : expiry;
+    long expiresAtMillis = expiry == KEEP_EXPIRY ? StoredValues.deadlineOf(previous) : expiry;
     changes.begin(Operation.SET_STRING, index, key).putBytes(value).putLong(expiresAtMillis);
-    boolean isShort = Packed.fits(key, value.length);
+    boolean isShort = PackedEntry.fits(key, value.length);
     if (isShort && expiresAtMillis == NO_EXPIRY) {
       table.putPacked(key, previous, value);
     } else if (!isShort || !table.refill(previous, value, expiry)) {
@@ -411,11 +413,12 @@ public final class Database {
     Value value =
         operation == Operation.MOVE && stored instanceof Entry entry && !changes.isFrozen(entry)
             ? entry.value
-            : Stored.detachedCopy(stored);
-    if (stored instanceof byte[] packed && Packed.fits(targetKey, Packed.valueLength(packed))) {
-      target.table.put(targetKey, Packed.of(targetKey, ((StringValue) value).toBytes()));
+            : StoredValues.detachedCopy(stored);
+    if (stored instanceof byte[] packed
+        && PackedEntry.fits(targetKey, PackedEntry.valueLength(packed))) {
+      target.table.put(targetKey, PackedEntry.of(targetKey, ((StringValue) value).toBytes()));
     } else {
-      target.install(targetKey, value, Stored.deadlineOf(stored));
+      target.install(targetKey, value, StoredValues.deadlineOf(stored));
     }
     changes.keyChanged(target.index, targetKey);
     changes.publish(target.index, targetKey, Event.NEW);
@@ -439,7 +442,7 @@ public final class Database {
     if (previous == null) {
       changes.publish(index, key, Event.NEW);
     } else {
-      announceOverwrite(key, Stored.valueOf(previous).type(), type);
+      announceOverwrite(key, StoredValues.valueOf(previous).type(), type);
     }
   }
 

@@ -2,11 +2,11 @@ package dev.millrace.broker.internal.keyspace;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.Keyed;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.timer.Timer;
 import dev.millrace.broker.internal.timer.TimerQueue;
-import dev.millrace.broker.internal.types.Keyed;
 import dev.millrace.broker.internal.types.Value;
 
 /** A key that is more than a short string with no deadline. It hears of its value's changes. */

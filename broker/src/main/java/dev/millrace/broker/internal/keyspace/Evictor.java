@@ -1,7 +1,7 @@
 package dev.millrace.broker.internal.keyspace;
 
+import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.pubsub.Event;
-import dev.millrace.broker.internal.types.Packed;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -46,7 +46,7 @@ public final class Evictor {
       return false;
     }
     Database database = chosen.database;
-    byte[] key = Packed.keyOf(chosen.stored);
+    byte[] key = PackedEntry.keyOf(chosen.stored);
     // A key that is due expires instead.
     if (database.contains(key)) {
       database.delete(key);
@@ -87,7 +87,7 @@ public final class Evictor {
       }
       deadlineMillis = entry.expiresAtMillis;
     }
-    byte[] key = Packed.keyOf(stored);
+    byte[] key = PackedEntry.keyOf(stored);
     if (deadlineMillis == Database.NO_EXPIRY ? policy.onlyExpiring() : database.isRouted(key)) {
       return;
     }

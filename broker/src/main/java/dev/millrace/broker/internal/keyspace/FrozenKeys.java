@@ -1,7 +1,7 @@
 package dev.millrace.broker.internal.keyspace;
 
-import dev.millrace.broker.internal.types.ByteTable;
-import dev.millrace.broker.internal.types.Packed;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.types.Value;
 import java.util.List;
 
@@ -32,7 +32,9 @@ public final class FrozenKeys implements AutoCloseable {
         .forEach(
             stored ->
                 visitor.visit(
-                    Packed.keyOf(stored), Stored.valueOf(stored), Stored.deadlineOf(stored)));
+                    PackedEntry.keyOf(stored),
+                    StoredValues.valueOf(stored),
+                    StoredValues.deadlineOf(stored)));
   }
 
   /** Lets the engine stop preserving them. */

@@ -43,7 +43,7 @@ public final class History {
   public void trim(long wantedBytes) {
     long goalBytes = Math.max(0, bytes() - wantedBytes);
     long evenShareBytes = goalBytes / Math.max(1, holders().size());
-    long staleMillis = keyspace.moment().nowMillis() - FRESH_MILLIS;
+    long staleMillis = keyspace.stepClock().nowMillis() - FRESH_MILLIS;
     trim(goalBytes, evenShareBytes, staleMillis);
     trim(goalBytes, evenShareBytes / 2, staleMillis);
     trim(goalBytes, evenShareBytes, Long.MAX_VALUE);

@@ -1,7 +1,7 @@
 package dev.millrace.broker.internal.keyspace;
 
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.types.Packed;
+import dev.millrace.broker.internal.collection.PackedEntry;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -61,7 +61,7 @@ public final class KeyListing {
   public byte @Nullable [] random() {
     // The tries are bounded because expired keys stay while the journal takes no writes.
     for (int tries = db.size(); tries > 0 && db.size() > 0; tries--) {
-      byte[] key = Packed.keyOf(db.table.keys.random(random));
+      byte[] key = PackedEntry.keyOf(db.table.keys.random(random));
       if (!db.changes.isHidden(key) && db.contains(key)) {
         return key;
       }
@@ -75,7 +75,7 @@ public final class KeyListing {
 
   private void visitIfLive(Object stored, Consumer<byte[]> visitor) {
     if (!db.isExpired(stored)) {
-      byte[] key = Packed.keyOf(stored);
+      byte[] key = PackedEntry.keyOf(stored);
       if (!db.changes.isHidden(key)) {
         visitor.accept(key);
       }

@@ -1,10 +1,10 @@
 package dev.millrace.broker.internal.keyspace;
 
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.timer.TimerQueue;
-import dev.millrace.broker.internal.types.ByteTable;
 import dev.millrace.broker.internal.types.HashValue;
-import dev.millrace.broker.internal.types.Packed;
 import dev.millrace.broker.internal.types.StringValue;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -80,7 +80,7 @@ final class KeyTable {
       queueNames.add(entry);
       refresh(entry);
     } else {
-      entryBytes += Stored.heapBytesOf(stored);
+      entryBytes += StoredValues.heapBytesOf(stored);
       count();
     }
   }
@@ -88,11 +88,11 @@ final class KeyTable {
   /** Stores a short string with no deadline. In place, it gives the collector nothing to do. */
   void putPacked(byte[] key, @Nullable Object previous, byte[] value) {
     if (previous instanceof byte[] packed
-        && Packed.valueLength(packed) == value.length
+        && PackedEntry.valueLength(packed) == value.length
         && !changes.preservesEntries()) {
-      System.arraycopy(value, 0, packed, Packed.valueOffset(packed), value.length);
+      System.arraycopy(value, 0, packed, PackedEntry.valueOffset(packed), value.length);
     } else {
-      put(key, Packed.of(key, value));
+      put(key, PackedEntry.of(key, value));
     }
   }
 

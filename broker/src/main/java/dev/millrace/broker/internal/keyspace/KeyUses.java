@@ -2,8 +2,8 @@ package dev.millrace.broker.internal.keyspace;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
-import dev.millrace.broker.internal.types.ByteTable;
-import dev.millrace.broker.internal.types.Keyed;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.Keyed;
 import org.jspecify.annotations.Nullable;
 
 /**

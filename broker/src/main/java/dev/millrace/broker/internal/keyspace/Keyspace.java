@@ -1,13 +1,13 @@
 package dev.millrace.broker.internal.keyspace;
 
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.collection.ByteTable;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.pubsub.Notifier;
 import dev.millrace.broker.internal.timer.Timer;
 import dev.millrace.broker.internal.timer.TimerQueue;
-import dev.millrace.broker.internal.types.ByteTable;
 import dev.millrace.broker.internal.types.StringValue;
 import dev.millrace.broker.internal.types.ValueType;
 import dev.millrace.broker.time.Clock;
@@ -30,7 +30,7 @@ public final class Keyspace {
   private final Map<Integer, DueHandler> dueHandlers = new HashMap<>();
   private final Changes changes;
   private final Metadata metadata;
-  private final Moment moment;
+  private final StepClock stepClock;
   private final Usage usage;
   private final History history;
   private int lastFiredDatabase;
@@ -39,12 +39,12 @@ public final class Keyspace {
   private boolean firesTimers = true;
 
   public Keyspace(Clock clock, RandomGenerator random, EffectWriter effects, Notifier notifier) {
-    moment = new Moment(clock);
+    stepClock = new StepClock(clock);
     changes = new Changes(effects, notifier);
     metadata = new Metadata(changes);
     usage = new Usage(this, random);
     history = new History(this, changes);
-    Arrays.setAll(databases, index -> new Database(index, changes, moment, random));
+    Arrays.setAll(databases, index -> new Database(index, changes, stepClock, random));
     register(StringValue.TYPE);
   }
 
@@ -107,8 +107,8 @@ public final class Keyspace {
     return changes.beginSavepoint();
   }
 
-  public Moment moment() {
-    return moment;
+  public StepClock stepClock() {
+    return stepClock;
   }
 
   public KeyspaceStats stats() {
@@ -200,7 +200,7 @@ public final class Keyspace {
     }
     long deadlineMillis = first.table.timers.firstDeadline();
     changes.earliestDueMillis = deadlineMillis;
-    if (deadlineMillis == TimerQueue.NEVER || !moment.hasPassed(deadlineMillis)) {
+    if (deadlineMillis == TimerQueue.NEVER || !stepClock.hasPassed(deadlineMillis)) {
       return false;
     }
     Entry entry = first.table.timers.first();
@@ -215,7 +215,7 @@ public final class Keyspace {
       changes.settle();
     } catch (RuntimeException | Error failure) {
       changes.settleAfterFailure();
-      throw changes.quarantine.setAside(first, entry.key(), moment.nowMillis(), failure);
+      throw changes.quarantine.setAside(first, entry.key(), stepClock.nowMillis(), failure);
     }
     return true;
   }

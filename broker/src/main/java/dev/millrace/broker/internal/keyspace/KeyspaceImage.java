@@ -1,9 +1,9 @@
 package dev.millrace.broker.internal.keyspace;
 
+import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
-import dev.millrace.broker.internal.types.Packed;
 import dev.millrace.broker.internal.types.StringValue;
 import java.util.function.Predicate;
 
@@ -46,8 +46,8 @@ final class KeyspaceImage implements StateImage {
       effects
           .putLong(Operation.SET_STRING)
           .putLong(database)
-          .putBytes(packed, Packed.KEY_OFFSET, Packed.keyLength(packed))
-          .putBytes(packed, Packed.valueOffset(packed), Packed.valueLength(packed))
+          .putBytes(packed, PackedEntry.KEY_OFFSET, PackedEntry.keyLength(packed))
+          .putBytes(packed, PackedEntry.valueOffset(packed), PackedEntry.valueLength(packed))
           .putLong(Database.NO_EXPIRY);
     }
     endRecordFrom(RECORD_BYTES, out);

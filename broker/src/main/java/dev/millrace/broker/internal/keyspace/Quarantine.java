@@ -54,7 +54,8 @@ public final class Quarantine {
   public int size(Keyspace keyspace) {
     // While writes are refused, a rebuild may be about to bring a key back.
     if (!changes.readOnly) {
-      keys.keySet().removeIf(at -> keyspace.database(at.database).glance(Bytes.of(at.key)) == null);
+      keys.keySet()
+          .removeIf(at -> keyspace.database(at.database).lookupRaw(Bytes.of(at.key)) == null);
     }
     return keys.size() + others.size();
   }

@@ -3,7 +3,7 @@ package dev.millrace.broker.internal.keyspace;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Heap;
-import dev.millrace.broker.internal.types.Packed;
+import dev.millrace.broker.internal.collection.PackedEntry;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -29,9 +29,10 @@ public final class Savepoint {
     @Override
     public void run() {
       if (before == null) {
-        table.remove(Packed.keyOf(requireNonNull(after)));
+        table.remove(PackedEntry.keyOf(requireNonNull(after)));
       } else {
-        table.put(Packed.keyOf(before), before instanceof Entry entry ? entry.revive() : before);
+        table.put(
+            PackedEntry.keyOf(before), before instanceof Entry entry ? entry.revive() : before);
       }
     }
   }
@@ -100,11 +101,11 @@ public final class Savepoint {
     if (before != null || after != null) {
       onRollBack(
           new Replacement(table, before, after),
-          isKeptBeside ? Stored.heapBytesOf(requireNonNull(before)) : 0);
+          isKeptBeside ? StoredValues.heapBytesOf(requireNonNull(before)) : 0);
     }
   }
 
   private static long countElements(@Nullable Object stored) {
-    return stored == null ? 0 : Stored.valueOf(stored).elementCount();
+    return stored == null ? 0 : StoredValues.valueOf(stored).elementCount();
   }
 }

@@ -117,6 +117,6 @@ public final class Usage implements KeyListener {
   }
 
   private long nowMillis() {
-    return keyspace.moment().nowMillis();
+    return keyspace.stepClock().nowMillis();
   }
 }

@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.pubsub;
 
-import dev.millrace.broker.internal.types.ByteTable;
+import dev.millrace.broker.internal.collection.ByteTable;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;

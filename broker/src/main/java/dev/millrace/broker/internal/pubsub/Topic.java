@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.pubsub;
 
-import dev.millrace.broker.internal.types.Keyed;
+import dev.millrace.broker.internal.collection.Keyed;
 import java.util.LinkedHashSet;
 import java.util.Set;
 

@@ -216,7 +216,7 @@ final class Migration {
     } else if (database.contains(parcel.key)) {
       keep(parcel, "it changed meanwhile");
     } else if (parcel.deadlineMillis == Database.NO_EXPIRY
-        || !engine.keyspace().moment().hasPassed(parcel.deadlineMillis)) {
+        || !engine.keyspace().stepClock().hasPassed(parcel.deadlineMillis)) {
       // The target has what a client took or deleted here.
       fail(
           "ERR key '" + Bytes.excerpt(parcel.key) + "' was copied, but was deleted here meanwhile");

@@ -127,7 +127,7 @@ final class Payloads {
       db.deleteAndAnnounce(key);
       return false;
     }
-    Value replaced = db.peek(key);
+    Value replaced = db.lookup(key);
     db.put(key, value, deadlineMillis);
     db.announce(key, RESTORE);
     if (replaced != null) {

@@ -4,7 +4,7 @@ import com.ning.compress.lzf.LZFException;
 import com.ning.compress.lzf.impl.VanillaChunkDecoder;
 import dev.millrace.broker.internal.bytes.Longs;
 import dev.millrace.broker.internal.command.Scratch;
-import dev.millrace.broker.internal.types.Filler;
+import dev.millrace.broker.internal.types.BulkLoader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -153,17 +153,17 @@ final class RdbInput {
   }
 
   /** Reads a count, and then {@code stringsEach} times so many strings. */
-  void readAll(int stringsEach, Filler filler) {
+  void readAll(int stringsEach, BulkLoader loader) {
     long strings = count() * stringsEach;
-    filler.expect(strings, remaining());
+    loader.expect(strings, remaining());
     for (long left = strings; left > 0; left--) {
       int length = peek();
       // The long way now and then, as only that looks at the memory.
       if (length < 0x40 && length < limit - position && left % CHECKED_EVERY != 0) {
-        filler.add(buffer, position + 1, length);
+        loader.add(buffer, position + 1, length);
         position += 1 + length;
       } else {
-        filler.add(string());
+        loader.add(string());
       }
     }
   }

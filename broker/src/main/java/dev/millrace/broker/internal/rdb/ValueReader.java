@@ -9,7 +9,7 @@ import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.QueueRestorer;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.reply.ErrorReply;
-import dev.millrace.broker.internal.types.Filler;
+import dev.millrace.broker.internal.types.BulkLoader;
 import dev.millrace.broker.internal.types.HashValue;
 import dev.millrace.broker.internal.types.ListValue;
 import dev.millrace.broker.internal.types.SetValue;
@@ -94,19 +94,19 @@ final class ValueReader {
 
   private ListValue list(int type) {
     ListValue list = create(ListValue.TYPE);
-    Filler filler = watch(list, list.filler());
+    BulkLoader loader = watch(list, list.bulkLoader());
     if (type == Code.LIST) {
-      in.readAll(1, filler);
+      in.readAll(1, loader);
     } else {
       for (long left = type == Code.LIST_ZIPLIST ? 1 : in.count(); left > 0; left--) {
         if (type == Code.LIST_OF_LISTPACKS && isPlainNode()) {
-          filler.add(in.string());
+          loader.add(in.string());
         } else {
-          cells(type).forEachRemaining(filler::add);
+          cells(type).forEachRemaining(loader::add);
         }
       }
     }
-    finish(filler);
+    finish(loader);
     return list;
   }
 
@@ -118,19 +118,19 @@ final class ValueReader {
 
   private SetValue set(int type) {
     SetValue set = create(SetValue.TYPE);
-    Filler filler = watch(set, set.filler());
+    BulkLoader loader = watch(set, set.bulkLoader());
     if (type == Code.SET) {
-      in.readAll(1, filler);
+      in.readAll(1, loader);
     } else if (type == Code.SET_INTSET) {
-      readIntset(in.string(), filler);
+      readIntset(in.string(), loader);
     } else {
-      cells(type).forEachRemaining(filler::add);
+      cells(type).forEachRemaining(loader::add);
     }
-    checkDistinct(finish(filler) == set.size());
+    checkDistinct(finish(loader) == set.size());
     return set;
   }
 
-  private void readIntset(byte[] packed, Filler filler) {
+  private void readIntset(byte[] packed, BulkLoader loader) {
     RdbInput intset = new RdbInput(packed, packed.length);
     int width = (int) intset.signed(Integer.BYTES);
     long count = intset.signed(Integer.BYTES);
@@ -139,7 +139,7 @@ final class ValueReader {
         "an intset is damaged");
     while (intset.remaining() > 0) {
       in.checkRoom(0);
-      filler.add(Longs.format(intset.signed(width)));
+      loader.add(Longs.format(intset.signed(width)));
     }
   }
 
@@ -186,37 +186,37 @@ final class ValueReader {
 
   private HashValue hash(int type) {
     HashValue hash = create(HashValue.TYPE);
-    Filler filler = watch(hash, hash.filler());
+    BulkLoader loader = watch(hash, hash.bulkLoader());
     if (type == Code.HASH) {
-      in.readAll(2, filler);
+      in.readAll(2, loader);
     } else {
       for (Cells cells = cells(type); cells.hasNext(); ) {
-        put(filler, cells.next(), cells.next());
+        put(loader, cells.next(), cells.next());
       }
     }
-    checkDistinct(finish(filler) == 2L * hash.size());
+    checkDistinct(finish(loader) == 2L * hash.size());
     return hash;
   }
 
   private HashValue hashWithDeadlines(int type) {
     HashValue hash = create(HashValue.TYPE);
-    Filler filler = watch(hash, hash.filler());
+    BulkLoader loader = watch(hash, hash.bulkLoader());
     List<Deadline> deadlines = new ArrayList<>();
     if (type == Code.VALKEY_HASH_WITH_DEADLINES) {
       if (version != Code.VERSION_VALKEY_9) {
         throw unknown(type);
       }
       for (long left = in.count(); left > 0; left--) {
-        byte[] field = put(filler, in.string(), in.string());
+        byte[] field = put(loader, in.string(), in.string());
         long millis = in.signed(Long.BYTES);
         if (millis != ValueWriter.VALKEY_NO_DEADLINE) {
           deadlines.add(counted(field, Math.min(millis, MAX_FIELD_DEADLINE_MILLIS)));
         }
       }
     } else {
-      readRedisFields(type, filler, deadlines);
+      readRedisFields(type, loader, deadlines);
     }
-    checkDistinct(finish(filler) == 2L * hash.size());
+    checkDistinct(finish(loader) == 2L * hash.size());
     for (Deadline deadline : deadlines) {
       RdbException.check(
           deadline.millis >= 0 && deadline.millis <= MAX_FIELD_DEADLINE_MILLIS,
@@ -229,12 +229,12 @@ final class ValueReader {
   }
 
   /** Zero stands for no deadline. Outside a listpack, one stands for the earliest. */
-  private void readRedisFields(int type, Filler filler, List<Deadline> deadlines) {
+  private void readRedisFields(int type, BulkLoader loader, List<Deadline> deadlines) {
     long earliestMillis = in.signed(Long.BYTES);
     if (type == Code.HASH_WITH_DEADLINES) {
       for (long left = in.count(); left > 0; left--) {
         long later = in.number();
-        byte[] field = put(filler, in.string(), in.string());
+        byte[] field = put(loader, in.string(), in.string());
         if (later != 0) {
           deadlines.add(counted(field, earliestMillis + later - 1));
         }
@@ -242,7 +242,7 @@ final class ValueReader {
       return;
     }
     for (Cells cells = cells(type); cells.hasNext(); ) {
-      byte[] field = put(filler, cells.next(), cells.next());
+      byte[] field = put(loader, cells.next(), cells.next());
       long millis = cells.nextLong();
       if (millis != 0) {
         deadlines.add(counted(field, millis));
@@ -257,9 +257,9 @@ final class ValueReader {
     return new Deadline(field, millis);
   }
 
-  private static byte[] put(Filler filler, byte[] field, byte[] value) {
-    filler.add(field);
-    filler.add(value);
+  private static byte[] put(BulkLoader loader, byte[] field, byte[] value) {
+    loader.add(field);
+    loader.add(value);
     return field;
   }
 
@@ -285,14 +285,14 @@ final class ValueReader {
     return value;
   }
 
-  private Filler watch(Value value, Filler filler) {
-    in.limitMemory(() -> roomBytes - value.heapBytes() - filler.heapBytes() - deadlineBytes);
-    return filler;
+  private BulkLoader watch(Value value, BulkLoader loader) {
+    in.limitMemory(() -> roomBytes - value.heapBytes() - loader.heapBytes() - deadlineBytes);
+    return loader;
   }
 
-  private long finish(Filler filler) {
+  private long finish(BulkLoader loader) {
     in.checkRoom(0);
-    return filler.finish();
+    return loader.finish();
   }
 
   private Cells cells(int type) {

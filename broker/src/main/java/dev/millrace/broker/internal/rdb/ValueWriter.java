@@ -1,9 +1,9 @@
 package dev.millrace.broker.internal.rdb;
 
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.collection.End;
 import dev.millrace.broker.internal.config.RdbFormat;
 import dev.millrace.broker.internal.effect.EffectWriter;
-import dev.millrace.broker.internal.types.End;
 import dev.millrace.broker.internal.types.HashValue;
 import dev.millrace.broker.internal.types.ListValue;
 import dev.millrace.broker.internal.types.SetValue;

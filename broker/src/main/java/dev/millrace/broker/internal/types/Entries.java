@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.types;
 
+import dev.millrace.broker.internal.collection.ByteTable;
 import dev.millrace.broker.internal.reply.BulkSink;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.function.BiConsumer;

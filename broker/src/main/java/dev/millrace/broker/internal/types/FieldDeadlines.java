@@ -2,6 +2,9 @@ package dev.millrace.broker.internal.types;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.Keyed;
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.timer.TimerQueue;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,8 @@
 package dev.millrace.broker.internal.types;
 
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.StringRun;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.reply.BulkSink;
@@ -91,8 +93,8 @@ public final class HashValue extends Value {
   }
 
   /** Takes each field and then its value. */
-  public Filler filler() {
-    return new Filler(2 * RunEntries.MAX_FIELDS, Integer.MAX_VALUE, this::fill);
+  public BulkLoader bulkLoader() {
+    return new BulkLoader(2 * RunEntries.MAX_FIELDS, Integer.MAX_VALUE, this::fill);
   }
 
   private void fill(StringRun pairs) {

@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.types;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.bytes.Longs;
+import dev.millrace.broker.internal.collection.StringRun;
 import dev.millrace.broker.internal.reply.BulkSink;
 import java.util.Arrays;
 import java.util.function.BiPredicate;

@@ -1,12 +1,15 @@
 package dev.millrace.broker.internal.types;
 
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.ChunkRing;
+import dev.millrace.broker.internal.collection.ChunkRing.Place;
+import dev.millrace.broker.internal.collection.End;
+import dev.millrace.broker.internal.collection.StringRun;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.reply.BulkSink;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
-import dev.millrace.broker.internal.types.ChunkRing.Place;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntPredicate;
@@ -139,8 +142,8 @@ public final class ListValue extends Value {
   }
 
   /** Takes elements for the right end. */
-  public Filler filler() {
-    return new Filler(
+  public BulkLoader bulkLoader() {
+    return new BulkLoader(
         GROWING_ELEMENTS,
         GROWING_BYTES,
         run -> {
@@ -317,7 +320,7 @@ public final class ListValue extends Value {
     StringRun chunk = chunks.get(end, distance);
     chunkBytes -= chunk.heapBytes();
     chunks.forgetSize(end, distance);
-    if (chunk.owner != owner) {
+    if (!chunk.isOwnedBy(owner)) {
       chunk = chunk.copyFor(owner);
       chunks.set(end, distance, chunk);
     }

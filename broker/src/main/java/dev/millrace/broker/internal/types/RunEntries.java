@@ -2,6 +2,8 @@ package dev.millrace.broker.internal.types;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.End;
+import dev.millrace.broker.internal.collection.StringRun;
 import dev.millrace.broker.internal.reply.BulkSink;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.List;

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.types;
 
+import dev.millrace.broker.internal.collection.Keyed;
 import java.util.Arrays;
 
 /** A member of a sorted set, which is its key, with its score. */

@@ -2,6 +2,8 @@ package dev.millrace.broker.internal.types;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.StringRun;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.reply.BulkSink;
@@ -117,8 +119,8 @@ public final class SetValue extends Value {
   }
 
   /** Takes members. */
-  public Filler filler() {
-    return new Filler(IntegerEntries.MAX_MEMBERS, Integer.MAX_VALUE, this::fill);
+  public BulkLoader bulkLoader() {
+    return new BulkLoader(IntegerEntries.MAX_MEMBERS, Integer.MAX_VALUE, this::fill);
   }
 
   private void fill(StringRun members) {

@@ -2,6 +2,8 @@ package dev.millrace.broker.internal.types;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
 import java.util.Arrays;

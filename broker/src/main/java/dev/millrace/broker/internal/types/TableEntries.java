@@ -2,6 +2,9 @@ package dev.millrace.broker.internal.types;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.Keyed;
+import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.reply.BulkSink;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.Arrays;
@@ -14,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class TableEntries implements Entries {
   private static final int OBJECT_BYTES = Heap.objectBytes(24);
 
-  /** An entry too long to be {@link Packed}. */
+  /** An entry too long to be {@link PackedEntry}. */
   private static final class Pair extends Keyed {
     final byte[] value;
 
@@ -74,7 +77,8 @@ final class TableEntries implements Entries {
 
   @Override
   public boolean put(byte[] name, byte[] value) {
-    Object entry = Packed.fits(name, value.length) ? Packed.of(name, value) : new Pair(name, value);
+    Object entry =
+        PackedEntry.fits(name, value.length) ? PackedEntry.of(name, value) : new Pair(name, value);
     entryBytes += heapBytesOf(entry);
     return !forget(table.put(name, entry));
   }
@@ -86,17 +90,18 @@ final class TableEntries implements Entries {
 
   @Override
   public byte[] randomName(RandomGenerator random) {
-    return Packed.keyOf(table.random(random));
+    return PackedEntry.keyOf(table.random(random));
   }
 
   @Override
   public void forEachWhile(BiPredicate<byte[], byte[]> visitor) {
-    table.forEachWhile(entry -> visitor.test(Packed.keyOf(entry), valueOf(entry)));
+    table.forEachWhile(entry -> visitor.test(PackedEntry.keyOf(entry), valueOf(entry)));
   }
 
   @Override
   public long scan(long cursor, long count, long seed, BiConsumer<byte[], byte[]> visitor) {
-    return table.scan(cursor, count, entry -> visitor.accept(Packed.keyOf(entry), valueOf(entry)));
+    return table.scan(
+        cursor, count, entry -> visitor.accept(PackedEntry.keyOf(entry), valueOf(entry)));
   }
 
   @Override
@@ -132,7 +137,7 @@ final class TableEntries implements Entries {
 
   private static void writeName(BulkSink reply, Object entry) {
     if (entry instanceof byte[] packed) {
-      reply.bulk(packed, Packed.KEY_OFFSET, Packed.keyLength(packed));
+      reply.bulk(packed, PackedEntry.KEY_OFFSET, PackedEntry.keyLength(packed));
     } else {
       reply.bulk(((Pair) entry).key());
     }
@@ -140,7 +145,7 @@ final class TableEntries implements Entries {
 
   private static void writeValue(BulkSink reply, Object entry) {
     if (entry instanceof byte[] packed) {
-      reply.bulk(packed, Packed.valueOffset(packed), Packed.valueLength(packed));
+      reply.bulk(packed, PackedEntry.valueOffset(packed), PackedEntry.valueLength(packed));
     } else {
       reply.bulk(((Pair) entry).value);
     }
@@ -150,7 +155,7 @@ final class TableEntries implements Entries {
     if (!(entry instanceof byte[] packed)) {
       return ((Pair) entry).value;
     }
-    int offset = Packed.valueOffset(packed);
+    int offset = PackedEntry.valueOffset(packed);
     return offset == packed.length
         ? Bytes.EMPTY
         : Arrays.copyOfRange(packed, offset, packed.length);

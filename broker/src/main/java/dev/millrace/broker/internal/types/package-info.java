@@ -1,4 +1,7 @@
-/** The data structures that keys hold. Each records its own changes and forks cheaply. */
+/**
+ * The values that keys hold, such as lists and hashes. Each records its own changes, and keeps its
+ * contents in the structures of the {@code collection} package.
+ */
 @NullMarked
 package dev.millrace.broker.internal.types;
 

@@ -253,7 +253,7 @@ final class Info {
   private long meanTtlMillis(Database database) {
     List<byte[]> sample = new ArrayList<>();
     database.keys().scan(0, KEYS_SAMPLED_FOR_TTL, sample::add);
-    long nowMillis = engine.keyspace().moment().nowMillis();
+    long nowMillis = engine.keyspace().stepClock().nowMillis();
     return (long)
         sample.stream()
             .mapToDouble(key -> database.expiresAtMillis(key) - nowMillis)

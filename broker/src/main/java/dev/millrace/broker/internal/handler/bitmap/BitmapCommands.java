@@ -184,7 +184,7 @@ public final class BitmapCommands {
       return;
     }
     if (length >= MIN_REUSED_BYTES
-        && db.peek(key) instanceof StringValue old
+        && db.lookup(key) instanceof StringValue old
         && old.length() == length
         && !sources.contains(old)) {
       // A destination tends to be used again, and a new array costs more than the operation.

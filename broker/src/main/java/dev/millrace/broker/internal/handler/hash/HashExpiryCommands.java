@@ -203,7 +203,7 @@ final class HashExpiryCommands {
 
   /** Redis names a wrong type before it reads the options. */
   private static void checkType(Call call) {
-    call.db().peek(call.arg(1), HashValue.TYPE);
+    call.db().lookup(call.arg(1), HashValue.TYPE);
   }
 
   /** Does to an existing field what the options ask, and notes it if that was a change. */

@@ -191,8 +191,8 @@ public final class LiveHash {
   /** Reads the clock only for a hash that has deadlines. */
   private static long passedMillis(Keyspace keyspace, HashValue hash) {
     long dueAtMillis = hash.dueAtMillis();
-    return dueAtMillis != HashValue.NO_DEADLINE && keyspace.moment().hasPassed(dueAtMillis)
-        ? keyspace.moment().passedMillis()
+    return dueAtMillis != HashValue.NO_DEADLINE && keyspace.stepClock().hasPassed(dueAtMillis)
+        ? keyspace.stepClock().passedMillis()
         : NOTHING_DUE;
   }
 

@@ -78,7 +78,7 @@ final class EventsCommand {
 
   /** A blocked reader sleeps through the events that it does not want, and has not missed them. */
   private static long skipUnwanted(Call call, long cursor) {
-    return call.db().glance(call.arg(1)) instanceof JobQueue queue
+    return call.db().lookupRaw(call.arg(1)) instanceof JobQueue queue
         ? Math.max(cursor, Math.min(call.quietUntil(), queue.lastCursor()))
         : cursor;
   }

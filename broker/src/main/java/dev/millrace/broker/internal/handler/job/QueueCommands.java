@@ -117,7 +117,7 @@ final class QueueCommands {
   }
 
   private static boolean isShardedName(Call call, byte[] key) {
-    return call.db().glance(key) instanceof JobQueue queue && queue.isSharded();
+    return call.db().lookupRaw(key) instanceof JobQueue queue && queue.isSharded();
   }
 
   private static Consumer<ReplySink> createdAt(@Nullable Job job) {

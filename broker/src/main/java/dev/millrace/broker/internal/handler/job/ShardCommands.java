@@ -39,7 +39,7 @@ final class ShardCommands {
   private static void shard(Call call) {
     byte[] name = call.arg(1);
     int count = new Args(call, 2).integer("the count of partitions", 1, PartitionKeys.MAX_COUNT);
-    JobQueue queue = call.db().peek(name, JobQueue.TYPE);
+    JobQueue queue = call.db().lookup(name, JobQueue.TYPE);
     if (queue == null) {
       if (name.length == 0
           || name.length > PartitionKeys.MAX_NAME_BYTES

@@ -129,11 +129,11 @@ public final class KeyCommands {
   }
 
   private static boolean rename(Database db, byte[] key, byte[] newKey, boolean replace) {
-    Value value = db.peek(key);
+    Value value = db.lookup(key);
     if (value == null) {
       throw ErrorReply.noSuchKey();
     }
-    Value replaced = db.peek(newKey);
+    Value replaced = db.lookup(newKey);
     if (Arrays.equals(key, newKey) || (replaced != null && !replace)) {
       return false;
     }
@@ -181,7 +181,7 @@ public final class KeyCommands {
       throw new ErrorReply(SAME_OBJECT);
     }
     Value value = source.read(call.arg(1));
-    Value replaced = value == null ? null : target.peek(targetKey);
+    Value replaced = value == null ? null : target.lookup(targetKey);
     if (value == null || (replaced != null && !replace)) {
       call.reply().integer(0);
       return;
@@ -223,7 +223,7 @@ public final class KeyCommands {
   }
 
   private static boolean holds(Database db, byte[] key, String typeName) {
-    Value value = db.peek(key);
+    Value value = db.lookup(key);
     return value != null && value.type().name().equalsIgnoreCase(typeName);
   }
 }

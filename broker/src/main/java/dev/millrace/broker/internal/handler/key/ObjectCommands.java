@@ -67,7 +67,7 @@ public final class ObjectCommands {
       Declaration object, String name, BiConsumer<Call, Value> answer) {
     Handler handler =
         call -> {
-          Value value = call.db().peek(call.arg(2));
+          Value value = call.db().lookup(call.arg(2));
           if (value == null) {
             call.reply().nullBulk();
           } else {

@@ -5,6 +5,7 @@ import static dev.millrace.broker.internal.command.Flag.FAST;
 import static dev.millrace.broker.internal.command.Flag.READONLY;
 import static dev.millrace.broker.internal.command.Flag.WRITE;
 
+import dev.millrace.broker.internal.collection.End;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Engine;
@@ -15,7 +16,6 @@ import dev.millrace.broker.internal.handler.common.IndexRange;
 import dev.millrace.broker.internal.pubsub.Event;
 import dev.millrace.broker.internal.pubsub.NotifyFlag;
 import dev.millrace.broker.internal.reply.ErrorReply;
-import dev.millrace.broker.internal.types.End;
 import dev.millrace.broker.internal.types.ListValue;
 import java.util.ArrayList;
 import java.util.List;

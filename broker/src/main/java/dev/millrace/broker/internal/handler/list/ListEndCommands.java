@@ -1,13 +1,14 @@
 package dev.millrace.broker.internal.handler.list;
 
+import static dev.millrace.broker.internal.collection.End.LEFT;
+import static dev.millrace.broker.internal.collection.End.RIGHT;
 import static dev.millrace.broker.internal.command.Flag.BLOCKING;
 import static dev.millrace.broker.internal.command.Flag.CONSUMES;
 import static dev.millrace.broker.internal.command.Flag.DENYOOM;
 import static dev.millrace.broker.internal.command.Flag.FAST;
 import static dev.millrace.broker.internal.command.Flag.WRITE;
-import static dev.millrace.broker.internal.types.End.LEFT;
-import static dev.millrace.broker.internal.types.End.RIGHT;
 
+import dev.millrace.broker.internal.collection.End;
 import dev.millrace.broker.internal.command.Blocking;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
@@ -20,7 +21,6 @@ import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.pubsub.Event;
 import dev.millrace.broker.internal.pubsub.NotifyFlag;
 import dev.millrace.broker.internal.reply.ErrorReply;
-import dev.millrace.broker.internal.types.End;
 import dev.millrace.broker.internal.types.ListValue;
 
 /** Pushing, popping and moving at the ends of lists, with the forms that wait. */

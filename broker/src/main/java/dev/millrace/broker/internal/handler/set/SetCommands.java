@@ -154,7 +154,7 @@ public final class SetCommands {
     Database db = call.db();
     byte[] member = call.arg(3);
     SetValue source = db.write(call.arg(1), SetValue.TYPE);
-    SetValue target = source == null ? null : db.peek(call.arg(2), SetValue.TYPE);
+    SetValue target = source == null ? null : db.lookup(call.arg(2), SetValue.TYPE);
     if (source != null && source != target && source.remove(member)) {
       db.announce(call.arg(1), SREM);
       if (db.writeOrCreate(call.arg(2), SetValue.TYPE).add(member)) {

@@ -1,11 +1,11 @@
 package dev.millrace.broker.internal.handler.sortedset;
 
 import dev.millrace.broker.internal.bytes.Doubles;
+import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.Keyed;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Scratch;
 import dev.millrace.broker.internal.reply.ErrorReply;
-import dev.millrace.broker.internal.types.ByteTable;
-import dev.millrace.broker.internal.types.Keyed;
 import dev.millrace.broker.internal.types.ScoredMember;
 import dev.millrace.broker.internal.types.SortedSetValue;
 import java.util.ArrayList;

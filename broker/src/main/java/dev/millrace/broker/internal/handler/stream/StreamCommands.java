@@ -22,7 +22,7 @@ public final class StreamCommands {
     Keyspace keyspace = engine.keyspace();
     keyspace.register(
         StreamValue.TYPE,
-        (database, key) -> ReceiptCommands.expire(database, key, keyspace.moment().nowMillis()));
+        (database, key) -> ReceiptCommands.expire(database, key, keyspace.stepClock().nowMillis()));
     CommandTable.Family streams = engine.commands().family(Group.STREAM);
     AddCommands.declare(streams);
     ReceiptCommands.declare(streams);

@@ -16,14 +16,14 @@ final class Counters {
   private Counters() {}
 
   static long readLong(Call call) {
-    StringValue value = call.db().peek(call.arg(1), StringValue.TYPE);
+    StringValue value = call.db().lookup(call.arg(1), StringValue.TYPE);
     return value == null
         ? 0
         : Longs.parse(value.array(), value.offset(), value.length(), ErrorReply.NOT_AN_INTEGER);
   }
 
   static ExtendedFloat readFloat(Call call) {
-    StringValue value = call.db().peek(call.arg(1), StringValue.TYPE);
+    StringValue value = call.db().lookup(call.arg(1), StringValue.TYPE);
     return value == null
         ? ExtendedFloat.ZERO
         : ExtendedFloat.parse(value.toBytes(), ErrorReply.NOT_A_FLOAT);

@@ -201,7 +201,7 @@ public final class StringCommands {
     boolean allowed =
         options.allows(db, key)
             && (options.condition == null
-                || options.condition.holds(db.peek(key, StringValue.TYPE), options.operand));
+                || options.condition.holds(db.lookup(key, StringValue.TYPE), options.operand));
     if (allowed && !options.returnsOld) {
       call.reply().ok();
     } else {

@@ -89,7 +89,7 @@ public final class SubstringCommands {
   }
 
   private static void append(Call call) {
-    StringValue value = call.db().peek(call.arg(1), StringValue.TYPE);
+    StringValue value = call.db().lookup(call.arg(1), StringValue.TYPE);
     write(call, value == null ? 0 : value.length(), call.arg(2), APPEND);
   }
 
@@ -98,7 +98,7 @@ public final class SubstringCommands {
     if (offset < 0) {
       throw new ErrorReply("ERR offset is out of range");
     }
-    StringValue value = call.db().peek(call.arg(1), StringValue.TYPE);
+    StringValue value = call.db().lookup(call.arg(1), StringValue.TYPE);
     if (call.arg(3).length == 0) {
       call.reply().integer(value == null ? 0 : value.length());
     } else {
@@ -128,7 +128,7 @@ public final class SubstringCommands {
    * can ask for more than the heap holds, and must then leave everything as it was.
    */
   public static StringValue writable(Call call, int bytes) {
-    StringValue existing = call.db().peek(call.arg(1), StringValue.TYPE);
+    StringValue existing = call.db().lookup(call.arg(1), StringValue.TYPE);
     if (existing == null || !existing.isReserved(bytes)) {
       checkRoom(call, existing == null ? 0 : existing.length(), bytes);
     }

@@ -4,10 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.Keyed;
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.effect.EffectWriter;
-import dev.millrace.broker.internal.types.Keyed;
-import dev.millrace.broker.internal.types.RankedTree;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;

@@ -1,7 +1,7 @@
 package dev.millrace.broker.internal.types.stream;
 
-import dev.millrace.broker.internal.types.Keyed;
-import dev.millrace.broker.internal.types.RankedTree;
+import dev.millrace.broker.internal.collection.Keyed;
+import dev.millrace.broker.internal.collection.RankedTree;
 import java.util.AbstractList;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;

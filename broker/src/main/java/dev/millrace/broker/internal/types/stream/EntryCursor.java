@@ -1,8 +1,8 @@
 package dev.millrace.broker.internal.types.stream;
 
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.reply.BulkSink;
 import dev.millrace.broker.internal.reply.ReplySink;
-import dev.millrace.broker.internal.types.RankedTree;
 import org.jspecify.annotations.Nullable;
 
 /** A walk over entries in one direction. It starts before its first, and a change ends it. */

@@ -2,10 +2,10 @@ package dev.millrace.broker.internal.types.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.reply.ReplySink;
-import dev.millrace.broker.internal.types.RankedTree;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.types.stream;
 
-import dev.millrace.broker.internal.types.RankedTree;
+import dev.millrace.broker.internal.collection.RankedTree;
 import java.util.Comparator;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;

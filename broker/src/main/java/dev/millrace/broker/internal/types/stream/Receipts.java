@@ -1,10 +1,10 @@
 package dev.millrace.broker.internal.types.stream;
 
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.timer.TimerQueue;
-import dev.millrace.broker.internal.types.RankedTree;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.function.BiConsumer;

@@ -2,8 +2,8 @@ package dev.millrace.broker.internal.types.stream;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.Keyed;
 import dev.millrace.broker.internal.effect.EffectWriter;
-import dev.millrace.broker.internal.types.Keyed;
 import org.jspecify.annotations.Nullable;
 
 /** A member of a group. Its key is its name. */

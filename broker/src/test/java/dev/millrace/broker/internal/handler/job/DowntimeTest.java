@@ -176,7 +176,7 @@ class DowntimeTest {
     take();
     Engine engine = broker.broker().unwrap(Engine.class);
     long nowMillis = TestBroker.START.toEpochMilli();
-    engine.run(() -> engine.keyspace().moment().downtime().add(nowMillis, nowMillis + 100_000));
+    engine.run(() -> engine.keyspace().stepClock().downtime().add(nowMillis, nowMillis + 100_000));
     broker.advance(ofSeconds(50));
     broker.advance(ofSeconds(50));
 

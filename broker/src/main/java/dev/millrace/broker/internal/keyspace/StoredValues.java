@@ -1,14 +1,14 @@
 package dev.millrace.broker.internal.keyspace;
 
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.types.Packed;
+import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.types.StringValue;
 import dev.millrace.broker.internal.types.Value;
 import org.jspecify.annotations.Nullable;
 
 /** Reads what a {@link KeyTable} stores under a key, whether it is an entry or a packed array. */
-final class Stored {
-  private Stored() {}
+final class StoredValues {
+  private StoredValues() {}
 
   static long deadlineOf(@Nullable Object stored) {
     return stored instanceof Entry entry ? entry.expiresAtMillis : Database.NO_EXPIRY;
@@ -31,6 +31,7 @@ final class Stored {
   }
 
   private static StringValue viewOf(byte[] packed) {
-    return new StringValue(packed, Packed.valueOffset(packed), Packed.valueLength(packed));
+    return new StringValue(
+        packed, PackedEntry.valueOffset(packed), PackedEntry.valueLength(packed));
   }
 }

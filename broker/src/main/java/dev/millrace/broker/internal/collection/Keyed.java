@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.types;
+package dev.millrace.broker.internal.collection;
 
 /** An object that a {@link ByteTable} finds by its key. */
 public abstract class Keyed {

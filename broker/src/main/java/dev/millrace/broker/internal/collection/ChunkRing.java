@@ -1,11 +1,11 @@
-package dev.millrace.broker.internal.types;
+package dev.millrace.broker.internal.collection;
 
 import static java.util.Objects.requireNonNull;
 
 import org.jspecify.annotations.Nullable;
 
 /** The chunks of a list in a circular array, each addressed by its distance from either end. */
-final class ChunkRing {
+public final class ChunkRing {
   private static final int MIN_CHUNKS_TO_NOTE = 16;
 
   private @Nullable StringRun[] ring = new StringRun[2];
@@ -17,10 +17,10 @@ final class ChunkRing {
   private int count;
 
   /** Where an element is: its chunk's distance from an end, and its index in that chunk. */
-  record Place(End end, int chunk, int index) {}
+  public record Place(End end, int chunk, int index) {}
 
   /** A ring of the same chunks. */
-  ChunkRing copy() {
+  public ChunkRing copy() {
     ChunkRing copy = new ChunkRing();
     copy.ring = ring.clone();
     copy.first = first;
@@ -28,16 +28,16 @@ final class ChunkRing {
     return copy;
   }
 
-  int count() {
+  public int count() {
     return count;
   }
 
-  StringRun get(End end, int distance) {
+  public StringRun get(End end, int distance) {
     return requireNonNull(ring[slot(end, distance)]);
   }
 
   /** Finds the element that has {@code depth} others between it and an end. */
-  Place locate(End end, int depth) {
+  public Place locate(End end, int depth) {
     if (sizes == null && count >= MIN_CHUNKS_TO_NOTE) {
       sizes = new int[ring.length];
     }
@@ -53,20 +53,20 @@ final class ChunkRing {
     }
   }
 
-  void set(End end, int distance, StringRun chunk) {
+  public void set(End end, int distance, StringRun chunk) {
     ring[slot(end, distance)] = chunk;
     forgetSize(end, distance);
   }
 
   /** Must come before a chunk changes. */
-  void forgetSize(End end, int distance) {
+  public void forgetSize(End end, int distance) {
     if (sizes != null) {
       sizes[slot(end, distance)] = 0;
     }
   }
 
   /** Takes time in proportion to the distance. */
-  void insert(End end, int distance, StringRun chunk) {
+  public void insert(End end, int distance, StringRun chunk) {
     if (count == ring.length) {
       resize(count * 2);
     }
@@ -78,7 +78,7 @@ final class ChunkRing {
     set(end, distance, chunk);
   }
 
-  void dropOutermost(End end) {
+  public void dropOutermost(End end) {
     ring[slot(end, 0)] = null;
     first += end == End.LEFT ? 1 : 0;
     count--;

@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.types;
+package dev.millrace.broker.internal.collection;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

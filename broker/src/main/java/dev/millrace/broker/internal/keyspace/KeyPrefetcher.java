@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.keyspace;
 
-import dev.millrace.broker.internal.types.Packed;
+import dev.millrace.broker.internal.collection.PackedEntry;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * instruction, but a processor overlaps the reads of a short loop. So each step along the way to a
  * value is taken for all the keys before the next.
  */
-public final class Lookahead {
+public final class KeyPrefetcher {
   /** About as many reads as a processor keeps in flight. */
   public static final int KEYS = 16;
 
@@ -34,7 +34,7 @@ public final class Lookahead {
     long read = 0;
     for (Object stored : found) {
       if (stored instanceof byte[] packed) {
-        read += Packed.keyLength(packed) + packed[packed.length - 1];
+        read += PackedEntry.keyLength(packed) + packed[packed.length - 1];
       }
     }
     for (Object stored : found) {

@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.types;
+package dev.millrace.broker.internal.collection;
 
 import java.util.Arrays;
 
@@ -6,7 +6,7 @@ import java.util.Arrays;
  * A short key and value in one array: the key's length, the key, then the value. As an entry of a
  * {@link ByteTable} it saves two object headers and a cache miss over a {@link Keyed}.
  */
-public final class Packed {
+public final class PackedEntry {
   /** Where the key starts. */
   public static final int KEY_OFFSET = 1;
 
@@ -15,7 +15,7 @@ public final class Packed {
   /** Beyond this, copying the value costs more than the headers save. */
   private static final int MAX_VALUE_BYTES = 1024;
 
-  private Packed() {}
+  private PackedEntry() {}
 
   public static boolean fits(byte[] key, int valueLength) {
     return key.length <= MAX_KEY_BYTES && valueLength <= MAX_VALUE_BYTES;

@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.types;
+package dev.millrace.broker.internal.collection;
 
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * The part of a {@link ByteTable} whose hashes share their first {@code depth} bits. It probes
  * linearly from the slot that the next bits name, so slots follow hash order.
  */
-final class Segment {
+final class TableSegment {
   /** Marks an empty slot; no key hashes to it. */
   static final int NO_HASH = 0;
 
@@ -23,11 +23,12 @@ final class Segment {
   final @Nullable Object[] entries;
   int size;
 
-  Segment(Object owner, int depth, int capacity) {
+  TableSegment(Object owner, int depth, int capacity) {
     this(owner, depth, new int[capacity], new Object[capacity], 0);
   }
 
-  private Segment(Object owner, int depth, int[] hashes, @Nullable Object[] entries, int size) {
+  private TableSegment(
+      Object owner, int depth, int[] hashes, @Nullable Object[] entries, int size) {
     this.owner = owner;
     this.depth = depth;
     this.hashes = hashes;
@@ -35,8 +36,8 @@ final class Segment {
     this.size = size;
   }
 
-  Segment copyFor(Object newOwner) {
-    return new Segment(newOwner, depth, hashes.clone(), entries.clone(), size);
+  TableSegment copyFor(Object newOwner) {
+    return new TableSegment(newOwner, depth, hashes.clone(), entries.clone(), size);
   }
 
   int capacity() {
@@ -115,7 +116,7 @@ final class Segment {
   }
 
   /** Adds the entries of another segment whose hashes have {@code bits} under {@code mask}. */
-  void addAll(Segment source, int mask, int bits) {
+  void addAll(TableSegment source, int mask, int bits) {
     // They come nearly in order, so most can skip the run of full slots that the last one ended.
     int runStart = 0;
     int runEnd = 0;
@@ -147,7 +148,7 @@ final class Segment {
 
   private static boolean hasKey(@Nullable Object entry, byte[] key) {
     return entry instanceof byte[] packed
-        ? Packed.hasKey(packed, key)
+        ? PackedEntry.hasKey(packed, key)
         : entry instanceof Keyed keyed && Arrays.equals(keyed.key(), key);
   }
 }

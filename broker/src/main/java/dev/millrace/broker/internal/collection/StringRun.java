@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.types;
+package dev.millrace.broker.internal.collection;
 
 import dev.millrace.broker.internal.bytes.ByteHash;
 import dev.millrace.broker.internal.bytes.Bytes;
@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * starts[s + 1]}. A long one takes no bytes there, and is kept by reference in {@code
  * references[s]}. Spare slots and bytes lie at both ends.
  */
-final class StringRun {
-  static final int MAX_PACKED_LENGTH = 256;
+public final class StringRun {
+  public static final int MAX_PACKED_LENGTH = 256;
 
   /** With its spare room, this much stays within the reach of a {@code char}. */
   private static final int MAX_PACKED_BYTES = 16 * 1024;
@@ -32,7 +32,7 @@ final class StringRun {
   private static final char[] NO_SLOTS = {0};
 
   /** Which of the values that share this run may change it. */
-  final @Nullable Object owner;
+  private final @Nullable Object owner;
 
   private byte[] packed = Bytes.EMPTY;
   private char[] starts = NO_SLOTS;
@@ -41,31 +41,38 @@ final class StringRun {
   private int head;
   private int tail;
 
-  StringRun(@Nullable Object owner) {
+  public StringRun(@Nullable Object owner) {
     this.owner = owner;
   }
 
-  StringRun copyFor(@Nullable Object newOwner) {
+  /**
+   * Whether this owner may change the run in place. Any other shares it, and must copy it first.
+   */
+  public boolean isOwnedBy(@Nullable Object candidate) {
+    return owner == candidate;
+  }
+
+  public StringRun copyFor(@Nullable Object newOwner) {
     StringRun copy = new StringRun(newOwner);
     copy.layOut(this, 0, 0, 0, 0);
     return copy;
   }
 
-  int size() {
+  public int size() {
     return tail - head;
   }
 
-  int packedBytes() {
+  public int packedBytes() {
     return starts[tail] - starts[head];
   }
 
-  long heapBytes() {
+  public long heapBytes() {
     int slotBytes = references == null ? Character.BYTES : Character.BYTES + Heap.REFERENCE_BYTES;
     return FIXED_BYTES + packed.length + starts.length * slotBytes + referencedBytes;
   }
 
   /** An array that never changes. */
-  byte[] get(int index) {
+  public byte[] get(int index) {
     int slot = head + index;
     byte[] reference = referenceAt(slot);
     return reference != null
@@ -73,12 +80,12 @@ final class StringRun {
         : Arrays.copyOfRange(packed, starts[slot], starts[slot + 1]);
   }
 
-  int lengthOf(int index) {
+  public int lengthOf(int index) {
     byte[] reference = referenceAt(head + index);
     return reference != null ? reference.length : lengthAt(head + index);
   }
 
-  void writeTo(BulkSink reply, int index) {
+  public void writeTo(BulkSink reply, int index) {
     int slot = head + index;
     byte[] reference = referenceAt(slot);
     if (reference != null) {
@@ -88,7 +95,7 @@ final class StringRun {
     }
   }
 
-  void writeTo(EffectWriter effect, int index) {
+  public void writeTo(EffectWriter effect, int index) {
     int slot = head + index;
     byte[] reference = referenceAt(slot);
     if (reference != null) {
@@ -99,7 +106,7 @@ final class StringRun {
   }
 
   /** The first match at {@code from} or a multiple of {@code step} beyond it, or else -1. */
-  int indexOf(byte[] string, int from, int step) {
+  public int indexOf(byte[] string, int from, int step) {
     for (int slot = head + from; slot >= head && slot < tail; slot += step) {
       if (holds(slot, string)) {
         return slot - head;
@@ -108,17 +115,17 @@ final class StringRun {
     return -1;
   }
 
-  boolean holdsAt(int index, byte[] string) {
+  public boolean holdsAt(int index, byte[] string) {
     return holds(head + index, string);
   }
 
   /** Whether this string can be added without laying the run out anew. */
-  boolean hasRoom(End end, byte[] string) {
+  public boolean hasRoom(End end, byte[] string) {
     return hasRoom(end, 1, packedLength(string));
   }
 
   /** Makes room on the right for these strings, as far as one run packs them. */
-  void reserve(List<byte[]> strings) {
+  public void reserve(List<byte[]> strings) {
     int slots = Math.min(strings.size(), MAX_RESERVED_SLOTS);
     int bytes = 0;
     for (int i = 0; i < slots && bytes < MAX_PACKED_BYTES; i++) {
@@ -127,12 +134,12 @@ final class StringRun {
     reserve(slots, bytes);
   }
 
-  void reserve(int slots, int bytes) {
+  public void reserve(int slots, int bytes) {
     layOut(this, 0, 0, slots, bytes);
   }
 
   /** Adds a copy of a range on the right. */
-  void append(byte[] bytes, int offset, int length) {
+  public void append(byte[] bytes, int offset, int length) {
     int start = starts[tail];
     if (length <= MAX_PACKED_LENGTH && start <= MAX_PACKED_BYTES && hasRoom(End.RIGHT, 1, length)) {
       Bytes.copy(bytes, offset, packed, start, length);
@@ -143,13 +150,13 @@ final class StringRun {
   }
 
   /** Removes everything, and keeps the room. */
-  void clear() {
+  public void clear() {
     release(head, tail);
     tail = head;
   }
 
   /** Whether every {@code step}th string has a hash of its own, which proves them distinct. */
-  boolean hashesDiffer(int step, long seed) {
+  public boolean hashesDiffer(int step, long seed) {
     int[] table = new int[Integer.highestOneBit(size() / step + 1) * 4];
     for (int slot = head; slot < tail; slot += step) {
       byte[] reference = referenceAt(slot);
@@ -170,11 +177,11 @@ final class StringRun {
   }
 
   /** As {@link Longs#parseOrMin}; a string that is kept by reference counts as no number. */
-  long numberOrMin(int index) {
+  public long numberOrMin(int index) {
     return Longs.parseOrMin(packed, starts[head + index], lengthAt(head + index));
   }
 
-  void add(End end, byte[] string) {
+  public void add(End end, byte[] string) {
     int length = packedLength(string);
     makeRoom(end, 1, length);
     if (end == End.LEFT) {
@@ -188,14 +195,14 @@ final class StringRun {
     }
   }
 
-  void insert(int index, byte[] string) {
+  public void insert(int index, byte[] string) {
     int length = packedLength(string);
     makeRoom(End.RIGHT, 1, length);
     shift(head + index, 1, length);
     fill(head + index, string);
   }
 
-  void set(int index, byte[] string) {
+  public void set(int index, byte[] string) {
     int growth = packedLength(string) - lengthAt(head + index);
     if (growth != 0) {
       makeRoom(End.RIGHT, 0, growth);
@@ -205,7 +212,7 @@ final class StringRun {
     fill(head + index, string);
   }
 
-  void remove(int index, int count) {
+  public void remove(int index, int count) {
     int from = head + index;
     int to = from + count;
     release(from, to);
@@ -222,7 +229,7 @@ final class StringRun {
   }
 
   /** Removes strings from one end. */
-  void drop(End end, int count) {
+  public void drop(End end, int count) {
     remove(end == End.LEFT ? 0 : size() - count, count);
   }
 

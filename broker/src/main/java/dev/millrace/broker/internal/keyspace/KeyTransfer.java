@@ -2,9 +2,9 @@ package dev.millrace.broker.internal.keyspace;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.journal.StateImage;
-import dev.millrace.broker.internal.types.Packed;
 import java.util.List;
 import java.util.function.Predicate;
 
@@ -12,11 +12,11 @@ import java.util.function.Predicate;
  * Lets keys of database 0 pass from one keyspace to another. While a key is in both, one side hides
  * it. Only the engine's holder may call, and only between steps.
  */
-public final class Transit {
+public final class KeyTransfer {
   private final Keyspace keyspace;
   private final Changes changes;
 
-  public Transit(Keyspace keyspace) {
+  public KeyTransfer(Keyspace keyspace) {
     this.keyspace = keyspace;
     this.changes = keyspace.database(0).changes;
   }
@@ -49,7 +49,9 @@ public final class Transit {
     }
     StateImage image =
         new KeyspaceImage(
-            new EffectWriter(), keyspace.freezeKeys(), stored -> keys.test(Packed.keyOf(stored)));
+            new EffectWriter(),
+            keyspace.freezeKeys(),
+            stored -> keys.test(PackedEntry.keyOf(stored)));
     KeyExport export = new KeyExport(changes, image, keys, maxBacklogBytes);
     changes.export = export;
     return export;
@@ -86,7 +88,7 @@ public final class Transit {
                 cursor,
                 count,
                 stored -> {
-                  byte[] key = Packed.keyOf(stored);
+                  byte[] key = PackedEntry.keyOf(stored);
                   if (unwanted.test(key)) {
                     deletions.putLong(Operation.DELETE).putLong(0).putBytes(key);
                   }

@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.types;
+package dev.millrace.broker.internal.collection;
 
 import dev.millrace.broker.internal.bytes.Heap;
 import java.util.Comparator;

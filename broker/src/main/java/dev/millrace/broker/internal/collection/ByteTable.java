@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.types;
+package dev.millrace.broker.internal.collection;
 
 import dev.millrace.broker.internal.bytes.ByteHash;
 import dev.millrace.broker.internal.bytes.Heap;
@@ -9,7 +9,7 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A hash table from byte strings to entries, each a {@link Keyed} or a {@link Packed} array.
+ * A hash table from byte strings to entries, each a {@link Keyed} or a {@link PackedEntry} array.
  *
  * <p>It uses extendible hashing: a directory, indexed by a hash's first bits, points at small
  * segments that split and merge one at a time, so no resize is a long pause. Entries lie in hash
@@ -27,7 +27,7 @@ public final class ByteTable<E> {
 
   private final long seed;
   private Object owner = new Object();
-  private Segment[] directory;
+  private TableSegment[] directory;
   private int depth;
   private int deepestSegments = 1;
   private long slots = MIN_CAPACITY;
@@ -35,7 +35,7 @@ public final class ByteTable<E> {
 
   public ByteTable(long seed) {
     this.seed = seed;
-    directory = new Segment[] {new Segment(owner, 0, MIN_CAPACITY)};
+    directory = new TableSegment[] {new TableSegment(owner, 0, MIN_CAPACITY)};
   }
 
   private ByteTable(ByteTable<E> original) {
@@ -68,7 +68,7 @@ public final class ByteTable<E> {
 
   public @Nullable E get(byte[] key) {
     int hash = hash(key);
-    Segment segment = directory[indexOf(hash)];
+    TableSegment segment = directory[indexOf(hash)];
     int slot = segment.find(hash, key);
     return slot < 0 ? null : entryAt(segment, slot);
   }
@@ -85,7 +85,7 @@ public final class ByteTable<E> {
     int[] homeHashes = new int[count];
     @Nullable Object[] found = new Object[count];
     for (int i = 0; i < count; i++) {
-      Segment segment = directory[indexOf(hashes[i])];
+      TableSegment segment = directory[indexOf(hashes[i])];
       int home = segment.homeOf(hashes[i]);
       homeHashes[i] = segment.hashes[home];
       found[i] = segment.entries[home];
@@ -101,7 +101,7 @@ public final class ByteTable<E> {
   /** Stores an entry under its own key, and returns the one that it replaces. */
   public @Nullable E put(byte[] key, E entry) {
     int hash = hash(key);
-    Segment segment = writable(hash);
+    TableSegment segment = writable(hash);
     int slot = segment.find(hash, key);
     if (slot >= 0) {
       E previous = entryAt(segment, slot);
@@ -123,7 +123,7 @@ public final class ByteTable<E> {
     if (slot < 0) {
       return null;
     }
-    Segment segment = writable(hash);
+    TableSegment segment = writable(hash);
     E removed = entryAt(segment, slot);
     segment.removeAt(slot);
     size--;
@@ -145,7 +145,7 @@ public final class ByteTable<E> {
   /** Visits entries until the visitor returns false, and says whether it never did. */
   public boolean forEachWhile(Predicate<? super E> visitor) {
     for (int index = 0; index < directory.length; index += spanOf(directory[index])) {
-      Segment segment = directory[index];
+      TableSegment segment = directory[index];
       for (int slot = 0; slot < segment.capacity(); slot++) {
         E entry = entryAt(segment, slot);
         if (entry != null && !visitor.test(entry)) {
@@ -165,7 +165,7 @@ public final class ByteTable<E> {
     long from = cursor & (HASH_LIMIT - 1);
     long wanted = from == 0 && count >= size ? Long.MAX_VALUE : count;
     while (from < HASH_LIMIT && wanted > 0) {
-      Segment segment = directory[indexOf((int) from)];
+      TableSegment segment = directory[indexOf((int) from)];
       // Many homes in one walk, as each walk must go on to the end of a run of full slots.
       int slot = segment.homeOf((int) from);
       int homes = (int) Math.min(wanted, segment.capacity() - slot);
@@ -193,7 +193,7 @@ public final class ByteTable<E> {
     }
     while (true) {
       int index = random.nextInt(directory.length);
-      Segment segment = directory[index];
+      TableSegment segment = directory[index];
       // A segment counts once, however many directory places point at it.
       if ((index & (spanOf(segment) - 1)) == 0) {
         int slot = random.nextInt(depth == 0 ? segment.capacity() : SEGMENT_CAPACITY);
@@ -207,24 +207,24 @@ public final class ByteTable<E> {
 
   private int hash(byte[] key) {
     int hash = ByteHash.of(seed, key, 0, key.length);
-    return hash == Segment.NO_HASH ? 1 : hash;
+    return hash == TableSegment.NO_HASH ? 1 : hash;
   }
 
   private int indexOf(int hash) {
     return (int) (Integer.toUnsignedLong(hash) >>> (32 - depth));
   }
 
-  private int spanOf(Segment segment) {
+  private int spanOf(TableSegment segment) {
     return 1 << (depth - segment.depth);
   }
 
   @SuppressWarnings("unchecked") // Only an E is ever stored.
-  private @Nullable E entryAt(Segment segment, int slot) {
+  private @Nullable E entryAt(TableSegment segment, int slot) {
     return (E) segment.entries[slot];
   }
 
-  private Segment writable(int hash) {
-    Segment segment = directory[indexOf(hash)];
+  private TableSegment writable(int hash) {
+    TableSegment segment = directory[indexOf(hash)];
     if (segment.owner != owner) {
       segment = segment.copyFor(owner);
       install(hash, segment);
@@ -232,12 +232,12 @@ public final class ByteTable<E> {
     return segment;
   }
 
-  private void install(int hash, Segment segment) {
+  private void install(int hash, TableSegment segment) {
     int first = indexOf(hash) & -spanOf(segment);
     Arrays.fill(directory, first, first + spanOf(segment), segment);
   }
 
-  private void grow(int hash, Segment full) {
+  private void grow(int hash, TableSegment full) {
     if (full.capacity() < SEGMENT_CAPACITY) {
       resize(
           hash, full, full.depth == 0 ? full.capacity() * 2 : capacityFor(full.depth, full.size));
@@ -247,9 +247,10 @@ public final class ByteTable<E> {
       resizeDirectory(depth + 1);
     }
     int lowSize = full.countLow();
-    Segment low = new Segment(owner, full.depth + 1, capacityFor(full.depth + 1, lowSize));
-    Segment high =
-        new Segment(owner, full.depth + 1, capacityFor(full.depth + 1, full.size - lowSize));
+    TableSegment low =
+        new TableSegment(owner, full.depth + 1, capacityFor(full.depth + 1, lowSize));
+    TableSegment high =
+        new TableSegment(owner, full.depth + 1, capacityFor(full.depth + 1, full.size - lowSize));
     int dividingBit = Integer.MIN_VALUE >>> full.depth;
     low.addAll(full, dividingBit, 0);
     high.addAll(full, dividingBit, dividingBit);
@@ -261,25 +262,25 @@ public final class ByteTable<E> {
 
   /** A dense segment gets room for about an eighth more entries. */
   private static int capacityFor(int depth, int entries) {
-    return depth < Segment.DENSE_DEPTH
+    return depth < TableSegment.DENSE_DEPTH
         ? SEGMENT_CAPACITY
         : Math.max(SEGMENT_CAPACITY / 2, Math.min(entries * 13 / 10, SEGMENT_CAPACITY));
   }
 
-  private void shrink(int hash, Segment sparse) {
+  private void shrink(int hash, TableSegment sparse) {
     if (sparse.depth == 0) {
       if (sparse.capacity() > MIN_CAPACITY) {
         resize(hash, sparse, sparse.capacity() / 2);
       }
       return;
     }
-    Segment sibling = directory[indexOf(hash) ^ spanOf(sparse)];
+    TableSegment sibling = directory[indexOf(hash) ^ spanOf(sparse)];
     int entries = sibling.size + sparse.size;
     if (sibling.depth != sparse.depth || entries > SEGMENT_CAPACITY / 2) {
       return;
     }
     int capacity = capacityFor(sparse.depth - 1, entries);
-    Segment merged = new Segment(owner, sparse.depth - 1, capacity);
+    TableSegment merged = new TableSegment(owner, sparse.depth - 1, capacity);
     merged.addAll(sparse, 0, 0);
     merged.addAll(sibling, 0, 0);
     install(hash, merged);
@@ -294,15 +295,15 @@ public final class ByteTable<E> {
     }
   }
 
-  private void resize(int hash, Segment segment, int capacity) {
-    Segment resized = new Segment(owner, segment.depth, capacity);
+  private void resize(int hash, TableSegment segment, int capacity) {
+    TableSegment resized = new TableSegment(owner, segment.depth, capacity);
     resized.addAll(segment, 0, 0);
     install(hash, resized);
     slots += (long) capacity - segment.capacity();
   }
 
   private void resizeDirectory(int newDepth) {
-    Segment[] resized = new Segment[1 << newDepth];
+    TableSegment[] resized = new TableSegment[1 << newDepth];
     deepestSegments = 0;
     for (int index = 0; index < resized.length; index++) {
       resized[index] = directory[newDepth > depth ? index / 2 : index * 2];

@@ -1,12 +1,14 @@
 package dev.millrace.broker.internal.types;
 
+import dev.millrace.broker.internal.collection.End;
+import dev.millrace.broker.internal.collection.StringRun;
 import java.util.function.Consumer;
 
 /**
  * Fills a new value that no key holds yet, and records nothing. It packs the strings side by side
  * and hands them on a run at a time, so a short one needs no array of its own.
  */
-public final class Filler {
+public final class BulkLoader {
   private final StringRun staged = new StringRun(null);
   private final int runStrings;
   private final int runBytes;
@@ -14,7 +16,7 @@ public final class Filler {
   private long count;
 
   /** The taker gets a run once it has reached either size, and must copy it to keep it. */
-  Filler(int runStrings, int runBytes, Consumer<StringRun> taker) {
+  BulkLoader(int runStrings, int runBytes, Consumer<StringRun> taker) {
     this.runStrings = runStrings;
     this.runBytes = runBytes;
     this.taker = taker;

@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.types;
+package dev.millrace.broker.internal.collection;
 
 /** One of the two ends of a sequence. Index 0 is on the left. */
 public enum End {
@@ -10,12 +10,12 @@ public enum End {
     return this == LEFT ? distance : size - 1 - distance;
   }
 
-  End opposite() {
+  public End opposite() {
     return this == LEFT ? RIGHT : LEFT;
   }
 
   /** What moves an index one place in from this end. */
-  int step() {
+  public int step() {
     return this == LEFT ? 1 : -1;
   }
 }

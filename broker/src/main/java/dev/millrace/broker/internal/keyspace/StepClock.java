@@ -7,7 +7,7 @@ import dev.millrace.broker.time.Clock;
  * The wall time as one command, transaction or script sees it. The clock is read at most once, and
  * only on demand, so no key expires halfway through and most commands never read it.
  */
-public final class Moment {
+public final class StepClock {
   private static final long UNREAD = Long.MIN_VALUE;
 
   private final Clock clock;
@@ -15,7 +15,7 @@ public final class Moment {
   private final Downtime downtime = new Downtime();
   private long nowMillis = UNREAD;
 
-  Moment(Clock clock) {
+  StepClock(Clock clock) {
     this.clock = clock;
     this.slackMillis = clock.slackMillis();
   }
