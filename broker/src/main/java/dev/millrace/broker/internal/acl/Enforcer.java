@@ -3,15 +3,11 @@ package dev.millrace.broker.internal.acl;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandSpec;
 import dev.millrace.broker.internal.command.Flag;
-import dev.millrace.broker.internal.command.Group;
-import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Reach;
 import dev.millrace.broker.internal.command.Restrictions;
 import dev.millrace.broker.internal.command.Session;
-import dev.millrace.broker.internal.jobs.Relatives;
 import dev.millrace.broker.internal.keyspace.Database;
-import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -48,36 +44,18 @@ final class Enforcer implements Restrictions {
 
   @Nullable Denial check(Session session, CommandSpec spec, byte[][] args) {
     Denial denial = user.check(spec, args, List.of());
-    if (denial != null || !spec.has(Flag.WRITE)) {
+    if (denial != null) {
       return denial;
     }
-    List<Reach> parents = disturbedQueues(session.database(), spec, args);
-    return parents.isEmpty() ? null : user.check(spec, args, parents);
+    List<Reach> indirect = indirectKeys(session.database(), spec, args);
+    return indirect.isEmpty() ? null : user.check(spec, args, indirect);
   }
 
-  /**
-   * A job that is cancelled, retried or lost changes its parent. So does one that its holder ends,
-   * but that is what the flow's author asked for.
-   */
-  private static List<Reach> disturbedQueues(Database db, CommandSpec spec, byte[][] args) {
-    List<byte[]> queues = new ArrayList<>();
-    switch (spec.name()) {
-      case "job.cancel", "job.retry", "job.remove" ->
-          queues.addAll(Relatives.queuesAbove(db, args[1], args[2]));
-      case "queue.drain", "queue.clean", "queue.retry" ->
-          queues.addAll(Relatives.queuesAbove(db, args[1]));
-      default -> {
-        // Any other kind of write may delete, move or replace a queue.
-        for (KeySpec keys : spec.keys()) {
-          if (spec.group() != Group.QUEUE && keys.use().writes()) {
-            keys.locate(args, position -> queues.addAll(Relatives.queuesAbove(db, args[position])));
-          }
-        }
-      }
+  private static List<Reach> indirectKeys(Database db, CommandSpec spec, byte[][] args) {
+    if (spec.indirectKeys() != null) {
+      return spec.indirectKeys().find(db, args);
     }
-    return queues.isEmpty()
-        ? List.of()
-        : queues.stream().map(queue -> Reach.key(queue, KeyUse.UPDATE)).toList();
+    return spec.has(Flag.WRITE) ? ParentQueues.ofWrittenKeys(db, spec, args) : List.of();
   }
 
   private @Nullable String report(Session session, @Nullable Denial denial, Stage stage) {

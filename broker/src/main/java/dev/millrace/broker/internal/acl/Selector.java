@@ -6,9 +6,9 @@ import static dev.millrace.broker.internal.acl.RuleException.require;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Glob;
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.command.Channels;
 import dev.millrace.broker.internal.command.CommandSpec;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Reach;
@@ -118,10 +118,8 @@ public final class Selector {
     if (!commands.allow(spec, args)) {
       return new Denial(Denial.Reason.COMMAND, spec.name(), 0);
     }
-    if (spec.group() == Group.PUBSUB) {
-      return checkChannels(spec, args);
-    }
-    return allKeys ? null : checkKeys(spec, args, reaches);
+    Denial denial = allChannels ? null : checkChannels(spec.channels(), args);
+    return denial != null || allKeys ? denial : checkKeys(spec, args, reaches);
   }
 
   boolean allowsKey(byte[] key, KeyUse use) {
@@ -146,6 +144,9 @@ public final class Selector {
     BitSet refused = new BitSet(0);
     for (KeySpec keySpec : spec.keys()) {
       KeyUse use = spec.useOf(keySpec, args);
+      if (use == KeyUse.NOT_A_KEY) {
+        continue;
+      }
       keySpec.locate(
           args,
           position -> {
@@ -168,15 +169,10 @@ public final class Selector {
     return null;
   }
 
-  private @Nullable Denial checkChannels(CommandSpec spec, byte[][] args) {
-    int last =
-        switch (spec.name()) {
-          case "publish", "spublish" -> 1;
-          case "subscribe", "ssubscribe", "psubscribe" -> args.length - 1;
-          default -> 0;
-        };
+  private @Nullable Denial checkChannels(Channels declared, byte[][] args) {
+    int last = declared.lastPosition(args);
     for (int position = 1; position <= last; position++) {
-      if (!allowsChannel(args[position], spec.name().equals("psubscribe"))) {
+      if (!allowsChannel(args[position], declared == Channels.PATTERNS)) {
         return Denial.of(Denial.Reason.CHANNEL, args[position], position);
       }
     }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.assembly;
 
+import dev.millrace.broker.internal.bullmq.BullMqQueues;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Directives;
@@ -59,6 +60,7 @@ final class Families {
 
   private static void installCollections(Engine engine) {
     ListCommands.install(engine);
+    BullMqQueues.install(engine.keyspace());
     HashCommands.install(engine);
     SetCommands.install(engine);
     SortedSetCommands.install(engine);

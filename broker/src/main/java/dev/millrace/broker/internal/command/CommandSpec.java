@@ -1,10 +1,10 @@
 package dev.millrace.broker.internal.command;
 
-import dev.millrace.broker.internal.bytes.Bytes;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that is known of a command. Dispatch, {@code COMMAND}, the reference page and the generator
@@ -13,6 +13,8 @@ import java.util.stream.Stream;
  * @param id its place in {@link CommandTable#all}
  * @param name in lower case; {@code config|get} for a subcommand
  * @param arity the number of arguments with the name; if negative, at least that many
+ * @param keyUseByCall see {@link Declaration#keyUseByCall}
+ * @param indirectKeys null for the default; see {@link Declaration#indirectKeys}
  * @param syntax the arguments; see {@link Declaration#syntax}
  */
 public record CommandSpec(
@@ -20,9 +22,13 @@ public record CommandSpec(
     String name,
     Group group,
     int arity,
-    int flagBits,
+    long flagBits,
     Set<Category> extraCategories,
     List<KeySpec> keys,
+    @Nullable Function<byte[][], KeyUse> keyUseByCall,
+    @Nullable IndirectKeys indirectKeys,
+    Channels channels,
+    Secrets secrets,
     String syntax,
     String summary,
     List<CommandSpec> subcommands,
@@ -38,16 +44,7 @@ public record CommandSpec(
 
   /** How this call uses some of its keys. A few commands declare more than a call may need. */
   public KeyUse useOf(KeySpec keys, byte[][] args) {
-    return switch (name) {
-      case "set" ->
-          hasOption(args, 3, "GET")
-              ? KeyUse.READ_UPDATE
-              : compares(args, 3) ? KeyUse.UPDATE : KeyUse.OVERWRITE;
-      case "delex" -> compares(args, 2) ? keys.use() : KeyUse.REMOVE;
-      case "bitfield" ->
-          hasOption(args, 2, "SET") || hasOption(args, 2, "INCRBY") ? keys.use() : KeyUse.READ;
-      default -> keys.use();
-    };
+    return keyUseByCall == null ? keys.use() : keyUseByCall.apply(args);
   }
 
   /** Where a call tends to have a key, or a position beyond all arguments. It is only a guess. */
@@ -94,20 +91,5 @@ public record CommandSpec(
       categories.add(Category.BLOCKING);
     }
     return categories;
-  }
-
-  private static boolean compares(byte[][] args, int from) {
-    return args.length > from + 1
-        && Stream.of("IFEQ", "IFNE", "IFDEQ", "IFDNE")
-            .anyMatch(word -> hasOption(args, from, word));
-  }
-
-  private static boolean hasOption(byte[][] args, int first, String keyword) {
-    for (int position = first; position < args.length; position++) {
-      if (Bytes.spell(args[position], keyword)) {
-        return true;
-      }
-    }
-    return false;
   }
 }

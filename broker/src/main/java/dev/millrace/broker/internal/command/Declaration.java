@@ -4,17 +4,27 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
-/** A {@link CommandSpec} in the making. */
+/**
+ * Builds a {@link CommandSpec}. Whatever other code must know of a command is said here, so that no
+ * code needs to know it by name.
+ */
 public final class Declaration {
   private final Group group;
   private final String name;
   private final int arity;
   private final Handler handler;
   private final List<Declaration> subcommands = new ArrayList<>();
-  private int flagBits;
+  private long flagBits;
+  private Flag[] subcommandFlags = {};
   private Set<Category> categories = Set.of();
   private List<KeySpec> keys = List.of();
+  private @Nullable Function<byte[][], KeyUse> keyUseByCall;
+  private @Nullable IndirectKeys indirectKeys;
+  private @Nullable Channels channels;
+  private Secrets secrets = Secrets.NONE;
   private String syntax = "";
   private String summary = "";
 
@@ -53,6 +63,12 @@ public final class Declaration {
     return this;
   }
 
+  /** Gives flags to every subcommand, including {@code HELP}. */
+  public Declaration subcommandFlags(Flag... flags) {
+    subcommandFlags = flags.clone();
+    return this;
+  }
+
   /** Names the categories that do not follow from the group and the flags. */
   public Declaration categories(Category... categories) {
     this.categories = Set.of(categories);
@@ -69,6 +85,37 @@ public final class Declaration {
     return keys(KeySpec.at(1, use));
   }
 
+  /**
+   * For a command whose options decide which rights it needs to its keys. The function gives the
+   * use that one call makes of them, while the key specs give the most that any call may need.
+   */
+  public Declaration keyUseByCall(Function<byte[][], KeyUse> use) {
+    keyUseByCall = use;
+    return this;
+  }
+
+  /**
+   * Says which keys a call affects beside those that it names. The default is the safe one for any
+   * write: a key that it writes may hold a job queue, so the user must also be allowed to write the
+   * queues of all parents of that queue's jobs.
+   */
+  public Declaration indirectKeys(IndirectKeys indirectKeys) {
+    this.indirectKeys = indirectKeys;
+    return this;
+  }
+
+  /** Says which arguments are channels. A command flagged {@link Flag#PUBSUB} must call this. */
+  public Declaration channels(Channels channels) {
+    this.channels = channels;
+    return this;
+  }
+
+  /** Says which arguments are passwords or the like. */
+  public Declaration secrets(Secrets secrets) {
+    this.secrets = secrets;
+    return this;
+  }
+
   /** Declares a subcommand. Its arity and key positions count both names. */
   public Declaration subcommand(String subcommand, int arity, Handler handler) {
     Declaration declaration = new Declaration(group, name + "|" + subcommand, arity, handler);
@@ -78,6 +125,9 @@ public final class Declaration {
 
   /** Builds this and its subcommands, and adds them all to {@code all}. */
   CommandSpec build(List<CommandSpec> all) {
+    if (channels == null && (flagBits & Flag.PUBSUB.bit()) != 0) {
+      throw new IllegalStateException(name + " must declare its channels, or Channels.NONE");
+    }
     if (!subcommands.isEmpty()) {
       subcommand("help", 2, call -> Help.write(call, name))
           .summary("Lists the subcommands.")
@@ -86,7 +136,7 @@ public final class Declaration {
     }
     List<CommandSpec> children = new ArrayList<>();
     for (Declaration subcommand : subcommands) {
-      children.add(subcommand.build(all));
+      children.add(subcommand.flags(subcommandFlags).build(all));
     }
     CommandSpec spec =
         new CommandSpec(
@@ -97,6 +147,10 @@ public final class Declaration {
             flagBits,
             categories,
             keys,
+            keyUseByCall,
+            indirectKeys,
+            channels == null ? Channels.NONE : channels,
+            secrets,
             syntax,
             summary,
             List.copyOf(children),

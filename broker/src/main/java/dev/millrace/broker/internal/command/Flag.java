@@ -37,14 +37,28 @@ public enum Flag {
   /** Runs Lua code that may write. Not shown. */
   RUNS_SCRIPT,
   /** Runs the queued commands. Not shown. */
-  RUNS_TRANSACTION;
+  RUNS_TRANSACTION,
+  /** Starts to queue commands. Not shown. */
+  OPENS_TRANSACTION,
+  /** Stops queueing commands, by running or dropping them. Not shown. */
+  CLOSES_TRANSACTION,
+  /** Does not count as a use of its keys, for the policies that evict by use. Not shown. */
+  NEVER_TOUCHES,
+  /** Counts as a use of its keys even after {@code CLIENT NO-TOUCH}. Not shown. */
+  ALWAYS_TOUCHES,
+  /**
+   * Does not use up a {@code CLIENT CACHING}, which then applies to the next command. Not shown.
+   */
+  KEEPS_CACHING_CHOICE,
+  /** Is not flagged {@link #FAST}, yet takes constant time in its shortest form. Not shown. */
+  CONSTANT_TIME;
 
   public boolean isShown() {
     return compareTo(NEVER_QUEUED) < 0;
   }
 
   @SuppressWarnings("EnumOrdinal") // The mask is never stored.
-  int bit() {
-    return 1 << ordinal();
+  long bit() {
+    return 1L << ordinal();
   }
 }

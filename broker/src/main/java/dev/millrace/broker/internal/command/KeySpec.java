@@ -94,6 +94,11 @@ public sealed interface KeySpec {
     public static final int SINGLE = 3;
     private static final int FIRST_OPTION = 6;
 
+    /** How many arguments after this word are a user's name or password. */
+    public static int credentialsAfter(byte[] word) {
+      return Bytes.spell(word, "AUTH") ? 1 : Bytes.spell(word, "AUTH2") ? 2 : 0;
+    }
+
     @Override
     public boolean locate(byte[][] args, IntConsumer positions) {
       for (int position = FIRST_OPTION; position < args.length; position++) {
@@ -101,8 +106,7 @@ public sealed interface KeySpec {
           return each(position + 1, args.length - 1, 1, args, positions);
         }
         // A user's name or password could spell the keyword.
-        position +=
-            Bytes.spell(args[position], "AUTH") ? 1 : Bytes.spell(args[position], "AUTH2") ? 2 : 0;
+        position += credentialsAfter(args[position]);
       }
       return each(SINGLE, SINGLE, 1, args, positions);
     }

@@ -97,15 +97,14 @@ public final class Router {
   /** The error for a client's command, or null if it may run here. */
   @Nullable String refusal(Session session, CommandSpec spec, byte[][] args) {
     Transaction transaction = session.transaction();
-    boolean executes = spec.name().equals("exec");
+    boolean executes = spec.has(Flag.RUNS_TRANSACTION);
     Call call = new Call(session, spec, args, false);
     String error =
         refusal(session, transaction != null && executes ? transaction.calls() : List.of(call));
     // As on Redis, ASKING holds for the next command, or for the whole of a transaction.
     if (session.is(Session.Mode.ASKING) && (error == null || !isPassing(error))) {
-      boolean inTransaction = transaction != null || spec.name().equals("multi");
-      session.set(
-          Session.Mode.ASKING, inTransaction && !executes && !spec.name().equals("discard"));
+      boolean inTransaction = transaction != null || spec.has(Flag.OPENS_TRANSACTION);
+      session.set(Session.Mode.ASKING, inTransaction && !spec.has(Flag.CLOSES_TRANSACTION));
     }
     return error;
   }

@@ -47,10 +47,9 @@ public final class Stopwatch {
     return calls % CALLS_PER_SAMPLE == 0 ? CALLS_PER_SAMPLE : 0;
   }
 
-  // Redis does not call SET fast, because it frees the old value there and then.
   private static boolean takesConstantTime(Call call) {
     CommandSpec spec = call.spec();
     return call.count() == Math.abs(spec.arity())
-        && (spec.has(Flag.FAST) ? !spec.has(Flag.PUBSUB) : spec.name().equals("set"));
+        && (spec.has(Flag.FAST) ? !spec.has(Flag.PUBSUB) : spec.has(Flag.CONSTANT_TIME));
   }
 }

@@ -82,7 +82,7 @@ public final class Tracker {
   /** An exception outlasts {@code CLIENT} commands and a transaction, but no other command. */
   void beginCommand(@Nullable CommandSpec spec) {
     excepting &= keepsException || session.transaction() != null;
-    keepsException = spec != null && spec.name().startsWith("client|");
+    keepsException = spec != null && spec.has(Flag.KEEPS_CACHING_CHOICE);
   }
 
   /** The command that has begun will begin again. */

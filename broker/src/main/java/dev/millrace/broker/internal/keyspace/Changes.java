@@ -4,10 +4,12 @@ import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.pubsub.Event;
 import dev.millrace.broker.internal.pubsub.Notifier;
 import dev.millrace.broker.internal.timer.TimerQueue;
+import dev.millrace.broker.internal.types.HashValue;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +57,7 @@ final class Changes {
 
   SignalListener signals = new SignalListener() {};
   @Nullable ExpiryRouter router;
+  BiPredicate<byte[], HashValue> isForeignQueue = (key, hash) -> false;
   ValueHandler displacementHandler = (database, key, value) -> {};
 
   private final List<Entry> displaced = new ArrayList<>();

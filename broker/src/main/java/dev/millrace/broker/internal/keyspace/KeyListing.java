@@ -30,10 +30,10 @@ public final class KeyListing {
     db.table.keys.forEach(stored -> visitIfLive(stored, visitor));
   }
 
-  /** The keys of job queues, or of BullMQ's meta hashes, in byte order from {@code first} on. */
-  public List<byte[]> queues(byte[] first, int count, boolean ofBullMq, Predicate<byte[]> wanted) {
+  /** The keys of job queues, or of foreign queues, in byte order from {@code first} on. */
+  public List<byte[]> queues(byte[] first, int count, boolean ofForeign, Predicate<byte[]> wanted) {
     List<byte[]> keys = new ArrayList<>();
-    Iterator<Entry> entries = db.table.queueNames.from(first, ofBullMq).iterator();
+    Iterator<Entry> entries = db.table.queueNames.from(first, ofForeign).iterator();
     while (keys.size() < count && entries.hasNext()) {
       Entry entry = entries.next();
       if (isListed(entry) && wanted.test(entry.key())) {

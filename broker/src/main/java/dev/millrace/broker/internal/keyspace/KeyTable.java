@@ -130,7 +130,7 @@ final class KeyTable {
 
   /** Brings the memory total and the timer up to date with a changed entry. */
   void refresh(Entry entry) {
-    queueNames.review(entry);
+    queueNames.review(entry, changes.isForeignQueue);
     long bytes = entry.heapBytes();
     entryBytes += bytes - entry.countedBytes;
     changes.releasedBytes += Math.max(0, entry.countedBytes - bytes);

@@ -8,6 +8,7 @@ import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.pubsub.Notifier;
 import dev.millrace.broker.internal.timer.Timer;
 import dev.millrace.broker.internal.timer.TimerQueue;
+import dev.millrace.broker.internal.types.HashValue;
 import dev.millrace.broker.internal.types.StringValue;
 import dev.millrace.broker.internal.types.ValueType;
 import dev.millrace.broker.time.Clock;
@@ -16,6 +17,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.random.RandomGenerator;
@@ -68,6 +70,14 @@ public final class Keyspace {
    */
   public void onLinkedValueDisplaced(ValueHandler handler) {
     changes.displacementHandler = handler;
+  }
+
+  /**
+   * Sets the test for a hash that stands for a client library's queue. It is asked after each
+   * change to any hash, in replay too, so it must be quick.
+   */
+  public void recognizeForeignQueues(BiPredicate<byte[], HashValue> test) {
+    changes.isForeignQueue = test;
   }
 
   public void routeExpiries(ExpiryRouter router) {

@@ -1,24 +1,23 @@
 package dev.millrace.broker.internal.keyspace;
 
-import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.types.HashValue;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 
-/** The keys of a database that stand for job queues, in order, so that none must be scanned for. */
+/**
+ * The keys of a database that stand for job queues, in order, so that listing them needs no scan. A
+ * foreign queue is one that a client library builds from Redis's types, and a hash stands for it.
+ */
 final class QueueNames {
-  // BullMQ gives each of its queues a hash with this ending and this field.
-  private static final byte[] META = Bytes.of(":meta");
-  private static final byte[] META_FIELD = Bytes.of("opts.maxLenEvents");
-
   private final NavigableMap<byte[], Entry> own = new TreeMap<>(Arrays::compareUnsigned);
-  private final NavigableMap<byte[], Entry> bullMq = new TreeMap<>(Arrays::compareUnsigned);
+  private final NavigableMap<byte[], Entry> foreign = new TreeMap<>(Arrays::compareUnsigned);
 
-  Collection<Entry> from(byte[] first, boolean ofBullMq) {
-    return (ofBullMq ? bullMq : own).tailMap(first, true).values();
+  Collection<Entry> from(byte[] first, boolean ofForeign) {
+    return (ofForeign ? foreign : own).tailMap(first, true).values();
   }
 
   void forEachOwn(Consumer<Entry> visitor) {
@@ -30,14 +29,14 @@ final class QueueNames {
   }
 
   /** Follows an entry that is new or has changed. */
-  void review(Entry entry) {
+  void review(Entry entry, BiPredicate<byte[], HashValue> isForeignQueue) {
     if (entry.value instanceof HashValue hash) {
-      list(bullMq, entry, endsWithMeta(entry.key()) && hash.contains(META_FIELD));
+      list(foreign, entry, isForeignQueue.test(entry.key(), hash));
     }
   }
 
   void remove(Entry entry) {
-    list(entry.value instanceof HashValue ? bullMq : own, entry, false);
+    list(entry.value instanceof HashValue ? foreign : own, entry, false);
   }
 
   private static void list(NavigableMap<byte[], Entry> names, Entry entry, boolean listed) {
@@ -49,10 +48,5 @@ final class QueueNames {
         names.remove(entry.key());
       }
     }
-  }
-
-  private static boolean endsWithMeta(byte[] key) {
-    int start = key.length - META.length;
-    return start >= 0 && Arrays.equals(key, start, key.length, META, 0, META.length);
   }
 }

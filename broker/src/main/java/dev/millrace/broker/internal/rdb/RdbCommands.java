@@ -8,6 +8,7 @@ import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
+import dev.millrace.broker.internal.command.Secrets;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Setting;
 import dev.millrace.broker.internal.config.Settings;
@@ -65,7 +66,8 @@ public final class RdbCommands {
         .summary("Moves or copies keys to another server.")
         .flags(Flag.WRITE)
         .categories(Category.DANGEROUS)
-        .keys(new KeySpec.Migrated(KeyUse.READ_DELETE));
+        .keys(new KeySpec.Migrated(KeyUse.READ_DELETE))
+        .secrets(Secrets.afterWords(KeySpec.Migrated::credentialsAfter));
     Declaration function = scripting.functionCommand();
     function
         .subcommand("DUMP", 2, call -> Payloads.dumpFunctions(call, scripting))

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.script;
 
+import static dev.millrace.broker.internal.command.Flag.NEVER_TOUCHES;
 import static dev.millrace.broker.internal.command.Flag.NOSCRIPT;
 import static dev.millrace.broker.internal.command.Flag.NO_MANDATORY_KEYS;
 import static dev.millrace.broker.internal.command.Flag.READONLY;
@@ -82,7 +83,7 @@ final class Invocations {
     return family
         .add(name, -FIRST_KEY, handler)
         .syntax(subject + " numkeys:int [key...] [arg...]")
-        .flags(NOSCRIPT, STALE, SKIP_MONITOR, NO_MANDATORY_KEYS)
+        .flags(NOSCRIPT, STALE, SKIP_MONITOR, NO_MANDATORY_KEYS, NEVER_TOUCHES)
         .keys(KeySpec.counted(KEY_COUNT, use));
   }
 }

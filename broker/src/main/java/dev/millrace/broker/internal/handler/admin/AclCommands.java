@@ -16,6 +16,7 @@ import dev.millrace.broker.internal.command.CommandSpec;
 import dev.millrace.broker.internal.command.Declaration;
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
+import dev.millrace.broker.internal.command.Secrets;
 import dev.millrace.broker.internal.config.ConfigText;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.SettingException;
@@ -52,16 +53,19 @@ final class AclCommands {
     List.of(
             acl.subcommand("SETUSER", -3, commands::setUser)
                 .syntax("username [rule...]")
-                .summary("Creates or changes a user, by all of the rules or none."),
+                .summary("Creates or changes a user, by all of the rules or none.")
+                .secrets(Secrets.from(2)),
             acl.subcommand("GETUSER", 3, commands::getUser)
                 .syntax("username")
-                .summary("Describes a user."),
+                .summary("Describes a user.")
+                .secrets(Secrets.from(2)),
             acl.subcommand(
                     "DELUSER",
                     -3,
                     call -> call.reply().integer(users.delete(new HashSet<>(texts(call, 2)))))
                 .syntax("username...")
-                .summary("Deletes users and ends their connections."),
+                .summary("Deletes users and ends their connections.")
+                .secrets(Secrets.from(2)),
             acl.subcommand(
                     "USERS",
                     2,
@@ -71,7 +75,8 @@ final class AclCommands {
                 .summary("Gives the users as lines of an ACL file."),
             acl.subcommand("DRYRUN", -4, commands::dryRun)
                 .syntax("username command [arg...]")
-                .summary("Says whether a user may run a command."),
+                .summary("Says whether a user may run a command.")
+                .secrets(Secrets.from(2)),
             acl.subcommand("LOG", -2, commands::log)
                 .syntax("[count:int|RESET]")
                 .summary("Lists the latest refusals, or forgets them."),

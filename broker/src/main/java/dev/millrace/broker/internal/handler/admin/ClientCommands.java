@@ -26,7 +26,8 @@ final class ClientCommands {
             .commands()
             .family(Group.CONNECTION)
             .container("CLIENT")
-            .summary("Inspects and controls connections.");
+            .summary("Inspects and controls connections.")
+            .subcommandFlags(Flag.KEEPS_CACHING_CHOICE);
     Flag[] own = {NOSCRIPT, LOADING, STALE};
     client
         .subcommand("ID", 2, call -> call.reply().integer(call.session().id()))

@@ -6,6 +6,7 @@ import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Declaration;
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
+import dev.millrace.broker.internal.command.Secrets;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.Setting;
@@ -15,12 +16,22 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** {@code CONFIG}. */
 final class ConfigCommands {
+  private static final Set<String> SECRET_SETTINGS =
+      Set.of(
+          "requirepass",
+          "masterauth",
+          "masteruser",
+          "tls-key-file-pass",
+          "tls-client-key-file-pass",
+          "user");
+
   private final Engine engine;
   private final @Nullable Host host;
   private final Users users;
@@ -55,7 +66,9 @@ final class ConfigCommands {
         .subcommand("SET", -4, commands::set)
         .syntax("(parameter value)...")
         .summary("Changes all of the settings, or none.")
-        .flags(AdminCommands.OPERATOR);
+        .flags(AdminCommands.OPERATOR)
+        .secrets(
+            Secrets.afterWords(word -> SECRET_SETTINGS.contains(Names.lowerCase(word)) ? 1 : 0));
     config
         .subcommand(
             "RESETSTAT",

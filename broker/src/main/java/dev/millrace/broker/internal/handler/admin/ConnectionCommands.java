@@ -17,6 +17,7 @@ import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
+import dev.millrace.broker.internal.command.Secrets;
 
 /** Opening, checking and ending a connection. */
 final class ConnectionCommands {
@@ -44,12 +45,14 @@ final class ConnectionCommands {
         .add("HELLO", -1, call -> Handshake.hello(call, users))
         .syntax("[protover:int [AUTH username password] [SETNAME clientname]]")
         .summary("Chooses the protocol, and describes the server.")
-        .flags(always);
+        .flags(always)
+        .secrets(Secrets.afterWords(word -> Bytes.spell(word, "AUTH") ? 2 : 0));
     family
         .add("AUTH", -2, call -> Handshake.auth(call, users))
         .syntax("[username] password")
         .summary("Authenticates the connection.")
-        .flags(always);
+        .flags(always)
+        .secrets(Secrets.from(1));
     family
         .add("RESET", 1, call -> Handshake.reset(call, users))
         .summary("Returns the connection to how it began.")

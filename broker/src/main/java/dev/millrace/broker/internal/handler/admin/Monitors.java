@@ -79,7 +79,7 @@ final class Monitors implements CommandObserver {
             micros % 1_000_000,
             caller.databaseIndex(),
             call.isFromScript() ? "lua" : caller.client().details().address());
-    String line = start + quote(Secrets.hide(call));
+    String line = start + quote(call.spec().secrets().hide(call.args()));
     listeners.forEach(session -> session.sendUnasked(sink -> sink.simple(line)));
   }
 

@@ -82,7 +82,7 @@ final class SlowLog {
             nextId++,
             MILLISECONDS.toSeconds(engine.clock().wallMillis()),
             micros,
-            abridge(Secrets.hide(call)),
+            abridge(call.spec().secrets().hide(call.args())),
             session.client().details().address(),
             session.labels().name),
         engine.settings().get(Directives.SLOWLOG_MAX_LEN));

@@ -4,6 +4,8 @@ import static dev.millrace.broker.internal.command.Flag.WRITE;
 
 import dev.millrace.broker.internal.bytes.Longs;
 import dev.millrace.broker.internal.command.Call;
+import dev.millrace.broker.internal.command.KeyUse;
+import dev.millrace.broker.internal.handler.common.Keywords;
 import dev.millrace.broker.internal.handler.string.SubstringCommands;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
@@ -86,6 +88,11 @@ final class BitFields {
   }
 
   private BitFields() {}
+
+  static KeyUse keyUse(byte[][] args) {
+    boolean writes = Keywords.isAmong(args, 2, "SET") || Keywords.isAmong(args, 2, "INCRBY");
+    return writes ? KeyUse.READ_UPDATE : KeyUse.READ;
+  }
 
   static void handle(Call call) {
     List<Step> steps = parse(call);

@@ -75,7 +75,8 @@ public final class BitmapCommands {
                 + (" (SET " + FIELD + " value:int|INCRBY " + FIELD + " increment:int)]..."))
         .summary("Reads, sets and adds to integers of any width inside a string.")
         .flags(WRITE, DENYOOM)
-        .key(KeyUse.READ_UPDATE);
+        .key(KeyUse.READ_UPDATE)
+        .keyUseByCall(BitFields::keyUse);
     bitmaps
         .add("BITFIELD_RO", -2, BitFields::handle)
         .syntax("key [GET " + FIELD + "]...")

@@ -16,9 +16,15 @@ public final class ScanOptions {
   public @Nullable String typeName;
   private byte @Nullable [] pattern;
 
+  /** An option that only one of the commands has. */
+  public enum Extra {
+    NONE,
+    TYPE,
+    NOVALUES
+  }
+
   /** Reads the options after the cursor. */
-  public ScanOptions(Call call, int cursorPosition) {
-    String command = call.spec().name();
+  public ScanOptions(Call call, int cursorPosition, Extra extra) {
     for (int i = cursorPosition + 1; i < call.count(); i++) {
       if (call.is(i, "COUNT", 1)) {
         count = call.longArg(++i);
@@ -27,10 +33,10 @@ public final class ScanOptions {
         }
       } else if (call.is(i, "MATCH", 1)) {
         pattern = Glob.isLoneStar(call.arg(++i)) ? null : call.arg(i);
-      } else if (call.is(i, "TYPE", 1) && command.equals("scan")) {
+      } else if (call.is(i, "TYPE", 1) && extra == Extra.TYPE) {
         typeName = call.text(++i);
       } else if (call.is(i, "NOVALUES")) {
-        if (!command.equals("hscan")) {
+        if (extra != Extra.NOVALUES) {
           throw new ErrorReply("ERR NOVALUES option can only be used in HSCAN");
         }
         noValues = true;

@@ -283,7 +283,7 @@ public final class HashCommands {
       ScanOptions.reply(call, 0, List.of());
       return;
     }
-    ScanOptions options = new ScanOptions(call, 2);
+    ScanOptions options = new ScanOptions(call, 2, ScanOptions.Extra.NOVALUES);
     if (options.matchesAll() && hash.scansAtOnce()) {
       ScanOptions.beginReply(call, 0);
       call.reply().array(hash.size() * (options.noValues ? 1 : 2));

@@ -4,9 +4,11 @@ import static dev.millrace.broker.internal.command.Flag.DENYOOM;
 import static dev.millrace.broker.internal.command.Flag.FAST;
 import static dev.millrace.broker.internal.command.Flag.WRITE;
 
+import dev.millrace.broker.internal.acl.ParentQueues;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Reach;
@@ -18,7 +20,6 @@ import dev.millrace.broker.internal.jobs.Flows;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.NewJob;
 import dev.millrace.broker.internal.jobs.OpenQueue;
-import dev.millrace.broker.internal.jobs.Relatives;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -40,13 +41,15 @@ final class AddCommands {
         .syntax("queue:key " + JobParser.SYNTAX + " " + AddOptions.SYNTAX)
         .summary("Adds a job to a queue.")
         .flags(WRITE, DENYOOM, FAST)
-        .key(KeyUse.INSERT);
+        .key(KeyUse.INSERT)
+        .indirectKeys(IndirectKeys.NONE);
     family
         .add("JOB.MADD", -4, this::addMany)
         .syntax("queue:key (JOB " + JobParser.SYNTAX + ")... " + AddOptions.SYNTAX)
         .summary("Adds several jobs to a queue, all or none.")
         .flags(WRITE, DENYOOM)
-        .key(KeyUse.INSERT);
+        .key(KeyUse.INSERT)
+        .indirectKeys(IndirectKeys.NONE);
     family
         .add("FLOW.ADD", -7, this::addFlow)
         .syntax(
@@ -56,7 +59,8 @@ final class AddCommands {
                 + AddOptions.SYNTAX)
         .summary("Adds a tree of jobs, in which each parent runs after its children.")
         .flags(WRITE, DENYOOM)
-        .keys(KeySpec.counted(1, KeyUse.INSERT));
+        .keys(KeySpec.counted(1, KeyUse.INSERT))
+        .indirectKeys(IndirectKeys.NONE);
   }
 
   private void add(Call call) {
@@ -103,11 +107,8 @@ final class AddCommands {
       }
     }
     if (job.replaces && job.id != null && args.call.isRestricted()) {
-      // Replacing a child changes its parent, as retrying it does.
-      args.call.requireAccess(
-          Relatives.queuesAbove(args.call.db(), args.call.arg(1), job.id).stream()
-              .map(queue -> Reach.key(queue, KeyUse.UPDATE))
-              .toList());
+      // Only parsing tells which jobs are replaced, so the declaration cannot name their parents.
+      args.call.requireAccess(ParentQueues.ofJob(args.call.db(), args.call.arg(1), job.id));
     }
     return job;
   }

@@ -4,9 +4,11 @@ import static dev.millrace.broker.internal.command.Flag.DENYOOM;
 import static dev.millrace.broker.internal.command.Flag.FAST;
 import static dev.millrace.broker.internal.command.Flag.WRITE;
 
+import dev.millrace.broker.internal.acl.ParentQueues;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Declaration;
+import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.JobState;
@@ -33,7 +35,9 @@ final class ChangeCommands {
         .summary("Cancels an unfinished job, even a running one.");
     single(family, "JOB.RETRY", Managing::retry)
         .summary("Runs a finished job again, with all its attempts.");
-    single(family, "JOB.PROMOTE", Managing::promote).summary("Makes a delayed job wait now.");
+    single(family, "JOB.PROMOTE", Managing::promote)
+        .summary("Makes a delayed job wait now.")
+        .indirectKeys(IndirectKeys.NONE);
     single(family, "JOB.REMOVE", Managing::remove)
         .summary("Deletes a job that is not running.")
         .key(KeyUse.DELETE);
@@ -43,7 +47,8 @@ final class ChangeCommands {
             "queue:key id [PRIORITY priority:int] [DELAY delay-ms:int|AT unix-ms:time] [PAYLOAD payload]")
         .summary("Changes a job's priority, time or payload.")
         .flags(WRITE, DENYOOM, FAST)
-        .key(KeyUse.UPDATE);
+        .key(KeyUse.UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
     family
         .add("QUEUE.DRAIN", -2, this::drain)
         .syntax("queue:key [DELAYED]" + LIMIT_SYNTAX)
@@ -74,7 +79,8 @@ final class ChangeCommands {
         .syntax("queue:key" + LIMIT_SYNTAX)
         .summary("Makes the delayed jobs wait now.")
         .flags(WRITE)
-        .key(KeyUse.UPDATE);
+        .key(KeyUse.UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
   }
 
   private Declaration single(
@@ -83,7 +89,8 @@ final class ChangeCommands {
         .add(name, 3, call -> change(call, change))
         .syntax("queue:key id")
         .flags(WRITE, FAST)
-        .key(KeyUse.UPDATE);
+        .key(KeyUse.UPDATE)
+        .indirectKeys((db, args) -> ParentQueues.ofJob(db, args[1], args[2]));
   }
 
   private void change(Call call, BiPredicate<OpenQueue, Job> change) {

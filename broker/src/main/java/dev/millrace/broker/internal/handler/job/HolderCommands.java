@@ -9,6 +9,7 @@ import static dev.millrace.broker.internal.command.Flag.WRITE;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Declaration;
+import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.jobs.Ending;
 import dev.millrace.broker.internal.jobs.Job;
@@ -102,13 +103,15 @@ final class HolderCommands {
             "queue:key (DONE id token result|FAIL id token reason|FATAL id token reason|SNOOZE id token delay-ms:int)...")
         .summary("Completes, fails or snoozes several held jobs.")
         .flags(WRITE, CONSUMES)
-        .key(KeyUse.UPDATE);
+        .key(KeyUse.UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
     family
         .add("JOB.RENEW", -5, this::renew)
         .syntax("queue:key lease-ms:int (id token)...")
         .summary("Extends the leases of several held jobs.")
         .flags(WRITE)
-        .key(KeyUse.UPDATE);
+        .key(KeyUse.UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
   }
 
   private Declaration single(
@@ -116,7 +119,8 @@ final class HolderCommands {
     return family
         .add(name, arity, call -> one(new Args(call, 2), parser))
         .flags(WRITE, FAST)
-        .key(KeyUse.UPDATE);
+        .key(KeyUse.UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
   }
 
   private void one(Args args, Function<Args, Statement> parser) {

@@ -9,6 +9,7 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Category;
 import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Restrictions;
 import dev.millrace.broker.internal.jobs.Configuring;
@@ -62,14 +63,16 @@ final class QueueCommands {
         .syntax("queue:key [setting value]...")
         .summary("Changes a queue's limits, and what it keeps.")
         .flags(WRITE)
-        .key(KeyUse.UPDATE);
+        .key(KeyUse.UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
     family
         .add("QUEUE.GROUP", -3, this::limitGroup)
         .syntax(
             "queue:key group [CONCURRENCY jobs:int] [RATE-LIMIT deliveries:int] [RATE-PERIOD period-ms:int]")
         .summary("Gives one group limits of its own.")
         .flags(WRITE, DENYOOM, FAST)
-        .key(KeyUse.UPDATE);
+        .key(KeyUse.UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
     family
         .add("QUEUE.GROUPS", -2, this::groups)
         .syntax("queue:key " + Page.SYNTAX)
@@ -81,13 +84,15 @@ final class QueueCommands {
         .syntax("queue:key [FOR duration-ms:int]")
         .summary("Stops a queue from handing out jobs.")
         .flags(WRITE, FAST)
-        .key(KeyUse.UPDATE);
+        .key(KeyUse.UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
     family
         .add("QUEUE.RESUME", 2, this::resume)
         .syntax("queue:key")
         .summary("Lets a paused queue hand out jobs again.")
         .flags(WRITE, FAST)
-        .key(KeyUse.UPDATE);
+        .key(KeyUse.UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
   }
 
   private static void list(Call call) {

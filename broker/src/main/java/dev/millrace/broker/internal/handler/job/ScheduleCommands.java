@@ -8,6 +8,7 @@ import static dev.millrace.broker.internal.command.Flag.WRITE;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.cron.Zones;
 import dev.millrace.broker.internal.jobs.JobQueue;
@@ -37,7 +38,8 @@ final class ScheduleCommands {
                 + " [DEDUP dedup-key]")
         .summary("Creates or replaces a schedule that adds a job at each tick.")
         .flags(WRITE, DENYOOM)
-        .key(KeyUse.UPDATE);
+        .key(KeyUse.UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
     family
         .add(
             "SCHEDULE.GET",
@@ -59,7 +61,8 @@ final class ScheduleCommands {
         .syntax("queue:key schedule")
         .summary("Deletes a schedule, and leaves the jobs that it added.")
         .flags(WRITE, FAST)
-        .key(KeyUse.DELETE);
+        .key(KeyUse.DELETE)
+        .indirectKeys(IndirectKeys.NONE);
   }
 
   private void set(Call call) {

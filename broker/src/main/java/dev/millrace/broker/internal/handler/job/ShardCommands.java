@@ -10,6 +10,7 @@ import dev.millrace.broker.internal.cluster.Topology;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.PartitionKeys;
@@ -27,7 +28,8 @@ final class ShardCommands {
         .syntax("queue:key partitions:int")
         .summary("Creates a sharded queue, and gives the keys of its partitions.")
         .flags(WRITE, DENYOOM)
-        .key(KeyUse.READ_UPDATE);
+        .key(KeyUse.READ_UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
     family
         .add("QUEUE.PARTITIONS", 2, ShardCommands::partitions)
         .syntax("queue:key")

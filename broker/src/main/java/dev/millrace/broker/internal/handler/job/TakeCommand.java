@@ -9,6 +9,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.broker.internal.command.Blocking;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.MemoryLimit;
 import dev.millrace.broker.internal.jobs.Job;
@@ -49,7 +50,8 @@ final class TakeCommand {
             "queue:key [COUNT count:int] [LEASE lease-ms:int] [BLOCK block-ms:int] [HOLDER name [SERIAL serial:int]]")
         .summary("Leases the next jobs of a queue, or waits for one.")
         .flags(WRITE, BLOCKING, CONSUMES)
-        .key(KeyUse.READ_UPDATE);
+        .key(KeyUse.READ_UPDATE)
+        .indirectKeys(IndirectKeys.NONE);
     family
         .add("JOB.READY", -2, this::ready)
         .syntax("queue:key [BLOCK block-ms:int]")

@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.handler.key;
 
 import static dev.millrace.broker.internal.command.Flag.FAST;
+import static dev.millrace.broker.internal.command.Flag.NEVER_TOUCHES;
 import static dev.millrace.broker.internal.command.Flag.READONLY;
 import static dev.millrace.broker.internal.command.Flag.WRITE;
 
@@ -54,7 +55,7 @@ public final class ExpireCommands {
     keys.add(name, 2, call -> timeToLive(call, form))
         .syntax("key")
         .summary(summary)
-        .flags(READONLY, FAST)
+        .flags(READONLY, FAST, NEVER_TOUCHES)
         .key(KeyUse.READ);
   }
 

@@ -1,7 +1,9 @@
 package dev.millrace.broker.internal.handler.key;
 
+import static dev.millrace.broker.internal.command.Flag.ALWAYS_TOUCHES;
 import static dev.millrace.broker.internal.command.Flag.DENYOOM;
 import static dev.millrace.broker.internal.command.Flag.FAST;
+import static dev.millrace.broker.internal.command.Flag.NEVER_TOUCHES;
 import static dev.millrace.broker.internal.command.Flag.READONLY;
 import static dev.millrace.broker.internal.command.Flag.WRITE;
 
@@ -52,17 +54,17 @@ public final class KeyCommands {
     keys.add("EXISTS", -2, KeyCommands::exists)
         .syntax("key...")
         .summary("Counts how many of the keys exist.")
-        .flags(READONLY, FAST)
+        .flags(READONLY, FAST, NEVER_TOUCHES)
         .keys(KeySpec.from(1, KeyUse.INSPECT));
     keys.add("TOUCH", -2, KeyCommands::exists)
         .syntax("key...")
         .summary("Looks keys up, and counts those that exist.")
-        .flags(READONLY, FAST)
+        .flags(READONLY, FAST, ALWAYS_TOUCHES)
         .keys(KeySpec.from(1, KeyUse.INSPECT));
     keys.add("TYPE", 2, KeyCommands::type)
         .syntax("key")
         .summary("Names the type of a key's value.")
-        .flags(READONLY, FAST)
+        .flags(READONLY, FAST, NEVER_TOUCHES)
         .key(KeyUse.INSPECT);
     keys.add("RENAME", 3, KeyCommands::rename)
         .syntax("key newkey:key")
@@ -213,7 +215,7 @@ public final class KeyCommands {
 
   private static void scan(Call call) {
     long cursor = ScanOptions.cursor(call, 1);
-    ScanOptions options = new ScanOptions(call, 1);
+    ScanOptions options = new ScanOptions(call, 1, ScanOptions.Extra.TYPE);
     Database db = call.db();
     List<byte[]> found = new ArrayList<>();
     long next = db.keys().scan(cursor, options.count, new Scratch(call).listingIn(found));

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.handler.key;
 
+import static dev.millrace.broker.internal.command.Flag.NEVER_TOUCHES;
 import static dev.millrace.broker.internal.command.Flag.READONLY;
 
 import dev.millrace.broker.internal.bytes.Bytes;
@@ -46,7 +47,7 @@ public final class ObjectCommands {
         .subcommand("USAGE", -3, ObjectCommands::usage)
         .syntax("key [SAMPLES count:int]")
         .summary("Estimates the bytes that a key and its value take.")
-        .flags(READONLY)
+        .flags(READONLY, NEVER_TOUCHES)
         .keys(KeySpec.at(2, KeyUse.INSPECT));
     memory
         .subcommand("STATS", 2, ObjectCommands::stats)
@@ -77,7 +78,7 @@ public final class ObjectCommands {
     return object
         .subcommand(name, 3, handler)
         .syntax("key")
-        .flags(READONLY)
+        .flags(READONLY, NEVER_TOUCHES)
         .keys(KeySpec.at(2, KeyUse.INSPECT));
   }
 

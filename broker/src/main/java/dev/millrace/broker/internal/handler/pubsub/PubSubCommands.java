@@ -14,6 +14,7 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Glob;
 import dev.millrace.broker.internal.bytes.Longs;
 import dev.millrace.broker.internal.command.Call;
+import dev.millrace.broker.internal.command.Channels;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Declaration;
 import dev.millrace.broker.internal.command.Engine;
@@ -51,20 +52,23 @@ public final class PubSubCommands {
         .syntax("channel message")
         .summary("Sends a message to a channel's listeners, and counts them.")
         .flags(COMMON)
-        .flags(FAST, MAY_REPLICATE);
+        .flags(FAST, MAY_REPLICATE)
+        .channels(Channels.FIRST);
     family
         .add("SPUBLISH", 3, call -> publish(call, Scope.SHARD))
         .syntax("shardchannel message")
         .summary("Sends a message to a shard channel's listeners, and counts them.")
         .flags(COMMON)
         .flags(FAST, MAY_REPLICATE)
-        .key(KeyUse.NOT_A_KEY);
+        .key(KeyUse.NOT_A_KEY)
+        .channels(Channels.FIRST);
 
     family
         .add("PUBSUB.SCAN", -3, PubSubCommands::scan)
         .syntax("(CHANNEL | PATTERN | SHARD) cursor:int [MATCH pattern] [COUNT count:int]")
         .summary("Walks through the channels or patterns, each followed by its subscriber count.")
-        .flags(COMMON);
+        .flags(COMMON)
+        .channels(Channels.NONE);
 
     Declaration inspect = family.container("PUBSUB").summary("Shows who listens to what.");
     inspection(inspect, "", Scope.CHANNEL, "channel");
@@ -72,7 +76,8 @@ public final class PubSubCommands {
     inspect
         .subcommand("NUMPAT", 2, call -> call.reply().integer(pubSub.topicCount(Scope.PATTERN)))
         .summary("Counts the distinct patterns that have subscribers.")
-        .flags(COMMON);
+        .flags(COMMON)
+        .channels(Channels.NONE);
   }
 
   private static void subscriptions(
@@ -83,6 +88,7 @@ public final class PubSubCommands {
         .summary("Starts listening to " + what + ".")
         .flags(COMMON)
         .flags(DENYOOM, NOSCRIPT, WHILE_SUBSCRIBED, STATEFUL)
+        .channels(scope == Scope.PATTERN ? Channels.PATTERNS : Channels.ALL)
         .keys(keys);
     family
         .add(scope.unsubscribeWord(), -1, call -> unsubscribe(call, scope))
@@ -90,6 +96,7 @@ public final class PubSubCommands {
         .summary("Stops listening to " + what + ", or to all of them if none is named.")
         .flags(COMMON)
         .flags(NOSCRIPT, WHILE_SUBSCRIBED, STATEFUL)
+        .channels(Channels.NONE)
         .keys(keys);
   }
 
@@ -99,12 +106,14 @@ public final class PubSubCommands {
         .subcommand(prefix + "CHANNELS", -2, call -> channels(call, scope))
         .syntax("[pattern]")
         .summary("Lists the " + noun + " that have subscribers.")
-        .flags(COMMON);
+        .flags(COMMON)
+        .channels(Channels.NONE);
     inspect
         .subcommand(prefix + "NUMSUB", -2, call -> subscriberCounts(call, scope))
         .syntax("[" + argument + "...]")
         .summary("Counts the subscribers of " + noun + ".")
-        .flags(COMMON);
+        .flags(COMMON)
+        .channels(Channels.NONE);
   }
 
   private static void publish(Call call, Scope scope) {
@@ -171,7 +180,7 @@ public final class PubSubCommands {
       throw ErrorReply.syntax();
     }
     long cursor = ScanOptions.cursor(call, 2);
-    ScanOptions options = new ScanOptions(call, 2);
+    ScanOptions options = new ScanOptions(call, 2, ScanOptions.Extra.NONE);
     PubSub pubSub = call.engine().pubSub();
     List<byte[]> found = new ArrayList<>();
     Consumer<byte[]> visitor =

@@ -251,7 +251,7 @@ public final class SetCommands {
       ScanOptions.reply(call, 0, List.of());
       return;
     }
-    ScanOptions options = new ScanOptions(call, 2);
+    ScanOptions options = new ScanOptions(call, 2, ScanOptions.Extra.NONE);
     List<byte[]> found = new ArrayList<>();
     long next = set.scan(cursor, options.count, new Scratch(call).listingIn(found));
     found.removeIf(member -> !options.matches(member));

@@ -173,7 +173,7 @@ public final class SortedSetCommands {
       ScanOptions.reply(call, 0, List.of());
       return;
     }
-    ScanOptions options = new ScanOptions(call, 2);
+    ScanOptions options = new ScanOptions(call, 2, ScanOptions.Extra.NONE);
     List<byte[]> found = new ArrayList<>();
     Consumer<byte[]> add = new Scratch(call).listingIn(found);
     SortedSetValue.Visitor collector =

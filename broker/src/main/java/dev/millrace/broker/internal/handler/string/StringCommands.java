@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.handler.string;
 
+import static dev.millrace.broker.internal.command.Flag.CONSTANT_TIME;
 import static dev.millrace.broker.internal.command.Flag.DENYOOM;
 import static dev.millrace.broker.internal.command.Flag.FAST;
 import static dev.millrace.broker.internal.command.Flag.READONLY;
@@ -13,6 +14,7 @@ import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.handler.common.Expiry;
+import dev.millrace.broker.internal.handler.common.Keywords;
 import dev.millrace.broker.internal.handler.common.Replies;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.pubsub.Event;
@@ -70,7 +72,8 @@ public final class StringCommands {
         .syntax("key [" + ValueCondition.SYNTAX + "]")
         .summary("Deletes a key if its string passes a comparison.")
         .flags(WRITE, FAST)
-        .key(KeyUse.DELETE);
+        .key(KeyUse.DELETE)
+        .keyUseByCall(args -> ValueCondition.isAmong(args, 2) ? KeyUse.DELETE : KeyUse.REMOVE);
   }
 
   private static void declareWrites(CommandTable.Family strings) {
@@ -79,8 +82,9 @@ public final class StringCommands {
         .add("SET", -3, StringCommands::set)
         .syntax("key value [NX|XX|" + ValueCondition.SYNTAX + "] [GET] " + lifetime)
         .summary("Stores a string in place of whatever the key holds.")
-        .flags(WRITE, DENYOOM)
-        .key(KeyUse.READ_UPDATE);
+        .flags(WRITE, DENYOOM, CONSTANT_TIME)
+        .key(KeyUse.READ_UPDATE)
+        .keyUseByCall(StringCommands::keyUseOfSet);
     strings
         .add("SETNX", 3, call -> Replies.flag(call.reply(), setAllIfMissing(call)))
         .syntax("key value")
@@ -186,6 +190,13 @@ public final class StringCommands {
       throw new ErrorReply("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE");
     }
     return condition.holds(string, call.arg(3));
+  }
+
+  private static KeyUse keyUseOfSet(byte[][] args) {
+    if (Keywords.isAmong(args, 3, "GET")) {
+      return KeyUse.READ_UPDATE;
+    }
+    return ValueCondition.isAmong(args, 3) ? KeyUse.UPDATE : KeyUse.OVERWRITE;
   }
 
   private static void set(Call call) {

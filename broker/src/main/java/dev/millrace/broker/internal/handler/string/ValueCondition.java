@@ -3,8 +3,10 @@ package dev.millrace.broker.internal.handler.string;
 import com.dynatrace.hash4j.hashing.Hashing;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
+import dev.millrace.broker.internal.handler.common.Keywords;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.types.StringValue;
+import java.util.Arrays;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,13 @@ enum ValueCondition {
   ValueCondition(boolean wantsMatch, boolean byDigest) {
     this.wantsMatch = wantsMatch;
     this.byDigest = byDigest;
+  }
+
+  /** Whether the options that start at {@code first} may hold a condition. */
+  static boolean isAmong(byte[][] args, int first) {
+    return args.length > first + 1
+        && Arrays.stream(ALL)
+            .anyMatch(condition -> Keywords.isAmong(args, first, condition.name()));
   }
 
   /** The condition whose keyword stands at this position, with an operand after it. */

@@ -1,10 +1,13 @@
 package dev.millrace.broker.internal.handler.transaction;
 
 import static dev.millrace.broker.internal.command.Flag.ALLOW_BUSY;
+import static dev.millrace.broker.internal.command.Flag.CLOSES_TRANSACTION;
 import static dev.millrace.broker.internal.command.Flag.FAST;
 import static dev.millrace.broker.internal.command.Flag.LOADING;
 import static dev.millrace.broker.internal.command.Flag.NEVER_QUEUED;
+import static dev.millrace.broker.internal.command.Flag.NEVER_TOUCHES;
 import static dev.millrace.broker.internal.command.Flag.NOSCRIPT;
+import static dev.millrace.broker.internal.command.Flag.OPENS_TRANSACTION;
 import static dev.millrace.broker.internal.command.Flag.RUNS_TRANSACTION;
 import static dev.millrace.broker.internal.command.Flag.SKIP_SLOWLOG;
 import static dev.millrace.broker.internal.command.Flag.STALE;
@@ -32,22 +35,23 @@ public final class TransactionCommands {
         .add("MULTI", 1, TransactionCommands::multi)
         .summary("Starts to queue commands for EXEC.")
         .flags(control)
-        .flags(NEVER_QUEUED);
+        .flags(NEVER_QUEUED, OPENS_TRANSACTION);
     transactions
         .add("EXEC", 1, TransactionCommands::exec)
         .summary("Runs the queued commands as one step, stored whole or not at all.")
-        .flags(NOSCRIPT, LOADING, STALE, SKIP_SLOWLOG, NEVER_QUEUED, STATEFUL, RUNS_TRANSACTION);
+        .flags(NOSCRIPT, LOADING, STALE, SKIP_SLOWLOG, NEVER_QUEUED, STATEFUL)
+        .flags(RUNS_TRANSACTION, CLOSES_TRANSACTION);
     transactions
         .add("DISCARD", 1, TransactionCommands::discard)
         .summary("Drops the queued commands and the watched keys.")
         .flags(control)
-        .flags(NEVER_QUEUED);
+        .flags(NEVER_QUEUED, CLOSES_TRANSACTION);
     transactions
         .add("WATCH", -2, TransactionCommands::watch)
         .syntax("key...")
         .summary("Makes the next EXEC run nothing if one of these keys changes first.")
         .flags(control)
-        .flags(NEVER_QUEUED)
+        .flags(NEVER_QUEUED, NEVER_TOUCHES)
         .keys(KeySpec.from(1, KeyUse.INSPECT));
     transactions
         .add("UNWATCH", 1, TransactionCommands::unwatch)
