@@ -12,10 +12,10 @@ import dev.millrace.cluster.admin.NodeDashboard;
 import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.node.ClusterNode;
 import dev.millrace.cluster.node.Replica;
-import dev.millrace.cluster.raft.ClusterKey;
 import dev.millrace.cluster.raft.Elections;
 import dev.millrace.cluster.raft.RaftNode;
-import dev.millrace.cluster.raft.Together;
+import dev.millrace.cluster.rpc.ClusterKey;
+import dev.millrace.cluster.thread.ParallelClose;
 import dev.millrace.server.TestServer;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -44,7 +44,7 @@ public final class TestCluster implements AutoCloseable {
 
   private final Path directory;
   private final Map<String, String> directives;
-  private final Duration patience;
+  private final Duration electionTimeout;
   private final ClusterKey key;
   private final List<Settings> settings = new ArrayList<>();
   private final Map<Integer, ClusterNode> running = new ConcurrentHashMap<>();
@@ -57,13 +57,16 @@ public final class TestCluster implements AutoCloseable {
   /** Leaders change only by a hand-over, or in the {@linkplain Elections elections} of a wait. */
   public TestCluster(Path directory, int shards, Map<String, String> directives)
       throws IOException {
-    this(directory, shards, directives, Elections.ENDLESS_PATIENCE);
+    this(directory, shards, directives, Elections.ENDLESS_TIMEOUT);
   }
 
-  /** With {@link RaftNode#PATIENCE} the nodes elect by themselves, and so may at any moment. */
-  public TestCluster(Path directory, int shards, Map<String, String> directives, Duration patience)
+  /**
+   * With {@link RaftNode#ELECTION_TIMEOUT} the nodes elect by themselves, and so may at any moment.
+   */
+  public TestCluster(
+      Path directory, int shards, Map<String, String> directives, Duration electionTimeout)
       throws IOException {
-    this.patience = patience;
+    this.electionTimeout = electionTimeout;
     this.directory = directory;
     this.directives = directives;
     key = ClusterKey.readOrCreate(directory.resolve("cluster.key"));
@@ -82,7 +85,7 @@ public final class TestCluster implements AutoCloseable {
   private TestCluster(Path directory, List<Integer> ports, List<Integer> clusterPorts)
       throws IOException {
     this.directory = directory;
-    patience = Elections.ENDLESS_PATIENCE;
+    electionTimeout = Elections.ENDLESS_TIMEOUT;
     directives = Map.of();
     key = ClusterKey.random();
     List<String> addresses =
@@ -116,7 +119,7 @@ public final class TestCluster implements AutoCloseable {
 
   /** Starts a stopped node again. */
   public void start(int index) {
-    running.put(index, new ClusterNode(settings.get(index), key, patience));
+    running.put(index, new ClusterNode(settings.get(index), key, electionTimeout));
   }
 
   /** Stops a node with no word to the others, who must notice and elect. */
@@ -213,7 +216,7 @@ public final class TestCluster implements AutoCloseable {
     } catch (TimeoutException e) {
       throw new AssertionError(admin.status().toString(), e);
     }
-    awaitKeepers();
+    awaitVoters();
     return status;
   }
 
@@ -226,7 +229,7 @@ public final class TestCluster implements AutoCloseable {
   }
 
   /** Waits until the catalog can be changed. */
-  public void awaitKeepers() {
+  public void awaitVoters() {
     TestServer.await(
         () -> {
           fillVacancies();
@@ -236,7 +239,7 @@ public final class TestCluster implements AutoCloseable {
   }
 
   private void fillVacancies() {
-    if (patience.equals(Elections.ENDLESS_PATIENCE)) {
+    if (electionTimeout.equals(Elections.ENDLESS_TIMEOUT)) {
       Catalog catalog = catalog();
       Elections.holdIfVacant(catalog.id(), raftNodes(""));
       catalog.shards().forEach(s -> Elections.holdIfVacant(s.id(), raftNodes(s.preferred())));
@@ -253,6 +256,6 @@ public final class TestCluster implements AutoCloseable {
   @Override
   public void close() {
     admin.close();
-    Together.close(running.values(), ClusterNode::close);
+    ParallelClose.close(running.values(), ClusterNode::close);
   }
 }

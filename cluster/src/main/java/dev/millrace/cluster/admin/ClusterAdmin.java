@@ -4,17 +4,17 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.cluster.catalog.Catalog;
+import dev.millrace.cluster.catalog.CatalogChanges;
 import dev.millrace.cluster.catalog.CatalogLog;
+import dev.millrace.cluster.catalog.Membership;
 import dev.millrace.cluster.catalog.NodeEntry;
-import dev.millrace.cluster.catalog.Plans;
 import dev.millrace.cluster.catalog.RefusedChange;
-import dev.millrace.cluster.catalog.Seat;
 import dev.millrace.cluster.catalog.ShardEntry;
 import dev.millrace.cluster.node.NodeCalls;
 import dev.millrace.cluster.node.NodeReport;
 import dev.millrace.cluster.node.NodeSettings;
-import dev.millrace.cluster.raft.ClusterKey;
-import dev.millrace.cluster.raft.NodeClient;
+import dev.millrace.cluster.rpc.ClusterKey;
+import dev.millrace.cluster.rpc.NodeClient;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -57,7 +57,7 @@ public final class ClusterAdmin implements AutoCloseable {
     this.seeds = List.copyOf(seeds);
   }
 
-  /** From now on a change is made even if the data would not {@linkplain Room fit}. */
+  /** From now on a change is made even if the data would not {@linkplain CapacityCheck fit}. */
   public void force() {
     forced = true;
   }
@@ -72,7 +72,7 @@ public final class ClusterAdmin implements AutoCloseable {
         reports.stream()
             .flatMap(report -> Stream.ofNullable(report.catalog()))
             .findFirst()
-            .orElseGet(() -> Plans.create(nodes, shards));
+            .orElseGet(() -> CatalogChanges.create(nodes, shards));
     for (NodeReport report : reports) {
       Catalog own = report.catalog();
       if (catalog.node(report.node().id()) == null
@@ -91,26 +91,28 @@ public final class ClusterAdmin implements AutoCloseable {
 
   public void addNode(String address) throws IOException {
     NodeEntry node = newcomer(address);
-    update(catalog -> catalog.node(node.id()) == null ? Plans.addNode(catalog, node) : catalog);
+    update(
+        catalog ->
+            catalog.node(node.id()) == null ? CatalogChanges.addNode(catalog, node) : catalog);
   }
 
   /** The old node is named by its address for clients, or by its id. It may be dead. */
   public void replaceNode(String old, String address) throws IOException {
     NodeEntry node = newcomer(address);
-    update(catalog -> Plans.replaceNode(catalog, find(catalog, old).id(), node));
+    update(catalog -> CatalogChanges.replaceNode(catalog, find(catalog, old).id(), node));
   }
 
   /** The node is named by its address for clients, or by its id. It may be dead. */
   public void removeNode(String old) throws IOException {
-    updateIfDataFits(catalog -> Plans.removeNode(catalog, find(catalog, old).id()));
+    updateIfDataFits(catalog -> CatalogChanges.removeNode(catalog, find(catalog, old).id()));
   }
 
   public void addShard() throws IOException {
-    updateIfDataFits(Plans::addShard);
+    updateIfDataFits(CatalogChanges::addShard);
   }
 
   public void removeShard(int number) throws IOException {
-    updateIfDataFits(catalog -> Plans.removeShard(catalog, number));
+    updateIfDataFits(catalog -> CatalogChanges.removeShard(catalog, number));
   }
 
   /** Asks every node. It needs no majority. */
@@ -159,12 +161,13 @@ public final class ClusterAdmin implements AutoCloseable {
     return replica != null
         && replica.serving()
         && Objects.equals(leader, shard.leader())
-        && shard.seats().all().stream()
-            .allMatch(seat -> isServed(shard, seat, reports.get(seat.node())));
+        && shard.memberships().all().stream()
+            .allMatch(membership -> isServed(shard, membership, reports.get(membership.node())));
   }
 
-  private static boolean isServed(ShardEntry shard, Seat seat, @Nullable NodeReport report) {
-    return report == null || (seat.ports() != null && report.replica(shard.id()) != null);
+  private static boolean isServed(
+      ShardEntry shard, Membership membership, @Nullable NodeReport report) {
+    return report == null || (membership.ports() != null && report.replica(shard.id()) != null);
   }
 
   private void updateIfDataFits(UnaryOperator<Catalog> change) throws IOException {
@@ -172,9 +175,9 @@ public final class ClusterAdmin implements AutoCloseable {
       update(change);
       return;
     }
-    Room room = new Room(survey());
-    room.requireReports(catalog());
-    update(before -> room.checked(before, change.apply(before)));
+    CapacityCheck capacity = new CapacityCheck(survey());
+    capacity.requireReports(catalog());
+    update(before -> capacity.checked(before, change.apply(before)));
   }
 
   private void update(UnaryOperator<Catalog> change) throws IOException {

@@ -2,11 +2,12 @@ package dev.millrace.cluster.admin;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import dev.millrace.cluster.catalog.Catalog;
+import dev.millrace.cluster.catalog.Membership;
 import dev.millrace.cluster.catalog.NodeEntry;
-import dev.millrace.cluster.catalog.Seat;
 import dev.millrace.cluster.catalog.ShardEntry;
-import dev.millrace.cluster.move.Plan;
+import dev.millrace.cluster.move.SlotPlan;
 import dev.millrace.cluster.node.NodeReport;
 import dev.millrace.cluster.node.NodeReport.ReplicaReport;
 import io.netty.util.NetUtil;
@@ -33,7 +34,12 @@ public record ClusterStatus(
   public static final String UNREACHABLE = "unreachable";
 
   /** The state is {@code up}, {@code leaving} or {@code unreachable}. */
-  public record Node(String id, String address, int clusterPort, String state, boolean keeper) {}
+  public record Node(
+      String id,
+      String address,
+      int clusterPort,
+      String state,
+      @JsonProperty("keeper") boolean voter) {}
 
   /** The figures are the leader's, and zero without one. */
   public record Shard(
@@ -96,7 +102,7 @@ public record ClusterStatus(
   }
 
   private static List<Move> moves(Catalog catalog, Map<String, NodeReport> reports) {
-    Plan plan = Plan.of(catalog);
+    SlotPlan plan = SlotPlan.of(catalog);
     List<Move> moves = new ArrayList<>();
     for (ShardEntry from : catalog.shards()) {
       NodeReport report = reports.get(from.leader());
@@ -119,24 +125,24 @@ public record ClusterStatus(
         node.name(),
         node.busPort(),
         answered ? state : UNREACHABLE,
-        catalog.keepers().on(node.id()) != null);
+        catalog.voters().on(node.id()) != null);
   }
 
   private static Shard shard(Catalog catalog, ShardEntry shard, Map<String, NodeReport> reports) {
     List<Member> members = new ArrayList<>();
     ReplicaReport leader = new ReplicaReport(shard.id(), false, 0, 0, 0, "");
-    for (Seat seat : shard.seats().all()) {
-      NodeEntry node = requireNonNull(catalog.node(seat.node()));
+    for (Membership membership : shard.memberships().all()) {
+      NodeEntry node = requireNonNull(catalog.node(membership.node()));
       NodeReport report = reports.get(node.id());
       ReplicaReport replica = report == null ? null : report.replica(shard.id());
       leader = replica != null && replica.serving() ? replica : leader;
-      Seat.Ports ports = seat.ports();
+      Membership.Ports ports = membership.ports();
       members.add(
           new Member(
-              seat.id(),
+              membership.id(),
               node.name(),
               ports == null ? "" : NetUtil.toSocketAddressString(node.host(), ports.first()),
-              role(seat, replica),
+              role(membership, replica),
               node.id().equals(shard.preferred()),
               replica == null ? 0 : replica.offset()));
     }
@@ -150,12 +156,12 @@ public record ClusterStatus(
         members);
   }
 
-  private static String role(Seat seat, @Nullable ReplicaReport replica) {
+  private static String role(Membership membership, @Nullable ReplicaReport replica) {
     if (replica != null && replica.serving()) {
       return "leader";
     }
-    if (seat.phase() != Seat.Phase.VOTING) {
-      return seat.phase().name().toLowerCase(Locale.ROOT);
+    if (membership.phase() != Membership.Phase.VOTING) {
+      return membership.phase().name().toLowerCase(Locale.ROOT);
     }
     return replica == null ? UNREACHABLE : "follower";
   }

@@ -6,7 +6,7 @@ import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.Json;
 import dev.millrace.cluster.node.ClusterNode;
-import dev.millrace.cluster.raft.ClusterKey;
+import dev.millrace.cluster.rpc.ClusterKey;
 import dev.millrace.server.dashboard.Dashboard;
 import dev.millrace.server.dashboard.NodeView;
 import java.io.IOException;
@@ -74,7 +74,7 @@ public final class NodeDashboard implements NodeView, AutoCloseable {
 
   @Override
   public long droppedMessages() {
-    return node.fabric().droppedMessages();
+    return node.crossShard().droppedMessages();
   }
 
   @Override

@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.thread.Daemons;
-import dev.millrace.cluster.parcel.Unpacker;
+import dev.millrace.cluster.chunking.Reassembler;
 import dev.millrace.cluster.raft.NodeBuffers;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -39,12 +39,12 @@ public final class Bus implements AutoCloseable {
 
   /** What has come over one {@link Link}. */
   private static final class Sender {
-    final Unpacker unpacker = new Unpacker();
+    final Reassembler reassembler = new Reassembler();
     long lastNumber;
   }
 
   private final Peers peers;
-  private final Map<Engine, Inlet> inlets = new ConcurrentHashMap<>();
+  private final Map<Engine, MessageSink> sinks = new ConcurrentHashMap<>();
   private final LongAdder dropped = new LongAdder();
   private final ScheduledExecutorService thread = newThread("bus");
   private volatile boolean behind;
@@ -59,13 +59,13 @@ public final class Bus implements AutoCloseable {
 
   /** Joins a replica to the bus. Do not hold its engine. */
   public void attach(String shard, Engine engine) {
-    engine.run(() -> engine.pubSub().relayThrough(new Outlet(this, shard, engine)));
-    inlets.put(engine, new Inlet(this, shard, engine));
+    engine.run(() -> engine.pubSub().relayThrough(new MessageSource(this, shard, engine)));
+    sinks.put(engine, new MessageSink(this, shard, engine));
   }
 
   /** Forgets a replica that is closing. */
   public void detach(Engine engine) {
-    Optional.ofNullable(inlets.remove(engine)).ifPresent(Inlet::close);
+    Optional.ofNullable(sinks.remove(engine)).ifPresent(MessageSink::close);
   }
 
   /** Takes what another node has sent. A repeated request is confirmed and has no effect. */
@@ -81,7 +81,7 @@ public final class Bus implements AutoCloseable {
   @Override
   public void close() {
     stop(thread);
-    inlets.keySet().forEach(this::detach);
+    sinks.keySet().forEach(this::detach);
   }
 
   /** Tasks that come once it is stopped are ignored. */
@@ -129,7 +129,7 @@ public final class Bus implements AutoCloseable {
   }
 
   /** Passes on committed messages, which their own replica's subscribers already have. */
-  void spread(Outlet origin, List<Envelope> envelopes) {
+  void spread(MessageSource origin, List<Envelope> envelopes) {
     if (envelopes.isEmpty()) {
       return;
     }
@@ -144,10 +144,10 @@ public final class Bus implements AutoCloseable {
     }
     links.values().forEach(Link::flush);
     review();
-    inlets.forEach(
-        (engine, inlet) -> {
+    sinks.forEach(
+        (engine, sink) -> {
           if (engine != origin.engine) {
-            inlet.accept(envelopes);
+            sink.accept(envelopes);
           }
         });
   }
@@ -166,8 +166,8 @@ public final class Bus implements AutoCloseable {
     if (number > sender.lastNumber) {
       sender.lastNumber = number;
       List<Envelope> envelopes =
-          sender.unpacker.unpack(in.getBytes()).stream().map(Envelope::fromBytes).toList();
-      inlets.values().forEach(inlet -> inlet.accept(envelopes));
+          sender.reassembler.unpack(in.getBytes()).stream().map(Envelope::fromBytes).toList();
+      sinks.values().forEach(sink -> sink.accept(envelopes));
     }
   }
 }

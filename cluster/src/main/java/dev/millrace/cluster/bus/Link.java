@@ -3,26 +3,26 @@ package dev.millrace.cluster.bus;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.internal.effect.EffectWriter;
-import dev.millrace.cluster.parcel.Packer;
+import dev.millrace.cluster.chunking.Chunker;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * The messages for one other node. One numbered parcel is on its way at a time, and is sent again
+ * The messages for one other node. One numbered chunk is on its way at a time, and is sent again
  * until it is confirmed. Only the bus's thread may call.
  */
 final class Link {
   private static final long RETRY_MILLIS = 100;
 
   /** After this, a message would surprise more than its loss does. */
-  private static final long PATIENCE_NANOS = SECONDS.toNanos(10);
+  private static final long TIMEOUT_NANOS = SECONDS.toNanos(10);
 
   private final Bus bus;
   private final Peers peers;
   private final String node;
   private final long id = UUID.randomUUID().getLeastSignificantBits();
-  private final Packer waiting = new Packer();
+  private final Chunker waiting = new Chunker();
   private long number;
   private byte @Nullable [] unconfirmed;
   private long firstSentNanos;
@@ -50,7 +50,7 @@ final class Link {
   void flush() {
     if (unconfirmed == null && !waiting.isEmpty()) {
       unconfirmed =
-          new EffectWriter().putLong(id).putLong(++number).putBytes(waiting.nextParcel()).toBytes();
+          new EffectWriter().putLong(id).putLong(++number).putBytes(waiting.nextChunk()).toBytes();
       firstSentNanos = System.nanoTime();
       send(unconfirmed);
     }
@@ -69,7 +69,7 @@ final class Link {
       warned = false;
       unconfirmed = null;
       flush();
-    } else if (System.nanoTime() - firstSentNanos < PATIENCE_NANOS) {
+    } else if (System.nanoTime() - firstSentNanos < TIMEOUT_NANOS) {
       bus.executeAfter(RETRY_MILLIS, () -> send(request));
     } else {
       unconfirmed = null;

@@ -1,6 +1,7 @@
 package dev.millrace.cluster.catalog;
 
-import dev.millrace.cluster.raft.Peer;
+import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.millrace.cluster.rpc.Peer;
 import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -14,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One version of what a cluster agrees on. It is immutable.
  *
- * @param id tells clusters apart, and names the keepers' group
- * @param keepers the Raft group that stores the catalog
+ * @param id tells clusters apart, and names the voters' group
+ * @param voters the Raft group that stores the catalog
  * @param owners the shard that last claimed each slot, which is where clients are sent
  * @param wanted where the slots are to be; a slot is moving while the two maps differ on it
  */
@@ -23,7 +24,7 @@ public record Catalog(
     String id,
     long version,
     List<NodeEntry> nodes,
-    Seats keepers,
+    @JsonProperty("keepers") Memberships voters,
     List<ShardEntry> shards,
     SlotMap owners,
     SlotMap wanted,
@@ -59,13 +60,13 @@ public record Catalog(
         .toList();
   }
 
-  /** The seats of a shard, or of the catalog's own group. A shard that has gone has none. */
-  public Seats seatsOf(String group) {
+  /** The memberships of a shard, or of the catalog's own group. A shard that has gone has none. */
+  public Memberships membershipsOf(String group) {
     ShardEntry shard = shard(group);
     if (shard != null) {
-      return shard.seats();
+      return shard.memberships();
     }
-    return group.equals(id) ? keepers : new Seats(List.of());
+    return group.equals(id) ? voters : new Memberships(List.of());
   }
 
   /**
@@ -73,24 +74,24 @@ public record Catalog(
    * takes part, or Raft would count its answers twice.
    */
   public List<String> shadowed(String group) {
-    Seats seats = seatsOf(group);
-    List<Peer> staying = peers(seats.wantedNodes());
-    return peers(seats.all().stream().map(Seat::node).toList()).stream()
+    Memberships memberships = membershipsOf(group);
+    List<Peer> staying = peers(memberships.wantedNodes());
+    return peers(memberships.all().stream().map(Membership::node).toList()).stream()
         .filter(peer -> !staying.contains(peer))
         .filter(peer -> staying.stream().anyMatch(other -> other.address().equals(peer.address())))
         .map(Peer::id)
         .toList();
   }
 
-  public Catalog withSeats(String group, Seats seats) {
+  public Catalog withMemberships(String group, Memberships memberships) {
     return group.equals(id)
-        ? withKeepers(seats)
-        : changeShard(group, shard -> shard.withSeats(seats));
+        ? withVoters(memberships)
+        : changeShard(group, shard -> shard.withMemberships(memberships));
   }
 
-  /** The keepers, then each shard's seats. */
-  public List<Seats> groups() {
-    return Stream.concat(Stream.of(keepers), shards.stream().map(ShardEntry::seats)).toList();
+  /** The voters, then each shard's memberships. */
+  public List<Memberships> groups() {
+    return Stream.concat(Stream.of(voters), shards.stream().map(ShardEntry::memberships)).toList();
   }
 
   /**
@@ -100,12 +101,15 @@ public record Catalog(
   public Map<String, Integer> heapParts() {
     Map<String, Integer> hosted = new HashMap<>();
     for (ShardEntry shard : shards) {
-      shard.seats().all().forEach(seat -> hosted.merge(seat.node(), 1, Integer::sum));
+      shard
+          .memberships()
+          .all()
+          .forEach(membership -> hosted.merge(membership.node(), 1, Integer::sum));
     }
     Map<String, Integer> parts = new HashMap<>();
     for (ShardEntry shard : shards) {
-      for (Seat seat : shard.seats().all()) {
-        parts.merge(shard.id(), hosted.getOrDefault(seat.node(), 1), Math::max);
+      for (Membership membership : shard.memberships().all()) {
+        parts.merge(shard.id(), hosted.getOrDefault(membership.node(), 1), Math::max);
       }
     }
     return parts;
@@ -120,22 +124,24 @@ public record Catalog(
   /** Whether every change that an operator asked for is complete. */
   public boolean isSettled() {
     return owners.equals(wanted)
-        && groups().stream().noneMatch(Seats::isChanging)
+        && groups().stream().noneMatch(Memberships::isChanging)
         && nodes.stream().noneMatch(NodeEntry::leaving)
         && shards.stream().noneMatch(ShardEntry::leaving);
   }
 
-  /** Without the leaving shards that have no slot, and the leaving nodes that have no seat. */
+  /**
+   * Without the leaving shards that have no slot, and the leaving nodes that have no membership.
+   */
   public Catalog tidied() {
     Catalog rest =
         withShards(
             shards.stream()
                 .filter(shard -> !shard.leaving() || !owners.slotsOf(shard.id()).isEmpty())
                 .toList());
-    Predicate<NodeEntry> seated =
-        node -> rest.groups().stream().anyMatch(seats -> seats.on(node.id()) != null);
+    Predicate<NodeEntry> hasMembership =
+        node -> rest.groups().stream().anyMatch(memberships -> memberships.on(node.id()) != null);
     return rest.withNodes(
-        nodes.stream().filter(node -> !node.leaving() || seated.test(node)).toList());
+        nodes.stream().filter(node -> !node.leaving() || hasMembership.test(node)).toList());
   }
 
   /** Changes nothing if there is no such node. */
@@ -153,31 +159,31 @@ public record Catalog(
   }
 
   public Catalog withOwners(SlotMap owners) {
-    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
   }
 
   public Catalog withRoutes(Routes routes) {
-    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
   }
 
-  public Catalog withKeepers(Seats keepers) {
-    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
+  public Catalog withVoters(Memberships voters) {
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
   }
 
   /** As the version that follows this one's. */
   public Catalog next() {
-    return new Catalog(id, version + 1, nodes, keepers, shards, owners, wanted, routes);
+    return new Catalog(id, version + 1, nodes, voters, shards, owners, wanted, routes);
   }
 
   Catalog withNodes(List<NodeEntry> nodes) {
-    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
   }
 
   Catalog withShards(List<ShardEntry> shards) {
-    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
   }
 
   Catalog withWanted(SlotMap wanted) {
-    return new Catalog(id, version, nodes, keepers, shards, owners, wanted, routes);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
   }
 }

@@ -1,7 +1,7 @@
 package dev.millrace.cluster.catalog;
 
-import dev.millrace.cluster.raft.Disks;
-import dev.millrace.cluster.raft.DurableMachine;
+import dev.millrace.cluster.disk.DurableFiles;
+import dev.millrace.cluster.ratis.DurableMachine;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,7 +25,7 @@ import org.apache.ratis.util.LifeCycle;
 import org.apache.ratis.util.MD5FileUtil;
 
 /**
- * A keeper's state machine: one register with compare-and-set, as {@link CatalogLog} describes. It
+ * A voter's state machine: one register with compare-and-set, as {@link CatalogLog} describes. It
  * begins empty, which stands for the first version, since each founder is handed that one.
  */
 final class CatalogMachine extends DurableMachine {
@@ -86,7 +86,7 @@ final class CatalogMachine extends DurableMachine {
     MD5Hash digest = MD5Hash.newInstance(MD5FileUtil.newMD5().digest(bytes));
     // A full disk leaves an empty sum, which would make a snapshot beside it count as damaged.
     MD5FileUtil.saveMD5File(file, digest);
-    Disks.replace(file.toPath(), bytes);
+    DurableFiles.replace(file.toPath(), bytes);
     storage.updateLatestSnapshot(
         new SingleFileSnapshotInfo(new FileInfo(file.toPath(), digest), last));
     return last.getIndex();

@@ -11,7 +11,7 @@ public interface CatalogStore {
   /**
    * The latest version, by a linearizable read.
    *
-   * @throws IOException if no majority of its keepers answered within a few seconds
+   * @throws IOException if no majority of its voters answered within a few seconds
    */
   Catalog latest() throws IOException;
 

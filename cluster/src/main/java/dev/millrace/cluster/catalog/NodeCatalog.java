@@ -1,9 +1,9 @@
 package dev.millrace.cluster.catalog;
 
-import dev.millrace.cluster.raft.Disks;
-import dev.millrace.cluster.raft.Peer;
+import dev.millrace.cluster.disk.DurableFiles;
 import dev.millrace.cluster.raft.RaftMember;
 import dev.millrace.cluster.raft.RaftNode;
+import dev.millrace.cluster.rpc.Peer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -17,7 +17,7 @@ import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's copy of the catalog, and its way to the keepers. The copy is kept in a file, so that a
+ * A node's copy of the catalog, and its way to the voters. The copy is kept in a file, so that a
  * node starts its replicas before any majority is back. Any thread may call.
  */
 public final class NodeCatalog implements CatalogStore, CatalogLog, AutoCloseable {
@@ -60,7 +60,7 @@ public final class NodeCatalog implements CatalogStore, CatalogLog, AutoCloseabl
         return;
       }
       try {
-        Disks.replace(file, Json.write(offered));
+        DurableFiles.replace(file, Json.write(offered));
       } catch (IOException e) {
         throw new UncheckedIOException(e);
       }
@@ -69,8 +69,8 @@ public final class NodeCatalog implements CatalogStore, CatalogLog, AutoCloseabl
     signals.forEach(Runnable::run);
   }
 
-  /** Makes this node one of the keepers. */
-  public RaftMember keep(List<Peer> founders) throws IOException {
+  /** Makes this node one of the voters. */
+  public RaftMember hostVoter(List<Peer> founders) throws IOException {
     return raft.host(current().id(), founders, new CatalogMachine(this::offer));
   }
 
@@ -120,7 +120,8 @@ public final class NodeCatalog implements CatalogStore, CatalogLog, AutoCloseabl
   }
 
   private RaftClient clientFor(Catalog catalog) throws IOException {
-    List<Peer> peers = catalog.peers(catalog.keepers().all().stream().map(Seat::node).toList());
+    List<Peer> peers =
+        catalog.peers(catalog.voters().all().stream().map(Membership::node).toList());
     synchronized (clientLock) {
       if (client == null || !peers.equals(clientPeers)) {
         close();

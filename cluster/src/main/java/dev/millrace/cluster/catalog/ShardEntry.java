@@ -1,5 +1,6 @@
 package dev.millrace.cluster.catalog;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,27 +14,27 @@ import org.jspecify.annotations.Nullable;
 public record ShardEntry(
     String id,
     int number,
-    Seats seats,
+    @JsonProperty("seats") Memberships memberships,
     String preferred,
     @Nullable String leader,
     long term,
     boolean leaving) {
-  public ShardEntry withSeats(Seats seats) {
-    return new ShardEntry(id, number, seats, preferred, leader, term, leaving);
+  public ShardEntry withMemberships(Memberships memberships) {
+    return new ShardEntry(id, number, memberships, preferred, leader, term, leaving);
   }
 
   /** A report from an earlier term changes nothing. */
   public ShardEntry ledBy(String node, long inTerm) {
     return inTerm <= term
         ? this
-        : new ShardEntry(id, number, seats, preferred, node, inTerm, leaving);
+        : new ShardEntry(id, number, memberships, preferred, node, inTerm, leaving);
   }
 
   ShardEntry preferring(String node) {
-    return new ShardEntry(id, number, seats, node, leader, term, leaving);
+    return new ShardEntry(id, number, memberships, node, leader, term, leaving);
   }
 
   ShardEntry asLeaving() {
-    return new ShardEntry(id, number, seats, preferred, leader, term, true);
+    return new ShardEntry(id, number, memberships, preferred, leader, term, true);
   }
 }

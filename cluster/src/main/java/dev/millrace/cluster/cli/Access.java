@@ -3,7 +3,7 @@ package dev.millrace.cluster.cli;
 import dev.millrace.broker.internal.config.SettingException;
 import dev.millrace.cluster.admin.ClusterAdmin;
 import dev.millrace.cluster.node.NodeDirectory;
-import dev.millrace.cluster.raft.ClusterKey;
+import dev.millrace.cluster.rpc.ClusterKey;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Path;

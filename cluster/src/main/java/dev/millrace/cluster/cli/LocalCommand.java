@@ -11,11 +11,11 @@ import dev.millrace.broker.internal.config.TlsDirectives;
 import dev.millrace.broker.internal.journal.chronicle.DirectoryUse;
 import dev.millrace.cluster.admin.ClusterAdmin;
 import dev.millrace.cluster.admin.ClusterStatus;
+import dev.millrace.cluster.catalog.CatalogChanges;
 import dev.millrace.cluster.catalog.NodeEntry;
-import dev.millrace.cluster.catalog.Plans;
 import dev.millrace.cluster.node.NodeDirectory;
 import dev.millrace.cluster.node.NodeSettings;
-import dev.millrace.cluster.raft.ClusterKey;
+import dev.millrace.cluster.rpc.ClusterKey;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigException;
 import dev.millrace.server.main.ProcessSetup;
@@ -73,7 +73,7 @@ final class LocalCommand implements Callable<Integer> {
 
   /** The directories of a local cluster's nodes. */
   static List<Path> nodesIn(Path directory) {
-    return IntStream.rangeClosed(1, Plans.REPLICAS)
+    return IntStream.rangeClosed(1, CatalogChanges.REPLICAS)
         .mapToObj(number -> directory.resolve(DirectoryUse.LOCAL_NODES).resolve("" + number))
         .toList();
   }
@@ -81,7 +81,7 @@ final class LocalCommand implements Callable<Integer> {
   @Override
   public Integer call() throws ConfigException, IOException, InterruptedException {
     ClusterCommand.silenceLibraries();
-    if (port < 1 || port + Plans.REPLICAS - 1 > NodeSettings.MAX_PORT) {
+    if (port < 1 || port + CatalogChanges.REPLICAS - 1 > NodeSettings.MAX_PORT) {
       throw new SettingException("--port must be from 1 to 65533");
     }
     directory = directory.toAbsolutePath().normalize();
@@ -94,7 +94,7 @@ final class LocalCommand implements Callable<Integer> {
     int code = Exit.OK.code;
     try {
       List<String> addresses = new ArrayList<>();
-      for (int index = 0; index < Plans.REPLICAS; index++) {
+      for (int index = 0; index < CatalogChanges.REPLICAS; index++) {
         addresses.add(start(index, settings, keyFile));
       }
       try (ClusterAdmin admin = new ClusterAdmin(key, addresses)) {
@@ -176,7 +176,7 @@ final class LocalCommand implements Callable<Integer> {
       }
       try {
         if (!created) {
-          admin.create(addresses, Plans.REPLICAS);
+          admin.create(addresses, CatalogChanges.REPLICAS);
           created = true;
         }
         ClusterStatus status = admin.awaitSettled(LOOK, progress -> {});

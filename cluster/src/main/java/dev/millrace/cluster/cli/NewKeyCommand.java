@@ -2,7 +2,7 @@ package dev.millrace.cluster.cli;
 
 import dev.millrace.broker.internal.config.SettingException;
 import dev.millrace.broker.journal.JournalException;
-import dev.millrace.cluster.raft.ClusterKey;
+import dev.millrace.cluster.rpc.ClusterKey;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

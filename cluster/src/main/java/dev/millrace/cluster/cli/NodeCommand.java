@@ -9,7 +9,7 @@ import dev.millrace.broker.internal.journal.chronicle.DirectoryUse;
 import dev.millrace.broker.internal.thread.Daemons;
 import dev.millrace.cluster.admin.NodeDashboard;
 import dev.millrace.cluster.node.ClusterNode;
-import dev.millrace.cluster.raft.ClusterKey;
+import dev.millrace.cluster.rpc.ClusterKey;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigException;
 import dev.millrace.server.main.FatalExit;

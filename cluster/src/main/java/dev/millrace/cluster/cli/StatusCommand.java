@@ -48,7 +48,7 @@ final class StatusCommand implements Callable<Integer> {
     nodes.add(List.of("NODE", "CLUSTER PORT", "STATE", "CATALOG"));
     for (ClusterStatus.Node node : status.nodes()) {
       nodes.add(
-          List.of(node.address(), node.clusterPort(), node.state(), node.keeper() ? "keeper" : ""));
+          List.of(node.address(), node.clusterPort(), node.state(), node.voter() ? "keeper" : ""));
     }
     List<List<?>> shards = new ArrayList<>();
     shards.add(List.of("SHARD", "SLOTS", "KEYS", "LEADER", "OTHER REPLICAS"));

@@ -38,7 +38,7 @@ final class Exporter {
   private record Batch(String target, BitSet slots) {}
 
   private final LocalShard shard;
-  private final Surroundings surroundings;
+  private final ClusterContext context;
 
   /** Each failure halves the batch, and allows a longer freeze. A success takes one back. */
   private int failures;
@@ -47,9 +47,9 @@ final class Exporter {
   private long handedAttempt;
   private long frozenNanos;
 
-  Exporter(LocalShard shard, Surroundings surroundings) {
+  Exporter(LocalShard shard, ClusterContext context) {
     this.shard = shard;
-    this.surroundings = surroundings;
+    this.context = context;
   }
 
   /**
@@ -58,8 +58,8 @@ final class Exporter {
   boolean handOverNext() {
     // The copy may be too old to act on, but spares an idle cluster the question.
     Batch batch =
-        nextBatch(surroundings.knownPlan())
-            .flatMap(unused -> nextBatch(surroundings.currentPlan()))
+        nextBatch(context.knownPlan())
+            .flatMap(unused -> nextBatch(context.currentPlan()))
             .orElse(null);
     if (batch == null) {
       return false;
@@ -72,13 +72,13 @@ final class Exporter {
               }
               return shard.ledger.open(batch.target, batch.slots);
             });
-    Target target = targetOf(attempt);
+    TargetShard target = targetOf(attempt);
     target.ask(Kind.BEGIN, batch.slots.toByteArray());
     Duration maxFreeze =
         FIRST_MAX_FREEZE.multipliedBy(1L << Math.min(failures, MAX_FREEZE_DOUBLINGS));
     int earlierFailures = failures;
     failures = Math.min(earlierFailures + 1, MAX_HALVINGS);
-    frozenNanos = new Shipment(shard, target, attempt).handOver(maxFreeze);
+    frozenNanos = new SlotTransfer(shard, target, attempt).handOver(maxFreeze);
     handedAttempt = attempt.number();
     failures = Math.max(earlierFailures - 1, 0);
     return true;
@@ -122,7 +122,7 @@ final class Exporter {
     awaitingTakeOver = false;
     long tookNanos = shard.nowNanos() - frozenNanos;
     // From here on the catalog redirects the clients, so this node's copy must know.
-    BitSet listed = surroundings.currentPlan().listed().getOrDefault(shard.id, new BitSet());
+    BitSet listed = context.currentPlan().listed().getOrDefault(shard.id, new BitSet());
     if (listed.intersects(attempt.slots())) {
       takeBack(attempt);
       throw new MoveException("the target was flushed before it took the slots over");
@@ -163,13 +163,13 @@ final class Exporter {
     try {
       targetOf(attempt).ask(ending, Bytes.EMPTY);
     } catch (MoveException e) {
-      if (surroundings.currentPlan().listed().containsKey(attempt.target())) {
+      if (context.currentPlan().listed().containsKey(attempt.target())) {
         throw e;
       }
     }
   }
 
-  private Optional<Batch> nextBatch(Plan plan) {
+  private Optional<Batch> nextBatch(SlotPlan plan) {
     for (String target : plan.wanted().keySet()) {
       BitSet due = plan.due(shard.id, target);
       if (!due.isEmpty()) {
@@ -191,7 +191,7 @@ final class Exporter {
     return Math.max(1, Math.min(MAX_BATCH_SLOTS, Math.max(MIN_BATCH_SLOTS, fitting)) >> failures);
   }
 
-  private Target targetOf(Attempt attempt) {
-    return new Target(surroundings, shard.id, attempt);
+  private TargetShard targetOf(Attempt attempt) {
+    return new TargetShard(context, shard.id, attempt);
   }
 }

@@ -4,8 +4,8 @@ import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
 import dev.millrace.broker.internal.cluster.SlotOwnership.State;
 import dev.millrace.broker.internal.keyspace.KeyListener;
+import dev.millrace.cluster.chunking.Reassembler;
 import dev.millrace.cluster.move.Request.Kind;
-import dev.millrace.cluster.parcel.Unpacker;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -19,10 +19,10 @@ import java.util.function.Predicate;
  * latest attempt is in the replicated state, and turns away those of earlier ones.
  */
 final class Importer implements KeyListener {
-  /** An attempt whose parcels have all come to this replica, and whose keys are all still here. */
+  /** An attempt whose chunks have all come to this replica, and whose keys are all still here. */
   private static final class Arrival {
     final long attempt;
-    final Unpacker unpacker = new Unpacker();
+    final Reassembler reassembler = new Reassembler();
     long lastSequence;
 
     Arrival(long attempt) {
@@ -31,30 +31,30 @@ final class Importer implements KeyListener {
   }
 
   private final LocalShard shard;
-  private final Surroundings surroundings;
+  private final ClusterContext context;
 
   /** By source. Guarded by the engine. */
   private final Map<String, Arrival> arrivals = new HashMap<>();
 
-  Importer(LocalShard shard, Surroundings surroundings) {
+  Importer(LocalShard shard, ClusterContext context) {
     this.shard = shard;
-    this.surroundings = surroundings;
+    this.context = context;
   }
 
   /** Returns once the outcome is committed. */
   void handle(Request request) {
     switch (request.kind()) {
       case BEGIN -> {
-        if (!surroundings.currentPlan().listed().containsKey(shard.id)) {
+        if (!context.currentPlan().listed().containsKey(shard.id)) {
           throw new MoveException("it has been removed");
         }
-        surroundings.reviewSharedState();
+        context.reviewSharedState();
         shard.steps.runCommitted(() -> begin(request));
       }
       case RECORDS, LIBRARIES -> receive(request);
       case TAKE_OVER, TAKE_OVER_LATE -> {
         shard.steps.runCommitted(() -> takeOver(request));
-        surroundings.claim(() -> shard.steps.callCommitted(() -> shard.slotsWith(Standing.SERVED)));
+        context.claim(() -> shard.steps.callCommitted(() -> shard.slotsWith(Standing.SERVED)));
       }
       case ABANDON -> shard.steps.runCommitted(() -> abandon(request));
     }
@@ -63,7 +63,7 @@ final class Importer implements KeyListener {
   @Override
   public void keyChanged(int database, byte[] key) {}
 
-  /** A flush or a rebuild has taken keys that the next parcel may build on. */
+  /** A flush or a rebuild has taken keys that the next chunk may build on. */
   @Override
   public void keysChanged(int database, Predicate<byte[]> affected) {
     arrivals.clear();
@@ -84,7 +84,7 @@ final class Importer implements KeyListener {
 
   private void receive(Request request) {
     Arrival arrival = shard.steps.call(() -> admit(request));
-    List<byte[]> items = arrival.unpacker.unpack(request.body());
+    List<byte[]> items = arrival.reassembler.unpack(request.body());
     for (byte[] item : items) {
       if (request.kind() == Kind.LIBRARIES) {
         loadLibrary(item);
@@ -98,7 +98,7 @@ final class Importer implements KeyListener {
   private Arrival admit(Request request) {
     Arrival arrival = arrivalOf(request);
     if (request.sequence() != arrival.lastSequence + 1) {
-      throw new MoveException("a parcel came out of turn");
+      throw new MoveException("a chunk came out of turn");
     }
     arrival.lastSequence++;
     return arrival;

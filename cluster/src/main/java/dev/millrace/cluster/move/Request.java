@@ -16,9 +16,9 @@ record Request(Kind kind, String source, long attempt, long sequence, byte[] bod
   enum Kind {
     /** The body is a bitmap of the slots. */
     BEGIN,
-    /** The body is a parcel of records. */
+    /** The body is a chunk of records. */
     RECORDS,
-    /** The body is a parcel of function libraries. */
+    /** The body is a chunk of function libraries. */
     LIBRARIES,
     TAKE_OVER,
     /** Workers may have been kept from extending their leases. */

@@ -27,11 +27,11 @@ public final class SlotMover implements AutoCloseable {
   private static final long QUIET_NANOS = SECONDS.toNanos(5);
 
   private final LocalShard shard;
-  private final Surroundings surroundings;
+  private final ClusterContext context;
   private final Exporter exporter;
   private final Importer importer;
   private final Sweeper sweeper;
-  private final Departures departures;
+  private final SlotLossNotifier slotLoss;
   private final Thread thread;
   private volatile @Nullable String problem;
   private volatile boolean closed;
@@ -41,13 +41,13 @@ public final class SlotMover implements AutoCloseable {
   private @Nullable String warnedOf;
 
   /** Do not hold the engine. */
-  public SlotMover(String shardId, Broker broker, Surroundings surroundings) {
-    this.surroundings = surroundings;
+  public SlotMover(String shardId, Broker broker, ClusterContext context) {
+    this.context = context;
     shard = new LocalShard(shardId, broker);
     thread = broker.unwrap(Engine.class).vitals().daemon("millrace-moves", this::run);
-    exporter = new Exporter(shard, surroundings);
-    importer = new Importer(shard, surroundings);
-    departures = new Departures(shard);
+    exporter = new Exporter(shard, context);
+    importer = new Importer(shard, context);
+    slotLoss = new SlotLossNotifier(shard);
     sweeper = shard.engine.call(() -> new Sweeper(shard));
     shard.engine.run(() -> shard.engine.keyspace().addListener(importer));
   }
@@ -59,7 +59,7 @@ public final class SlotMover implements AutoCloseable {
   /** Does what the source of a move asks, and returns once that is committed, or else throws. */
   public void receive(byte[] request) {
     importer.handle(Request.fromBytes(request));
-    shard.engine.run(departures::review);
+    shard.engine.run(slotLoss::review);
   }
 
   /** Why the last try failed, or null if it did not. */
@@ -80,11 +80,11 @@ public final class SlotMover implements AutoCloseable {
 
   /** Does the next piece of work, and says whether there was one. */
   boolean work() {
-    shard.engine.run(departures::review);
+    shard.engine.run(slotLoss::review);
     if (!shard.steps.mayRun()) {
       return false;
     }
-    surroundings.reviewSharedState();
+    context.reviewSharedState();
     return exporter.conclude() || sweeper.sweep() || moveBatch();
   }
 
@@ -95,7 +95,7 @@ public final class SlotMover implements AutoCloseable {
       return moved;
     } finally {
       // At once, since commands wait for the slots whether or not they were handed over.
-      shard.engine.run(departures::review);
+      shard.engine.run(slotLoss::review);
       exporter.conclude();
     }
   }

@@ -8,9 +8,9 @@ import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.CatalogStore;
 import dev.millrace.cluster.catalog.NodeCatalog;
 import dev.millrace.cluster.catalog.NodeEntry;
-import dev.millrace.cluster.fabric.Fabric;
-import dev.millrace.cluster.raft.ClusterKey;
+import dev.millrace.cluster.crossshard.CrossShard;
 import dev.millrace.cluster.raft.RaftNode;
+import dev.millrace.cluster.rpc.ClusterKey;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -37,9 +37,9 @@ public final class ClusterNode implements AutoCloseable {
   private final NodeEntry self;
   private final RaftNode raft;
   private final NodeCatalog catalog;
-  private final Fabric fabric;
-  private final Hosting hosting;
-  private final Leading leading;
+  private final CrossShard crossShard;
+  private final HostedGroups groups;
+  private final LeaderDuties duties;
 
   private interface Step {
     void towards(Catalog catalog) throws IOException;
@@ -53,23 +53,23 @@ public final class ClusterNode implements AutoCloseable {
    * @throws UncheckedIOException if it cannot listen
    */
   public ClusterNode(Settings given, ClusterKey key) {
-    this(given, key, RaftNode.PATIENCE);
+    this(given, key, RaftNode.ELECTION_TIMEOUT);
   }
 
-  /** A node with another {@link RaftNode#PATIENCE}. */
-  public ClusterNode(Settings given, ClusterKey key, Duration patience) {
+  /** A node with another {@link RaftNode#ELECTION_TIMEOUT}. */
+  public ClusterNode(Settings given, ClusterKey key, Duration electionTimeout) {
     settings = NodeSettings.of(given);
     boolean started = false;
     try {
       NodeDirectory directory = own(NodeDirectory.open(settings));
       self = directory.self();
       PortChooser.requireFree(settings, settings.ports());
-      raft = own(listen(directory, key, patience));
+      raft = own(listen(directory, key, electionTimeout));
       raft.vitals().onFailure(cause -> LOG.error("A vital thread of this node has died", cause));
       catalog = own(new NodeCatalog(directory.catalogFile(), raft));
-      fabric = own(new Fabric(self.id(), raft, catalog));
-      hosting = own(new Hosting(settings, directory, raft, catalog, new NodeHost(stopReason)));
-      leading = new Leading(self.id(), catalog, hosting);
+      crossShard = own(new CrossShard(self.id(), raft, catalog));
+      groups = own(new HostedGroups(settings, directory, raft, catalog, new NodeHost(stopReason)));
+      duties = new LeaderDuties(self.id(), catalog, groups);
       run();
       started = true;
     } catch (IOException e) {
@@ -94,8 +94,8 @@ public final class ClusterNode implements AutoCloseable {
     return catalog;
   }
 
-  public Fabric fabric() {
-    return fabric;
+  public CrossShard crossShard() {
+    return crossShard;
   }
 
   public boolean isMember() {
@@ -105,16 +105,16 @@ public final class ClusterNode implements AutoCloseable {
 
   /** Who leads each shard, which is known here sooner than in the catalog. */
   public Topology topology() {
-    return hosting.topologies.current();
+    return groups.topologyCache.current();
   }
 
   /** By the shard's number. */
   public List<Replica> replicas() {
-    return hosting.replicas();
+    return groups.replicas();
   }
 
   public @Nullable Replica replica(String shardId) {
-    return hosting.replica(shardId);
+    return groups.replica(shardId);
   }
 
   /** Completes when a client has sent {@code SHUTDOWN}, or the cluster has removed this node. */
@@ -141,22 +141,22 @@ public final class ClusterNode implements AutoCloseable {
     }
   }
 
-  private RaftNode listen(NodeDirectory directory, ClusterKey key, Duration patience) {
+  private RaftNode listen(NodeDirectory directory, ClusterKey key, Duration electionTimeout) {
     try {
       return RaftNode.start(
-          directory.root(), self.id(), settings.busHost(), self.busPort(), key, patience);
+          directory.root(), self.id(), settings.busHost(), self.busPort(), key, electionTimeout);
     } catch (IOException e) {
       throw new UncheckedIOException(e.getMessage(), e);
     }
   }
 
   private void run() throws IOException {
-    RollCall rollCall = new RollCall(raft.calls(), catalog, hosting);
+    CatalogSync catalogSync = new CatalogSync(raft.calls(), catalog, groups);
     List<Loop> talking =
         List.of(
-            loop("reporting", leading::report),
-            loop("changing members", leading::changeMembers),
-            loop("calling the roll", rollCall::round));
+            loop("reporting", duties::report),
+            loop("changing members", duties::changeMembers),
+            loop("syncing the catalog", catalogSync::round));
     Loop reconciling = loop("hosting", latest -> reconcile(latest, talking.get(0)));
     Runnable wakeAll =
         () -> {
@@ -164,23 +164,23 @@ public final class ClusterNode implements AutoCloseable {
           talking.forEach(Loop::wake);
         };
     catalog.onChange(wakeAll);
-    hosting.listeners.add(
+    groups.listeners.add(
         new ReplicaListener() {
           @Override
           public void started(Replica replica) {
             replica.broker().unwrap(Engine.class).vitals().onFailure(raft.vitals()::fail);
             replica.journal().onRoleChange(wakeAll);
-            fabric.attach(replica.myShardId(), replica.broker());
+            crossShard.attach(replica.myShardId(), replica.broker());
           }
 
           @Override
           public void stopping(Replica replica) {
-            fabric.detach(replica.myShardId());
+            crossShard.detach(replica.myShardId());
           }
         });
-    NodeCalls.serve(raft, this::report, rollCall, catalog);
+    NodeCalls.serve(raft, this::report, catalogSync, catalog);
     if (catalog.copy() != null) {
-      hosting.reconcile(catalog.current());
+      groups.reconcile(catalog.current());
     }
     loops.add(reconciling);
     loops.addAll(talking);
@@ -189,8 +189,8 @@ public final class ClusterNode implements AutoCloseable {
   }
 
   private void reconcile(Catalog latest, Loop reporting) throws IOException {
-    hosting.reconcile(latest);
-    leading.steer(latest);
+    groups.reconcile(latest);
+    duties.steer(latest);
     reporting.wake();
     if (latest.node(self.id()) == null) {
       stopReason.complete("its removal from the cluster");
@@ -216,7 +216,7 @@ public final class ClusterNode implements AutoCloseable {
         settings.settings().dataLimitBytes(),
         replicas().stream()
             .filter(Replica::isListening)
-            .map(replica -> NodeReport.ReplicaReport.of(replica, fabric))
+            .map(replica -> NodeReport.ReplicaReport.of(replica, crossShard))
             .toList());
   }
 

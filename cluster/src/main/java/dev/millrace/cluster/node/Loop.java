@@ -9,27 +9,27 @@ import java.util.concurrent.Semaphore;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A thread that does one chore again and again: after a pause, or at once when it is woken. */
+/** A thread that does one task again and again: after a pause, or at once when it is woken. */
 final class Loop implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
   private static final long PAUSE_MILLIS = 250;
 
   private final Semaphore wakeUps = new Semaphore(0);
   private final String name;
-  private final Chore chore;
+  private final Task task;
   private final Thread thread;
   private volatile boolean closed;
   private String lastFailure = "";
 
   /** One round. If it fails, the next one begins from whatever state then holds. */
   @FunctionalInterface
-  interface Chore {
+  interface Task {
     void run() throws IOException;
   }
 
-  Loop(String name, Vitals vitals, Chore chore) {
+  Loop(String name, Vitals vitals, Task task) {
     this.name = name;
-    this.chore = chore;
+    this.task = task;
     thread = new Thread(vitals.guard(this::repeat), "millrace-" + name.replace(' ', '-'));
   }
 
@@ -75,7 +75,7 @@ final class Loop implements AutoCloseable {
 
   private void runRound() {
     try {
-      chore.run();
+      task.run();
       lastFailure = "";
     } catch (IOException | RuntimeException e) {
       String failure = Objects.requireNonNullElse(e.getMessage(), e.toString());

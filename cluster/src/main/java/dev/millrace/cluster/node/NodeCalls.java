@@ -4,8 +4,8 @@ import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.CatalogLog;
 import dev.millrace.cluster.catalog.Json;
 import dev.millrace.cluster.catalog.NodeEntry;
-import dev.millrace.cluster.raft.NodeClient;
 import dev.millrace.cluster.raft.RaftNode;
+import dev.millrace.cluster.rpc.NodeClient;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -42,7 +42,8 @@ public final class NodeCalls {
     return call(client, address, SUBMIT, new Submission(proposal), Catalog.class, timeout);
   }
 
-  static void serve(RaftNode raft, Supplier<NodeReport> report, RollCall rollCall, CatalogLog log) {
+  static void serve(
+      RaftNode raft, Supplier<NodeReport> report, CatalogSync catalogSync, CatalogLog log) {
     handle(raft, DESCRIBE, request -> report.get());
     handle(
         raft,
@@ -52,7 +53,7 @@ public final class NodeCalls {
           if (!offer.node().equals(raft.id())) {
             throw new IOException("another node has this address now");
           }
-          return rollCall.answer(offer.catalog());
+          return catalogSync.answer(offer.catalog());
         });
     handle(raft, SUBMIT, request -> log.submit(Json.read(request, Submission.class).proposal()));
   }

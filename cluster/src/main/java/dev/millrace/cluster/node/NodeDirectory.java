@@ -9,9 +9,9 @@ import dev.millrace.broker.internal.journal.chronicle.DirectoryUse;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.Json;
+import dev.millrace.cluster.catalog.Membership;
 import dev.millrace.cluster.catalog.NodeEntry;
-import dev.millrace.cluster.catalog.Seat;
-import dev.millrace.cluster.raft.Disks;
+import dev.millrace.cluster.disk.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,8 +29,10 @@ public final class NodeDirectory implements AutoCloseable {
   private final NodeEntry self;
   private Map<String, Holding> holdings = Map.of();
 
-  /** The seat that a shard's stored log belongs to, and the ports that it was last served on. */
-  record Holding(String seat, Seat.Ports ports) {}
+  /**
+   * The membership that a shard's stored log belongs to, and the ports that it was last served on.
+   */
+  record Holding(@JsonProperty("seat") String membership, Membership.Ports ports) {}
 
   /**
    * What {@code node.json} holds.
@@ -81,7 +83,7 @@ public final class NodeDirectory implements AutoCloseable {
     DirectoryUse.refuseBrokersDirectory(settings.directory());
     Path root = settings.directory().resolve(DirectoryUse.NODE);
     try {
-      Disks.createDirectory(root);
+      DurableFiles.createDirectory(root);
       DirectoryLock lock = new DirectoryLock(root);
       try {
         return new NodeDirectory(root, lock, settings);
@@ -143,7 +145,7 @@ public final class NodeDirectory implements AutoCloseable {
   }
 
   private void store(Map<String, Holding> changed) throws IOException {
-    Disks.replace(
+    DurableFiles.replace(
         root.resolve(CONTENTS), Json.write(new Contents(StorageFormat.CURRENT, self, changed)));
     holdings = changed;
   }

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.NodeEntry;
-import dev.millrace.cluster.fabric.Fabric;
+import dev.millrace.cluster.crossshard.CrossShard;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +27,7 @@ public record NodeReport(
   @JsonIgnoreProperties(ignoreUnknown = true)
   public record ReplicaReport(
       String shard, boolean serving, long offset, long keys, long usedBytes, String moveProblem) {
-    static ReplicaReport of(Replica replica, Fabric fabric) {
+    static ReplicaReport of(Replica replica, CrossShard crossShard) {
       Engine engine = replica.broker().unwrap(Engine.class);
       return engine.call(
           () ->
@@ -37,7 +37,7 @@ public record NodeReport(
                   replica.offsetOf(replica.myId()),
                   engine.keyspace().database(0).size(),
                   engine.memory().usedBytes(),
-                  fabric.moveProblem(replica.myShardId())));
+                  crossShard.moveProblem(replica.myShardId())));
     }
   }
 

@@ -8,7 +8,7 @@ import dev.millrace.broker.internal.config.HeapShares;
 import dev.millrace.broker.internal.config.Setting;
 import dev.millrace.broker.internal.config.SettingException;
 import dev.millrace.broker.internal.config.Settings;
-import dev.millrace.cluster.catalog.Seat;
+import dev.millrace.cluster.catalog.Membership;
 import dev.millrace.cluster.catalog.ShardEntry;
 import java.nio.file.Path;
 import java.util.List;
@@ -61,8 +61,8 @@ public record NodeSettings(Settings settings, String host, String busHost, int b
   }
 
   /** Those of its first replica. */
-  Seat.Ports ports() {
-    return new Seat.Ports(settings.port(), settings.tlsPort());
+  Membership.Ports ports() {
+    return new Membership.Ports(settings.port(), settings.tlsPort());
   }
 
   Settings forReplica(ShardEntry shard, int heapParts) {

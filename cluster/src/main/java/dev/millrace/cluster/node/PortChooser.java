@@ -1,8 +1,8 @@
 package dev.millrace.cluster.node;
 
 import dev.millrace.cluster.catalog.Catalog;
+import dev.millrace.cluster.catalog.Membership;
 import dev.millrace.cluster.catalog.NodeEntry;
-import dev.millrace.cluster.catalog.Seat;
 import dev.millrace.server.connection.Listeners;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -22,22 +22,23 @@ final class PortChooser {
   private PortChooser() {}
 
   /** The first ports that are free at whole steps from the node's own, and that nobody claims. */
-  static Seat.Ports choose(NodeSettings node, Catalog catalog, Collection<Seat.Ports> held) {
+  static Membership.Ports choose(
+      NodeSettings node, Catalog catalog, Collection<Membership.Ports> held) {
     Set<Integer> claimed = new HashSet<>();
-    List<Seat.Ports> claims = new ArrayList<>(held);
+    List<Membership.Ports> claims = new ArrayList<>(held);
     claims.add(node.ports());
     for (NodeEntry other : catalog.nodes()) {
       if (other.host().equals(node.host())) {
         claimed.addAll(List.of(other.port(), other.busPort()));
         catalog.groups().stream()
-            .flatMap(seats -> Stream.ofNullable(seats.on(other.id())))
-            .flatMap(seat -> Stream.ofNullable(seat.ports()))
+            .flatMap(memberships -> Stream.ofNullable(memberships.on(other.id())))
+            .flatMap(membership -> Stream.ofNullable(membership.ports()))
             .forEach(claims::add);
       }
     }
     claims.forEach(ports -> claimed.addAll(List.of(ports.plain(), ports.tls())));
     int plain = next(node, node.ports().plain(), claimed);
-    return new Seat.Ports(plain, next(node, node.ports().tls(), claimed));
+    return new Membership.Ports(plain, next(node, node.ports().tls(), claimed));
   }
 
   /**
@@ -45,13 +46,13 @@ final class PortChooser {
    *
    * @throws UncheckedIOException if one is in use
    */
-  static void requireFree(NodeSettings node, Seat.Ports ports) {
+  static void requireFree(NodeSettings node, Membership.Ports ports) {
     IntStream.of(ports.plain(), ports.tls())
         .filter(port -> port != 0)
         .forEach(port -> Listeners.bind(node.settings().bind(), port, 1).close());
   }
 
-  static boolean areFree(NodeSettings node, Seat.Ports ports) {
+  static boolean areFree(NodeSettings node, Membership.Ports ports) {
     try {
       requireFree(node, ports);
       return true;
@@ -67,7 +68,7 @@ final class PortChooser {
     return IntStream.concat(
             IntStream.iterate(base, port -> port <= NodeSettings.MAX_PORT, port -> port + STEP),
             IntStream.iterate(base, port -> port >= 1024, port -> port - STEP))
-        .filter(port -> claimed.add(port) && areFree(node, new Seat.Ports(port, 0)))
+        .filter(port -> claimed.add(port) && areFree(node, new Membership.Ports(port, 0)))
         .findFirst()
         .orElseThrow(() -> new UncheckedIOException(new IOException("no port is free")));
   }

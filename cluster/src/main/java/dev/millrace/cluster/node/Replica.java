@@ -12,12 +12,12 @@ import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.config.TlsDirectives;
 import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.CatalogStore;
+import dev.millrace.cluster.catalog.Membership;
 import dev.millrace.cluster.catalog.NodeEntry;
-import dev.millrace.cluster.catalog.Seat;
 import dev.millrace.cluster.catalog.ShardEntry;
-import dev.millrace.cluster.raft.Peer;
-import dev.millrace.cluster.raft.RaftJournal;
 import dev.millrace.cluster.raft.RaftNode;
+import dev.millrace.cluster.replication.RaftJournal;
+import dev.millrace.cluster.rpc.Peer;
 import dev.millrace.server.RespServer;
 import java.net.InetSocketAddress;
 import java.util.BitSet;
@@ -31,22 +31,27 @@ public final class Replica implements ClusterView, AutoCloseable {
   private final String shardId;
   private final int shardNumber;
   private final String id;
-  private final Surroundings node;
+  private final NodeContext node;
   private final RaftJournal journal;
   private final Broker broker;
-  private volatile Seat.Ports ports = new Seat.Ports(0, 0);
+  private volatile Membership.Ports ports = new Membership.Ports(0, 0);
   private volatile @Nullable RespServer server;
   private volatile long foundedInTerm = -1;
   private HeapShares heap;
 
   /** What a replica needs of its node. */
-  record Surroundings(RaftNode raft, CatalogStore catalog, Topologies topologies, Host host) {}
+  record NodeContext(RaftNode raft, CatalogStore catalog, TopologyCache topologyCache, Host host) {}
 
-  Replica(Surroundings node, ShardEntry shard, Seat seat, List<Peer> founders, Settings settings) {
+  Replica(
+      NodeContext node,
+      ShardEntry shard,
+      Membership membership,
+      List<Peer> founders,
+      Settings settings) {
     this.node = node;
     shardId = shard.id();
     shardNumber = shard.number();
-    id = seat.id();
+    id = membership.id();
     heap = settings.heap();
     journal = new RaftJournal(node.raft(), shardId, founders);
     journal.locateReplicas(this::addressOn);
@@ -71,13 +76,13 @@ public final class Replica implements ClusterView, AutoCloseable {
     return shardNumber;
   }
 
-  public Seat.Ports ports() {
+  public Membership.Ports ports() {
     return ports;
   }
 
   @Override
   public Topology topology() {
-    return node.topologies().current();
+    return node.topologyCache().current();
   }
 
   @Override
@@ -102,9 +107,9 @@ public final class Replica implements ClusterView, AutoCloseable {
 
   @Override
   public long offsetOf(String memberId) {
-    return node.catalog().current().seatsOf(shardId).all().stream()
-        .filter(seat -> seat.id().equals(memberId))
-        .mapToLong(seat -> offsets().getOrDefault(seat.node(), 0L))
+    return node.catalog().current().membershipsOf(shardId).all().stream()
+        .filter(membership -> membership.id().equals(memberId))
+        .mapToLong(membership -> offsets().getOrDefault(membership.node(), 0L))
         .sum();
   }
 
@@ -120,15 +125,15 @@ public final class Replica implements ClusterView, AutoCloseable {
   private @Nullable InetSocketAddress addressOn(String nodeId) {
     Catalog catalog = node.catalog().current();
     NodeEntry host = catalog.node(nodeId);
-    Seat seat = catalog.seatsOf(shardId).on(nodeId);
-    Seat.Ports at = seat == null ? null : seat.ports();
+    Membership membership = catalog.membershipsOf(shardId).on(nodeId);
+    Membership.Ports at = membership == null ? null : membership.ports();
     return host == null || at == null
         ? null
         : InetSocketAddress.createUnresolved(host.host(), at.first());
   }
 
   /** Serves clients on these ports, in place of any others. */
-  void listen(Seat.Ports wanted, String unixSocket) {
+  void listen(Membership.Ports wanted, String unixSocket) {
     stopListening();
     Engine engine = broker.unwrap(Engine.class);
     engine.run(
@@ -159,7 +164,7 @@ public final class Replica implements ClusterView, AutoCloseable {
   }
 
   /** Has these ports published, without serving on them yet. */
-  void reserve(Seat.Ports wanted) {
+  void reserve(Membership.Ports wanted) {
     ports = wanted;
   }
 

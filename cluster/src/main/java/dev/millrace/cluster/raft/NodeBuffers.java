@@ -10,13 +10,13 @@ public final class NodeBuffers {
   static final long SEGMENT_BYTES = atMost(8 << 20, 1);
 
   /** With more than this awaiting a majority, a leader holds its writers back. */
-  static final long BACKLOG_BYTES = atMost(16 << 20, 1);
+  public static final long UNCOMMITTED_BYTES = atMost(16 << 20, 1);
 
   /** With more than this awaiting a majority, a leader refuses writes. */
-  static final long MAX_BACKLOG_BYTES = 4 * BACKLOG_BYTES;
+  public static final long MAX_UNCOMMITTED_BYTES = 4 * UNCOMMITTED_BYTES;
 
   /** The most that one replica's log takes of its part of the heap. */
-  static final long LOG_BYTES = 3 * SEGMENT_BYTES + MAX_BACKLOG_BYTES;
+  public static final long LOG_BYTES = 3 * SEGMENT_BYTES + MAX_UNCOMMITTED_BYTES;
 
   private NodeBuffers() {}
 

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.raft;
 
+import dev.millrace.cluster.rpc.Peer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -115,7 +116,7 @@ public final class RaftMember implements AutoCloseable {
   }
 
   /** Appends to the local log before it returns, so one thread's entries keep their order. */
-  CompletableFuture<RaftClientReply> submit(Message entry) {
+  public CompletableFuture<RaftClientReply> submit(Message entry) {
     try {
       // The server's method of this name would hand the call to another thread, and wait for it.
       return ((RaftClientAsynchronousProtocol) division)

@@ -8,6 +8,23 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.millrace.broker.internal.journal.chronicle.Disk;
 import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
 import dev.millrace.broker.internal.thread.Vitals;
+import dev.millrace.cluster.disk.DurableFiles;
+import dev.millrace.cluster.disk.NodeDisk;
+import dev.millrace.cluster.ratis.AppliedWatermark;
+import dev.millrace.cluster.ratis.CloseWatch;
+import dev.millrace.cluster.ratis.DurableMachine;
+import dev.millrace.cluster.ratis.RaftLogRecovery;
+import dev.millrace.cluster.ratis.RatisSettings;
+import dev.millrace.cluster.ratis.Redialer;
+import dev.millrace.cluster.ratis.SeekingRpc;
+import dev.millrace.cluster.ratis.SnapshotGate;
+import dev.millrace.cluster.rpc.CallService;
+import dev.millrace.cluster.rpc.ClusterKey;
+import dev.millrace.cluster.rpc.NodeClient;
+import dev.millrace.cluster.rpc.Peer;
+import dev.millrace.cluster.rpc.UpgradeGate;
+import dev.millrace.cluster.thread.ParallelClose;
+import dev.millrace.cluster.thread.RaftThreads;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -48,9 +65,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RaftNode implements AutoCloseable {
   /** The longest silence after which a follower stands for election, and a leader steps down. */
-  public static final Duration PATIENCE = Duration.ofMillis(900);
+  public static final Duration ELECTION_TIMEOUT = Duration.ofMillis(900);
 
-  private static final Duration CLOSE_PATIENCE = Duration.ofMinutes(2);
+  private static final Duration CLOSE_TIMEOUT = Duration.ofMinutes(2);
   private static final int CLIENT_ATTEMPTS = 30;
   private static final TimeDuration CLIENT_PAUSE = TimeDuration.valueOf(100, MILLISECONDS);
 
@@ -61,7 +78,7 @@ public final class RaftNode implements AutoCloseable {
   private final Map<RaftGroupId, RaftMember> members = new ConcurrentHashMap<>();
   private final Vitals vitals = new Vitals();
   private final ScheduledExecutorService watermarkTimer =
-      Executors.newSingleThreadScheduledExecutor(work -> Threads.daemon("watermarks", work));
+      Executors.newSingleThreadScheduledExecutor(work -> RaftThreads.daemon("watermarks", work));
   private final NodeDisk disk;
   private final RaftServer server;
   private final NodeClient calls;
@@ -75,12 +92,12 @@ public final class RaftNode implements AutoCloseable {
       String host,
       int port,
       ClusterKey key,
-      Duration patience,
+      Duration electionTimeout,
       Disk files)
       throws IOException {
     this.directory = directory;
     disk = new NodeDisk(files, directory);
-    RaftProperties properties = Tuning.properties(patience);
+    RaftProperties properties = RatisSettings.properties(electionTimeout);
     RaftServerConfigKeys.Log.setSegmentSizeMax(
         properties, SizeInBytes.valueOf(Math.min(disk.segmentBytes(), NodeBuffers.SEGMENT_BYTES)));
     GrpcConfigKeys.Server.setHost(properties, host);
@@ -112,7 +129,7 @@ public final class RaftNode implements AutoCloseable {
     calls = new NodeClient(key);
     dataCalls = new NodeClient(key.tlsForData());
     redialer = new Redialer(calls, server.getServerRpc(), disk, this::otherPeers);
-    closes = new CloseWatch(machines.values(), CLOSE_PATIENCE);
+    closes = new CloseWatch(machines.values(), CLOSE_TIMEOUT);
     disk.reserve.start(vitals);
   }
 
@@ -126,28 +143,28 @@ public final class RaftNode implements AutoCloseable {
    */
   public static RaftNode start(Path directory, String id, String host, int port, ClusterKey key)
       throws IOException {
-    return start(directory, id, host, port, key, PATIENCE);
+    return start(directory, id, host, port, key, ELECTION_TIMEOUT);
   }
 
-  /** Starts a node with another {@link #PATIENCE}. */
+  /** Starts a node with another {@link #ELECTION_TIMEOUT}. */
   public static RaftNode start(
-      Path directory, String id, String host, int port, ClusterKey key, Duration patience)
+      Path directory, String id, String host, int port, ClusterKey key, Duration electionTimeout)
       throws IOException {
-    return start(directory, id, host, port, key, patience, new LocalDisk());
+    return start(directory, id, host, port, key, electionTimeout, new LocalDisk());
   }
 
   /** Starts a node that learns of its space, and holds its reserve, through another disk. */
-  static RaftNode start(
+  public static RaftNode start(
       Path directory,
       String id,
       String host,
       int port,
       ClusterKey key,
-      Duration patience,
+      Duration electionTimeout,
       Disk disk)
       throws IOException {
     Path groups = directory.toAbsolutePath().resolve("raft");
-    Disks.createDirectory(groups);
+    DurableFiles.createDirectory(groups);
     // Ratis would end the JVM.
     try (ServerSocket trial = new ServerSocket()) {
       trial.bind(new InetSocketAddress(host, port));
@@ -155,7 +172,7 @@ public final class RaftNode implements AutoCloseable {
       throw new IOException(
           "Cannot listen for other nodes on " + host + ":" + port + ": " + e.getMessage(), e);
     }
-    return new RaftNode(groups, id, host, port, key, patience, disk);
+    return new RaftNode(groups, id, host, port, key, electionTimeout, disk);
   }
 
   public String id() {
@@ -203,15 +220,15 @@ public final class RaftNode implements AutoCloseable {
     if (machines.putIfAbsent(groupId, machine) != null) {
       throw new IllegalStateException(group + " is hosted already");
     }
-    Watermark watermark = null;
+    AppliedWatermark watermark = null;
     try {
       machine.storeOn(disk);
       // A start copies the last segment.
       disk.beforeWrite(disk.segmentBytes());
       prepare(group);
-      new Recovery(directoryOf(groupId), server.getProperties()).run();
+      new RaftLogRecovery(directoryOf(groupId), server.getProperties()).run();
       watermark =
-          new Watermark(
+          new AppliedWatermark(
               directoryOf(groupId),
               () -> machine.getLastAppliedTermIndex().getIndex(),
               watermarkTimer);
@@ -231,7 +248,7 @@ public final class RaftNode implements AutoCloseable {
       machines.remove(groupId);
       throw e;
     }
-    Watermark opened = watermark;
+    AppliedWatermark opened = watermark;
     RaftMember member =
         new RaftMember(
             machine.division(),
@@ -244,7 +261,7 @@ public final class RaftNode implements AutoCloseable {
     return member;
   }
 
-  NodeDisk disk() {
+  public NodeDisk disk() {
     return disk;
   }
 
@@ -256,14 +273,14 @@ public final class RaftNode implements AutoCloseable {
   public void prepare(String group) throws IOException {
     if (!stores(group)) {
       disk.beforeWrite(0);
-      Disks.createDirectory(directoryOf(idOf(group)));
-      Watermark.create(directoryOf(idOf(group)));
+      DurableFiles.createDirectory(directoryOf(idOf(group)));
+      AppliedWatermark.create(directoryOf(idOf(group)));
     }
   }
 
   /** Whether the group has been {@linkplain #prepare prepared} or hosted, and not deleted since. */
   public boolean stores(String group) {
-    return Watermark.existsIn(directoryOf(idOf(group)));
+    return AppliedWatermark.existsIn(directoryOf(idOf(group)));
   }
 
   /** Deletes a group's files, all or none. It must not be hosted. */
@@ -275,7 +292,7 @@ public final class RaftNode implements AutoCloseable {
     FileUtils.deleteFully(trash);
     if (Files.exists(directoryOf(idOf(group)))) {
       Files.move(directoryOf(idOf(group)), trash, StandardCopyOption.ATOMIC_MOVE);
-      Disks.force(directory);
+      DurableFiles.force(directory);
       FileUtils.deleteFully(trash);
     }
   }
@@ -286,7 +303,7 @@ public final class RaftNode implements AutoCloseable {
    */
   public RaftClient client(String group, List<Peer> peers) {
     ClientId clientId = ClientId.randomId();
-    RaftProperties properties = Tuning.properties(PATIENCE);
+    RaftProperties properties = RatisSettings.properties(ELECTION_TIMEOUT);
     return RaftClient.newBuilder()
         .setClientId(clientId)
         .setClientRpc(
@@ -308,7 +325,7 @@ public final class RaftNode implements AutoCloseable {
     try (disk;
         closes;
         server) {
-      Together.close(members.values(), RaftMember::close);
+      ParallelClose.close(members.values(), RaftMember::close);
     } finally {
       watermarkTimer.shutdown();
     }

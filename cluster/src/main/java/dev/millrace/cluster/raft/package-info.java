@@ -1,4 +1,4 @@
-/** Runs Raft groups on Apache Ratis, over connections on which both nodes prove who they are. */
+/** Hosts Raft groups on a node's one Apache Ratis server. */
 @NullMarked
 package dev.millrace.cluster.raft;
 

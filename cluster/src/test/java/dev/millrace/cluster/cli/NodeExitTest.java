@@ -2,7 +2,7 @@ package dev.millrace.cluster.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.cluster.raft.ClusterKey;
+import dev.millrace.cluster.rpc.ClusterKey;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.main.Victim;
 import java.nio.file.Path;

@@ -49,7 +49,7 @@ final class SimulatedCluster implements AutoCloseable {
   private final Map<String, BitSet> wanted = new TreeMap<>();
   private volatile Topology topology;
 
-  final class Shard implements ClusterView, Surroundings {
+  final class Shard implements ClusterView, ClusterContext {
     final String id;
     final int port;
     Broker broker;
@@ -118,12 +118,12 @@ final class SimulatedCluster implements AutoCloseable {
     }
 
     @Override
-    public Plan knownPlan() {
-      return new Plan(Map.copyOf(listed), new TreeMap<>(wanted));
+    public SlotPlan knownPlan() {
+      return new SlotPlan(Map.copyOf(listed), new TreeMap<>(wanted));
     }
 
     @Override
-    public Plan currentPlan() {
+    public SlotPlan currentPlan() {
       beforeWait.run();
       return knownPlan();
     }

@@ -7,9 +7,9 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.cluster.TestCluster;
-import dev.millrace.cluster.catalog.Seat;
-import dev.millrace.cluster.raft.ClusterKey;
+import dev.millrace.cluster.catalog.Membership;
 import dev.millrace.cluster.raft.RaftNode;
+import dev.millrace.cluster.rpc.ClusterKey;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;
@@ -34,9 +34,9 @@ class ClusterNodeTest {
 
   @Test
   void aClientCarriesOnAfterAFailoverAndAMinorityRefuses() throws IOException {
-    try (TestCluster cluster = new TestCluster(directory, 3, Map.of(), RaftNode.PATIENCE);
+    try (TestCluster cluster = new TestCluster(directory, 3, Map.of(), RaftNode.ELECTION_TIMEOUT);
         RedisClusterClient client = connect(cluster)) {
-      List<Seat.Ports> ports = portsOf(cluster.node(0));
+      List<Membership.Ports> ports = portsOf(cluster.node(0));
       increment(client, 1);
       cluster.kill(0);
       increment(client, 2);
@@ -63,7 +63,7 @@ class ClusterNodeTest {
   void nodesJoinLeaveAndAreReplacedAtTheirOwnAddress() throws IOException {
     try (TestCluster cluster = new TestCluster(directory, 2, Map.of())) {
       increment(cluster, 1);
-      // So that there is a snapshot, from which a new keeper then begins.
+      // So that there is a snapshot, from which a new voter then begins.
       for (int entry = 0; entry < 260; entry++) {
         cluster.node(0).catalog().latest();
       }
@@ -71,7 +71,7 @@ class ClusterNodeTest {
       cluster.admin.addNode(cluster.busOf(added));
       cluster.awaitSettled();
       assertThat(portsOf(cluster.node(added)))
-          .containsExactly(new Seat.Ports(cluster.port(added), 0));
+          .containsExactly(new Membership.Ports(cluster.port(added), 0));
 
       cluster.admin.removeNode(cluster.nameOf(0));
       assertThat(cluster.awaitSettled().nodes()).hasSize(3);
@@ -80,7 +80,7 @@ class ClusterNodeTest {
       cluster.kill(1);
       Files.move(directory.resolve("node-1"), directory.resolve("lost"));
       cluster.start(1);
-      cluster.awaitKeepers();
+      cluster.awaitVoters();
       cluster.admin.replaceNode(cluster.nameOf(1), cluster.busOf(1));
       assertThat(cluster.awaitSettled().state()).isEqualTo("ok");
 
@@ -88,7 +88,7 @@ class ClusterNodeTest {
       cluster.stop(2);
       cluster.awaitSettled();
       increment(cluster, 3);
-      assertThat(cluster.node(1).catalog().latest().keepers().wantedNodes())
+      assertThat(cluster.node(1).catalog().latest().voters().wantedNodes())
           .contains(cluster.node(1).self().id(), cluster.node(added).self().id());
 
       // Last, since a removed node may take seconds to hear of it.
@@ -117,7 +117,7 @@ class ClusterNodeTest {
     return new ClusterNode(settings, ClusterKey.random());
   }
 
-  private static List<Seat.Ports> portsOf(ClusterNode node) {
+  private static List<Membership.Ports> portsOf(ClusterNode node) {
     return node.replicas().stream().map(Replica::ports).toList();
   }
 

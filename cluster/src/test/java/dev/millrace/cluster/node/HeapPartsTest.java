@@ -6,8 +6,8 @@ import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
 import dev.millrace.cluster.TestCluster;
 import dev.millrace.cluster.catalog.Catalog;
+import dev.millrace.cluster.catalog.CatalogChanges;
 import dev.millrace.cluster.catalog.NodeEntry;
-import dev.millrace.cluster.catalog.Plans;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;
@@ -48,7 +48,7 @@ class HeapPartsTest {
             .toList();
 
     // The first shard's leader hosts nothing else, but one of its followers hosts all three.
-    Catalog catalog = Plans.create(nodes, 3);
+    Catalog catalog = CatalogChanges.create(nodes, 3);
 
     assertThat(catalog.heapParts().values()).containsExactly(3, 3, 3);
   }

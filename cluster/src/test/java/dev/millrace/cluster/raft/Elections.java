@@ -18,8 +18,8 @@ import org.apache.ratis.server.protocol.TermIndex;
  * second changes leaders in the middle of any assertion.
  */
 public final class Elections {
-  /** Nodes with this patience elect and depose only when they are told to. */
-  public static final Duration ENDLESS_PATIENCE = Duration.ofDays(1);
+  /** Nodes with this timeout elect and depose only when they are told to. */
+  public static final Duration ENDLESS_TIMEOUT = Duration.ofDays(1);
 
   private record Candidate(Division division, TermIndex lastEntry) {}
 
@@ -67,7 +67,7 @@ public final class Elections {
   }
 
   /** Has a leader step down, as it does when it has missed its followers for too long. */
-  static void stepDown(RaftMember leader) throws IOException {
+  public static void stepDown(RaftMember leader) throws IOException {
     Division division = leader.division();
     RaftMember.require(
         division

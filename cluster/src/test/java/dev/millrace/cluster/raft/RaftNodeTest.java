@@ -1,10 +1,15 @@
 package dev.millrace.cluster.raft;
 
-import static dev.millrace.cluster.raft.FakeLeader.offerSnapshot;
-import static dev.millrace.cluster.raft.TestShard.HOST;
+import static dev.millrace.cluster.ratis.FakeLeader.offerSnapshot;
+import static dev.millrace.cluster.replication.TestShard.HOST;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.cluster.ratis.DurableMachine;
+import dev.millrace.cluster.replication.TestShard;
+import dev.millrace.cluster.rpc.ClusterKey;
+import dev.millrace.cluster.rpc.NodeClient;
+import dev.millrace.cluster.rpc.Peer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

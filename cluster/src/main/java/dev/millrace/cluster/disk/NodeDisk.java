@@ -1,0 +1,92 @@
+package dev.millrace.cluster.disk;
+
+import dev.millrace.broker.internal.journal.chronicle.Disk;
+import dev.millrace.broker.internal.journal.chronicle.DiskReserve;
+import dev.millrace.cluster.rpc.Peer;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+
+/**
+ * The room on a node's disk, which all its groups share, and what it has heard of the room on other
+ * nodes' disks. Any thread may call.
+ */
+public final class NodeDisk implements AutoCloseable {
+  private static final long MIN_SEGMENT_BYTES = 1 << 20;
+  private static final long MAX_SEGMENT_BYTES = 8 << 20;
+  private static final long WRITE_AHEAD_BYTES = 4 << 20;
+  private static final long SHORT = -1;
+
+  public final DiskReserve reserve;
+
+  /** By the id of a node that answers, the bytes logged here at which its disk will be short. */
+  private final Map<String, Long> peerLimits = new ConcurrentHashMap<>();
+
+  public NodeDisk(Disk disk, Path directory) {
+    reserve = new DiskReserve(disk, directory, WRITE_AHEAD_BYTES * 5 / 4);
+  }
+
+  /** A snapshot frees only whole segments, so a small disk needs small ones. */
+  public long segmentBytes() {
+    long totalBytes = reserve.totalBytes();
+    return totalBytes == 0
+        ? MAX_SEGMENT_BYTES
+        : Math.max(MIN_SEGMENT_BYTES, Math.min(MAX_SEGMENT_BYTES, totalBytes / 256));
+  }
+
+  /**
+   * Draws on the reserve, if need be, before so much is written. Ratis cannot try a write again,
+   * and allocates ahead of its entries, so there is some to spare.
+   */
+  public void beforeWrite(long bytes) {
+    reserve.makeRoom(bytes + WRITE_AHEAD_BYTES);
+  }
+
+  /** What this node answers to a ping. */
+  public byte[] report() {
+    long headroomBytes = reserve.shortage() == null ? reserve.headroomBytes() : SHORT;
+    return ByteBuffer.allocate(Long.BYTES).putLong(headroomBytes).array();
+  }
+
+  /**
+   * Takes a node's answer to a ping, which is empty if the node is of the first release. Until the
+   * next, each byte logged here is taken to cost it two: one in its log, and one of its reserve.
+   */
+  public void heard(String nodeId, byte[] report) {
+    long headroomBytes =
+        report.length < Long.BYTES ? Long.MAX_VALUE : ByteBuffer.wrap(report).getLong();
+    peerLimits.put(nodeId, headroomBytes < 0 ? SHORT : reserve.loggedBytes() + headroomBytes / 2);
+  }
+
+  public void lost(String nodeId) {
+    peerLimits.remove(nodeId);
+  }
+
+  public boolean isAnyShort(List<Peer> members) {
+    return members.stream().anyMatch(member -> peerLimits.getOrDefault(member.id(), 0L) == SHORT);
+  }
+
+  /**
+   * The bytes logged here at which too few of a group's other members have room to make a majority
+   * with this one. Those that do not answer do not count.
+   */
+  public long limitAmong(List<Peer> members) {
+    long[] limits =
+        members.stream()
+            .map(member -> peerLimits.get(member.id()))
+            .filter(Objects::nonNull)
+            .mapToLong(Long::longValue)
+            .sorted()
+            .toArray();
+    int needed = Math.min(members.size() / 2, limits.length);
+    return needed == 0 ? Long.MAX_VALUE : limits[limits.length - needed];
+  }
+
+  @Override
+  public void close() {
+    reserve.close();
+  }
+}

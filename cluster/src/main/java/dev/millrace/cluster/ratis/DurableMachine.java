@@ -1,0 +1,192 @@
+package dev.millrace.cluster.ratis;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.cluster.disk.DurableFiles;
+import dev.millrace.cluster.disk.NodeDisk;
+import dev.millrace.cluster.thread.RaftThreads;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
+import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.server.RaftConfiguration;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.server.storage.RaftStorageDirectory;
+import org.apache.ratis.server.storage.RaftStorageImpl;
+import org.apache.ratis.server.storage.RaftStorageMetadata;
+import org.apache.ratis.statemachine.TransactionContext;
+import org.apache.ratis.statemachine.impl.BaseStateMachine;
+import org.apache.ratis.util.LifeCycle;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Forces what Ratis does not, directories and the snapshots that it receives, and closes a member
+ * whose disk has failed. A subclass that overrides one of these methods calls it first. One that
+ * cannot apply an entry or load a snapshot throws, and Ratis then closes the member.
+ */
+public abstract class DurableMachine extends BaseStateMachine {
+  /** A directory can change again within this time, and keep its modification time. */
+  private static final long FILE_CLOCK_MILLIS = 20;
+
+  private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
+
+  private final AtomicBoolean failed = new AtomicBoolean();
+  private volatile @Nullable NodeDisk disk;
+  private volatile @Nullable RaftStorageDirectory directory;
+  private volatile RaftServer.@Nullable Division division;
+
+  /** Confined to the log's thread. */
+  private @Nullable FileTime forcedAsOf;
+
+  @Override
+  public void initialize(RaftServer server, RaftGroupId group, RaftStorage storage)
+      throws IOException {
+    directory = storage.getStorageDir();
+    division = server.getDivision(group);
+    super.initialize(server, group, storage);
+    DurableFiles.force(log());
+    DurableFiles.force(root());
+    RaftStorageMetadata vote = storage.getMetadataFile().getMetadata();
+    RatisInternals.replaceMetadataFile(
+        storage, new VoteFile(log(), vote, () -> beforeWrite(0), e -> fail("vote", e)));
+  }
+
+  /** Comes before a leader appends an entry. */
+  @Override
+  public final TransactionContext preAppendTransaction(TransactionContext transaction) {
+    beforeWrite(transaction.getStateMachineLogEntry().getLogData().size());
+    return transaction;
+  }
+
+  /** Comes before a follower appends an entry. */
+  @Override
+  public final TransactionContext startTransaction(LogEntryProto entry, RaftPeerRole role) {
+    beforeWrite(entry.getStateMachineLogEntry().getLogData().size());
+    return super.startTransaction(entry, role);
+  }
+
+  /** Comes before each force of the log. An entry lasts only if its segment's name does. */
+  @Override
+  public CompletableFuture<Void> flush(long index) {
+    if (failed.get()) {
+      return CompletableFuture.failedFuture(new IOException("the member's disk has failed"));
+    }
+    try {
+      FileTime changed = Files.getLastModifiedTime(log());
+      if (!changed.equals(forcedAsOf)) {
+        boolean settled = System.currentTimeMillis() - changed.toMillis() > FILE_CLOCK_MILLIS;
+        DurableFiles.force(log());
+        forcedAsOf = settled ? changed : null;
+      }
+      return DONE;
+    } catch (IOException e) {
+      return CompletableFuture.failedFuture(e);
+    }
+  }
+
+  /**
+   * Comes once Ratis has stored the members, or has emptied their file and passed over the failure.
+   * Then the entry must not count as applied, or a snapshot would drop it from the log.
+   */
+  @Override
+  public final void notifyConfigurationChanged(
+      long term, long index, RaftConfigurationProto members) {
+    RaftConfiguration stored =
+        ((RaftStorageImpl) division().getRaftStorage()).readRaftConfiguration();
+    if (stored == null || stored.getLogEntryIndex() < index) {
+      IOException failure = new IOException("The members of entry " + index + " were not stored");
+      fail("list of members", failure);
+      throw new UncheckedIOException(failure);
+    }
+  }
+
+  /** Comes before Ratis drops the log in favour of a snapshot that it has received. */
+  @Override
+  public void pause() {
+    try (Stream<Path> paths = Files.walk(requireNonNull(directory).getTmpDir().toPath())) {
+      paths.forEach(DurableFiles::forceUnchecked);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    // Forcing takes a while, and the directory may have passed to the member's next start.
+    if (!acceptsSnapshot()) {
+      throw new IllegalStateException("The member cannot take a snapshot now");
+    }
+  }
+
+  /** Comes once that snapshot has been moved into place. */
+  @Override
+  public void reinitialize() throws IOException {
+    DurableFiles.force(root());
+  }
+
+  /** Ratis would keep a member that can never append again. */
+  @Override
+  public final void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
+    fail("log", cause);
+  }
+
+  /** It must have been initialized. */
+  public final RaftServer.Division division() {
+    return requireNonNull(division);
+  }
+
+  public final void storeOn(NodeDisk nodeDisk) {
+    disk = nodeDisk;
+  }
+
+  protected final NodeDisk disk() {
+    return requireNonNull(disk);
+  }
+
+  /** Closes a member whose start has failed. Ratis forgets it, with its directory still locked. */
+  public final void abandon() {
+    if (division != null) {
+      division().close();
+    }
+  }
+
+  final boolean isClosing() {
+    return division != null && division().getInfo().getLifeCycleState() == LifeCycle.State.CLOSING;
+  }
+
+  /**
+   * Ratis would drop the log for a snapshot that comes while another is being loaded, but might
+   * never load it. The member must have started.
+   */
+  public final boolean acceptsSnapshot() {
+    return division().getInfo().isAlive() && !RatisInternals.isLoadingSnapshot(division());
+  }
+
+  final Path root() {
+    return requireNonNull(directory).getRoot().toPath();
+  }
+
+  /** Its node starts a closed member again, in case the trouble has passed. */
+  private void fail(String what, Throwable cause) {
+    if (!failed.getAndSet(true)) {
+      // Closing waits for the threads of Ratis, and this is one.
+      RaftThreads.daemon("closer", division()::close).start();
+      LoggerFactory.getLogger(DurableMachine.class)
+          .error("The {} in {} cannot be written", what, root(), cause);
+    }
+  }
+
+  private void beforeWrite(int bytes) {
+    disk().beforeWrite(bytes);
+  }
+
+  private Path log() {
+    return requireNonNull(directory).getCurrentDir().toPath();
+  }
+}

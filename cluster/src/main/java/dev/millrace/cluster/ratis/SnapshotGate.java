@@ -1,0 +1,72 @@
+package dev.millrace.cluster.ratis;
+
+import dev.millrace.cluster.disk.NodeDisk;
+import java.util.function.Predicate;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
+import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.thirdparty.io.grpc.ForwardingServerCallListener.SimpleForwardingServerCallListener;
+import org.apache.ratis.thirdparty.io.grpc.Metadata;
+import org.apache.ratis.thirdparty.io.grpc.ServerCall;
+import org.apache.ratis.thirdparty.io.grpc.ServerCallHandler;
+import org.apache.ratis.thirdparty.io.grpc.ServerInterceptor;
+import org.apache.ratis.thirdparty.io.grpc.Status;
+import org.apache.ratis.util.ProtoUtils;
+
+/**
+ * Turns a leader's snapshot away while the member starts, or loads another. Ratis would let it make
+ * a starting member a follower, and the start would then fail. The leader tries again. A snapshot
+ * that is let in may draw on the disk's reserve.
+ */
+public final class SnapshotGate implements ServerInterceptor {
+  private static final String INSTALL_SNAPSHOT =
+      RaftServerProtocolServiceGrpc.getInstallSnapshotMethod().getFullMethodName();
+
+  private final Predicate<RaftGroupId> isReady;
+  private final NodeDisk disk;
+
+  public SnapshotGate(Predicate<RaftGroupId> isReady, NodeDisk disk) {
+    this.disk = disk;
+    this.isReady = isReady;
+  }
+
+  @Override
+  public <Q, R> ServerCall.Listener<Q> interceptCall(
+      ServerCall<Q, R> call, Metadata headers, ServerCallHandler<Q, R> next) {
+    ServerCall.Listener<Q> ratis = next.startCall(call, headers);
+    if (!call.getMethodDescriptor().getFullMethodName().equals(INSTALL_SNAPSHOT)) {
+      return ratis;
+    }
+    return new SimpleForwardingServerCallListener<>(ratis) {
+      private boolean refused;
+
+      @Override
+      public void onMessage(Q chunk) {
+        if (refused) {
+          return;
+        }
+        InstallSnapshotRequestProto request = (InstallSnapshotRequestProto) chunk;
+        if (isReady.test(groupOf(request))) {
+          disk.beforeWrite(request.getSerializedSize());
+          super.onMessage(chunk);
+        } else {
+          refused = true;
+          call.close(
+              Status.FAILED_PRECONDITION.withDescription("the member is not ready"),
+              new Metadata());
+        }
+      }
+
+      @Override
+      public void onHalfClose() {
+        if (!refused) {
+          super.onHalfClose();
+        }
+      }
+    };
+  }
+
+  private static RaftGroupId groupOf(InstallSnapshotRequestProto chunk) {
+    return ProtoUtils.toRaftGroupId(chunk.getServerRequest().getRaftGroupId());
+  }
+}

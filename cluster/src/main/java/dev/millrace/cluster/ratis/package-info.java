@@ -1,0 +1,5 @@
+/** Works around Ratis. */
+@NullMarked
+package dev.millrace.cluster.ratis;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,29 @@
+package dev.millrace.cluster.replication;
+
+import dev.millrace.broker.internal.journal.Durability;
+import dev.millrace.cluster.raft.RaftMember;
+import java.util.function.IntSupplier;
+
+/** Counts the followers that hold what an epoch had written when this was made. */
+final class AckCounter implements IntSupplier {
+  private final RaftMember member;
+  private final LeaderEpoch epoch;
+  private final long sequence;
+  private long index = -1;
+
+  AckCounter(RaftMember member, LeaderEpoch epoch) {
+    this.member = member;
+    this.epoch = epoch;
+    sequence = epoch.written();
+  }
+
+  @Override
+  public int getAsInt() {
+    if (index < 0 && epoch.durability(sequence) == Durability.DURABLE) {
+      index = epoch.effectsIndex();
+      // Followers learn of a commit with the next entry.
+      var unused = epoch.durability(epoch.barrier());
+    }
+    return index < 0 ? 0 : new FollowerProgress(member).holdersOf(index);
+  }
+}

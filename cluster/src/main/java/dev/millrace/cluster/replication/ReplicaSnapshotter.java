@@ -1,0 +1,211 @@
+package dev.millrace.cluster.replication;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.broker.internal.journal.JournalStatus;
+import dev.millrace.broker.internal.journal.JournaledState;
+import dev.millrace.broker.internal.journal.StateImage;
+import dev.millrace.broker.internal.journal.chronicle.DiskAccount;
+import dev.millrace.cluster.disk.NodeDisk;
+import dev.millrace.cluster.thread.RaftThreads;
+import java.io.IOException;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import org.apache.ratis.io.MD5Hash;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Takes one replica's snapshots, in the background. If Ratis asked for them, it would apply nothing
+ * meanwhile.
+ */
+final class ReplicaSnapshotter {
+  private static final long RETRY_NANOS = SECONDS.toNanos(10);
+  private static final long PURGE_TIMEOUT_SECONDS = 5;
+
+  /** The parts that exist once the journal is open. */
+  private record Source(
+      JournaledState stored, ReplicaState replica, SnapshotFiles files, NodeDisk disk) {}
+
+  private volatile @Nullable DiskAccount account;
+  private volatile boolean closed;
+  private volatile Runnable afterEach = () -> {};
+
+  // Guarded by this.
+  private @Nullable Source source;
+  private @Nullable Thread thread;
+  private boolean running;
+  private boolean failed;
+  private long retryNanos;
+  private long minimumBytes = Long.MAX_VALUE;
+  private int growthPercent;
+  private long coveredBytes;
+  private long count;
+  private long lastMillis = System.currentTimeMillis();
+
+  /** Opens an account in the node's reserve, which {@link #close} closes. */
+  void open(
+      JournaledState stored,
+      ReplicaState replica,
+      SnapshotFiles files,
+      NodeDisk disk,
+      Runnable onWanted) {
+    synchronized (this) {
+      source = new Source(stored, replica, files, disk);
+    }
+    account =
+        disk.reserve.open(
+            new DiskAccount.Holder() {
+              @Override
+              public long dataBytes() {
+                return stored.dataBytes();
+              }
+
+              @Override
+              public JournalStatus status() {
+                return ReplicaSnapshotter.this.status(0);
+              }
+
+              @Override
+              public long unwrittenBytes() {
+                LeaderEpoch epoch = replica.leading();
+                return epoch == null ? 0 : epoch.uncommittedBytes();
+              }
+
+              /** The segment that a snapshot cannot free, and its copy at a start. */
+              @Override
+              public long slackBytes() {
+                return 2 * disk.segmentBytes();
+              }
+
+              @Override
+              public void snapshotWanted() {
+                onWanted.run();
+              }
+            });
+  }
+
+  synchronized void threshold(long minimumBytes, int growthPercent) {
+    this.minimumBytes = minimumBytes;
+    this.growthPercent = growthPercent;
+  }
+
+  void afterEach(Runnable action) {
+    afterEach = action;
+  }
+
+  synchronized void startIfDue() {
+    JournalStatus status = status(0);
+    DiskAccount account = account();
+    boolean grown =
+        growthPercent > 0
+            && status.logBytes() > minimumBytes
+            && status.logBytes() > status.snapshotBytes() / 100.0 * growthPercent;
+    boolean mayTry = !failed || System.nanoTime() - retryNanos > 0 || account.wantsEarlyRetry();
+    if (mayTry && (grown || account.wantsSnapshot())) {
+      start();
+    }
+  }
+
+  synchronized boolean start() {
+    Source from = source;
+    if (running || closed || from == null || account == null) {
+      return false;
+    }
+    running = true;
+    Thread previous = thread;
+    thread = RaftThreads.daemon("snapshot", () -> run(from, previous));
+    thread.start();
+    return true;
+  }
+
+  synchronized JournalStatus status(long unsyncedBytes) {
+    return new JournalStatus(
+        source == null ? 0 : source.files.latestBytes(),
+        source == null ? 0 : source.replica.appliedBytes() - coveredBytes,
+        unsyncedBytes,
+        count,
+        lastMillis,
+        running,
+        failed);
+  }
+
+  /** Abandons a snapshot under way. The epoch, if any, must have ended. */
+  void close() {
+    Thread last;
+    synchronized (this) {
+      closed = true;
+      last = thread;
+    }
+    RaftThreads.join(last);
+    account().close();
+  }
+
+  private DiskAccount account() {
+    return requireNonNull(account);
+  }
+
+  private void run(Source from, @Nullable Thread previous) {
+    RaftThreads.join(previous);
+    long bytesBefore = from.replica.appliedBytes();
+    account().beginSnapshot();
+    boolean taken = false;
+    try {
+      take(from);
+      taken = true;
+    } catch (IOException | RuntimeException | OutOfMemoryError e) {
+      if (!closed) {
+        LoggerFactory.getLogger(ReplicaSnapshotter.class)
+            .warn("A snapshot failed: {}", e.toString());
+      }
+    } finally {
+      from.files.deleteDraft();
+      noteOutcome(taken, bytesBefore);
+      account().endSnapshot(taken);
+      synchronized (this) {
+        running = false;
+      }
+    }
+    afterEach.run();
+  }
+
+  private void take(Source from) throws IOException {
+    CompletableFuture<CompletableFuture<LogCursor.Point>> marked = new CompletableFuture<>();
+    LogCursor.Point point;
+    MD5Hash checksum;
+    try (StateImage image = from.stored.freeze(() -> marked.complete(from.replica.mark()))) {
+      // A leader's image is ahead of the log until then.
+      point = marked.join().join();
+      if (point.entry().getIndex() <= from.files.latestIndex()) {
+        return;
+      }
+      from.disk.beforeWrite(0);
+      checksum = from.files.writeDraft(image, point.last(), bytes -> beforeWrite(from, bytes));
+    }
+    // The space counts as freed when the snapshot ends. A log that has failed never answers.
+    from.replica
+        .publishDraft(point.entry(), checksum)
+        .handle((index, failure) -> true)
+        .completeOnTimeout(true, PURGE_TIMEOUT_SECONDS, SECONDS)
+        .join();
+  }
+
+  private void beforeWrite(Source from, int bytes) throws IOException {
+    if (closed) {
+      throw new CancellationException("this replica is closing");
+    }
+    account().drafting(bytes);
+    from.disk.beforeWrite(bytes);
+  }
+
+  private synchronized void noteOutcome(boolean taken, long bytesBefore) {
+    failed = !taken;
+    retryNanos = System.nanoTime() + RETRY_NANOS;
+    if (taken) {
+      coveredBytes = bytesBefore;
+      count++;
+      lastMillis = System.currentTimeMillis();
+    }
+  }
+}

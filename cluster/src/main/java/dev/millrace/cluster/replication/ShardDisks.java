@@ -1,0 +1,48 @@
+package dev.millrace.cluster.replication;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.millrace.broker.internal.journal.ReplicatedState;
+import dev.millrace.cluster.disk.NodeDisk;
+import dev.millrace.cluster.rpc.Peer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The room on the disks of one shard's replicas, as far as one of them must heed it. */
+final class ShardDisks {
+  private static final long TRIM_GAP_NANOS = SECONDS.toNanos(1);
+  private static final String FOLLOWERS_SHORT =
+      "The disks of this shard's other replicas are down to what is kept for consumers and a"
+          + " snapshot. Work off or delete data, or free or add disk space on their nodes.";
+
+  private final NodeDisk disk;
+  private volatile long followersLimitBytes = Long.MAX_VALUE;
+  private volatile boolean followerIsShort;
+  private long trimmedAtNanos = System.nanoTime();
+
+  ShardDisks(NodeDisk disk) {
+    this.disk = disk;
+  }
+
+  /** Any thread may call. */
+  @Nullable String shortage() {
+    String own = disk.reserve.shortage();
+    return own == null && disk.reserve.loggedBytes() > followersLimitBytes ? FOLLOWERS_SHORT : own;
+  }
+
+  /** Any thread may call. */
+  boolean isTight() {
+    return followerIsShort || shortage() != null;
+  }
+
+  /** One thread calls this often, with the group's members while it leads, and else with none. */
+  void review(List<Peer> led, ReplicatedState engine) {
+    followersLimitBytes = disk.limitAmong(led);
+    followerIsShort = disk.isAnyShort(led);
+    // The finished work of an idle shard may be what keeps another shard's producers out.
+    if (!led.isEmpty() && isTight() && System.nanoTime() - trimmedAtNanos > TRIM_GAP_NANOS) {
+      trimmedAtNanos = System.nanoTime();
+      engine.hold(engine::makeRoom);
+    }
+  }
+}

@@ -1,0 +1,104 @@
+package dev.millrace.cluster.replication;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.cluster.ratis.DurableMachine;
+import dev.millrace.cluster.ratis.SnapshotStorage;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.concurrent.CompletableFuture;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.protocol.Message;
+import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftGroupMemberId;
+import org.apache.ratis.protocol.RaftPeerId;
+import org.apache.ratis.server.RaftServer;
+import org.apache.ratis.server.storage.RaftStorage;
+import org.apache.ratis.statemachine.SnapshotInfo;
+import org.apache.ratis.statemachine.StateMachineStorage;
+import org.apache.ratis.statemachine.TransactionContext;
+import org.apache.ratis.util.LifeCycle;
+import org.jspecify.annotations.Nullable;
+
+/** Passes what Ratis says on to a replica. Its notices come under its own lock, so none waits. */
+final class ShardMachine extends DurableMachine {
+  private static final CompletableFuture<Message> APPLIED =
+      CompletableFuture.completedFuture(Message.EMPTY);
+
+  private final SnapshotStorage storage = new SnapshotStorage();
+  private final ReplicaState replica;
+  private final Runnable onChange;
+  private volatile @Nullable SnapshotFiles files;
+
+  ShardMachine(ReplicaState replica, Runnable onChange) {
+    this.replica = replica;
+    this.onChange = onChange;
+  }
+
+  SnapshotFiles files() {
+    return requireNonNull(files);
+  }
+
+  @Override
+  public void initialize(RaftServer server, RaftGroupId group, RaftStorage raft)
+      throws IOException {
+    super.initialize(server, group, raft);
+    files = new SnapshotFiles(storage, raft);
+    setLastAppliedTermIndex(replica.load(files(), division()));
+  }
+
+  @Override
+  public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
+    LogEntryProto entry = transaction.getLogEntry();
+    replica.apply(entry);
+    // A leader has counted its records as it made them.
+    if (replica.leading() == null) {
+      disk().reserve.logged(entry.getStateMachineLogEntry().getLogData().size());
+    }
+    updateLastAppliedTermIndex(entry.getTerm(), entry.getIndex());
+    return APPLIED;
+  }
+
+  @Override
+  public void pause() {
+    super.pause();
+    replica.expectSnapshot();
+  }
+
+  @Override
+  public void reinitialize() throws IOException {
+    super.reinitialize();
+    setLastAppliedTermIndex(replica.adoptSnapshot());
+  }
+
+  @Override
+  public LifeCycle.State getLifeCycleState() {
+    return replica.expectsSnapshot() ? LifeCycle.State.PAUSED : LifeCycle.State.RUNNING;
+  }
+
+  @Override
+  public StateMachineStorage getStateMachineStorage() {
+    return storage;
+  }
+
+  @Override
+  public @Nullable SnapshotInfo getLatestSnapshot() {
+    return files == null ? null : files().latest();
+  }
+
+  @Override
+  public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
+    onChange.run();
+  }
+
+  @Override
+  public void notifyLeaderReady() {
+    onChange.run();
+  }
+
+  @Override
+  public void notifyNotLeader(Collection<TransactionContext> pending) {
+    replica.endEpoch();
+    onChange.run();
+  }
+}
