@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.SharedRoutes;
-import dev.millrace.broker.internal.jobs.ExpiryRoutes;
+import dev.millrace.broker.internal.jobs.route.ExpiryRoutes;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
 import dev.millrace.broker.internal.thread.Daemons;

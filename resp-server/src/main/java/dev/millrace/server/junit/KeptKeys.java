@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.jobs.JobQueue;
-import dev.millrace.broker.internal.jobs.Scheduling;
+import dev.millrace.broker.internal.jobs.Scheduler;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.types.Value;
@@ -60,7 +60,7 @@ final class KeptKeys {
         (name, kept) -> {
           Value value = kept.value().fork();
           if (value instanceof JobQueue queue) {
-            Scheduling.startOver(queue, nowMillis);
+            Scheduler.startOver(queue, nowMillis);
           }
           long ttlMillis = kept.ttlMillis();
           keyspace

@@ -4,7 +4,7 @@ import dev.millrace.broker.internal.command.CommandSpec;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Reach;
-import dev.millrace.broker.internal.jobs.Relatives;
+import dev.millrace.broker.internal.jobs.LinkedQueues;
 import dev.millrace.broker.internal.keyspace.Database;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +21,7 @@ public final class ParentQueues {
 
   /** For a command that cancels, retries, replaces or deletes this one job. */
   public static List<Reach> ofJob(Database db, byte[] queue, byte[] id) {
-    return updatesOf(Relatives.queuesAbove(db, queue, id));
+    return updatesOf(LinkedQueues.queuesAbove(db, queue, id));
   }
 
   /**
@@ -31,7 +31,7 @@ public final class ParentQueues {
     List<byte[]> queues = new ArrayList<>();
     for (KeySpec keys : spec.keys()) {
       if (keys.use().writes()) {
-        keys.locate(args, position -> queues.addAll(Relatives.queuesAbove(db, args[position])));
+        keys.locate(args, position -> queues.addAll(LinkedQueues.queuesAbove(db, args[position])));
       }
     }
     return updatesOf(queues);

@@ -90,6 +90,16 @@ public final class RankedTree<E> {
     return rank >= 0;
   }
 
+  /** Removes an element that must be there. It is mostly the first, which takes no search. */
+  @SuppressWarnings("ReferenceEquality")
+  public void removePresent(long order, E element) {
+    if (first() == element) {
+      removeAt(0);
+    } else if (!remove(order, element)) {
+      throw new IllegalStateException("an index lacks one of its entries");
+    }
+  }
+
   public E removeAt(int rank) {
     Objects.checkIndex(rank, size);
     root = writable(root);

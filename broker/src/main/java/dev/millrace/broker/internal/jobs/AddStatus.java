@@ -11,7 +11,7 @@ public enum AddStatus {
   /** Nothing was replaced, since the job is running. */
   ACTIVE;
 
-  private final String label = Fields.label(this);
+  private final String label = Labels.of(this);
 
   public String label() {
     return label;

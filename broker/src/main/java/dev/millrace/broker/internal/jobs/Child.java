@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.jobs;
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.effect.Fields;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,12 +12,12 @@ import org.jspecify.annotations.Nullable;
  * @param queue null if it is the parent's own
  */
 @SuppressWarnings("ArrayRecordComponent") // Children are never compared.
-record Child(
+public record Child(
     byte @Nullable [] queue, byte[] id, FailPolicy onFail, Status status, byte @Nullable [] value) {
   private static final int OBJECT_BYTES = Heap.objectBytes(48);
 
   /** The order is stored. */
-  enum Status {
+  public enum Status {
     PENDING,
     COMPLETED,
     FAILED,

@@ -2,7 +2,10 @@ package dev.millrace.broker.internal.jobs;
 
 import dev.millrace.broker.internal.keyspace.Database;
 
-/** Names a delivery beyond the command that made it. Only the engine's holder may call. */
+/**
+ * A handle on one delivery that stays usable after its command has ended. Only the engine's holder
+ * may call.
+ */
 public class Delivery {
   private final Jobs jobs;
   private final Database db;
@@ -22,11 +25,11 @@ public class Delivery {
     return token;
   }
 
-  /** Whether it still has its job, or the slot that a cancellation or a timeout has left it. */
+  /** Whether it still holds its job, or has a {@link RevokedLease}. */
   public final boolean isHeld() {
     return db.lookupRaw(key) instanceof JobQueue queue
-        && (Working.held(queue, id, token) != null
-            || queue.store.holds.get(Hold.keyOf(token)) != null);
+        && (Leases.held(queue, id, token) != null
+            || queue.store.revokedLeases.get(RevokedLease.keyOf(token)) != null);
   }
 
   /** Renews the lease, and puts both it and the timeout off by this long. */
@@ -35,15 +38,16 @@ public class Delivery {
     if (open == null) {
       return;
     }
-    Job held = Working.held(open.queue, id, token);
-    Hold hold = open.queue.store.holds.get(Hold.keyOf(token));
+    Job held = Leases.held(open.queue, id, token);
+    RevokedLease revoked = open.queue.store.revokedLeases.get(RevokedLease.keyOf(token));
     if (held != null) {
-      Job job = open.queue.lift(held);
+      Job job = open.queue.beginUpdate(held);
       job.leaseUntilMillis = open.nowMillis + millis + job.leaseMillis;
       job.excusedMillis += millis;
-      open.queue.file(job);
-    } else if (hold != null) {
-      open.queue.hold(hold.until(hold.dueAtMillis + millis, hold.excusedUntilMillis));
+      open.queue.commitUpdate(job);
+    } else if (revoked != null) {
+      open.queue.putRevokedLease(
+          revoked.until(revoked.dueAtMillis + millis, revoked.excusedUntilMillis));
     }
   }
 }

@@ -1,7 +1,9 @@
 package dev.millrace.broker.internal.jobs;
 
+import dev.millrace.broker.internal.collection.RecordLog;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.effect.Fields;
 import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -19,7 +19,7 @@ public enum EventType {
   PAUSED,
   RESUMED;
 
-  private final String label = Fields.label(this);
+  private final String label = Labels.of(this);
 
   public String label() {
     return label;

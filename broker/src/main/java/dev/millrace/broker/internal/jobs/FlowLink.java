@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.jobs;
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.effect.Fields;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * @param index the job's position among its parent's children
  */
 @SuppressWarnings("ArrayRecordComponent") // Links are never compared.
-record FlowLink(
+public record FlowLink(
     long flowId,
     byte @Nullable [] parentId,
     byte @Nullable [] parentQueue,

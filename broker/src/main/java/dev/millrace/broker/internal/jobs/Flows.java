@@ -17,8 +17,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Trees of jobs. A child reports each change to its parent in the same step. When a whole queue
- * leaves its key, nobody reports, so the parents' queues audit their children instead.
+ * Trees of jobs. A child reports each change to its parent in the same step. When a whole queue is
+ * deleted or renamed, its jobs make no reports. The parents' queues then <em>audit</em> their
+ * children, which means that they look each one up.
  */
 public final class Flows {
   /**
@@ -35,7 +36,7 @@ public final class Flows {
 
   private final Jobs jobs;
 
-  /** Failures climb a tree through this list, so that its depth is no matter for the stack. */
+  /** Reports wait here instead of recursing, so that a deep tree cannot overflow the stack. */
   private final ArrayDeque<Report> reports = new ArrayDeque<>();
 
   private boolean reporting;
@@ -56,7 +57,7 @@ public final class Flows {
       OpenQueue open = jobs.openOrCreate(db, member.queue);
       if (member.parent == NO_PARENT) {
         member.job.options.flow = new FlowLink(flowId, null, null, 0, member.onFail);
-        results.add(Adding.add(open, member.job));
+        results.add(JobAdder.add(open, member.job));
         continue;
       }
       OpenQueue home = jobs.openOrCreate(db, members.get(member.parent).queue);
@@ -65,16 +66,16 @@ public final class Flows {
       int index = childCounts[member.parent]++;
       member.job.options.flow =
           new FlowLink(flowId, parentId, together ? null : home.key, index, member.onFail);
-      AddResult result = Adding.add(open, member.job);
+      AddResult result = JobAdder.add(open, member.job);
       results.add(result);
       byte[] id = requireNonNull(result.id());
       Child child =
           new Child(together ? null : open.key, id, member.onFail, Child.Status.PENDING, null);
       Job parent = home.queue.putChild(parentId, index, child);
       if (index == 0) {
-        parent = home.queue.lift(parent);
+        parent = home.queue.beginUpdate(parent);
         parent.state = JobState.WAITING_CHILDREN;
-        home.queue.file(parent);
+        home.queue.commitUpdate(parent);
       }
     }
     return results;
@@ -96,7 +97,7 @@ public final class Flows {
       if (id == null) {
         continue;
       }
-      boolean known = queue != null && Adding.isKnown(queue, id);
+      boolean known = queue != null && JobAdder.isKnown(queue, id);
       if (known && member.parent == NO_PARENT) {
         return true;
       }
@@ -116,7 +117,7 @@ public final class Flows {
     };
   }
 
-  /** Tells a job's parent, if it has one. No job may be lifted. */
+  /** Tells a job's parent, if it has one. No job may be in an update. */
   void report(OpenQueue from, Job child, Child.Status status) {
     FlowLink link = child.options.flow;
     if (link == null || link.parentId() == null) {
@@ -137,7 +138,10 @@ public final class Flows {
     }
   }
 
-  /** Has the queue now at this key, and those with parents of the value's jobs, audited. */
+  /**
+   * Starts audits after a queue has come to this key or left it: of the queue that is there now,
+   * and of those that hold parents of the moved queue's jobs.
+   */
   void displaced(Database db, byte[] key, Value value) {
     beginAudit(db, key);
     ((JobQueue) value).store.parentQueues.forEach(parents -> beginAudit(db, parents.key()));
@@ -145,17 +149,17 @@ public final class Flows {
 
   void auditNext(OpenQueue open) {
     RankedTree<Object> parents = open.queue.store.index(JobState.WAITING_CHILDREN);
-    int rank = parents.countBelow(open.queue.get(Register.AUDIT_FROM_PLACE));
+    int rank = parents.countBelow(open.queue.get(QueueVariable.AUDIT_FROM_PLACE));
     if (rank == parents.size()) {
-      open.queue.set(Register.AUDITING, 0);
+      open.queue.set(QueueVariable.AUDITING, 0);
       return;
     }
     Job parent = Job.of(parents.get(rank));
-    open.queue.set(Register.AUDIT_FROM_PLACE, parent.place + 1);
+    open.queue.set(QueueVariable.AUDIT_FROM_PLACE, parent.place + 1);
     audit(open, parent);
   }
 
-  /** Catches up with each awaited child that is gone, or that finished out of the job's reach. */
+  /** Looks up each child that the job awaits, and applies any end that was not reported. */
   void audit(OpenQueue home, Job job) {
     Job parent = job;
     for (int index = 0; parent != null && index < parent.childCount(); index++) {
@@ -185,8 +189,8 @@ public final class Flows {
   private void beginAudit(Database db, byte[] key) {
     OpenQueue open = jobs.openIfQueue(db, key);
     if (open != null && open.queue.count(JobState.WAITING_CHILDREN) > 0) {
-      open.queue.set(Register.AUDITING, 1);
-      open.queue.set(Register.AUDIT_FROM_PLACE, Long.MIN_VALUE);
+      open.queue.set(QueueVariable.AUDITING, 1);
+      open.queue.set(QueueVariable.AUDIT_FROM_PLACE, Long.MIN_VALUE);
     }
   }
 
@@ -203,7 +207,7 @@ public final class Flows {
       return;
     }
     Child known = parent.child(link.index());
-    // A copy of the child under another key does not speak for it.
+    // A report from a copy of the child's queue, under another key, is ignored.
     boolean genuine = Arrays.equals(Objects.requireNonNullElse(known.queue(), home.key), from.key);
     // The parent keeps the reason of a failed child that it no longer needs.
     boolean matters = report.status != Child.Status.REMOVED || known.isAwaited();
@@ -222,9 +226,9 @@ public final class Flows {
     boolean isInLine = parent.state == JobState.WAITING || parent.state == JobState.DELAYED;
     if (hadAllChildren && child.status() == Child.Status.PENDING && isInLine && !parent.started) {
       // A child runs again, and its parent would otherwise start without its result.
-      parent = home.queue.lift(parent);
+      parent = home.queue.beginUpdate(parent);
       parent.state = JobState.WAITING_CHILDREN;
-      home.queue.file(parent);
+      home.queue.commitUpdate(parent);
       home.emitState(parent);
       return;
     }
@@ -236,11 +240,11 @@ public final class Flows {
     if (lost
         && (child.onFail() == FailPolicy.FAIL || (removed && child.onFail() == FailPolicy.WAIT))) {
       String fate =
-          child.status() == Child.Status.FAILED ? "failed" : "was " + Fields.label(child.status());
+          child.status() == Child.Status.FAILED ? "failed" : "was " + Labels.of(child.status());
       String reason = "child " + Bytes.text(child.id()) + " " + fate;
-      home.finish(home.queue.lift(parent), JobState.FAILED, Bytes.of(reason));
+      home.finish(home.queue.beginUpdate(parent), JobState.FAILED, Bytes.of(reason));
     } else if (parent.pendingChildren == 0 || (lost && child.onFail() == FailPolicy.CONTINUE)) {
-      parent = home.queue.lift(parent);
+      parent = home.queue.beginUpdate(parent);
       home.enqueue(parent, parent.dueAtMillis);
       home.emitState(parent);
     }

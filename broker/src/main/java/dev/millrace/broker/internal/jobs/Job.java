@@ -8,6 +8,7 @@ import dev.millrace.broker.internal.collection.Keyed;
 import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.effect.Fields;
 import dev.millrace.broker.internal.timer.TimerQueue;
 import java.util.Arrays;
 import java.util.List;
@@ -17,9 +18,9 @@ import org.jspecify.annotations.Nullable;
  * One job, keyed by its id.
  *
  * <p>What it was added with is packed into one array: id, place, options, times and payload. Until
- * its first change, the queue stores only that array, and a {@code Job} is a passing view of it.
- * From then on the queue stores the object. Its fields change only between {@link JobQueue#lift}
- * and {@link JobQueue#file}.
+ * its first change, the queue stores only that array, and a {@code Job} is a temporary view of it.
+ * From then on the queue stores the object. Its fields change only between {@link
+ * JobQueue#beginUpdate} and {@link JobQueue#commitUpdate}.
  */
 public final class Job extends Keyed implements Cloneable {
   /** A time, duration or token that is absent. */
@@ -64,7 +65,7 @@ public final class Job extends Keyed implements Cloneable {
   /** The downtime that has been added to this delivery's timeout. */
   long excusedMillis;
 
-  /** Up to when downtime has been allowed for. It is not stored, as the downtime is not. */
+  /** Downtime before this time has been excused already. Like downtime, it is not stored. */
   long excusedUntilMillis;
 
   byte @Nullable [] holder;
@@ -113,7 +114,7 @@ public final class Job extends Keyed implements Cloneable {
     return new Job(id, packed, offset, place, request.options, createdAtMillis, dueAtMillis);
   }
 
-  /** The job for what a queue stores. */
+  /** The job for a stored element, which is either a job or a packed array. */
   static Job of(Object stored) {
     if (stored instanceof Job job) {
       return job;
@@ -145,6 +146,67 @@ public final class Job extends Keyed implements Cloneable {
     EffectReader in = new EffectReader(packed, packed.length);
     in.skipBytes();
     return in;
+  }
+
+  public JobOptions options() {
+    return options;
+  }
+
+  public JobState state() {
+    return state;
+  }
+
+  public int failures() {
+    return failures;
+  }
+
+  public int stalls() {
+    return stalls;
+  }
+
+  public long token() {
+    return token;
+  }
+
+  public long dueAtMillis() {
+    return dueAtMillis;
+  }
+
+  public long startedAtMillis() {
+    return startedAtMillis;
+  }
+
+  public long finishedAtMillis() {
+    return finishedAtMillis;
+  }
+
+  public byte @Nullable [] holder() {
+    return holder;
+  }
+
+  public byte @Nullable [] result() {
+    return result;
+  }
+
+  public byte @Nullable [] error() {
+    return error;
+  }
+
+  public byte @Nullable [] progress() {
+    return progress;
+  }
+
+  public int pendingChildren() {
+    return pendingChildren;
+  }
+
+  /** The array that ends in the payload, which a reply sends without a copy. Do not change it. */
+  public byte[] packed() {
+    return packed;
+  }
+
+  public int payloadOffset() {
+    return payloadOffset;
   }
 
   public long createdAtMillis() {
@@ -224,7 +286,7 @@ public final class Job extends Keyed implements Cloneable {
     return children == null ? 0 : children.size();
   }
 
-  Child child(int index) {
+  public Child child(int index) {
     return requireNonNull(children).get(index);
   }
 

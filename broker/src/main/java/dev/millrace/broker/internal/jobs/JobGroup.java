@@ -4,10 +4,11 @@ import dev.millrace.broker.internal.collection.Keyed;
 import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.effect.Fields;
 
-/** The jobs that share a group key. It changes only while {@link JobGroups} has it lifted. */
+/** The jobs that share a group key. It changes only during an update by {@link JobGroups}. */
 final class JobGroup extends Keyed {
-  /** A limit of the group's own that follows the queue's setting instead. */
+  /** Says that the group has no limit of its own, and follows the queue's setting. */
   static final long INHERITED = 0;
 
   final Object owner;
@@ -22,7 +23,10 @@ final class JobGroup extends Keyed {
   long rateUsed;
   long rateEndsAtMillis = Job.UNSET;
 
-  /** The place that it drew at its latest delivery. Its next job waits behind that. */
+  /**
+   * The place in line that the group was given at its latest delivery. Its next job waits behind
+   * that place, so groups take turns.
+   */
   long turn;
 
   boolean ready;

@@ -4,6 +4,7 @@ import dev.millrace.broker.internal.bytes.ByteHash;
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.collection.ByteTable;
 import dev.millrace.broker.internal.collection.RankedTree;
+import dev.millrace.broker.internal.effect.Fields;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -12,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A queue's groups. Only those that may deliver now are in the ready line, so choosing the next job
- * never passes over a busy one. One group at a time is lifted out of that line to be changed.
+ * never passes over a busy one. One group at a time is taken out of that line for an update.
  */
 final class JobGroups {
   private static final int GROUP_BYTES = Heap.objectBytes(136);
@@ -28,11 +29,11 @@ final class JobGroups {
   private final RankedTree<JobGroup> ready;
   private final long[] settings;
   private Object owner = new Object();
-  private @Nullable JobGroup lifted;
-  private long liftedPeriodEnd;
+  private @Nullable JobGroup updating;
+  private long periodEndBeforeUpdate;
   private long keyBytes;
 
-  /** What the lines take, but for that of the lifted group. */
+  /** The heap that the groups' lines take, without that of a group in an update. */
   private long lineBytes;
 
   JobGroups(long seed, long[] settings) {
@@ -63,12 +64,15 @@ final class JobGroups {
     return keyBytes + lineBytes + (long) byKey.size() * GROUP_BYTES + byKey.heapBytes();
   }
 
-  /** The group, created if need be, and safe to change until {@link #settle}. */
-  JobGroup lift(byte[] key) {
-    if (lifted != null && Arrays.equals(lifted.key(), key)) {
-      return lifted;
+  /**
+   * Returns the group, which is created if need be. It is safe to change until {@link
+   * #commitUpdate}.
+   */
+  JobGroup beginUpdate(byte[] key) {
+    if (updating != null && Arrays.equals(updating.key(), key)) {
+      return updating;
     }
-    settle();
+    commitUpdate();
     JobGroup group = byKey.get(key);
     if (group == null) {
       group = new JobGroup(key, owner, new RankedTree<>(JobStore.BY_PLACE));
@@ -78,28 +82,28 @@ final class JobGroups {
     } else {
       lineBytes -= group.line.heapBytes();
       if (group.ready) {
-        JobStore.remove(ready, JobStore.lineOrder(group.readyPriority, group.readyPlace), group);
+        ready.removePresent(JobStore.lineOrder(group.readyPriority, group.readyPlace), group);
       }
       if (group.owner != owner) {
         group = group.copyFor(owner);
         byKey.put(key, group);
       }
     }
-    lifted = group;
-    liftedPeriodEnd = group.rateEndsAtMillis;
+    updating = group;
+    periodEndBeforeUpdate = group.rateEndsAtMillis;
     return group;
   }
 
-  /** Puts the lifted group, if any, where it now belongs. */
-  void settle() {
-    JobGroup group = lifted;
+  /** Ends the update, if there is one, and puts its group where it now belongs. */
+  void commitUpdate() {
+    JobGroup group = updating;
     if (group == null) {
       return;
     }
-    lifted = null;
+    updating = null;
     byte[] key = group.key();
-    if (group.rateEndsAtMillis != liftedPeriodEnd) {
-      periods.remove(liftedPeriodEnd, key);
+    if (group.rateEndsAtMillis != periodEndBeforeUpdate) {
+      periods.remove(periodEndBeforeUpdate, key);
       if (group.rateEndsAtMillis != Job.UNSET) {
         periods.add(group.rateEndsAtMillis, key);
       }
@@ -127,8 +131,8 @@ final class JobGroups {
             affected.add(group.key());
           }
         });
-    affected.forEach(this::lift);
-    settle();
+    affected.forEach(this::beginUpdate);
+    commitUpdate();
   }
 
   private boolean mayDeliver(JobGroup group) {

@@ -4,6 +4,7 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.effect.Fields;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -48,6 +49,11 @@ public final class JobOptions {
 
   /** Whether the job's id was made of its {@link Producer}'s name and serial. */
   boolean hasSerialId;
+
+  /** The job's part in a flow, or null if it has none. */
+  public @Nullable FlowLink flow() {
+    return flow;
+  }
 
   long heapBytes() {
     return OBJECT_BYTES

@@ -2,11 +2,15 @@ package dev.millrace.broker.internal.jobs;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.DeadlineEntry;
+import dev.millrace.broker.internal.collection.DeadlineIndex;
+import dev.millrace.broker.internal.collection.RecordLog;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.effect.Fields;
+import dev.millrace.broker.internal.jobs.schedule.Schedule;
+import dev.millrace.broker.internal.jobs.schedule.ScheduleTimer;
 import dev.millrace.broker.internal.types.Value;
 import dev.millrace.broker.internal.types.ValueType;
 import java.util.Arrays;
@@ -15,51 +19,49 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The value of a key of type {@code queue}.
+ * The value of a key of type {@code queue}. Its job is to record changes.
  *
- * <p>Its changing methods are small steps that decide nothing. Each records its outcome, and replay
- * calls the same methods. The rules that string them into transitions are in {@link OpenQueue} and
- * its neighbours. Everything in it forks by copy on write.
+ * <p>Each changing method makes one small change, records its effect, and decides nothing. Replay
+ * calls the same methods. The rules that combine them are in the classes that take an {@link
+ * OpenQueue}, such as {@link JobAdder} and {@link Leases}. All of its parts fork by copy on write.
  */
 public final class JobQueue extends Value {
   public static final ValueType<JobQueue> TYPE =
       new ValueType<>("queue", 6, JobQueue.class, JobQueue::new);
 
-  private static final int FIXED_BYTES = Heap.objectBytes(3800);
-
   final long[] settings;
   final JobStore store;
   final EventLog events;
-  final Agenda<Note> claims;
-  final Agenda<Note> receipts;
-  final Agenda<Mark> marks;
-  final Agenda<Schedule> schedules;
+  final DeadlineIndex<DedupClaim> claims;
+  final DeadlineIndex<TakeReceipt> receipts;
+  final DeadlineIndex<ProducerState> producers;
+  final DeadlineIndex<Schedule> schedules;
   final ScheduleTimer scheduleTimer;
-  private final long[] registers;
+  private final long[] variables;
   private List<byte[]> partitions = List.of();
 
   private JobQueue(long seed) {
     settings = Arrays.stream(QueueSetting.values()).mapToLong(setting -> setting.initial).toArray();
-    registers = new long[Register.values().length];
+    variables = new long[QueueVariable.values().length];
     store = new JobStore(seed, settings);
     events = new EventLog(new RecordLog());
-    claims = new Agenda<>(QueueEffect.CLAIM, seed);
-    receipts = new Agenda<>(QueueEffect.RECEIPT, seed);
-    marks = new Agenda<>(QueueEffect.MARK, seed);
-    schedules = new Agenda<>(QueueEffect.SCHEDULE, seed);
+    claims = new DeadlineIndex<>(QueueEffect.CLAIM, seed);
+    receipts = new DeadlineIndex<>(QueueEffect.RECEIPT, seed);
+    producers = new DeadlineIndex<>(QueueEffect.PRODUCER, seed);
+    schedules = new DeadlineIndex<>(QueueEffect.SCHEDULE, seed);
     scheduleTimer = new ScheduleTimer();
   }
 
   private JobQueue(JobQueue original) {
     settings = original.settings.clone();
-    registers = original.registers.clone();
+    variables = original.variables.clone();
     partitions = original.partitions;
     store = new JobStore(original.store, settings);
     events = new EventLog(new RecordLog(original.events.records));
-    claims = new Agenda<>(original.claims);
-    receipts = new Agenda<>(original.receipts);
-    marks = new Agenda<>(original.marks);
-    schedules = new Agenda<>(original.schedules);
+    claims = new DeadlineIndex<>(original.claims);
+    receipts = new DeadlineIndex<>(original.receipts);
+    producers = new DeadlineIndex<>(original.producers);
+    schedules = new DeadlineIndex<>(original.schedules);
     scheduleTimer = new ScheduleTimer(original.scheduleTimer);
   }
 
@@ -92,8 +94,8 @@ public final class JobQueue extends Value {
     return settings[Fields.code(setting)];
   }
 
-  public long get(Register register) {
-    return registers[Fields.code(register)];
+  public long get(QueueVariable variable) {
+    return variables[Fields.code(variable)];
   }
 
   /** Whether it is only the name of a sharded queue, whose jobs are under other keys. */
@@ -112,7 +114,7 @@ public final class JobQueue extends Value {
   }
 
   public boolean isPaused() {
-    return get(Register.PAUSED_UNTIL) != Job.UNSET;
+    return get(QueueVariable.PAUSED_UNTIL) != Job.UNSET;
   }
 
   public @Nullable Job longestWaiting() {
@@ -121,37 +123,18 @@ public final class JobQueue extends Value {
 
   /** The job that is next in line, whatever the queue's own limits say. */
   public @Nullable Job next() {
-    Object ungrouped = store.index(JobState.WAITING).first();
-    JobGroup group = store.groups.firstReady();
-    Object next =
-        group == null || (ungrouped != null && goesBefore(ungrouped, group))
-            ? ungrouped
-            : group.line.first();
-    return next == null ? null : Job.of(next);
+    return store.next(get(QueueVariable.UNGROUPED_TURN));
   }
 
-  private boolean goesBefore(Object ungrouped, JobGroup group) {
-    int priority = Job.priorityOf(ungrouped);
-    return priority == group.readyPriority
-        ? Math.max(get(Register.UNGROUPED_TURN), Job.placeOf(ungrouped)) < group.readyPlace
-        : priority < group.readyPriority;
-  }
-
-  /** An active job's lease, which lasts at least one whole period from the broker's start. */
-  long leaseUntilMillis(Job job) {
-    return leaseUntilMillis(job.leaseUntilMillis, job.leaseMillis);
-  }
-
-  long leaseUntilMillis(long storedMillis, long leaseMillis) {
-    return Math.max(storedMillis, get(Register.RESUMED_AT) + leaseMillis);
-  }
-
-  /** How many handlers may be running: one for each active job, and for each {@link Hold}. */
+  /**
+   * How many handlers may be running: one for each active job, and for each {@link RevokedLease}.
+   */
   int runningCount() {
-    return count(JobState.ACTIVE) + store.holds.size();
+    return count(JobState.ACTIVE) + store.revokedLeases.size();
   }
 
-  void set(QueueSetting setting, long value) {
+  /** Stores a setting. {@link QueueConfigurer} also makes the work under way follow it. */
+  public void set(QueueSetting setting, long value) {
     if (get(setting) == value) {
       return;
     }
@@ -163,17 +146,17 @@ public final class JobQueue extends Value {
     }
   }
 
-  void set(Register register, long value) {
-    record(QueueEffect.REGISTER).putLong(Fields.code(register)).putLong(value);
-    registers[Fields.code(register)] = value;
-    if (register == Register.UNGROUPED_TURN) {
+  void set(QueueVariable variable, long value) {
+    record(QueueEffect.VARIABLE).putLong(Fields.code(variable)).putLong(value);
+    variables[Fields.code(variable)] = value;
+    if (variable == QueueVariable.UNGROUPED_TURN) {
       notePlace(value);
     }
   }
 
-  /** A place behind all others. It counts as taken once it is stored. */
+  /** The place behind all others. It is used up only once a job or a turn with it is stored. */
   long nextPlace() {
-    return get(Register.LAST_PLACE) + 1;
+    return get(QueueVariable.LAST_PLACE) + 1;
   }
 
   void add(Job job) {
@@ -182,24 +165,28 @@ public final class JobQueue extends Value {
     store.insert(job);
   }
 
-  /** Begins a change to a job. Change the returned object, then {@link #file} it. */
-  Job lift(Job job) {
-    return store.lift(job);
+  /** Begins a change to a job. Change the returned object, and pass it to {@link #commitUpdate}. */
+  Job beginUpdate(Job job) {
+    return store.beginUpdate(job);
   }
 
-  void file(Job job) {
+  /** Ends an update: records the job's state, and puts the job in the index of that state. */
+  void commitUpdate(Job job) {
     EffectWriter out = record(QueueEffect.STATE);
     if (out.isKeeping()) {
       job.writeState(out.putBytes(job.key()));
     }
     notePlace(job.place);
-    store.file(job);
+    store.commitUpdate(job);
     if (job.state.isFinished()) {
       signal(job.key(), 0);
     }
   }
 
-  /** Records a change to a lifted group. Filing a job of the group, or settling, completes it. */
+  /**
+   * Records a group that is in an update. The caller ends the update, by itself or with that of one
+   * of the group's jobs.
+   */
   void recordGroup(JobGroup group) {
     group.writeState(record(QueueEffect.GROUP).putBytes(group.key()));
     notePlace(group.turn);
@@ -212,14 +199,14 @@ public final class JobQueue extends Value {
     store.insert(view.packedAsWaiting(place));
   }
 
-  void hold(Hold hold) {
-    hold.write(record(QueueEffect.HOLD));
-    store.hold(hold);
+  void putRevokedLease(RevokedLease revoked) {
+    revoked.write(record(QueueEffect.REVOKED_LEASE));
+    store.putRevokedLease(revoked);
   }
 
-  void release(byte[] holdKey) {
-    record(QueueEffect.RELEASE).putBytes(holdKey);
-    store.release(holdKey);
+  void dropRevokedLease(byte[] tokenKey) {
+    record(QueueEffect.DROP_REVOKED_LEASE).putBytes(tokenKey);
+    store.dropRevokedLease(tokenKey);
   }
 
   void delete(Job job) {
@@ -228,16 +215,17 @@ public final class JobQueue extends Value {
     signal(job.key(), 0);
   }
 
-  void bury(Job job, long nowMillis) {
-    record(QueueEffect.BURY).putBytes(job.key()).putLong(nowMillis);
-    store.bury(job, nowMillis);
+  /** Replaces the job with its tombstone. */
+  void tombstone(Job job, long nowMillis) {
+    record(QueueEffect.TOMBSTONE_JOB).putBytes(job.key()).putLong(nowMillis);
+    store.tombstone(job, nowMillis);
     signal(job.key(), 0);
   }
 
   Job trimOldest(JobState state, long nowMillis) {
     record(QueueEffect.TRIM).putLong(Fields.code(state)).putLong(nowMillis);
     Job oldest = store.at(state, 0);
-    store.bury(oldest, nowMillis);
+    store.tombstone(oldest, nowMillis);
     return oldest;
   }
 
@@ -256,9 +244,9 @@ public final class JobQueue extends Value {
     store.tombstones.erase(id, nowMillis);
   }
 
-  void mark(Mark.Update update) {
-    update.write(record(QueueEffect.MARK_UPDATE));
-    marks.put(update.applyTo(marks.get(update.producer())));
+  void recordSerials(ProducerState.Update update) {
+    update.write(record(QueueEffect.PRODUCER_UPDATE));
+    producers.put(update.applyTo(producers.get(update.producer())));
   }
 
   /** Gives the job with this one's id its options and payload, and returns that job. */
@@ -284,22 +272,22 @@ public final class JobQueue extends Value {
     signal(event.type(), lastCursor());
     trimEvents();
     switch (event.type()) {
-      case ADDED -> registers[Fields.code(Register.TOTAL_ADDED)]++;
-      case COMPLETED -> registers[Fields.code(Register.TOTAL_COMPLETED)]++;
-      case FAILED -> registers[Fields.code(Register.TOTAL_FAILED)]++;
-      case CANCELLED -> registers[Fields.code(Register.TOTAL_CANCELLED)]++;
+      case ADDED -> variables[Fields.code(QueueVariable.TOTAL_ADDED)]++;
+      case COMPLETED -> variables[Fields.code(QueueVariable.TOTAL_COMPLETED)]++;
+      case FAILED -> variables[Fields.code(QueueVariable.TOTAL_FAILED)]++;
+      case CANCELLED -> variables[Fields.code(QueueVariable.TOTAL_CANCELLED)]++;
       default -> {}
     }
   }
 
-  <E extends Dated> void put(Agenda<E> agenda, E entry) {
-    entry.write(record(agenda.operation));
-    agenda.put(entry);
+  <E extends DeadlineEntry> void put(DeadlineIndex<E> index, E entry) {
+    entry.write(record(index.operation));
+    index.put(entry);
   }
 
-  void remove(Agenda<?> agenda, byte[] key) {
-    record(QueueEffect.UNLIST).putLong(agenda.operation).putBytes(key);
-    agenda.remove(key);
+  void remove(DeadlineIndex<?> index, byte[] key) {
+    record(QueueEffect.REMOVE_ENTRY).putLong(index.operation).putBytes(key);
+    index.remove(key);
   }
 
   @Override
@@ -315,29 +303,17 @@ public final class JobQueue extends Value {
 
   @Override
   public long heapBytes() {
-    return FIXED_BYTES
-        + store.heapBytes()
-        + events.records.heapBytes()
-        + claims.heapBytes()
-        + receipts.heapBytes()
-        + marks.heapBytes()
-        + schedules.heapBytes()
-        + (isSharded() ? partitions.size() * Bytes.heapBytes(partitions.get(0).length) : 0);
+    return QueueMemory.heapBytes(this);
   }
 
   @Override
   public long historyBytes() {
-    return Retention.heapBytes(this);
+    return HistoryTrimmer.heapBytes(this);
   }
 
   @Override
   public long copyableBytes() {
-    return FIXED_BYTES
-        + store.copyableBytes()
-        + claims.copyableBytes()
-        + receipts.copyableBytes()
-        + marks.copyableBytes()
-        + schedules.copyableBytes();
+    return QueueMemory.copyableBytes(this);
   }
 
   @Override
@@ -347,23 +323,23 @@ public final class JobQueue extends Value {
 
   @Override
   public long dueAtMillis() {
-    return Chore.earliestMillis(this);
+    return MaintenanceTask.earliestMillis(this);
   }
 
   @Override
   public long lastCursor() {
-    return get(Register.EVENT_OFFSET) + events.lastId();
+    return get(QueueVariable.EVENT_OFFSET) + events.lastId();
   }
 
   @Override
   public long eventsFingerprint() {
-    return get(Register.IDENTITY) + events.hashOfLast();
+    return get(QueueVariable.IDENTITY) + events.hashOfLast();
   }
 
   @Override
   public void numberEventsAfter(long cursor) {
-    if (get(Register.EVENT_OFFSET) < cursor) {
-      set(Register.EVENT_OFFSET, cursor);
+    if (get(QueueVariable.EVENT_OFFSET) < cursor) {
+      set(QueueVariable.EVENT_OFFSET, cursor);
     }
   }
 
@@ -390,9 +366,9 @@ public final class JobQueue extends Value {
   }
 
   private Job amend(byte[] id, Consumer<Job> change) {
-    Job job = store.lift(require(id));
+    Job job = store.beginUpdate(require(id));
     change.accept(job);
-    store.file(job);
+    store.commitUpdate(job);
     return job;
   }
 
@@ -401,8 +377,8 @@ public final class JobQueue extends Value {
   }
 
   private void notePlace(long place) {
-    registers[Fields.code(Register.LAST_PLACE)] =
-        Math.max(get(Register.LAST_PLACE), Math.abs(place));
+    variables[Fields.code(QueueVariable.LAST_PLACE)] =
+        Math.max(get(QueueVariable.LAST_PLACE), Math.abs(place));
   }
 
   private void trimEvents() {

@@ -10,7 +10,7 @@ public enum JobState {
   FAILED,
   CANCELLED;
 
-  private final String label = Fields.label(this);
+  private final String label = Labels.of(this);
 
   public String label() {
     return label;

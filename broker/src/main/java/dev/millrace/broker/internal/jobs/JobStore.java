@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.collection.ByteTable;
+import dev.millrace.broker.internal.collection.DeadlineIndex;
 import dev.millrace.broker.internal.collection.Keyed;
 import dev.millrace.broker.internal.collection.RankedTree;
+import dev.millrace.broker.internal.effect.Fields;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -38,7 +40,7 @@ final class JobStore {
   final ByteTable<ParentQueue> parentQueues;
 
   final JobGroups groups;
-  final Agenda<Hold> holds;
+  final DeadlineIndex<RevokedLease> revokedLeases;
 
   /** Packed jobs and {@link Job}s. */
   private final ByteTable<Object> byId;
@@ -47,7 +49,7 @@ final class JobStore {
    * The jobs that were added with a delay and never touched. Kept apart, a million of them do not
    * push the table that passing jobs use out of the processor's cache.
    */
-  private final ByteTable<Object> parkedById;
+  private final ByteTable<Object> delayedById;
 
   /** One for each state. That of the waiting jobs leaves out the grouped ones. */
   private final List<RankedTree<Object>> indexes = new ArrayList<>();
@@ -77,11 +79,11 @@ final class JobStore {
 
   JobStore(long seed, long[] settings) {
     byId = new ByteTable<>(seed);
-    parkedById = new ByteTable<>(seed + 3);
+    delayedById = new ByteTable<>(seed + 3);
     tombstones = new Tombstones(seed);
     parentQueues = new ByteTable<>(seed + 1);
     groups = new JobGroups(seed + 2, settings);
-    holds = new Agenda<>(QueueEffect.HOLD, seed);
+    revokedLeases = new DeadlineIndex<>(QueueEffect.REVOKED_LEASE, seed);
     grouped = new RankedTree<>(BY_PLACE);
     for (int i = 0; i < JobState.values().length; i++) {
       indexes.add(new RankedTree<>(BY_PLACE));
@@ -92,11 +94,11 @@ final class JobStore {
   JobStore(JobStore original, long[] settings) {
     original.owner = new Object();
     byId = original.byId.fork();
-    parkedById = original.parkedById.fork();
+    delayedById = original.delayedById.fork();
     tombstones = new Tombstones(original.tombstones);
     parentQueues = original.parentQueues.fork();
     groups = new JobGroups(original.groups, settings);
-    holds = new Agenda<>(original.holds);
+    revokedLeases = new DeadlineIndex<>(original.revokedLeases);
     grouped = original.grouped.fork();
     original.indexes.forEach(index -> indexes.add(index.fork()));
     jobBytes = original.jobBytes;
@@ -104,19 +106,12 @@ final class JobStore {
     parentQueueBytes = original.parentQueueBytes;
   }
 
-  /** Priority, then place. Places too great to fit come out equal, and the tie-break decides. */
+  /**
+   * A number that sorts by priority and then by place. Places too great for its bits give equal
+   * numbers, and {@link #BY_PLACE} then orders them.
+   */
   static long lineOrder(int priority, long place) {
     return ((long) priority << PLACE_BITS) + Math.max(-MAX_PLACE, Math.min(place, MAX_PLACE));
-  }
-
-  /** Most removals are of the first element, which takes no search. */
-  @SuppressWarnings("ReferenceEquality")
-  static <E> void remove(RankedTree<E> tree, long order, E element) {
-    if (tree.first() == element) {
-      tree.removeAt(0);
-    } else if (!tree.remove(order, element)) {
-      throw new IllegalStateException("a queue's index lacks one of its entries");
-    }
   }
 
   RankedTree<Object> index(JobState state) {
@@ -136,7 +131,28 @@ final class JobStore {
     return Job.of(rank < index.size() ? index.get(rank) : grouped.get(rank - index.size()));
   }
 
-  /** Places grow away from zero, so each priority's oldest job is on one side of its zero. */
+  /** The first job without a group, or that of the first ready group, whichever has its turn. */
+  @Nullable Job next(long ungroupedTurn) {
+    Object ungrouped = index(JobState.WAITING).first();
+    JobGroup group = groups.firstReady();
+    Object next =
+        group == null || (ungrouped != null && goesBefore(ungrouped, ungroupedTurn, group))
+            ? ungrouped
+            : group.line.first();
+    return next == null ? null : Job.of(next);
+  }
+
+  private static boolean goesBefore(Object ungrouped, long ungroupedTurn, JobGroup group) {
+    int priority = Job.priorityOf(ungrouped);
+    return priority == group.readyPriority
+        ? Math.max(ungroupedTurn, Job.placeOf(ungrouped)) < group.readyPlace
+        : priority < group.readyPriority;
+  }
+
+  /**
+   * The job that has waited longest. Places count up from zero, or down for LIFO jobs, so each
+   * priority's oldest job is one of the two nearest to place zero.
+   */
   @Nullable Job longestWaiting() {
     RankedTree<Object> line = index(JobState.WAITING);
     Object oldest = grouped.first();
@@ -157,8 +173,8 @@ final class JobStore {
 
   @Nullable Job find(byte[] id) {
     Object stored = byId.get(id);
-    if (stored == null && !parkedById.isEmpty()) {
-      stored = parkedById.get(id);
+    if (stored == null && !delayedById.isEmpty()) {
+      stored = delayedById.get(id);
     }
     return stored == null ? null : Job.of(stored);
   }
@@ -177,18 +193,20 @@ final class JobStore {
   long heapBytes() {
     return jobBytes
         + byId.heapBytes()
-        + parkedById.heapBytes()
-        + ((long) byId.size() + parkedById.size()) * INDEX_SLOT_BYTES
+        + delayedById.heapBytes()
+        + ((long) byId.size() + delayedById.size()) * INDEX_SLOT_BYTES
         + parentQueueBytes
         + groups.heapBytes()
-        + holds.heapBytes()
+        + revokedLeases.heapBytes()
         + tombstones.heapBytes();
   }
 
-  /** The tables, and the orders that change elsewhere than at their ends. */
+  /**
+   * Counts the hash tables, and those indexes that change in the middle and not only at their ends.
+   */
   long copyableBytes() {
     return byId.heapBytes()
-        + parkedById.heapBytes()
+        + delayedById.heapBytes()
         + index(JobState.DELAYED).heapBytes()
         + grouped.heapBytes()
         + groups.heapBytes()
@@ -206,19 +224,22 @@ final class JobStore {
     if (!job.canStayPacked()) {
       job.owner = owner;
     }
-    (isParked(job) ? parkedById : byId).put(job.key(), job.stored());
+    (isPackedDelayed(job) ? delayedById : byId).put(job.key(), job.stored());
     countParent(job, 1);
-    file(job);
+    commitUpdate(job);
   }
 
-  /** Takes a job out of its index, and returns the object to change and {@link #file} again. */
-  Job lift(Job job) {
+  /**
+   * Takes a job out of its index, and returns the object to change and to pass to {@link
+   * #commitUpdate}.
+   */
+  Job beginUpdate(Job job) {
     unlink(job);
     if (job.owner == owner) {
       return job;
     }
-    if (isParked(job)) {
-      parkedById.remove(job.key());
+    if (isPackedDelayed(job)) {
+      delayedById.remove(job.key());
     }
     Job own = job.isView() ? job : job.copy();
     own.owner = owner;
@@ -226,56 +247,56 @@ final class JobStore {
     return own;
   }
 
-  void file(Job job) {
+  void commitUpdate(Job job) {
     Object stored = job.stored();
     indexOf(job).add(orderOf(job), stored);
     count(job, 1);
     byte[] groupKey = job.options.group;
     if (groupKey != null) {
       if (job.state == JobState.WAITING) {
-        groups.lift(groupKey).line.add(job.place, stored);
+        groups.beginUpdate(groupKey).line.add(job.place, stored);
       } else if (holdsGroupSlot(job)) {
-        groups.lift(groupKey).running++;
+        groups.beginUpdate(groupKey).running++;
       }
-      groups.settle();
+      groups.commitUpdate();
     }
   }
 
   void delete(Job job) {
     unlink(job);
-    groups.settle();
+    groups.commitUpdate();
     countParent(job, -1);
-    (isParked(job) ? parkedById : byId).remove(job.key());
+    (isPackedDelayed(job) ? delayedById : byId).remove(job.key());
   }
 
   /** Replaces a job with its tombstone. */
-  void bury(Job job, long nowMillis) {
+  void tombstone(Job job, long nowMillis) {
     delete(job);
     tombstones.add(job, nowMillis);
   }
 
-  /** No job may be lifted. */
-  void hold(Hold hold) {
-    Hold previous = holds.get(hold.key());
-    holds.put(hold);
-    countSlot(hold, 1);
+  /** No job may be in an update. */
+  void putRevokedLease(RevokedLease revoked) {
+    RevokedLease previous = revokedLeases.get(revoked.key());
+    revokedLeases.put(revoked);
+    countSlot(revoked, 1);
     if (previous != null) {
       countSlot(previous, -1);
     }
   }
 
-  /** No job may be lifted. */
-  void release(byte[] holdKey) {
-    countSlot(requireNonNull(holds.get(holdKey)), -1);
-    holds.remove(holdKey);
+  /** No job may be in an update. */
+  void dropRevokedLease(byte[] tokenKey) {
+    countSlot(requireNonNull(revokedLeases.get(tokenKey)), -1);
+    revokedLeases.remove(tokenKey);
   }
 
-  /** A job between attempts shares one slot with the hold of its last attempt. */
-  private void countSlot(Hold hold, int change) {
-    Job job = find(hold.jobId);
-    if (hold.group != null && !(job != null && job.isBetweenAttempts() && hold.isOf(job))) {
-      groups.lift(hold.group).running += change;
-      groups.settle();
+  /** A job between attempts shares one slot with the revoked lease of its last attempt. */
+  private void countSlot(RevokedLease revoked, int change) {
+    Job job = find(revoked.jobId);
+    if (revoked.group != null && !(job != null && job.isBetweenAttempts() && revoked.isOf(job))) {
+      groups.beginUpdate(revoked.group).running += change;
+      groups.commitUpdate();
     }
   }
 
@@ -284,19 +305,19 @@ final class JobStore {
     if (!job.isBetweenAttempts()) {
       return job.state == JobState.ACTIVE;
     }
-    Hold hold = holds.get(Hold.keyOf(job.endedToken));
-    return hold == null || !hold.isOf(job);
+    RevokedLease revoked = revokedLeases.get(RevokedLease.keyOf(job.endedToken));
+    return revoked == null || !revoked.isOf(job);
   }
 
   private void unlink(Job job) {
     Object stored = job.stored();
-    remove(indexOf(job), orderOf(job), stored);
+    indexOf(job).removePresent(orderOf(job), stored);
     count(job, -1);
     byte[] groupKey = job.options.group;
     if (groupKey != null && job.state == JobState.WAITING) {
-      remove(groups.lift(groupKey).line, job.place, stored);
+      groups.beginUpdate(groupKey).line.removePresent(job.place, stored);
     } else if (groupKey != null && holdsGroupSlot(job)) {
-      groups.lift(groupKey).running--;
+      groups.beginUpdate(groupKey).running--;
     }
   }
 
@@ -308,7 +329,7 @@ final class JobStore {
     }
   }
 
-  private static boolean isParked(Job job) {
+  private static boolean isPackedDelayed(Job job) {
     return job.isView() && job.state == JobState.DELAYED;
   }
 

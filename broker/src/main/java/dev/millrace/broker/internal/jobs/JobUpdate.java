@@ -27,7 +27,7 @@ public final class JobUpdate {
               Job.pack(open.jobs.scratch, job.key(), job.place, changed, job.createdAtMillis));
     }
     if (dueAtMillis != null) {
-      reschedule(open, open.queue.lift(job), dueAtMillis);
+      reschedule(open, open.queue.beginUpdate(job), dueAtMillis);
     }
     return true;
   }
@@ -36,7 +36,7 @@ public final class JobUpdate {
     JobState before = job.state;
     if (before == JobState.WAITING_CHILDREN) {
       job.dueAtMillis = dueAtMillis > open.nowMillis ? dueAtMillis : Job.UNSET;
-      open.queue.file(job);
+      open.queue.commitUpdate(job);
     } else if (before == JobState.WAITING) {
       open.putBack(job, dueAtMillis);
     } else {

@@ -10,12 +10,18 @@ import java.util.function.LongPredicate;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** One engine's way into its queues. Only the engine's holder may call. */
+/**
+ * Opens the queues of one engine for reading or writing, and connects them to the keyspace's
+ * timers. Only the engine's holder may call.
+ */
 public final class Jobs {
   final StepClock stepClock;
   final RandomGenerator random;
 
-  /** Whether the heap can take so many bytes of a job that no client is there to be refused. */
+  /**
+   * Whether the heap has room for a schedule's job of this many bytes. No client sends such a job,
+   * so no command is checked for it.
+   */
   final LongPredicate hasRoom;
 
   final EffectWriter scratch = new EffectWriter();
@@ -41,17 +47,17 @@ public final class Jobs {
         JobQueue.TYPE,
         (db, key) -> {
           OpenQueue open = openOrCreate(db, key);
-          if (!Taking.isReady(open.queue)) {
+          if (!JobTaker.isReady(open.queue)) {
             onAwaitedTimer.accept(key);
           }
-          Chore.runDue(open);
+          MaintenanceTask.runDue(open);
         });
     keyspace.onLinkedValueDisplaced(flows::displaced);
     keyspace
         .history()
         .trimWith(
             (db, key, keptBytes, untilMillis) ->
-                Retention.trim(openIfQueue(db, key), keptBytes, untilMillis));
+                HistoryTrimmer.trim(openIfQueue(db, key), keptBytes, untilMillis));
   }
 
   /** The queue to read. A missing one reads as empty. */
@@ -84,6 +90,11 @@ public final class Jobs {
     return queue;
   }
 
+  /** The engine's seeded source of randomness. */
+  public RandomGenerator random() {
+    return random;
+  }
+
   public Flows flows() {
     return flows;
   }
@@ -95,7 +106,7 @@ public final class Jobs {
         (db, key) -> {
           OpenQueue open = openIfQueue(db, key);
           if (open != null && open.queue.runningCount() > 0) {
-            open.queue.set(Register.RESUMED_AT, open.nowMillis);
+            open.queue.set(QueueVariable.RESUMED_AT, open.nowMillis);
           }
         });
   }
@@ -107,7 +118,7 @@ public final class Jobs {
         (db, key) -> {
           OpenQueue open = openIfQueue(db, key);
           if (open != null) {
-            Scheduling.beginReview(open);
+            Scheduler.beginReview(open);
           }
         });
   }

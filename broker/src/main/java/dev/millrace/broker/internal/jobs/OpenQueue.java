@@ -45,7 +45,10 @@ public final class OpenQueue {
     return options.lifo ? -queue.nextPlace() : queue.nextPlace();
   }
 
-  /** Files a lifted job as a newcomer to the line. One that has begun its group's turn keeps it. */
+  /**
+   * Ends a job's update by giving it a new place in line. A job of a group keeps its place once it
+   * has started, so that the group's order holds.
+   */
   void enqueue(Job job, long dueAtMillis) {
     if (!job.started || job.options.group == null) {
       job.place = newPlace(job.options);
@@ -53,15 +56,15 @@ public final class OpenQueue {
     putBack(job, dueAtMillis);
   }
 
-  /** Files a lifted job in its present place: as waiting, or as delayed if its time is to come. */
+  /** Ends a job's update and keeps its place: as waiting, or as delayed if its time is to come. */
   void putBack(Job job, long dueAtMillis) {
     boolean later = dueAtMillis > nowMillis;
     job.state = later ? JobState.DELAYED : JobState.WAITING;
     job.dueAtMillis = later ? dueAtMillis : Job.UNSET;
-    queue.file(job);
+    queue.commitUpdate(job);
   }
 
-  /** Files a lifted job in a finished state, with all that follows from that. */
+  /** Ends a job's update in a finished state, and tells the event log and the job's parent. */
   void finish(Job job, JobState state, byte @Nullable [] outcome) {
     job.state = state;
     // A job that has yet to run keeps its time, so that a retry does not run it early.
@@ -75,11 +78,11 @@ public final class OpenQueue {
     } else {
       job.error = outcome;
     }
-    queue.file(job);
+    queue.commitUpdate(job);
     emit(EventType.ofEntering(state), job.key(), outcome);
-    Adding.releaseClaim(this, job);
+    JobAdder.releaseClaim(this, job);
     jobs.flows.report(this, job, Flows.statusOf(job));
-    if (queue.count(state) > Chore.keptCount(queue, state)) {
+    if (queue.count(state) > MaintenanceTask.keptCount(queue, state)) {
       trimOldest(state);
     }
   }
@@ -95,7 +98,7 @@ public final class OpenQueue {
   void remove(Job job) {
     queue.delete(job);
     emit(EventType.REMOVED, job.key(), null);
-    Adding.releaseClaim(this, job);
+    JobAdder.releaseClaim(this, job);
     reportLoss(job);
   }
 

@@ -11,17 +11,24 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /**
- * The keys of a sharded queue's partitions: {@code name#index{tag}}. The tag is a number, chosen
- * for its slot.
+ * The rules for the keys of a sharded queue's partitions, and for the ids that they generate. A key
+ * is {@code name#index{tag}}, where the hash tag is a number that is chosen for its slot.
+ *
+ * <p>Only the broker makes such keys; clients ask for them with {@code QUEUE.PARTITIONS}. The Java
+ * client does read a queue's name out of a key, and its {@code PartitionKeyRuleTest} holds that to
+ * the rule here.
  */
 public final class PartitionKeys {
-  /** A worker has a connection for each. */
+  /** The count is limited because a worker has a connection for each partition. */
   public static final int MAX_COUNT = 256;
 
-  /** Each key repeats it. */
+  /** The name is limited because each partition's key repeats it. */
   public static final int MAX_NAME_BYTES = 512;
 
-  static final int NO_PARTITION = -1;
+  private static final int NO_PARTITION = -1;
+
+  /** The last three digits of an id that a partition generates are its index. */
+  private static final int INDEX_RANGE = 1000;
 
   private static final Pattern KEY = Pattern.compile("([^{]+)#(\\d{1,3})\\{\\d+}");
 
@@ -67,16 +74,34 @@ public final class PartitionKeys {
   }
 
   /** How the keys of a queue's partitions begin. */
-  static byte[] prefixOf(byte[] name) {
+  public static byte[] prefixOf(byte[] name) {
     return Bytes.of(Bytes.text(name) + "#");
   }
 
-  static boolean isPartitionOf(byte[] name, byte[] key) {
+  public static boolean isPartitionOf(byte[] name, byte[] key) {
     Matcher parts = KEY.matcher(Bytes.text(key));
     return parts.matches() && parts.group(1).equals(Bytes.text(name));
   }
 
-  static int indexOf(byte[] key) {
+  /**
+   * The number in the id that the queue at this key generates for its {@code count}th job. A
+   * partition appends its index, so that no other partition generates the same id.
+   */
+  static long idNumber(byte[] key, long count) {
+    int index = indexOf(key);
+    return index == NO_PARTITION ? count : count * INDEX_RANGE + index;
+  }
+
+  /** The reverse of {@link #idNumber}, or 0 if the number belongs to another partition. */
+  static long countInId(byte[] key, long idNumber) {
+    int index = indexOf(key);
+    if (index == NO_PARTITION) {
+      return idNumber;
+    }
+    return idNumber % INDEX_RANGE == index ? idNumber / INDEX_RANGE : 0;
+  }
+
+  private static int indexOf(byte[] key) {
     // Every generated id asks, and nearly every other key fails this quick test.
     if (key.length < 2 || key[key.length - 1] != '}' || key[key.length - 2] > '9') {
       return NO_PARTITION;

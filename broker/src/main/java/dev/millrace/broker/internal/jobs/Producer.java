@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The {@code PRODUCER} of one command, which makes the command safe to resend: a serial that the
- * queue's {@link Mark} has seen changes nothing, and gets its first answer again.
+ * queue's {@link ProducerState} has seen changes nothing, and gets its first answer again.
  *
  * @param serial of the command's first job; each further job has the next, but a flow has only one
  * @param oldestAwaited the producer will not send a lower serial to this queue again
@@ -26,40 +26,40 @@ public record Producer(byte[] name, long serial, long oldestAwaited) {
 
   /** Adds those of the jobs whose serials have not run. */
   public List<AddResult> add(OpenQueue open, List<NewJob> batch) {
-    Mark mark = markIn(open.queue);
+    ProducerState state = stateIn(open.queue);
     List<AddResult> results = new ArrayList<>(batch.size());
-    Mark.Range unmarked = null;
+    ProducerState.Range unrecorded = null;
     for (NewJob job : batch) {
       long number = serial + results.size();
       if (job.id == null) {
         job.id = idOf(number);
         job.options.hasSerialId = true;
       }
-      Mark.Range seen = mark == null ? null : mark.find(number);
+      ProducerState.Range seen = state == null ? null : state.find(number);
       if (seen != null) {
         results.add(new AddResult(seen.rivalId() == null ? job.id : seen.rivalId(), seen.status()));
         continue;
       }
-      AddResult result = Adding.add(open, job);
+      AddResult result = JobAdder.add(open, job);
       results.add(result);
       byte[] rivalId = Arrays.equals(result.id(), job.id) ? null : result.id();
-      Mark.Range range = new Mark.Range(number, number, result.status(), rivalId);
-      if (unmarked != null && unmarked.isContinuedBy(range)) {
-        unmarked = unmarked.through(range);
+      ProducerState.Range range = new ProducerState.Range(number, number, result.status(), rivalId);
+      if (unrecorded != null && unrecorded.isContinuedBy(range)) {
+        unrecorded = unrecorded.through(range);
       } else {
-        mark(open, unmarked);
-        unmarked = range;
+        recordSerials(open, unrecorded);
+        unrecorded = range;
       }
     }
-    mark(open, unmarked);
+    recordSerials(open, unrecorded);
     return results;
   }
 
-  /** Adds the flow unless its serial has run. The root's queue keeps the mark. */
+  /** Adds the flow unless its serial has run. The root's queue remembers the serial. */
   public List<AddResult> addFlow(Jobs jobs, Database db, List<Flows.Member> members) {
     byte[] rootQueue = members.get(0).queue();
-    Mark mark = markIn(db.lookup(rootQueue, JobQueue.TYPE));
-    Mark.Range seen = mark == null ? null : mark.find(serial);
+    ProducerState state = stateIn(db.lookup(rootQueue, JobQueue.TYPE));
+    ProducerState.Range seen = state == null ? null : state.find(serial);
     List<AddResult> refused = Flows.answer(members, AddStatus.EXISTS);
     for (int i = 0; i < members.size(); i++) {
       NewJob job = members.get(i).job();
@@ -70,27 +70,29 @@ public record Producer(byte[] name, long serial, long oldestAwaited) {
     AddStatus status;
     if (seen == null) {
       status = jobs.flows.add(db, members).get(0).status();
-      mark(jobs.openOrCreate(db, rootQueue), new Mark.Range(serial, serial, status, null));
+      recordSerials(
+          jobs.openOrCreate(db, rootQueue), new ProducerState.Range(serial, serial, status, null));
     } else {
       status = seen.status();
     }
     return status == AddStatus.ADDED ? Flows.answer(members, status) : refused;
   }
 
-  private @Nullable Mark markIn(@Nullable JobQueue queue) {
-    Mark mark = queue == null ? null : queue.marks.get(name);
-    // Whether it ran is forgotten. Running it could double a job, and an id could hide a loss.
-    if (mark != null && serial < mark.oldestAwaited) {
+  private @Nullable ProducerState stateIn(@Nullable JobQueue queue) {
+    ProducerState state = queue == null ? null : queue.producers.get(name);
+    // The queue has forgotten whether this serial ran. Running it could add a job twice, and
+    // replying with an id could hide that the job was never added.
+    if (state != null && serial < state.oldestAwaited) {
       throw new ErrorReply(
-          "STALE the producer has said that it awaits no serial below " + mark.oldestAwaited);
+          "STALE the producer has said that it awaits no serial below " + state.oldestAwaited);
     }
-    return mark;
+    return state;
   }
 
-  private void mark(OpenQueue open, Mark.@Nullable Range range) {
+  private void recordSerials(OpenQueue open, ProducerState.@Nullable Range range) {
     if (range != null) {
       long untilMillis = open.nowMillis + open.queue.get(QueueSetting.RESEND_WINDOW);
-      open.queue.mark(new Mark.Update(name, untilMillis, oldestAwaited, range));
+      open.queue.recordSerials(new ProducerState.Update(name, untilMillis, oldestAwaited, range));
     }
   }
 

@@ -1,6 +1,9 @@
 package dev.millrace.broker.internal.jobs;
 
-/** The codes of a queue's effects. They are stored, so none may ever change its meaning. */
+/**
+ * The codes of a queue's effects. They are stored, so none may ever change its meaning. Each
+ * comment lists the fields that follow the code.
+ */
 final class QueueEffect {
   /** A packed job. */
   static final int ADD = 0;
@@ -17,8 +20,8 @@ final class QueueEffect {
   /** Drops the oldest tombstone. */
   static final int FORGET = 4;
 
-  /** Register, value. */
-  static final int REGISTER = 5;
+  /** Variable, value. */
+  static final int VARIABLE = 5;
 
   /** Key, state. */
   static final int GROUP = 6;
@@ -27,7 +30,7 @@ final class QueueEffect {
   static final int DELETE = 7;
 
   /** Id, time. Replaces the job with a tombstone. */
-  static final int BURY = 8;
+  static final int TOMBSTONE_JOB = 8;
 
   /** A tombstone. */
   static final int TOMBSTONE = 9;
@@ -47,26 +50,26 @@ final class QueueEffect {
   /** The id before the first event. */
   static final int EVENTS_AFTER = 14;
 
-  /** A note of a deduplication key. */
+  /** A {@link DedupClaim}. */
   static final int CLAIM = 15;
 
-  /** A note of a take. */
+  /** A {@link TakeReceipt}. */
   static final int RECEIPT = 16;
 
   /** A schedule. */
   static final int SCHEDULE = 17;
 
-  /** The code that stored an entry of an agenda, its key. */
-  static final int UNLIST = 18;
+  /** The code of the effect that stored an entry in a deadline index, and the entry's key. */
+  static final int REMOVE_ENTRY = 18;
 
   /** A count, and so many keys. */
   static final int PARTITIONS = 19;
 
-  /** A hold. */
-  static final int HOLD = 20;
+  /** A {@link RevokedLease}. */
+  static final int REVOKED_LEASE = 20;
 
-  /** The key of a hold. */
-  static final int RELEASE = 21;
+  /** The key of a revoked lease. */
+  static final int DROP_REVOKED_LEASE = 21;
 
   /** Id, place. Makes a delayed job wait, and leaves it packed. */
   static final int PROMOTE = 22;
@@ -74,11 +77,11 @@ final class QueueEffect {
   /** The id of the last event that is dropped. */
   static final int DROP_EVENTS = 23;
 
-  /** A producer's whole mark. */
-  static final int MARK = 40;
+  /** A whole {@link ProducerState}. */
+  static final int PRODUCER = 40;
 
   /** Producer, time, its oldest awaited serial, and a range of serials that have now run. */
-  static final int MARK_UPDATE = 41;
+  static final int PRODUCER_UPDATE = 41;
 
   /** Key, time, and the bits of 64 tombstones. */
   static final int TOMBSTONE_BLOCK = 42;

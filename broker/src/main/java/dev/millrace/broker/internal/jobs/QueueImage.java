@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.jobs;
 
 import dev.millrace.broker.internal.effect.EffectSink;
+import dev.millrace.broker.internal.effect.Fields;
 import java.util.List;
 
 /**
@@ -14,7 +15,7 @@ final class QueueImage {
       out.begin(QueueEffect.SETTING).putLong(Fields.code(setting)).putLong(queue.get(setting));
     }
     queue.store.forEach(stored -> describeJob(stored, out));
-    queue.store.holds.describe(out);
+    queue.store.revokedLeases.describe(out);
     queue.store.groups.byKey.forEach(
         group -> group.writeState(out.begin(QueueEffect.GROUP).putBytes(group.key())));
     queue.store.tombstones.describe(out);
@@ -24,15 +25,15 @@ final class QueueImage {
     }
     queue.claims.describe(out);
     queue.receipts.describe(out);
-    queue.marks.describe(out);
+    queue.producers.describe(out);
     queue.schedules.describe(out);
     if (queue.isSharded()) {
       List<byte[]> partitions = queue.partitions();
       partitions.forEach(out.begin(QueueEffect.PARTITIONS).putLong(partitions.size())::putBytes);
     }
     // Last, because replaying the rest moves some of them.
-    for (Register register : Register.values()) {
-      out.begin(QueueEffect.REGISTER).putLong(Fields.code(register)).putLong(queue.get(register));
+    for (QueueVariable variable : QueueVariable.values()) {
+      out.begin(QueueEffect.VARIABLE).putLong(Fields.code(variable)).putLong(queue.get(variable));
     }
   }
 

@@ -1,6 +1,11 @@
 package dev.millrace.broker.internal.jobs;
 
+import dev.millrace.broker.internal.collection.DeadlineEntry;
+import dev.millrace.broker.internal.collection.DeadlineIndex;
 import dev.millrace.broker.internal.effect.EffectReader;
+import dev.millrace.broker.internal.effect.Fields;
+import dev.millrace.broker.internal.jobs.schedule.Schedule;
+import dev.millrace.broker.internal.jobs.schedule.Timetable;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.timer.TimerQueue;
 import java.util.Arrays;
@@ -38,9 +43,9 @@ public final class QueueRestorer {
   }
 
   public JobQueue finish() {
-    long lastPlace = queue.get(Register.LAST_PLACE);
+    long lastPlace = queue.get(QueueVariable.LAST_PLACE);
     check(
-        queue.get(Register.UNGROUPED_TURN) <= lastPlace
+        queue.get(QueueVariable.UNGROUPED_TURN) <= lastPlace
             && places.stream().allMatch(place -> place <= lastPlace),
         "place in line");
     check(
@@ -55,16 +60,16 @@ public final class QueueRestorer {
   private void apply(int operation, EffectReader in) {
     switch (operation) {
       case QueueEffect.ADD -> add(Job.of(in.getBytes()));
-      case QueueEffect.STATE -> readState(queue.lift(known(in.getBytes())), in);
+      case QueueEffect.STATE -> readState(queue.beginUpdate(known(in.getBytes())), in);
       case QueueEffect.LOG -> queue.appendLogLine(known(in.getBytes()).key(), in.getBytes());
       case QueueEffect.CHILD -> {
         Job parent = known(in.getBytes());
         check(in.getInt() == parent.childCount(), "child");
         queue.putChild(parent.key(), parent.childCount(), Child.read(in));
       }
-      case QueueEffect.GROUP -> readGroup(queue.store.groups.lift(in.getBytes()), in);
+      case QueueEffect.GROUP -> readGroup(queue.store.groups.beginUpdate(in.getBytes()), in);
       case QueueEffect.SETTING -> set(Fields.getEnum(in, QueueSetting.values()), in.getLong());
-      case QueueEffect.REGISTER -> set(Fields.getEnum(in, Register.values()), in.getLong());
+      case QueueEffect.VARIABLE -> set(Fields.getEnum(in, QueueVariable.values()), in.getLong());
       case QueueEffect.EVENTS_AFTER -> {
         long id = in.getLong();
         check(queue.events.lastId() == 0 && areNatural(id), "event id");
@@ -80,20 +85,16 @@ public final class QueueRestorer {
         check(areNatural(block.dueAtMillis), "time");
         queue.store.tombstones.blocks.put(block);
       }
-      case QueueEffect.MARK -> put(queue.marks, Mark.read(in));
-      case QueueEffect.CLAIM -> {
-        Note claim = Note.read(in);
-        check(claim.jobIds.size() == 1, "deduplication key");
-        put(queue.claims, claim);
+      case QueueEffect.PRODUCER -> put(queue.producers, ProducerState.read(in));
+      case QueueEffect.CLAIM -> put(queue.claims, DedupClaim.read(in));
+      case QueueEffect.REVOKED_LEASE -> {
+        RevokedLease revoked = RevokedLease.read(in);
+        check(areNatural(revoked.dueAtMillis, revoked.leaseMillis), "time");
+        queue.putRevokedLease(revoked);
       }
-      case QueueEffect.HOLD -> {
-        Hold hold = Hold.read(in);
-        check(areNatural(hold.dueAtMillis, hold.leaseMillis), "time");
-        queue.hold(hold);
-      }
-      case QueueEffect.RECEIPT -> put(queue.receipts, Note.read(in));
+      case QueueEffect.RECEIPT -> put(queue.receipts, TakeReceipt.read(in));
       case QueueEffect.SCHEDULE -> {
-        put(queue.schedules, checked(Schedule.read(in)));
+        put(queue.schedules, checked(Scheduler.read(in)));
         queue.scheduleTimer.beginReview();
       }
       case QueueEffect.PARTITIONS -> {
@@ -131,7 +132,7 @@ public final class QueueRestorer {
             job.finishedAtMillis,
             job.finishEventId),
         "job state");
-    queue.file(job);
+    queue.commitUpdate(job);
   }
 
   private void readGroup(JobGroup group, EffectReader in) {
@@ -145,7 +146,7 @@ public final class QueueRestorer {
     if (group.turn != Job.UNSET) {
       take(group.turn);
     }
-    queue.store.groups.settle();
+    queue.store.groups.commitUpdate();
   }
 
   private void set(QueueSetting setting, long value) {
@@ -159,29 +160,29 @@ public final class QueueRestorer {
     queue.set(setting, value);
   }
 
-  private void set(Register register, long value) {
+  private void set(QueueVariable variable, long value) {
     check(
         areNatural(value)
-            || register == Register.AUDIT_FROM_PLACE
-            || (register == Register.PAUSED_UNTIL && value == TimerQueue.NEVER),
+            || variable == QueueVariable.AUDIT_FROM_PLACE
+            || (variable == QueueVariable.PAUSED_UNTIL && value == TimerQueue.NEVER),
         "counter");
-    queue.set(register, value);
+    queue.set(variable, value);
   }
 
-  private <E extends Dated> void put(Agenda<E> agenda, E entry) {
+  private <E extends DeadlineEntry> void put(DeadlineIndex<E> index, E entry) {
     check(entry.dueAtMillis == TimerQueue.NEVER || areNatural(entry.dueAtMillis), "time");
-    queue.put(agenda, entry);
+    queue.put(index, entry);
   }
 
-  /** An expression or zone that this JVM cannot evaluate is no damage. The review sets it aside. */
+  /** An expression or zone that this JVM cannot evaluate is no damage. The review suspends it. */
   private static Schedule checked(Schedule schedule) {
     Timetable times = schedule.timetable();
-    JobOptions options = schedule.job().options;
+    JobOptions options = Scheduler.jobOf(schedule).options;
     check(
         areNatural(schedule.ticks, schedule.sinceMillis)
             && areNatural(times.everyMillis, times.startMillis, times.endMillis)
             && times.limit >= 0
-            && (times.cron == null) != (times.everyMillis == Job.UNSET)
+            && (times.cron == null) != (times.everyMillis == Timetable.UNSET)
             && options.flow == null,
         "schedule");
     checkOptions(options);

@@ -32,7 +32,7 @@ public enum QueueSetting {
   }
 
   public String label() {
-    return Fields.label(this);
+    return Labels.of(this);
   }
 
   public boolean takesNone() {

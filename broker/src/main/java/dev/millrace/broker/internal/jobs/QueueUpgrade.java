@@ -17,7 +17,7 @@ final class QueueUpgrade {
   private QueueUpgrade() {}
 
   static boolean isDue(JobQueue queue) {
-    return queue.get(Register.IDENTITY) == 0 && !queue.isSharded();
+    return queue.get(QueueVariable.IDENTITY) == 0 && !queue.isSharded();
   }
 
   /** The function finds the other queues that hold children of this one's jobs. */
@@ -36,15 +36,16 @@ final class QueueUpgrade {
             }
           }
         });
-    cancelled.forEach(id -> markCancelled(queue, queue.lift(queue.require(id))));
+    cancelled.forEach(id -> markCancelled(queue, queue.beginUpdate(queue.require(id))));
     parents.forEach(id -> markCancelledChildren(queue, queue.require(id), otherQueues));
     // Each cancellation was also counted as a failure.
-    long total = Math.max(queue.get(Register.TOTAL_CANCELLED), cancelled.size());
+    long total = Math.max(queue.get(QueueVariable.TOTAL_CANCELLED), cancelled.size());
     if (total > 0) {
-      queue.set(Register.TOTAL_CANCELLED, total);
-      queue.set(Register.TOTAL_FAILED, Math.max(0, queue.get(Register.TOTAL_FAILED) - total));
+      queue.set(QueueVariable.TOTAL_CANCELLED, total);
+      queue.set(
+          QueueVariable.TOTAL_FAILED, Math.max(0, queue.get(QueueVariable.TOTAL_FAILED) - total));
     }
-    queue.set(Register.IDENTITY, identity);
+    queue.set(QueueVariable.IDENTITY, identity);
   }
 
   private static void markCancelled(JobQueue queue, Job job) {
@@ -52,7 +53,7 @@ final class QueueUpgrade {
     if (job.startedAtMillis == Job.UNSET) {
       job.dueAtMillis = Job.of(job.packed).dueAtMillis;
     }
-    queue.file(job);
+    queue.commitUpdate(job);
   }
 
   private static void markCancelledChildren(
@@ -60,7 +61,7 @@ final class QueueUpgrade {
     for (int index = 0; index < parent.childCount(); index++) {
       Child known = parent.child(index);
       if (known.status() == Child.Status.FAILED
-          && Arrays.equals(known.value(), Managing.CANCELLED)) {
+          && Arrays.equals(known.value(), JobAdmin.CANCELLED)) {
         JobQueue home = known.queue() == null ? queue : otherQueues.apply(known.queue());
         if (home == null || !holdsFailed(home, known.id())) {
           queue.putChild(parent.key(), index, known.with(Child.Status.CANCELLED, known.value()));
@@ -78,7 +79,7 @@ final class QueueUpgrade {
 
   /** Tells a cancellation from a handler's failure whose reason is the same word. */
   private static boolean wasCancelled(JobQueue queue, Job job) {
-    if (job.state != JobState.FAILED || !Arrays.equals(job.error, Managing.CANCELLED)) {
+    if (job.state != JobState.FAILED || !Arrays.equals(job.error, JobAdmin.CANCELLED)) {
       return false;
     }
     if (!job.started || job.ending != Ending.FAILED) {

@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.jobs;
 
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.effect.Fields;
 
 /**
  * What is left of a trimmed or replaced job, so that a resent command is still recognised.
@@ -24,7 +25,10 @@ record Tombstone(
     return new Tombstone(Job.UNSET, id, JobState.COMPLETED, 0, ANY_TOKEN, Ending.DONE);
   }
 
-  /** Hides the earlier tombstones of an id. No job that is buried has its state. */
+  /**
+   * Hides the earlier tombstones of an id. It is marked by the active state, which no real
+   * tombstone has.
+   */
   static Tombstone erasure(byte[] id, long nowMillis) {
     return new Tombstone(nowMillis, id, JobState.ACTIVE, 0, Job.UNSET, Ending.STALLED);
   }

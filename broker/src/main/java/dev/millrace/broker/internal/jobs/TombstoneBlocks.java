@@ -2,9 +2,12 @@ package dev.millrace.broker.internal.jobs;
 
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.bytes.Longs;
+import dev.millrace.broker.internal.collection.DeadlineEntry;
+import dev.millrace.broker.internal.collection.DeadlineIndex;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.effect.Fields;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +20,7 @@ final class TombstoneBlocks {
    * The bits of 64 consecutive serials. Its key is the producer's name and the block's number, and
    * its time is that of its latest bit.
    */
-  static final class Block extends Dated {
+  static final class Block extends DeadlineEntry {
     private static final int OBJECT_BYTES = Heap.objectBytes(56);
 
     final long bits;
@@ -32,12 +35,12 @@ final class TombstoneBlocks {
     }
 
     @Override
-    long heapBytes() {
+    public long heapBytes() {
       return OBJECT_BYTES + Fields.heapBytes(key());
     }
 
     @Override
-    void write(EffectWriter out) {
+    public void write(EffectWriter out) {
       out.putBytes(key()).putLong(dueAtMillis).putLong(bits);
     }
   }
@@ -59,16 +62,16 @@ final class TombstoneBlocks {
     }
   }
 
-  private final Agenda<Block> blocks;
+  private final DeadlineIndex<Block> blocks;
   private int size;
 
   TombstoneBlocks(long seed) {
-    blocks = new Agenda<>(QueueEffect.TOMBSTONE_BLOCK, seed);
+    blocks = new DeadlineIndex<>(QueueEffect.TOMBSTONE_BLOCK, seed);
   }
 
   /** Forks the original. */
   TombstoneBlocks(TombstoneBlocks original) {
-    blocks = new Agenda<>(original.blocks);
+    blocks = new DeadlineIndex<>(original.blocks);
     size = original.size;
   }
 

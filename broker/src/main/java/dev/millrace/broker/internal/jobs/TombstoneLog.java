@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.jobs;
 
 import dev.millrace.broker.internal.bytes.ByteHash;
+import dev.millrace.broker.internal.collection.RecordLog;
 import dev.millrace.broker.internal.timer.TimerQueue;
 import java.util.Arrays;
 import java.util.function.Consumer;
@@ -19,7 +20,7 @@ final class TombstoneLog {
   private static final int BUCKETS_PER_SLOT = 2;
   private static final int SLOT_BYTES = Long.BYTES + BUCKETS_PER_SLOT * Integer.BYTES;
 
-  /** Each link misses the cache. Made in a run, the misses overlap. */
+  /** Linking a tombstone misses the cache. Linking many at once lets those misses overlap. */
   private static final int LINK_BATCH = 64;
 
   private final long seed;

@@ -3,7 +3,10 @@ package dev.millrace.broker.internal.jobs;
 import dev.millrace.broker.internal.effect.EffectSink;
 import org.jspecify.annotations.Nullable;
 
-/** What a queue remembers of the jobs that have gone: a bit where that says it all, or a record. */
+/**
+ * What a queue remembers of the jobs that have gone: one bit for a job that simply completed, and a
+ * record for any other.
+ */
 final class Tombstones {
   final TombstoneLog records;
   final TombstoneBlocks blocks;
@@ -44,7 +47,7 @@ final class Tombstones {
   }
 
   void add(Job job, long nowMillis) {
-    // After a failure or a stall, an earlier holder may yet speak, and has to be told apart.
+    // After a failure or a stall, an earlier holder may still answer, so the token must be kept.
     boolean fitsBit =
         job.options.hasSerialId
             && job.state == JobState.COMPLETED

@@ -14,9 +14,9 @@ import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Reach;
 import dev.millrace.broker.internal.jobs.AddResult;
 import dev.millrace.broker.internal.jobs.AddStatus;
-import dev.millrace.broker.internal.jobs.Adding;
 import dev.millrace.broker.internal.jobs.FailPolicy;
 import dev.millrace.broker.internal.jobs.Flows;
+import dev.millrace.broker.internal.jobs.JobAdder;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.NewJob;
 import dev.millrace.broker.internal.jobs.OpenQueue;
@@ -70,7 +70,7 @@ final class AddCommands {
     args.expectEnd();
     OpenQueue open = jobs.openOrCreate(call.db(), call.arg(1));
     if (options.producer == null) {
-      options.write(call.reply(), Adding.add(open, job));
+      options.write(call.reply(), JobAdder.add(open, job));
       return;
     }
     List<AddResult> results = options.producer.add(open, List.of(job));
@@ -93,16 +93,16 @@ final class AddCommands {
     }
     call.reply().array(batch.size());
     for (NewJob job : batch) {
-      options.write(call.reply(), Adding.add(open, job));
+      options.write(call.reply(), JobAdder.add(open, job));
     }
   }
 
   /** Reads a job for the queue that the command names first. */
   private NewJob parse(Args args, AddOptions options) {
     NewJob job = JobParser.parse(args, JobParser.Use.ADD, options::read);
-    if (job.replaces && job.id != null && Adding.isReservedId(job.id)) {
+    if (job.replaces && job.id != null && JobAdder.isReservedId(job.id)) {
       byte[] key = args.call.arg(1);
-      if (!Adding.hasGenerated(jobs.read(args.call.db(), key), key, job.id)) {
+      if (!JobAdder.hasGenerated(jobs.read(args.call.db(), key), key, job.id)) {
         throw JobParser.reservedId();
       }
     }

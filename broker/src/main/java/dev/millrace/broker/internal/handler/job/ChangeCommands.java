@@ -11,10 +11,10 @@ import dev.millrace.broker.internal.command.Declaration;
 import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.jobs.Job;
+import dev.millrace.broker.internal.jobs.JobAdmin;
 import dev.millrace.broker.internal.jobs.JobState;
 import dev.millrace.broker.internal.jobs.JobUpdate;
 import dev.millrace.broker.internal.jobs.Jobs;
-import dev.millrace.broker.internal.jobs.Managing;
 import dev.millrace.broker.internal.jobs.OpenQueue;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.function.BiPredicate;
@@ -31,14 +31,14 @@ final class ChangeCommands {
   }
 
   void declare(CommandTable.Family family) {
-    single(family, "JOB.CANCEL", Managing::cancel)
+    single(family, "JOB.CANCEL", JobAdmin::cancel)
         .summary("Cancels an unfinished job, even a running one.");
-    single(family, "JOB.RETRY", Managing::retry)
+    single(family, "JOB.RETRY", JobAdmin::retry)
         .summary("Runs a finished job again, with all its attempts.");
-    single(family, "JOB.PROMOTE", Managing::promote)
+    single(family, "JOB.PROMOTE", JobAdmin::promote)
         .summary("Makes a delayed job wait now.")
         .indirectKeys(IndirectKeys.NONE);
-    single(family, "JOB.REMOVE", Managing::remove)
+    single(family, "JOB.REMOVE", JobAdmin::remove)
         .summary("Deletes a job that is not running.")
         .key(KeyUse.DELETE);
     family
@@ -62,7 +62,7 @@ final class ChangeCommands {
         .flags(WRITE)
         .key(KeyUse.DELETE);
     family
-        .add("QUEUE.RETRY", -2, call -> changeMany(call, Managing::retryFailed))
+        .add("QUEUE.RETRY", -2, call -> changeMany(call, JobAdmin::retryFailed))
         .syntax("queue:key" + LIMIT_SYNTAX)
         .summary("Runs the failed jobs again.")
         .flags(WRITE)
@@ -75,7 +75,7 @@ final class ChangeCommands {
                 changeMany(
                     call,
                     (open, limit) ->
-                        Managing.sweep(open, JobState.DELAYED, limit, Managing::promote)))
+                        JobAdmin.sweep(open, JobState.DELAYED, limit, JobAdmin::promote)))
         .syntax("queue:key" + LIMIT_SYNTAX)
         .summary("Makes the delayed jobs wait now.")
         .flags(WRITE)
@@ -125,11 +125,11 @@ final class ChangeCommands {
     int limit = limit(args);
     delayed |= args.skip("DELAYED");
     args.expectEnd();
-    int removed = sweep(call, JobState.WAITING, limit, Managing::remove);
+    int removed = sweep(call, JobState.WAITING, limit, JobAdmin::remove);
     call.reply()
         .integer(
             removed
-                + (delayed ? sweep(call, JobState.DELAYED, limit - removed, Managing::remove) : 0));
+                + (delayed ? sweep(call, JobState.DELAYED, limit - removed, JobAdmin::remove) : 0));
   }
 
   private void clean(Call call) {
@@ -147,7 +147,7 @@ final class ChangeCommands {
     args.expectEnd();
     call.reply()
         .integer(
-            sweep(call, state, limit, (open, job) -> Managing.removeIfOlder(open, job, ageMillis)));
+            sweep(call, state, limit, (open, job) -> JobAdmin.removeIfOlder(open, job, ageMillis)));
   }
 
   private void changeMany(Call call, ToIntBiFunction<OpenQueue, Integer> change) {
@@ -160,7 +160,7 @@ final class ChangeCommands {
 
   private int sweep(Call call, JobState state, int limit, BiPredicate<OpenQueue, Job> change) {
     OpenQueue open = jobs.open(call.db(), call.arg(1));
-    return open == null ? 0 : Managing.sweep(open, state, limit, change);
+    return open == null ? 0 : JobAdmin.sweep(open, state, limit, change);
   }
 
   private static int limit(Args args) {

@@ -14,7 +14,7 @@ import dev.millrace.broker.internal.jobs.EventLog;
 import dev.millrace.broker.internal.jobs.EventType;
 import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.Jobs;
-import dev.millrace.broker.internal.jobs.Register;
+import dev.millrace.broker.internal.jobs.QueueVariable;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -108,7 +108,7 @@ final class EventsCommand {
 
     Batch(JobQueue queue, long after, int count, Set<EventType> types) {
       EventLog log = queue.events();
-      long offset = queue.get(Register.EVENT_OFFSET);
+      long offset = queue.get(QueueVariable.EVENT_OFFSET);
       // A cursor outside this queue's ids is an earlier queue's, so every event here is new to it.
       long id = after < offset || after > queue.lastCursor() ? 0 : after - offset;
       missed = Math.max(0, log.trimmedId() - id);

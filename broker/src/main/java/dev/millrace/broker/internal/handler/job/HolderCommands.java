@@ -14,9 +14,9 @@ import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.jobs.Ending;
 import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.Jobs;
+import dev.millrace.broker.internal.jobs.Leases;
 import dev.millrace.broker.internal.jobs.OpenQueue;
 import dev.millrace.broker.internal.jobs.Verdict;
-import dev.millrace.broker.internal.jobs.Working;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.ArrayList;
 import java.util.List;
@@ -42,12 +42,12 @@ final class HolderCommands {
       if (open == null) {
         return Verdict.STALE;
       }
-      Job job = Working.held(open.queue(), id, token);
+      Job job = Leases.held(open.queue(), id, token);
       if (job == null) {
         if (ending != null) {
-          Working.letGo(open, id, token);
+          Leases.letGo(open, id, token);
         }
-        return Working.verdictOnLost(open.queue(), id, token, ending);
+        return Leases.verdictOnLost(open.queue(), id, token, ending);
       }
       action.accept(open, job);
       if (ending == null) {
@@ -166,21 +166,20 @@ final class HolderCommands {
       args.expect("FAIL");
     }
     return fail(
-        args.bytes(), args.token(), args.bytes(), fatal ? Working.FATAL : Working.OWN_BACKOFF);
+        args.bytes(), args.token(), args.bytes(), fatal ? Leases.FATAL : Leases.OWN_BACKOFF);
   }
 
   private static Statement done(byte[] id, long token, byte @Nullable [] result) {
-    return new Statement(
-        id, token, Ending.DONE, (open, job) -> Working.complete(open, job, result));
+    return new Statement(id, token, Ending.DONE, (open, job) -> Leases.complete(open, job, result));
   }
 
   private static Statement fail(byte[] id, long token, byte[] reason, long pauseMillis) {
     return new Statement(
-        id, token, Ending.FAILED, (open, job) -> Working.fail(open, job, reason, pauseMillis));
+        id, token, Ending.FAILED, (open, job) -> Leases.fail(open, job, reason, pauseMillis));
   }
 
   private static Statement extend(byte[] id, long token, long leaseMillis) {
-    return new Statement(id, token, null, (open, job) -> Working.lease(open, job, leaseMillis));
+    return new Statement(id, token, null, (open, job) -> Leases.lease(open, job, leaseMillis));
   }
 
   private static Statement snooze(Args args) {
@@ -188,18 +187,18 @@ final class HolderCommands {
     long token = args.token();
     long pauseMillis = args.millis("the delay", 0);
     return new Statement(
-        id, token, Ending.SNOOZED, (open, job) -> Working.snooze(open, job, pauseMillis));
+        id, token, Ending.SNOOZED, (open, job) -> Leases.snooze(open, job, pauseMillis));
   }
 
   private static Statement progress(byte[] id, long token, byte[] value) {
-    return new Statement(id, token, null, (open, job) -> Working.progress(open, job, value));
+    return new Statement(id, token, null, (open, job) -> Leases.progress(open, job, value));
   }
 
   private static Statement log(Args args) {
     List<byte[]> lines = new ArrayList<>();
     Statement statement =
         new Statement(
-            args.bytes(), args.token(), null, (open, job) -> Working.log(open, job, lines));
+            args.bytes(), args.token(), null, (open, job) -> Leases.log(open, job, lines));
     while (args.hasMore()) {
       lines.add(args.bytes());
     }
@@ -208,9 +207,9 @@ final class HolderCommands {
 
   private static long pauseAfterFailure(Args args) {
     if (args.skip("FATAL")) {
-      return Working.FATAL;
+      return Leases.FATAL;
     }
-    return args.skip("DELAY") ? args.millis("DELAY", 0) : Working.OWN_BACKOFF;
+    return args.skip("DELAY") ? args.millis("DELAY", 0) : Leases.OWN_BACKOFF;
   }
 
   private static byte @Nullable [] nullIfEmpty(byte[] bytes) {

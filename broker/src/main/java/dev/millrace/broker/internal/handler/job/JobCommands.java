@@ -4,8 +4,8 @@ import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
-import dev.millrace.broker.internal.jobs.ExpiryRoutes;
 import dev.millrace.broker.internal.jobs.Jobs;
+import dev.millrace.broker.internal.jobs.route.ExpiryRoutes;
 
 /** Installs job queues: the value type, its timers and hooks, and every command family. */
 public final class JobCommands {

@@ -1,7 +1,7 @@
 package dev.millrace.broker.internal.handler.job;
 
-import dev.millrace.broker.internal.jobs.Adding;
 import dev.millrace.broker.internal.jobs.Job;
+import dev.millrace.broker.internal.jobs.JobAdder;
 import dev.millrace.broker.internal.jobs.JobOptions;
 import dev.millrace.broker.internal.jobs.NewJob;
 import dev.millrace.broker.internal.reply.ErrorReply;
@@ -56,7 +56,7 @@ final class JobParser {
               ? "ERR REPLACE does not go with FLOW.ADD; replace a flow's jobs with JOB.ADD"
               : "ERR REPLACE needs the ID of the job to replace");
     }
-    if (job.id != null && !job.replaces && Adding.isReservedId(job.id)) {
+    if (job.id != null && !job.replaces && JobAdder.isReservedId(job.id)) {
       throw reservedId();
     }
     return job;

@@ -12,17 +12,15 @@ import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Restrictions;
-import dev.millrace.broker.internal.jobs.Configuring;
 import dev.millrace.broker.internal.jobs.Job;
+import dev.millrace.broker.internal.jobs.JobAdmin;
 import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.JobState;
 import dev.millrace.broker.internal.jobs.Jobs;
-import dev.millrace.broker.internal.jobs.Managing;
-import dev.millrace.broker.internal.jobs.MapReply;
 import dev.millrace.broker.internal.jobs.OpenQueue;
+import dev.millrace.broker.internal.jobs.QueueConfigurer;
 import dev.millrace.broker.internal.jobs.QueueSetting;
-import dev.millrace.broker.internal.jobs.Register;
-import dev.millrace.broker.internal.jobs.Views;
+import dev.millrace.broker.internal.jobs.QueueVariable;
 import dev.millrace.broker.internal.reply.ReplySink;
 import dev.millrace.broker.internal.timer.TimerQueue;
 import java.util.LinkedHashMap;
@@ -143,10 +141,10 @@ final class QueueCommands {
     MapReply map =
         new MapReply()
             .number("paused", queue.isPaused() ? 1 : 0)
-            .number("total-added", queue.get(Register.TOTAL_ADDED))
-            .number("total-completed", queue.get(Register.TOTAL_COMPLETED))
-            .number("total-failed", queue.get(Register.TOTAL_FAILED))
-            .number("total-cancelled", queue.get(Register.TOTAL_CANCELLED))
+            .number("total-added", queue.get(QueueVariable.TOTAL_ADDED))
+            .number("total-completed", queue.get(QueueVariable.TOTAL_COMPLETED))
+            .number("total-failed", queue.get(QueueVariable.TOTAL_FAILED))
+            .number("total-cancelled", queue.get(QueueVariable.TOTAL_CANCELLED))
             .number("groups", queue.groupCount())
             .number("schedules", queue.scheduleCount())
             .number("last-event", queue.lastCursor())
@@ -165,15 +163,15 @@ final class QueueCommands {
       QueueSetting setting = args.choice("setting", QueueSetting.values());
       changes.put(setting, args.setting(setting, setting.label()));
     }
-    Configuring.configure(jobs.openOrCreate(call.db(), call.arg(1)), changes);
+    QueueConfigurer.configure(jobs.openOrCreate(call.db(), call.arg(1)), changes);
     call.reply().ok();
   }
 
   private void limitGroup(Call call) {
     Args args = new Args(call, 3);
-    long concurrency = Configuring.INHERITED;
-    long rateLimit = Configuring.INHERITED;
-    long ratePeriodMillis = Configuring.INHERITED;
+    long concurrency = QueueConfigurer.INHERITED;
+    long rateLimit = QueueConfigurer.INHERITED;
+    long ratePeriodMillis = QueueConfigurer.INHERITED;
     while (args.hasMore()) {
       if (args.skip("CONCURRENCY")) {
         concurrency = args.setting(QueueSetting.GROUP_CONCURRENCY, "CONCURRENCY");
@@ -184,7 +182,7 @@ final class QueueCommands {
         ratePeriodMillis = args.setting(QueueSetting.GROUP_RATE_PERIOD, "RATE-PERIOD");
       }
     }
-    Configuring.limitGroup(
+    QueueConfigurer.limitGroup(
         jobs.openOrCreate(call.db(), call.arg(1)),
         call.arg(2),
         concurrency,
@@ -197,7 +195,7 @@ final class QueueCommands {
     Page page = Page.parse(new Args(call, 2), Page.DEFAULT_COUNT);
     JobQueue queue = jobs.read(call.db(), call.arg(1));
     page.write(
-        call.reply(), queue.groupCount(), rank -> Views.writeGroup(call.reply(), queue, rank));
+        call.reply(), queue.groupCount(), rank -> JobReplies.writeGroup(call.reply(), queue, rank));
   }
 
   private void pause(Call call) {
@@ -205,14 +203,14 @@ final class QueueCommands {
     long untilMillis =
         args.skip("FOR") ? call.nowMillis() + args.millis("FOR", 1) : TimerQueue.NEVER;
     args.expectEnd();
-    Managing.pause(jobs.openOrCreate(call.db(), call.arg(1)), untilMillis);
+    JobAdmin.pause(jobs.openOrCreate(call.db(), call.arg(1)), untilMillis);
     call.reply().ok();
   }
 
   private void resume(Call call) {
     OpenQueue open = jobs.open(call.db(), call.arg(1));
     if (open != null) {
-      Managing.resume(open);
+      JobAdmin.resume(open);
     }
     call.reply().ok();
   }

@@ -16,8 +16,7 @@ import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.JobSearch;
 import dev.millrace.broker.internal.jobs.JobState;
 import dev.millrace.broker.internal.jobs.Jobs;
-import dev.millrace.broker.internal.jobs.Relatives;
-import dev.millrace.broker.internal.jobs.Views;
+import dev.millrace.broker.internal.jobs.LinkedQueues;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.ArrayList;
@@ -77,7 +76,7 @@ final class ReadCommands {
     if (job == null) {
       call.reply().nullBulk();
     } else {
-      Views.writeJob(call.reply(), call.arg(1), queue, job);
+      JobReplies.writeJob(call.reply(), call.arg(1), queue, job);
     }
   }
 
@@ -121,7 +120,7 @@ final class ReadCommands {
       }
     }
     Page.begin(call.reply(), offset, size, found.size());
-    found.forEach(job -> Views.writeJob(call.reply(), call.arg(1), queue, job));
+    found.forEach(job -> JobReplies.writeJob(call.reply(), call.arg(1), queue, job));
   }
 
   private static JobSearch searchFor(byte[] text) {
@@ -136,7 +135,7 @@ final class ReadCommands {
     boolean blocks = args.skip("BLOCK");
     long blockMillis = blocks ? args.millis("BLOCK", 0) : Call.FOREVER;
     args.expectEnd();
-    if (Views.writeOutcome(call.reply(), read(call), call.arg(2))) {
+    if (JobReplies.writeOutcome(call.reply(), read(call), call.arg(2))) {
       return;
     }
     if (blocks) {
@@ -152,13 +151,13 @@ final class ReadCommands {
     Job parent = read(call).find(call.arg(2));
     if (parent != null && call.isRestricted()) {
       call.requireAccess(
-          Relatives.queuesBelow(parent, page.from, page.count).stream()
+          LinkedQueues.queuesBelow(parent, page.from, page.count).stream()
               .map(queue -> Reach.key(queue, KeyUse.READ))
               .toList());
     }
     page.write(
         call.reply(),
         parent == null ? 0 : parent.childCount(),
-        index -> Views.writeChild(call.reply(), call.arg(1), requireNonNull(parent), index));
+        index -> JobReplies.writeChild(call.reply(), call.arg(1), requireNonNull(parent), index));
   }
 }

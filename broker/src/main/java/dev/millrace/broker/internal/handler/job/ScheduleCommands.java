@@ -15,9 +15,8 @@ import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.NewJob;
 import dev.millrace.broker.internal.jobs.OpenQueue;
-import dev.millrace.broker.internal.jobs.Scheduling;
-import dev.millrace.broker.internal.jobs.Timetable;
-import dev.millrace.broker.internal.jobs.Views;
+import dev.millrace.broker.internal.jobs.Scheduler;
+import dev.millrace.broker.internal.jobs.schedule.Timetable;
 import dev.millrace.broker.internal.timer.TimerQueue;
 
 /** The {@code SCHEDULE} commands. */
@@ -45,7 +44,8 @@ final class ScheduleCommands {
             "SCHEDULE.GET",
             3,
             call ->
-                Views.writeSchedule(call.reply(), jobs.read(call.db(), call.arg(1)), call.arg(2)))
+                JobReplies.writeSchedule(
+                    call.reply(), jobs.read(call.db(), call.arg(1)), call.arg(2)))
         .syntax("queue:key schedule")
         .summary("Describes a schedule.")
         .flags(READONLY, FAST)
@@ -76,7 +76,7 @@ final class ScheduleCommands {
     }
     timetable.check(name, call.nowMillis());
     long nextMillis =
-        Scheduling.set(jobs.openOrCreate(call.db(), call.arg(1)), name, timetable, job);
+        Scheduler.set(jobs.openOrCreate(call.db(), call.arg(1)), name, timetable, job);
     if (nextMillis == TimerQueue.NEVER) {
       call.reply().nullBulk();
     } else {
@@ -113,11 +113,11 @@ final class ScheduleCommands {
     page.write(
         call.reply(),
         queue.scheduleCount(),
-        rank -> Views.writeScheduleAt(call.reply(), queue, rank));
+        rank -> JobReplies.writeScheduleAt(call.reply(), queue, rank));
   }
 
   private void delete(Call call) {
     OpenQueue open = jobs.open(call.db(), call.arg(1));
-    call.reply().integer(open != null && Scheduling.delete(open, call.arg(2)) ? 1 : 0);
+    call.reply().integer(open != null && Scheduler.delete(open, call.arg(2)) ? 1 : 0);
   }
 }

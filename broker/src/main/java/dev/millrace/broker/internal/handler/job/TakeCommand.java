@@ -14,15 +14,14 @@ import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.MemoryLimit;
 import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.JobQueue;
+import dev.millrace.broker.internal.jobs.JobTaker;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.OpenQueue;
-import dev.millrace.broker.internal.jobs.Taking;
-import dev.millrace.broker.internal.jobs.Views;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Taking jobs, and waiting for them without taking any. */
+/** JobTaker jobs, and waiting for them without taking any. */
 final class TakeCommand {
   private static final long DEFAULT_LEASE_MILLIS = 30_000;
 
@@ -35,7 +34,7 @@ final class TakeCommand {
       new Blocking(JobQueue.TYPE, Blocking.Mode.COMPETING, reply -> reply.array(0));
   private static final Blocking FOR_READINESS =
       new Blocking(JobQueue.TYPE, Blocking.Mode.OBSERVING, reply -> reply.integer(0))
-          .onlyIf(value -> Taking.isReady((JobQueue) value));
+          .onlyIf(value -> JobTaker.isReady((JobQueue) value));
 
   private final Jobs jobs;
 
@@ -64,7 +63,7 @@ final class TakeCommand {
     Args args = new Args(call, 2);
     Long blockMillis = args.skip("BLOCK") ? args.millis("BLOCK", 0) : null;
     args.expectEnd();
-    boolean ready = Taking.isReady(jobs.read(call.db(), call.arg(1)));
+    boolean ready = JobTaker.isReady(jobs.read(call.db(), call.arg(1)));
     if (ready || blockMillis == null) {
       call.reply().integer(ready ? 1 : 0);
     } else {
@@ -87,7 +86,7 @@ final class TakeCommand {
     }
     call.reply().array(taken.size());
     for (Job job : taken) {
-      Views.writeDelivery(call.reply(), job);
+      JobReplies.writeDelivery(call.reply(), job);
       ReportedLease.report(call, requireNonNull(open), job);
     }
   }
@@ -128,13 +127,13 @@ final class TakeCommand {
     @Nullable List<Job> retake(OpenQueue open) {
       return serial == null || holder == null
           ? null
-          : Taking.retake(open, leaseMillis, holder, serial);
+          : JobTaker.retake(open, leaseMillis, holder, serial);
     }
 
     List<Job> take(OpenQueue open, long maxBytes) {
       return serial == null || holder == null
-          ? Taking.take(open, count, maxBytes, leaseMillis, holder)
-          : Taking.takeNumbered(open, count, maxBytes, leaseMillis, holder, serial);
+          ? JobTaker.take(open, count, maxBytes, leaseMillis, holder)
+          : JobTaker.takeNumbered(open, count, maxBytes, leaseMillis, holder, serial);
     }
   }
 }

@@ -1,0 +1,61 @@
+package dev.millrace.broker.internal.jobs;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A new job takes over the id of one that is not running, or of its tombstone. It also takes over
+ * that job's place in a flow, so that no parent loses a child and no child its parent.
+ */
+final class JobReplacement {
+  /** The detail of the {@code removed} event, which tells listeners that the id lives on. */
+  private static final byte[] REPLACED = Bytes.of("replaced");
+
+  private final OpenQueue open;
+  private final @Nullable Job old;
+
+  /** The old job's tombstone, which is made up if that job was still in the queue. */
+  private final Tombstone tombstone;
+
+  private JobReplacement(OpenQueue open, @Nullable Job old, Tombstone tombstone) {
+    this.open = open;
+    this.old = old;
+    this.tombstone = tombstone;
+  }
+
+  /** Frees the id for the request. Returns null if it was free. */
+  static @Nullable JobReplacement begin(OpenQueue open, byte[] id, NewJob request) {
+    Job old = open.queue.find(id);
+    if (old == null) {
+      Tombstone tombstone = open.queue.store.tombstones.find(id);
+      if (tombstone == null) {
+        return null;
+      }
+      open.queue.eraseTombstone(id, open.nowMillis);
+      return new JobReplacement(open, null, tombstone);
+    }
+    open.queue.delete(old);
+    open.emit(EventType.REMOVED, id, REPLACED);
+    JobAdder.releaseClaim(open, old);
+    request.options.flow = old.options.flow;
+    return new JobReplacement(open, old, Tombstone.of(old, open.nowMillis));
+  }
+
+  /** Hands on to the new job, which has been added, what must outlast the old one. */
+  void finish(Job added) {
+    Job job = added;
+    for (int index = 0; old != null && index < old.childCount(); index++) {
+      job = open.queue.putChild(job.key(), index, old.child(index));
+    }
+    if (job.pendingChildren > 0 || tombstone.endedToken() != Job.UNSET) {
+      job = open.queue.beginUpdate(job);
+      // A resend of the old job's last acknowledgement still gets its first answer.
+      job.endedToken = tombstone.endedToken();
+      job.ending = tombstone.ending();
+      job.state = job.pendingChildren > 0 ? JobState.WAITING_CHILDREN : job.state;
+      open.queue.commitUpdate(job);
+    }
+    open.jobs.flows.report(open, job, Child.Status.PENDING);
+    open.jobs.flows.audit(open, job);
+  }
+}

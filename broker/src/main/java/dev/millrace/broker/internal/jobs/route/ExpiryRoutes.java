@@ -1,0 +1,156 @@
+package dev.millrace.broker.internal.jobs.route;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Glob;
+import dev.millrace.broker.internal.bytes.HashSlot;
+import dev.millrace.broker.internal.jobs.JobOptions;
+import dev.millrace.broker.internal.jobs.Jobs;
+import dev.millrace.broker.internal.jobs.NewJob;
+import dev.millrace.broker.internal.keyspace.Database;
+import dev.millrace.broker.internal.keyspace.ExpiryRouter;
+import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.keyspace.Metadata;
+import dev.millrace.broker.internal.keyspace.Quarantine;
+import dev.millrace.broker.internal.pubsub.Event;
+import dev.millrace.broker.internal.pubsub.NotifyFlag;
+import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.types.StringValue;
+import dev.millrace.broker.internal.types.Value;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Turns expiring keys into jobs, in the step that deletes them. No cause makes it refuse a key. */
+public final class ExpiryRoutes implements ExpiryRouter {
+  /** Every expiring key is matched against each route of its database. */
+  public static final int MAX_ROUTES = 1000;
+
+  private static final Event KEPT = new Event(NotifyFlag.GENERIC, "rename_to");
+
+  private final Jobs jobs;
+  private final Predicate<byte[]> isServed;
+  private final Metadata metadata;
+  private final Quarantine quarantine;
+  private final List<List<ExpiryRoute>> byDatabase = new ArrayList<>();
+  private @Nullable JsonFactory json;
+
+  /**
+   * @param isServed whether a key belongs here, and not on another shard
+   */
+  public ExpiryRoutes(Jobs jobs, Keyspace keyspace, Predicate<byte[]> isServed) {
+    this.jobs = jobs;
+    this.isServed = isServed;
+    this.metadata = keyspace.metadata();
+    this.quarantine = keyspace.quarantine();
+    reload();
+    keyspace.routeExpiries(this);
+  }
+
+  /** In the order in which they are tried. */
+  public List<ExpiryRoute> list(Database db) {
+    return byDatabase.get(db.index());
+  }
+
+  public void set(Database db, ExpiryRoute route) {
+    String name = Bytes.text(route.name());
+    if (list(db).size() >= MAX_ROUTES && !metadata.section(section(db.index())).containsKey(name)) {
+      throw new ErrorReply("ERR a database has at most " + MAX_ROUTES + " expiry routes");
+    }
+    metadata.put(section(db.index()), name, route.toBytes());
+    byDatabase.set(db.index(), load(db.index()));
+  }
+
+  public boolean delete(Database db, byte[] name) {
+    boolean present = metadata.section(section(db.index())).containsKey(Bytes.text(name));
+    metadata.remove(section(db.index()), Bytes.text(name));
+    byDatabase.set(db.index(), load(db.index()));
+    return present;
+  }
+
+  @Override
+  public void replaceAll(int database, List<byte[]> routes) {
+    List.copyOf(metadata.section(section(database)).keySet())
+        .forEach(name -> metadata.remove(section(database), name));
+    routes.forEach(route -> restore(metadata, database, route));
+    byDatabase.set(database, load(database));
+  }
+
+  /** A database's routes in their stored form. */
+  public static List<byte[]> export(Metadata metadata, int database) {
+    return List.copyOf(metadata.section(section(database)).values());
+  }
+
+  /** Stores a route that {@link #export} gave. It takes effect at the next {@link #reload}. */
+  public static void restore(Metadata metadata, int database, byte[] route) {
+    metadata.put(section(database), Bytes.text(ExpiryRoute.fromBytes(route).name()), route);
+  }
+
+  /** Reads the routes from the stored state again. */
+  public void reload() {
+    byDatabase.clear();
+    for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
+      byDatabase.add(load(database));
+    }
+  }
+
+  private List<ExpiryRoute> load(int database) {
+    List<ExpiryRoute> routes = new ArrayList<>();
+    quarantine.attemptEach(
+        "database " + database + "'s expiry route",
+        metadata.section(section(database)),
+        (name, stored) -> routes.add(ExpiryRoute.fromBytes(stored)));
+    return List.copyOf(routes);
+  }
+
+  @Override
+  public boolean routes(int database, byte[] key) {
+    return find(database, key) != null;
+  }
+
+  private @Nullable ExpiryRoute find(int database, byte[] key) {
+    for (ExpiryRoute route : byDatabase.get(database)) {
+      if (Glob.matches(route.pattern(), key)) {
+        return route;
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public void route(Database db, byte[] key, Value value) {
+    ExpiryRoute route = requireNonNull(find(db.index(), key));
+    // The key's own slot always counts, so that there is a place even while every slot is leaving.
+    Destinations destinations =
+        new Destinations(
+            jobs, db, other -> isServed.test(other) || HashSlot.of(other) == HashSlot.of(key));
+    byte[] payload;
+    byte[] queue = route.queue();
+    if (value instanceof StringValue string) {
+      payload = string.toBytes();
+      byte[] chosen = route.conditions().isEmpty() ? queue : route.choose(json(), payload);
+      queue = destinations.mayTakeJobs(chosen) ? chosen : queue;
+    } else {
+      payload = destinations.firstUsable(Bytes.text(key) + ":expired", name -> !db.contains(name));
+      db.store(payload, value.fork(), KEPT);
+    }
+    NewJob job = new NewJob(payload, new JobOptions());
+    job.options.name = key;
+    destinations.add(queue, job);
+  }
+
+  /** Made on first use, so that a broker without routes loads no JSON class. */
+  private JsonFactory json() {
+    if (json == null) {
+      json = new JsonFactory();
+    }
+    return json;
+  }
+
+  private static String section(int database) {
+    return "expiry-routes:" + database;
+  }
+}
