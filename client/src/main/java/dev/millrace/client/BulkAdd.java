@@ -1,5 +1,6 @@
 package dev.millrace.client;
 
+import dev.millrace.client.internal.support.Batches;
 import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
@@ -47,7 +48,7 @@ final class BulkAdd {
 
   /** Returns each job's part of the replies, in the order of the jobs. */
   static <T> List<Response> of(JobQueue<T> queue, List<NewJob<T>> all, boolean withStatus) {
-    queue.earlyAdds.awaitSent();
+    queue.deferredAdds.awaitSent();
     BulkAdd bulk = new BulkAdd(queue.partitions, all.size(), withStatus);
     for (int position = 0; position < all.size(); position++) {
       NewJob<T> job = all.get(position);
@@ -60,14 +61,14 @@ final class BulkAdd {
     int partition = partitions.choose(options);
     Batch batch = filling[partition];
     if (batch == null) {
-      int capacity = Math.min(replies.length - position, JobQueue.MAX_BATCH);
+      int capacity = Math.min(replies.length - position, Batches.MAX_JOBS);
       batch = new Batch(partitions.request("JOB.MADD", partition), capacity);
       filling[partition] = batch;
     }
     options.writeTo(batch.request.add("JOB").add(payload));
     batch.positions[batch.size++] = position;
     batch.bytes += payload.length;
-    if (batch.size == JobQueue.MAX_BATCH || batch.bytes > MAX_BATCH_BYTES) {
+    if (batch.size == Batches.MAX_JOBS || batch.bytes > MAX_BATCH_BYTES) {
       send(partition);
     }
   }

@@ -48,7 +48,7 @@ public final class FlowProducer {
       nodes.addAll(children);
       parentPositions.addAll(Collections.nCopies(children.size(), position));
     }
-    nodes.forEach(node -> node.queue.earlyAdds.awaitSent());
+    nodes.forEach(node -> node.queue.deferredAdds.awaitSent());
     Map<String, Integer> partitions = new HashMap<>();
     nodes.stream()
         .collect(groupingBy(node -> node.queue.name()))

@@ -2,6 +2,12 @@ package dev.millrace.client;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.client.internal.payload.Codec;
+import dev.millrace.client.internal.payload.DefaultMapper;
+import dev.millrace.client.internal.support.Batches;
+import dev.millrace.client.internal.support.Failures;
+import dev.millrace.client.internal.support.Threads;
+import dev.millrace.client.internal.worker.HandlerLoop;
 import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.NetworkTransport;
 import dev.millrace.client.transport.Request;
@@ -22,10 +28,10 @@ import java.util.concurrent.CountDownLatch;
 public final class JobClient implements AutoCloseable {
   final Transport transport;
   final ObjectMapper mapper;
-  final JobIds ids = new JobIds();
+  final UniqueNames ids = new UniqueNames();
   final Producers producers = new Producers(this::sendJobs);
 
-  private final Set<Background> running = ConcurrentHashMap.newKeySet();
+  private final Set<BackgroundTask> running = ConcurrentHashMap.newKeySet();
   private final ConcurrentMap<String, OutcomeWatcher> watchers = new ConcurrentHashMap<>();
   private final CountDownLatch closed = new CountDownLatch(1);
 
@@ -127,12 +133,12 @@ public final class JobClient implements AutoCloseable {
     Optional<byte[]> from = Optional.of(new byte[0]);
     while (from.isPresent()) {
       Request list = new Request("QUEUE.LIST").add("FROM").add(from.get());
-      List<Response> pages = transport.callEachShard(list.add("COUNT").add(JobQueue.MAX_BATCH));
+      List<Response> pages = transport.callEachShard(list.add("COUNT").add(Batches.MAX_JOBS));
       pages.forEach(page -> page.items().forEach(key -> names.add(Partitions.queueOf(key.text()))));
       from =
           pages.stream()
-              .filter(page -> page.items().size() == JobQueue.MAX_BATCH)
-              .map(page -> page.item(JobQueue.MAX_BATCH - 1).bytes())
+              .filter(page -> page.items().size() == Batches.MAX_JOBS)
+              .map(page -> page.item(Batches.MAX_JOBS - 1).bytes())
               .min(Arrays::compareUnsigned);
     }
     return List.copyOf(names);
@@ -169,7 +175,7 @@ public final class JobClient implements AutoCloseable {
       first = !closing;
       closing = true;
     }
-    running.forEach(Background::beginClose);
+    running.forEach(task -> task.beginClose().run());
     if (first) {
       Threads.create("closer", "client", this::windDown).start();
     }
@@ -181,11 +187,11 @@ public final class JobClient implements AutoCloseable {
   private void windDown() {
     try (transport) {
       // Workers go first, since their handlers may be awaiting other jobs.
-      running.stream().filter(Worker.class::isInstance).forEach(Background::close);
+      running.stream().filter(BackgroundTask::isWorker).forEach(task -> task.close().run());
       synchronized (this) {
         workersClosed = true;
       }
-      running.forEach(Background::close);
+      running.forEach(task -> task.close().run());
       watchers.values().forEach(OutcomeWatcher::close);
     } finally {
       closed.countDown();
@@ -196,9 +202,13 @@ public final class JobClient implements AutoCloseable {
     return workersClosed;
   }
 
-  /** False on a thread that closing has to wait for, or that another such may be waiting for. */
+  /**
+   * Whether the caller can wait for a close without a deadlock. Handlers and listeners cannot,
+   * since closing waits for them, and nor can the transport's threads, which bring their replies.
+   */
   boolean mayWait() {
-    return !transport.isOwnThread() && running.stream().noneMatch(Background::ownsCurrentThread);
+    return !transport.isOwnThread()
+        && running.stream().noneMatch(task -> task.ownsCurrentThread().getAsBoolean());
   }
 
   /**
@@ -206,7 +216,7 @@ public final class JobClient implements AutoCloseable {
    * for the adds of handlers, since a backlog of jobs that each add another could never drain.
    */
   CompletableFuture<Response> sendJobs(Request request) {
-    if (!Lane.isHandlerThread()) {
+    if (!HandlerLoop.isHandlerThread()) {
       return transport.send(request);
     }
     if (request.hasGroup()) {
@@ -222,16 +232,16 @@ public final class JobClient implements AutoCloseable {
                     : CompletableFuture.failedFuture(failure));
   }
 
-  /** Makes {@link #close} close it, until it is {@linkplain #forget forgotten}. */
-  synchronized void adopt(Background background) {
-    if (background instanceof Worker ? closing : workersClosed) {
+  /** Makes {@link #close} close it, until it is {@linkplain #unregister unregistered}. */
+  synchronized void register(BackgroundTask task) {
+    if (task.isWorker() ? closing : workersClosed) {
       throw new IllegalStateException("the client is closed");
     }
-    running.add(background);
+    running.add(task);
   }
 
-  void forget(Background background) {
-    running.remove(background);
+  void unregister(BackgroundTask task) {
+    running.remove(task);
   }
 
   /** A result or a report of progress; empty for nil. */

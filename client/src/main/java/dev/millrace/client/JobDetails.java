@@ -33,7 +33,7 @@ public final class JobDetails<T> {
   }
 
   public JobState state() {
-    return Names.parse(JobState.class, map.field("state"));
+    return WireNames.parse(JobState.class, map.field("state"));
   }
 
   public int priority() {

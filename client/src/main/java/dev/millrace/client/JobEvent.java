@@ -29,7 +29,7 @@ public final class JobEvent {
     /** Its name in commands, such as {@code timed-out}. */
     @Override
     public String toString() {
-      return Names.onWire(this);
+      return WireNames.onWire(this);
     }
   }
 
@@ -58,7 +58,7 @@ public final class JobEvent {
   }
 
   public Type type() {
-    return Names.parse(Type.class, entry.item(2));
+    return WireNames.parse(Type.class, entry.item(2));
   }
 
   /** Empty text for an event of the whole queue. */

@@ -2,6 +2,8 @@ package dev.millrace.client;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.client.internal.payload.Codec;
+import dev.millrace.client.internal.support.Threads;
 import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
@@ -20,13 +22,10 @@ import java.util.function.Function;
 
 /** A named queue, plain or sharded, whose payloads are of one type. Any thread may call. */
 public final class JobQueue<T> {
-  /** The most jobs in one command, which keeps the broker's other clients from waiting. */
-  static final int MAX_BATCH = 1000;
-
   final JobClient client;
   final Codec<T> codec;
   final Partitions partitions;
-  final EarlyAdds earlyAdds;
+  final DeferredAdds deferredAdds;
   private final String name;
 
   JobQueue(JobClient client, String name, Partitions partitions, Codec<T> codec) {
@@ -34,7 +33,7 @@ public final class JobQueue<T> {
     this.client = client;
     this.name = name;
     this.codec = codec;
-    earlyAdds = new EarlyAdds(name, partitions.keys);
+    deferredAdds = new DeferredAdds(name, partitions.keys);
   }
 
   public String name() {
@@ -141,12 +140,12 @@ public final class JobQueue<T> {
    */
   @SuppressWarnings("UnnecessaryMethodReference") // It hides the pool from the future.
   public CompletableFuture<JobOutcome> outcome(String id) {
-    CompletableFuture<JobOutcome> heard = client.watcherOf(partitions.locate(id)).watch(id);
+    CompletableFuture<JobOutcome> watched = client.watcherOf(partitions.locate(id)).watch(id);
     // Given the pool itself, a future starts a thread for each task on a machine with two cores.
-    CompletableFuture<JobOutcome> told =
-        heard.whenCompleteAsync((outcome, failure) -> {}, ForkJoinPool.commonPool()::execute);
-    var unused = told.whenComplete((outcome, failure) -> heard.cancel(false));
-    return told;
+    CompletableFuture<JobOutcome> dispatched =
+        watched.whenCompleteAsync((outcome, failure) -> {}, ForkJoinPool.commonPool()::execute);
+    var unused = dispatched.whenComplete((outcome, failure) -> watched.cancel(false));
+    return dispatched;
   }
 
   /**
@@ -154,11 +153,11 @@ public final class JobQueue<T> {
    *
    * @throws TimeoutException if it has none in time; the job goes on
    */
-  public JobOutcome await(String id, Duration patience)
+  public JobOutcome await(String id, Duration timeout)
       throws InterruptedException, TimeoutException {
     CompletableFuture<JobOutcome> outcome = client.watcherOf(partitions.locate(id)).watch(id);
     try {
-      return outcome.get(patience.toMillis(), MILLISECONDS);
+      return outcome.get(timeout.toMillis(), MILLISECONDS);
     } catch (ExecutionException e) {
       return MillraceException.await(outcome);
     } finally {
@@ -236,13 +235,13 @@ public final class JobQueue<T> {
 
   private Response sendAndWait(T payload, JobOptions options, boolean withStatus) {
     byte[] bytes = codec.write(payload);
-    earlyAdds.awaitSent();
+    deferredAdds.awaitSent();
     return MillraceException.await(send(bytes, options, withStatus));
   }
 
   private CompletableFuture<Response> sendAsync(T payload, JobOptions options, boolean withStatus) {
     byte[] bytes = codec.write(payload);
-    return earlyAdds.submit(() -> send(bytes, options, withStatus));
+    return deferredAdds.submit(() -> send(bytes, options, withStatus));
   }
 
   private CompletableFuture<Response> send(byte[] payload, JobOptions options, boolean withStatus) {

@@ -13,6 +13,6 @@ public enum JobState {
   /** Its name in commands, such as {@code waiting-children}. */
   @Override
   public String toString() {
-    return Names.onWire(this);
+    return WireNames.onWire(this);
   }
 }

@@ -1,5 +1,9 @@
 package dev.millrace.client;
 
+import dev.millrace.client.internal.support.Batches;
+import dev.millrace.client.internal.support.Failures;
+import dev.millrace.client.internal.support.OutageReporter;
+import dev.millrace.client.internal.support.Threads;
 import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
@@ -27,11 +31,14 @@ import org.slf4j.LoggerFactory;
  * thread for each partition, and goes on where it left off after a lost connection or a restart of
  * the broker.
  */
-public final class QueueEvents extends Background {
-  private static final Duration PATIENCE = Duration.ofSeconds(30);
+public final class QueueEvents implements AutoCloseable {
+  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(30);
 
   /** The position of a listener that wants new events, and has yet to learn where they begin. */
   private static final String NEW_EVENTS = "$";
+
+  private final BackgroundTask task =
+      new BackgroundTask(false, () -> {}, this::close, this::ownsCurrentThread);
 
   private final JobClient client;
   private final String queue;
@@ -99,13 +106,12 @@ public final class QueueEvents extends Background {
     }
     stopping.forEach(reader -> reader.line.close());
     if (!ownsCurrentThread() && client.mayWait()) {
-      Threads.join(stopping.stream().map(reader -> reader.thread).toList(), PATIENCE);
+      Threads.join(stopping.stream().map(reader -> reader.thread).toList(), CLOSE_TIMEOUT);
     }
-    client.forget(this);
+    client.unregister(task);
   }
 
-  @Override
-  boolean ownsCurrentThread() {
+  private boolean ownsCurrentThread() {
     return turn.isHeldByCurrentThread();
   }
 
@@ -131,7 +137,7 @@ public final class QueueEvents extends Background {
           Supplier<EventPosition> asked = first.getAndSet(null);
           startReaders((asked != null ? asked : locate(known, Request::withoutTimeout)).get());
         };
-    Outage outage = new Outage("begin to read the events of", queue, failure -> {});
+    OutageReporter outage = new OutageReporter("begin to read the events of", queue, failure -> {});
     synchronized (this) {
       starter = Threads.create("events", queue, () -> Threads.retry(stopped, outage, attempt));
       starter.setDaemon(daemon);
@@ -199,7 +205,10 @@ public final class QueueEvents extends Background {
     try {
       callback.run();
     } catch (Throwable e) {
-      Failures.warn(QueueEvents.class, "A listener to " + Threads.printable(queue) + " failed", e);
+      Failures.warn(
+          LoggerFactory.getLogger(QueueEvents.class),
+          "A listener to " + Threads.printable(queue) + " failed",
+          e);
     }
     // An interrupt that the listener leaves behind would fail its next call, or the next read.
     Thread.interrupted();
@@ -220,7 +229,7 @@ public final class QueueEvents extends Background {
     }
 
     private void run(int partition, String key) {
-      Outage outage = new Outage("read the events of", key, failure -> {});
+      OutageReporter outage = new OutageReporter("read the events of", key, failure -> {});
       while (isOpen()) {
         Threads.retry(stopped, outage, () -> read(partition, key));
       }
@@ -228,7 +237,7 @@ public final class QueueEvents extends Background {
 
     private void read(int partition, String key) {
       Request read = new Request("QUEUE.EVENTS").add(key).add(reached().in(partition));
-      read.add("ONLY").add(types).add("COUNT").add(JobQueue.MAX_BATCH);
+      read.add("ONLY").add(types).add("COUNT").add(Batches.MAX_JOBS);
       Response reply = line.call(read.add("BLOCK").add(Transport.Line.MAX_BLOCK));
       turn.lock();
       try {
@@ -294,7 +303,7 @@ public final class QueueEvents extends Background {
     /** Starts the listener, which keeps the JVM alive until it is closed. */
     public QueueEvents listen(Consumer<JobEvent> listener) {
       QueueEvents events = new QueueEvents(this, listener);
-      client.adopt(events);
+      client.register(events.task);
       try {
         events.start();
       } catch (RuntimeException e) {

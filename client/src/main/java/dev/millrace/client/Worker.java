@@ -1,5 +1,11 @@
 package dev.millrace.client;
 
+import dev.millrace.client.internal.support.OutageReporter;
+import dev.millrace.client.internal.support.Threads;
+import dev.millrace.client.internal.worker.ErrorNotifier;
+import dev.millrace.client.internal.worker.JobSource;
+import dev.millrace.client.internal.worker.WorkerSettings;
+import dev.millrace.client.internal.worker.WorkerThreads;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.concurrent.CountDownLatch;
@@ -9,21 +15,23 @@ import org.jspecify.annotations.Nullable;
  * Takes jobs from one queue, or from every partition of one, and runs a handler on them, until it
  * is closed. It can start before the broker, and outlasts its restarts.
  */
-public final class Worker<T> extends Background {
+public final class Worker<T> implements AutoCloseable {
   private final JobQueue<T> queue;
-  private final WorkerSettings<T> settings;
-  private final ErrorReports errors;
+  private final WorkerSettings settings;
+  private final ErrorNotifier errors;
   private final Thread supervisor;
   private final CountDownLatch closing = new CountDownLatch(1);
   private final CountDownLatch closed = new CountDownLatch(1);
+  private final BackgroundTask task =
+      new BackgroundTask(true, this::beginClose, this::close, this::ownsCurrentThread);
 
   /** Null until the queue's keys are known. It is set under this object's lock. */
-  private volatile @Nullable WorkerThreads<T> threads;
+  private volatile @Nullable WorkerThreads threads;
 
-  Worker(JobQueue<T> queue, WorkerSettings<T> settings) {
+  Worker(JobQueue<T> queue, WorkerSettings settings) {
     this.queue = queue;
     this.settings = settings;
-    errors = new ErrorReports(queue.name(), settings.errorListener());
+    errors = new ErrorNotifier(queue.name(), settings.errorListener());
     supervisor = Threads.create("worker", queue.name(), this::supervise);
   }
 
@@ -40,7 +48,7 @@ public final class Worker<T> extends Background {
     if (queue.partitions.keys.areKnown()) {
       prepare();
     }
-    queue.client.adopt(this);
+    queue.client.register(task);
     supervisor.start();
     return this;
   }
@@ -65,10 +73,9 @@ public final class Worker<T> extends Background {
   }
 
   /** Does what {@link #close} does, without waiting. Once it returns, no further job begins. */
-  @Override
   public synchronized void beginClose() {
     closing.countDown();
-    WorkerThreads<T> running = threads;
+    WorkerThreads running = threads;
     if (running != null) {
       running.beginClose();
     } else {
@@ -76,15 +83,17 @@ public final class Worker<T> extends Background {
     }
   }
 
-  @Override
-  boolean ownsCurrentThread() {
-    WorkerThreads<T> running = threads;
+  private boolean ownsCurrentThread() {
+    WorkerThreads running = threads;
     return running != null && running.includeCurrentThread();
   }
 
   private synchronized void prepare() {
     if (closing.getCount() > 0) {
-      threads = new WorkerThreads<>(queue, settings, errors);
+      JobSource source = new JobSource(queue.client.transport, queue.name(), queue.keys());
+      String holder =
+          hostName() + ":" + ProcessHandle.current().pid() + ":" + queue.client.ids.next();
+      threads = new WorkerThreads(source, settings, holder, errors);
     }
   }
 
@@ -93,19 +102,19 @@ public final class Worker<T> extends Background {
       if (threads == null) {
         Threads.retry(
             closing,
-            new Outage("find the partitions of", queue.name(), errors),
+            new OutageReporter("find the partitions of", queue.name(), errors),
             () -> {
               queue.keys();
               prepare();
             });
       }
-      WorkerThreads<T> running = threads;
+      WorkerThreads running = threads;
       if (running != null) {
         running.run();
       }
     } finally {
       errors.close();
-      queue.client.forget(this);
+      queue.client.unregister(task);
       closed.countDown();
     }
   }

@@ -1,5 +1,7 @@
 package dev.millrace.client;
 
+import dev.millrace.client.internal.support.Batches;
+import dev.millrace.client.internal.worker.WorkerSettings;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -13,7 +15,7 @@ public final class WorkerBuilder<T> {
   private final int batchSize;
   private final BatchHandler<T> handler;
   private int concurrency = 1;
-  private int maxPrefetch = 2 * JobQueue.MAX_BATCH;
+  private int maxPrefetch = 2 * Batches.MAX_JOBS;
   private Duration lease = Duration.ofSeconds(30);
   private Duration shutdownGrace = Duration.ofSeconds(30);
   private Duration stall = Duration.ofMillis(250);
@@ -86,9 +88,9 @@ public final class WorkerBuilder<T> {
 
   /** Starts a worker, which keeps the JVM alive until it is closed. */
   public Worker<T> start() {
-    WorkerSettings<T> settings =
-        new WorkerSettings<>(
-            handler,
+    WorkerSettings settings =
+        new WorkerSettings(
+            new TypedHandler<>(queue, handler),
             batchSize,
             concurrency,
             maxPrefetch,

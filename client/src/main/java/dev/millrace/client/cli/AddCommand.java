@@ -213,7 +213,7 @@ final class AddCommand extends Subcommand.OnQueue {
     error.ifPresent(text -> json.put("error", text));
     json.setAll(json(added));
     List<String> lines = new ArrayList<>(List.of(added.id() + " " + state));
-    result.or(() -> error).map(Run::describe).ifPresent(lines::addAll);
+    result.or(() -> error).map(RunReport::describe).ifPresent(lines::addAll);
     app.print(json, lines);
   }
 

@@ -74,7 +74,7 @@ final class JobLines {
     Map<JobOption, String> given = new HashMap<>(flags);
     for (Map.Entry<String, JsonNode> field : envelope.properties()) {
       if (!field.getKey().equals(PAYLOAD)) {
-        JobOption option = Values.oneOf(JobOption.values(), field.getKey());
+        JobOption option = OptionValues.oneOf(JobOption.values(), field.getKey());
         JsonNode value = field.getValue();
         if (value.isContainerNode()) {
           throw new IllegalArgumentException(option + ": it cannot be an array or an object");

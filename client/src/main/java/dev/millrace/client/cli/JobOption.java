@@ -1,8 +1,8 @@
 package dev.millrace.client.cli;
 
-import static dev.millrace.client.cli.Values.duration;
-import static dev.millrace.client.cli.Values.integer;
-import static dev.millrace.client.cli.Values.positiveDuration;
+import static dev.millrace.client.cli.OptionValues.duration;
+import static dev.millrace.client.cli.OptionValues.integer;
+import static dev.millrace.client.cli.OptionValues.positiveDuration;
 
 import dev.millrace.client.JobOptions;
 import java.util.List;
@@ -97,7 +97,7 @@ enum JobOption {
       case PRIORITY -> options.priority(integer(value, -MAX_PRIORITY, MAX_PRIORITY));
       case LIFO -> isOn(value) ? options.lifo() : options;
       case DELAY -> options.delay(duration(value));
-      case AT -> options.at(Values.time(value));
+      case AT -> options.at(OptionValues.time(value));
       case ATTEMPTS -> options.attempts(integer(value, 1, Integer.MAX_VALUE));
       case BACKOFF -> options.fixedBackoff(duration(value));
       case EXPONENTIAL_BACKOFF -> options.exponentialBackoff(duration(value));
@@ -112,7 +112,7 @@ enum JobOption {
   }
 
   private static boolean isOn(@Nullable String value) {
-    return value != null && Values.oneOf(new Boolean[] {true, false}, value);
+    return value != null && OptionValues.oneOf(new Boolean[] {true, false}, value);
   }
 
   private static String replacedId(Map<JobOption, String> given) {

@@ -152,10 +152,11 @@ final class JobsCommand {
             .setExpandAtFiles(false)
             .setUsageHelpWidth(100)
             .setUsageHelpLongOptionsMaxWidth(32)
-            .registerConverter(Duration.class, converter(Values::duration))
-            .registerConverter(JobState.class, converter(t -> Values.oneOf(JobState.values(), t)))
+            .registerConverter(Duration.class, converter(OptionValues::duration))
             .registerConverter(
-                JobEvent.Type.class, converter(t -> Values.oneOf(JobEvent.Type.values(), t)));
+                JobState.class, converter(t -> OptionValues.oneOf(JobState.values(), t)))
+            .registerConverter(
+                JobEvent.Type.class, converter(t -> OptionValues.oneOf(JobEvent.Type.values(), t)));
     Map<String, String> exitCodes = new LinkedHashMap<>();
     for (Exit exit : Exit.values()) {
       exitCodes.put(Integer.toString(exit.code), exit.meaning);

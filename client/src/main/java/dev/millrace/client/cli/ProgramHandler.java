@@ -20,14 +20,14 @@ final class ProgramHandler implements JobHandler<byte[]> {
 
   private final String host = Worker.hostName();
   private final String queue;
-  private final Child.Launcher launcher;
+  private final ChildProcess.Launcher launcher;
   private final Console console;
   private final Consumer<ObjectNode> onEnd;
-  private final Set<Child> children = ConcurrentHashMap.newKeySet();
+  private final Set<ChildProcess> children = ConcurrentHashMap.newKeySet();
   private volatile boolean stopping;
 
   ProgramHandler(
-      String queue, Child.Launcher launcher, Console console, Consumer<ObjectNode> onEnd) {
+      String queue, ChildProcess.Launcher launcher, Console console, Consumer<ObjectNode> onEnd) {
     this.queue = queue;
     this.launcher = launcher;
     this.console = console;
@@ -36,7 +36,7 @@ final class ProgramHandler implements JobHandler<byte[]> {
 
   @Override
   public void handle(Job<byte[]> job) throws IOException {
-    Child child = launcher.start(job.payload(), variables(job));
+    ChildProcess child = launcher.start(job.payload(), variables(job));
     children.add(child);
     try {
       if (stopping) {
@@ -44,7 +44,7 @@ final class ProgramHandler implements JobHandler<byte[]> {
       }
       console.note("job " + job.id() + " started: " + run(child, OptionalInt.empty()).summary());
       int exitCode = follow(job, child);
-      Run run = run(child, OptionalInt.of(exitCode));
+      RunReport run = run(child, OptionalInt.of(exitCode));
       String outcome = conclude(job, child, run);
       console.note("job " + job.id() + " " + outcome + ": " + run.summary());
       onEnd.accept(Json.object().put("id", job.id()).put("outcome", outcome).setAll(run.toJson()));
@@ -57,16 +57,16 @@ final class ProgramHandler implements JobHandler<byte[]> {
   /** Stops the running programs, whose jobs go back to the queue. */
   void stopAll() {
     stopping = true;
-    children.forEach(Child::stop);
+    children.forEach(ChildProcess::stop);
   }
 
   /** It outwaits an interrupt too, so that the next job never runs beside a dying one. */
-  private int follow(Job<byte[]> job, Child child) {
-    Run reported = null;
+  private int follow(Job<byte[]> job, ChildProcess child) {
+    RunReport reported = null;
     while (true) {
       try {
         do {
-          Run run = run(child, OptionalInt.empty());
+          RunReport run = run(child, OptionalInt.empty());
           if (!run.equals(reported) && !child.wasStopped()) {
             report(job, run);
             reported = run;
@@ -79,7 +79,7 @@ final class ProgramHandler implements JobHandler<byte[]> {
     }
   }
 
-  private void report(Job<byte[]> job, Run run) {
+  private void report(Job<byte[]> job, RunReport run) {
     try {
       job.progress(run.toJson().toString());
     } catch (MillraceException e) {
@@ -87,7 +87,7 @@ final class ProgramHandler implements JobHandler<byte[]> {
     }
   }
 
-  private static String conclude(Job<byte[]> job, Child child, Run run) {
+  private static String conclude(Job<byte[]> job, ChildProcess child, RunReport run) {
     if (job.isLost()) {
       return "taken-away";
     }
@@ -104,8 +104,8 @@ final class ProgramHandler implements JobHandler<byte[]> {
     return "failed";
   }
 
-  private Run run(Child child, OptionalInt exitCode) {
-    return new Run(host, child.pid, exitCode, child.tail.text());
+  private RunReport run(ChildProcess child, OptionalInt exitCode) {
+    return new RunReport(host, child.pid, exitCode, child.tail.text());
   }
 
   /** Escaped, since a variable cannot hold a zero byte. */

@@ -62,7 +62,7 @@ final class ShowCommand extends Subcommand.OnQueue {
       List<String> lines =
           switch (field.getKey()) {
             case "log" -> value.valueStream().map(JsonNode::asText).toList();
-            case "progress", "error", "result" -> Run.describe(value.asText());
+            case "progress", "error", "result" -> RunReport.describe(value.asText());
             default -> value.asText().lines().toList();
           };
       for (int i = 0; i < lines.size(); i++) {

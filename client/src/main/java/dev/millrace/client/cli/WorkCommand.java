@@ -140,7 +140,7 @@ eval "$REPLY"
     Consumer<byte[]> out = app.json ? err : bytes -> tryOutput(() -> console.write(bytes));
     return new ProgramHandler(
         queueName,
-        new Child.Launcher(shell ? SHELL : program, out, err, killAfter),
+        new ChildProcess.Launcher(shell ? SHELL : program, out, err, killAfter),
         console,
         end -> tryOutput(() -> app.print(end, List.of())));
   }

@@ -10,7 +10,7 @@ final class Call {
   final Request request;
   final CompletableFuture<Response> outcome = new CompletableFuture<>();
 
-  /** How long the broker may keep it waiting because it asks for that. */
+  /** How long the command itself asks the broker to block. */
   final Duration block;
 
   private final long deadlineNanos;
@@ -25,10 +25,10 @@ final class Call {
   }
 
   /** Fails those whose time is up. They must be in the order of their deadlines. */
-  static void expire(Iterable<Call> calls, String trouble) {
+  static void expire(Iterable<Call> calls, String reason) {
     for (Call call : calls) {
       if (call.isOverdue()) {
-        call.fail(MillraceException.unreachable(trouble, null));
+        call.fail(MillraceException.unreachable(reason, null));
       } else if (call.request.timesOut) {
         return;
       }
@@ -48,14 +48,14 @@ final class Call {
   }
 
   /**
-   * The silence that is no cause for concern. It doubles with each replacement that did not help,
-   * as when the broker holds back only writes.
+   * How long a connection may be silent on this call before it is tested. That doubles each time a
+   * new connection did not help, as when the broker holds back only writes.
    */
-  Duration patience(Duration usual) {
+  Duration allowedSilence(Duration usual) {
     return block.plus(usual.multipliedBy(1 << silences));
   }
 
-  void metSilence() {
+  void countSilence() {
     silences = Math.min(silences + 1, MAX_DOUBLINGS);
   }
 }

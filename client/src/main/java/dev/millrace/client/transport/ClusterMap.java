@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * each slot. A wrong guess costs a redirection. Only the loop may call.
  */
 final class ClusterMap {
-  static final Request QUESTION = new Request("CLUSTER").add("NODES");
+  static final Request CLUSTER_NODES = new Request("CLUSTER").add("NODES");
 
   /** A node that has owed an answer for this long may have been replaced. */
   static final long SILENCE_NANOS = MILLISECONDS.toNanos(500);
@@ -32,7 +32,7 @@ final class ClusterMap {
   private final Dialer dialer;
   private final Executor loop;
   private final @Nullable Address[] leaders = new Address[SlotHash.SLOT_COUNT];
-  private final Map<Address, Link> links = new HashMap<>();
+  private final Map<Address, NodeConnection> links = new HashMap<>();
   private List<Address> nodes = List.of();
   private int turn;
   private long refreshedNanos = System.nanoTime();
@@ -40,7 +40,7 @@ final class ClusterMap {
   ClusterMap(Dialer dialer, Executor loop, Connection first, Response firstAnswer) {
     this.dialer = dialer;
     this.loop = loop;
-    links.put(first.address, new Link(first, loop));
+    links.put(first.address, new NodeConnection(first, loop));
     learn(first.address, firstAnswer);
   }
 
@@ -66,20 +66,20 @@ final class ClusterMap {
     return List.copyOf(slots.values());
   }
 
-  Link linkTo(Address node) {
-    Link link = reuseOrOpen(links.get(node), node);
+  NodeConnection linkTo(Address node) {
+    NodeConnection link = reuseOrOpen(links.get(node), node);
     links.put(node, link);
     return link;
   }
 
-  Link reuseOrOpen(@Nullable Link link, Address node) {
+  NodeConnection reuseOrOpen(@Nullable NodeConnection link, Address node) {
     if (link != null && link.isUsable() && link.address.equals(node)) {
       return link;
     }
     if (link != null) {
       link.close("the connection was lost");
     }
-    return new Link(dialer.connect(node), loop);
+    return new NodeConnection(dialer.connect(node), loop);
   }
 
   /** Asks the next node for its view, unless one has just been asked. */
@@ -91,7 +91,7 @@ final class ClusterMap {
   }
 
   /** Looks for a node that answers while none does, even if no command waits. */
-  void keepInTouch() {
+  void refreshIfAllSilent() {
     if (System.nanoTime() - refreshedNanos > SILENCE_NANOS && !dialer.watchdog.isAnyAnswering()) {
       refresh();
     }
@@ -99,18 +99,18 @@ final class ClusterMap {
 
   /** The future ends once the node has answered or failed to, even if the loop has stopped. */
   CompletableFuture<Void> askNextNode() {
-    Link link = linkTo(nextNode());
+    NodeConnection link = linkTo(nextNode());
     if (link.silentNanos() > SILENCE_NANOS) {
       return CompletableFuture.completedFuture(null);
     }
-    return link.send(QUESTION)
+    return link.send(CLUSTER_NODES)
         .thenAccept(answer -> learn(link.address, answer))
         .orTimeout(2 * SILENCE_NANOS, NANOSECONDS);
   }
 
   /** Tells a node that lets a command block from one that has stopped, or is cut off. */
-  void checkOn(Address node) {
-    Link link = linkTo(node);
+  void probe(Address node) {
+    NodeConnection link = linkTo(node);
     if (link.silentNanos() > SILENCE_NANOS) {
       refresh();
     } else if (link.isIdleFor(PING_NANOS)) {
@@ -130,7 +130,7 @@ final class ClusterMap {
   private Address nextNode() {
     for (int tries = 0; tries < nodes.size(); tries++) {
       turn = (turn + 1) % nodes.size();
-      Link link = links.get(nodes.get(turn));
+      NodeConnection link = links.get(nodes.get(turn));
       if (link == null || link.silentNanos() < SILENCE_NANOS) {
         break;
       }
@@ -152,7 +152,7 @@ final class ClusterMap {
     }
     nodes = listed.stream().distinct().toList();
     turn %= nodes.size();
-    for (Link link : List.copyOf(links.values())) {
+    for (NodeConnection link : List.copyOf(links.values())) {
       if (!link.isUsable()) {
         links.remove(link.address);
         link.close("the connection was lost");

@@ -15,14 +15,14 @@ final class ClusterRoute implements Route {
   private final Duration timeout;
   private final ClientLoop loop;
   private final ClusterMap map;
-  private final Map<Integer, Convoy> bySlot = new HashMap<>();
-  private final Map<ClusterLine, Convoy> byLine = new HashMap<>();
+  private final Map<Integer, SlotPipeline> bySlot = new HashMap<>();
+  private final Map<ClusterLine, SlotPipeline> byLine = new HashMap<>();
 
   /** Set under the lock, so that the loop is given no task after the one that closes. */
   private boolean closed;
 
   /**
-   * @param nodes the answer on the first connection to {@link ClusterMap#QUESTION}
+   * @param nodes the answer on the first connection to {@link ClusterMap#CLUSTER_NODES}
    */
   ClusterRoute(Dialer dialer, ClientLoop loop, Connection first, Response nodes) {
     this.loop = loop;
@@ -41,7 +41,7 @@ final class ClusterRoute implements Route {
         () ->
             bySlot
                 .computeIfAbsent(
-                    slot, unused -> convoy(slot, map::linkTo, () -> bySlot.remove(slot)))
+                    slot, unused -> pipeline(slot, map::linkTo, () -> bySlot.remove(slot)))
                 .add(call));
   }
 
@@ -78,21 +78,22 @@ final class ClusterRoute implements Route {
 
   @Override
   public void tick() {
-    map.keepInTouch();
-    convoys().forEach(Convoy::watch);
+    map.refreshIfAllSilent();
+    pipelines().forEach(SlotPipeline::watch);
   }
 
   @Override
   public synchronized void close() {
     closed = true;
-    loop.execute(() -> convoys().forEach(Convoy::abandon));
+    loop.execute(() -> pipelines().forEach(SlotPipeline::abandon));
   }
 
-  private Convoy convoy(int slot, Function<Address, Link> links, Runnable onEmpty) {
-    return new Convoy(slot, map, links, loop, onEmpty);
+  private SlotPipeline pipeline(
+      int slot, Function<Address, NodeConnection> links, Runnable onEmpty) {
+    return new SlotPipeline(slot, map, links, loop, onEmpty);
   }
 
-  private List<Convoy> convoys() {
+  private List<SlotPipeline> pipelines() {
     return Stream.concat(bySlot.values().stream(), byLine.values().stream()).toList();
   }
 
@@ -108,7 +109,7 @@ final class ClusterRoute implements Route {
 
   /** Keeps one connection, to wherever its latest command went. */
   private final class ClusterLine implements Sender {
-    private @Nullable Link link;
+    private @Nullable NodeConnection link;
     private boolean hungUp;
 
     @Override
@@ -121,13 +122,13 @@ final class ClusterRoute implements Route {
         call.fail(MillraceException.closed());
         return;
       }
-      Convoy convoy =
-          convoy(SlotHash.getSlot(call.request.key()), this::linkTo, () -> byLine.remove(this));
-      byLine.put(this, convoy);
-      convoy.add(call);
+      SlotPipeline pipeline =
+          pipeline(SlotHash.getSlot(call.request.key()), this::linkTo, () -> byLine.remove(this));
+      byLine.put(this, pipeline);
+      pipeline.add(call);
     }
 
-    private Link linkTo(Address node) {
+    private NodeConnection linkTo(Address node) {
       link = map.reuseOrOpen(link, node);
       return link;
     }
@@ -139,9 +140,9 @@ final class ClusterRoute implements Route {
 
     private void hangUp() {
       hungUp = true;
-      Convoy convoy = byLine.get(this);
-      if (convoy != null) {
-        convoy.abandon();
+      SlotPipeline pipeline = byLine.get(this);
+      if (pipeline != null) {
+        pipeline.abandon();
       }
       if (link != null) {
         link.close("the connection is closed");

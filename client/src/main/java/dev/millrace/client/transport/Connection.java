@@ -13,7 +13,7 @@ final class Connection {
   static final class Exchange extends AsyncCommand<byte[], byte[], Response> {
     final Call call;
 
-    private Exchange(Call call, Traffic traffic) {
+    private Exchange(Call call, TrafficMeter traffic) {
       super(new WireCommand(call.request, traffic));
       this.call = call;
     }
@@ -31,7 +31,7 @@ final class Connection {
   }
 
   final Address address;
-  final Traffic traffic = new Traffic();
+  final TrafficMeter traffic = new TrafficMeter();
 
   /** Ends on the loop, with a {@link MillraceException} if the connection could not be made. */
   final CompletableFuture<Connection> ready = new CompletableFuture<>();

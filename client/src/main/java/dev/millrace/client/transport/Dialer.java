@@ -59,7 +59,7 @@ final class Dialer implements AutoCloseable {
                   @Override
                   public void afterChannelInitialized(Channel channel) {
                     ioLoops.add(channel.eventLoop());
-                    Traffic.meter(channel);
+                    TrafficMeter.meter(channel);
                   }
                 })
             .build();

@@ -143,7 +143,7 @@ final class Discovery {
         .thenComposeAsync(
             hello ->
                 hello.field("mode").text().equals("cluster")
-                    ? ask(connection, ClusterMap.QUESTION)
+                    ? ask(connection, ClusterMap.CLUSTER_NODES)
                         .<Route>thenApplyAsync(
                             nodes -> new ClusterRoute(dialer, loop, connection, nodes), loop)
                     : CompletableFuture.<Route>completedFuture(

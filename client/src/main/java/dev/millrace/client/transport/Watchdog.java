@@ -23,13 +23,13 @@ final class Watchdog {
 
   // With the longest block, these add up to less than the 10 seconds that the manual promises.
   private static final Duration HEARTBEAT_AFTER = Duration.ofSeconds(2);
-  private static final Duration PATIENCE = Duration.ofSeconds(2);
-  private static final Duration LAST_CHANCE = Duration.ofMillis(1500);
+  private static final Duration ALLOWED_SILENCE = Duration.ofSeconds(2);
+  private static final Duration GRACE_AFTER_TRIAL = Duration.ofMillis(1500);
 
   private static final Duration TRIAL_PAUSE = Duration.ofSeconds(1);
   private static final Duration COUNTS_AS_DOWN_AFTER = Duration.ofSeconds(5);
 
-  /** Every user may say this. */
+  /** The heartbeat is a command that no ACL rule can forbid. */
   static final Request HELLO = new Request("HELLO");
 
   private record Trial(long tick, CompletableFuture<?> answer) {}
@@ -85,10 +85,13 @@ final class Watchdog {
     private long reads;
     private long sentBytes;
 
-    /** How much more sending may count as progress. A relay can swallow any amount. */
+    /**
+     * How much more sending may count as progress. It is bounded because a proxy may go on taking
+     * bytes that never arrive.
+     */
     private long uploadBytesLeft;
 
-    private long signTick = now;
+    private long activityTick = now;
     private @Nullable Trial trial;
 
     /** The latest tick at which the broker had yet to answer the trial. */
@@ -107,26 +110,28 @@ final class Watchdog {
     }
 
     void check() {
-      if (hasMoved()) {
-        signTick = now;
+      if (hasProgressed()) {
+        activityTick = now;
         trial = null;
         answering = true;
       } else if (oldest == null && connection.isOpen()) {
-        if (isPast(signTick, HEARTBEAT_AFTER)) {
+        if (isPast(activityTick, HEARTBEAT_AFTER)) {
           var unused = connection.send(new Call(HELLO, Duration.ZERO, Duration.ZERO));
         }
       } else {
         Duration block = oldest == null ? Duration.ZERO : oldest.block;
-        answering = !isPast(signTick, block.plus(COUNTS_AS_DOWN_AFTER));
-        if (isPast(signTick, block.plus(limit))) {
+        answering = !isPast(activityTick, block.plus(COUNTS_AS_DOWN_AFTER));
+        if (isPast(activityTick, block.plus(limit))) {
           connection.close("no reply came in time");
-        } else if (isPast(signTick, oldest == null ? PATIENCE : oldest.patience(PATIENCE))) {
+        } else if (isPast(
+            activityTick,
+            oldest == null ? ALLOWED_SILENCE : oldest.allowedSilence(ALLOWED_SILENCE))) {
           investigate();
         }
       }
     }
 
-    private boolean hasMoved() {
+    private boolean hasProgressed() {
       Call oldestNow = connection.oldest();
       long readsNow = connection.traffic.reads.get();
       long sentNow = connection.traffic.sentBytes.get();
@@ -150,9 +155,9 @@ final class Watchdog {
         unprovenTick = now;
       } else if (!trial.answer.isDone()) {
         unprovenTick = now;
-      } else if (isPast(unprovenTick, LAST_CHANCE)) {
+      } else if (isPast(unprovenTick, GRACE_AFTER_TRIAL)) {
         if (oldest != null) {
-          oldest.metSilence();
+          oldest.countSilence();
         }
         LoggerFactory.getLogger(Watchdog.class)
             .info("Replacing a connection to {}, which has gone silent", connection.address);

@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A {@link Request} as Lettuce sends it, which gathers its {@link Response}. */
 final class WireCommand extends Command<byte[], byte[], Response> {
-  final Traffic traffic;
+  final TrafficMeter traffic;
 
-  WireCommand(Request request, Traffic traffic) {
+  WireCommand(Request request, TrafficMeter traffic) {
     super(new Keyword(request.command), new Gatherer(), argumentsOf(request));
     this.traffic = traffic;
   }

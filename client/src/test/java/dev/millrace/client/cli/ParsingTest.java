@@ -20,7 +20,7 @@ class ParsingTest {
   @Property(seed = "1", tries = 100)
   void thePartsOfADurationAddUp(
       @ForAll @IntRange(max = 9999) int hours, @ForAll @IntRange(max = 9999) int millis) {
-    assertThat(Values.duration(hours + "h" + millis + "ms"))
+    assertThat(OptionValues.duration(hours + "h" + millis + "ms"))
         .isEqualTo(Duration.ofHours(hours).plusMillis(millis));
   }
 
@@ -28,7 +28,7 @@ class ParsingTest {
   void aDurationIsReadOrRefused(
       @ForAll @Chars({'9', '9', '0', 'm', 's', 'd', '-'}) @StringLength(max = 20) String text) {
     try {
-      assertThat(Values.duration(text)).isBetween(Duration.ZERO, Duration.ofDays(36_500));
+      assertThat(OptionValues.duration(text)).isBetween(Duration.ZERO, Duration.ofDays(36_500));
     } catch (IllegalArgumentException e) {
       assertThat(e).hasMessageContaining("is not a duration");
     }

@@ -59,7 +59,7 @@ class TimesTest {
         "Fri, 31 Jan 2031 08:00:00 GMT"
       })
   void readsTheUsualSpellings(String text) {
-    assertThat(Values.time(text)).isEqualTo(TIME);
+    assertThat(OptionValues.time(text)).isEqualTo(TIME);
   }
 
   @ParameterizedTest
@@ -77,7 +77,7 @@ class TimesTest {
       })
   void refusesWhatIsAmbiguousOrNoTime(String text) {
     assertThatIllegalArgumentException()
-        .isThrownBy(() -> Values.time(text))
+        .isThrownBy(() -> OptionValues.time(text))
         .withMessageContaining("is not a time with an offset, such as");
   }
 
@@ -94,7 +94,7 @@ class TimesTest {
       String text =
           DateTimeFormatter.ofPattern(pattern)
               .format(time.atOffset(ZoneOffset.ofTotalSeconds(quarterHours * 900)));
-      assertThat(Values.time(text)).isEqualTo(time);
+      assertThat(OptionValues.time(text)).isEqualTo(time);
     }
   }
 
@@ -105,7 +105,7 @@ class TimesTest {
     StringBuilder text = new StringBuilder("2031-01-31 09:00:00.5+01:00");
     text.setCharAt(place, typed);
     try {
-      assertThat(Values.time(text.toString())).isAfter(Instant.EPOCH);
+      assertThat(OptionValues.time(text.toString())).isAfter(Instant.EPOCH);
     } catch (IllegalArgumentException e) {
       assertThat(e).hasMessageContaining("is not a time");
     }

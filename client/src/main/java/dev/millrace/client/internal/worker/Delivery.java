@@ -1,0 +1,170 @@
+package dev.millrace.client.internal.worker;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.client.internal.support.Threads;
+import dev.millrace.client.transport.MillraceException;
+import dev.millrace.client.transport.Request;
+import dev.millrace.client.transport.Response;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A job that this worker has taken, and the verdict that it will send. The first verdict to be
+ * given counts. Any thread may call.
+ */
+public final class Delivery {
+  private static final byte[] NO_RESULT = {};
+  private static final int MAX_REASON_CHARS = 8192;
+
+  /** A broker drops the connection of a command that is too large, and it is then sent again. */
+  private static final int MAX_VALUE_BYTES = 16 << 20;
+
+  final long takenNanos;
+  final PartitionState partition;
+
+  /** As {@code JOB.TAKE} gives them: id, token, name, payload and attempt. */
+  private final Response fields;
+
+  private @Nullable String verdict;
+  private byte[] verdictDetail = NO_RESULT;
+  private volatile boolean lost;
+
+  Delivery(PartitionState partition, Response fields, long takenNanos) {
+    this.partition = partition;
+    this.fields = fields;
+    this.takenNanos = takenNanos;
+  }
+
+  public String id() {
+    return fields.item(0).text();
+  }
+
+  public String name() {
+    return fields.item(2).text();
+  }
+
+  public byte[] payload() {
+    return fields.item(3).bytes();
+  }
+
+  public int attempt() {
+    return Math.toIntExact(fields.item(4).number());
+  }
+
+  /** Whether the worker holds the job no more, or has given up waiting for its handler. */
+  public boolean isLost() {
+    return lost;
+  }
+
+  /** A result that is too large fails the job for good. */
+  public void complete(byte[] result) {
+    if (result.length > MAX_VALUE_BYTES) {
+      failForGood(tooLarge("the result", result));
+    } else {
+      decide("DONE", result);
+    }
+  }
+
+  public void fail(String reason) {
+    decide("FAIL", shorten(reason));
+  }
+
+  public void failForGood(String reason) {
+    decide("FATAL", shorten(reason));
+  }
+
+  public void snooze(Duration delay) {
+    decide("SNOOZE", Long.toString(delay.toMillis()).getBytes(UTF_8));
+  }
+
+  /** Asks the broker for the queue, id, state and result of each child. */
+  public List<Response> children() {
+    return partition
+        .call(partition.request("JOB.CHILDREN").add(fields.item(0).bytes()))
+        .item(1)
+        .items();
+  }
+
+  @Override
+  public String toString() {
+    return Threads.printable("job " + id() + " of " + partition.queue.name());
+  }
+
+  void markLost() {
+    lost = true;
+  }
+
+  /** Gives the verdict of a handler that returned. A lost job goes back, if it is still ours. */
+  void concludeNormally() {
+    if (lost) {
+      snooze(Duration.ZERO);
+    } else {
+      decide("DONE", NO_RESULT);
+    }
+  }
+
+  /** Adds its id and token. */
+  Request identify(Request request) {
+    return request.add(fields.item(0).bytes()).add(fields.item(1).bytes());
+  }
+
+  /** Adds its part of {@code JOB.ACK}. */
+  synchronized void writeVerdict(Request request) {
+    identify(request.add(requireNonNull(verdict))).add(verdictDetail);
+  }
+
+  synchronized int verdictBytes() {
+    return verdictDetail.length;
+  }
+
+  /** Replaces a result that the broker will not take with a failure that says so. */
+  synchronized void dropResult(String cause) {
+    verdict = null;
+    failForGood("the broker did not take the result of " + verdictBytes() + " bytes: " + cause);
+  }
+
+  /** Replaces the verdict with one that hands the job back. False if it was a snooze already. */
+  synchronized boolean withdrawVerdict() {
+    if ("SNOOZE".equals(verdict)) {
+      return false;
+    }
+    verdict = null;
+    snooze(Duration.ZERO);
+    return true;
+  }
+
+  private synchronized void decide(String newVerdict, byte[] detail) {
+    if (verdict == null) {
+      verdict = newVerdict;
+      verdictDetail = detail;
+    }
+  }
+
+  /** Sends {@code JOB.PROGRESS} or {@code JOB.LOG}. False if it was not stored. */
+  public boolean report(String command, byte[] value) {
+    if (value.length > MAX_VALUE_BYTES) {
+      throw new IllegalArgumentException(tooLarge("the report", value));
+    }
+    try {
+      partition.call(identify(partition.request(command)).add(value));
+      return true;
+    } catch (MillraceException e) {
+      // A report that goes astray is no reason to fail the work.
+      if (e.code().equals("STALE") || e.isUnreachable() || e.isBrokerFull()) {
+        return false;
+      }
+      throw e;
+    }
+  }
+
+  private static String tooLarge(String what, byte[] value) {
+    return what + " has " + value.length + " bytes, and the limit is " + MAX_VALUE_BYTES;
+  }
+
+  private static byte[] shorten(String reason) {
+    return reason.substring(0, Math.min(reason.length(), MAX_REASON_CHARS)).getBytes(UTF_8);
+  }
+}
