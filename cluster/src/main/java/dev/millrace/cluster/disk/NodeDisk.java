@@ -2,7 +2,6 @@ package dev.millrace.cluster.disk;
 
 import dev.millrace.broker.internal.journal.chronicle.Disk;
 import dev.millrace.broker.internal.journal.chronicle.DiskReserve;
-import dev.millrace.cluster.rpc.Peer;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
@@ -65,23 +64,23 @@ public final class NodeDisk implements AutoCloseable {
     peerLimits.remove(nodeId);
   }
 
-  public boolean isAnyShort(List<Peer> members) {
-    return members.stream().anyMatch(member -> peerLimits.getOrDefault(member.id(), 0L) == SHORT);
+  public boolean isAnyShort(List<String> nodeIds) {
+    return nodeIds.stream().anyMatch(id -> peerLimits.getOrDefault(id, 0L) == SHORT);
   }
 
   /**
    * The bytes logged here at which too few of a group's other members have room to make a majority
    * with this one. Those that do not answer do not count.
    */
-  public long limitAmong(List<Peer> members) {
+  public long limitAmong(List<String> nodeIds) {
     long[] limits =
-        members.stream()
-            .map(member -> peerLimits.get(member.id()))
+        nodeIds.stream()
+            .map(peerLimits::get)
             .filter(Objects::nonNull)
             .mapToLong(Long::longValue)
             .sorted()
             .toArray();
-    int needed = Math.min(members.size() / 2, limits.length);
+    int needed = Math.min(nodeIds.size() / 2, limits.length);
     return needed == 0 ? Long.MAX_VALUE : limits[limits.length - needed];
   }
 

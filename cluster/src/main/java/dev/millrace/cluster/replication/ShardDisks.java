@@ -37,8 +37,9 @@ final class ShardDisks {
 
   /** One thread calls this often, with the group's members while it leads, and else with none. */
   void review(List<Peer> led, ReplicatedState engine) {
-    followersLimitBytes = disk.limitAmong(led);
-    followerIsShort = disk.isAnyShort(led);
+    List<String> nodeIds = led.stream().map(Peer::id).toList();
+    followersLimitBytes = disk.limitAmong(nodeIds);
+    followerIsShort = disk.isAnyShort(nodeIds);
     // The finished work of an idle shard may be what keeps another shard's producers out.
     if (!led.isEmpty() && isTight() && System.nanoTime() - trimmedAtNanos > TRIM_GAP_NANOS) {
       trimmedAtNanos = System.nanoTime();
