@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * order, so a scan's cursor is simply the next hash, and holds across any resize. A fork shares the
  * segments, and each side copies a segment before it first writes there.
  *
- * <p>Give every table its own seed: filling one in another's hash order would pile entries up.
+ * <p>Give every table its own seed: with equal seeds, copying one table into another would crowd
+ * the entries into few slots.
  */
 public final class ByteTable<E> {
   private static final int MIN_CAPACITY = 8;
@@ -166,7 +167,8 @@ public final class ByteTable<E> {
     long wanted = from == 0 && count >= size ? Long.MAX_VALUE : count;
     while (from < HASH_LIMIT && wanted > 0) {
       TableSegment segment = directory[indexOf((int) from)];
-      // Many homes in one walk, as each walk must go on to the end of a run of full slots.
+      // One walk covers many home slots, since each walk has to go on to the end of a run of full
+      // slots.
       int slot = segment.homeOf((int) from);
       int homes = (int) Math.min(wanted, segment.capacity() - slot);
       long to = segment.firstHashOf(slot + homes, (int) from);

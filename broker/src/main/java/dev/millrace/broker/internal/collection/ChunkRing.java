@@ -10,7 +10,10 @@ public final class ChunkRing {
 
   private @Nullable StringRun[] ring = new StringRun[2];
 
-  /** The sizes that a search has seen, or zero, so that the next need not touch those chunks. */
+  /**
+   * A cache of the chunks' sizes, where zero means unknown. It spares a search from reading each
+   * chunk.
+   */
   private int @Nullable [] sizes;
 
   private int first;
@@ -58,7 +61,7 @@ public final class ChunkRing {
     forgetSize(end, distance);
   }
 
-  /** Must come before a chunk changes. */
+  /** Drops a chunk's cached size. Call it before the chunk changes. */
   public void forgetSize(End end, int distance) {
     if (sizes != null) {
       sizes[slot(end, distance)] = 0;

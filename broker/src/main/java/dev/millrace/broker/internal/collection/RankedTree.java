@@ -6,7 +6,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Elements sorted by a {@code long}, their order, and then by a comparator. Ranks count from 0.
+ * Elements sorted by a {@code long} that is called their <em>order</em>, and then by a comparator.
+ * Ranks count from 0.
  *
  * <p>It is a B+tree whose branches count the elements under each child. Orders lie beside the
  * elements, so a search reads an element only on a tie. A node that overflows at either edge of the
@@ -115,7 +116,10 @@ public final class RankedTree<E> {
     return removed;
   }
 
-  /** There may be a tree for each of many groups or consumers, most of which were busy once. */
+  /**
+   * Frees the spare room of a tree that has become small. It matters because each of many groups or
+   * consumers may have a tree.
+   */
   private void shrinkRoot() {
     if (root.isLeaf() && root.orders.length > MIN_SHRUNK_CAPACITY) {
       int capacity = Math.max(MIN_SHRUNK_CAPACITY, root.orders.length / 4);

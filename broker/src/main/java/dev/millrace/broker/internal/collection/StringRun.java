@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class StringRun {
   public static final int MAX_PACKED_LENGTH = 256;
 
-  /** With its spare room, this much stays within the reach of a {@code char}. */
+  /** Offsets are stored as {@code char}s, which can address this much and its spare room. */
   private static final int MAX_PACKED_BYTES = 16 * 1024;
 
   private static final int MAX_RESERVED_SLOTS = 1024;
@@ -71,7 +71,7 @@ public final class StringRun {
     return FIXED_BYTES + packed.length + starts.length * slotBytes + referencedBytes;
   }
 
-  /** An array that never changes. */
+  /** The string at an index. The caller may keep the array, and must not change it. */
   public byte[] get(int index) {
     int slot = head + index;
     byte[] reference = referenceAt(slot);
@@ -240,7 +240,7 @@ public final class StringRun {
       return reference == null ? string.length == 0 : Arrays.equals(reference, string);
     }
     int end = starts[slot + 1];
-    // Ids and field names tend to share their first bytes.
+    // Ids and field names tend to share their first bytes, so the last is compared first.
     return length == string.length
         && packed[end - 1] == string[length - 1]
         && Arrays.equals(packed, end - length, end, string, 0, length);

@@ -48,12 +48,13 @@ final class TableSegment {
     return depth < DENSE_DEPTH ? size * 5 >= capacity() * 4 : size * 8 >= capacity() * 7;
   }
 
+  /** The <em>home</em> of a hash, which is the slot where the search for it begins. */
   int homeOf(int hash) {
     return (int) ((Integer.toUnsignedLong(hash << depth) * hashes.length) >>> Integer.SIZE);
   }
 
   /**
-   * The least hash, unsigned, that has this home in the segment of {@code hash}, or a later one.
+   * The least unsigned hash whose home is this slot or a later one, in the segment of {@code hash}.
    */
   long firstHashOf(int home, int hash) {
     int ownBits = Integer.SIZE - depth;

@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
 /** The one way that a change in any database reaches the journal, listeners and subscribers. */
 final class Changes {
   /**
-   * About what it takes to keep a table of keys or a section of the metadata, apart from its
-   * values.
+   * About the heap that a savepoint needs to keep a flushed table of keys, or a section of the
+   * metadata, apart from its values.
    */
   private static final int BULK_REVERSAL_BYTES = 1024;
 
@@ -28,16 +28,16 @@ final class Changes {
   final CursorMarks cursorMarks = new CursorMarks();
   final ImageCopies imageCopies = new ImageCopies(this);
 
-  /** No timer is due before this, though none need be due at it. */
+  /** No timer is due before this. It may be earlier than the first timer. */
   long earliestDueMillis = TimerQueue.NEVER;
 
   /** While the journal takes no writes, expired keys are hidden and not deleted. */
   boolean readOnly;
 
-  /** The estimate for every database and the metadata. */
+  /** An estimate of the heap that all databases and the metadata take. */
   long heapBytes;
 
-  /** The part of that which only remembers finished work. */
+  /** The part of {@link #heapBytes} that only remembers finished work. */
   long historyBytes;
 
   /** While there is no room, routed keys whose time is up are hidden and not yet turned to jobs. */
@@ -45,7 +45,10 @@ final class Changes {
 
   @Nullable Savepoint savepoint;
 
-  /** All that has left that estimate, or was copied on write, since the oldest live image began. */
+  /**
+   * The bytes that have left {@link #heapBytes}, or were copied on write, since the oldest live
+   * image began. The images may still keep them alive.
+   */
   long releasedBytes;
 
   private long frozenBytes;
@@ -83,13 +86,16 @@ final class Changes {
     listeners.add(listener);
   }
 
-  /** Replay repeats history: nothing expires, and nothing is recorded or announced again. */
+  /** During a replay nothing expires, and nothing is recorded or announced again. */
   void replaying(boolean replaying) {
     this.replaying = replaying;
     effects = replaying ? EffectWriter.DISCARD : journalled;
   }
 
-  /** As {@link #replaying}, but for changes that are news here, so listeners hear of them. */
+  /**
+   * As {@link #replaying}, for a follower that applies its leader's changes. Listeners do hear of
+   * those.
+   */
   void following(boolean following) {
     this.following = following;
     replaying(following);
@@ -237,7 +243,7 @@ final class Changes {
     }
     while (!arrivedQueues.isEmpty()) {
       Entry entry = arrivedQueues.remove(arrivedQueues.size() - 1);
-      entry.database.passCursorMark(entry.key());
+      KeyWrites.passCursorMark(entry.database, entry.key());
     }
     if (opened.isEmpty()) {
       return;
@@ -245,7 +251,7 @@ final class Changes {
     for (int i = 0; i < opened.size(); i++) {
       Entry entry = opened.get(i);
       if (!entry.removed) {
-        entry.database.settle(entry);
+        KeyWrites.settle(entry.database, entry);
       }
       entry.open = false;
       entry.changed = false;
@@ -253,7 +259,8 @@ final class Changes {
     }
     opened.clear();
     selected = null;
-    // What was written to values without growing them has replaced something.
+    // Bytes that were written without growing the data have replaced others, which count as
+    // released.
     releasedBytes +=
         Math.max(
             0, effects.length() - effectBytesAtOpen - Math.max(0, heapBytes - heapBytesAtOpen));

@@ -6,8 +6,9 @@ import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * For each key, a mark that no event id of the queues that have left it exceeds. The next queue
- * there numbers its events above the mark, so a reader's old cursor is never taken for a new one.
+ * For each key, a high-water mark of the event ids of all queues that have been under it. The next
+ * queue there numbers its events above the mark, so a reader's old cursor is never taken for a new
+ * one.
  *
  * <p>Keys share a fixed number of marks, since a mark that is too high does no harm. Replay raises
  * them as it removes queues, so only a snapshot has to store them.

@@ -1,7 +1,5 @@
 package dev.millrace.broker.internal.keyspace;
 
-import dev.millrace.broker.internal.collection.PackedEntry;
-import dev.millrace.broker.internal.effect.RecordTooLarge;
 import dev.millrace.broker.internal.pubsub.Event;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.types.StringValue;
@@ -28,8 +26,8 @@ public final class Database {
 
   final Changes changes;
   KeyTable table;
-  private final StepClock stepClock;
-  private final RandomGenerator random;
+  final StepClock stepClock;
+  final RandomGenerator random;
   private int index;
 
   Database(int index, Changes changes, StepClock stepClock, RandomGenerator random) {
@@ -79,7 +77,9 @@ public final class Database {
     return value == null ? null : cast(value, type);
   }
 
-  /** Looks a key up quietly, as a writing command does before it decides. */
+  /**
+   * Looks a key up without counting a hit or a miss, as a writing command does before it decides.
+   */
   public @Nullable Value lookup(byte[] key) {
     Object stored = find(key);
     return stored == null ? null : StoredValues.valueOf(stored);
@@ -90,7 +90,10 @@ public final class Database {
     return value == null ? null : cast(value, type);
   }
 
-  /** What is stored, even if it has expired. It changes nothing, so it needs no step. */
+  /**
+   * Looks a key up without expiring it, so the value may be overdue. It changes nothing, and so may
+   * be called outside a step.
+   */
   public @Nullable Value lookupRaw(byte[] key) {
     Object stored = table.keys.get(key);
     return stored == null ? null : StoredValues.valueOf(stored);
@@ -107,7 +110,7 @@ public final class Database {
       return null;
     }
     cast(StoredValues.valueOf(stored), type);
-    return cast(open(key, stored).value, type);
+    return cast(KeyWrites.open(this, key, stored).value, type);
   }
 
   /** As {@link #write}, but creates the key if it is missing. Call it once nothing can fail. */
@@ -115,7 +118,7 @@ public final class Database {
     V value = write(key, type);
     if (value == null) {
       value = newValue(type);
-      create(key, value);
+      KeyWrites.create(this, key, value);
       changes.publish(index, key, Event.NEW);
     }
     return value;
@@ -143,7 +146,7 @@ public final class Database {
       return;
     }
     Object previous = find(key);
-    createWhole(key, value);
+    KeyWrites.createWhole(this, key, value);
     announceArrival(key, previous, value.type());
     announce(key, event);
   }
@@ -152,9 +155,10 @@ public final class Database {
   public void put(byte[] key, Value value, long expiresAtMillis) {
     if (value instanceof StringValue string) {
       boolean isWhole = string.length() == string.array().length;
-      putString(key, find(key), isWhole ? string.array() : string.toBytes(), expiresAtMillis);
+      KeyWrites.putString(
+          this, key, find(key), isWhole ? string.array() : string.toBytes(), expiresAtMillis);
     } else {
-      createWhole(key, value);
+      KeyWrites.createWhole(this, key, value);
       if (expiresAtMillis != NO_EXPIRY) {
         expireAt(key, expiresAtMillis);
       }
@@ -165,14 +169,17 @@ public final class Database {
   /** Replaces whatever the key holds, as {@code SET} does. The caller announces its own event. */
   public void setString(byte[] key, byte[] value, long expiresAtMillis) {
     Object previous = find(key);
-    putString(key, previous, value, expiresAtMillis);
+    KeyWrites.putString(this, key, previous, value, expiresAtMillis);
     announceArrival(key, previous, StringValue.TYPE);
   }
 
-  /** As {@link #setString}, for a value derived from the old one: it is no overwrite. */
+  /**
+   * As {@link #setString}, for a value that is derived from the old one. It keeps the deadline, and
+   * is not announced as an overwrite.
+   */
   public void updateString(byte[] key, byte[] value) {
     Object previous = find(key);
-    putString(key, previous, value, KEEP_EXPIRY);
+    KeyWrites.putString(this, key, previous, value, KEEP_EXPIRY);
     if (previous == null) {
       changes.publish(index, key, Event.NEW);
     }
@@ -183,7 +190,7 @@ public final class Database {
     if (find(key) == null) {
       return false;
     }
-    delete(key);
+    KeyWrites.delete(this, key);
     changes.publish(index, key, Event.DEL);
     return true;
   }
@@ -195,27 +202,30 @@ public final class Database {
 
   /** Sets an existing key's deadline, or clears it with {@link #NO_EXPIRY}. */
   public void expireAt(byte[] key, long expiresAtMillis) {
-    Entry entry = open(key, require(key));
+    Entry entry = KeyWrites.open(this, key, require(key));
     changes.begin(Operation.EXPIRE_AT, index, key).putLong(expiresAtMillis);
     table.setDeadline(entry, expiresAtMillis);
     entry.changed = true;
   }
 
-  /** Whether the key must go by expiring even if it is given a deadline that is already past. */
+  /**
+   * Whether an expiry route takes this key. If so, a deadline that is already past must expire it,
+   * and not simply delete it.
+   */
   public boolean isRouted(byte[] key) {
     return changes.router != null && changes.router.routes(index, key);
   }
 
   /** Moves an existing key with its deadline to another place, replacing what is there. */
   public void move(byte[] key, Database target, byte[] targetKey) {
-    transfer(Operation.MOVE, key, target, targetKey);
+    KeyWrites.transfer(this, Operation.MOVE, key, target, targetKey);
     table.remove(key);
     changes.keyChanged(index, key);
   }
 
   /** As {@link #move}, but the key also stays. */
   public void copy(byte[] key, Database target, byte[] targetKey) {
-    transfer(Operation.COPY, key, target, targetKey);
+    KeyWrites.transfer(this, Operation.COPY, key, target, targetKey);
   }
 
   /** Publishes an event. If the command has emptied the key, deletes it and publishes that too. */
@@ -232,7 +242,7 @@ public final class Database {
     }
   }
 
-  /** Publishes that a value was replaced whole, and if so that its type changed. */
+  /** Publishes that a value was replaced whole, and also that its type changed if it did. */
   public void announceOverwrite(byte[] key, ValueType<?> before, ValueType<?> after) {
     changes.publish(index, key, Event.OVERWRITTEN);
     if (before.code() != after.code()) {
@@ -250,22 +260,7 @@ public final class Database {
   }
 
   public void flush() {
-    changes.settle();
-    KeyTable old = table;
-    old.queueNames.forEachOwn(changes.cursorMarks::raise);
-    old.discard();
-    changes.onRollBack(
-        () -> {
-          table.discard();
-          table = old;
-          old.reinstate();
-        });
-    if (!old.keys.isEmpty()) {
-      changes.begin(Operation.FLUSH).putLong(index);
-    }
-    // Even if it was empty, so that the order of keys from now on depends only on the seed.
-    table = new KeyTable(random.nextLong(), changes);
-    changes.keysChanged(index, key -> old.keys.get(key) != null);
+    KeyWrites.flush(this);
   }
 
   void renumber(int newIndex) {
@@ -275,15 +270,10 @@ public final class Database {
   /** What is stored under a live key. */
   @Nullable Object find(byte[] key) {
     Object stored = table.keys.get(key);
-    if (stored == null || !isExpired(stored)) {
+    if (stored == null || !KeyExpiry.isExpired(this, stored)) {
       return stored;
     }
-    boolean waitsForRoom = changes.postponesRoutes && changes.savepoint == null && isRouted(key);
-    if (changes.readOnly || waitsForRoom || changes.isHidden(key)) {
-      return null;
-    }
-    // A route may put its queue under the very key that expired.
-    return expire((Entry) stored) ? table.keys.get(key) : null;
+    return KeyExpiry.expireOnLookup(this, key, (Entry) stored);
   }
 
   Object require(byte[] key) {
@@ -292,150 +282,6 @@ public final class Database {
       throw ErrorReply.noSuchKey();
     }
     return stored;
-  }
-
-  boolean isExpired(Object stored) {
-    return stored instanceof Entry entry
-        && isOverdue(entry)
-        && !changes.quarantine.keepsPastDeadline(entry);
-  }
-
-  boolean isOverdue(Entry entry) {
-    return entry.hasDeadline()
-        && !changes.isReplaying()
-        && stepClock.hasPassed(entry.expiresAtMillis);
-  }
-
-  /** Says whether the value was routed. */
-  boolean expire(Entry entry) {
-    byte[] key = entry.key();
-    try {
-      changes.keyExpiring(key);
-      delete(key);
-      changes.stats.expiredKeys++;
-      changes.publish(index, key, Event.EXPIRED);
-      ExpiryRouter router = changes.router;
-      if (router == null || !router.routes(index, key)) {
-        return false;
-      }
-      router.route(this, key, entry.value);
-      return true;
-    } catch (RecordTooLarge ofTheWholeStep) {
-      throw ofTheWholeStep;
-    } catch (RuntimeException | Error failure) {
-      // A broker that stores nothing has no other way to get the value back.
-      if (table.keys.get(key) == null && !changes.isRecording()) {
-        install(key, entry.value, entry.expiresAtMillis);
-      }
-      throw changes.quarantine.setAside(this, key, stepClock.nowMillis(), failure);
-    }
-  }
-
-  void delete(byte[] key) {
-    changes.begin(Operation.DELETE, index, key);
-    table.remove(key);
-    changes.keyChanged(index, key);
-  }
-
-  Entry create(byte[] key, Value value) {
-    Entry entry = install(key, value, NO_EXPIRY);
-    changes.open(entry);
-    changes.recordCreation(entry);
-    changes.signals.created(index, key);
-    entry.changed = true;
-    return entry;
-  }
-
-  /** The key's entry, made safe to change: unpacked, and shared with no snapshot. */
-  Entry open(byte[] key, Object stored) {
-    Entry entry;
-    if (!(stored instanceof Entry existing)) {
-      entry = install(key, StoredValues.detachedCopy(stored), NO_EXPIRY);
-    } else if (changes.isFrozen(existing)) {
-      changes.imageCopies.noteFork(existing);
-      entry = newEntry(existing.key(), existing.value.fork(), existing.expiresAtMillis);
-      table.timers.replace(existing, entry);
-      // Its fork takes its place, so the value is not displaced.
-      existing.removed = true;
-      table.put(key, entry);
-    } else {
-      entry = existing;
-    }
-    changes.open(entry);
-    return entry;
-  }
-
-  /** Has the queue that came to this key number its events above those of the earlier ones. */
-  void passCursorMark(byte[] key) {
-    if (table.keys.get(key) instanceof Entry entry) {
-      long cursor = changes.cursorMarks.toPass(entry);
-      if (cursor > 0) {
-        open(key, entry).value.numberEventsAfter(cursor);
-      }
-    }
-  }
-
-  void settle(Entry entry) {
-    if (entry.value.isEmpty() && !changes.isReplaying()) {
-      deleteAndAnnounce(entry.key());
-    } else if (entry.changed) {
-      table.refresh(entry);
-      changes.valueChanged(index, entry.key());
-    } else if (entry.bookkeepingChanged) {
-      table.refresh(entry);
-      changes.bookkeepingChanged(index, entry.key());
-    }
-  }
-
-  private void createWhole(byte[] key, Value value) {
-    Entry entry = create(key, value);
-    if (changes.isRecording()) {
-      value.describe(entry);
-    }
-  }
-
-  private void putString(byte[] key, @Nullable Object previous, byte[] value, long expiry) {
-    long expiresAtMillis = expiry == KEEP_EXPIRY ? StoredValues.deadlineOf(previous) : expiry;
-    changes.begin(Operation.SET_STRING, index, key).putBytes(value).putLong(expiresAtMillis);
-    boolean isShort = PackedEntry.fits(key, value.length);
-    if (isShort && expiresAtMillis == NO_EXPIRY) {
-      table.putPacked(key, previous, value);
-    } else if (!isShort || !table.refill(previous, value, expiry)) {
-      install(key, new StringValue(value), expiresAtMillis);
-    }
-    changes.keyChanged(index, key);
-  }
-
-  private void transfer(int operation, byte[] key, Database target, byte[] targetKey) {
-    changes.settle();
-    Object stored = require(key);
-    changes.begin(operation, index, key).putLong(target.index).putBytes(targetKey);
-    Value value =
-        operation == Operation.MOVE && stored instanceof Entry entry && !changes.isFrozen(entry)
-            ? entry.value
-            : StoredValues.detachedCopy(stored);
-    if (stored instanceof byte[] packed
-        && PackedEntry.fits(targetKey, PackedEntry.valueLength(packed))) {
-      target.table.put(targetKey, PackedEntry.of(targetKey, ((StringValue) value).toBytes()));
-    } else {
-      target.install(targetKey, value, StoredValues.deadlineOf(stored));
-    }
-    changes.keyChanged(target.index, targetKey);
-    changes.publish(target.index, targetKey, Event.NEW);
-  }
-
-  private Entry install(byte[] key, Value value, long expiresAtMillis) {
-    Entry entry = newEntry(key, value, expiresAtMillis);
-    table.put(key, entry);
-    changes.displace(entry);
-    if (entry.listedAsQueue) {
-      changes.arrive(entry);
-    }
-    return entry;
-  }
-
-  private Entry newEntry(byte[] key, Value value, long expiresAtMillis) {
-    return new Entry(this, key, value, expiresAtMillis, changes.generation());
   }
 
   private void announceArrival(byte[] key, @Nullable Object previous, ValueType<?> type) {

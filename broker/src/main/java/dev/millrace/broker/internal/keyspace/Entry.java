@@ -9,7 +9,10 @@ import dev.millrace.broker.internal.timer.Timer;
 import dev.millrace.broker.internal.timer.TimerQueue;
 import dev.millrace.broker.internal.types.Value;
 
-/** A key that is more than a short string with no deadline. It hears of its value's changes. */
+/**
+ * A key with its value and deadline. The value reports its changes here. A short string without a
+ * deadline has no such object, and is stored as one packed array.
+ */
 final class Entry extends Keyed implements Timer, EffectSink {
   private static final int OBJECT_BYTES = Heap.objectBytes(64);
   private static final int TIMER_BYTES = Heap.objectBytes(24);

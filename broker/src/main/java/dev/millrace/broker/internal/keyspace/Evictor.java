@@ -6,8 +6,9 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Deletes the key that the policy likes least among a few from each database. It spares job queues,
- * and keys that an expiry route is to deliver. Only the engine's holder may call.
+ * Samples a few keys of each database, and deletes the one that the eviction policy ranks first. It
+ * spares job queues, and keys that an expiry route is to deliver. Only the engine's holder may
+ * call.
  */
 public final class Evictor {
   /** Bounds the search among keys that must all be spared. The next search looks elsewhere. */
@@ -49,7 +50,7 @@ public final class Evictor {
     byte[] key = PackedEntry.keyOf(chosen.stored);
     // A key that is due expires instead.
     if (database.contains(key)) {
-      database.delete(key);
+      KeyWrites.delete(database, key);
       database.changes.stats.evictedKeys++;
       database.changes.publish(database.index(), key, Event.EVICTED);
     }

@@ -37,8 +37,9 @@ public final class History {
 
   /**
    * Gives up about this many bytes. They come from the keys that remember more than an even share
-   * of what is left, so a busy queue does not wipe out the history of a quiet one. Fresh work goes
-   * only once the rest is down to half of that share. No command may be running.
+   * of what is left, so a busy queue does not wipe out the history of a quiet one. Work that
+   * finished in the last few seconds goes only after older work has been trimmed to half of that
+   * share. No command may be running.
    */
   public void trim(long wantedBytes) {
     long goalBytes = Math.max(0, bytes() - wantedBytes);

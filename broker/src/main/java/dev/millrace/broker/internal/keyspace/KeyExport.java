@@ -64,7 +64,7 @@ public final class KeyExport implements AutoCloseable {
   /**
    * Comes before each effect on a key.
    *
-   * @param standsAlone whether no earlier choice of a value is in force, so a record may start here
+   * @param standsAlone whether no value is selected, so that a new record may start here
    */
   void beforeEffectOn(byte[] key, boolean standsAlone) {
     boolean covered = covers.test(key);

@@ -70,11 +70,11 @@ public final class KeyListing {
   }
 
   private boolean isListed(Entry entry) {
-    return !db.isExpired(entry) && !db.changes.isHidden(entry.key());
+    return !KeyExpiry.isExpired(db, entry) && !db.changes.isHidden(entry.key());
   }
 
   private void visitIfLive(Object stored, Consumer<byte[]> visitor) {
-    if (!db.isExpired(stored)) {
+    if (!KeyExpiry.isExpired(db, stored)) {
       byte[] key = PackedEntry.keyOf(stored);
       if (!db.changes.isHidden(key)) {
         visitor.accept(key);

@@ -22,7 +22,7 @@ public final class KeyTransfer {
   }
 
   /**
-   * Says which keys are not wholly this keyspace's own. The answers may change at any time.
+   * Says which keys are on their way in or out. The answers may change at any time.
    *
    * @param resting keys whose timers wait until {@link #wake}, and that are not evicted
    * @param hidden those of them that no scan lists and no lookup expires

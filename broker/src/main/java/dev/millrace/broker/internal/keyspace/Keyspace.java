@@ -130,7 +130,7 @@ public final class Keyspace {
     return changes.heapBytes;
   }
 
-  /** An estimate of the data that has gone, yet that a snapshot under way keeps alive. */
+  /** An estimate of the deleted or replaced data that a snapshot under way still keeps alive. */
   public long bytesKeptByImages() {
     return changes.bytesKeptByImages();
   }
@@ -172,7 +172,7 @@ public final class Keyspace {
     changes.settle();
   }
 
-  /** As {@link #settle}, after a failure that may have left a value unable to. */
+  /** As {@link #settle}, after a failure that may have left a value too broken to settle. */
   public void settleAfterFailure() {
     changes.settleAfterFailure();
   }
@@ -230,7 +230,10 @@ public final class Keyspace {
     return true;
   }
 
-  /** Rests the timer that has just been undone, until its key changes or timers are resumed. */
+  /**
+   * Holds back the timer whose step has just been undone, until its key changes or timers are
+   * resumed.
+   */
   public void postponeLastTimer() {
     KeyTable table = databases[lastFiredDatabase].table;
     if (table.keys.get(lastFiredKey) instanceof Entry entry) {
@@ -257,9 +260,9 @@ public final class Keyspace {
 
   private void fire(Database database, Entry entry) {
     DueHandler handler =
-        database.isOverdue(entry) ? null : dueHandlers.get(entry.value.type().code());
+        KeyExpiry.isOverdue(database, entry) ? null : dueHandlers.get(entry.value.type().code());
     if (handler == null) {
-      database.expire(entry);
+      KeyExpiry.expire(database, entry);
       changes.stats.keysExpiredByTimers++;
     } else {
       long fieldsBefore = changes.stats.expiredFields();

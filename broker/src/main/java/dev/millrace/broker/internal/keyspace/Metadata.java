@@ -13,7 +13,7 @@ import java.util.Map;
  * Names hold one byte in each char. Whoever derives objects from it does so again after a restore.
  */
 public final class Metadata {
-  // Whoever reads a value keeps a copy of it in another form.
+  // The estimate includes the parsed copy of each value that its user keeps.
   private static final int DERIVED_BYTES = 256;
   private static final int DERIVED_FACTOR = 2;
 

@@ -36,14 +36,14 @@ public final class Quarantine {
 
   private record Place(int database, String key) {}
 
-  private record Hold(long failedAtMillis, long pauseMillis) {
+  private record Backoff(long failedAtMillis, long pauseMillis) {
     long retryAtMillis() {
       return failedAtMillis + pauseMillis;
     }
   }
 
   private final Changes changes;
-  private final Map<Place, Hold> keys = new HashMap<>();
+  private final Map<Place, Backoff> keys = new HashMap<>();
   private final Set<String> others = new HashSet<>();
 
   Quarantine(Changes changes) {
@@ -111,16 +111,16 @@ public final class Quarantine {
       return other;
     }
     Place place = new Place(database.index(), Bytes.text(key));
-    Hold earlier = keys.get(place);
+    Backoff earlier = keys.get(place);
     if (earlier == null) {
       log("the key '%s' of database %d".formatted(Bytes.excerpt(key), database.index()), failure);
     }
     long pauseMillis = earlier == null ? FIRST_PAUSE_MILLIS : earlier.pauseMillis * PAUSE_FACTOR;
-    Hold hold = new Hold(nowMillis, Math.min(pauseMillis, MAX_PAUSE_MILLIS));
-    keys.put(place, hold);
+    Backoff backoff = new Backoff(nowMillis, Math.min(pauseMillis, MAX_PAUSE_MILLIS));
+    keys.put(place, backoff);
     if (database.table.keys.get(key) instanceof Entry entry) {
-      database.table.timers.schedule(entry, hold.retryAtMillis());
-      changes.earliestDueMillis = Math.min(changes.earliestDueMillis, hold.retryAtMillis());
+      database.table.timers.schedule(entry, backoff.retryAtMillis());
+      changes.earliestDueMillis = Math.min(changes.earliestDueMillis, backoff.retryAtMillis());
     }
     return new KeySetAside(failure);
   }
@@ -128,14 +128,14 @@ public final class Quarantine {
   /** When an entry's timer should fire. A key is released once nothing that failed is due. */
   long timerOf(Entry entry) {
     long dueAtMillis = entry.dueAtMillis();
-    Hold hold = keys.isEmpty() ? null : keys.get(placeOf(entry));
-    if (hold == null) {
+    Backoff backoff = keys.isEmpty() ? null : keys.get(placeOf(entry));
+    if (backoff == null) {
       return dueAtMillis;
     }
-    if (dueAtMillis <= hold.failedAtMillis) {
-      boolean expiresLater = entry.expiresAtMillis > hold.failedAtMillis;
+    if (dueAtMillis <= backoff.failedAtMillis) {
+      boolean expiresLater = entry.expiresAtMillis > backoff.failedAtMillis;
       return Math.min(
-          hold.retryAtMillis(), expiresLater ? entry.expiresAtMillis : TimerQueue.NEVER);
+          backoff.retryAtMillis(), expiresLater ? entry.expiresAtMillis : TimerQueue.NEVER);
     }
     // A replay passes through the key's earlier states.
     if (!changes.isReplaying()) {
@@ -144,10 +144,13 @@ public final class Quarantine {
     return dueAtMillis;
   }
 
-  /** Whether it was overdue when it failed. Then it stays in sight, to be read and deleted. */
+  /**
+   * Whether the key was overdue when it failed. Such a key does not expire, so that users can still
+   * read and delete it.
+   */
   boolean keepsPastDeadline(Entry entry) {
-    Hold hold = keys.isEmpty() ? null : keys.get(placeOf(entry));
-    return hold != null && entry.expiresAtMillis <= hold.failedAtMillis;
+    Backoff backoff = keys.isEmpty() ? null : keys.get(placeOf(entry));
+    return backoff != null && entry.expiresAtMillis <= backoff.failedAtMillis;
   }
 
   private static Place placeOf(Entry entry) {

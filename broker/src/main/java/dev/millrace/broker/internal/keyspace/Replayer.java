@@ -45,7 +45,7 @@ final class Replayer {
     if (openDatabase == null) {
       return null;
     }
-    openDatabase.delete(openKey);
+    KeyWrites.delete(openDatabase, openKey);
     return openKey;
   }
 
@@ -54,7 +54,7 @@ final class Replayer {
     switch (operation) {
       case Operation.SET_STRING ->
           database(in).setString(in.getBytes(), in.getBytes(), in.getLong());
-      case Operation.DELETE -> database(in).delete(in.getBytes());
+      case Operation.DELETE -> KeyWrites.delete(database(in), in.getBytes());
       case Operation.EXPIRE_AT -> database(in).expireAt(in.getBytes(), in.getLong());
       case Operation.CREATE -> create(database(in), in.getBytes(), in.getInt());
       case Operation.SELECT -> select(database(in), in.getBytes());
@@ -74,13 +74,13 @@ final class Replayer {
     if (type == null) {
       throw new IllegalArgumentException("unknown value type " + typeCode);
     }
-    selected = database.create(key, database.newValue(type)).value;
+    selected = KeyWrites.create(database, key, database.newValue(type)).value;
     openDatabase = database;
     openKey = key;
   }
 
   private void select(Database database, byte[] key) {
-    selected = database.open(key, database.require(key)).value;
+    selected = KeyWrites.open(database, key, database.require(key)).value;
     openDatabase = database;
     openKey = key;
   }

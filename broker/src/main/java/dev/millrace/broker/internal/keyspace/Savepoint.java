@@ -57,7 +57,10 @@ public final class Savepoint {
     return added > 0;
   }
 
-  /** What it keeps alive that the data's estimate has never included, or has let go for another. */
+  /**
+   * The heap that the savepoint itself keeps alive: its list of reversals, and the replaced values
+   * that share no memory with the data.
+   */
   public long heapBytes() {
     return heapBytes;
   }

@@ -58,10 +58,7 @@ public final class Usage implements KeyListener {
     }
   }
 
-  /**
-   * Gives an existing key the past that {@code RESTORE} names, as far as the policy has a use for
-   * it.
-   */
+  /** Sets the idle time and frequency that {@code RESTORE} gives, if the policy uses them. */
   public void restore(
       Database database, byte[] key, @Nullable Long idleSeconds, @Nullable Long frequency) {
     if (!policy.tracksUse()) {

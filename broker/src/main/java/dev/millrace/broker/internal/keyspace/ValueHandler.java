@@ -2,7 +2,7 @@ package dev.millrace.broker.internal.keyspace;
 
 import dev.millrace.broker.internal.types.Value;
 
-/** Acts on something that befell a value. It may write, as part of the running step. */
+/** Acts on a value that has come to a key or left it. It may write, as part of the running step. */
 @FunctionalInterface
 public interface ValueHandler {
   void handle(Database database, byte[] key, Value value);

@@ -22,7 +22,7 @@ sealed interface Entries permits IntegerEntries, RunEntries, TableEntries {
   /** As {@link Value#fork}. */
   Entries fork();
 
-  /** These entries in a form that can take this name, which is mostly the present one. */
+  /** Returns this object if it can take the name, and otherwise a copy in a form that can. */
   Entries ableToHold(byte[] name, long seed);
 
   boolean contains(byte[] name);

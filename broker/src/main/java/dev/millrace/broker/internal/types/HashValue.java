@@ -92,7 +92,7 @@ public final class HashValue extends Value {
     return entries.put(field, value);
   }
 
-  /** Takes each field and then its value. */
+  /** A loader that takes each field and then its value. */
   public BulkLoader bulkLoader() {
     return new BulkLoader(2 * RunEntries.MAX_FIELDS, Integer.MAX_VALUE, this::fill);
   }
@@ -244,7 +244,8 @@ public final class HashValue extends Value {
   private FieldDeadlines setDeadline(byte[] field, long deadlineMillis) {
     record(EXPIRE_AT).putBytes(field).putLong(deadlineMillis);
     if (deadlines == null) {
-      // With the seed of the entries, deadlines set in scan order would pile up.
+      // The seed differs from the entries', or deadlines set in scan order would crowd into few
+      // slots.
       deadlines = new FieldDeadlines(~seed);
     }
     deadlines.set(field, deadlineMillis);

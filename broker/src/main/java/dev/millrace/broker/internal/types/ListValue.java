@@ -36,7 +36,7 @@ public final class ListValue extends Value {
   private static final int INSERT = 6;
   private static final int SET = 7;
 
-  /** A chunk with more elements or bytes than this uses up its room, but gets no more. */
+  /** A chunk with more elements or bytes than this may fill its spare room, but is not enlarged. */
   private static final int GROWING_ELEMENTS = 512;
 
   private static final int GROWING_BYTES = 6 * 1024;
@@ -141,7 +141,7 @@ public final class ListValue extends Value {
     size++;
   }
 
-  /** Takes elements for the right end. */
+  /** A loader that adds elements at the right end. */
   public BulkLoader bulkLoader() {
     return new BulkLoader(
         GROWING_ELEMENTS,

@@ -138,7 +138,10 @@ final class RunEntries implements Entries {
     }
   }
 
-  /** Gives pages where Redis would, in the order of the table that may replace this run. */
+  /**
+   * Scans in several steps if Redis would. It uses the order of the table that may replace this
+   * run, so a cursor stays valid then.
+   */
   @Override
   public long scan(long cursor, long count, long seed, BiConsumer<byte[], byte[]> visitor) {
     if ((cursor == 0 && count >= size()) || fitsListpack()) {

@@ -24,7 +24,10 @@ public final class SetValue extends Value {
   private static final int ADD = 0;
   private static final int REMOVE = 1;
 
-  /** Only in a description, where it keeps leading integers from being sorted. */
+  /**
+   * Only {@link #describe} writes this effect. It keeps replay from sorting a set whose first
+   * members are integers.
+   */
   private static final int KEEP_ORDER = 2;
 
   private static final int OBJECT_BYTES = Heap.objectBytes(32);
@@ -79,7 +82,7 @@ public final class SetValue extends Value {
 
   /** Visits the members of all the sets, and may visit one more than once. */
   public static void forEachOfAny(List<SetValue> sets, Consumer<byte[]> visitor) {
-    // Sets of integers merge without their digits, and then come in order and once each.
+    // Sets of integers are merged as numbers, so their members come in order and once each.
     IntegerEntries numbers = new IntegerEntries();
     int merged = 0;
     while (merged < sets.size()
@@ -118,7 +121,7 @@ public final class SetValue extends Value {
     return added;
   }
 
-  /** Takes members. */
+  /** A loader that adds members. */
   public BulkLoader bulkLoader() {
     return new BulkLoader(IntegerEntries.MAX_MEMBERS, Integer.MAX_VALUE, this::fill);
   }

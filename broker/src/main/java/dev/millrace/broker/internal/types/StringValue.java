@@ -105,7 +105,9 @@ public final class StringValue extends Value {
     edited = true;
   }
 
-  /** For the keyspace, which records it: takes a copy of these bytes as its whole content. */
+  /**
+   * Replaces the content with a copy of these bytes. It records nothing, since the keyspace does.
+   */
   public void refill(byte[] bytes) {
     if (ownsArray && array.length == bytes.length) {
       System.arraycopy(bytes, 0, array, 0, bytes.length);
@@ -128,8 +130,8 @@ public final class StringValue extends Value {
   }
 
   /**
-   * Takes other bytes of the same number. Their maker is offered the present array to fill, or an
-   * empty one if that may not change, and gives up the array that it returns.
+   * Replaces the content with as many other bytes. {@code maker} gets the present array to fill, or
+   * an empty one if that is shared. This value then owns the array that it returns.
    */
   public void rewrite(UnaryOperator<byte[]> maker) {
     array = maker.apply(ownsArray && array.length == length ? array : Bytes.EMPTY);

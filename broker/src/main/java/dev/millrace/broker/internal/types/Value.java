@@ -77,7 +77,10 @@ public abstract class Value {
     return heapBytes();
   }
 
-  /** How many elements it holds. It tells of growth that fits in room which was set aside. */
+  /**
+   * How many elements it holds. This shows growth that {@link #heapBytes} misses, because the new
+   * elements fit in spare room.
+   */
   public long elementCount() {
     return 0;
   }

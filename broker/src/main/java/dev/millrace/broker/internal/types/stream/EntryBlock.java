@@ -27,7 +27,7 @@ final class EntryBlock {
   final @Nullable Object owner;
   private byte[] data;
 
-  /** Where each entry starts; the complement of that for a removed one. */
+  /** The offset of each entry. For a removed entry it is stored as its complement. */
   private int[] starts;
 
   private int length;
