@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.fields;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
@@ -20,6 +21,20 @@ class ArchitectureTest {
   @Test
   void packagesDependOneWay() {
     slices().matching("dev.millrace.(**)").should().beFreeOfCycles().check(BROKER);
+  }
+
+  /** What other code must know of a command belongs in its {@code Declaration}. */
+  @Test
+  void noCodeKnowsACommandByName() {
+    // These select commands by what a user has given, such as an ACL rule, and not by a fixed name.
+    assertThat(NameComparisons.in(BROKER))
+        .containsExactlyInAnyOrder(
+            "CommandTable.resolve",
+            "CommandRules.allow",
+            "CommandRules.checkName",
+            "Rule.names",
+            "AclCommands.categories",
+            "CommandCommands.listFilter");
   }
 
   @Test
