@@ -8,7 +8,7 @@ import dev.millrace.broker.internal.config.Setting;
 import dev.millrace.broker.internal.config.SettingException;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.config.TlsDirectives;
-import dev.millrace.broker.internal.journal.chronicle.DirectoryUse;
+import dev.millrace.broker.internal.disk.DirectoryUse;
 import dev.millrace.cluster.admin.ClusterAdmin;
 import dev.millrace.cluster.admin.ClusterStatus;
 import dev.millrace.cluster.catalog.CatalogChanges;

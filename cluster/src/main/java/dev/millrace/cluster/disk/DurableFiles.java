@@ -2,8 +2,8 @@ package dev.millrace.cluster.disk;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.millrace.broker.internal.journal.chronicle.Disk;
-import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.LocalDisk;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;

@@ -1,7 +1,7 @@
 package dev.millrace.cluster.disk;
 
-import dev.millrace.broker.internal.journal.chronicle.Disk;
-import dev.millrace.broker.internal.journal.chronicle.DiskReserve;
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.DiskReserve;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;

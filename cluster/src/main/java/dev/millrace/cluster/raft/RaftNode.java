@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.internal.journal.chronicle.Disk;
-import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.thread.Vitals;
 import dev.millrace.cluster.disk.DurableFiles;
 import dev.millrace.cluster.disk.NodeDisk;

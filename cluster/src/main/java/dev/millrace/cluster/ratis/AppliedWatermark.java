@@ -2,8 +2,8 @@ package dev.millrace.cluster.ratis;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.internal.journal.chronicle.Disk;
-import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.cluster.disk.DurableFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;

@@ -2,6 +2,7 @@ package dev.millrace.cluster.replication;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.internal.disk.DiskReserve;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.JournalStatus;
@@ -10,7 +11,6 @@ import dev.millrace.broker.internal.journal.ReplicatedState;
 import dev.millrace.broker.internal.journal.Replication;
 import dev.millrace.broker.internal.journal.ReplicationStatus;
 import dev.millrace.broker.internal.journal.SyncPolicy;
-import dev.millrace.broker.internal.journal.chronicle.DiskReserve;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.cluster.raft.NodeBuffers;
 import dev.millrace.cluster.raft.RaftMember;

@@ -3,10 +3,10 @@ package dev.millrace.cluster.replication;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.millrace.broker.internal.disk.DiskAccount;
 import dev.millrace.broker.internal.journal.JournalStatus;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.StateImage;
-import dev.millrace.broker.internal.journal.chronicle.DiskAccount;
 import dev.millrace.cluster.disk.NodeDisk;
 import dev.millrace.cluster.thread.RaftThreads;
 import java.io.IOException;

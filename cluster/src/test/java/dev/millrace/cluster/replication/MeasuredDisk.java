@@ -1,7 +1,7 @@
 package dev.millrace.cluster.replication;
 
-import dev.millrace.broker.internal.journal.chronicle.Disk;
-import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.LocalDisk;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Path;

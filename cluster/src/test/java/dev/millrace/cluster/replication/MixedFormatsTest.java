@@ -3,8 +3,8 @@ package dev.millrace.cluster.replication;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.journal.StorageFormat;
-import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
 import dev.millrace.cluster.replication.TestShard.Member;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.assembly.EngineAssembly;
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.journal.StorageFormat;
-import dev.millrace.broker.internal.journal.chronicle.Disk;
-import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
 import dev.millrace.cluster.raft.Elections;
 import dev.millrace.cluster.raft.RaftNode;
 import dev.millrace.cluster.rpc.ClusterKey;

@@ -7,7 +7,7 @@ import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Setting;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.config.TlsDirectives;
-import dev.millrace.broker.internal.journal.chronicle.LocalDisk;
+import dev.millrace.broker.internal.disk.LocalDisk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -37,7 +37,7 @@ public interface JournaledState {
     return false;
   }
 
-  /** What a replicated journal needs besides. */
+  /** The further operations that a replicated journal needs. */
   default ReplicatedState asReplica() {
     throw new UnsupportedOperationException("this state cannot follow another");
   }

@@ -1,8 +1,13 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.DirectoryLock;
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.DiskReserve;
+import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.JournalStatus;
+import dev.millrace.broker.internal.journal.JournalThread;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.SyncPolicy;
 import dev.millrace.broker.internal.thread.Vitals;
@@ -20,12 +25,11 @@ import org.jspecify.annotations.Nullable;
  * A journal in a local directory, written through Chronicle Queue. docs/storage.md gives its format
  * and guarantees.
  *
- * <p>An append copies into mapped memory. The sync thread forces all that has gathered since its
- * last force, so commits group by themselves under load and a lone one waits for nobody. The same
- * thread runs the {@link Recovery} after a failure, when there is nothing to force.
+ * <p>An append copies into mapped memory. The sync thread forces all that was appended since its last force. So under load many commits share a force, and a single commit is forced at once. The same
+ * thread runs the {@link JournalRecovery} after a failure, when there is nothing to force.
  */
 public final class ChronicleJournal implements Journal {
-  private static final long SEGMENT_BYTES = Segment.MAPPING_BYTES - (1 << 20);
+  private static final long SEGMENT_BYTES = ChronicleSegment.MAPPING_BYTES - (1 << 20);
   private static final int BACKLOG_SEGMENTS = 4;
   private static final long CAPACITY_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long CAPACITY_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
@@ -37,15 +41,15 @@ public final class ChronicleJournal implements Journal {
   private final long segmentBytes;
   private final long backlogLimitBytes;
   private final Positions positions = new Positions();
-  private final Worker syncer = new Worker("sync", this::syncStep);
+  private final JournalThread syncer = new JournalThread("sync", this::syncStep);
   private final LogHead head;
-  private final Snapshotter snapshots;
+  private final JournalSnapshotter snapshots;
   private final AtomicBoolean policyChanged = new AtomicBoolean();
   private volatile boolean syncerIdle;
   private long forcedAtNanos = System.nanoTime();
   private volatile @Nullable DiskReserve reserve;
   private @Nullable DirectoryLock lock;
-  private @Nullable Recovery recovery;
+  private @Nullable JournalRecovery recovery;
   private boolean used;
 
   /** Touches nothing until {@link #open}. */
@@ -59,7 +63,7 @@ public final class ChronicleJournal implements Journal {
     this.segmentBytes = segmentBytes;
     backlogLimitBytes = BACKLOG_SEGMENTS * segmentBytes;
     head = new LogHead(positions, policy, syncer::wake);
-    snapshots = new Snapshotter(positions, head);
+    snapshots = new JournalSnapshotter(positions, head);
   }
 
   @Override
@@ -69,15 +73,16 @@ public final class ChronicleJournal implements Journal {
     }
     used = true;
     ChronicleRuntime.prepare();
-    boolean interrupted = Thread.interrupted(); // Chronicle's file locks would fail
+    // An interrupt would make Chronicle's file locks fail.
+boolean interrupted = Thread.interrupted();
     boolean opened = false;
     try {
       Path root = JournalFiles.in(directory, disk).root();
       lock = new DirectoryLock(root);
-      DiskReserve space = new DiskReserve(disk, root, Segment.INITIAL_RESERVE_BYTES);
+      DiskReserve space = new DiskReserve(disk, root, ChronicleSegment.INITIAL_RESERVE_BYTES);
       reserve = space;
       JournalFiles files = new JournalFiles(space.disk(), root);
-      recovery = new Recovery(files, state, positions, head, snapshots, segmentBytes);
+      recovery = new JournalRecovery(files, state, positions, head, snapshots, segmentBytes);
       recovery.open();
       startSyncer(state.vitals());
       snapshots.start(files, state, space);
@@ -188,7 +193,8 @@ public final class ChronicleJournal implements Journal {
   @Override
   public void syncPolicy(SyncPolicy policy) {
     head.policy(policy);
-    policyChanged.set(true); // one force settles what the old policy left pending
+    // This causes one force, which settles what the old policy left pending.
+policyChanged.set(true);
     syncer.wake();
   }
 
@@ -231,14 +237,15 @@ public final class ChronicleJournal implements Journal {
       return Objects.requireNonNull(recovery).attempt();
     }
     if (!policyChanged.getAndSet(false)) {
-      syncerIdle = true; // before looking, so that an append either is seen or wakes this thread
+      // The flag is set before the check, so that an append either is seen or wakes this thread.
+syncerIdle = true;
       if (log.unforcedBytes() == 0) {
-        return Worker.UNTIL_WOKEN;
+        return JournalThread.UNTIL_WOKEN;
       }
       syncerIdle = false;
       if (!isForceUrgent(log)) {
         if (head.policy() == SyncPolicy.NO) {
-          return Worker.UNTIL_WOKEN;
+          return JournalThread.UNTIL_WOKEN;
         }
         long dueInNanos = EVERYSEC_NANOS - (System.nanoTime() - forcedAtNanos);
         if (dueInNanos > 0) {
@@ -254,7 +261,7 @@ public final class ChronicleJournal implements Journal {
     return 0;
   }
 
-  /** Clients that were just answered tend to write again sooner than a sleeping thread wakes. */
+  /** Spins briefly, since clients that were just answered tend to write again sooner than a sleeping thread wakes. */
   @SuppressWarnings("ThreadPriorityCheck") // Yielding leaves the core to those clients.
   private static void awaitNextRecordBriefly(SegmentLog log) {
     long start = System.nanoTime();

@@ -7,7 +7,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Releases resources where a failure to do so loses no data and must not hide another error. */
-final class Cleanup {
+public final class Cleanup {
   private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
 
   private Cleanup() {}

@@ -1,5 +1,9 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.DirectoryUse;
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.SnapshotWriter;
+import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.journal.JournalException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,7 +18,7 @@ import java.util.stream.Stream;
  * directory. Segments are numbered from 1 without gaps, and snapshot <i>n</i> stands for every
  * segment before <i>n</i>.
  */
-record JournalFiles(Disk disk, Path root) {
+public record JournalFiles(Disk disk, Path root) {
   private static final String SEGMENT = "segment-";
   private static final String SNAPSHOT = "snapshot-";
 
@@ -38,7 +42,7 @@ record JournalFiles(Disk disk, Path root) {
       createDurably(parent);
       disk.createDirectory(directory);
     }
-    // Also if it was there: an operator or a killed broker may have made it a moment ago.
+    // The name is forced even if it existed, since an operator or a killed broker may have made it a moment ago.
     if (parent != null && Files.isReadable(parent) && Files.isWritable(parent)) {
       disk.forceDirectory(parent);
     }
@@ -48,7 +52,7 @@ record JournalFiles(Disk disk, Path root) {
     return Files.isDirectory(root) && !(segmentNumbers().isEmpty() && snapshotNumbers().isEmpty());
   }
 
-  /** A journal's files one level too high would be passed over, and the broker start empty. */
+  /** Refuses a journal's files that lie one level too high, since the broker would miss them and start empty. */
   void refuseMisplacedFiles() throws IOException {
     Path dataDirectory = root.resolve("..").normalize();
     DirectoryUse.refuseClustersDirectory(dataDirectory);
@@ -78,14 +82,13 @@ record JournalFiles(Disk disk, Path root) {
     return numbered(SEGMENT, number);
   }
 
-  /** The file that holds a segment's records. Chronicle names it after its constant clock. */
+  /** The file that holds a segment's records. Chronicle names it after the date, and is given a clock that stands at zero. */
   Path segment(long number) {
     return segmentDirectory(number).resolve("19700101F.cq4");
   }
 
   /**
-   * The file to read a segment's records from. Format 1 let the JVM's default for Chronicle's epoch
-   * put them in a file of another day, beside one of zeros under the usual name.
+   * The file to read a segment's records from. The release that wrote format 1 did not set Chronicle's epoch. If a system property changed that, the records are in a file named after another day, and the usual file holds zeros.
    */
   Path storedSegment(long number) throws IOException {
     Path usual = segment(number);
@@ -126,6 +129,20 @@ record JournalFiles(Disk disk, Path root) {
           .map(name -> Long.parseLong(name.substring(prefix.length())))
           .sorted()
           .toList();
+    }
+  }
+
+  /** Makes an image the first snapshot of a journal that holds nothing, all or nothing. */
+  void storeFirstSnapshot(StateImage image) throws IOException {
+    try {
+      try (Disk.OpenFile draft = disk.open(draft())) {
+        draft.resize(0);
+        new SnapshotWriter(draft, bytes -> {}).write(image, 0);
+        draft.force();
+      }
+      publishDraft(snapshot(1));
+    } finally {
+      Cleanup.close(() -> disk.delete(draft()));
     }
   }
 

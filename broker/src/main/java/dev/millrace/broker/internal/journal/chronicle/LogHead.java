@@ -7,11 +7,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Where records enter: joins the current {@link SegmentLog} to the positions that callers see.
- *
- * <p>Stored sequences have no gaps, while positions skip what was lost, so the two differ by an
- * offset that is fixed for each log. This object's lock comes after the engine's, and nothing that
- * holds it waits for the engine. It keeps an append from touching a log that is being unmapped.
+ * Appends records to the current {@link SegmentLog}, and gives each the position that callers see.
+ * 
+ * <p>The sequences in the files have no gaps, while positions skip the records that a failure lost. So the two differ by an
+ * offset, which is fixed for each log.
+ * 
+ * <p>This object's lock keeps an append from touching a log that is being unmapped. It is taken after the engine's lock, and no thread that holds it waits for the engine.
  */
 final class LogHead {
   private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
@@ -23,10 +24,10 @@ final class LogHead {
   private volatile long positionOffset;
   private volatile SyncPolicy policy;
 
-  /** Until this position is durable, only a force confirms a record. */
+  /** Until this position is durable, every record waits for a force, whatever the sync policy. */
   private long forceThrough;
 
-  /** The newest position that its append left for a force to confirm, against the policy. */
+  /** The newest position that had to wait for a force because of {@link #forceThrough}. */
   private volatile long leftToForce;
 
   /** The newest position whose signals have run. */
@@ -93,7 +94,7 @@ final class LogHead {
     }
   }
 
-  /** Refuses writes and loses what is pending. Any thread may call. */
+  /** Refuses writes, and marks the pending records as lost. Any thread may call. */
   void fail(Throwable cause) {
     String text =
         "the journal cannot be written: "
@@ -107,7 +108,7 @@ final class LogHead {
     }
   }
 
-  /** Fails, and loses a position, so that the read barrier is lost and only a rebuild resumes. */
+  /** Fails, and marks a new position as lost, so that reads are refused too until the state is rebuilt. */
   synchronized void reset(Throwable cause) {
     positions.next();
     fail(cause);

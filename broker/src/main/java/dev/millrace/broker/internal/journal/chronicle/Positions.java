@@ -26,8 +26,7 @@ final class Positions {
   private volatile long durable;
 
   /**
-   * Ascending. Positions are lost from an even entry up to, but without, the next entry. The length
-   * is odd while the journal is down, as it is before it opens.
+   * The ranges of lost positions, in ascending order, as pairs of an inclusive start and an exclusive end. While the journal is down, and before it opens, the last range has no end, so the length is odd.
    */
   private volatile long[] lostBounds = {1};
 
@@ -47,7 +46,7 @@ final class Positions {
   }
 
   Durability durability(long position) {
-    // In this order: a rebuild records its losses before it moves the durable position past them.
+    // The order of the two reads matters: a rebuild records its losses before it moves the durable position past them.
     long durableNow = durable;
     int index = Arrays.binarySearch(lostBounds, position);
     int boundsPassed = index >= 0 ? index + 1 : -index - 1;
@@ -76,7 +75,7 @@ final class Positions {
     return true;
   }
 
-  /** Loses what is pending, and what follows until {@link #resume}. */
+  /** Marks as lost the pending positions, and all that follow until {@link #resume}. */
   synchronized void fail() {
     if (!isDown()) {
       addBound(durable + 1);
@@ -84,8 +83,7 @@ final class Positions {
   }
 
   /**
-   * Notes that the state again holds only durable records. The journal stays down. The caller has
-   * lost a position since the last rebuild, which keeps the bounds distinct.
+   * Notes that the state again holds only durable records. The journal stays down. The caller must have taken a position since the last rebuild, so that no lost range is empty.
    */
   synchronized void rebuilt() {
     long position = next();

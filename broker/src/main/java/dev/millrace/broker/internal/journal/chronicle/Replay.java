@@ -1,5 +1,8 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.FrameReader;
+import dev.millrace.broker.internal.disk.SnapshotReader;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.journal.JournalException;
 import java.io.IOException;
@@ -15,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * changes nothing. {@link #seal} then makes the files hold exactly what was read.
  */
 final class Replay {
-  /** A segment with records. Those before {@code forcedBytes} are under the watermark. */
+  /** A segment with records. The watermark covers those before the offset {@code forcedBytes}. */
   private record Extent(long number, long forcedBytes, long validBytes) {}
 
   private final JournalFiles files;
@@ -52,7 +55,7 @@ final class Replay {
     }
     checkForGaps();
     if (sequence < syncedSequence) {
-      found(
+      reportDamage(
           "records up to %d were synced, but record %d cannot be read: %s"
               .formatted(syncedSequence, sequence + 1, ending));
     }
@@ -70,7 +73,7 @@ final class Replay {
     return this;
   }
 
-  private void found(String finding) {
+  private void reportDamage(String finding) {
     if (damage == null) {
       damage = finding;
     }
@@ -78,41 +81,39 @@ final class Replay {
 
   private void readSnapshot(Path file) throws IOException {
     try (FrameReader reader = new FrameReader(file)) {
-      sequence = reader.readStart();
-      boolean continues = sequence >= 0;
-      while (continues) {
-        continues = applyNext(reader, file, recordCount + 1);
-      }
-      snapshotIsCut = sequence < 0 || !reader.stoppedAtEnd(recordCount);
+      SnapshotReader snapshot = new SnapshotReader(reader);
+      sequence = snapshot.sequence();
+      snapshotIsCut = !applies(() -> snapshot.readRecords(out), reader, file);
+      recordCount = snapshot.recordCount();
       if (snapshotIsCut) {
-        found(file + " has no valid record at byte " + reader.validBytes());
+        reportDamage(file + " has no valid record at byte " + reader.validBytes());
       }
     }
     snapshotBytes = Files.size(file);
     snapshotMillis = Files.getLastModifiedTime(file).toMillis();
   }
 
-  private boolean applyNext(FrameReader reader, Path file, long expected) throws IOException {
-    long start = reader.validBytes();
+  private interface Reading {
+    boolean run() throws IOException;
+  }
+
+  /** Runs a reading. If the consumer rejects a record, that is damage, and the result is false. */
+  private boolean applies(Reading reading, FrameReader reader, Path file) throws IOException {
     try {
-      if (!reader.readRecord(expected, out)) {
-        return false;
-      }
+      return reading.run();
     } catch (RuntimeException e) {
-      found(
+      reportDamage(
           "%s has a record at byte %d that cannot be applied, perhaps from a newer release (%s)"
-              .formatted(file, start, e));
+              .formatted(file, reader.validBytes(), e));
       return false;
     }
-    recordCount++;
-    return true;
   }
 
   private void checkForGaps() throws IOException {
     List<Long> numbers = files.segmentNumbers().stream().filter(n -> n >= firstSegment).toList();
     for (int i = 0; i < numbers.size(); i++) {
       if (numbers.get(i) != firstSegment + i) {
-        found(
+        reportDamage(
             files.segmentDirectory(firstSegment + i)
                 + " is missing, and no snapshot stands for it");
       }
@@ -137,7 +138,9 @@ final class Replay {
         return false;
       }
       long forcedBytes = 0;
-      while (sequence < lastSequence && applyNext(reader, file, sequence + 1)) {
+      Reading nextRecord = () -> reader.readRecord(sequence + 1, out);
+while (sequence < lastSequence && applies(nextRecord, reader, file)) {
+recordCount++;
         if (++sequence <= syncedSequence) {
           forcedBytes = reader.validBytes();
         }
@@ -159,13 +162,13 @@ final class Replay {
    * Makes what was read durable, and removes all else: torn tails, records that were never
    * acknowledged, unused segments and what a snapshot replaced. A crash at any step is harmless.
    */
-  void seal(Watermark watermark) throws IOException {
+  void seal(ForcedWatermark watermark) throws IOException {
     Disk disk = files.disk();
     disk.delete(files.draft());
     disk.forceDirectory(files.root());
     files.deleteBefore(firstSegment);
     List<Long> numbers = files.segmentNumbers();
-    // From the end, and each durably, so that no gap can appear.
+    // Deleting from the end, and forcing each deletion, means that a crash leaves no gap.
     for (int i = numbers.size() - 1; i >= 0 && numbers.get(i) >= nextSegment(); i--) {
       files.deleteSegment(numbers.get(i));
       disk.forceDirectory(files.root());
@@ -181,8 +184,8 @@ final class Replay {
     Path path = files.storedSegment(extent.number);
     try (Disk.OpenFile file = files.disk().open(path);
         RandomAccessFile source = new RandomAccessFile(path.toFile(), "r")) {
-      // A failed force leaves pages that look clean but never reached the disk. Writing them again
-      // makes this force mean something.
+      // A failed force leaves pages that look clean but never reached the disk. They are written
+// again, or this force would skip them.
       byte[] buffer = new byte[64 << 10];
       source.seek(extent.forcedBytes);
       for (long at = extent.forcedBytes; at < extent.validBytes; at += buffer.length) {
@@ -202,7 +205,7 @@ final class Replay {
     return sequence;
   }
 
-  /** What stopped the reading before its due end, with the file and position, or null. */
+  /** The damage that stopped the reading, with the file and position, or null. */
   @Nullable String damage() {
     return damage;
   }

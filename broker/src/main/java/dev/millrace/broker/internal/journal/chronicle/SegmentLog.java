@@ -1,5 +1,8 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.FrameFormat;
+import dev.millrace.broker.internal.journal.Backoff;
+import dev.millrace.broker.internal.journal.JournalThread;
 import dev.millrace.broker.internal.journal.SyncPolicy;
 import dev.millrace.broker.internal.thread.Vitals;
 import java.io.IOException;
@@ -14,29 +17,29 @@ import org.slf4j.LoggerFactory;
 /**
  * The segments written between one start, or one recovery, and the next failure or close.
  *
- * <p>The appender only ever switches to a spare segment. A housekeeping thread creates that spare,
+ * <p>Creating a segment is slow, so the appending thread only ever switches to a spare one. A housekeeping thread creates that spare,
  * closes segments that are finished, and forces the watermark. If the spare is late, the active
  * segment just grows.
  */
 final class SegmentLog {
-  /** A boundary between segments: the one after it, and the sequence and bytes before it. */
+  /** A boundary between segments: the one after it, and the sequence and size of the log before it. */
   record Cut(long segment, long sequence, long bytes) {}
 
   private static final long HOUSEKEEPING_NANOS = TimeUnit.SECONDS.toNanos(1);
   private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
 
   private final JournalFiles files;
-  private final Watermark watermark;
+  private final ForcedWatermark watermark;
   private final long segmentBytes;
-  private final Reserver reserver;
-  private final Worker housekeeper = new Worker("files", this::keepHouse);
+  private final Preallocator preallocator;
+  private final JournalThread housekeeper = new JournalThread("files", this::doHousekeeping);
   private final Object creating = new Object();
 
   /** Oldest first, ending with the active one. */
-  private final List<Segment> openSegments = new CopyOnWriteArrayList<>();
+  private final List<ChronicleSegment> openSegments = new CopyOnWriteArrayList<>();
 
-  private volatile Segment active;
-  private volatile @Nullable Segment spare;
+  private volatile ChronicleSegment active;
+  private volatile @Nullable ChronicleSegment spare;
   private volatile boolean spareWanted;
   private volatile boolean spareHeld;
   private volatile boolean housekeeperIdle;
@@ -50,14 +53,14 @@ final class SegmentLog {
   private long newestSegment;
   private boolean closed;
 
-  // The housekeeper's own.
+  // Only the housekeeping thread uses these.
   private final Backoff housekeepingRetry = new Backoff(100, 10_000);
   private long watermarkForcedAtNanos = System.nanoTime();
 
-  /** Continues a sealed replay in a new segment. */
+  /** Opens a new segment after the records of a replay, which must have been sealed. */
   SegmentLog(
       JournalFiles files,
-      Watermark watermark,
+      ForcedWatermark watermark,
       Replay replay,
       long segmentBytes,
       Supplier<SyncPolicy> policy,
@@ -71,11 +74,11 @@ final class SegmentLog {
     forcedBytes = bytes;
     newestSegment = replay.nextSegment();
     firstUnforcedSegment = newestSegment;
-    active = Segment.create(files, newestSegment);
-    reserver = new Reserver(files.disk(), () -> active, policy);
+    active = ChronicleSegment.create(files, newestSegment);
+    preallocator = new Preallocator(files.disk(), () -> active, policy);
     try {
       activate(active);
-      reserver.start(vitals);
+      preallocator.start(vitals);
       housekeeper.start(vitals);
     } catch (IOException | RuntimeException | Error e) {
       close();
@@ -83,24 +86,24 @@ final class SegmentLog {
     }
   }
 
-  /** For one thread at a time, together with {@link #cut}. */
+  /** Only one thread at a time may call this method or {@link #cut}. */
   void append(byte[] record, int length) throws IOException {
     long written = active.writtenBytes();
     if (written >= segmentBytes / 2 && sequence != sequenceBeforeActive) {
       rotateIfFull(written + length);
     }
-    Segment segment = active;
+    ChronicleSegment segment = active;
     long before = segment.writtenBytes();
     long next = sequence + 1;
     segment.writeRecord(next, record, length);
     sequence = next;
     long total = bytes + segment.writtenBytes() - before;
     bytes = total;
-    reserver.replenish(segment);
+    preallocator.replenish(segment);
   }
 
   private void rotateIfFull(long wouldHoldBytes) throws IOException {
-    Segment next = spare;
+    ChronicleSegment next = spare;
     if (next == null) {
       if (!spareWanted) {
         spareWanted = true;
@@ -111,8 +114,8 @@ final class SegmentLog {
     }
   }
 
-  private void activate(Segment next) throws IOException {
-    next.writeMarker(Format.START, sequence);
+  private void activate(ChronicleSegment next) throws IOException {
+    next.writeStart(sequence);
     openSegments.add(next);
     active = next;
     sequenceBeforeActive = sequence;
@@ -130,10 +133,12 @@ final class SegmentLog {
     spareHeld = false;
   }
 
-  /** Ends the active segment, unless it is empty. Null if an append has just taken the spare. */
+  /**
+* Ends the active segment, unless it is empty, and returns the boundary. Returns null if an append has just taken the spare segment.
+*/
   @Nullable Cut cut() throws IOException {
     if (sequence != sequenceBeforeActive) {
-      Segment next = spare;
+      ChronicleSegment next = spare;
       if (next == null) {
         return null;
       }
@@ -145,7 +150,7 @@ final class SegmentLog {
   private void createSpare() throws IOException {
     synchronized (creating) {
       if (spare == null && !closed) {
-        spare = Segment.create(files, newestSegment + 1);
+        spare = ChronicleSegment.create(files, newestSegment + 1);
         newestSegment++;
       }
     }
@@ -153,7 +158,7 @@ final class SegmentLog {
 
   /** Forces at least what was appended before the call. For one thread at a time. */
   void force() throws IOException {
-    for (Segment segment : openSegments) {
+    for (ChronicleSegment segment : openSegments) {
       if (segment.number() >= firstUnforcedSegment) {
         boolean finished = segment.number() < active.number();
         segment.force();
@@ -165,7 +170,7 @@ final class SegmentLog {
     }
   }
 
-  /** Records what {@link #force} covered, once it is sure that those records count. */
+  /** Moves the watermark over what {@link #force} covered, once those records are confirmed as durable. */
   void markForced(long upToSequence, long upToBytes) throws IOException {
     watermark.advance(upToSequence);
     forcedBytes = upToBytes;
@@ -176,7 +181,7 @@ final class SegmentLog {
 
   /** Closes the segments before a number, which are forced or have been replaced by a snapshot. */
   void closeBefore(long number) {
-    for (Segment segment : List.copyOf(openSegments)) {
+    for (ChronicleSegment segment : List.copyOf(openSegments)) {
       if (segment.number() < number) {
         segment.close();
         openSegments.remove(segment);
@@ -184,7 +189,7 @@ final class SegmentLog {
     }
   }
 
-  private long keepHouse() {
+  private long doHousekeeping() {
     housekeeperIdle = false;
     closeBefore(firstUnforcedSegment);
     long retryNanos = housekeepingRetry.remainingNanos();
@@ -206,7 +211,7 @@ final class SegmentLog {
     }
     housekeeperIdle = true;
     if (watermark.isForced()) {
-      return Worker.UNTIL_WOKEN;
+      return JournalThread.UNTIL_WOKEN;
     }
     housekeeperIdle = false;
     return HOUSEKEEPING_NANOS - (System.nanoTime() - watermarkForcedAtNanos);
@@ -231,16 +236,16 @@ final class SegmentLog {
   }
 
   @Nullable String shortage() {
-    return reserver.shortage();
+    return preallocator.shortage();
   }
 
   /** Ends the threads and unmaps the files, without forcing. Appending must have ended. */
   void close() {
-    reserver.stop();
+    preallocator.stop();
     housekeeper.stop();
     synchronized (creating) {
       closed = true;
-      Segment unused = spare;
+      ChronicleSegment unused = spare;
       if (unused != null) {
         unused.close();
         Cleanup.close(() -> files.deleteSegment(unused.number()));

@@ -1,5 +1,9 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.DirectoryLock;
+import dev.millrace.broker.internal.disk.FrameReader;
+import dev.millrace.broker.internal.disk.LocalDisk;
+import dev.millrace.broker.internal.disk.SnapshotWriter;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.journal.JournalException;
@@ -20,7 +24,7 @@ public final class StoredJournal implements Closeable {
    * @param soundRecords how many records came before any damage
    * @param snapshotIsCut whether those are only a part of the snapshot
    * @param damage each finding, with its file and position
-   * @param losses what follows the sound records
+   * @param losses descriptions of the data that is lost with the damage
    */
   public record Reading(
       long soundRecords, boolean snapshotIsCut, List<String> damage, List<String> losses) {}
@@ -51,8 +55,7 @@ public final class StoredJournal implements Closeable {
         }
       }
     }
-    SnapshotWriter.storeFirst(
-        JournalFiles.in(dataDirectory.toAbsolutePath(), new LocalDisk()), image);
+    JournalFiles.in(dataDirectory.toAbsolutePath(), new LocalDisk()).storeFirstSnapshot(image);
   }
 
   /** Gives {@code out} what a start would replay, as far as it is sound. */
@@ -82,7 +85,7 @@ public final class StoredJournal implements Closeable {
 
   private long readWatermark(List<String> damage) throws IOException {
     try {
-      return Watermark.read(files, damage::add);
+      return ForcedWatermark.read(files, damage::add);
     } catch (JournalException e) {
       // If another version really wrote the journal, its other files will say so.
       damage.add(files.watermark() + " names another program or format version");

@@ -5,6 +5,7 @@ import static dev.millrace.broker.internal.journal.chronicle.ListEngine.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.journal.SyncPolicy;
 import dev.millrace.broker.journal.JournalException;
 import java.io.IOException;

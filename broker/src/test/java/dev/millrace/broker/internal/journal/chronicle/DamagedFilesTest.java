@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.journal.chronicle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.journal.SyncPolicy;
 import dev.millrace.broker.journal.JournalException;
 import java.io.IOException;

@@ -8,6 +8,9 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.assembly.EngineAssembly;
+import dev.millrace.broker.internal.disk.DirectoryUse;
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.ReserveFile;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.SyncPolicy;
 import java.io.IOException;
@@ -110,7 +113,7 @@ class DiskReserveTest {
     SmallDisk small = open(64 * MB);
     int added = fill();
     broker.close();
-    small.delete(directory.resolve(DirectoryUse.JOURNAL).resolve(Ballast.NAME));
+    small.delete(directory.resolve(DirectoryUse.JOURNAL).resolve(ReserveFile.NAME));
     small.fillUpTo(6 * MB);
     restart();
 
@@ -182,7 +185,7 @@ class DiskReserveTest {
   }
 
   private long reserveFileBytes() {
-    return directory.resolve(DirectoryUse.JOURNAL).resolve(Ballast.NAME).toFile().length();
+    return directory.resolve(DirectoryUse.JOURNAL).resolve(ReserveFile.NAME).toFile().length();
   }
 
   /**

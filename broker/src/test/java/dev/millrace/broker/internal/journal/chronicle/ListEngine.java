@@ -2,6 +2,8 @@ package dev.millrace.broker.internal.journal.chronicle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.JournaledState;

@@ -1,5 +1,7 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.LocalDisk;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -2,6 +2,8 @@ package dev.millrace.broker.internal.journal.chronicle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.disk.LocalDisk;
+import dev.millrace.broker.internal.disk.ReserveFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -36,7 +38,7 @@ final class StoredFiles {
       Path copy = target.resolve(directory.relativize(path));
       if (Files.isDirectory(path)) {
         Files.createDirectories(copy);
-      } else if (!path.getFileName().toString().matches("lock.*|" + Ballast.NAME)) {
+      } else if (!path.getFileName().toString().matches("lock.*|" + ReserveFile.NAME)) {
         try (InputStream in = Files.newInputStream(path)) {
           Files.write(copy, in.readNBytes(COPIED_BYTES));
         }

@@ -1,5 +1,6 @@
-package dev.millrace.broker.internal.journal.chronicle;
+package dev.millrace.broker.internal.disk;
 
+import dev.millrace.broker.internal.journal.chronicle.ChronicleSegment;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.slf4j.LoggerFactory;
@@ -8,18 +9,20 @@ import org.slf4j.LoggerFactory;
  * A file of zeros that holds disk space, so that no other program can take it. It stays across
  * restarts, and may be deleted while the broker is stopped. Any thread may call.
  */
-final class Ballast {
-  static final String NAME = "reserve";
+public final class ReserveFile {
+  public static final String NAME = "reserve";
   static final int STEP_BYTES = 256 << 10;
 
-  /** Forcing in steps keeps one great flush from stalling the log's commits. */
+  /** One large force would stall the commits of a log on the same disk. */
   private static final long FORCE_STEP_BYTES = 16 << 20;
 
-  private final Disk disk;
+  private static final byte[] ZEROS = new byte[STEP_BYTES];
+
+private final Disk disk;
   private final Path path;
   private volatile long bytes;
 
-  Ballast(Disk disk, Path directory) {
+  ReserveFile(Disk disk, Path directory) {
     this.disk = disk;
     path = directory.resolve(NAME);
     bytes = path.toFile().length();
@@ -33,9 +36,9 @@ final class Ballast {
   void grow() throws IOException {
     try (Disk.OpenFile file = disk.open(path)) {
       synchronized (this) {
-        // Somebody may have deleted the file, and a hole would hold nothing.
+        // Somebody may have deleted the file, and writing past its end would leave a hole that takes no space.
         bytes = path.toFile().length();
-        file.write(bytes, Segment.ZEROS, STEP_BYTES);
+        file.write(bytes, ZEROS, STEP_BYTES);
         bytes += STEP_BYTES;
       }
       if (bytes % FORCE_STEP_BYTES < STEP_BYTES) {
@@ -55,7 +58,7 @@ final class Ballast {
       bytes = left;
       return true;
     } catch (IOException e) {
-      LoggerFactory.getLogger(Ballast.class).warn("Cannot shorten {}: {}", path, e.toString());
+      LoggerFactory.getLogger(ReserveFile.class).warn("Cannot shorten {}: {}", path, e.toString());
       return false;
     }
   }

@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.journal.chronicle;
+package dev.millrace.broker.internal.disk;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -82,7 +82,7 @@ record ReservedDisk(Disk disk, DiskReserve reserve) implements Disk {
         return operation.run();
       } catch (IOException e) {
         // If there is room now, another thread may have just made it.
-        if (!reserve.makeRoom((long) bytes + Ballast.STEP_BYTES) && !first) {
+        if (!reserve.makeRoom((long) bytes + ReserveFile.STEP_BYTES) && !first) {
           throw e;
         }
       }

@@ -1,17 +1,16 @@
-package dev.millrace.broker.internal.journal.chronicle;
+package dev.millrace.broker.internal.disk;
 
 import dev.millrace.broker.internal.journal.JournalStatus;
 import java.io.IOException;
 
 /**
- * One journal's part in a {@link DiskReserve}: how large its next snapshot will be, and whether it
- * is time to take that for the space. One thread at a time reports a snapshot's course.
+ * One journal's part in a {@link DiskReserve}: how large its next snapshot will be, and whether it should take one now to free disk space. One thread at a time reports a snapshot's progress.
  */
 public final class DiskAccount implements AutoCloseable {
   private static final long MIN_GAIN_BYTES = 1 << 20;
   private static final long DRAFT_CHECK_BYTES = 512 << 10;
 
-  /** The journal. Any thread calls, with the reserve's lock, so no method may take the engine. */
+  /** The journal that has the account. Any thread calls it while holding the reserve's lock, so no method may take the engine. */
   public interface Holder {
     /** As {@link dev.millrace.broker.internal.journal.JournaledState#dataBytes}. */
     long dataBytes();
@@ -47,7 +46,7 @@ public final class DiskAccount implements AutoCloseable {
     dataBytesAtSnapshot = Math.max(holder.dataBytes(), holder.status().snapshotBytes());
   }
 
-  /** Whether a snapshot may free more than the headroom that is left, and enough to pay. */
+  /** Whether a snapshot may free more than the headroom that is left, and enough to be worth writing. */
   public boolean wantsSnapshot() {
     long gainBytes = Math.max(holder.status().logBytes(), dataBytesAtSnapshot - holder.dataBytes());
     return !running
@@ -80,7 +79,7 @@ public final class DiskAccount implements AutoCloseable {
     }
   }
 
-  /** Call it once the draft, or what it replaces, is deleted, and the status tells of that. */
+  /** Call it once the failed draft or the replaced files are deleted, and the holder's status is up to date. */
   public void endSnapshot(boolean taken) {
     if (taken) {
       dataBytesAtSnapshot = dataBytesAtDraft;
@@ -97,8 +96,7 @@ public final class DiskAccount implements AutoCloseable {
   }
 
   /**
-   * The heap is a bound, but a loose one for small values. So is the last snapshot with all that
-   * has come since, which the log understates after a command such as {@code COPY}.
+   * Takes the lower of two estimates. One is the data's heap, which is far too high for small values. The other is the last snapshot plus the growth since. That growth is the log's or the heap's, whichever is larger, since a command such as {@code COPY} logs little and adds much.
    */
   long estimateSnapshotBytes() {
     JournalStatus status = holder.status();
@@ -113,7 +111,7 @@ public final class DiskAccount implements AutoCloseable {
   }
 
   /** Whether a snapshot runs, or starts as soon as its thread gets a turn. */
-  boolean isSnapshotAtHand() {
+  boolean isSnapshotImminent() {
     return running || (failedEstimateBytes == 0 && wantsSnapshot());
   }
 

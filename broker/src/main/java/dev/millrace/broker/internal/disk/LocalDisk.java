@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.journal.chronicle;
+package dev.millrace.broker.internal.disk;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;

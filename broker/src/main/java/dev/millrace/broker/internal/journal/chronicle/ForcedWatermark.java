@@ -1,5 +1,7 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.FrameFormat;
 import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -10,14 +12,14 @@ import java.util.function.Consumer;
 
 /**
  * The stored sequence up to which records are known to have been forced. An unreadable record up to
- * it is damage; one after it is a torn tail.
- *
- * <p>It is written after each force of the log but forced only now and then, which saves a second
- * flush per commit. So after a power cut it may be low, never high. It fits in one sector, which a
+ * it is damage. One after it is a write that a crash cut short.
+ * 
+ * <p>It is written after each force of the log, but is itself forced only now and then, which saves a second
+ * force per commit. So after a power cut it may be too low, but never too high. It fits in one sector, which a
  * disk writes whole. One thread advances it, and another may force it.
  */
-final class Watermark implements Closeable {
-  private static final int SEQUENCE_OFFSET = Format.IDENTITY_BYTES;
+final class ForcedWatermark implements Closeable {
+  private static final int SEQUENCE_OFFSET = FrameFormat.IDENTITY_BYTES;
   private static final int CHECKSUM_OFFSET = SEQUENCE_OFFSET + Long.BYTES;
   private static final int BYTES = CHECKSUM_OFFSET + Integer.BYTES;
 
@@ -26,7 +28,7 @@ final class Watermark implements Closeable {
   private volatile long forcedSequence = -1;
 
   /** Reads the watermark, or creates it in a directory that has no log yet. */
-  Watermark(JournalFiles files) throws IOException {
+  ForcedWatermark(JournalFiles files) throws IOException {
     sequence =
         read(
             files,
@@ -55,13 +57,13 @@ final class Watermark implements Closeable {
       return 0;
     }
     byte[] bytes = new byte[BYTES];
-    ByteBuffer content = Format.view(bytes);
+    ByteBuffer content = FrameFormat.view(bytes);
     try (InputStream in = new FileInputStream(files.watermark().toFile())) {
-      if (in.readNBytes(bytes, 0, BYTES) >= Format.IDENTITY_BYTES) {
-        Format.checkIdentity(files.watermark(), content, 0);
+      if (in.readNBytes(bytes, 0, BYTES) >= FrameFormat.IDENTITY_BYTES) {
+        FrameFormat.checkIdentity(files.watermark(), content, 0);
       }
     }
-    if (content.getInt(CHECKSUM_OFFSET) != Format.checksum(bytes, 0, CHECKSUM_OFFSET)) {
+    if (content.getInt(CHECKSUM_OFFSET) != FrameFormat.checksum(bytes, 0, CHECKSUM_OFFSET)) {
       onDamage.accept(files.watermark() + " fails its checksum at byte " + CHECKSUM_OFFSET);
       return 0;
     }
@@ -70,10 +72,10 @@ final class Watermark implements Closeable {
 
   private static void write(Disk.OpenFile file, long sequence) throws IOException {
     byte[] bytes = new byte[BYTES];
-    ByteBuffer content = Format.view(bytes);
-    Format.putIdentity(content);
+    ByteBuffer content = FrameFormat.view(bytes);
+    FrameFormat.putIdentity(content);
     content.putLong(SEQUENCE_OFFSET, sequence);
-    content.putInt(CHECKSUM_OFFSET, Format.checksum(bytes, 0, CHECKSUM_OFFSET));
+    content.putInt(CHECKSUM_OFFSET, FrameFormat.checksum(bytes, 0, CHECKSUM_OFFSET));
     file.write(0, bytes, BYTES);
   }
 

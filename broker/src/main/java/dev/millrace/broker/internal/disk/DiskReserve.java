@@ -1,7 +1,9 @@
-package dev.millrace.broker.internal.journal.chronicle;
+package dev.millrace.broker.internal.disk;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.broker.internal.journal.Backoff;
+import dev.millrace.broker.internal.journal.JournalThread;
 import dev.millrace.broker.internal.thread.Vitals;
 import java.io.Closeable;
 import java.io.IOException;
@@ -19,9 +21,8 @@ import org.slf4j.LoggerFactory;
  * a directory, each of which has a {@link DiskAccount}. Any thread may call.
  *
  * <p>The reserve is room for a snapshot of each journal, a quarter more, and a margin. Disk is
- * short while less than that is available. A writer looks at the file system whenever it has logged
- * a part of the headroom, so no rate of writing outruns the check. A thread of the reserve's own
- * notices what other programs take, and holds the reserve in a {@link Ballast}.
+ * short while less than that is available. The <i>headroom</i> is what is available beyond it. A writer measures the file system whenever it has logged a part of the headroom, so no rate of writing outruns the check. A thread of the reserve's own
+ * notices what other programs take, and holds the reserve in a {@link ReserveFile}.
  */
 public final class DiskReserve implements Closeable {
   private static final long MAX_MARGIN_BYTES = 8 << 20;
@@ -29,11 +30,11 @@ public final class DiskReserve implements Closeable {
   /** With this much free beyond twice the reserve, only a part of the reserve is held. */
   private static final long AMPLE_BYTES = 4L << 30;
 
-  private static final long AMPLE_BALLAST_BYTES = 64 << 20;
-  private static final long MIN_LOOK_GAP_BYTES = 64 << 10;
-  private static final long MAX_LOOK_GAP_BYTES = 1 << 20;
-  private static final long LOOK_NANOS = MILLISECONDS.toNanos(1000);
-  private static final long SHORT_LOOK_NANOS = MILLISECONDS.toNanos(100);
+  private static final long AMPLE_FILE_BYTES = 64 << 20;
+  private static final long MIN_CHECK_GAP_BYTES = 64 << 10;
+  private static final long MAX_CHECK_GAP_BYTES = 1 << 20;
+  private static final long CHECK_NANOS = MILLISECONDS.toNanos(1000);
+  private static final long SHORTAGE_CHECK_NANOS = MILLISECONDS.toNanos(100);
   private static final long MAX_WAIT_NANOS = MILLISECONDS.toNanos(100);
 
   private final Disk disk;
@@ -41,14 +42,14 @@ public final class DiskReserve implements Closeable {
   private final long totalBytes;
   private final long marginBytes;
   private final long spareBytes;
-  private final Ballast ballast;
-  private final Worker keeper = new Worker("space", this::keep);
+  private final ReserveFile reserveFile;
+  private final JournalThread monitor = new JournalThread("space", this::monitorStep);
   private final Backoff growthRetry = new Backoff(100, 60_000);
   private final List<DiskAccount> accounts = new CopyOnWriteArrayList<>();
   private final AtomicLong loggedBytes = new AtomicLong();
-  private volatile long nextLookAtBytes;
+  private volatile long nextCheckAtBytes;
   private volatile long headroomBytes = Long.MAX_VALUE;
-  private volatile long wantedBallastBytes;
+  private volatile long wantedFileBytes;
   private volatile boolean snapshotIsUrgent;
   private volatile @Nullable String shortage;
 
@@ -63,14 +64,14 @@ public final class DiskReserve implements Closeable {
     this.directory = directory;
     totalBytes = disk.totalBytes(directory);
     marginBytes = Math.min(MAX_MARGIN_BYTES, totalBytes / 4);
-    ballast = new Ballast(disk, directory);
+    reserveFile = new ReserveFile(disk, directory);
   }
 
   /** Begins to watch the file system, unless that tells nothing of its space. */
   public void start(Vitals vitals) {
     if (totalBytes > 0) {
-      look();
-      keeper.start(vitals);
+      measure();
+      monitor.start(vitals);
     }
   }
 
@@ -80,14 +81,13 @@ public final class DiskReserve implements Closeable {
   }
 
   /**
-   * As {@link dev.millrace.broker.internal.journal.Journal#diskShortage}. It stays equal while it
-   * lasts.
+   * As {@link dev.millrace.broker.internal.journal.Journal#diskShortage}. The text does not change during one shortage.
    */
   public @Nullable String shortage() {
     return shortage;
   }
 
-  /** What was available beyond the reserve at the last look. */
+  /** What was available beyond the reserve when the file system was last measured. */
   public long headroomBytes() {
     return headroomBytes;
   }
@@ -99,18 +99,18 @@ public final class DiskReserve implements Closeable {
 
   /** Notes a record, which the data already reflects. */
   public void logged(int bytes) {
-    if (loggedBytes.addAndGet(bytes) >= nextLookAtBytes) {
+    if (loggedBytes.addAndGet(bytes) >= nextCheckAtBytes) {
       review();
     }
   }
 
   /** Frees held space until so much is usable, and says whether any was freed. */
   public boolean makeRoom(long bytes) {
-    if (ballast.bytes() == 0) {
+    if (reserveFile.bytes() == 0) {
       return false;
     }
     long lacking = bytes - disk.usableBytes(directory);
-    return lacking > 0 && ballast.shrink(lacking);
+    return lacking > 0 && reserveFile.shrink(lacking);
   }
 
   /** Waits, for a bounded time, while more records would take the room of a snapshot. */
@@ -134,10 +134,10 @@ public final class DiskReserve implements Closeable {
 
   @Override
   public void close() {
-    keeper.stop();
-    // What a snapshot has just freed would be anybody's until the next start.
+    monitor.stop();
+    // Otherwise another program could take what a snapshot has just freed before the next start.
     growthRetry.reset();
-    while (headroomBytes < wantedBallastBytes && growBallast()) {}
+    while (headroomBytes < wantedFileBytes && growFile()) {}
   }
 
   void remove(DiskAccount account) {
@@ -145,26 +145,26 @@ public final class DiskReserve implements Closeable {
   }
 
   /** The disk for a journal's files, which draws on this reserve. */
-  Disk disk() {
+  public Disk disk() {
     return totalBytes == 0 ? disk : new ReservedDisk(disk, this);
   }
 
   /** Whether so little is left that it must go to the log, and not to a snapshot. */
   boolean isNearlySpent() {
-    return totalBytes > 0 && ballast.bytes() + disk.usableBytes(directory) < marginBytes / 4;
+    return totalBytes > 0 && reserveFile.bytes() + disk.usableBytes(directory) < marginBytes / 4;
   }
 
-  /** Takes new figures, and has the held space follow them. */
+  /** Measures again, and wakes the monitor if the reserve file should grow. */
   void review() {
-    look();
-    if (mayGrowBallast()) {
-      keeper.wake();
+    measure();
+    if (mayGrowFile()) {
+      monitor.wake();
     }
   }
 
-  private synchronized void look() {
+  private synchronized void measure() {
     if (totalBytes == 0) {
-      nextLookAtBytes = Long.MAX_VALUE;
+      nextCheckAtBytes = Long.MAX_VALUE;
       return;
     }
     long snapshotBytes = 0;
@@ -179,24 +179,24 @@ public final class DiskReserve implements Closeable {
       availableBytes += account.draftBytes() - account.holder.unwrittenBytes();
       snapshotRuns |= account.isSnapshotRunning();
     }
-    availableBytes += ballast.bytes() + disk.usableBytes(directory);
+    availableBytes += reserveFile.bytes() + disk.usableBytes(directory);
     long reserveBytes = snapshotBytes + consumerBytes;
     long headroom = availableBytes - reserveBytes;
     if (shortage == null && headroom < 0) {
       shortage = explain(availableBytes, reserveBytes);
     } else if (!snapshotRuns && headroom >= marginBytes / 4 + reserveBytes / 32) {
-      // Not sooner, or producers would be turned on and off with every job.
+      // A shortage ends only with room to spare, or it would begin and end with every job.
       shortage = null;
     }
     headroomBytes = headroom;
     snapshotIsUrgent =
-        headroom < -consumerBytes / 2 && accounts.stream().anyMatch(DiskAccount::isSnapshotAtHand);
-    nextLookAtBytes =
+        headroom < -consumerBytes / 2 && accounts.stream().anyMatch(DiskAccount::isSnapshotImminent);
+    nextCheckAtBytes =
         loggedBytes.get()
-            + Math.max(MIN_LOOK_GAP_BYTES, Math.min(MAX_LOOK_GAP_BYTES, headroom / 4));
-    wantedBallastBytes =
+            + Math.max(MIN_CHECK_GAP_BYTES, Math.min(MAX_CHECK_GAP_BYTES, headroom / 4));
+    wantedFileBytes =
         headroom > AMPLE_BYTES + reserveBytes
-            ? Math.min(reserveBytes, AMPLE_BALLAST_BYTES)
+            ? Math.min(reserveBytes, AMPLE_FILE_BYTES)
             : reserveBytes;
     accounts.stream().filter(DiskAccount::wantsSnapshot).forEach(a -> a.holder.snapshotWanted());
   }
@@ -210,17 +210,17 @@ public final class DiskReserve implements Closeable {
         reserveBytes / 1048576.0);
   }
 
-  private boolean mayGrowBallast() {
-    return wantedBallastBytes - ballast.bytes() >= Ballast.STEP_BYTES
-        && disk.usableBytes(directory) > spareBytes + Ballast.STEP_BYTES;
+  private boolean mayGrowFile() {
+    return wantedFileBytes - reserveFile.bytes() >= ReserveFile.STEP_BYTES
+        && disk.usableBytes(directory) > spareBytes + ReserveFile.STEP_BYTES;
   }
 
-  private boolean growBallast() {
-    if (!mayGrowBallast() || growthRetry.remainingNanos() > 0) {
+  private boolean growFile() {
+    if (!mayGrowFile() || growthRetry.remainingNanos() > 0) {
       return false;
     }
     try {
-      ballast.grow();
+      reserveFile.grow();
       growthRetry.reset();
       return true;
     } catch (IOException e) {
@@ -230,18 +230,18 @@ public final class DiskReserve implements Closeable {
     }
   }
 
-  private long keep() {
+  private long monitorStep() {
     try {
-      look();
-      if (growBallast()) {
+      measure();
+      if (growFile()) {
         return 0;
       }
-      if (ballast.bytes() > 2 * wantedBallastBytes) {
-        ballast.shrink(ballast.bytes() - wantedBallastBytes);
+      if (reserveFile.bytes() > 2 * wantedFileBytes) {
+        reserveFile.shrink(reserveFile.bytes() - wantedFileBytes);
       }
     } catch (RuntimeException | OutOfMemoryError e) {
       LoggerFactory.getLogger(DiskReserve.class).warn("Cannot check the disk's space", e);
     }
-    return shortage == null ? LOOK_NANOS : SHORT_LOOK_NANOS;
+    return shortage == null ? CHECK_NANOS : SHORTAGE_CHECK_NANOS;
   }
 }

@@ -1,5 +1,7 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.SnapshotWriter;
+import dev.millrace.broker.internal.journal.Backoff;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
@@ -12,22 +14,23 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Brings the state and the files into agreement, at start and after a failure: replay, seal, then a
- * new log. Reads work again after the first step, however long the others keep failing. The opening
- * thread uses it first, and then the sync thread.
+ * Makes the state agree with the journal's files, at a start and after a failure. It replays the files,
+ * {@linkplain Replay#seal seals} them, and opens a new log. Reads work again after the replay, however long the other two keep failing.
+ * 
+ * <p>The thread that opens the journal uses it first, and from then on the sync thread.
  */
-final class Recovery implements Closeable {
-  /** Each start leaves a segment. So many small ones call for a snapshot, whatever their size. */
+final class JournalRecovery implements Closeable {
+  /** Each start leaves a segment behind. When this many are small, a snapshot replaces them. */
   private static final int MAX_SMALL_SEGMENTS = 16;
 
   private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
 
   private final JournalFiles files;
-  private final Watermark watermark;
+  private final ForcedWatermark watermark;
   private final JournaledState state;
   private final Positions positions;
   private final LogHead head;
-  private final Snapshotter snapshots;
+  private final JournalSnapshotter snapshots;
   private final long segmentBytes;
   private final Backoff retry = new Backoff(50, 5000);
   private long committedSequence = Long.MAX_VALUE;
@@ -39,12 +42,12 @@ final class Recovery implements Closeable {
   private boolean sealed;
   private boolean opened;
 
-  Recovery(
+  JournalRecovery(
       JournalFiles files,
       JournaledState state,
       Positions positions,
       LogHead head,
-      Snapshotter snapshots,
+      JournalSnapshotter snapshots,
       long segmentBytes)
       throws IOException {
     this.files = files;
@@ -53,10 +56,10 @@ final class Recovery implements Closeable {
     this.head = head;
     this.snapshots = snapshots;
     this.segmentBytes = segmentBytes;
-    watermark = new Watermark(files);
+    watermark = new ForcedWatermark(files);
   }
 
-  /** Replays at start. If only the new segment cannot be made, the journal opens for reading. */
+  /** Replays at start. If all succeeds but creating the new segment, the journal opens for reading. */
   void open() throws IOException {
     if (holdsNothing() && state.importData()) {
       storeImport();
@@ -83,7 +86,7 @@ final class Recovery implements Closeable {
   private void storeImport() throws IOException {
     LOG.info("Storing the imported data");
     try (StateImage image = state.freeze(() -> {})) {
-      SnapshotWriter.storeFirst(files, image);
+      files.storeFirstSnapshot(image);
     }
     LOG.info("The import is stored");
   }
@@ -117,7 +120,7 @@ final class Recovery implements Closeable {
     } catch (IOException | RuntimeException | Error e) {
       head.fail(e);
     }
-    // Also after a success, so that a disk that fails again at once does not cause endless replays.
+    // A success counts as a failure here, so that a disk that fails again at once does not cause endless replays.
     retry.failed();
     return 0;
   }
@@ -133,7 +136,8 @@ final class Recovery implements Closeable {
     state.rebuild(
         out -> {
           try {
-            positions.next(); // a lost read barrier, in case the replay stops half way
+            // Losing a position refuses reads, in case the replay stops half way.
+positions.next();
             Replay rebuilt = read(out);
             if (opened && rebuilt.sequence() < committedSequence) {
               LOG.error(
@@ -207,7 +211,8 @@ final class Recovery implements Closeable {
       committedSequence = head.committedSequence();
       log.close();
     }
-    // Only after a failure: a second force of the same pages would succeed without writing them.
+    // This happens only after a failure. A second force of the same pages would succeed without
+// writing them, so sealing writes them again.
     if (opened && committedSequence > watermark.sequence()) {
       readWithoutApplying().seal(watermark);
     }

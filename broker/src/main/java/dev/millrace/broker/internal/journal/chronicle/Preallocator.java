@@ -1,5 +1,7 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.journal.JournalThread;
 import dev.millrace.broker.internal.journal.SyncPolicy;
 import dev.millrace.broker.internal.thread.Vitals;
 import java.io.IOException;
@@ -10,63 +12,65 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps reserved space ahead of the appender, on a thread that never forces. The reserve follows
- * the rate of writing: zeros that a force catches are written twice, and an idle broker should hold
- * little.
+ * Writes zeros ahead of the records in the active segment, so that an append finds its disk space taken already.
+ * It has a thread of its own, which never waits for a force.
+ * 
+ * <p>The amount follows the rate of writing. It is small under a light load, because zeros that are
+ * forced before a record replaces them cost a needless write, and an idle broker should take little space.
  */
-final class Reserver {
+final class Preallocator {
   private static final long MAX_TARGET_BYTES = 4 << 20;
   private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
   private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
 
-  private final Worker worker = new Worker("reserve", this::step);
+  private final JournalThread thread = new JournalThread("reserve", this::step);
   private final Disk disk;
-  private final Supplier<Segment> active;
+  private final Supplier<ChronicleSegment> active;
   private final Supplier<SyncPolicy> policy;
-  private volatile long targetBytes = Segment.INITIAL_RESERVE_BYTES;
+  private volatile long targetBytes = ChronicleSegment.INITIAL_RESERVE_BYTES;
   private volatile @Nullable String shortage;
   private long toppedUpAtNanos = System.nanoTime() - BUSY_NANOS;
 
-  Reserver(Disk disk, Supplier<Segment> active, Supplier<SyncPolicy> policy) {
+  Preallocator(Disk disk, Supplier<ChronicleSegment> active, Supplier<SyncPolicy> policy) {
     this.disk = disk;
     this.active = active;
     this.policy = policy;
   }
 
   void start(Vitals vitals) {
-    worker.start(vitals);
+    thread.start(vitals);
   }
 
   void stop() {
-    worker.stop();
+    thread.stop();
   }
 
-  /** Why the reserve cannot be kept up, or null if it can. */
+  /** Why no more zeros can be written, or null if they can. */
   @Nullable String shortage() {
     return shortage;
   }
 
   /** The appender calls this after each record. */
-  void replenish(Segment segment) {
+  void replenish(ChronicleSegment segment) {
     if (isLow(segment) && shortage == null) {
-      worker.wake();
+      thread.wake();
     }
   }
 
-  private boolean isLow(Segment segment) {
+  private boolean isLow(ChronicleSegment segment) {
     return segment.headroomBytes() < targetBytes * 3 / 4;
   }
 
   private long step() {
-    Segment segment = active.get();
+    ChronicleSegment segment = active.get();
     if (shortage == null && !isLow(segment)) {
-      return Worker.UNTIL_WOKEN;
+      return JournalThread.UNTIL_WOKEN;
     }
     long now = System.nanoTime();
     long wantedBytes = now - toppedUpAtNanos < BUSY_NANOS ? targetBytes * 2 : targetBytes / 2;
     long mostBytes = Long.highestOneBit(Math.min(MAX_TARGET_BYTES, Math.max(0, disk.spareBytes())));
-    targetBytes = Math.max(Segment.INITIAL_RESERVE_BYTES, Math.min(wantedBytes, mostBytes));
+    targetBytes = Math.max(ChronicleSegment.INITIAL_RESERVE_BYTES, Math.min(wantedBytes, mostBytes));
     toppedUpAtNanos = now;
     try {
       segment.reserve(targetBytes, zeroWriteBytes());
@@ -74,7 +78,7 @@ final class Reserver {
         shortage = null;
         LOG.info("The journal has disk space again and accepts writes");
       }
-      return Worker.UNTIL_WOKEN;
+      return JournalThread.UNTIL_WOKEN;
     } catch (IOException | RuntimeException | OutOfMemoryError e) {
       if (shortage == null) {
         LOG.warn("Refusing writes until the journal can reserve disk space: {}", e.toString());
@@ -86,12 +90,11 @@ final class Reserver {
 
   /**
    * Linux caches a file in units as large as the writes that filled it. Large units save page
-   * faults, but each force writes whole units. So with a force per commit, the unit grows only with
-   * the rate, and thus with the commits: from 8 KB to 64 KB.
+   * faults, but each force writes whole units. So when every commit is forced, the unit is 8 KB under a light load, and grows to 64 KB as the commits get larger.
    */
   private int zeroWriteBytes() {
     return policy.get() == SyncPolicy.ALWAYS
         ? (int) (targetBytes / 64)
-        : Segment.MAX_ZERO_WRITE_BYTES;
+        : ChronicleSegment.MAX_ZERO_WRITE_BYTES;
   }
 }

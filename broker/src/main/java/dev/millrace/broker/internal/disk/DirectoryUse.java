@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.journal.chronicle;
+package dev.millrace.broker.internal.disk;
 
 import dev.millrace.broker.journal.JournalException;
 import java.nio.file.Files;
@@ -12,11 +12,11 @@ public final class DirectoryUse {
   /** The subdirectory that has the nodes of a local cluster. */
   public static final String LOCAL_NODES = "millrace-nodes";
 
-  static final String JOURNAL = "millrace-journal";
+  public static final String JOURNAL = "millrace-journal";
 
   private DirectoryUse() {}
 
-  /** A node would start empty beside the broker's data. */
+  /** Refuses a single broker's directory for a node, which would start empty beside that data. */
   public static void refuseBrokersDirectory(Path directory) {
     if (Files.exists(directory.resolve(JOURNAL))) {
       throw new JournalException(
@@ -26,7 +26,7 @@ public final class DirectoryUse {
     }
   }
 
-  static void refuseClustersDirectory(Path directory) {
+  public static void refuseClustersDirectory(Path directory) {
     if (Files.exists(directory.resolve(NODE)) || Files.exists(directory.resolve(LOCAL_NODES))) {
       throw new JournalException(
           directory

@@ -1,5 +1,8 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.FrameFormat;
+import dev.millrace.broker.internal.disk.FrameWriter;
 import dev.millrace.broker.journal.JournalException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -19,7 +22,7 @@ import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
  * reserves and a third forces; none waits for another's lock, except an appender that has run out
  * of reserved space.
  */
-final class Segment extends FrameWriter {
+public final class ChronicleSegment extends FrameWriter {
   /** Chronicle maps this much at a time. Growing the mapping is slow, so segments stay below it. */
   static final long MAPPING_BYTES = 64 << 20;
 
@@ -31,7 +34,7 @@ final class Segment extends FrameWriter {
 
   private static final int PAGE_BYTES = 4 << 10;
   private static final int METADATA_BYTES = 64 << 10;
-  static final byte[] ZEROS = new byte[MAX_ZERO_WRITE_BYTES];
+  private static final byte[] ZEROS = new byte[MAX_ZERO_WRITE_BYTES];
 
   private final long number;
   private final Disk.OpenFile file;
@@ -43,8 +46,8 @@ final class Segment extends FrameWriter {
   private volatile long reservedBytes;
   private boolean closed;
 
-  /** Creates a durable segment that {@link Format#START} has yet to join to the log. */
-  static Segment create(JournalFiles files, long number) throws IOException {
+  /** Creates and forces an empty segment. It becomes part of the log with {@link #writeStart}. */
+  static ChronicleSegment create(JournalFiles files, long number) throws IOException {
     Disk disk = files.disk();
     files.deleteSegment(number);
     SingleChronicleQueue queue = null;
@@ -55,10 +58,10 @@ final class Segment extends FrameWriter {
         metadata.write(0, ZEROS, METADATA_BYTES);
       }
       queue = openQueue(files.segmentDirectory(number));
-      // Before the file exists, or the appender would wait for someone to write its header.
+      // The appender must be made before the file exists, or it would wait for the file's header.
       ExcerptAppender appender = queue.createAppender();
       file = disk.open(files.segment(number));
-      Segment segment = new Segment(number, file, queue, appender);
+      ChronicleSegment segment = new ChronicleSegment(number, file, queue, appender);
       segment.reserve(0, PAGE_BYTES);
       segment.writeIdentity();
       requireFile(appender, files.segment(number));
@@ -75,7 +78,7 @@ final class Segment extends FrameWriter {
     }
   }
 
-  /** Records in any other file would be neither reserved for nor forced. */
+  /** Checks that Chronicle uses the expected file, since only that one is filled with zeros and forced. */
   private static void requireFile(ExcerptAppender appender, Path expected) {
     if (!expected.toFile().equals(appender.currentFile())) {
       throw new JournalException(
@@ -101,7 +104,7 @@ final class Segment extends FrameWriter {
         .build();
   }
 
-  private Segment(
+  private ChronicleSegment(
       long number, Disk.OpenFile file, SingleChronicleQueue queue, ExcerptAppender appender) {
     this.number = number;
     this.file = file;
@@ -124,7 +127,7 @@ final class Segment extends FrameWriter {
   }
 
   @Override
-  void store(int length) throws IOException {
+  protected void store(int length) throws IOException {
     if (headroomBytes() < length) {
       reserve(length, MAX_ZERO_WRITE_BYTES);
     }
@@ -173,7 +176,7 @@ final class Segment extends FrameWriter {
     }
   }
 
-  /** Unmaps the file and gives back the unused reserve. Appending must have ended. */
+  /** Unmaps the file and cuts off the unused zeros. Appending must have ended. */
   void close() {
     synchronized (forcing) {
       reserving.lock();
@@ -186,7 +189,7 @@ final class Segment extends FrameWriter {
         reserving.unlock();
       }
       Cleanup.close(queue);
-      Cleanup.close(() -> file.resize(Format.padded(writtenBytes)));
+      Cleanup.close(() -> file.resize(FrameFormat.padded(writtenBytes)));
       Cleanup.close(file);
     }
   }

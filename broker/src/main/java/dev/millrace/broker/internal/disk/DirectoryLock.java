@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.journal.chronicle;
+package dev.millrace.broker.internal.disk;
 
 import dev.millrace.broker.journal.JournalException;
 import java.io.Closeable;
@@ -34,7 +34,7 @@ public final class DirectoryLock implements Closeable {
   }
 
   /** False for a backup or a read-only copy, where locking would create files or fail. */
-  static boolean isLockable(Path directory) {
+  public static boolean isLockable(Path directory) {
     return Files.isWritable(directory.resolve(GUARD)) && Files.isWritable(directory.resolve(LOCK));
   }
 

@@ -1,7 +1,14 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.DiskAccount;
+import dev.millrace.broker.internal.disk.DiskReserve;
+import dev.millrace.broker.internal.disk.SnapshotTrigger;
+import dev.millrace.broker.internal.disk.SnapshotWriter;
+import dev.millrace.broker.internal.journal.Backoff;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.JournalStatus;
+import dev.millrace.broker.internal.journal.JournalThread;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.StateImage;
 import java.io.IOException;
@@ -15,37 +22,36 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Decides when to take snapshots, and takes them on a thread of its own.
+ * Takes a single broker's snapshots on a thread of its own, when the {@link SnapshotTrigger} or a command asks.
  *
- * <p>A snapshot is cut at a segment boundary, written as a draft, and renamed only when it is
+ * <p>Each snapshot begins a new segment. It is written as a draft, and renamed only when it is
  * forced and the records that it stands for have not been lost. Only then is anything deleted.
  */
-final class Snapshotter {
+final class JournalSnapshotter {
   private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
 
-  private final Worker worker = new Worker("snapshot", this::step);
-  private final Backoff retry = new Backoff(1000, 60_000);
+  private final JournalThread thread = new JournalThread("snapshot", this::step);
+  private final SnapshotTrigger trigger = new SnapshotTrigger();
   private final Positions positions;
   private final LogHead head;
 
-  /** Held for the whole of a snapshot, and so before the engine. */
+  /** Is held for the whole of a snapshot, so it must be taken before the engine's lock. */
   private final Object taking = new Object();
 
   private final AtomicBoolean running = new AtomicBoolean();
   private volatile @Nullable Source source;
-  private volatile long minimumBytes = 64 << 20;
-  private volatile int growthPercent = 100;
+  
   private volatile long snapshotBytes;
   private volatile long logBytesBeforeSnapshot;
   private volatile long lastSnapshotMillis;
-  private volatile boolean lastFailed;
+  
   private volatile boolean stopping;
   private volatile Runnable afterEach = () -> {};
   private final AtomicLong count = new AtomicLong();
 
   private record Source(JournalFiles files, JournaledState state, DiskAccount account) {}
 
-  Snapshotter(Positions positions, LogHead head) {
+  JournalSnapshotter(Positions positions, LogHead head) {
     this.positions = positions;
     this.head = head;
   }
@@ -60,19 +66,19 @@ final class Snapshotter {
 
           @Override
           public JournalStatus status() {
-            return Snapshotter.this.status();
+            return JournalSnapshotter.this.status();
           }
 
           @Override
           public void snapshotWanted() {
-            worker.wake();
+            thread.wake();
           }
         };
     source = new Source(files, state, reserve.open(holder));
-    worker.start(state.vitals());
+    thread.start(state.vitals());
   }
 
-  /** Takes the figures of a log that is about to begin. */
+  /** Resets the sizes and times to those of a replay, after which a new log begins. */
   void restartFrom(Replay replay) {
     snapshotBytes = replay.snapshotBytes();
     logBytesBeforeSnapshot = 0;
@@ -83,9 +89,8 @@ final class Snapshotter {
   }
 
   void threshold(long minimumBytes, int growthPercent) {
-    this.minimumBytes = minimumBytes;
-    this.growthPercent = growthPercent;
-    worker.wake();
+    trigger.threshold(minimumBytes, growthPercent);
+    thread.wake();
   }
 
   void afterEach(Runnable action) {
@@ -93,27 +98,20 @@ final class Snapshotter {
   }
 
   boolean isAutomatic() {
-    return growthPercent > 0;
+    return trigger.isAutomatic();
   }
 
   boolean request() {
     boolean accepted = running.compareAndSet(false, true);
-    worker.wake();
+    thread.wake();
     return accepted;
   }
 
   /** The appender calls this after each record. */
   void logGrew(SegmentLog log) {
-    if (isDue(log) && !lastFailed) {
-      worker.wake();
+    if (trigger.hasOutgrown(log.bytes() - logBytesBeforeSnapshot, snapshotBytes) && !trigger.lastFailed()) {
+      thread.wake();
     }
-  }
-
-  private boolean isDue(SegmentLog log) {
-    long logBytes = log.bytes() - logBytesBeforeSnapshot;
-    return logBytes > minimumBytes
-        && isAutomatic()
-        && logBytes * 100.0 > (double) snapshotBytes * growthPercent;
   }
 
   JournalStatus status() {
@@ -126,20 +124,20 @@ final class Snapshotter {
         count.get(),
         lastSnapshotMillis,
         isRunning,
-        lastFailed);
+        trigger.lastFailed());
   }
 
   /** After a failure, waits until a snapshot in progress has given up. Do not hold the engine. */
   void awaitAbandoned() {
     synchronized (taking) {
-      worker.wake();
+      thread.wake();
     }
   }
 
-  /** Abandons a snapshot in progress, unless it is so small that it is as good as done. */
+  /** Abandons a snapshot in progress, unless only its last write remains. */
   void stop() {
     stopping = true;
-    worker.stop();
+    thread.stop();
     running.set(false);
   }
 
@@ -148,37 +146,33 @@ final class Snapshotter {
       SegmentLog log = head.log();
       Source from = Objects.requireNonNull(source);
       if (!running.get()) {
-        boolean wanted =
-            lastFailed || (log != null && (isDue(log) || from.account.wantsSnapshot()));
-        if (!wanted) {
-          return Worker.UNTIL_WOKEN;
-        }
-        long retryNanos = retry.remainingNanos();
-        if (retryNanos > 0 && !from.account.wantsEarlyRetry()) {
-          return retryNanos;
+        // Without a log, only a retry is attempted. It fails, and keeps the retries going.
+        long waitNanos = log == null && !trigger.lastFailed() ? SnapshotTrigger.NOT_DUE : trigger.nanosUntilDue(from.account);
+        if (waitNanos > 0) {
+          return waitNanos == SnapshotTrigger.NOT_DUE ? JournalThread.UNTIL_WOKEN : waitNanos;
         }
         running.set(true);
       }
-      try {
-        from.account.beginSnapshot();
+      boolean taken = false;
+try {
+from.account.beginSnapshot();
         if (log == null || positions.isDown()) {
           throw new CancellationException();
         }
         take(log, from);
-        lastFailed = false;
-        retry.reset();
-        return 0;
+        taken = true;
       } catch (IOException | RuntimeException | Error e) {
         if (!(e instanceof CancellationException)) {
           LOG.warn("A snapshot failed. Nothing is lost, and it will be retried: {}", e.toString());
         }
-        lastFailed = true;
-        return retry.failed();
+        
       } finally {
-        from.account.endSnapshot(!lastFailed);
-        running.set(false);
-        afterEach.run();
-      }
+        trigger.attemptEnded(taken);
+from.account.endSnapshot(taken);
+running.set(false);
+afterEach.run();
+}
+return 0;
     }
   }
 

@@ -1,4 +1,4 @@
-package dev.millrace.broker.internal.journal.chronicle;
+package dev.millrace.broker.internal.journal;
 
 import dev.millrace.broker.internal.thread.Daemons;
 import dev.millrace.broker.internal.thread.Vitals;
@@ -6,8 +6,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 
 /** A thread that repeats one step, and sleeps in between for as long as the step says. */
-final class Worker {
-  static final long UNTIL_WOKEN = Long.MAX_VALUE;
+public final class JournalThread {
+  public static final long UNTIL_WOKEN = Long.MAX_VALUE;
 
   private final Thread thread;
   private final LongSupplier step;
@@ -15,17 +15,17 @@ final class Worker {
   private volatile boolean stopping;
 
   /** The step returns the nanoseconds to sleep, and must not throw. */
-  Worker(String name, LongSupplier step) {
+  public JournalThread(String name, LongSupplier step) {
     this.step = step;
     thread = Daemons.create("millrace-journal-" + name, this::run);
   }
 
-  void start(Vitals vitals) {
+  public void start(Vitals vitals) {
     vitals.start(thread);
   }
 
-  /** Has the step run again soon. Any thread may call, and repeating it costs next to nothing. */
-  void wake() {
+  /** Makes the step run again soon. Any thread may call, and repeating it costs next to nothing. */
+  public void wake() {
     if (!woken) {
       woken = true;
       LockSupport.unpark(thread);
@@ -33,7 +33,7 @@ final class Worker {
   }
 
   /** Waits for the current step, even if the caller is interrupted. */
-  void stop() {
+  public void stop() {
     stopping = true;
     LockSupport.unpark(thread);
     Daemons.awaitEnd(thread);
@@ -43,7 +43,8 @@ final class Worker {
     while (!stopping) {
       woken = false;
       long sleepNanos = step.getAsLong();
-      Thread.interrupted(); // a stray interrupt would turn every sleep into a spin
+      // A stray interrupt would turn every sleep into a spin.
+Thread.interrupted();
       if (woken || stopping) {
         continue;
       }
