@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.internal.disk.DiskAccount;
+import dev.millrace.broker.internal.disk.SnapshotTrigger;
 import dev.millrace.broker.internal.journal.JournalStatus;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.StateImage;
@@ -17,17 +18,18 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes one replica's snapshots, in the background. If Ratis asked for them, it would apply nothing
- * meanwhile.
+ * Takes one replica's snapshots in the background, when the {@link SnapshotTrigger} or a command
+ * asks. Ratis's own trigger is not used, because Ratis applies no entries while it waits for a
+ * snapshot.
  */
 final class ReplicaSnapshotter {
-  private static final long RETRY_NANOS = SECONDS.toNanos(10);
   private static final long PURGE_TIMEOUT_SECONDS = 5;
 
   /** The parts that exist once the journal is open. */
   private record Source(
       JournaledState stored, ReplicaState replica, SnapshotFiles files, NodeDisk disk) {}
 
+  private final SnapshotTrigger trigger = new SnapshotTrigger();
   private volatile @Nullable DiskAccount account;
   private volatile boolean closed;
   private volatile Runnable afterEach = () -> {};
@@ -36,10 +38,7 @@ final class ReplicaSnapshotter {
   private @Nullable Source source;
   private @Nullable Thread thread;
   private boolean running;
-  private boolean failed;
-  private long retryNanos;
-  private long minimumBytes = Long.MAX_VALUE;
-  private int growthPercent;
+
   private long coveredBytes;
   private long count;
   private long lastMillis = System.currentTimeMillis();
@@ -86,9 +85,8 @@ final class ReplicaSnapshotter {
             });
   }
 
-  synchronized void threshold(long minimumBytes, int growthPercent) {
-    this.minimumBytes = minimumBytes;
-    this.growthPercent = growthPercent;
+  void threshold(long minimumBytes, int growthPercent) {
+    trigger.threshold(minimumBytes, growthPercent);
   }
 
   void afterEach(Runnable action) {
@@ -96,14 +94,7 @@ final class ReplicaSnapshotter {
   }
 
   synchronized void startIfDue() {
-    JournalStatus status = status(0);
-    DiskAccount account = account();
-    boolean grown =
-        growthPercent > 0
-            && status.logBytes() > minimumBytes
-            && status.logBytes() > status.snapshotBytes() / 100.0 * growthPercent;
-    boolean mayTry = !failed || System.nanoTime() - retryNanos > 0 || account.wantsEarlyRetry();
-    if (mayTry && (grown || account.wantsSnapshot())) {
+    if (trigger.nanosUntilDue(account()) == 0) {
       start();
     }
   }
@@ -128,7 +119,7 @@ final class ReplicaSnapshotter {
         count,
         lastMillis,
         running,
-        failed);
+        trigger.lastFailed());
   }
 
   /** Abandons a snapshot under way. The epoch, if any, must have ended. */
@@ -175,7 +166,7 @@ final class ReplicaSnapshotter {
     LogCursor.Point point;
     MD5Hash checksum;
     try (StateImage image = from.stored.freeze(() -> marked.complete(from.replica.mark()))) {
-      // A leader's image is ahead of the log until then.
+      // A leader's image holds effects that are not yet committed, so this waits for their commit.
       point = marked.join().join();
       if (point.entry().getIndex() <= from.files.latestIndex()) {
         return;
@@ -183,7 +174,8 @@ final class ReplicaSnapshotter {
       from.disk.beforeWrite(0);
       checksum = from.files.writeDraft(image, point.last(), bytes -> beforeWrite(from, bytes));
     }
-    // The space counts as freed when the snapshot ends. A log that has failed never answers.
+    // The log's space counts as free once this method returns, so it waits for the purge. The wait
+    // is bounded, because a log that has failed never answers.
     from.replica
         .publishDraft(point.entry(), checksum)
         .handle((index, failure) -> true)
@@ -200,8 +192,7 @@ final class ReplicaSnapshotter {
   }
 
   private synchronized void noteOutcome(boolean taken, long bytesBefore) {
-    failed = !taken;
-    retryNanos = System.nanoTime() + RETRY_NANOS;
+    trigger.attemptEnded(taken);
     if (taken) {
       coveredBytes = bytesBefore;
       count++;

@@ -2,6 +2,11 @@ package dev.millrace.cluster.replication;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.FrameReader;
+import dev.millrace.broker.internal.disk.LocalDisk;
+import dev.millrace.broker.internal.disk.SnapshotReader;
+import dev.millrace.broker.internal.disk.SnapshotWriter;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.journal.StorageFormat;
@@ -9,12 +14,10 @@ import dev.millrace.broker.journal.JournalException;
 import dev.millrace.cluster.disk.DurableFiles;
 import dev.millrace.cluster.ratis.SnapshotStorage;
 import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
-import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,17 +35,16 @@ import org.apache.ratis.util.MD5FileUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A shard's snapshots, where Ratis looks for them. One holds {@code Millrace}, the format version,
- * a stamp, and records that each follow their length, up to a length of zero.
+ * A shard's snapshots, in the directory where Ratis looks for them. Each is written by {@link
+ * SnapshotWriter}, with the {@link Stamp} of its last entry. Ratis also needs its MD5 sum, in a
+ * file beside it.
  */
 final class SnapshotFiles {
-  private static final byte[] MAGIC = "Millrace".getBytes(US_ASCII);
-  private static final int BUFFER_BYTES = 1 << 16;
 
-  /** Is asked before each write to a draft, and ends the snapshot by throwing. */
-  interface Guard {
-    void beforeWrite(int bytes) throws IOException;
-  }
+  /** A snapshot of format 1 starts with these bytes. A newer one starts with a frame's length. */
+  private static final byte[] FORMAT_1_MAGIC = "Millrace".getBytes(US_ASCII);
+
+  private static final int BUFFER_BYTES = 1 << 16;
 
   private final SnapshotStorage storage;
   private final Path incoming;
@@ -72,7 +74,10 @@ final class SnapshotFiles {
     return snapshot == null ? 0 : snapshot.getFile().getFileSize();
   }
 
-  /** Takes up the snapshot that Ratis has put in place, and clears away broken-off ones. */
+  /**
+   * Switches to the snapshot that Ratis has received, and deletes any that were received only in
+   * part.
+   */
   void adoptIncoming() throws IOException {
     latest = storage.loadLatestSnapshot();
     FileUtils.deleteFully(incoming);
@@ -89,11 +94,36 @@ final class SnapshotFiles {
       throw new JournalException(
           file + " is damaged: it does not match its checksum; replace this node by a new one");
     }
+    Stamp last = isFormat1(file) ? readFormat1(file, out) : readFrames(file, out);
+    return new LogCursor.Point(snapshot.getTermIndex(), last);
+  }
+
+  private static Stamp readFrames(Path file, RecordConsumer out) throws IOException {
+    try (FrameReader frames = new FrameReader(file)) {
+      SnapshotReader snapshot = new SnapshotReader(frames);
+      if (snapshot.stamp().length != Stamp.BYTES) {
+        throw new JournalException(file + " is not a snapshot of a Millrace shard");
+      }
+      if (!snapshot.readRecords(out)) {
+        throw new JournalException(
+            "%s is damaged: it has no valid record at byte %d; replace this node by a new one"
+                .formatted(file, frames.validBytes()));
+      }
+      return Stamp.read(ByteBuffer.wrap(snapshot.stamp()));
+    }
+  }
+
+  private static boolean isFormat1(Path file) throws IOException {
+    try (InputStream in = Files.newInputStream(file)) {
+      return Arrays.equals(in.readNBytes(FORMAT_1_MAGIC.length), FORMAT_1_MAGIC);
+    }
+  }
+
+  /** Such a file is on disk after an upgrade, and a leader that is not yet upgraded sends one. */
+  private static Stamp readFormat1(Path file, RecordConsumer out) throws IOException {
     try (DataInputStream in =
         new DataInputStream(new BufferedInputStream(Files.newInputStream(file), BUFFER_BYTES))) {
-      if (!Arrays.equals(in.readNBytes(MAGIC.length), MAGIC)) {
-        throw new JournalException(file + " is not a snapshot of Millrace");
-      }
+      in.skipNBytes(FORMAT_1_MAGIC.length);
       StorageFormat.requireReadable(in.readByte(), file);
       Stamp last = Stamp.read(ByteBuffer.wrap(in.readNBytes(Stamp.BYTES)));
       for (int length = in.readInt(); length > 0; length = in.readInt()) {
@@ -101,37 +131,19 @@ final class SnapshotFiles {
         in.readFully(record);
         out.accept(record, length);
       }
-      return new LogCursor.Point(snapshot.getTermIndex(), last);
+      return last;
     }
   }
 
   /** Writes and forces a snapshot that does not count yet, and returns its checksum. */
-  MD5Hash writeDraft(StateImage image, Stamp last, Guard guard) throws IOException {
+  MD5Hash writeDraft(StateImage image, Stamp last, SnapshotWriter.Guard guard) throws IOException {
     MessageDigest digest = MD5FileUtil.newMD5();
-    try (DataOutputStream out =
-        new DataOutputStream(
-            new BufferedOutputStream(
-                new DigestOutputStream(Files.newOutputStream(draft), digest), BUFFER_BYTES))) {
-      out.write(MAGIC);
-      out.writeByte(StorageFormat.CURRENT);
-      out.write(last.write(ByteBuffer.allocate(Stamp.BYTES)).array());
-      image.writeTo(
-          (record, length) -> {
-            try {
-              out.writeInt(length);
-              // In pieces, because the JDK copies each write into direct memory.
-              for (int offset = 0; offset < length; offset += BUFFER_BYTES) {
-                int bytes = Math.min(BUFFER_BYTES, length - offset);
-                guard.beforeWrite(bytes);
-                out.write(record, offset, bytes);
-              }
-            } catch (IOException e) {
-              throw new UncheckedIOException(e);
-            }
-          });
-      out.writeInt(0);
+    byte[] stamp = last.write(ByteBuffer.allocate(Stamp.BYTES)).array();
+    try (Disk.OpenFile file = new LocalDisk().open(draft)) {
+      file.resize(0);
+      new SnapshotWriter(file, guard).digestedBy(digest).write(image, 0, stamp);
+      file.force();
     }
-    DurableFiles.force(draft);
     return MD5Hash.newInstance(digest.digest());
   }
 
@@ -151,7 +163,7 @@ final class SnapshotFiles {
     FileUtils.deletePathQuietly(draft);
   }
 
-  /** The method of Ratis for this fails past 2 GB. */
+  /** Ratis's own method for this fails on a file of more than 2 GB. */
   private static MD5Hash checksumOf(Path file) throws IOException {
     MessageDigest digest = MD5FileUtil.newMD5();
     Files.copy(file, new DigestOutputStream(OutputStream.nullOutputStream(), digest));

@@ -46,8 +46,10 @@ class MixedFormatsTest {
       Member old = shard.members.get(0);
       old.cutOff(true);
       Member leader = shard.leader();
-      old.cutOff(false);
       leader.broker.call("SET", "key", "value");
+      leader.broker.call("SAVE");
+      old.cutOff(false);
+      leader.broker.call("SET", "key", "later");
 
       old.node.handle("echo", CompletableFuture::completedFuture);
       String address = old.peer().address();
@@ -59,6 +61,7 @@ class MixedFormatsTest {
               () -> leader.journal.member().transferLeadership(old.id, Duration.ofSeconds(1)))
           .isInstanceOf(IOException.class);
       assertThat(old.journal.member().division().getRaftLog().getLastEntryTermIndex()).isNull();
+      assertThat(old.journal.status().snapshotBytes()).isZero();
     }
   }
 

@@ -4,13 +4,17 @@ import dev.millrace.broker.internal.journal.JournalStatus;
 import java.io.IOException;
 
 /**
- * One journal's part in a {@link DiskReserve}: how large its next snapshot will be, and whether it should take one now to free disk space. One thread at a time reports a snapshot's progress.
+ * One journal's part in a {@link DiskReserve}: how large its next snapshot will be, and whether it
+ * should take one now to free disk space. One thread at a time reports a snapshot's progress.
  */
 public final class DiskAccount implements AutoCloseable {
   private static final long MIN_GAIN_BYTES = 1 << 20;
   private static final long DRAFT_CHECK_BYTES = 512 << 10;
 
-  /** The journal that has the account. Any thread calls it while holding the reserve's lock, so no method may take the engine. */
+  /**
+   * The journal that has the account. Any thread calls it while holding the reserve's lock, so no
+   * method may take the engine.
+   */
   public interface Holder {
     /** As {@link dev.millrace.broker.internal.journal.JournaledState#dataBytes}. */
     long dataBytes();
@@ -46,7 +50,10 @@ public final class DiskAccount implements AutoCloseable {
     dataBytesAtSnapshot = Math.max(holder.dataBytes(), holder.status().snapshotBytes());
   }
 
-  /** Whether a snapshot may free more than the headroom that is left, and enough to be worth writing. */
+  /**
+   * Whether a snapshot may free more than the headroom that is left, and enough to be worth
+   * writing.
+   */
   public boolean wantsSnapshot() {
     long gainBytes = Math.max(holder.status().logBytes(), dataBytesAtSnapshot - holder.dataBytes());
     return !running
@@ -79,7 +86,10 @@ public final class DiskAccount implements AutoCloseable {
     }
   }
 
-  /** Call it once the failed draft or the replaced files are deleted, and the holder's status is up to date. */
+  /**
+   * Call it once the failed draft or the replaced files are deleted, and the holder's status is up
+   * to date.
+   */
   public void endSnapshot(boolean taken) {
     if (taken) {
       dataBytesAtSnapshot = dataBytesAtDraft;
@@ -96,7 +106,9 @@ public final class DiskAccount implements AutoCloseable {
   }
 
   /**
-   * Takes the lower of two estimates. One is the data's heap, which is far too high for small values. The other is the last snapshot plus the growth since. That growth is the log's or the heap's, whichever is larger, since a command such as {@code COPY} logs little and adds much.
+   * Takes the lower of two estimates. One is the data's heap, which is far too high for small
+   * values. The other is the last snapshot plus the growth since. That growth is the log's or the
+   * heap's, whichever is larger, since a command such as {@code COPY} logs little and adds much.
    */
   long estimateSnapshotBytes() {
     JournalStatus status = holder.status();

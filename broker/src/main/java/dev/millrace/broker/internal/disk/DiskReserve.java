@@ -21,8 +21,10 @@ import org.slf4j.LoggerFactory;
  * a directory, each of which has a {@link DiskAccount}. Any thread may call.
  *
  * <p>The reserve is room for a snapshot of each journal, a quarter more, and a margin. Disk is
- * short while less than that is available. The <i>headroom</i> is what is available beyond it. A writer measures the file system whenever it has logged a part of the headroom, so no rate of writing outruns the check. A thread of the reserve's own
- * notices what other programs take, and holds the reserve in a {@link ReserveFile}.
+ * short while less than that is available. The <i>headroom</i> is what is available beyond it. A
+ * writer measures the file system whenever it has logged a part of the headroom, so no rate of
+ * writing outruns the check. A thread of the reserve's own notices what other programs take, and
+ * holds the reserve in a {@link ReserveFile}.
  */
 public final class DiskReserve implements Closeable {
   private static final long MAX_MARGIN_BYTES = 8 << 20;
@@ -81,7 +83,8 @@ public final class DiskReserve implements Closeable {
   }
 
   /**
-   * As {@link dev.millrace.broker.internal.journal.Journal#diskShortage}. The text does not change during one shortage.
+   * As {@link dev.millrace.broker.internal.journal.Journal#diskShortage}. The text does not change
+   * during one shortage.
    */
   public @Nullable String shortage() {
     return shortage;
@@ -190,7 +193,8 @@ public final class DiskReserve implements Closeable {
     }
     headroomBytes = headroom;
     snapshotIsUrgent =
-        headroom < -consumerBytes / 2 && accounts.stream().anyMatch(DiskAccount::isSnapshotImminent);
+        headroom < -consumerBytes / 2
+            && accounts.stream().anyMatch(DiskAccount::isSnapshotImminent);
     nextCheckAtBytes =
         loggedBytes.get()
             + Math.max(MIN_CHECK_GAP_BYTES, Math.min(MAX_CHECK_GAP_BYTES, headroom / 4));

@@ -7,9 +7,7 @@ import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.zip.CRC32C;
 
-/**
- * The layout of frames, which docs/storage.md describes. All numbers are little-endian.
- */
+/** The layout of frames, which docs/storage.md describes. All numbers are little-endian. */
 public final class FrameFormat {
   /** The bytes of "Millrace". */
   static final long MAGIC = 0x656361726c6c694dL;
@@ -17,7 +15,10 @@ public final class FrameFormat {
   /** The first frame of a file. Its payload is the magic number and the version. */
   static final byte IDENTITY = 1;
 
-  /** The second frame. Its sequence is that of the last record before this file. In a snapshot it may carry a stamp. */
+  /**
+   * The second frame. Its sequence is that of the last record before this file. In a snapshot it
+   * may carry a stamp.
+   */
   static final byte START = 2;
 
   /** A record, or a part of one. */
@@ -36,7 +37,9 @@ public final class FrameFormat {
   static final int MAX_PAYLOAD_BYTES = 128 << 10;
   static final int MAX_FRAME_BYTES = PAYLOAD_OFFSET + MAX_PAYLOAD_BYTES;
 
-  /** A frame is stored as Chronicle stores a document: after its length, and padded to whole words. */
+  /**
+   * A frame is stored as Chronicle stores a document: after its length, and padded to whole words.
+   */
   static final int WORD_BYTES = 4;
 
   private FrameFormat() {}

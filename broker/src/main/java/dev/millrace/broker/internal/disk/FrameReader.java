@@ -14,9 +14,9 @@ import java.util.Arrays;
 /**
  * Reads the frames of a segment or snapshot, up to the first that is absent or invalid.
  *
- * <p>It uses plain reads, even for a file that Chronicle wrote. Chronicle's own reader would map the file, and a cut-off
- * file or a damaged length would then be a memory fault in the user's JVM, with no position to
- * report.
+ * <p>It uses plain reads, even for a file that Chronicle wrote. Chronicle's own reader would map
+ * the file, and a cut-off file or a damaged length would then be a memory fault in the user's JVM,
+ * with no position to report.
  */
 public final class FrameReader implements Closeable {
   private static final int METADATA_BIT = 1 << 30;
@@ -38,7 +38,7 @@ public final class FrameReader implements Closeable {
   }
 
   /** The offset after the opening frames, or after the last record that its consumer accepted. */
-public long validBytes() {
+  public long validBytes() {
     return validBytes;
   }
 
@@ -56,9 +56,10 @@ public long validBytes() {
   }
 
   /**
-* Gives {@code out} the next record, if it is whole and has this sequence. Once this has returned false, no more can be read.
-*/
-public boolean readRecord(long sequence, RecordConsumer out) throws IOException {
+   * Gives {@code out} the next record, if it is whole and has this sequence. Once this has returned
+   * false, no more can be read.
+   */
+  public boolean readRecord(long sequence, RecordConsumer out) throws IOException {
     if (!nextFrame(FrameFormat.RECORD) || sequence() != sequence) {
       return false;
     }
@@ -84,13 +85,14 @@ public boolean readRecord(long sequence, RecordConsumer out) throws IOException 
       }
     }
     out.accept(record, filled);
-validBytes = offset;
+    validBytes = offset;
     return true;
   }
 
   /** A copy of the payload of the frame that was read last. */
   byte[] payload() {
-    return Arrays.copyOfRange(frameBytes, FrameFormat.PAYLOAD_OFFSET, FrameFormat.PAYLOAD_OFFSET + payloadBytes);
+    return Arrays.copyOfRange(
+        frameBytes, FrameFormat.PAYLOAD_OFFSET, FrameFormat.PAYLOAD_OFFSET + payloadBytes);
   }
 
   /** Whether the frame at which {@link #readRecord} stopped ends a snapshot of so many records. */

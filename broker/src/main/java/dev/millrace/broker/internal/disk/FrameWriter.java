@@ -4,8 +4,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /**
- * Wraps records in checksummed frames, and splits a large record over several. A subclass stores the
- * frames. For one thread at a time.
+ * Wraps records in checksummed frames, and splits a large record over several. A subclass stores
+ * the frames. For one thread at a time.
  */
 public abstract class FrameWriter {
   private final byte[] frameBytes = new byte[FrameFormat.MAX_FRAME_BYTES];
@@ -20,7 +20,7 @@ public abstract class FrameWriter {
   protected abstract void store(int length) throws IOException;
 
   /** Writes the first frame of a file, which names Millrace and the format version. */
-public final void writeIdentity() throws IOException {
+  public final void writeIdentity() throws IOException {
     byte[] identity = new byte[FrameFormat.IDENTITY_BYTES];
     FrameFormat.putIdentity(FrameFormat.view(identity));
     write(FrameFormat.IDENTITY, 0, identity, FrameFormat.IDENTITY_BYTES);

@@ -1,6 +1,5 @@
 package dev.millrace.broker.internal.disk;
 
-import dev.millrace.broker.internal.journal.chronicle.ChronicleSegment;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.slf4j.LoggerFactory;
@@ -18,7 +17,7 @@ public final class ReserveFile {
 
   private static final byte[] ZEROS = new byte[STEP_BYTES];
 
-private final Disk disk;
+  private final Disk disk;
   private final Path path;
   private volatile long bytes;
 
@@ -36,7 +35,8 @@ private final Disk disk;
   void grow() throws IOException {
     try (Disk.OpenFile file = disk.open(path)) {
       synchronized (this) {
-        // Somebody may have deleted the file, and writing past its end would leave a hole that takes no space.
+        // Somebody may have deleted the file, and writing past its end would leave a hole that
+        // takes no space.
         bytes = path.toFile().length();
         file.write(bytes, ZEROS, STEP_BYTES);
         bytes += STEP_BYTES;

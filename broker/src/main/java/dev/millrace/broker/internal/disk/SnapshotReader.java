@@ -30,7 +30,9 @@ public final class SnapshotReader {
     return stamp;
   }
 
-  /** Gives {@code out} the records up to the first damage, and says whether that was all of them. */
+  /**
+   * Gives {@code out} the records up to the first damage, and says whether that was all of them.
+   */
   public boolean readRecords(RecordConsumer out) throws IOException {
     if (sequence < 0) {
       return false;

@@ -5,8 +5,8 @@ import dev.millrace.broker.internal.journal.JournalStatus;
 
 /**
  * The rule for when a snapshot starts by itself, on a single broker and on a replica alike. One is
- * due when the log has outgrown the last snapshot, when the disk needs the space that it would free,
- * or when the last attempt failed. Attempts after a failure are spaced out.
+ * due when the log has outgrown the last snapshot, when the disk needs the space that it would
+ * free, or when the last attempt failed. Attempts after a failure are spaced out.
  *
  * <p>One thread at a time calls {@link #nanosUntilDue} and {@link #attemptEnded}. Any thread may
  * call the other methods.

@@ -1,11 +1,11 @@
 package dev.millrace.broker.internal.disk;
 
 import dev.millrace.broker.internal.journal.StateImage;
-import dev.millrace.broker.internal.journal.chronicle.Cleanup;
-import dev.millrace.broker.internal.journal.chronicle.JournalFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes a snapshot file, for a single broker or for a replica. The file is a series of frames: the
@@ -17,7 +17,7 @@ public final class SnapshotWriter extends FrameWriter {
   private static final long FORCE_STEP_BYTES = 8 << 20;
 
   /** Is called before each write but the last, and may abandon the snapshot by throwing. */
- public interface Guard {
+  public interface Guard {
     void beforeWrite(int bytes) throws IOException;
   }
 
@@ -25,6 +25,7 @@ public final class SnapshotWriter extends FrameWriter {
   private final Guard guard;
   private final byte[] bufferBytes = new byte[2 * FrameFormat.MAX_FRAME_BYTES];
   private final ByteBuffer buffer = FrameFormat.view(bufferBytes);
+  private @Nullable MessageDigest digest;
   private long recordCount;
   private long writtenBytes;
   private long forcedBytes;
@@ -32,6 +33,12 @@ public final class SnapshotWriter extends FrameWriter {
   public SnapshotWriter(Disk.OpenFile file, Guard guard) {
     this.file = file;
     this.guard = guard;
+  }
+
+  /** Also gives every byte of the file to a digest, which saves reading the file again. */
+  public SnapshotWriter digestedBy(MessageDigest digest) {
+    this.digest = digest;
+    return this;
   }
 
   /** As {@link #write(StateImage, long, byte[])}, without a stamp. */
@@ -76,6 +83,9 @@ public final class SnapshotWriter extends FrameWriter {
 
   private void flush() throws IOException {
     file.write(writtenBytes, bufferBytes, buffer.position());
+    if (digest != null) {
+      digest.update(bufferBytes, 0, buffer.position());
+    }
     writtenBytes += buffer.position();
     buffer.clear();
     if (writtenBytes - forcedBytes >= FORCE_STEP_BYTES) {

@@ -55,7 +55,9 @@ public interface Journal extends AutoCloseable {
   }
 
   /**
-   * Whether finished work should be given up for disk space. That is so during a {@linkplain #diskShortage shortage}, and also when another replica's disk is short. Any thread may call, and it is cheap.
+   * Whether finished work should be given up for disk space. That is so during a {@linkplain
+   * #diskShortage shortage}, and also when another replica's disk is short. Any thread may call,
+   * and it is cheap.
    */
   default boolean isDiskTight() {
     return diskShortage() != null;

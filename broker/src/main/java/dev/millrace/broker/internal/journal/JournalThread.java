@@ -44,7 +44,7 @@ public final class JournalThread {
       woken = false;
       long sleepNanos = step.getAsLong();
       // A stray interrupt would turn every sleep into a spin.
-Thread.interrupted();
+      Thread.interrupted();
       if (woken || stopping) {
         continue;
       }

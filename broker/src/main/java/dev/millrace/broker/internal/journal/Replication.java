@@ -11,7 +11,9 @@ public interface Replication {
   ReplicationStatus replicas();
 
   /**
-   * Returns a counter of the other replicas that have forced every record appended before this call, and know it to be committed. Its value grows as they catch up. Call this method and the counter only while holding the engine.
+   * Returns a counter of the other replicas that have forced every record appended before this
+   * call, and know it to be committed. Its value grows as they catch up. Call this method and the
+   * counter only while holding the engine.
    */
   IntSupplier countHolders();
 }

@@ -1,7 +1,8 @@
 package dev.millrace.broker.internal.journal;
 
 /**
- * When the journal is forced to disk. An acknowledged write survives a killed process under every policy.
+ * When the journal is forced to disk. An acknowledged write survives a killed process under every
+ * policy.
  */
 public enum SyncPolicy {
   /** Before each acknowledgement, so an acknowledged write also survives a power cut. */

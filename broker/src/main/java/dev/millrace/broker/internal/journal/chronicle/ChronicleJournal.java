@@ -25,8 +25,9 @@ import org.jspecify.annotations.Nullable;
  * A journal in a local directory, written through Chronicle Queue. docs/storage.md gives its format
  * and guarantees.
  *
- * <p>An append copies into mapped memory. The sync thread forces all that was appended since its last force. So under load many commits share a force, and a single commit is forced at once. The same
- * thread runs the {@link JournalRecovery} after a failure, when there is nothing to force.
+ * <p>An append copies into mapped memory. The sync thread forces all that was appended since its
+ * last force. So under load many commits share a force, and a single commit is forced at once. The
+ * same thread runs the {@link JournalRecovery} after a failure, when there is nothing to force.
  */
 public final class ChronicleJournal implements Journal {
   private static final long SEGMENT_BYTES = ChronicleSegment.MAPPING_BYTES - (1 << 20);
@@ -74,7 +75,7 @@ public final class ChronicleJournal implements Journal {
     used = true;
     ChronicleRuntime.prepare();
     // An interrupt would make Chronicle's file locks fail.
-boolean interrupted = Thread.interrupted();
+    boolean interrupted = Thread.interrupted();
     boolean opened = false;
     try {
       Path root = JournalFiles.in(directory, disk).root();
@@ -194,7 +195,7 @@ boolean interrupted = Thread.interrupted();
   public void syncPolicy(SyncPolicy policy) {
     head.policy(policy);
     // This causes one force, which settles what the old policy left pending.
-policyChanged.set(true);
+    policyChanged.set(true);
     syncer.wake();
   }
 
@@ -238,7 +239,7 @@ policyChanged.set(true);
     }
     if (!policyChanged.getAndSet(false)) {
       // The flag is set before the check, so that an append either is seen or wakes this thread.
-syncerIdle = true;
+      syncerIdle = true;
       if (log.unforcedBytes() == 0) {
         return JournalThread.UNTIL_WOKEN;
       }
@@ -261,7 +262,10 @@ syncerIdle = true;
     return 0;
   }
 
-  /** Spins briefly, since clients that were just answered tend to write again sooner than a sleeping thread wakes. */
+  /**
+   * Spins briefly, since clients that were just answered tend to write again sooner than a sleeping
+   * thread wakes.
+   */
   @SuppressWarnings("ThreadPriorityCheck") // Yielding leaves the core to those clients.
   private static void awaitNextRecordBriefly(SegmentLog log) {
     long start = System.nanoTime();

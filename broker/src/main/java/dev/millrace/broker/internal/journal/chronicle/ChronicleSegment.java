@@ -22,7 +22,7 @@ import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
  * reserves and a third forces; none waits for another's lock, except an appender that has run out
  * of reserved space.
  */
-public final class ChronicleSegment extends FrameWriter {
+final class ChronicleSegment extends FrameWriter {
   /** Chronicle maps this much at a time. Growing the mapping is slow, so segments stay below it. */
   static final long MAPPING_BYTES = 64 << 20;
 
@@ -78,7 +78,10 @@ public final class ChronicleSegment extends FrameWriter {
     }
   }
 
-  /** Checks that Chronicle uses the expected file, since only that one is filled with zeros and forced. */
+  /**
+   * Checks that Chronicle uses the expected file, since only that one is filled with zeros and
+   * forced.
+   */
   private static void requireFile(ExcerptAppender appender, Path expected) {
     if (!expected.toFile().equals(appender.currentFile())) {
       throw new JournalException(

@@ -13,10 +13,10 @@ import java.util.function.Consumer;
 /**
  * The stored sequence up to which records are known to have been forced. An unreadable record up to
  * it is damage. One after it is a write that a crash cut short.
- * 
- * <p>It is written after each force of the log, but is itself forced only now and then, which saves a second
- * force per commit. So after a power cut it may be too low, but never too high. It fits in one sector, which a
- * disk writes whole. One thread advances it, and another may force it.
+ *
+ * <p>It is written after each force of the log, but is itself forced only now and then, which saves
+ * a second force per commit. So after a power cut it may be too low, but never too high. It fits in
+ * one sector, which a disk writes whole. One thread advances it, and another may force it.
  */
 final class ForcedWatermark implements Closeable {
   private static final int SEQUENCE_OFFSET = FrameFormat.IDENTITY_BYTES;

@@ -42,7 +42,8 @@ public record JournalFiles(Disk disk, Path root) {
       createDurably(parent);
       disk.createDirectory(directory);
     }
-    // The name is forced even if it existed, since an operator or a killed broker may have made it a moment ago.
+    // The name is forced even if it existed, since an operator or a killed broker may have made it
+    // a moment ago.
     if (parent != null && Files.isReadable(parent) && Files.isWritable(parent)) {
       disk.forceDirectory(parent);
     }
@@ -52,7 +53,10 @@ public record JournalFiles(Disk disk, Path root) {
     return Files.isDirectory(root) && !(segmentNumbers().isEmpty() && snapshotNumbers().isEmpty());
   }
 
-  /** Refuses a journal's files that lie one level too high, since the broker would miss them and start empty. */
+  /**
+   * Refuses a journal's files that lie one level too high, since the broker would miss them and
+   * start empty.
+   */
   void refuseMisplacedFiles() throws IOException {
     Path dataDirectory = root.resolve("..").normalize();
     DirectoryUse.refuseClustersDirectory(dataDirectory);
@@ -82,13 +86,18 @@ public record JournalFiles(Disk disk, Path root) {
     return numbered(SEGMENT, number);
   }
 
-  /** The file that holds a segment's records. Chronicle names it after the date, and is given a clock that stands at zero. */
+  /**
+   * The file that holds a segment's records. Chronicle names it after the date, and is given a
+   * clock that stands at zero.
+   */
   Path segment(long number) {
     return segmentDirectory(number).resolve("19700101F.cq4");
   }
 
   /**
-   * The file to read a segment's records from. The release that wrote format 1 did not set Chronicle's epoch. If a system property changed that, the records are in a file named after another day, and the usual file holds zeros.
+   * The file to read a segment's records from. The release that wrote format 1 did not set
+   * Chronicle's epoch. If a system property changed that, the records are in a file named after
+   * another day, and the usual file holds zeros.
    */
   Path storedSegment(long number) throws IOException {
     Path usual = segment(number);

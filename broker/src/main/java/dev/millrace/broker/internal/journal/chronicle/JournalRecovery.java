@@ -1,6 +1,5 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
-import dev.millrace.broker.internal.disk.SnapshotWriter;
 import dev.millrace.broker.internal.journal.Backoff;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.RecordConsumer;
@@ -14,9 +13,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Makes the state agree with the journal's files, at a start and after a failure. It replays the files,
- * {@linkplain Replay#seal seals} them, and opens a new log. Reads work again after the replay, however long the other two keep failing.
- * 
+ * Makes the state agree with the journal's files, at a start and after a failure. It replays the
+ * files, {@linkplain Replay#seal seals} them, and opens a new log. Reads work again after the
+ * replay, however long the other two keep failing.
+ *
  * <p>The thread that opens the journal uses it first, and from then on the sync thread.
  */
 final class JournalRecovery implements Closeable {
@@ -59,7 +59,9 @@ final class JournalRecovery implements Closeable {
     watermark = new ForcedWatermark(files);
   }
 
-  /** Replays at start. If all succeeds but creating the new segment, the journal opens for reading. */
+  /**
+   * Replays at start. If all succeeds but creating the new segment, the journal opens for reading.
+   */
   void open() throws IOException {
     if (holdsNothing() && state.importData()) {
       storeImport();
@@ -120,7 +122,8 @@ final class JournalRecovery implements Closeable {
     } catch (IOException | RuntimeException | Error e) {
       head.fail(e);
     }
-    // A success counts as a failure here, so that a disk that fails again at once does not cause endless replays.
+    // A success counts as a failure here, so that a disk that fails again at once does not cause
+    // endless replays.
     retry.failed();
     return 0;
   }
@@ -137,7 +140,7 @@ final class JournalRecovery implements Closeable {
         out -> {
           try {
             // Losing a position refuses reads, in case the replay stops half way.
-positions.next();
+            positions.next();
             Replay rebuilt = read(out);
             if (opened && rebuilt.sequence() < committedSequence) {
               LOG.error(
@@ -212,7 +215,7 @@ positions.next();
       log.close();
     }
     // This happens only after a failure. A second force of the same pages would succeed without
-// writing them, so sealing writes them again.
+    // writing them, so sealing writes them again.
     if (opened && committedSequence > watermark.sequence()) {
       readWithoutApplying().seal(watermark);
     }

@@ -5,7 +5,6 @@ import dev.millrace.broker.internal.disk.DiskAccount;
 import dev.millrace.broker.internal.disk.DiskReserve;
 import dev.millrace.broker.internal.disk.SnapshotTrigger;
 import dev.millrace.broker.internal.disk.SnapshotWriter;
-import dev.millrace.broker.internal.journal.Backoff;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.JournalStatus;
 import dev.millrace.broker.internal.journal.JournalThread;
@@ -22,7 +21,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Takes a single broker's snapshots on a thread of its own, when the {@link SnapshotTrigger} or a command asks.
+ * Takes a single broker's snapshots on a thread of its own, when the {@link SnapshotTrigger} or a
+ * command asks.
  *
  * <p>Each snapshot begins a new segment. It is written as a draft, and renamed only when it is
  * forced and the records that it stands for have not been lost. Only then is anything deleted.
@@ -40,11 +40,11 @@ final class JournalSnapshotter {
 
   private final AtomicBoolean running = new AtomicBoolean();
   private volatile @Nullable Source source;
-  
+
   private volatile long snapshotBytes;
   private volatile long logBytesBeforeSnapshot;
   private volatile long lastSnapshotMillis;
-  
+
   private volatile boolean stopping;
   private volatile Runnable afterEach = () -> {};
   private final AtomicLong count = new AtomicLong();
@@ -109,7 +109,8 @@ final class JournalSnapshotter {
 
   /** The appender calls this after each record. */
   void logGrew(SegmentLog log) {
-    if (trigger.hasOutgrown(log.bytes() - logBytesBeforeSnapshot, snapshotBytes) && !trigger.lastFailed()) {
+    if (trigger.hasOutgrown(log.bytes() - logBytesBeforeSnapshot, snapshotBytes)
+        && !trigger.lastFailed()) {
       thread.wake();
     }
   }
@@ -147,15 +148,18 @@ final class JournalSnapshotter {
       Source from = Objects.requireNonNull(source);
       if (!running.get()) {
         // Without a log, only a retry is attempted. It fails, and keeps the retries going.
-        long waitNanos = log == null && !trigger.lastFailed() ? SnapshotTrigger.NOT_DUE : trigger.nanosUntilDue(from.account);
+        long waitNanos =
+            log == null && !trigger.lastFailed()
+                ? SnapshotTrigger.NOT_DUE
+                : trigger.nanosUntilDue(from.account);
         if (waitNanos > 0) {
           return waitNanos == SnapshotTrigger.NOT_DUE ? JournalThread.UNTIL_WOKEN : waitNanos;
         }
         running.set(true);
       }
       boolean taken = false;
-try {
-from.account.beginSnapshot();
+      try {
+        from.account.beginSnapshot();
         if (log == null || positions.isDown()) {
           throw new CancellationException();
         }
@@ -165,14 +169,14 @@ from.account.beginSnapshot();
         if (!(e instanceof CancellationException)) {
           LOG.warn("A snapshot failed. Nothing is lost, and it will be retried: {}", e.toString());
         }
-        
+
       } finally {
         trigger.attemptEnded(taken);
-from.account.endSnapshot(taken);
-running.set(false);
-afterEach.run();
-}
-return 0;
+        from.account.endSnapshot(taken);
+        running.set(false);
+        afterEach.run();
+      }
+      return 0;
     }
   }
 

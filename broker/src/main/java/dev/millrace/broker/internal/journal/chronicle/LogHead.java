@@ -8,11 +8,12 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Appends records to the current {@link SegmentLog}, and gives each the position that callers see.
- * 
- * <p>The sequences in the files have no gaps, while positions skip the records that a failure lost. So the two differ by an
- * offset, which is fixed for each log.
- * 
- * <p>This object's lock keeps an append from touching a log that is being unmapped. It is taken after the engine's lock, and no thread that holds it waits for the engine.
+ *
+ * <p>The sequences in the files have no gaps, while positions skip the records that a failure lost.
+ * So the two differ by an offset, which is fixed for each log.
+ *
+ * <p>This object's lock keeps an append from touching a log that is being unmapped. It is taken
+ * after the engine's lock, and no thread that holds it waits for the engine.
  */
 final class LogHead {
   private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
@@ -108,7 +109,10 @@ final class LogHead {
     }
   }
 
-  /** Fails, and marks a new position as lost, so that reads are refused too until the state is rebuilt. */
+  /**
+   * Fails, and marks a new position as lost, so that reads are refused too until the state is
+   * rebuilt.
+   */
   synchronized void reset(Throwable cause) {
     positions.next();
     fail(cause);

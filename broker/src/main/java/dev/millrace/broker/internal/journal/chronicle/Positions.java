@@ -26,7 +26,9 @@ final class Positions {
   private volatile long durable;
 
   /**
-   * The ranges of lost positions, in ascending order, as pairs of an inclusive start and an exclusive end. While the journal is down, and before it opens, the last range has no end, so the length is odd.
+   * The ranges of lost positions, in ascending order, as pairs of an inclusive start and an
+   * exclusive end. While the journal is down, and before it opens, the last range has no end, so
+   * the length is odd.
    */
   private volatile long[] lostBounds = {1};
 
@@ -46,7 +48,8 @@ final class Positions {
   }
 
   Durability durability(long position) {
-    // The order of the two reads matters: a rebuild records its losses before it moves the durable position past them.
+    // The order of the two reads matters: a rebuild records its losses before it moves the durable
+    // position past them.
     long durableNow = durable;
     int index = Arrays.binarySearch(lostBounds, position);
     int boundsPassed = index >= 0 ? index + 1 : -index - 1;
@@ -83,7 +86,8 @@ final class Positions {
   }
 
   /**
-   * Notes that the state again holds only durable records. The journal stays down. The caller must have taken a position since the last rebuild, so that no lost range is empty.
+   * Notes that the state again holds only durable records. The journal stays down. The caller must
+   * have taken a position since the last rebuild, so that no lost range is empty.
    */
   synchronized void rebuilt() {
     long position = next();

@@ -12,11 +12,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Writes zeros ahead of the records in the active segment, so that an append finds its disk space taken already.
- * It has a thread of its own, which never waits for a force.
- * 
+ * Writes zeros ahead of the records in the active segment, so that an append finds its disk space
+ * taken already. It has a thread of its own, which never waits for a force.
+ *
  * <p>The amount follows the rate of writing. It is small under a light load, because zeros that are
- * forced before a record replaces them cost a needless write, and an idle broker should take little space.
+ * forced before a record replaces them cost a needless write, and an idle broker should take little
+ * space.
  */
 final class Preallocator {
   private static final long MAX_TARGET_BYTES = 4 << 20;
@@ -70,7 +71,8 @@ final class Preallocator {
     long now = System.nanoTime();
     long wantedBytes = now - toppedUpAtNanos < BUSY_NANOS ? targetBytes * 2 : targetBytes / 2;
     long mostBytes = Long.highestOneBit(Math.min(MAX_TARGET_BYTES, Math.max(0, disk.spareBytes())));
-    targetBytes = Math.max(ChronicleSegment.INITIAL_RESERVE_BYTES, Math.min(wantedBytes, mostBytes));
+    targetBytes =
+        Math.max(ChronicleSegment.INITIAL_RESERVE_BYTES, Math.min(wantedBytes, mostBytes));
     toppedUpAtNanos = now;
     try {
       segment.reserve(targetBytes, zeroWriteBytes());
@@ -90,7 +92,8 @@ final class Preallocator {
 
   /**
    * Linux caches a file in units as large as the writes that filled it. Large units save page
-   * faults, but each force writes whole units. So when every commit is forced, the unit is 8 KB under a light load, and grows to 64 KB as the commits get larger.
+   * faults, but each force writes whole units. So when every commit is forced, the unit is 8 KB
+   * under a light load, and grows to 64 KB as the commits get larger.
    */
   private int zeroWriteBytes() {
     return policy.get() == SyncPolicy.ALWAYS

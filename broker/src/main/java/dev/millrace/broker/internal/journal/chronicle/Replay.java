@@ -139,8 +139,8 @@ final class Replay {
       }
       long forcedBytes = 0;
       Reading nextRecord = () -> reader.readRecord(sequence + 1, out);
-while (sequence < lastSequence && applies(nextRecord, reader, file)) {
-recordCount++;
+      while (sequence < lastSequence && applies(nextRecord, reader, file)) {
+        recordCount++;
         if (++sequence <= syncedSequence) {
           forcedBytes = reader.validBytes();
         }
@@ -185,7 +185,7 @@ recordCount++;
     try (Disk.OpenFile file = files.disk().open(path);
         RandomAccessFile source = new RandomAccessFile(path.toFile(), "r")) {
       // A failed force leaves pages that look clean but never reached the disk. They are written
-// again, or this force would skip them.
+      // again, or this force would skip them.
       byte[] buffer = new byte[64 << 10];
       source.seek(extent.forcedBytes);
       for (long at = extent.forcedBytes; at < extent.validBytes; at += buffer.length) {

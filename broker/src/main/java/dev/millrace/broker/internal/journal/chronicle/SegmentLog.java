@@ -1,6 +1,5 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
-import dev.millrace.broker.internal.disk.FrameFormat;
 import dev.millrace.broker.internal.journal.Backoff;
 import dev.millrace.broker.internal.journal.JournalThread;
 import dev.millrace.broker.internal.journal.SyncPolicy;
@@ -17,12 +16,14 @@ import org.slf4j.LoggerFactory;
 /**
  * The segments written between one start, or one recovery, and the next failure or close.
  *
- * <p>Creating a segment is slow, so the appending thread only ever switches to a spare one. A housekeeping thread creates that spare,
- * closes segments that are finished, and forces the watermark. If the spare is late, the active
- * segment just grows.
+ * <p>Creating a segment is slow, so the appending thread only ever switches to a spare one. A
+ * housekeeping thread creates that spare, closes segments that are finished, and forces the
+ * watermark. If the spare is late, the active segment just grows.
  */
 final class SegmentLog {
-  /** A boundary between segments: the one after it, and the sequence and size of the log before it. */
+  /**
+   * A boundary between segments: the one after it, and the sequence and size of the log before it.
+   */
   record Cut(long segment, long sequence, long bytes) {}
 
   private static final long HOUSEKEEPING_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -134,8 +135,9 @@ final class SegmentLog {
   }
 
   /**
-* Ends the active segment, unless it is empty, and returns the boundary. Returns null if an append has just taken the spare segment.
-*/
+   * Ends the active segment, unless it is empty, and returns the boundary. Returns null if an
+   * append has just taken the spare segment.
+   */
   @Nullable Cut cut() throws IOException {
     if (sequence != sequenceBeforeActive) {
       ChronicleSegment next = spare;
@@ -170,7 +172,10 @@ final class SegmentLog {
     }
   }
 
-  /** Moves the watermark over what {@link #force} covered, once those records are confirmed as durable. */
+  /**
+   * Moves the watermark over what {@link #force} covered, once those records are confirmed as
+   * durable.
+   */
   void markForced(long upToSequence, long upToBytes) throws IOException {
     watermark.advance(upToSequence);
     forcedBytes = upToBytes;

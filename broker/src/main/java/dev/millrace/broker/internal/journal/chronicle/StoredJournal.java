@@ -3,7 +3,6 @@ package dev.millrace.broker.internal.journal.chronicle;
 import dev.millrace.broker.internal.disk.DirectoryLock;
 import dev.millrace.broker.internal.disk.FrameReader;
 import dev.millrace.broker.internal.disk.LocalDisk;
-import dev.millrace.broker.internal.disk.SnapshotWriter;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.journal.JournalException;
