@@ -22,10 +22,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The keys that hold a queue's jobs, and which job goes to which. A plain queue has one. */
 final class Partitions {
+  /** The broker makes these keys. {@code PartitionRulesTest} checks that both read them alike. */
   private static final Pattern KEY = Pattern.compile("([^{]+)#\\d{1,3}\\{\\d+}");
+
+  /** An id from {@link #newId}, alone or with a serial. The broker gives the mark no meaning. */
   private static final Pattern MARKED_ID = Pattern.compile("#(\\d{1,3})(:\\d+)?$");
+
   private static final long SLOW_MILLIS = 250;
-  private static final int MAX_COUNT = 256;
 
   final PartitionKeys keys;
 
@@ -35,13 +38,15 @@ final class Partitions {
   private final JobClient client;
   private final boolean sharded;
   private final AtomicInteger turn = new AtomicInteger(ThreadLocalRandom.current().nextInt());
-  private final AtomicReferenceArray<@Nullable Sample> samples;
+
+  /** One for each partition, once the keys are known. */
+  private volatile AtomicReferenceArray<@Nullable Sample> samples = new AtomicReferenceArray<>(0);
 
   private Partitions(JobClient client, PartitionKeys keys, boolean sharded) {
     this.client = client;
     this.keys = keys;
     this.sharded = sharded;
-    samples = new AtomicReferenceArray<>(sharded ? MAX_COUNT : 1);
+    keys.whenKnown(known -> samples = new AtomicReferenceArray<>(known.size()));
   }
 
   static Partitions plain(JobClient client, String name) {

@@ -21,7 +21,7 @@ public final class JobAdder {
 
   /** Whether the queue at this key has made this reserved id, and so will not make it again. */
   public static boolean hasGenerated(JobQueue queue, byte[] key, byte[] id) {
-    long number = PartitionKeys.countInId(key, Longs.parseOrMin(id, 1, id.length - 1));
+    long number = PartitionRules.countInId(key, Longs.parseOrMin(id, 1, id.length - 1));
     return (number > 0 && number <= queue.get(QueueVariable.LAST_GENERATED_ID))
         || isKnown(queue, id);
   }
@@ -148,7 +148,7 @@ public final class JobAdder {
     queue.set(QueueVariable.LAST_GENERATED_ID, number);
 
     // The minus sign makes room for the prefix, which saves a copy.
-    byte[] id = Longs.format(-PartitionKeys.idNumber(key, number));
+    byte[] id = Longs.format(-PartitionRules.idNumber(key, number));
     id[0] = GENERATED;
     return id;
   }

@@ -51,7 +51,7 @@ final class QueueReplay {
         queue.scheduleTimer.beginReview();
       }
       case QueueEffect.REMOVE_ENTRY -> queue.remove(indexOf(queue, in.getInt()), in.getBytes());
-      case QueueEffect.PARTITIONS -> queue.shard(PartitionKeys.read(in));
+      case QueueEffect.PARTITIONS -> queue.shard(PartitionRules.read(in));
       case QueueEffect.REVOKED_LEASE -> queue.putRevokedLease(RevokedLease.read(in));
       case QueueEffect.DROP_REVOKED_LEASE -> queue.dropRevokedLease(in.getBytes());
       case QueueEffect.PROMOTE -> queue.promotePacked(queue.require(in.getBytes()), in.getLong());

@@ -98,8 +98,8 @@ public final class QueueRestorer {
         queue.scheduleTimer.beginReview();
       }
       case QueueEffect.PARTITIONS -> {
-        List<byte[]> keys = PartitionKeys.read(in);
-        check(PartitionKeys.areInOrder(keys), "partition");
+        List<byte[]> keys = PartitionRules.read(in);
+        check(PartitionRules.areInOrder(keys), "partition");
         queue.shard(keys);
       }
       case QueueEffect.EVENT -> queue.replay(operation, in);

@@ -13,7 +13,7 @@ import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.jobs.JobQueue;
-import dev.millrace.broker.internal.jobs.PartitionKeys;
+import dev.millrace.broker.internal.jobs.PartitionRules;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.List;
 import java.util.function.IntPredicate;
@@ -40,18 +40,18 @@ final class ShardCommands {
 
   private static void shard(Call call) {
     byte[] name = call.arg(1);
-    int count = new Args(call, 2).integer("the count of partitions", 1, PartitionKeys.MAX_COUNT);
+    int count = new Args(call, 2).integer("the count of partitions", 1, PartitionRules.MAX_COUNT);
     JobQueue queue = call.db().lookup(name, JobQueue.TYPE);
     if (queue == null) {
       if (name.length == 0
-          || name.length > PartitionKeys.MAX_NAME_BYTES
+          || name.length > PartitionRules.MAX_NAME_BYTES
           || Bytes.text(name).contains("{")) {
         throw new ErrorReply(
             "ERR a sharded queue's name has 1 to "
-                + PartitionKeys.MAX_NAME_BYTES
+                + PartitionRules.MAX_NAME_BYTES
                 + " bytes, and no hash tag or other '{'");
       }
-      List<byte[]> keys = PartitionKeys.deal(name, count, slotsOfShards(call.engine()));
+      List<byte[]> keys = PartitionRules.deal(name, count, slotsOfShards(call.engine()));
       queue = call.db().writeOrCreate(name, JobQueue.TYPE);
       queue.shard(keys);
     } else if (queue.partitions().size() != count) {

@@ -7,7 +7,7 @@ import dev.millrace.broker.internal.jobs.JobTaker;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.NewJob;
 import dev.millrace.broker.internal.jobs.OpenQueue;
-import dev.millrace.broker.internal.jobs.PartitionKeys;
+import dev.millrace.broker.internal.jobs.PartitionRules;
 import dev.millrace.broker.internal.jobs.QueueSetting;
 import dev.millrace.broker.internal.jobs.QueueVariable;
 import dev.millrace.broker.internal.keyspace.Database;
@@ -112,8 +112,8 @@ public final class Destinations {
   private List<byte[]> localKeys(byte[] queue) {
     if (!isLocal.test(queue)) {
       // The list of partitions is on another shard, so they are found by the form of their keys.
-      return db.keys().queuesBeginning(PartitionKeys.prefixOf(queue)).stream()
-          .filter(key -> PartitionKeys.isPartitionOf(queue, key) && isLocal.test(key))
+      return db.keys().queuesBeginning(PartitionRules.prefixOf(queue)).stream()
+          .filter(key -> PartitionRules.isPartitionOf(queue, key) && isLocal.test(key))
           .toList();
     }
     return db.lookup(queue) instanceof JobQueue sharded && sharded.isSharded()

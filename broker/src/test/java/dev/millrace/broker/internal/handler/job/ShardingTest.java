@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.HashSlot;
-import dev.millrace.broker.internal.jobs.PartitionKeys;
+import dev.millrace.broker.internal.jobs.PartitionRules;
 import java.util.IntSummaryStatistics;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -72,7 +72,7 @@ class ShardingTest {
         IntStream.range(0, shardCount)
             .<IntPredicate>mapToObj(shard -> slot -> slot * shardCount / HashSlot.COUNT == shard)
             .toList();
-    List<byte[]> keys = PartitionKeys.deal(Bytes.of(name), count, shards);
+    List<byte[]> keys = PartitionRules.deal(Bytes.of(name), count, shards);
     IntSummaryStatistics shares =
         shards.stream()
             .mapToInt(shard -> (int) keys.stream().mapToInt(HashSlot::of).filter(shard).count())

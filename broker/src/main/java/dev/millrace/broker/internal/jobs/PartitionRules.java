@@ -15,10 +15,10 @@ import java.util.stream.IntStream;
  * is {@code name#index{tag}}, where the hash tag is a number that is chosen for its slot.
  *
  * <p>Only the broker makes such keys; clients ask for them with {@code QUEUE.PARTITIONS}. The Java
- * client does read a queue's name out of a key, and its {@code PartitionKeyRuleTest} holds that to
+ * client does read a queue's name out of a key, and its {@code PartitionRulesTest} holds that to
  * the rule here.
  */
-public final class PartitionKeys {
+public final class PartitionRules {
   /** The count is limited because a worker has a connection for each partition. */
   public static final int MAX_COUNT = 256;
 
@@ -32,7 +32,7 @@ public final class PartitionKeys {
 
   private static final Pattern KEY = Pattern.compile("([^{]+)#(\\d{1,3})\\{\\d+}");
 
-  private PartitionKeys() {}
+  private PartitionRules() {}
 
   /**
    * Deals partitions to the shards in turn. The name decides where that begins, so that many small
