@@ -35,7 +35,7 @@
     <slf4j.version>2.0.20</slf4j.version>
     <formatter.version>1.28.0</formatter.version>
     <chronicle.jvm.flags>--add-opens=java.base/java.lang.reflect=ALL-UNNAMED --add-exports=java.base/sun.nio.ch=ALL-UNNAMED --add-exports=java.base/jdk.internal.ref=ALL-UNNAMED</chronicle.jvm.flags>
-    <internal.packages/>
+    <api.sources/>
     <coverage.agent/>
     <errorprone.options>-XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.*</errorprone.options>
   </properties>
@@ -295,8 +295,8 @@
                   <goal>jar</goal>
                 </goals>
                 <configuration>
-                  <!-- Packages that are public only so that the modules can reach each other. -->
-                  <excludePackageNames>${internal.packages}</excludePackageNames>
+                  <!-- Each module names the packages of its API. ApiTest holds them to the manual. -->
+                  <sourceFileIncludes>${api.sources}</sourceFileIncludes>
                   <doclint>all,-missing</doclint>
                   <quiet>true</quiet>
                   <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>

@@ -15,7 +15,7 @@
   <properties>
     <!-- Only here, as the other modules' tests hold elections, which need a processor to spare. -->
     <forkCount>2</forkCount>
-    <internal.packages>*.internal:*.internal.*</internal.packages>
+    <api.sources>dev/millrace/broker/*.java,dev/millrace/broker/time/*.java,dev/millrace/broker/journal/*.java</api.sources>
   </properties>
 
   <dependencies>

@@ -14,7 +14,7 @@
 
   <properties>
     <main.class>dev.millrace.client.cli.Main</main.class>
-    <internal.packages>*.cli</internal.packages>
+    <api.sources>dev/millrace/client/*.java,dev/millrace/client/transport/*.java</api.sources>
   </properties>
 
   <dependencies>
@@ -58,6 +58,11 @@
     <dependency>
       <groupId>dev.millrace</groupId>
       <artifactId>millrace-resp-server</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
       <scope>test</scope>
     </dependency>
   </dependencies>

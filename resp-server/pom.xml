@@ -14,7 +14,7 @@
 
   <properties>
     <main.class>dev.millrace.server.main.Main</main.class>
-    <internal.packages>*.codec:*.config:*.connection:*.main:*.tls</internal.packages>
+    <api.sources>dev/millrace/server/*.java,dev/millrace/server/dashboard/*.java,dev/millrace/server/junit/*.java</api.sources>
   </properties>
 
   <dependencies>

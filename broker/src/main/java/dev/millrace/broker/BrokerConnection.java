@@ -36,10 +36,20 @@ public final class BrokerConnection implements Commands, AutoCloseable {
    * As {@link Broker#subscribe}, but held to the rules of this connection's user. The subscription
    * outlasts the connection, and ends if the user loses the right to it.
    *
-   * @throws BrokerException with {@code NOPERM} if the user may not subscribe to this name
+   * @throws BrokerException with {@code NOPERM} if the user may not subscribe to this channel
    */
-  public Subscription subscribe(Consumer<ChannelMessage> listener, Scope scope, byte[] name) {
-    return client.subscribe(callbacks.listeners(), listener, scope, name.clone());
+  public Subscription subscribe(Consumer<ChannelMessage> listener, byte[] channel) {
+    return subscribe(Scope.CHANNEL, listener, channel);
+  }
+
+  /** As {@link #subscribe}, for every channel that matches a glob. */
+  public Subscription psubscribe(Consumer<ChannelMessage> listener, byte[] pattern) {
+    return subscribe(Scope.PATTERN, listener, pattern);
+  }
+
+  /** As {@link #subscribe}, for a shard channel. */
+  public Subscription ssubscribe(Consumer<ChannelMessage> listener, byte[] shardChannel) {
+    return subscribe(Scope.SHARD, listener, shardChannel);
   }
 
   /**
@@ -58,5 +68,9 @@ public final class BrokerConnection implements Commands, AutoCloseable {
   @Override
   public void close() {
     client.close();
+  }
+
+  private Subscription subscribe(Scope scope, Consumer<ChannelMessage> listener, byte[] name) {
+    return client.subscribe(callbacks.listeners(), listener, scope, name.clone());
   }
 }

@@ -66,8 +66,7 @@ public final class RespServer implements AutoCloseable {
    *
    * @throws UncheckedIOException if a port or socket is in use, or a required address is not this
    *     machine's
-   * @throws dev.millrace.broker.internal.config.SettingException if the TLS settings or their files
-   *     are of no use
+   * @throws IllegalArgumentException if the TLS settings or their files cannot be used
    */
   public static RespServer startAsConfigured(Broker broker) {
     Settings settings = broker.unwrap(Engine.class).settings();

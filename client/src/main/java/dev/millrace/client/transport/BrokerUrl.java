@@ -26,7 +26,7 @@ final class BrokerUrl {
   private static final Pattern NEXT_URL = Pattern.compile("(?i),\\s*(?=rediss?://)");
   private static final Pattern PARTS =
       Pattern.compile(
-          "(?is)(?<scheme>rediss?|redis-socket)://(?:(?<login>.*)@)?"
+          "(?is)(?<scheme>rediss?)://(?:(?<login>.*)@)?"
               + "(?<hosts>[^/?]*)(?<path>[^?]*)(?:\\?(?<options>.*))?");
   private static final Pattern HOST =
       Pattern.compile("(?:\\[([\\p{XDigit}:.]+(?:%[\\w.-]+)?)]|([\\w.-]+))(?::([^:]*))?");
@@ -44,7 +44,7 @@ final class BrokerUrl {
   boolean tls;
 
   private final Set<String> given = new HashSet<>();
-  private boolean unixSocket;
+
   private String user = "";
   private String password = "";
   private String clientName = "";
@@ -70,23 +70,15 @@ final class BrokerUrl {
       throw bad("it must begin with redis://, or with rediss:// for TLS");
     }
     tls = parts.group("scheme").equalsIgnoreCase("rediss");
-    unixSocket = parts.group("scheme").equalsIgnoreCase("redis-socket");
     if (parts.group("login") != null) {
       readLogin(parts.group("login"));
     }
     String path = parts.group("path");
-    if (unixSocket) {
-      if (path.isEmpty() || !parts.group("hosts").isEmpty()) {
-        throw bad("a socket's path must be absolute, as in redis-socket:///run/millrace.sock");
-      }
-      addresses.add(new Address(decode(path), 0));
-    } else {
-      for (String host : parts.group("hosts").split(",", -1)) {
-        addresses.add(address(host.strip()));
-      }
-      if (path.length() > 1) {
-        readOption("database=" + path.substring(1));
-      }
+    for (String host : parts.group("hosts").split(",", -1)) {
+      addresses.add(address(host.strip()));
+    }
+    if (path.length() > 1) {
+      readOption("database=" + path.substring(1));
     }
     if (parts.group("options") != null) {
       Pattern.compile("[&;]")
@@ -99,11 +91,7 @@ final class BrokerUrl {
   /** For one connection, whose handshake may take so long. */
   RedisURI toLettuce(Address node, Duration handshakeTimeout) {
     RedisURI.Builder uri =
-        unixSocket
-            ? RedisURI.Builder.socket(node.host())
-            : RedisURI.Builder.redis(node.host(), node.port())
-                .withSsl(tls)
-                .withVerifyPeer(verifyPeer);
+        RedisURI.Builder.redis(node.host(), node.port()).withSsl(tls).withVerifyPeer(verifyPeer);
     if (!password.isEmpty()) {
       if (user.isEmpty()) {
         uri.withPassword(password.toCharArray());
@@ -118,7 +106,7 @@ final class BrokerUrl {
   }
 
   private List<Object> settings() {
-    return List.of(tls, unixSocket, user, password, clientName, database, timeout, verifyPeer);
+    return List.of(tls, user, password, clientName, database, timeout, verifyPeer);
   }
 
   private void readLogin(String login) {

@@ -87,8 +87,13 @@ class BrokerUrlTest {
     BrokerUrl url = BrokerUrl.parse("redis://:@a:1/, redis://b:2");
     assertThat(url.addresses).containsExactly(new Address("a", 1), new Address("b", 2));
     assertThat(login(url).hasPassword()).isFalse();
-    assertThat(lettuce(BrokerUrl.parse("redis-socket:///run/m.sock?db=1")).getSocket())
-        .isEqualTo("/run/m.sock");
+  }
+
+  @Test
+  void aUnixSocketIsRefused() {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> BrokerUrl.parse("redis-socket:///run/m.sock"))
+        .withMessageContaining("must begin with redis://");
   }
 
   @Property(seed = "7", tries = 300)

@@ -7,8 +7,8 @@ import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.Json;
 import dev.millrace.cluster.node.ClusterNode;
 import dev.millrace.cluster.rpc.ClusterKey;
-import dev.millrace.server.dashboard.Dashboard;
-import dev.millrace.server.dashboard.NodeView;
+import dev.millrace.server.dashboard.internal.DashboardServer;
+import dev.millrace.server.dashboard.internal.NodeView;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -20,13 +20,13 @@ import java.util.LongSummaryStatistics;
 public final class NodeDashboard implements NodeView, AutoCloseable {
   private final ClusterNode node;
   private final ClusterAdmin admin;
-  private final Dashboard dashboard;
+  private final DashboardServer dashboard;
 
-  /** As {@link Dashboard#start(dev.millrace.broker.Broker, int)}. */
+  /** As {@link DashboardServer#start(dev.millrace.broker.Broker, int)}. */
   public NodeDashboard(ClusterNode node, ClusterKey key, Settings settings, int port) {
     this.node = node;
     admin = new ClusterAdmin(key, List.of(node.self().busAddress()));
-    dashboard = Dashboard.start(this, settings, port);
+    dashboard = DashboardServer.start(this, settings, port);
   }
 
   public URI url() {

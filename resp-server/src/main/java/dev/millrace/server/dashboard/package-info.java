@@ -1,4 +1,4 @@
-/** The HTTP side of a broker: the dashboard's pages and their data, metrics and health. */
+/** Starts a broker's dashboard, with its metrics and its health check. */
 @NullMarked
 package dev.millrace.server.dashboard;
 

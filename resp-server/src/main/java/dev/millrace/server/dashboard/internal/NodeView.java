@@ -1,11 +1,9 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import dev.millrace.broker.Broker;
 import java.util.List;
 
-/**
- * A cluster node as its dashboard sees it. It is no part of the stable API. Any thread may call.
- */
+/** A cluster node as its dashboard sees it. Any thread may call. */
 public interface NodeView {
   /**
    * One of the node's replicas.

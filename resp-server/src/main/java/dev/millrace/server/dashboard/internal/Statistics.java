@@ -1,4 +1,4 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import dev.millrace.broker.Reply;
 import java.util.LinkedHashMap;

@@ -1,4 +1,4 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

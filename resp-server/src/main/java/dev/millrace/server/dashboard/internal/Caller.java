@@ -1,4 +1,4 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
@@ -88,7 +88,11 @@ final class Caller implements AutoCloseable {
   }
 
   Subscription subscribe(Consumer<ChannelMessage> listener, Scope scope, byte[] name) {
-    return connection.subscribe(listener, scope, name);
+    return switch (scope) {
+      case CHANNEL -> connection.subscribe(listener, name);
+      case PATTERN -> connection.psubscribe(listener, name);
+      case SHARD -> connection.ssubscribe(listener, name);
+    };
   }
 
   Pending send(String command, Object... arguments) {

@@ -1,8 +1,8 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.server.dashboard.Caller.Pending;
+import dev.millrace.server.dashboard.internal.Caller.Pending;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;

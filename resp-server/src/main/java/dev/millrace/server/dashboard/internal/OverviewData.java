@@ -1,10 +1,10 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.command.ClientDetails;
-import dev.millrace.server.dashboard.Caller.Pending;
+import dev.millrace.server.dashboard.internal.Caller.Pending;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,9 +1,9 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.server.dashboard.Caller.Pending;
-import dev.millrace.server.dashboard.Queues.Figures;
+import dev.millrace.server.dashboard.internal.Caller.Pending;
+import dev.millrace.server.dashboard.internal.Queues.Figures;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

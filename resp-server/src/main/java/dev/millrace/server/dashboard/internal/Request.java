@@ -1,4 +1,4 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;

@@ -1,7 +1,7 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
-import dev.millrace.server.dashboard.Caller.Pending;
-import dev.millrace.server.dashboard.Queues.Figures;
+import dev.millrace.server.dashboard.internal.Caller.Pending;
+import dev.millrace.server.dashboard.internal.Queues.Figures;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;

@@ -1,4 +1,4 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import static io.netty.handler.codec.http.HttpResponseStatus.INTERNAL_SERVER_ERROR;
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
@@ -36,6 +36,8 @@ import org.slf4j.LoggerFactory;
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel.
 final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> {
+  private static final String LOGGER_NAME = "dev.millrace.server.dashboard.Dashboard";
+
   private static final int MAX_LINE_BYTES = 16 * 1024;
   private static final int MAX_HEADER_BYTES = 32 * 1024;
   private static final int MAX_BODY_BYTES = 1024 * 1024;
@@ -143,7 +145,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
   @Override
   public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
     // The message may quote the request, and with it a password.
-    LoggerFactory.getLogger(Dashboard.class).debug("Closing a connection on {}", cause.getClass());
+    LoggerFactory.getLogger(LOGGER_NAME).debug("Closing a connection on {}", cause.getClass());
     channel.close();
   }
 
@@ -182,7 +184,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
     } catch (BrokerException error) {
       respond(Refusal.of(error).toResponse());
     } catch (RuntimeException | VirtualMachineError failure) {
-      LoggerFactory.getLogger(Dashboard.class).error("A dashboard request failed", failure);
+      LoggerFactory.getLogger(LOGGER_NAME).error("A dashboard request failed", failure);
       respond(
           Responses.text(
               INTERNAL_SERVER_ERROR, "The request failed. The server's log has the cause.\n"));

@@ -1,7 +1,7 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import dev.millrace.broker.Reply;
-import dev.millrace.server.dashboard.Caller.Pending;
+import dev.millrace.server.dashboard.internal.Caller.Pending;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;

@@ -1,4 +1,4 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import static io.netty.handler.codec.http.HttpResponseStatus.NOT_FOUND;
 import static io.netty.handler.codec.http.HttpResponseStatus.OK;
@@ -13,6 +13,7 @@ import java.util.regex.Pattern;
 
 /** The page's own files, from the jar. */
 final class Assets {
+  private static final String DIRECTORY = "/dev/millrace/server/dashboard/page";
   private static final Pattern PATH = Pattern.compile("/(?:views/)?[a-z-]+\\.(html|js|css|svg)");
   private static final Map<String, String> TYPES =
       Map.of(
@@ -23,7 +24,7 @@ final class Assets {
   static FullHttpResponse serve(String requested) {
     Matcher path = PATH.matcher(requested.equals("/") ? "/index.html" : requested);
     try (InputStream file =
-        path.matches() ? Assets.class.getResourceAsStream("page" + path.group()) : null) {
+        path.matches() ? Assets.class.getResourceAsStream(DIRECTORY + path.group()) : null) {
       if (file == null) {
         throw new Refusal(NOT_FOUND, "There is no such page.");
       }

@@ -1,4 +1,4 @@
-package dev.millrace.server.dashboard;
+package dev.millrace.server.dashboard.internal;
 
 import dev.millrace.broker.BrokerException;
 import io.netty.handler.codec.http.FullHttpResponse;
