@@ -10,6 +10,7 @@ import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.jobs.route.Destinations;
 import dev.millrace.broker.internal.keyspace.KeyListener;
 import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.cluster.thread.BoundedCalls;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
@@ -87,7 +88,8 @@ final class OutboxForwarder implements KeyListener, AutoCloseable {
   private void forward(byte[] outbox) throws InterruptedException {
     List<byte[]> keys = keysOf(Destinations.addresseeOf(outbox));
     List<Object> verdicts = new ArrayList<>(List.of(outbox));
-    Reply taken = broker.call("JOB.TAKE", outbox, "COUNT", BATCH_JOBS, "LEASE", LEASE_MILLIS);
+    Reply taken =
+        BoundedCalls.call(broker, "JOB.TAKE", outbox, "COUNT", BATCH_JOBS, "LEASE", LEASE_MILLIS);
     for (OutboxBatch batch : OutboxBatch.of(taken, keys.size())) {
       boolean forwarded = add(batch.arguments(keys), outbox);
       Object detail = forwarded ? "" : RETRY_MILLIS;
@@ -96,7 +98,7 @@ final class OutboxForwarder implements KeyListener, AutoCloseable {
       }
     }
     if (!taken.asList().isEmpty()) {
-      broker.call("JOB.ACK", verdicts.toArray());
+      BoundedCalls.call(broker, "JOB.ACK", verdicts.toArray());
     }
   }
 

@@ -11,6 +11,7 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.cluster.catalog.CatalogStore;
 import dev.millrace.cluster.chunking.Chunker;
 import dev.millrace.cluster.chunking.Reassembler;
+import dev.millrace.cluster.thread.BoundedCalls;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -74,7 +75,9 @@ final class RemoteCommands {
     }
     List<byte[]> words = split(whole.get(0));
     try {
-      Reply reply = broker.call(Bytes.text(words.get(0)), words.subList(1, words.size()).toArray());
+      Reply reply =
+          BoundedCalls.call(
+              broker, Bytes.text(words.get(0)), words.subList(1, words.size()).toArray());
       return join(Bytes.EMPTY, reply.asList().stream().map(Reply::asBytes).toList());
     } catch (BrokerException e) {
       return join(Bytes.of(String.valueOf(e.getMessage())), List.of());

@@ -10,7 +10,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import org.apache.ratis.util.FileUtils;
 
 /** Makes files and their names last. */
 public final class DurableFiles {
@@ -39,7 +38,11 @@ public final class DurableFiles {
       }
       disk.rename(draft, file);
     } catch (IOException e) {
-      FileUtils.deletePathQuietly(draft);
+      try {
+        Files.deleteIfExists(draft);
+      } catch (IOException another) {
+        e.addSuppressed(another);
+      }
       throw e;
     }
     disk.forceDirectory(requireNonNull(file.toAbsolutePath().getParent()));

@@ -6,6 +6,7 @@ import dev.millrace.broker.internal.cluster.SlotOwnership.State;
 import dev.millrace.broker.internal.keyspace.KeyListener;
 import dev.millrace.cluster.chunking.Reassembler;
 import dev.millrace.cluster.move.Request.Kind;
+import dev.millrace.cluster.thread.BoundedCalls;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -126,11 +127,11 @@ final class Importer implements KeyListener {
   /** A shard in use keeps its own versions. No client has been able to update an empty one's. */
   private void loadLibrary(byte[] source) {
     if (shard.steps.call(() -> shard.slotsWith(Standing.SERVED).isEmpty())) {
-      shard.broker.call("FUNCTION", "LOAD", "REPLACE", source);
+      BoundedCalls.call(shard.broker, "FUNCTION", "LOAD", "REPLACE", source);
       return;
     }
     try {
-      shard.broker.call("FUNCTION", "LOAD", source);
+      BoundedCalls.call(shard.broker, "FUNCTION", "LOAD", source);
     } catch (BrokerException e) {
       if (!String.valueOf(e.getMessage()).endsWith("already exists")) {
         throw e;

@@ -10,6 +10,7 @@ import dev.millrace.broker.internal.keyspace.KeyExport;
 import dev.millrace.cluster.chunking.Chunker;
 import dev.millrace.cluster.move.Ledger.Attempt;
 import dev.millrace.cluster.move.Request.Kind;
+import dev.millrace.cluster.thread.BoundedCalls;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -68,7 +69,7 @@ final class SlotTransfer {
   }
 
   private void sendLibraries() {
-    for (Reply library : shard.broker.call("FUNCTION", "LIST", "WITHCODE").asList()) {
+    for (Reply library : BoundedCalls.call(shard.broker, "FUNCTION", "LIST", "WITHCODE").asList()) {
       chunker.add(requireNonNull(library.asMap().get("library_code")).asBytes());
     }
     sendAll(Kind.LIBRARIES);

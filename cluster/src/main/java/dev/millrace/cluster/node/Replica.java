@@ -21,9 +21,7 @@ import dev.millrace.cluster.rpc.Peer;
 import dev.millrace.server.RespServer;
 import java.net.InetSocketAddress;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A node's copy of one shard: a broker on the shard's Raft log, behind its own port. */
@@ -109,17 +107,10 @@ public final class Replica implements ClusterView, AutoCloseable {
   public long offsetOf(String memberId) {
     return node.catalog().current().membershipsOf(shardId).all().stream()
         .filter(membership -> membership.id().equals(memberId))
-        .mapToLong(membership -> offsets().getOrDefault(membership.node(), 0L))
+        .mapToLong(
+            membership ->
+                Math.max(0, journal.member().commitIndexes().getOrDefault(membership.node(), 0L)))
         .sum();
-  }
-
-  /** By the node's id, how far each member is known to have committed the log. */
-  private Map<String, Long> offsets() {
-    Map<String, Long> offsets = new HashMap<>();
-    for (var member : journal.member().division().getCommitInfos()) {
-      offsets.put(member.getServer().getId().toStringUtf8(), Math.max(0, member.getCommitIndex()));
-    }
-    return offsets;
   }
 
   private @Nullable InetSocketAddress addressOn(String nodeId) {

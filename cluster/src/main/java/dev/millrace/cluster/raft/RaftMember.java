@@ -4,7 +4,9 @@ import dev.millrace.cluster.rpc.Peer;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.ratis.protocol.ClientId;
 import org.apache.ratis.protocol.GroupManagementRequest;
@@ -58,6 +60,15 @@ public final class RaftMember implements AutoCloseable {
 
   public long term() {
     return division.getInfo().getCurrentTerm();
+  }
+
+  /** By the node's id, how far each member is known here to have committed the log. */
+  public Map<String, Long> commitIndexes() {
+    Map<String, Long> indexes = new HashMap<>();
+    for (var info : division.getCommitInfos()) {
+      indexes.put(info.getServer().getId().toStringUtf8(), info.getCommitIndex());
+    }
+    return indexes;
   }
 
   /** As known here. While they change, both the old and the new ones. */

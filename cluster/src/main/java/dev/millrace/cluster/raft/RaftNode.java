@@ -15,6 +15,7 @@ import dev.millrace.cluster.ratis.CloseWatch;
 import dev.millrace.cluster.ratis.DurableMachine;
 import dev.millrace.cluster.ratis.RaftLogRecovery;
 import dev.millrace.cluster.ratis.RatisSettings;
+import dev.millrace.cluster.ratis.RatisVersion;
 import dev.millrace.cluster.ratis.Redialer;
 import dev.millrace.cluster.ratis.SeekingRpc;
 import dev.millrace.cluster.ratis.SnapshotGate;
@@ -139,7 +140,8 @@ public final class RaftNode implements AutoCloseable {
    * @param directory the node's own; the groups are kept in a private subdirectory
    * @param id unique, and new whenever the directory is: a member must not forget its votes
    * @param port zero for a free one
-   * @throws IOException if the port or the directory cannot be used, naming the cause
+   * @throws IOException if the port, the directory or the version of Ratis cannot be used, naming
+   *     the cause
    */
   public static RaftNode start(Path directory, String id, String host, int port, ClusterKey key)
       throws IOException {
@@ -163,6 +165,7 @@ public final class RaftNode implements AutoCloseable {
       Duration electionTimeout,
       Disk disk)
       throws IOException {
+    RatisVersion.require();
     Path groups = directory.toAbsolutePath().resolve("raft");
     DurableFiles.createDirectory(groups);
     // Ratis would end the JVM.

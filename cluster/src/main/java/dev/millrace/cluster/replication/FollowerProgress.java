@@ -5,7 +5,6 @@ import dev.millrace.broker.internal.journal.ReplicationStatus.Replica;
 import dev.millrace.cluster.raft.RaftMember;
 import java.net.InetSocketAddress;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
@@ -26,17 +25,13 @@ final class FollowerProgress {
   private final RaftMember member;
   private final RaftServer.Division division;
   private final RoleInfoProto role;
-  private final Map<String, Long> commitIndexes = new HashMap<>();
+  private final Map<String, Long> commitIndexes;
 
   FollowerProgress(RaftMember member) {
     this.member = member;
     division = member.division();
     role = roleOf(division);
-    division
-        .getCommitInfos()
-        .forEach(
-            info ->
-                commitIndexes.put(info.getServer().getId().toStringUtf8(), info.getCommitIndex()));
+    commitIndexes = member.commitIndexes();
   }
 
   /** How many followers have stored this entry, and know that it is committed. */

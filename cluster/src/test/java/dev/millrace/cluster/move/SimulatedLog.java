@@ -19,6 +19,8 @@ final class SimulatedLog extends NoJournal {
   private JournaledState state;
   private int committed;
   private boolean deposed;
+  private volatile boolean lostMajority;
+  private volatile boolean awaitedInVain;
 
   SimulatedLog(List<byte[]> records, Runnable beforeWait) {
     this.records = new ArrayList<>(records);
@@ -30,6 +32,15 @@ final class SimulatedLog extends NoJournal {
   synchronized List<byte[]> depose(RandomGenerator random) {
     deposed = true;
     return List.copyOf(records.subList(0, random.nextInt(committed, records.size() + 1)));
+  }
+
+  /** From now on nothing is committed, and nobody who waits is told. */
+  void loseMajority() {
+    lostMajority = true;
+  }
+
+  boolean isAwaitedInVain() {
+    return awaitedInVain;
   }
 
   synchronized List<byte[]> recordsFrom(int index) {
@@ -68,6 +79,9 @@ final class SimulatedLog extends NoJournal {
 
   @Override
   public synchronized Durability durability(long position) {
+    if (lostMajority) {
+      return Durability.PENDING;
+    }
     if (deposed) {
       return Durability.LOST;
     }
@@ -77,6 +91,10 @@ final class SimulatedLog extends NoJournal {
 
   @Override
   public void whenSettled(long position, Runnable signal) {
+    if (lostMajority) {
+      awaitedInVain = true;
+      return;
+    }
     beforeWait.run();
     signal.run();
   }

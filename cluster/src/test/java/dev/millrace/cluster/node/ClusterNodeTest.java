@@ -2,8 +2,11 @@ package dev.millrace.cluster.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.BrokerException;
+import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.cluster.TestCluster;
@@ -18,6 +21,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -94,6 +98,27 @@ class ClusterNodeTest {
       // Last, since a removed node may take seconds to hear of it.
       assertThat(cluster.node(0).stopReason().join()).contains("removal");
       assertThat(cluster.node(0).replicas()).isEmpty();
+    }
+  }
+
+  @Test
+  void aLeaderThatHasLostItsMajorityClosesAndFailsThoseWhoWait() throws Exception {
+    // These nodes have no election timeout, so the leader never steps down by itself.
+    try (TestCluster cluster = new TestCluster(directory, 1, Map.of())) {
+      Replica leader = cluster.leaderOf("key");
+      int index = cluster.indexOf(leader);
+      cluster.kill((index + 1) % 3);
+      cluster.kill((index + 2) % 3);
+      try (Wire wire = new Wire(leader.ports().plain())) {
+        wire.send("SET other 1\r\n");
+        CompletableFuture<Reply> write = leader.broker().callAsync("SET", "key", "1");
+        assertThat(leader.journal().startSnapshot()).isTrue();
+        assertThat(write).isNotDone();
+
+        assertTimeoutPreemptively(Duration.ofMinutes(1), () -> cluster.stop(index));
+
+        assertThatThrownBy(write::join).hasCauseInstanceOf(BrokerException.class);
+      }
     }
   }
 

@@ -5,13 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.cluster.TestCluster;
-import dev.millrace.server.TestServer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import org.junit.jupiter.api.Test;
@@ -19,19 +17,15 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Opens the directories of three nodes that release 0.1.0 wrote. */
 class StoredClusterTest {
-  // A member's address cannot change. These lie below the ports that other tests take.
-  private static final List<Integer> PORTS = List.of(9730, 9731, 9732);
-  private static final List<Integer> CLUSTER_PORTS = List.of(9740, 9741, 9742);
+  private final StoredPorts ports = new StoredPorts();
 
   @TempDir Path directory;
 
   @Test
   void formatOneOpensWholeAndIsMarkedAsFormatTwo() throws IOException {
     unzip("format-1.zip");
-    // Another build on this machine may be running this test.
-    TestServer.await(
-        () -> Stream.concat(PORTS.stream(), CLUSTER_PORTS.stream()).allMatch(TestServer::isFree));
-    try (TestCluster cluster = TestCluster.reopen(directory, PORTS, CLUSTER_PORTS)) {
+    try (TestCluster cluster =
+        TestCluster.reopen(directory, ports.clientPorts(), ports.clusterPorts())) {
       Broker leader = cluster.leaderOf("any").broker();
       for (String queue : List.of("in-snapshot", "in-log")) {
         Map.of("done", "completed", "cancelled", "cancelled", "waiting", "waiting")
@@ -55,7 +49,7 @@ class StoredClusterTest {
       for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
         Path file = directory.resolve(entry.getName());
         Files.createDirectories(file.getParent());
-        Files.copy(zip, file);
+        Files.write(file, ports.replaceIn(entry.getName(), zip.readAllBytes()));
       }
     }
   }
