@@ -74,7 +74,7 @@
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
-          <!-- The cluster's tests use this module's test helpers. -->
+          <!-- The cluster's and the client's tests use this module's test helpers. -->
           <execution>
             <goals>
               <goal>test-jar</goal>

@@ -3,13 +3,11 @@ package dev.millrace.broker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.time.Clock;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -20,30 +18,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Someone sets the wall clock, while monotonic time stands still. */
 class ClockJumpTest {
-  private static final class WallClock implements Clock {
-    final AtomicLong millis = new AtomicLong(TestBroker.START.toEpochMilli());
-
-    @Override
-    public long wallMillis() {
-      return millis.get();
-    }
-
-    @Override
-    public long monotonicNanos() {
-      return 0;
-    }
-
-    @Override
-    public int slackMillis() {
-      return 0;
-    }
-
-    @Override
-    public long nanosUntil(long wallMillis) {
-      return wallMillis <= millis.get() ? 0 : Long.MAX_VALUE;
-    }
-  }
-
   private static final Duration YEAR = Duration.ofDays(365);
 
   @TempDir Path directory;

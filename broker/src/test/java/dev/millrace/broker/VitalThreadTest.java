@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.journal.Journal;
-import dev.millrace.broker.time.Clock;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -16,22 +15,7 @@ class VitalThreadTest {
   private static final String ERROR = "ERR the broker has failed: java.lang.InternalError: broken";
 
   /** Only the timer thread asks how long to sleep. */
-  private static final class FatalClock implements Clock {
-    @Override
-    public long wallMillis() {
-      return TestBroker.START.toEpochMilli();
-    }
-
-    @Override
-    public long monotonicNanos() {
-      return 0;
-    }
-
-    @Override
-    public int slackMillis() {
-      return 0;
-    }
-
+  private static final class FatalClock extends WallClock {
     @Override
     public long nanosUntil(long wallMillis) {
       throw new InternalError("broken");

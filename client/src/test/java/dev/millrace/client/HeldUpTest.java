@@ -2,9 +2,9 @@ package dev.millrace.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.client.transport.ForwardingTransport;
 import dev.millrace.client.transport.InProcessTransport;
 import dev.millrace.client.transport.Request;
-import dev.millrace.client.transport.Response;
 import dev.millrace.client.transport.Transport;
 import java.time.Duration;
 import java.util.Collections;
@@ -18,7 +18,7 @@ class HeldUpTest {
   void aLateEventOfAnEarlierRunEndsNoWait() {
     CompletableFuture<Void> gate = new CompletableFuture<>();
     try (Rig rig = new Rig(Rig.Way.IN_PROCESS);
-        JobClient client = JobClient.on(new LateLines(new InProcessTransport(rig.broker), gate))) {
+        JobClient client = JobClient.on(lateLines(new InProcessTransport(rig.broker), gate))) {
       JobQueue<String> queue = client.queue("work", String.class);
       String id = queue.add("again");
       CompletableFuture<JobOutcome> first = queue.outcome(id);
@@ -70,35 +70,12 @@ class HeldUpTest {
   }
 
   /** Holds blocking commands back until the gate opens. */
-  private record LateLines(Transport inner, CompletableFuture<Void> gate) implements Transport {
-    @Override
-    public CompletableFuture<Response> send(Request request) {
-      return inner.send(request);
-    }
-
-    @Override
-    public Line openLine() {
-      Line line = inner.openLine();
-      return new Line() {
-        @Override
-        public Response call(Request request) {
-          gate.join();
-          return line.call(request);
-        }
-
-        @Override
-        public void close() {
-          line.close();
-        }
-      };
-    }
-
-    @Override
-    public boolean resends() {
-      return false;
-    }
-
-    @Override
-    public void close() {}
+  private static Transport lateLines(Transport inner, CompletableFuture<Void> gate) {
+    return new ForwardingTransport(inner) {
+      @Override
+      protected void beforeBlockingCall(Request request) {
+        gate.join();
+      }
+    };
   }
 }

@@ -2,9 +2,7 @@ package dev.millrace.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.server.ForeignSchedule;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import org.junit.jupiter.api.AutoClose;
@@ -15,28 +13,8 @@ class SchedulesTest {
 
   @Test
   void aScheduleThatIsSetAsideSaysWhyUntilItIsUpserted() {
-    rig.broker.call("QUEUE.RESUME", "q");
-    // The record of a JVM that knew one zone more: a queue, and in it a schedule.
-    EffectWriter record = new EffectWriter();
-    record.putLong(4).putLong(0).putBytes(Bytes.of("q")).putLong(6).putLong(41);
-    record
-        .putBytes(Bytes.of("s"))
-        .putLong(1)
-        .putLong(0)
-        .putLong(0)
-        .putLong(0)
-        .putLong(0)
-        .putLong(0);
-    record.putBytes(Bytes.of("Mars/Olympus")).putBoolean(true).putBytes(Bytes.of("@daily"));
-    record.putBytes(Bytes.of("x")).putLong(0).putLong(0);
-    rig.broker
-        .unwrap(Engine.class)
-        .run(
-            () ->
-                rig.broker
-                    .unwrap(Engine.class)
-                    .keyspace()
-                    .follow(record.buffer(), record.length()));
+    rig.broker.call("JOB.ADD", "q", "x");
+    ForeignSchedule.store(rig.broker, "q", "s");
     Schedules<String> schedules = rig.client.queue("q", String.class).schedules();
 
     Schedules.Status status = schedules.get("s").orElseThrow();

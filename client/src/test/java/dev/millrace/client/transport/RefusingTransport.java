@@ -9,16 +9,15 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Answers chosen commands with an error, in place of the broker. It sees each as one line. */
-public final class RefusingTransport implements Transport {
+public final class RefusingTransport extends ForwardingTransport {
   private record Rule(String error, Predicate<String> commands) {}
 
   public final List<String> refused = new CopyOnWriteArrayList<>();
 
-  private final Transport inner;
   private volatile Rule rule = new Rule("", command -> false);
 
   public RefusingTransport(Transport inner) {
-    this.inner = inner;
+    super(inner);
   }
 
   public void refuse(String error, Predicate<String> commands) {
@@ -33,37 +32,15 @@ public final class RefusingTransport implements Transport {
   public CompletableFuture<Response> send(Request request) {
     try {
       check(request);
-      return inner.send(request);
+      return super.send(request);
     } catch (MillraceException e) {
       return CompletableFuture.failedFuture(e);
     }
   }
 
   @Override
-  public Line openLine() {
-    Line line = inner.openLine();
-    return new Line() {
-      @Override
-      public Response call(Request request) {
-        check(request);
-        return line.call(request);
-      }
-
-      @Override
-      public void close() {
-        line.close();
-      }
-    };
-  }
-
-  @Override
-  public boolean resends() {
-    return false;
-  }
-
-  @Override
-  public void close() {
-    inner.close();
+  protected void beforeBlockingCall(Request request) {
+    check(request);
   }
 
   private void check(Request request) {

@@ -6,9 +6,8 @@ import static dev.millrace.server.dashboard.Http.basic;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.server.ForeignSchedule;
 import dev.millrace.server.dashboard.Http.Answer;
 import dev.millrace.server.junit.MillraceServer;
 import java.io.IOException;
@@ -217,22 +216,7 @@ class DashboardTest {
     for (int i = 0; i < 50; i++) {
       broker.call("SCHEDULE.SET", "q", "s" + i, "CRON", "@yearly", "JOB", "x");
     }
-    // The record of a JVM that knew one zone more: it selects the queue, and stores a schedule.
-    EffectWriter record = new EffectWriter();
-    record.putLong(5).putLong(0).putBytes(Bytes.of("q")).putLong(41);
-    record
-        .putBytes(Bytes.of("s"))
-        .putLong(1)
-        .putLong(0)
-        .putLong(0)
-        .putLong(0)
-        .putLong(0)
-        .putLong(0);
-    record.putBytes(Bytes.of("Mars/Olympus")).putBoolean(true).putBytes(Bytes.of("@daily"));
-    record.putBytes(Bytes.of("x")).putLong(0).putLong(0);
-    broker
-        .unwrap(Engine.class)
-        .run(() -> broker.unwrap(Engine.class).keyspace().follow(record.buffer(), record.length()));
+    ForeignSchedule.store(broker, "q", "s");
     broker.unwrap(Engine.class).fireDueTimers();
 
     assertThat(ask("GET /api/timeline").body()).contains("unknown time zone", "Mars/Olympus");
