@@ -13,9 +13,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * Whether the data fits the shards' memory while a change is carried out. A shard that is squeezed
- * past its limit evicts or refuses producers, and further past it refuses the workers that could
- * drain it.
+ * Checks that the data will fit the shards' memory while a change is carried out. A shard that is
+ * pushed past its limit evicts keys or refuses producers. Further past it, it even refuses the
+ * workers that could drain it.
  *
  * @param reports of the members that answer, by id
  */
@@ -50,7 +50,8 @@ record CapacityCheck(Map<String, NodeReport> reports) {
       boolean worse =
           parts > partsBefore.getOrDefault(shard.id(), 0)
               || arrivingBytes > arrivingBytes(earlier, shard);
-      // Slots that are to leave still count: the limit shrinks first, and one key may be it all.
+      // Slots that are to leave still count, because the limit shrinks before they go, and all the
+      // data may be in a key that stays.
       long neededBytes = usedBytes(shard.id()) + arrivingBytes;
       long limitBytes = leastNodeLimitBytes(shard) / parts;
       if (worse && neededBytes > limitBytes) {
@@ -67,7 +68,10 @@ record CapacityCheck(Map<String, NodeReport> reports) {
     return after;
   }
 
-  /** It takes each source's data to lie evenly in its slots. */
+  /**
+   * Estimates the data that will come to a shard, as if each source's were spread evenly over its
+   * slots.
+   */
   private long arrivingBytes(SlotPlan plan, ShardEntry shard) {
     return plan.listed().entrySet().stream()
         .filter(source -> !plan.due(source.getKey(), shard.id()).isEmpty())

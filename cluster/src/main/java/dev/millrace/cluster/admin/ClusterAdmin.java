@@ -34,9 +34,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An operator's hold on a cluster, through the first of some nodes that answers. Addresses are
- * those of the nodes' cluster ports. A change is only recorded here; the nodes carry it out,
- * whoever waits for it.
+ * Inspects and changes a cluster for an operator, through the first of some nodes that answers.
+ * Addresses are those of the nodes' cluster ports. A change is only recorded here. The nodes carry
+ * it out, whether or not anybody waits for it.
  *
  * <p>Each method throws {@link RefusedChange} if the cluster's state does not allow the change, and
  * {@link IOException} if a node or a majority that it needs does not answer.
@@ -152,7 +152,8 @@ public final class ClusterAdmin implements AutoCloseable {
   }
 
   /**
-   * Whether its preferred node leads it, or failing that node another, and all that is published.
+   * Whether a shard is led by its preferred node, or by another if that does not answer, and the
+   * catalog shows its leader and ports.
    */
   private static boolean isSteady(ShardEntry shard, Map<String, NodeReport> reports) {
     String leader = reports.containsKey(shard.preferred()) ? shard.preferred() : shard.leader();

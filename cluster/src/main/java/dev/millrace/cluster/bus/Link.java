@@ -15,7 +15,10 @@ import org.slf4j.LoggerFactory;
 final class Link {
   private static final long RETRY_MILLIS = 100;
 
-  /** After this, a message would surprise more than its loss does. */
+  /**
+   * Messages are dropped after this time, because so late a message would surprise more than its
+   * loss does.
+   */
   private static final long TIMEOUT_NANOS = SECONDS.toNanos(10);
 
   private final Bus bus;

@@ -11,13 +11,16 @@ import java.util.concurrent.locks.LockSupport;
 import org.slf4j.LoggerFactory;
 
 /**
- * Where messages leave the bus for one replica. It has a thread of its own, since a replica that
- * reloads its data holds its engine for long, and the node's others must not wait for that.
+ * Publishes the bus's messages in one replica. It has a thread of its own, since a replica that
+ * reloads its data holds its engine for long, and the node's other replicas must not wait for that.
  */
 final class MessageSink {
   private static final int MESSAGES_PER_STEP = 512;
 
-  /** All of it then comes at once, so it is well below what cuts a subscriber off. */
+  /**
+   * Waiting messages reach subscribers all at once, so this is well below the limit that
+   * disconnects a subscriber.
+   */
   private static final long MAX_WAITING_BYTES = Bus.MAX_WAITING_BYTES / 2;
 
   /** A replica that takes nothing for this long no longer holds the publishers back. */

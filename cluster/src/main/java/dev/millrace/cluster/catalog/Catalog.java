@@ -13,7 +13,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One version of what a cluster agrees on. It is immutable.
+ * One version of what a cluster agrees on. It is immutable. Its JSON is stored and sent between
+ * nodes, so the names there must not change.
  *
  * @param id tells clusters apart, and names the voters' group
  * @param voters the Raft group that stores the catalog

@@ -134,17 +134,17 @@ public final class CatalogChanges {
     return catalog.withNodes(append(catalog.nodes(), node));
   }
 
-  /** Gives a node's memberships to its heir, or without one, to the least busy nodes. */
-  private static Catalog vacate(Catalog before, String old, @Nullable String heir) {
+  /** Gives a node's memberships to its successor, or without one, to the least busy nodes. */
+  private static Catalog vacate(Catalog before, String old, @Nullable String successor) {
     Catalog catalog = before;
     Memberships voters = catalog.voters();
     if (voters.wantedNodes().contains(old)) {
-      String to = heir == null ? leastBusyOutside(catalog, voters) : heir;
+      String to = successor == null ? leastBusyOutside(catalog, voters) : successor;
       catalog = catalog.withVoters(voters.moving(old, to));
     }
     for (ShardEntry shard : before.shards()) {
       if (shard.memberships().wantedNodes().contains(old)) {
-        String to = heir == null ? leastBusyOutside(catalog, shard.memberships()) : heir;
+        String to = successor == null ? leastBusyOutside(catalog, shard.memberships()) : successor;
         catalog = moveMembership(catalog, shard.id(), old, to);
       }
     }

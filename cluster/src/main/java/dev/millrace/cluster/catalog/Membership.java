@@ -3,7 +3,7 @@ package dev.millrace.cluster.catalog;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node's place in a Raft group.
+ * One node's membership of a Raft group, as the catalog lists it.
  *
  * @param id what clients know the replica by
  * @param founder whether the group began with it, so that it need not wait to be added

@@ -32,8 +32,9 @@ public record Memberships(@JsonValue List<Membership> all) {
   }
 
   /**
-   * The members that a founder begins with. Until Raft has changed them they are the founders, and
-   * from then on an empty log wins no election, whoever it takes them to be.
+   * The members with which a founder starts its group. Until Raft has changed the members, these
+   * are exactly the founders. After that it does not matter whom the list names, because a member
+   * with an empty log wins no election.
    */
   public List<String> founders() {
     return all.stream()

@@ -4,14 +4,17 @@ import dev.millrace.broker.internal.effect.EffectWriter;
 import java.util.ArrayDeque;
 import java.util.Queue;
 
-/** A line of items, which leave in chunks for an {@link Reassembler}. Not thread-safe. */
+/**
+ * A queue of byte strings, which it cuts or joins into chunks for a {@link Reassembler}. Not
+ * thread-safe.
+ */
 public final class Chunker {
-  /** A chunk passes this by a few bytes at most. */
+  /** A chunk is at most a few bytes larger than this. */
   public static final int CHUNK_BYTES = 1 << 20;
 
   private final Queue<byte[]> items = new ArrayDeque<>();
 
-  /** How much of the first item has left. */
+  /** How many bytes of the first item have been put in chunks. */
   private int offset;
 
   private long waitingBytes;

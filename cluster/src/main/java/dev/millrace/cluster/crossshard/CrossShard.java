@@ -12,7 +12,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** All that one node's replicas do together with other shards. Any thread may call. */
+/**
+ * Connects a node's replicas to the other shards, for slot moves, published messages, expiry routes
+ * and the jobs that those make. Any thread may call.
+ */
 public final class CrossShard implements AutoCloseable {
   private final Map<String, LocalReplica> replicas = new ConcurrentHashMap<>();
   private final PlanCache plans = new PlanCache();
@@ -41,7 +44,7 @@ public final class CrossShard implements AutoCloseable {
         });
   }
 
-  /** Call it before the replica serves clients. */
+  /** Connects a replica. Call it before the replica serves clients. */
   public void attach(String shardId, Broker broker) {
     LocalReplica replica = new LocalReplica(shardId, broker, store, plans, calls, commands);
     broker.unwrap(Engine.class).run(() -> broker.unwrap(Engine.class).router().shareRoutes(routes));
@@ -51,7 +54,7 @@ public final class CrossShard implements AutoCloseable {
     replica.forwarder.start();
   }
 
-  /** Call it before the replica closes. */
+  /** Stops a replica's work with other shards. Call it before the replica closes. */
   public void detach(String shardId) {
     LocalReplica replica = replicas.remove(shardId);
     if (replica != null) {

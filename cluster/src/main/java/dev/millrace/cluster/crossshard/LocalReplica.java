@@ -86,7 +86,10 @@ final class LocalReplica implements ClusterContext {
     return calls.call(shard, MOVE_CALL, request, timeout);
   }
 
-  /** Never goes back, as another leader's copy of the catalog may have been newer. In a step. */
+  /**
+   * Stores the routes in the shard, unless it has newer ones, which an earlier leader's copy of the
+   * catalog may have held. It must run in a step.
+   */
   void adopt(Routes routes) {
     Keyspace keyspace = broker.unwrap(Engine.class).keyspace();
     byte[] known = keyspace.metadata().section(SECTION).get(ROUTES_VERSION);

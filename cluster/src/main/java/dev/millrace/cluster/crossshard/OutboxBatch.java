@@ -13,7 +13,8 @@ import java.util.regex.Pattern;
  * Jobs from an outbox that one {@code JOB.MADD} forwards.
  *
  * <p>An id in an outbox is the outbox's name and a count. The count alone decides the partition and
- * the job's serial there, so a repeat meets the first, whichever leader sends it in whatever batch.
+ * the job's serial there. So the queue recognises a job that is sent twice, whichever leader sends
+ * it and in whatever batch.
  */
 record OutboxBatch(List<Delivery> jobs) {
   private static final Pattern COUNTED_ID = Pattern.compile("([0-9a-f]{1,16}):(\\d{1,17})");
@@ -80,7 +81,8 @@ record OutboxBatch(List<Delivery> jobs) {
       out.addAll(List.of(Bytes.of("NAME"), job.fields.get(2).asBytes()));
     }
     if (!first.producer.isEmpty()) {
-      // Every serial arrives in the end, so the mark stays one range with none given up.
+      // The oldest awaited serial is given as 1. Every serial arrives in the end, so the queue
+      // still remembers them as one range.
       List.of("PRODUCER", first.producer, Long.toString(first.serial), "1")
           .forEach(word -> out.add(Bytes.of(word)));
     }

@@ -25,7 +25,9 @@ final class OutboxForwarder implements KeyListener, AutoCloseable {
   private static final int BATCH_JOBS = 500;
   private static final long LEASE_MILLIS = 10_000;
 
-  /** Also how soon a new leader notices the jobs that were left. */
+  /**
+   * The pause before another try. It is also how soon a new leader notices the jobs that were left.
+   */
   private static final long RETRY_MILLIS = 500;
 
   private final Broker broker;
@@ -102,7 +104,10 @@ final class OutboxForwarder implements KeyListener, AutoCloseable {
     }
   }
 
-  /** The partitions, the plain queue, or what stands in for a key of another type. */
+  /**
+   * The keys to add to: a sharded queue's partitions, or else the queue itself. If its key holds
+   * another type, a fallback queue takes its place.
+   */
   private List<byte[]> keysOf(byte[] queue) throws InterruptedException {
     byte[] name = queue;
     for (int number = 1; ; number++) {

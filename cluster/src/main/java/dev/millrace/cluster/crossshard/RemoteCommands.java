@@ -28,7 +28,10 @@ final class RemoteCommands {
 
   private static final Duration TIMEOUT = Duration.ofSeconds(5);
 
-  /** A command whose latest part came at this time. Its sender gives up on a late answer. */
+  /**
+   * A command that has come in part, with the time of its latest part. It is dropped once its
+   * sender must have given up.
+   */
   private record Partial(Reassembler reassembler, long atNanos) {}
 
   private final CatalogStore store;
@@ -66,7 +69,10 @@ final class RemoteCommands {
     return answer.subList(1, answer.size());
   }
 
-  /** Takes a part of a command. The answer is an error, or else nothing and then the reply. */
+  /**
+   * Takes a part of a command, and runs the command once it is whole. The answer's first string is
+   * an error, or is empty and followed by the reply.
+   */
   byte[] receive(Broker broker, byte[] request) {
     List<byte[]> parts = split(request);
     List<byte[]> whole = unpack(Bytes.text(parts.get(0)), parts.get(1));

@@ -26,11 +26,13 @@ import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Stores a client's change of a route in the catalog, and then sees it into every shard. */
+/**
+ * Stores a client's change of an expiry route in the catalog, and then delivers it to every shard.
+ */
 final class RoutePublisher implements SharedRoutes, AutoCloseable {
   static final String CALL = "routes";
 
-  /** Every change of the catalog carries the routes. */
+  /** The routes must stay small, because every change of the catalog carries all of them. */
   private static final int MAX_BYTES = 128 * 1024;
 
   private static final int MAX_WAITING_CHANGES = 256;

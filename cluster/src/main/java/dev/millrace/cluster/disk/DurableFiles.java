@@ -11,7 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
-/** Makes files and their names last. */
+/** Writes files and directories so that they survive a power cut. */
 public final class DurableFiles {
 
   private DurableFiles() {}

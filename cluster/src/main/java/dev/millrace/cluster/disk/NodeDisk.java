@@ -37,8 +37,8 @@ public final class NodeDisk implements AutoCloseable {
   }
 
   /**
-   * Draws on the reserve, if need be, before so much is written. Ratis cannot try a write again,
-   * and allocates ahead of its entries, so there is some to spare.
+   * Frees space from the reserve, if need be, before this many bytes are written. It frees some
+   * more, because Ratis allocates ahead of its entries and cannot try a write again.
    */
   public void beforeWrite(long bytes) {
     reserve.makeRoom(bytes + WRITE_AHEAD_BYTES);
@@ -51,8 +51,9 @@ public final class NodeDisk implements AutoCloseable {
   }
 
   /**
-   * Takes a node's answer to a ping, which is empty if the node is of the first release. Until the
-   * next, each byte logged here is taken to cost it two: one in its log, and one of its reserve.
+   * Takes a node's answer to a ping, which is empty if the node is of the first release. Until its
+   * next answer, each byte logged here is assumed to take two on that node: one in its log, and one
+   * in its reserve.
    */
   public void heard(String nodeId, byte[] report) {
     long headroomBytes =
@@ -69,8 +70,8 @@ public final class NodeDisk implements AutoCloseable {
   }
 
   /**
-   * The bytes logged here at which too few of a group's other members have room to make a majority
-   * with this one. Those that do not answer do not count.
+   * How many bytes may have been logged here in all before too few of a group's other nodes have
+   * room to make a majority with this one. Nodes that do not answer do not count.
    */
   public long limitAmong(List<String> nodeIds) {
     long[] limits =

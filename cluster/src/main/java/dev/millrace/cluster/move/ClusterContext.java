@@ -7,16 +7,19 @@ import java.util.function.Supplier;
 
 /** The rest of the cluster, as one replica's {@link SlotMover} needs it. Any method may throw. */
 public interface ClusterContext {
-  /** From this node's copy of the catalog, without waiting. */
+  /** The plan from this node's copy of the catalog, without waiting. */
   SlotPlan knownPlan();
 
-  /** Brings that copy up to date first. */
+  /** The plan from the latest catalog, for which it asks the voters. */
   SlotPlan currentPlan();
 
-  /** Lists slots for this shard, asking for them anew after each reading of the catalog. */
+  /**
+   * Lists slots in the catalog as this shard's. The supplier is asked anew after each reading of
+   * the catalog.
+   */
   void claim(Supplier<BitSet> served);
 
-  /** Brings what all shards share up to this node's copy of the catalog. */
+  /** Updates this shard's expiry routes from this node's copy of the catalog. */
   void reviewSharedState();
 
   /** Hands the bytes to {@link SlotMover#receive} on the leader of a shard, once. */

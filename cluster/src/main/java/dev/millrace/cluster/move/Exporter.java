@@ -14,11 +14,12 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The source's side of moves, which decides everything. One thread may call.
+ * The source's side of slot moves, which makes every decision. One thread may call.
  *
- * <p>An attempt turns on one record in the source's log, the hand-over. Whoever leads the source
- * tells the target to take over if that record is committed, and otherwise to abandon its copy,
- * again and again until the target has confirmed it. Only then does the next attempt begin.
+ * <p>One record in the source's log, the hand-over, decides whether an attempt has succeeded.
+ * Whoever leads the source tells the target to take over if that record is committed, and otherwise
+ * to abandon its copy. It repeats that until the target confirms, and only then begins the next
+ * attempt.
  */
 final class Exporter {
   private static final Logger LOG = LoggerFactory.getLogger(Exporter.class);
@@ -30,7 +31,7 @@ final class Exporter {
   private static final long BATCH_BYTES = 16 << 20;
   private static final int MAX_HALVINGS = Integer.numberOfTrailingZeros(MAX_BATCH_SLOTS);
 
-  /** Less than the time for which a command waits for a frozen slot. */
+  /** This is less than the time for which a command waits for a frozen slot. */
   private static final Duration FIRST_MAX_FREEZE = Duration.ofSeconds(1);
 
   private static final int MAX_FREEZE_DOUBLINGS = 3;
@@ -40,7 +41,9 @@ final class Exporter {
   private final LocalShard shard;
   private final ClusterContext context;
 
-  /** Each failure halves the batch, and allows a longer freeze. A success takes one back. */
+  /**
+   * Each failure halves the batch, and allows a longer freeze. Each success cancels one failure.
+   */
   private int failures;
 
   private boolean awaitingTakeOver;
@@ -56,7 +59,8 @@ final class Exporter {
    * Hands over one batch, if any is due, and says whether it was. {@link #conclude} must follow.
    */
   boolean handOverNext() {
-    // The copy may be too old to act on, but spares an idle cluster the question.
+    // This node's copy of the catalog may be too old to act on. It is looked at first, so that an
+    // idle cluster does not keep asking the voters.
     Batch batch =
         nextBatch(context.knownPlan())
             .flatMap(unused -> nextBatch(context.currentPlan()))

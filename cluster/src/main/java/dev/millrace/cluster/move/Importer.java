@@ -14,10 +14,11 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * The target's side of moves, which only does as it is told. Any thread may call.
+ * The target's side of slot moves, which only carries out the source's requests. Any thread may
+ * call.
  *
- * <p>A request may come late or twice, also from a deposed leader. The number of the source's
- * latest attempt is in the replicated state, and turns away those of earlier ones.
+ * <p>A request may come late or twice, also from a deposed leader. So the number of the source's
+ * latest attempt is in the replicated state, and requests of earlier attempts are refused.
  */
 final class Importer implements KeyListener {
   /** An attempt whose chunks have all come to this replica, and whose keys are all still here. */
@@ -124,7 +125,10 @@ final class Importer implements KeyListener {
     }
   }
 
-  /** A shard in use keeps its own versions. No client has been able to update an empty one's. */
+  /**
+   * Loads one of the source's function libraries. A shard that serves slots keeps its own version.
+   * One without slots takes the source's, since no client has been able to update its own.
+   */
   private void loadLibrary(byte[] source) {
     if (shard.steps.call(() -> shard.slotsWith(Standing.SERVED).isEmpty())) {
       BoundedCalls.call(shard.broker, "FUNCTION", "LOAD", "REPLACE", source);

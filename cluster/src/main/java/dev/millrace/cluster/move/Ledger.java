@@ -9,8 +9,8 @@ import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a shard's replicated state says of its moves, beside the standing of each slot. Only the
- * engine's holder may call.
+ * The records of slot moves in a shard's replicated state: the open attempt, the attempts' numbers,
+ * and the slots whose keys are yet to be deleted. Only the engine's holder may call.
  */
 final class Ledger {
   private static final String SECTION = "moves";

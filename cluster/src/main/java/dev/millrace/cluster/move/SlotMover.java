@@ -23,7 +23,10 @@ public final class SlotMover implements AutoCloseable {
   private static final long REVIEW_MILLIS = 250;
   private static final long MAX_REST_MILLIS = 1_000;
 
-  /** Elections and starting shards make for failures that are no news. */
+  /**
+   * A failure is logged only once it has lasted this long, since elections and starting shards
+   * cause brief ones.
+   */
   private static final long QUIET_NANOS = SECONDS.toNanos(5);
 
   private final LocalShard shard;
@@ -40,7 +43,7 @@ public final class SlotMover implements AutoCloseable {
   private long failingSinceNanos;
   private @Nullable String warnedOf;
 
-  /** Do not hold the engine. */
+  /** The caller must not hold the engine. */
   public SlotMover(String shardId, Broker broker, ClusterContext context) {
     this.context = context;
     shard = new LocalShard(shardId, broker);
@@ -94,7 +97,8 @@ public final class SlotMover implements AutoCloseable {
       problem = null;
       return moved;
     } finally {
-      // At once, since commands wait for the slots whether or not they were handed over.
+      // The attempt is ended at once, since commands wait for the slots whether or not they were
+      // handed over.
       shard.engine.run(slotLoss::review);
       exporter.conclude();
     }

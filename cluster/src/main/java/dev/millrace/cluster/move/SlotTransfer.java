@@ -16,9 +16,9 @@ import java.util.Arrays;
 import java.util.List;
 
 /**
- * Takes a begun attempt as far as the hand-over. The slots are served while their image and then
- * their changes are copied, and frozen only for the last few changes. After any failure the attempt
- * is worthless.
+ * Copies the keys of one attempt to the target, and commits the hand-over. The slots are served
+ * while their image and then their changes are copied, and are frozen only for the last few
+ * changes. After any failure the attempt must be abandoned.
  */
 final class SlotTransfer {
 
@@ -91,7 +91,8 @@ final class SlotTransfer {
           changesOf(export).forEach(chunker::add);
           shard.slots.set(attempt.slots(), new Standing(State.FROZEN, attempt.target()));
         });
-    // Even an empty chunk: its answer says that the target still has all the others.
+    // Even an empty chunk is sent, because its answer shows that the target still has all the
+    // others.
     do {
       Duration left = maxFreeze.minusNanos(shard.nowNanos() - frozenNanos);
       target.ask(Kind.RECORDS, chunker.nextChunk(), left);

@@ -17,8 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps every node's copy of the catalog current. The catalog's leader calls each node in every
- * round, sends it what it lacks, and notes who has stopped answering. A node that nobody calls asks
- * another, which is how one that was removed while it was down learns of that.
+ * round, sends it the catalog if its copy is older, and notes who has stopped answering. A node
+ * that nobody calls asks another node. That is how one that was removed while it was down learns of
+ * it.
  */
 final class CatalogSync {
   private static final long SILENCE_NANOS = SECONDS.toNanos(3);

@@ -89,7 +89,10 @@ public final class ClusterNode implements AutoCloseable {
     return raft;
   }
 
-  /** Of use once the node {@linkplain #isMember is a member}, as it is if it has a replica. */
+  /**
+   * The catalog can be read only once the node {@linkplain #isMember is a member}, as it is if it
+   * has a replica.
+   */
   public CatalogStore catalog() {
     return catalog;
   }

@@ -29,8 +29,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs a group's member for each of this node's memberships, and deletes the members that have lost
- * theirs. One thread at a time may call, but any may ask what is running.
+ * Runs a Raft member for each membership that the catalog gives this node, and deletes the members
+ * that it no longer lists. One thread at a time may call, but any may ask what is running.
  */
 final class HostedGroups implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(HostedGroups.class);
@@ -136,7 +136,10 @@ final class HostedGroups implements AutoCloseable {
         requireNonNull(memberships.on(raft.id())).founder() ? memberships.founders() : List.of());
   }
 
-  /** A group has its files before it is held, so a held one without them has lost them. */
+  /**
+   * Records that this node stores a group. The files are made first, so a recorded group without
+   * files has lost them.
+   */
   private void claim(String group, Membership membership, String name) throws IOException {
     if (!directory.holdings().containsKey(group)) {
       raft.prepare(group);
@@ -180,7 +183,8 @@ final class HostedGroups implements AutoCloseable {
     }
     directory.hold(replica.myShardId(), new Holding(replica.myId(), ports));
     if (catalog.isFounding() && !replica.isListening()) {
-      // The first client to get through must be told of every slot.
+      // A new cluster lets clients in only when every shard has a leader, so that the first client
+      // is told of every slot.
       replica.reserve(ports);
       return;
     }

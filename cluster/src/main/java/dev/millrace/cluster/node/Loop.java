@@ -41,7 +41,10 @@ final class Loop implements AutoCloseable {
     wakeUps.release();
   }
 
-  /** Ends a round that waits for other nodes. One that uses files must be left to finish. */
+  /**
+   * Ends the loop, and interrupts a round that waits for other nodes. A loop that writes files must
+   * not be interrupted, as that would close them.
+   */
   void interrupt() {
     closed = true;
     thread.interrupt();

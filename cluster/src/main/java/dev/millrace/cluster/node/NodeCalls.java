@@ -18,7 +18,7 @@ public final class NodeCalls {
   private static final String OFFER = "offer";
   private static final String SUBMIT = "submit";
 
-  /** It names its addressee, since another node may have come to have that one's address. */
+  /** A catalog for one node. It names the node, since another may have taken over its address. */
   public record Offer(String node, @Nullable Catalog catalog) {}
 
   private record Submission(@Nullable Catalog proposal) {}

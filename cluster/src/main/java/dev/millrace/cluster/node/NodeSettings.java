@@ -60,7 +60,7 @@ public record NodeSettings(Settings settings, String host, String busHost, int b
     return settings.path(Directives.DIR);
   }
 
-  /** Those of its first replica. */
+  /** The ports of the node's first replica. */
   Membership.Ports ports() {
     return new Membership.Ports(settings.port(), settings.tlsPort());
   }
@@ -88,7 +88,7 @@ public record NodeSettings(Settings settings, String host, String busHost, int b
         partOf(settings.askedClientsBytes(), heapParts));
   }
 
-  /** A limit that nobody has set stays so, and follows the replica's part of the heap. */
+  /** A limit of zero stays zero, so that its default follows the replica's part of the heap. */
   private static String partOf(long bytes, int parts) {
     return Long.toString(bytes == 0 ? 0 : Math.max(1, bytes / parts));
   }

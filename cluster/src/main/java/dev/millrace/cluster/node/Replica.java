@@ -137,7 +137,9 @@ public final class Replica implements ClusterView, AutoCloseable {
     ports = wanted;
   }
 
-  /** Takes one of this many parts of the node's heap and limits, unless it has that already. */
+  /**
+   * Limits the replica to one of {@code parts} equal parts of the node's heap and memory limits.
+   */
   void shareHeap(int parts, NodeSettings limits) {
     HeapShares part = HeapShares.oneOf(parts);
     if (!part.equals(heap)) {

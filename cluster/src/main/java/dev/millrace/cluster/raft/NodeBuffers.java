@@ -20,7 +20,9 @@ public final class NodeBuffers {
 
   private NodeBuffers() {}
 
-  /** The wanted size, or so many 256ths of the heap if that is less. Each is at least 1 MB. */
+  /**
+   * The wanted size, or {@code units} 256ths of the heap if that is less. A unit is at least 1 MB.
+   */
   public static long atMost(long wantedBytes, int units) {
     return Math.min(wantedBytes, units * UNIT_BYTES);
   }

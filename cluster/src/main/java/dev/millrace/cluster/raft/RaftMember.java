@@ -22,7 +22,7 @@ import org.apache.ratis.rpc.CallId;
 import org.apache.ratis.server.RaftServer;
 import org.jspecify.annotations.Nullable;
 
-/** One node's part in one group. Any thread may call. */
+/** One node's running member of one Raft group. Any thread may call. */
 public final class RaftMember implements AutoCloseable {
   private final RaftServer server;
   private final RaftServer.Division division;
@@ -71,7 +71,7 @@ public final class RaftMember implements AutoCloseable {
     return indexes;
   }
 
-  /** As known here. While they change, both the old and the new ones. */
+  /** The members as they are known here. During a change, that is both the old and the new ones. */
   public List<Peer> members() {
     return division.getRaftConf().getAllPeers().stream().map(Peer::of).distinct().toList();
   }

@@ -168,7 +168,7 @@ public final class RaftNode implements AutoCloseable {
     RatisVersion.require();
     Path groups = directory.toAbsolutePath().resolve("raft");
     DurableFiles.createDirectory(groups);
-    // Ratis would end the JVM.
+    // The port is tried first, because Ratis ends the JVM if it cannot listen.
     try (ServerSocket trial = new ServerSocket()) {
       trial.bind(new InetSocketAddress(host, port));
     } catch (IOException e) {

@@ -16,10 +16,15 @@ import org.apache.ratis.server.raftlog.RaftLog;
 import org.slf4j.LoggerFactory;
 
 /**
- * An index up to which a member's log must be whole, so that a start can tell damage from a torn
- * tail. It trails the applied index: Ratis never truncates what it has applied, and applies only
- * what it has forced, but for the moment in which a follower replaces a conflicting tail. Any
- * thread may call.
+ * Stores an index up to which a member's log must be whole. Any thread may call.
+ *
+ * <p>Ratis starts on a log that has lost its end, although the member has acknowledged those
+ * entries. With this index, {@link RaftLogRecovery} can tell such damage from a last write that a
+ * crash has torn. It can go when Ratis itself notices that acknowledged entries are missing.
+ *
+ * <p>The index trails the applied index. That is safe because Ratis never truncates what it has
+ * applied, and applies only what it has forced, except for the moment in which a follower replaces
+ * a conflicting tail.
  */
 public final class AppliedWatermark implements AutoCloseable {
   private static final String NAME = "watermark";
@@ -43,7 +48,7 @@ public final class AppliedWatermark implements AutoCloseable {
     return Files.exists(group.resolve(NAME));
   }
 
-  /** Makes one that asks for no entry. */
+  /** Makes an empty watermark file, which requires no entry to exist. */
   public static void create(Path group) throws IOException {
     new LocalDisk().open(group.resolve(NAME)).close();
     DurableFiles.force(group);

@@ -12,12 +12,15 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 
 /**
- * Sees to it that a member which has begun to close also ends, whoever closes it.
+ * Makes sure that a member which has begun to close also ends, whoever closes it.
  *
  * <p>Ratis waits until the committed entries are applied. If anything fails meanwhile, its applying
- * thread spins for ever, and calls no state machine that could tell. That is the usual end of a
- * leader whose disk fails, as Ratis closes the log under that thread. The entries need no applying:
- * the next start replays them.
+ * thread spins for ever, and the state machine is not told. That usually happens to a leader whose
+ * disk fails, as Ratis closes the log under that thread. So this class stops the thread. No entry
+ * is lost, because the next start replays them.
+ *
+ * <p>It can go when a failure ends the applying thread of a closing member. {@code
+ * MemberFailureTest} then passes without it.
  */
 public final class CloseWatch implements AutoCloseable {
   private static final long PERIOD_MILLIS = 250;
@@ -30,7 +33,10 @@ public final class CloseWatch implements AutoCloseable {
   private final Collection<DurableMachine> machines;
   private final Duration timeout;
 
-  /** Counted in rounds, so that a pause of the process does not count. */
+  /**
+   * How long each member has been closing. It is counted in rounds, so that a pause of the process
+   * does not count.
+   */
   private Map<DurableMachine, Long> closingMillis = Map.of();
 
   /** Watches whichever machines the collection holds at the time. */

@@ -30,9 +30,15 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * Forces what Ratis does not, directories and the snapshots that it receives, and closes a member
- * whose disk has failed. A subclass that overrides one of these methods calls it first. One that
- * cannot apply an entry or load a snapshot throws, and Ratis then closes the member.
+ * The base of every state machine, which makes a member safe against power cuts and failing disks.
+ *
+ * <p>Ratis forces neither its directories nor the snapshots that it receives, so a power cut can
+ * lose them. It also ignores a failure to store the list of members, and keeps running a member
+ * whose log cannot be written. This class forces those files, and closes such a member. Each method
+ * can go when Ratis does that part itself, except for the calls that make room on the disk.
+ *
+ * <p>A subclass that overrides one of these methods calls it first. One that cannot apply an entry
+ * or load a snapshot throws, and Ratis then closes the member.
  */
 public abstract class DurableMachine extends BaseStateMachine {
   /** A directory can change again within this time, and keep its modification time. */
@@ -61,21 +67,24 @@ public abstract class DurableMachine extends BaseStateMachine {
         storage, new VoteFile(log(), vote, () -> beforeWrite(0), e -> fail("vote", e)));
   }
 
-  /** Comes before a leader appends an entry. */
+  /** Ratis calls this before a leader appends an entry. */
   @Override
   public final TransactionContext preAppendTransaction(TransactionContext transaction) {
     beforeWrite(transaction.getStateMachineLogEntry().getLogData().size());
     return transaction;
   }
 
-  /** Comes before a follower appends an entry. */
+  /** Ratis calls this before a follower appends an entry. */
   @Override
   public final TransactionContext startTransaction(LogEntryProto entry, RaftPeerRole role) {
     beforeWrite(entry.getStateMachineLogEntry().getLogData().size());
     return super.startTransaction(entry, role);
   }
 
-  /** Comes before each force of the log. An entry lasts only if its segment's name does. */
+  /**
+   * Ratis calls this before each force of the log. An entry survives a power cut only if its file's
+   * name does, so the directory is forced whenever it has changed.
+   */
   @Override
   public CompletableFuture<Void> flush(long index) {
     if (failed.get()) {
@@ -95,8 +104,9 @@ public abstract class DurableMachine extends BaseStateMachine {
   }
 
   /**
-   * Comes once Ratis has stored the members, or has emptied their file and passed over the failure.
-   * Then the entry must not count as applied, or a snapshot would drop it from the log.
+   * Ratis calls this after it has tried to store the members, even if that has failed and left
+   * their file empty. Then the entry must not count as applied, or a snapshot would drop it from
+   * the log.
    */
   @Override
   public final void notifyConfigurationChanged(
@@ -110,7 +120,7 @@ public abstract class DurableMachine extends BaseStateMachine {
     }
   }
 
-  /** Comes before Ratis drops the log in favour of a snapshot that it has received. */
+  /** Ratis calls this before it drops the log in favour of a snapshot that it has received. */
   @Override
   public void pause() {
     try (Stream<Path> paths = Files.walk(requireNonNull(directory).getTmpDir().toPath())) {
@@ -124,19 +134,19 @@ public abstract class DurableMachine extends BaseStateMachine {
     }
   }
 
-  /** Comes once that snapshot has been moved into place. */
+  /** Ratis calls this once it has moved a received snapshot into place. */
   @Override
   public void reinitialize() throws IOException {
     DurableFiles.force(root());
   }
 
-  /** Ratis would keep a member that can never append again. */
+  /** Closes the member, which Ratis would keep running although it can never append again. */
   @Override
   public final void notifyLogFailed(Throwable cause, @Nullable LogEntryProto entry) {
     fail("log", cause);
   }
 
-  /** It must have been initialized. */
+  /** The member as Ratis knows it. The machine must have been initialized. */
   public final RaftServer.Division division() {
     return requireNonNull(division);
   }
@@ -161,8 +171,8 @@ public abstract class DurableMachine extends BaseStateMachine {
   }
 
   /**
-   * Ratis would drop the log for a snapshot that comes while another is being loaded, but might
-   * never load it. The member must have started.
+   * Whether a leader's snapshot may be received now. If one comes while another is being loaded,
+   * Ratis drops the log for it, but might never load it. The member must have started.
    */
   public final boolean acceptsSnapshot() {
     return division().getInfo().isAlive() && !RatisInternals.isLoadingSnapshot(division());
@@ -172,7 +182,7 @@ public abstract class DurableMachine extends BaseStateMachine {
     return requireNonNull(directory).getRoot().toPath();
   }
 
-  /** Its node starts a closed member again, in case the trouble has passed. */
+  /** Closes the member. Its node starts it again, in case the trouble has passed. */
   private void fail(String what, Throwable cause) {
     if (!failed.getAndSet(true)) {
       // Closing waits for the threads of Ratis, and this is one.

@@ -16,7 +16,12 @@ import org.apache.ratis.server.raftlog.RaftLogIOException;
 import org.apache.ratis.util.AwaitForSignal;
 import org.jspecify.annotations.Nullable;
 
-/** Ratis's sender of entries to one follower. What it sends is unchanged, but not when. */
+/**
+ * Sends entries to one follower. It sends what Ratis's own sender does, but at other times.
+ *
+ * <p>Ratis floods a busy follower with heartbeats, and can miss the signal that a new entry has
+ * come. This class can go when it does neither.
+ */
 final class PacedAppender extends GrpcLogAppender {
   private final AwaitForSignal signal = new KeptSignal();
 
@@ -25,8 +30,9 @@ final class PacedAppender extends GrpcLogAppender {
   }
 
   /**
-   * While a follower has all the requests that it may, Ratis would add a heartbeat for each new
-   * entry and each reply. Their replies bring more, so a follower that is behind would stay behind.
+   * Leaves out a heartbeat that is not yet due. While a follower has as many requests under way as
+   * are allowed, Ratis adds a heartbeat for each new entry and each reply. Their replies cause
+   * more, so a follower that is behind would stay behind.
    */
   @Override
   public @Nullable AppendEntriesRequestProto newAppendEntriesRequest(long callId, boolean heartbeat)
@@ -41,7 +47,10 @@ final class PacedAppender extends GrpcLogAppender {
     return signal;
   }
 
-  /** Ratis's own forgets a signal that comes just before the wait. */
+  /**
+   * A signal that is kept until somebody waits. Ratis's own is lost if it comes just before the
+   * wait.
+   */
   private static final class KeptSignal extends AwaitForSignal {
     private final Semaphore signals = new Semaphore(0);
 
@@ -68,7 +77,7 @@ final class PacedAppender extends GrpcLogAppender {
     }
   }
 
-  /** gRPC with this appender. Ratis makes one from its name. */
+  /** The gRPC transport with this appender. Ratis instantiates it by its class's name. */
   static final class Transport implements RpcType {
     @Override
     public String name() {

@@ -17,7 +17,10 @@ import org.apache.ratis.thirdparty.com.google.protobuf.CodedOutputStream;
 import org.apache.ratis.util.SizeInBytes;
 import org.slf4j.LoggerFactory;
 
-/** One file of a Ratis log, as far as its entries can be read. */
+/**
+ * One segment file of a Ratis log, as far as its entries can be read. It serves only {@link
+ * RaftLogRecovery}, and can go with that.
+ */
 final class RaftLogFile {
   private static final int CHECKSUM_BYTES = 4;
 

@@ -22,8 +22,11 @@ import org.apache.ratis.util.MD5FileUtil;
 import org.apache.ratis.util.SizeInBytes;
 
 /**
- * Readies a group's files for Ratis. Left alone, it refuses a log that a power cut has torn, yet
- * starts on one that is cut short or has lost its last segment or its snapshot.
+ * Checks and repairs a group's files before Ratis opens them.
+ *
+ * <p>Ratis refuses a log whose last write a power cut has torn. Yet it starts on one that is cut
+ * short, or has lost its last segment or its snapshot. This class can go when Ratis repairs the
+ * first case and refuses the others.
  */
 public final class RaftLogRecovery {
   private final Path group;
@@ -44,7 +47,7 @@ public final class RaftLogRecovery {
    * @throws JournalException if anything up to the watermark is lost; the log is then unchanged
    */
   public void run() throws IOException {
-    // First, as they may have filled the disk.
+    // These temporary files go first, as they may have filled the disk.
     FileUtils.deleteFully(group.resolve(RaftStorageDirectory.TMP_DIR_NAME));
     Files.deleteIfExists(group.resolve(SnapshotStorage.DRAFT));
     restoreSnapshots();
@@ -95,7 +98,10 @@ public final class RaftLogRecovery {
     }
   }
 
-  /** To install a received snapshot, Ratis first moves the old ones aside. */
+  /**
+   * Finishes or undoes the installing of a received snapshot, for which Ratis first moves the old
+   * ones aside.
+   */
   private void restoreSnapshots() throws IOException {
     for (Path aside : list(group)) {
       if (nameOf(aside).startsWith(nameOf(snapshots) + ".tmp")) {
@@ -111,7 +117,8 @@ public final class RaftLogRecovery {
   private long snapshotIndex() throws IOException {
     long index = RaftLog.INVALID_LOG_INDEX;
     for (Path file : list(snapshots)) {
-      // Ratis would take an unreadable sum for the lack of any snapshot.
+      // Reading the checksum throws if it is damaged. Ratis would start without the snapshot
+      // instead.
       if (SimpleStateMachineStorage.SNAPSHOT_REGEX.matcher(nameOf(file)).matches()
           && MD5FileUtil.readStoredMd5ForFile(file.toFile()) != null) {
         long own = SimpleStateMachineStorage.getTermIndexFromSnapshotFile(file.toFile()).getIndex();

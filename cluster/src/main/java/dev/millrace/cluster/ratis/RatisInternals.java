@@ -8,7 +8,10 @@ import org.apache.ratis.server.storage.RaftStorage;
 import org.apache.ratis.server.storage.RaftStorageMetadataFile;
 import org.apache.ratis.util.MemoizedSupplier;
 
-/** The private parts of Ratis without which its faults cannot be mended. */
+/**
+ * Reaches the private fields of Ratis that the other workarounds need. Each method can go with the
+ * workaround that calls it: {@link CloseWatch}, {@link SnapshotGate} or {@link VoteFile}.
+ */
 final class RatisInternals {
   private RatisInternals() {}
 
@@ -25,7 +28,7 @@ final class RatisInternals {
     return get(updaterOf(member).get(), "state").toString().equals("RELOAD");
   }
 
-  /** Has the term and vote go to another writer. */
+  /** Makes Ratis store the term and the vote through another writer. */
   static void replaceMetadataFile(RaftStorage storage, RaftStorageMetadataFile file) {
     set(get(storage, "metaFile"), "ref", file);
   }

@@ -14,7 +14,10 @@ import org.apache.ratis.server.RaftServerConfigKeys.Rpc;
 import org.apache.ratis.util.SizeInBytes;
 import org.apache.ratis.util.TimeDuration;
 
-/** Where the defaults of Ratis do not suit, and why. */
+/**
+ * The settings in which the defaults of Ratis do not suit, each with its reason. Those that avoid a
+ * fault say when they can go. The others are choices, and stay.
+ */
 public final class RatisSettings {
   private RatisSettings() {}
 
@@ -38,7 +41,7 @@ public final class RatisSettings {
     RaftServerConfigKeys.setStagingTimeout(properties, millis(30_000));
     // Entries are large, and a new member must not join a gigabyte behind.
     RaftServerConfigKeys.setStagingCatchupGap(properties, 64);
-    // Members are added beside a lone founder too.
+    // This lets members be added to a group that has only one.
     RaftServerConfigKeys.LeaderElection.setMemberMajorityAdd(properties, true);
   }
 
@@ -51,9 +54,11 @@ public final class RatisSettings {
     Log.Appender.setRetryPolicy(properties, "1ms,5, 200ms," + (Integer.MAX_VALUE - 5));
     Log.Appender.setBufferByteLimit(properties, SizeInBytes.valueOf("2MB"));
     Log.Appender.setSnapshotChunkSizeMax(properties, SizeInBytes.ONE_MB);
-    // Otherwise each append goes through the common pool, or on two processors a new thread.
+    // By default each append goes through the common pool, which on two processors starts a thread
+    // for it.
     Log.setAppendEntriesComposeEnabled(properties, false);
-    // When one of two streams fails, Ratis leaves the other open for good.
+    // When one of two streams fails, Ratis leaves the other open for good. This can go when it
+    // closes both.
     GrpcConfigKeys.Server.setHeartbeatChannel(properties, false);
     GrpcConfigKeys.setMessageSizeMax(properties, SizeInBytes.valueOf(NodeClient.MAX_MESSAGE_BYTES));
     // Every member keeps a reply to every entry for this long.
@@ -70,10 +75,11 @@ public final class RatisSettings {
     Log.setPreallocatedSize(properties, SizeInBytes.ONE_MB);
     Log.setWriteBufferSize(properties, SizeInBytes.valueOf("3MB"));
     RaftServerConfigKeys.Snapshot.setRetentionFileNum(properties, 1);
-    // For state machines that let Ratis ask them; a shard takes its snapshots by itself.
+    // These apply to the catalog. A shard decides for itself when to take a snapshot.
     RaftServerConfigKeys.Snapshot.setAutoTriggerEnabled(properties, true);
     RaftServerConfigKeys.Snapshot.setAutoTriggerThreshold(properties, 256);
-    // A member that closes would try a failing snapshot again for ever.
+    // Ratis makes a closing member try a failing snapshot again for ever. This can go when it gives
+    // up.
     RaftServerConfigKeys.Snapshot.setTriggerWhenStopEnabled(properties, false);
     RaftServerConfigKeys.Snapshot.setTriggerWhenRemoveEnabled(properties, false);
   }

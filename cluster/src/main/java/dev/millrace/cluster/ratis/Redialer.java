@@ -18,9 +18,12 @@ import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.server.RaftServerRpc;
 
 /**
- * Has Ratis connect anew to a peer that does not answer. Left alone, gRPC and TCP back off for up
- * to two minutes, and a peer that has returned would get no request for its vote for that long. A
- * peer's answer tells how much disk it has left.
+ * Pings the other nodes, and makes Ratis connect anew to one that does not answer.
+ *
+ * <p>Ratis keeps a failed connection, on which gRPC and TCP back off for up to two minutes. A node
+ * that has returned would get no request for its vote for that long. The reconnecting can go when
+ * Ratis lets that backoff be limited. The pings must stay, because their answers tell how much disk
+ * space the other nodes have left.
  */
 public final class Redialer implements AutoCloseable {
   public static final String PING = "raft.ping";

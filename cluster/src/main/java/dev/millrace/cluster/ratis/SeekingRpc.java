@@ -11,8 +11,11 @@ import org.apache.ratis.protocol.exceptions.GroupMismatchException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes a client try another peer where Ratis would give up: at a leader that is handing over, and
- * at a node without the group, such as one that has lost its disk. It would ask that one for good.
+ * Makes a Ratis client try another node after two answers on which it would not.
+ *
+ * <p>Ratis gives up at a leader that is handing over. It keeps asking a node that does not host the
+ * group, such as one that has lost its disk. This class can go when Ratis's client moves on to
+ * another node in both cases.
  */
 public final class SeekingRpc implements RaftClientRpc {
   private final RaftClientRpc rpc;

@@ -14,9 +14,12 @@ import org.apache.ratis.thirdparty.io.grpc.Status;
 import org.apache.ratis.util.ProtoUtils;
 
 /**
- * Turns a leader's snapshot away while the member starts, or loads another. Ratis would let it make
- * a starting member a follower, and the start would then fail. The leader tries again. A snapshot
- * that is let in may draw on the disk's reserve.
+ * Refuses a leader's snapshot while the member starts, or loads another. The leader then tries
+ * again.
+ *
+ * <p>Ratis lets a snapshot turn a starting member into a follower, and the start then fails. The
+ * refusal can go when Ratis itself refuses snapshots at those times. The gate also makes room on
+ * the disk for a snapshot that it lets in, and that must stay.
  */
 public final class SnapshotGate implements ServerInterceptor {
   private static final String INSTALL_SNAPSHOT =

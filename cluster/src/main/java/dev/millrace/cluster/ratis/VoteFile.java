@@ -10,9 +10,11 @@ import org.apache.ratis.server.storage.RaftStorageMetadata;
 import org.apache.ratis.server.storage.RaftStorageMetadataFile;
 
 /**
- * Stores a member's term and vote, in the file and form in which Ratis reads them. Its own writer
- * does not force the file's name, so that a member could vote twice in a term, and on a full disk
- * it puts an empty file in place, on which no member starts.
+ * Stores a member's term and vote, in the file and form in which Ratis reads them.
+ *
+ * <p>Ratis's own writer does not force the file's name, so after a power cut a member could vote
+ * twice in a term. On a full disk it puts an empty file in place, on which no member starts. This
+ * class can go when Ratis forces the directory and keeps the old file after a failed write.
  */
 final class VoteFile implements RaftStorageMetadataFile {
   static final String NAME = "raft-meta";

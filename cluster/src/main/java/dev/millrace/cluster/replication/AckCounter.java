@@ -4,7 +4,10 @@ import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.cluster.raft.RaftMember;
 import java.util.function.IntSupplier;
 
-/** Counts the followers that hold what an epoch had written when this was made. */
+/**
+ * Serves {@code WAIT}: it counts the followers that have all that the leader had written when this
+ * counter was made.
+ */
 final class AckCounter implements IntSupplier {
   private final RaftMember member;
   private final LeaderEpoch epoch;
@@ -21,7 +24,7 @@ final class AckCounter implements IntSupplier {
   public int getAsInt() {
     if (index < 0 && epoch.durability(sequence) == Durability.DURABLE) {
       index = epoch.effectsIndex();
-      // Followers learn of a commit with the next entry.
+      // Followers learn of a commit only with the next entry, so this has one sent.
       var unused = epoch.durability(epoch.barrier());
     }
     return index < 0 ? 0 : new FollowerProgress(member).holdersOf(index);

@@ -5,9 +5,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * A short wait after a commit, in which the clients that it has answered can send again. They then
- * share the next entry with those that were waiting, rather than take turns with them, and an entry
- * costs far more than its bytes do. A lone client never waits. Its owner locks.
+ * Delays the next entry briefly after a commit, so that the clients that were just answered can
+ * send again. Their commands then share an entry with those that were already waiting. That pays,
+ * because an entry costs far more than its bytes do. A lone client is never delayed. Its owner's
+ * lock guards it.
  */
 final class BatchLinger {
   /** The wait is this part of the time that the commit took. */
@@ -40,7 +41,7 @@ final class BatchLinger {
     return Math.min(nowNanos - sentNanos, nowNanos - endNanos);
   }
 
-  /** Not positive once the wait is over. */
+  /** The time left to wait, which is zero or less once the wait is over. */
   long remainingNanos(long nowNanos) {
     return endNanos - nowNanos;
   }

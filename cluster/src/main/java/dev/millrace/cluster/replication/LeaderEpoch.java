@@ -18,29 +18,38 @@ import java.util.concurrent.locks.LockSupport;
 import org.apache.ratis.protocol.Message;
 
 /**
- * One spell of leading: the entries that are executed but not yet committed, and who waits for
- * them. It begins with an empty entry, whose commit shows that all before it is applied. It ends at
- * the first doubt, and then nothing more of it counts as durable.
+ * One unbroken period in which a replica leads. It holds the entries whose commands have run but
+ * are not yet committed, and those who wait for them.
  *
- * <p>Output waits for the entry that was open when it was made, which is appended only afterwards.
- * That entry's commit so proves both that the writes are safe and that no other leader had been
- * elected, and all reads of one round trip share it. The read index of Ratis would not do: it skips
- * asking the followers while the commit index stands still.
+ * <p>An epoch opens with an empty entry, whose commit shows that all earlier entries are applied.
+ * It ends as soon as an entry fails or the replica may have lost the lead. What it has not
+ * committed by then counts as lost.
+ *
+ * <p>A reply waits for the entry that was open when its command ran, which is appended only
+ * afterwards. That entry's commit proves both that the writes are safe and that no other leader had
+ * been elected, and all reads of one round trip share it. The read index of Ratis cannot prove
+ * that, because it does not ask the followers while the commit index stands still.
  */
 final class LeaderEpoch {
-  /** Of full ones. One that is not full waits for the needed ones before it, or for a nudge. */
+  /**
+   * How many full entries may await their commit at once. An entry that is not full is sent only
+   * when the earlier entries that somebody waits for are committed, or as a filler.
+   */
   static final int ENTRIES_UNDER_WAY = 8;
 
   private static final long CAPACITY_TIMEOUT_MILLIS = 100;
 
   /**
-   * After this silence, doubled for each one under way, an entry is sent although nobody needs it.
-   * It tells the followers of the last commit, and wakes a thread of Ratis that has missed a signal
-   * and would sleep for 100 ms.
+   * A filler is an entry that is sent although nobody needs it yet. It tells the followers of the
+   * last commit, and wakes a thread of Ratis that has missed a signal and would sleep for 100 ms.
+   * One is sent after this much silence, which doubles for each entry that is under way.
    */
   private static final long FILLER_NANOS = MILLISECONDS.toNanos(10);
 
-  /** Ratis notices that it has lost its majority only while nothing is appended. */
+  /**
+   * Fillers must stop at some point, because Ratis notices that it has lost its majority only while
+   * nothing is appended.
+   */
   private static final int FILLERS_UNDER_WAY = 4;
 
   private static final long UNTIL_WOKEN = Long.MAX_VALUE;
@@ -117,11 +126,12 @@ final class LeaderEpoch {
     return uncommittedBytes;
   }
 
-  /** The sequence that what is read now must wait for. */
+  /** The sequence of the entry whose commit a read that has just run must wait for. */
   long barrier() {
     long sequence = pending.openSequence();
     linger.noteBatch();
-    // Only now, so that a record and the replies that wait for it are in the same entry.
+    // Records are sent only now, at the end of their batch, so that they share an entry with the
+    // replies that wait for them.
     if (written > wanted) {
       want(written);
     }
@@ -138,7 +148,7 @@ final class LeaderEpoch {
     return sequence;
   }
 
-  /** Asking about an entry has it sent. */
+  /** Tells whether an entry is committed. If it is not, asking also causes it to be sent. */
   Durability durability(long sequence) {
     boolean over = ended;
     if (sequence <= committed) {
@@ -203,7 +213,9 @@ final class LeaderEpoch {
     return uncommittedBytes > NodeBuffers.MAX_UNCOMMITTED_BYTES;
   }
 
-  /** Its entries are committed one by one, in order. */
+  /**
+   * Notes a commit, and tells those who wait for it. Entries are committed one by one, in order.
+   */
   void commit(ShardLogEntry entry, long index, LogCursor.Point reached) {
     long sequence = entry.stamp().sequence();
     List<Runnable> due;
@@ -226,7 +238,7 @@ final class LeaderEpoch {
     }
   }
 
-  /** Any thread may call, whatever it holds. */
+  /** Ends the epoch, and tells all who wait. Any thread may call, whatever locks it holds. */
   void end() {
     List<Runnable> due = new ArrayList<>();
     synchronized (this) {

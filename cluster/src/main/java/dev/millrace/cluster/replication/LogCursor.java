@@ -5,8 +5,9 @@ import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a shard's committed entries in order. It rejects those of a stale term or after a gap, and
- * joins the parts of a record. Every replica thus comes to the same verdicts.
+ * Reads a shard's committed entries in order, and joins the parts of each record. It rejects an
+ * entry that was made in an earlier term than it was stored in, or that follows a gap in the
+ * sequence. That depends only on the log, so every replica rejects the same entries.
  */
 final class LogCursor {
   /**

@@ -5,11 +5,15 @@ import java.util.Queue;
 import org.apache.ratis.thirdparty.com.google.protobuf.ByteString;
 
 /**
- * Packs a leader's records into entries: many small ones into one, and a large one into several.
- * One entry is always open for more. Its owner locks.
+ * The entries that a leader has yet to send. It packs many small records into one entry, and cuts a
+ * large record into several. The newest entry is always open for more records. Its owner's lock
+ * guards it.
  */
 final class PendingEntries {
-  /** Far below what Ratis allows: a follower that is slow to take an entry in seems to be gone. */
+  /**
+   * This is far below what Ratis allows, because a follower that takes long over one entry seems to
+   * be gone.
+   */
   static final int ENTRY_BYTES = 128 << 10;
 
   private static final int FIRST_BUFFER_BYTES = 4096;
@@ -58,7 +62,7 @@ final class PendingEntries {
     return !closed.isEmpty();
   }
 
-  /** The oldest entry, which may be the open one. */
+  /** Removes the oldest entry, closing it first if it is the open one. */
   ShardLogEntry take() {
     if (closed.isEmpty()) {
       close(false);

@@ -36,7 +36,8 @@ public final class RaftJournal implements Journal, Replication {
   private static final String OVERLOADED =
       "TRYAGAIN The other replicas are too far behind to take more writes";
 
-  // Any other position is an epoch's number, and below it a sequence.
+  // Apart from these two, a position has an epoch's number in its high bits, and an entry's
+  // sequence in its low bits.
   private static final long COMMITTED = 0;
   private static final long UNEXPLAINED = 1;
   private static final int SEQUENCE_BITS = 40;
@@ -257,7 +258,10 @@ public final class RaftJournal implements Journal, Replication {
     return state == null ? null : state.leading();
   }
 
-  /** Null for an epoch before the newest, none of which counts as durable any more. */
+  /**
+   * The epoch of a position, or null if it is not the newest. Nothing of an older epoch counts as
+   * durable any more.
+   */
   private @Nullable LeaderEpoch epochOf(long position) {
     ReplicaState state = replica;
     LeaderEpoch epoch = state == null ? null : state.epoch();

@@ -19,11 +19,11 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps an engine true to its shard's log. A follower's engine holds exactly the committed records;
- * a leader's also those that its epoch has yet to commit.
+ * Keeps an engine's data in step with its shard's log. A follower's engine holds exactly the
+ * committed records. A leader's also holds those that its epoch has yet to commit.
  *
- * <p>Whoever needs both takes the engine first, and then this object's lock. A leader's own entries
- * need only the lock, so replies leave while the engine is busy.
+ * <p>Whoever needs both locks takes the engine's first, and then this object's. Committing a
+ * leader's own entries needs only the latter, so replies leave while the engine is busy.
  */
 final class ReplicaState {
   /** Ratis keeps about this much in memory for an entry, however small. */
@@ -66,13 +66,16 @@ final class ReplicaState {
     return tainted;
   }
 
-  /** The engine is held. */
+  /**
+   * Notes that the engine has changes that the log lacks, so that it is rebuilt. The engine is
+   * held.
+   */
   void taint() {
     tainted = true;
     endEpoch();
   }
 
-  /** The weight of all entries so far. */
+  /** The size of all entries applied so far, with what Ratis keeps in memory for each. */
   long appliedBytes() {
     return appliedBytes.get();
   }
@@ -97,13 +100,13 @@ final class ReplicaState {
     }
   }
 
-  /** The previous epoch must be over and {@linkplain #settle settled}. */
+  /** Starts an epoch. The previous one must be over and {@linkplain #settle settled}. */
   void begin(LeaderEpoch next) {
     epoch = next;
     next.begin();
   }
 
-  /** Any thread may call, whatever it holds. */
+  /** Ends the newest epoch. Any thread may call, whatever locks it holds. */
   void endEpoch() {
     LeaderEpoch current = epoch;
     if (current != null) {
@@ -160,7 +163,7 @@ final class ReplicaState {
     return requireNonNull(division).getRaftLog().purge(place.getIndex());
   }
 
-  /** Keeps away from the files while Ratis replaces them with the leader's snapshot. */
+  /** Stops using the snapshot files, since Ratis is about to replace them with the leader's. */
   synchronized void expectSnapshot() {
     expectsSnapshot = true;
   }

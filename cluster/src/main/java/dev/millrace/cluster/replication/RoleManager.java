@@ -15,7 +15,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The thread that acts on changes of a replica's role, and does what is due from time to time. */
+/**
+ * A replica's thread for changes of its role. It begins and ends epochs, hands the lead to the
+ * preferred node, and starts snapshots when they are due.
+ */
 final class RoleManager {
   private static final Logger LOG = LoggerFactory.getLogger(RoleManager.class);
   private static final long PERIOD_MILLIS = 100;
@@ -28,7 +31,7 @@ final class RoleManager {
   /** A failed hand-over stops writes for a moment, so the pause after one doubles up to this. */
   private static final long MAX_RETRY_NANOS = SECONDS.toNanos(64);
 
-  /** What the owner of a journal sets, perhaps before it opens. */
+  /** What a journal's owner sets to steer the manager. It may do so before the manager exists. */
   static final class Controls {
     final Semaphore wakeUps = new Semaphore(0);
     final List<Runnable> listeners = new CopyOnWriteArrayList<>();
@@ -151,7 +154,8 @@ final class RoleManager {
   }
 
   /**
-   * Priorities would do this too, but make every election wait for a preferred node that is down.
+   * Hands the lead to the preferred node once that has kept up for a while. Ratis's priorities
+   * would do this too, but they make every election wait for a preferred node that is down.
    */
   private void handOverIfDue() {
     String preferred = controls.preferredLeader;

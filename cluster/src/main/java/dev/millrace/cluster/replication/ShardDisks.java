@@ -8,7 +8,7 @@ import dev.millrace.cluster.rpc.Peer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The room on the disks of one shard's replicas, as far as one of them must heed it. */
+/** Tells a replica whether its own disk, or those of its followers, are short of space. */
 final class ShardDisks {
   private static final long TRIM_GAP_NANOS = SECONDS.toNanos(1);
   private static final String FOLLOWERS_SHORT =
@@ -40,7 +40,8 @@ final class ShardDisks {
     List<String> nodeIds = led.stream().map(Peer::id).toList();
     followersLimitBytes = disk.limitAmong(nodeIds);
     followerIsShort = disk.isAnyShort(nodeIds);
-    // The finished work of an idle shard may be what keeps another shard's producers out.
+    // Trimming an idle shard's finished jobs may free the space that another shard's producers
+    // need.
     if (!led.isEmpty() && isTight() && System.nanoTime() - trimmedAtNanos > TRIM_GAP_NANOS) {
       trimmedAtNanos = System.nanoTime();
       engine.hold(engine::makeRoom);

@@ -20,7 +20,10 @@ import org.apache.ratis.statemachine.TransactionContext;
 import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
 
-/** Passes what Ratis says on to a replica. Its notices come under its own lock, so none waits. */
+/**
+ * A shard's state machine, which passes Ratis's calls on to the replica. Ratis holds its own lock
+ * while it tells of a change of role, so those methods must not wait.
+ */
 final class ShardMachine extends DurableMachine {
   private static final CompletableFuture<Message> APPLIED =
       CompletableFuture.completedFuture(Message.EMPTY);

@@ -3,9 +3,9 @@ package dev.millrace.cluster.replication;
 import java.nio.ByteBuffer;
 
 /**
- * An entry's place in the order in which one leader executed.
+ * An entry's place in the order in which one leader ran its commands.
  *
- * @param epoch random. It tells apart two spells of leading in one term.
+ * @param epoch a random number, which tells apart two {@linkplain LeaderEpoch epochs} in one term
  * @param sequence zero for the entry that opens an epoch, and then rising by one
  */
 record Stamp(long term, long epoch, long sequence) {

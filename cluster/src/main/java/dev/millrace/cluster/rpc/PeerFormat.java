@@ -32,7 +32,7 @@ final class PeerFormat {
     return "millrace cluster format " + format;
   }
 
-  /** The certificates of the first format do not name it. */
+  /** The format that a certificate names. One that names none is of the first format. */
   static int of(X509Certificate certificate) {
     Matcher name = NAME.matcher(certificate.getSubjectX500Principal().getName());
     return name.matches() ? Integer.parseInt(name.group(1)) : StorageFormat.FIRST;

@@ -3,7 +3,7 @@ package dev.millrace.cluster.thread;
 import dev.millrace.broker.internal.thread.Daemons;
 import org.jspecify.annotations.Nullable;
 
-/** This package's own threads. */
+/** Makes and awaits the threads that serve Raft's members. */
 public final class RaftThreads {
   private RaftThreads() {}
 
