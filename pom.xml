@@ -71,6 +71,11 @@
         <scope>import</scope>
       </dependency>
       <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcpkix-jdk18on</artifactId>
+        <version>1.87</version>
+      </dependency>
+      <dependency>
         <groupId>info.picocli</groupId>
         <artifactId>picocli</artifactId>
         <version>4.7.7</version>
@@ -192,6 +197,13 @@
                       <exclude>**/module-info.class</exclude>
                       <exclude>META-INF/MANIFEST.MF</exclude>
                       <exclude>META-INF/INDEX.LIST</exclude>
+                      <!-- A signed jar's signature would not match the merged jar. -->
+                      <exclude>META-INF/*.SF</exclude>
+                      <exclude>META-INF/*.DSA</exclude>
+                      <exclude>META-INF/*.RSA</exclude>
+                      <exclude>META-INF/*.EC</exclude>
+                      <!-- Bouncy Castle is used as a library, and never as a security provider. -->
+                      <exclude>META-INF/services/java.security.Provider</exclude>
                     </excludes>
                   </filter>
                 </filters>
@@ -205,6 +217,9 @@
                   </transformer>
                   <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                     <resource>META-INF/LICENSE.txt</resource>
+                  </transformer>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                    <resource>META-INF/LICENSE.md</resource>
                   </transformer>
                   <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                     <resource>META-INF/io.netty.versions.properties</resource>

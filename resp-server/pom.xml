@@ -31,6 +31,12 @@
       <artifactId>netty-codec-http</artifactId>
       <optional>true</optional>
     </dependency>
+    <!-- Only an encrypted or traditional TLS key needs it. -->
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>

@@ -46,6 +46,7 @@ def test_it_has_the_manual_and_names_what_it_bundles(home):
     assert (home / "docs/configuration.md").is_file()
     assert "Apache License" in (home / "LICENSE").read_text()
     assert "chronicle-queue" in (home / "licenses/in-resp-server.txt").read_text()
+    assert "bcpkix" in (home / "licenses/in-resp-server.txt").read_text()
     assert "ratis-server" in (home / "licenses/in-cluster.txt").read_text()
     assert "lettuce-core" in (home / "licenses/in-client.txt").read_text()
 

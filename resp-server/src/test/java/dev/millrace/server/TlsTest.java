@@ -8,14 +8,20 @@ import static org.junit.jupiter.api.Assumptions.abort;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
 import dev.millrace.broker.internal.config.SettingException;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.lang.reflect.Method;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.security.KeyStore;
+import java.security.Security;
 import java.security.cert.CertificateFactory;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
@@ -64,6 +70,12 @@ class TlsTest {
     "rsa, pkcs8 -topk8 -v2 des3 -passin pass:hush -passout pass:hush",
     "rsa, rsa -traditional -passin pass:hush",
     "rsa, rsa -traditional -aes256 -passin pass:hush -passout pass:hush",
+    "rsa, rsa -traditional -aes128 -passin pass:hush -passout pass:hush",
+    "ec, ec -aes192 -passout pass:hush",
+    "ec, pkcs8 -topk8 -v2 aes128 -v2prf hmacWithSHA1 -passout pass:hush",
+    "ec, pkcs8 -topk8 -v2 aes192 -v2prf hmacWithSHA384 -passout pass:hush",
+    "ed, pkcs8 -topk8 -v2 aes256 -v2prf hmacWithSHA512 -passout pass:hush",
+    "ec, ec -param_enc explicit",
     "ec, ec",
     "ec, ec -des3 -passout pass:hush",
     "ec, pkcs8 -topk8 -passout pass:hush",
@@ -101,6 +113,80 @@ class TlsTest {
         .isInstanceOf(SettingException.class)
         .hasMessageContainingAll(setting, cause)
         .hasMessageNotContaining("hush");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"ec -aes256", "pkcs8 -topk8"})
+  void aPasswordNeedNotBeAscii(String conversion) throws Exception {
+    Files.writeString(directory.resolve("password"), "h\u00fcsh\u20ac");
+    openssl(conversion + " -passout file:password -in ec.key -out converted.key");
+    start("tls-key-file", "converted.key", "tls-key-file-pass", "h\u00fcsh\u20ac");
+    assertThat(connect("ann", "ec").ask("PING")).isEqualTo("+PONG");
+    assertThat(Security.getProvider("BC")).isNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "ec -aes256 -passout pass:other, 0, does not decrypt it",
+    "ec -camellia128 -passout pass:hush, 0, its encryption is not supported",
+    "pkcs8 -topk8 -scrypt -passout pass:hush, 0, its encryption is not supported",
+    "pkcs8 -topk8 -v1 PBE-SHA1-3DES -passout pass:hush, 0, its encryption is not supported",
+    "pkcs8 -topk8 -passout pass:hush, 2, its content is damaged",
+    "ec, 2, its content is damaged"
+  })
+  void aKeyThatCannotBeReadNamesTheCause(String conversion, int lostLine, String cause)
+      throws Exception {
+    openssl(conversion + " -in ec.key -out converted.key");
+    if (lostLine > 0) {
+      List<String> lines = new ArrayList<>(Files.readAllLines(directory.resolve("converted.key")));
+      lines.remove(lostLine);
+      Files.write(directory.resolve("converted.key"), lines);
+    }
+    assertThatThrownBy(() -> start("tls-key-file", "converted.key", "tls-key-file-pass", "hush"))
+        .isInstanceOf(SettingException.class)
+        .hasMessageContainingAll("tls-key-file", cause);
+  }
+
+  @Test
+  void withoutBouncyCastleAPlainKeyWorksAndAnotherNamesTheDependency() throws Exception {
+    openssl("ec -in ec.key -out traditional.key");
+    List<URL> classPath = new ArrayList<>();
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      if (!entry.contains("bouncycastle")) {
+        classPath.add(Path.of(entry).toUri().toURL());
+      }
+    }
+    try (URLClassLoader loader =
+        new URLClassLoader(classPath.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      Method start =
+          loader
+              .loadClass(Embedder.class.getName())
+              .getMethod("start", Path.class, String.class, int.class);
+      start.invoke(null, directory, "ec.key", TestServer.freePort());
+      assertThatThrownBy(
+              () -> start.invoke(null, directory, "traditional.key", TestServer.freePort()))
+          .cause()
+          .hasMessageContainingAll("tls-key-file", "org.bouncycastle:bcpkix-jdk18on");
+    }
+  }
+
+  /** An application that starts and stops a server with TLS. */
+  public static final class Embedder {
+    private Embedder() {}
+
+    public static void start(Path files, String key, int port) {
+      try (Broker broker =
+          Broker.builder()
+              .config("bind", "127.0.0.1")
+              .config("port", "0")
+              .config("tls-port", Integer.toString(port))
+              .config("tls-auth-clients", "no")
+              .config("tls-cert-file", files.resolve("ec.crt").toString())
+              .config("tls-key-file", files.resolve(key).toString())
+              .build()) {
+        RespServer.startAsConfigured(broker).close();
+      }
+    }
   }
 
   @Test

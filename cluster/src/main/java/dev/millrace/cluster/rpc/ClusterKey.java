@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.internal.journal.StorageFormat;
 import dev.millrace.cluster.disk.DurableFiles;
-import dev.millrace.server.tls.SharedIdentity;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;

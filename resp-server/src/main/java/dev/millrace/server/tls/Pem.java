@@ -18,7 +18,7 @@ record Pem(String label, @Nullable String cipherInfo, String base64) {
   private static final String BEGIN = "-----BEGIN ";
   private static final String CIPHER_HEADER = "DEK-Info:";
 
-  /** Text between the blocks is passed over. */
+  /** Reads all the blocks of a file, and ignores any text between them. */
   static List<Pem> read(Path file) throws IOException {
     List<Pem> blocks = new ArrayList<>();
     String label = null;
@@ -42,6 +42,10 @@ record Pem(String label, @Nullable String cipherInfo, String base64) {
       throw new IOException("its last block has no END line");
     }
     return blocks;
+  }
+
+  boolean isEncryptedPkcs8() {
+    return label.startsWith("ENCRYPTED");
   }
 
   byte[] bytes() {

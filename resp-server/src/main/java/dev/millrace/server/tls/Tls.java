@@ -21,7 +21,10 @@ import javax.net.ssl.SSLPeerUnverifiedException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** Makes the engines of a TLS port, from its files as they now are. Any thread may call. */
+/**
+ * Makes an {@link SSLEngine} for each connection to a TLS port, and reloads the certificate and key
+ * when their files change. Any thread may call.
+ */
 public final class Tls {
   private static final List<String> PROTOCOLS = List.of("TLSv1.2", "TLSv1.3");
 
@@ -30,11 +33,11 @@ public final class Tls {
   private SSLContext context;
   private List<Long> fileTimes;
 
-  /** Throws {@link SettingException} for settings or files that are of no use. */
+  /** Throws {@link SettingException} for settings or files that cannot be used. */
   public Tls(Settings settings) {
     this.settings = settings;
     fileTimes = fileTimes();
-    context = Credentials.load(settings);
+    context = SslContextLoader.load(settings);
     parameters = context.getDefaultSSLParameters();
     parameters.setProtocols(protocols());
     List<String> offered = List.of(parameters.getCipherSuites());
@@ -85,7 +88,7 @@ public final class Tls {
     if (!times.equals(fileTimes)) {
       fileTimes = times;
       try {
-        context = Credentials.load(settings);
+        context = SslContextLoader.load(settings);
         LoggerFactory.getLogger(Tls.class).info("Using the changed TLS files");
       } catch (SettingException e) {
         LoggerFactory.getLogger(Tls.class)

@@ -28,16 +28,21 @@ import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
-/** The server's certificate and key, and the authorities that vouch for its clients. */
-final class Credentials {
-  /** The store never leaves memory. */
+/**
+ * Makes an SSL context from the files that the settings name: the server's certificate and key, and
+ * the authorities that vouch for its clients.
+ */
+final class SslContextLoader {
+  /**
+   * A key store requires a password. It protects nothing here, as the store never leaves memory.
+   */
   private static final String STORE_PASSWORD = "unused";
 
   private interface Parser<T> {
     T parse(Path file) throws IOException, GeneralSecurityException;
   }
 
-  private Credentials() {}
+  private SslContextLoader() {}
 
   /** Throws {@link SettingException}, naming the directive, its file and the cause. */
   static SSLContext load(Settings settings) {
@@ -77,7 +82,7 @@ final class Credentials {
       authorities.addAll(read(settings, CA_CERT_FILE, file -> certificates(List.of(file))));
     }
     if (settings.file(CA_CERT_DIR) != null) {
-      authorities.addAll(read(settings, CA_CERT_DIR, Credentials::hashedCertificates));
+      authorities.addAll(read(settings, CA_CERT_DIR, SslContextLoader::hashedCertificates));
     }
     if (authorities.isEmpty() && !settings.get(AUTH_CLIENTS).equals("no")) {
       throw new SettingException(
