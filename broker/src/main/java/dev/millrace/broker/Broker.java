@@ -2,7 +2,7 @@ package dev.millrace.broker;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.pubsub.Scope;
 import java.nio.file.Path;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package dev.millrace.broker;
 
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 
 /** A command failed. The message is the error line that a Redis client would get. */
 public final class BrokerException extends RuntimeException {

@@ -1,7 +1,7 @@
 package dev.millrace.broker;
 
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.journal.chronicle.StoredJournal;

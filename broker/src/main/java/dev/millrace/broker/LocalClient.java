@@ -1,13 +1,13 @@
 package dev.millrace.broker;
 
-import dev.millrace.broker.internal.command.Client;
 import dev.millrace.broker.internal.command.CommandSpec;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.pubsub.Scope;
 import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.session.Client;
+import dev.millrace.broker.internal.session.Session;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.Executor;

@@ -3,15 +3,15 @@ package dev.millrace.broker;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Client;
-import dev.millrace.broker.internal.command.ClientDetails;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Restrictions;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.pubsub.Message;
 import dev.millrace.broker.internal.pubsub.Scope;
 import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.session.Client;
+import dev.millrace.broker.internal.session.ClientDetails;
+import dev.millrace.broker.internal.session.Session;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -70,7 +70,7 @@ final class LocalSubscriber implements Client, Subscription {
    */
   void startAs(Session owner, Scope scope, byte[] name) {
     byte[][] args = {Bytes.of(scope.subscribeWord()), name};
-    Restrictions rules = owner.restrictions();
+    Restrictions rules = Restrictions.of(owner);
     String refusal =
         rules == null
             ? null

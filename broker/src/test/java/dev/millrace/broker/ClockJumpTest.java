@@ -2,7 +2,7 @@ package dev.millrace.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;

@@ -2,7 +2,7 @@ package dev.millrace.broker;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.time.ManualClock;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,8 +3,8 @@ package dev.millrace.broker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.assembly.EngineAssembly;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Interceptor;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.engine.Interceptor;
 import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.time.ManualClock;

@@ -3,10 +3,10 @@ package dev.millrace.server;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.BindAddress;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.server.connection.ConnectionLoops;
 import dev.millrace.server.connection.Listeners;
 import dev.millrace.server.connection.SocketKind;

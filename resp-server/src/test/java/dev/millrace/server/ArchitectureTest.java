@@ -25,7 +25,11 @@ class ArchitectureTest {
         .resideInAPackage("dev.millrace.server.codec")
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("io.netty.channel..", "dev.millrace.broker.internal.command..")
+        .resideInAnyPackage(
+            "io.netty.channel..",
+            "dev.millrace.broker.internal.command..",
+            "dev.millrace.broker.internal.engine..",
+            "dev.millrace.broker.internal.session..")
         .check(SERVER);
   }
 

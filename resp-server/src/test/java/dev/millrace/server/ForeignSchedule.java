@@ -2,8 +2,8 @@ package dev.millrace.server;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.engine.Engine;
 
 /** A schedule in the time zone {@code Mars/Olympus}, as a JVM that knew one zone more wrote it. */
 public final class ForeignSchedule {

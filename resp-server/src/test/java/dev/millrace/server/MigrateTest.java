@@ -3,8 +3,8 @@ package dev.millrace.server;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.internal.command.ClientMemory;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.memory.ClientMemory;
 import dev.millrace.broker.time.ManualClock;
 import java.io.IOException;
 import java.net.InetAddress;

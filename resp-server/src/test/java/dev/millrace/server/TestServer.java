@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.session.Session;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

@@ -3,8 +3,8 @@ package dev.millrace.cluster.bus;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.effect.EffectReader;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.thread.Daemons;
 import dev.millrace.cluster.chunking.Reassembler;
 import dev.millrace.cluster.raft.NodeBuffers;

@@ -3,7 +3,7 @@ package dev.millrace.cluster.bus;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import java.util.List;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.atomic.AtomicLong;

@@ -1,13 +1,13 @@
 package dev.millrace.cluster.bus;
 
-import dev.millrace.broker.internal.command.Client;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.pubsub.Message;
 import dev.millrace.broker.internal.pubsub.Relay;
 import dev.millrace.broker.internal.pubsub.Scope;
 import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.session.Client;
+import dev.millrace.broker.internal.session.Session;
 import dev.millrace.server.codec.RespWriter;
 import java.util.ArrayList;
 import java.util.List;

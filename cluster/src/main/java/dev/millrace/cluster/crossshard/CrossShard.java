@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.cluster.bus.Bus;
 import dev.millrace.cluster.catalog.CatalogStore;
 import dev.millrace.cluster.raft.RaftNode;
@@ -47,7 +47,8 @@ public final class CrossShard implements AutoCloseable {
   /** Connects a replica. Call it before the replica serves clients. */
   public void attach(String shardId, Broker broker) {
     LocalReplica replica = new LocalReplica(shardId, broker, store, plans, calls, commands);
-    broker.unwrap(Engine.class).run(() -> broker.unwrap(Engine.class).router().shareRoutes(routes));
+    Engine engine = broker.unwrap(Engine.class);
+    engine.run(() -> engine.router().shareRoutes(routes.forReplica(engine)));
     bus.attach(shardId, broker.unwrap(Engine.class));
     replicas.put(shardId, replica);
     replica.mover.start();

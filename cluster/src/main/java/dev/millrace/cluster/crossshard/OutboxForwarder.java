@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.jobs.route.Destinations;
 import dev.millrace.broker.internal.keyspace.KeyListener;
 import dev.millrace.broker.internal.reply.ErrorReply;

@@ -4,8 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.cluster.SharedRoutes;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.SharedRoutes;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.jobs.route.ExpiryRoutes;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Stores a client's change of an expiry route in the catalog, and then delivers it to every shard.
  */
-final class RoutePublisher implements SharedRoutes, AutoCloseable {
+final class RoutePublisher implements AutoCloseable {
   static final String CALL = "routes";
 
   /** The routes must stay small, because every change of the catalog carries all of them. */
@@ -62,9 +63,17 @@ final class RoutePublisher implements SharedRoutes, AutoCloseable {
     return Bytes.EMPTY;
   }
 
-  @Override
-  public void change(
-      Call call, byte[] name, byte @Nullable [] route, BiConsumer<ReplySink, Boolean> reply) {
+  /** What the commands of one replica use to change the routes. */
+  SharedRoutes forReplica(Engine engine) {
+    return (call, name, route, reply) -> change(engine, call, name, route, reply);
+  }
+
+  private void change(
+      Engine engine,
+      Call call,
+      byte[] name,
+      byte @Nullable [] route,
+      BiConsumer<ReplySink, Boolean> reply) {
     if (call.isNested()) {
       throw new ErrorReply("ERR in a cluster, a transaction or script cannot change a route");
     }
@@ -73,7 +82,7 @@ final class RoutePublisher implements SharedRoutes, AutoCloseable {
           () -> {
             Consumer<ReplySink> outcome =
                 apply(Bytes.text(name), route == null ? null : Bytes.text(route), reply);
-            call.engine().run(() -> call.resume(outcome));
+            engine.run(() -> call.resume(outcome));
           });
     } catch (RejectedExecutionException e) {
       throw new ErrorReply("TRYAGAIN Too many changes of routes are waiting");

@@ -4,8 +4,8 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.cluster.SlotOwnership;
 import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
 import dev.millrace.broker.internal.cluster.SlotOwnership.State;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.LeaderSteps;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.engine.LeaderSteps;
 import dev.millrace.broker.internal.keyspace.KeyTransfer;
 import java.util.BitSet;
 

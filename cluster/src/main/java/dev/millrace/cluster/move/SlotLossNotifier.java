@@ -2,10 +2,10 @@ package dev.millrace.cluster.move;
 
 import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.cluster.SlotOwnership.State;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.pubsub.Scope;
 import dev.millrace.broker.internal.pubsub.Subscriber;
+import dev.millrace.broker.internal.session.Session;
 import java.util.BitSet;
 import java.util.function.Predicate;
 

@@ -1,8 +1,8 @@
 package dev.millrace.cluster.node;
 
 import dev.millrace.broker.internal.cluster.Topology;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.CatalogStore;

@@ -1,7 +1,7 @@
 package dev.millrace.cluster.node;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.NodeEntry;
 import dev.millrace.cluster.crossshard.CrossShard;

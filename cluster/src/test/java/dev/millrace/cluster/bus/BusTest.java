@@ -9,7 +9,7 @@ import dev.millrace.broker.BrokerBuilder;
 import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.assembly.EngineAssembly;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.server.connection.GatedJournal;
 import java.io.IOException;

@@ -4,7 +4,7 @@ import static dev.millrace.server.TestServer.await;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.cluster.move.SimulatedCluster.Shard;
 import java.time.Duration;

@@ -3,8 +3,8 @@ package dev.millrace.cluster.move;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.engine.Engine;
 import org.junit.jupiter.api.Test;
 
 class OversizedValueTest {

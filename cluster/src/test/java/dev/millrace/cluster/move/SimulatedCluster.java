@@ -9,7 +9,7 @@ import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.cluster.ClusterView;
 import dev.millrace.broker.internal.cluster.SlotRange;
 import dev.millrace.broker.internal.cluster.Topology;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.time.ManualClock;
 import java.time.Duration;
 import java.time.Instant;

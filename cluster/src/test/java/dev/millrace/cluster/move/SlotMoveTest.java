@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.KeyExport;
 import dev.millrace.broker.internal.keyspace.KeyTransfer;
 import dev.millrace.cluster.move.Request.Kind;

@@ -2,8 +2,8 @@ package dev.millrace.cluster.node;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.cluster.TestCluster;
 import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.CatalogChanges;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.cluster.raft.Elections;
 import dev.millrace.cluster.replication.TestShard.Member;
 import dev.millrace.server.Wire;

@@ -1,7 +1,7 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Engine;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.StandardSocketOptions;

@@ -2,15 +2,15 @@ package dev.millrace.server.connection;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.internal.command.Client;
-import dev.millrace.broker.internal.command.ClientDetails;
-import dev.millrace.broker.internal.command.Dispatcher;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Session;
-import dev.millrace.broker.internal.command.Traffic.Counter;
+import dev.millrace.broker.internal.engine.Dispatcher;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.pubsub.Message;
 import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.session.Client;
+import dev.millrace.broker.internal.session.ClientDetails;
+import dev.millrace.broker.internal.session.Session;
+import dev.millrace.broker.internal.stats.Traffic.Counter;
 import dev.millrace.server.codec.ProtocolException;
 import io.netty.buffer.ByteBuf;
 import java.io.IOException;
@@ -209,7 +209,7 @@ final class Connection implements Client {
     if (state == State.OPEN) {
       receivedBytes += bytes.readableBytes();
       idleness.interrupt();
-      engine.sessions().traffic().count(Counter.TOTAL_NET_INPUT_BYTES).add(bytes.readableBytes());
+      engine.traffic().count(Counter.TOTAL_NET_INPUT_BYTES).add(bytes.readableBytes());
       input.append(bytes);
       footprint.countInput(input.heldBytes());
       if (footprint.isRunningAway()) {
@@ -372,11 +372,7 @@ final class Connection implements Client {
     }
     long sentBefore = output.sentBytes();
     boolean sentAll = output.send(channel);
-    engine
-        .sessions()
-        .traffic()
-        .count(Counter.TOTAL_NET_OUTPUT_BYTES)
-        .add(output.sentBytes() - sentBefore);
+    engine.traffic().count(Counter.TOTAL_NET_OUTPUT_BYTES).add(output.sentBytes() - sentBefore);
     if (!sentAll) {
       if (channel.isWritable()) {
         wake();

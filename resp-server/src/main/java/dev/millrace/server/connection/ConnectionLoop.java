@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Traffic;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.stats.Traffic;
 import dev.millrace.server.codec.Blocks;
 import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;
@@ -274,7 +274,7 @@ final class ConnectionLoop {
               return error;
             });
     if (refusal != null) {
-      engine.sessions().traffic().count(Traffic.Counter.REJECTED_CONNECTIONS).increment();
+      engine.traffic().count(Traffic.Counter.REJECTED_CONNECTIONS).increment();
       Farewell.begin(channel, refusal, true);
     }
   }

@@ -3,9 +3,9 @@ package dev.millrace.server.connection;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.thread.Vitals;
 import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;

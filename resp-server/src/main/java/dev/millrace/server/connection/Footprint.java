@@ -1,7 +1,7 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.internal.command.ClientMemory;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.memory.ClientMemory;
+import dev.millrace.broker.internal.session.Session;
 
 /**
  * Keeps one connection's account with {@code maxmemory-clients}. The engine's holder adds output

@@ -1,9 +1,9 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.internal.command.Dispatcher;
-import dev.millrace.broker.internal.command.Session;
 import dev.millrace.broker.internal.command.Transaction;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Dispatcher;
+import dev.millrace.broker.internal.session.Session;
 import dev.millrace.server.codec.Blocks;
 import dev.millrace.server.codec.ProtocolException;
 import dev.millrace.server.codec.RequestParser;
@@ -43,7 +43,7 @@ final class Input {
   /** Notes what the limits depend on. The engine is held. */
   void follow(Session session) {
     authenticated = session.isAuthenticated();
-    Transaction transaction = session.transaction();
+    Transaction transaction = Transaction.of(session);
     transactionBytes = transaction == null ? 0 : transaction.heapBytes();
   }
 

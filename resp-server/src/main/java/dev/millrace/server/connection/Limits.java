@@ -1,9 +1,9 @@
 package dev.millrace.server.connection;
 
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Scratch;
-import dev.millrace.broker.internal.command.Session;
-import dev.millrace.broker.internal.command.Traffic.Counter;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.session.Session;
+import dev.millrace.broker.internal.stats.Traffic.Counter;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -98,7 +98,7 @@ final class Limits {
     long replyBytes = output.writtenBytes() - session.replyStartBytes();
     if (replyBytes > engine.settings().heap().replyBytes()
         && !isBroken()
-        && session.mayAbandonReply()) {
+        && engine.dispatcher().mayAbandonReply(session)) {
       output.writer.retract(replyBytes);
       footprint.countSession(session);
       throw Scratch.noRoom();
@@ -110,7 +110,7 @@ final class Limits {
   }
 
   private void report(Counter counter, String reason) {
-    engine.sessions().traffic().count(counter).increment();
+    engine.traffic().count(counter).increment();
     LoggerFactory.getLogger(Connection.class).warn("Closing {}: {}", channel.peerName(), reason);
   }
 }

@@ -2,8 +2,8 @@ package dev.millrace.server.connection;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.OutputLimit;
+import dev.millrace.broker.internal.engine.Engine;
 
 /** Holds one connection to {@code client-output-buffer-limit}. The engine's holder may call. */
 final class OutputGuard {

@@ -3,7 +3,7 @@ package dev.millrace.server.junit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Dispatcher;
+import dev.millrace.broker.internal.engine.Dispatcher;
 import java.time.Duration;
 
 /**

@@ -1,10 +1,10 @@
 package dev.millrace.server.junit;
 
+import dev.millrace.broker.internal.blocking.Delay;
 import dev.millrace.broker.internal.command.CommandSpec;
-import dev.millrace.broker.internal.command.Delay;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Interceptor;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.engine.Interceptor;
+import dev.millrace.broker.internal.session.Session;
 import java.util.ArrayList;
 import java.util.List;
 

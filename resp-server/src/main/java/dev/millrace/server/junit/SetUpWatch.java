@@ -2,8 +2,8 @@ package dev.millrace.server.junit;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.CommandObserver;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.CommandObserver;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.KeyListener;
 import java.util.HashSet;
 import java.util.Set;

@@ -1,6 +1,6 @@
 package dev.millrace.server.junit;
 
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** Lets tests use a shared server one at a time, each from the state that was set up for them. */

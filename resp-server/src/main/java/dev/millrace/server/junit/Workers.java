@@ -1,8 +1,8 @@
 package dev.millrace.server.junit;
 
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.LeaseListener;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.session.LeaseListener;
+import dev.millrace.broker.internal.session.Session;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

@@ -2,12 +2,12 @@ package dev.millrace.server.main;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.assembly.EngineAssembly;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.SettingException;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.config.Version;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.config.CommandLine;

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatNoException;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Interceptor;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.engine.Interceptor;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;

@@ -3,8 +3,8 @@ package dev.millrace.server.connection;
 import static dev.millrace.server.Wire.array;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;

@@ -8,7 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.assembly.EngineAssembly;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.session.Session;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;
 import java.io.IOException;
@@ -31,7 +32,8 @@ class DurableOutputTest {
     Wire writer = test.connect();
     long position = write(writer, "SET k v\r\nPUBLISH c m\r\n");
     Wire reader = test.connect().send("GET k\r\n");
-    TestServer.await(() -> test.countSessions(session -> session.lastCommand() != null) == 3);
+    TestServer.await(
+        () -> test.countSessions(session -> session.lastCommandId() != Session.NO_COMMAND) == 3);
     awaitFlush();
     assertThat(writer.hasUnreadBytes() || reader.hasUnreadBytes() || subscriber.hasUnreadBytes())
         .isFalse();

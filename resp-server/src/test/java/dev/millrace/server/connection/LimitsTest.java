@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Session;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.session.Session;
 import dev.millrace.broker.time.ManualClock;
 import dev.millrace.server.TestServer;
 import dev.millrace.server.Wire;

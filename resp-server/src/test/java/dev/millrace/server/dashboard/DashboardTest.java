@@ -6,7 +6,7 @@ import static dev.millrace.server.dashboard.Http.basic;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.server.ForeignSchedule;
 import dev.millrace.server.dashboard.Http.Answer;
 import dev.millrace.server.junit.MillraceServer;

@@ -2,7 +2,7 @@ package dev.millrace.server.junit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

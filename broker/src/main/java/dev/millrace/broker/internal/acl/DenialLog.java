@@ -1,11 +1,11 @@
 package dev.millrace.broker.internal.acl;
 
 import dev.millrace.broker.internal.bytes.Heap;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.RecentEntries;
 import dev.millrace.broker.internal.command.Restrictions;
-import dev.millrace.broker.internal.command.Session;
 import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.session.Session;
+import dev.millrace.broker.internal.stats.RecentEntries;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +37,7 @@ public final class DenialLog {
 
   public DenialLog(Engine engine, Function<Session, String> describeClient) {
     this.engine = engine;
-    entries = new RecentEntries<>(engine, Entry::heapBytes);
+    entries = new RecentEntries<>(engine.settings(), Entry::heapBytes);
     this.describeClient = describeClient;
   }
 
@@ -60,7 +60,7 @@ public final class DenialLog {
 
   void add(Session session, String user, Denial denial, Restrictions.Stage stage) {
     counts.merge(denial.reason(), 1L, Long::sum);
-    boolean inTransaction = stage == Restrictions.Stage.EXEC || session.transaction() != null;
+    boolean inTransaction = stage == Restrictions.Stage.EXEC || session.isInTransaction();
     String context =
         stage == Restrictions.Stage.SCRIPT ? "lua" : inTransaction ? "multi" : "toplevel";
     Event event = new Event(denial.reason(), denial.object(), context, user);

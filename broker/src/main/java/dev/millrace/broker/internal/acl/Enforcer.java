@@ -6,8 +6,8 @@ import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Reach;
 import dev.millrace.broker.internal.command.Restrictions;
-import dev.millrace.broker.internal.command.Session;
 import dev.millrace.broker.internal.keyspace.Database;
+import dev.millrace.broker.internal.session.Session;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,10 +1,10 @@
 package dev.millrace.broker.internal.assembly;
 
 import dev.millrace.broker.internal.cluster.ClusterView;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.NoJournal;
 import dev.millrace.broker.internal.journal.chronicle.ChronicleJournal;

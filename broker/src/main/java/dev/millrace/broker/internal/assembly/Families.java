@@ -2,9 +2,9 @@ package dev.millrace.broker.internal.assembly;
 
 import dev.millrace.broker.internal.bullmq.BullMqQueues;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.admin.AdminCommands;
 import dev.millrace.broker.internal.handler.bitmap.BitmapCommands;
 import dev.millrace.broker.internal.handler.geo.GeoCommands;

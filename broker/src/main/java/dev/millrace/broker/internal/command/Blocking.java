@@ -14,8 +14,8 @@ import java.util.function.Predicate;
  *
  * @param type the command runs again when one of its keys changes and holds this type
  * @param timeoutReply also the reply where waiting is not possible, as in {@code MULTI}
- * @param mayServe a quick look at a value of the type, which spares the command a futile run. Equal
- *     predicates give equal answers, so one look does for all the commands that share it.
+ * @param mayServe a quick test of a value of the type, which spares the command a futile run. Equal
+ *     predicates give equal answers, so one test does for all the commands that share it.
  * @param interests what it waits for at each of its keys, by the key's place among them
  */
 public record Blocking(
@@ -27,7 +27,7 @@ public record Blocking(
   private static final Predicate<Value> ALWAYS = Objects::nonNull;
 
   /** For a command that has no timeout, and that {@code CLIENT UNBLOCK} does not end. */
-  static final Blocking SUSPENDED = onNoKey(ReplySink::nullArray);
+  public static final Blocking SUSPENDED = onNoKey(ReplySink::nullArray);
 
   /** Which of the waiters that a change concerns it wakes. */
   public enum Mode {
@@ -43,9 +43,9 @@ public record Blocking(
     this(type, mode, timeoutReply, ALWAYS, keyIndex -> Interest.ANY_CHANGE);
   }
 
-  /** The same, but the command runs again only for a value that passes this look. */
-  public Blocking onlyIf(Predicate<Value> look) {
-    return new Blocking(type, mode, timeoutReply, look, interests);
+  /** The same, but the command runs again only for a value that passes this test. */
+  public Blocking onlyIf(Predicate<Value> test) {
+    return new Blocking(type, mode, timeoutReply, test, interests);
   }
 
   /** The same, but other changes than these cost it nothing. */

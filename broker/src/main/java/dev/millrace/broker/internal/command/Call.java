@@ -2,13 +2,18 @@ package dev.millrace.broker.internal.command;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Longs;
+import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.keyspace.Database;
+import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.session.Session;
+import dev.millrace.broker.internal.step.EngineStatus;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** One command as its handler sees it. Argument 0 is the name. No argument's bytes may change. */
@@ -16,23 +21,22 @@ public final class Call {
   /** The timeout of a command that waits without end, as in the protocol. */
   public static final long FOREVER = 0;
 
+  private final CommandContext context;
   private final Session session;
   private final CommandSpec spec;
   private final byte[][] args;
   private final boolean nested;
 
-  /** Kept for the reply to a wait that has timed out. */
+  /** The last value of {@link #quietUntil}, for the reply to a wait that has timed out. */
   private long quietUntilAtEnd;
 
-  Call(Session session, CommandSpec spec, byte[][] args, boolean nested) {
+  public Call(
+      CommandContext context, Session session, CommandSpec spec, byte[][] args, boolean nested) {
+    this.context = context;
     this.session = session;
     this.spec = spec;
     this.args = args;
     this.nested = nested;
-  }
-
-  public Engine engine() {
-    return session.engine;
   }
 
   public Session session() {
@@ -44,17 +48,43 @@ public final class Call {
   }
 
   public ReplySink reply() {
-    return session.replies;
+    return session.replies();
   }
 
   /** The session's database. */
   public Database db() {
-    return session.database();
+    return keyspace().database(session.databaseIndex());
+  }
+
+  public Keyspace keyspace() {
+    return context.keyspace();
+  }
+
+  public Settings settings() {
+    return context.settings();
+  }
+
+  /** The broker's generator, which is fast and may be seeded. It is not for secrets. */
+  public RandomGenerator random() {
+    return context.random();
+  }
+
+  public EngineStatus status() {
+    return context.status();
+  }
+
+  public StepMemory memory() {
+    return context.memory();
+  }
+
+  /** Whether the broker is a cluster, or a replica in one. */
+  public boolean isCluster() {
+    return context.isCluster();
   }
 
   /** Wall time, which stands still during a command, transaction or script. */
   public long nowMillis() {
-    return session.engine.keyspace().stepClock().nowMillis();
+    return keyspace().stepClock().nowMillis();
   }
 
   /** Whether a transaction or script makes this call. */
@@ -62,7 +92,9 @@ public final class Call {
     return nested;
   }
 
-  /** Whether a script makes this call. No other unlisted session can nest one. */
+  /**
+   * Whether a script makes this call. Of the sessions without an id, only a script's nests calls.
+   */
   public boolean isFromScript() {
     return nested && session.id() == 0;
   }
@@ -144,13 +176,13 @@ public final class Call {
 
   /** Whether rules limit the caller. If not, there is no need for {@link #requireAccess}. */
   public boolean isRestricted() {
-    return session.restrictions != null;
+    return Restrictions.of(session) != null;
   }
 
   /** Throws {@code NOPERM} unless the caller may also use these keys, which no key spec names. */
   public void requireAccess(List<Reach> reaches) {
-    String refusal =
-        session.restrictions == null ? null : session.restrictions.refusal(this, reaches);
+    Restrictions restrictions = Restrictions.of(session);
+    String refusal = restrictions == null ? null : restrictions.refusal(this, reaches);
     if (refusal != null) {
       throw new ErrorReply(refusal);
     }
@@ -168,32 +200,35 @@ public final class Call {
     if (nested) {
       blocking.timeoutReply().accept(reply());
     } else {
-      session.engine.waits.block(this, blocking, keys, timeoutMillis);
+      context.blocker().block(this, blocking, keys, timeoutMillis);
     }
   }
 
   /**
-   * For a blocked command: up to which position the value has signalled nothing that it waits for.
-   * That is the greatest long if there was no signal yet, and 0 if nothing is known.
+   * For a blocked command, the position in the value (such as an event's number) up to which
+   * nothing has been signalled that it waits for, so that it need not search that part again. It is
+   * the greatest long if there was no signal yet, and 0 if nothing is known.
    */
   public long quietUntil() {
-    Wait wait = session.wait;
-    return wait != null && wait.call == this ? wait.quietUntil() : quietUntilAtEnd;
+    return isWaiting() ? context.blocker().quietUntil(this) : quietUntilAtEnd;
   }
 
   /** After {@link #block}: runs the handler again after this delay, even if no key has changed. */
   public void retryAfter(long delayMillis) {
-    session.engine.waits.retryAfter(session, delayMillis);
+    context.blocker().retryAfter(this, delayMillis);
   }
 
-  /** Ends the handler without a reply, until {@link #resume}. The call must not be nested. */
+  /**
+   * Ends the handler without a reply, until {@link #resume}. The call must not be running in a
+   * transaction or script.
+   */
   public void suspend() {
-    session.engine.waits.block(this, Blocking.SUSPENDED, List.of(), FOREVER);
+    context.blocker().block(this, Blocking.SUSPENDED, List.of(), FOREVER);
   }
 
   /** Whether it is blocked or suspended, and its client has not given up. */
   public boolean isWaiting() {
-    return session.wait != null && session.wait.call == this;
+    return context.blocker().isWaiting(this);
   }
 
   /** Ends this call's wait with a reply. It does nothing if the client has given up. */
@@ -201,7 +236,7 @@ public final class Call {
     if (isWaiting()) {
       quietUntilAtEnd = quietUntil();
       session.stopWaiting();
-      session.finishedCommands++;
+      session.countFinishedCommand();
       session.requestDelivery();
       reply.accept(reply());
     }

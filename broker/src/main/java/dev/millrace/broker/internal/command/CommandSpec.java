@@ -48,7 +48,7 @@ public record CommandSpec(
   }
 
   /** Where a call tends to have a key, or a position beyond all arguments. It is only a guess. */
-  int likelyKeyPosition() {
+  public int likelyKeyPosition() {
     KeySpec first = keys.isEmpty() ? null : keys.get(0);
     if (first instanceof KeySpec.Range range) {
       return range.first();

@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.command;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.session.Session;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -78,6 +79,12 @@ public final class CommandTable {
     return Collections.unmodifiableList(all);
   }
 
+  /** The command that a session began last, or null if there was none or it was unknown. */
+  public @Nullable CommandSpec lastCommandOf(Session session) {
+    int id = session.lastCommandId();
+    return id == Session.NO_COMMAND ? null : all.get(id);
+  }
+
   /** The command of this name in any letter case. */
   public @Nullable CommandSpec find(byte[] name) {
     if (name.length > MAX_NAME_BYTES) {
@@ -107,7 +114,7 @@ public final class CommandTable {
   }
 
   /** Redis's error for arguments that {@link #resolve} to nothing. */
-  String unknownCommandError(byte[][] args) {
+  public String unknownCommandError(byte[][] args) {
     int quotedBytes = 128;
     String name = Bytes.excerpt(args[0], quotedBytes);
     if (find(args[0]) != null) {
@@ -129,7 +136,8 @@ public final class CommandTable {
     seal();
   }
 
-  void seal() {
+  /** Makes the commands that have been declared so far known to {@link #find}. */
+  public void seal() {
     for (Declaration declaration : declarations) {
       CommandSpec spec = declaration.build(all);
       byte[] name = Bytes.of(spec.name().toUpperCase(Locale.ROOT));

@@ -128,13 +128,13 @@ public final class Declaration {
     if (channels == null && (flagBits & Flag.PUBSUB.bit()) != 0) {
       throw new IllegalStateException(name + " must declare its channels, or Channels.NONE");
     }
+    List<CommandSpec> children = new ArrayList<>();
     if (!subcommands.isEmpty()) {
-      subcommand("help", 2, call -> Help.write(call, name))
+      subcommand("help", 2, call -> Help.write(call, name, children))
           .summary("Lists the subcommands.")
           .flags(Flag.LOADING, Flag.STALE)
           .categories(categories.toArray(Category[]::new));
     }
-    List<CommandSpec> children = new ArrayList<>();
     for (Declaration subcommand : subcommands) {
       children.add(subcommand.flags(subcommandFlags).build(all));
     }

@@ -1,17 +1,13 @@
 package dev.millrace.broker.internal.command;
 
-import dev.millrace.broker.internal.bytes.Bytes;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 
 /** The {@code HELP} subcommand that every container has. */
 final class Help {
   private Help() {}
 
-  static void write(Call call, String container) {
-    List<CommandSpec> subcommands =
-        Objects.requireNonNull(call.engine().commands().find(Bytes.of(container))).subcommands();
+  static void write(Call call, String container, List<CommandSpec> subcommands) {
     call.reply().array(1 + subcommands.size() * 2);
     call.reply().simple(container.toUpperCase(Locale.ROOT) + " <subcommand> [<arg> ...]. One of:");
     for (CommandSpec subcommand : subcommands) {

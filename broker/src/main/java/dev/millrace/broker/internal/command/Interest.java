@@ -33,12 +33,12 @@ public record Interest(Set<?> topics, @Nullable Comparable<?> level) {
     return new Interest(topics, otherLevel);
   }
 
-  boolean isInAnyChange() {
+  public boolean isInAnyChange() {
     return level == null && topics.isEmpty();
   }
 
   /** A name is signalled as an array, which does not compare by its contents. */
-  static Object topicOf(Object signalled) {
+  public static Object topicOf(Object signalled) {
     return signalled instanceof byte[] name ? ByteBuffer.wrap(name) : signalled;
   }
 }

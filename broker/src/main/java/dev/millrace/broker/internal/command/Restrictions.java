@@ -1,15 +1,22 @@
 package dev.millrace.broker.internal.command;
 
+import dev.millrace.broker.internal.session.Attachment;
+import dev.millrace.broker.internal.session.Session;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The rules of a user who may not do everything. Only the engine's holder may call. */
-public interface Restrictions {
+public interface Restrictions extends Attachment {
   /** When a command is checked, which decides the wording. */
   enum Stage {
     DIRECT,
     EXEC,
     SCRIPT
+  }
+
+  /** The rules that a session obeys, or null if it may do everything. */
+  static @Nullable Restrictions of(Session session) {
+    return (Restrictions) session.principal().attachment(Kind.RESTRICTIONS);
   }
 
   /** The error for a command that may not run, or null. A refusal is logged. */

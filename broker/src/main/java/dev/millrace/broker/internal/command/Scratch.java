@@ -20,14 +20,14 @@ public final class Scratch {
   private static final int BUFFER_COPIES = 3;
 
   private final boolean recording;
-  private final Admission admission;
+  private final StepMemory budget;
   private final long allBytes;
   private long roomBytes;
 
   public Scratch(Call call) {
-    recording = call.engine().recorder.effects.isKeeping();
-    admission = call.engine().admission();
-    HeapShares heap = call.engine().memory().heap();
+    recording = call.memory().keepsEffects();
+    budget = call.memory();
+    HeapShares heap = budget.heap();
     // In a script or transaction, the rest of the step has its share too.
     allBytes = call.isNested() ? heap.writtenBytes() : heap.stepBytes();
     roomBytes = allBytes;
@@ -86,6 +86,6 @@ public final class Scratch {
     if (roomBytes < 0) {
       throw noRoom();
     }
-    admission.expect(allBytes - roomBytes);
+    budget.expect(allBytes - roomBytes);
   }
 }

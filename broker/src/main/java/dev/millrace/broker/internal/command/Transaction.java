@@ -1,11 +1,14 @@
 package dev.millrace.broker.internal.command;
 
+import dev.millrace.broker.internal.session.Attachment;
+import dev.millrace.broker.internal.session.Session;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The commands between {@code MULTI} and {@code EXEC}. */
-public final class Transaction {
+public final class Transaction implements Attachment {
   private static final int BYTES_PER_CALL = 64;
   private static final int BYTES_PER_ARGUMENT = 24;
 
@@ -17,7 +20,19 @@ public final class Transaction {
   private boolean refused;
   private boolean undoable = true;
 
-  void queue(Call call) {
+  private Transaction() {}
+
+  /** Has a session queue its commands, until {@link Session#endTransaction}. */
+  public static void begin(Session session) {
+    session.attach(Kind.TRANSACTION, new Transaction());
+  }
+
+  /** The commands that a session has queued, or null outside a transaction. */
+  public static @Nullable Transaction of(Session session) {
+    return (Transaction) session.attachment(Kind.TRANSACTION);
+  }
+
+  public void queue(Call call) {
     // A refused transaction will never run, so it need not grow.
     if (!refused) {
       calls.add(call);
@@ -32,24 +47,24 @@ public final class Transaction {
     }
   }
 
-  void refuse() {
+  public void refuse() {
     refused = true;
   }
 
-  boolean writes() {
+  public boolean writes() {
     return writes;
   }
 
-  boolean mayWrite() {
+  public boolean mayWrite() {
     return writes || writingScripts;
   }
 
-  /** Whether a {@link Trial} could take back all that it does. */
-  boolean isUndoable() {
+  /** Whether a trial could take back all that it does. */
+  public boolean isUndoable() {
     return undoable;
   }
 
-  boolean mayRunScript() {
+  public boolean mayRunScript() {
     return scripts;
   }
 
@@ -63,6 +78,7 @@ public final class Transaction {
   }
 
   /** What the queued arguments take; it counts against a connection's input limit. */
+  @Override
   public long heapBytes() {
     return heapBytes;
   }

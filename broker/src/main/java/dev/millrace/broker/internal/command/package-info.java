@@ -1,4 +1,4 @@
-/** The engine and its dispatcher: how a command is declared, run and answered. */
+/** How a command is declared, and what its handler is given when it runs. */
 @NullMarked
 package dev.millrace.broker.internal.command;
 

@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.keyspace;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.pubsub.Event;
 import dev.millrace.broker.internal.pubsub.Notifier;
+import dev.millrace.broker.internal.thread.EngineLock;
 import dev.millrace.broker.internal.timer.TimerQueue;
 import dev.millrace.broker.internal.types.HashValue;
 import java.util.ArrayList;
@@ -63,6 +64,7 @@ final class Changes {
   BiPredicate<byte[], HashValue> isForeignQueue = (key, hash) -> false;
   ValueHandler displacementHandler = (database, key, value) -> {};
 
+  private final EngineLock lock;
   private final List<Entry> displaced = new ArrayList<>();
   private final List<Entry> arrivedQueues = new ArrayList<>();
   private final List<KeyListener> listeners = new ArrayList<>();
@@ -76,7 +78,8 @@ final class Changes {
   private int effectBytesAtOpen;
   private long heapBytesAtOpen;
 
-  Changes(EffectWriter journalled, Notifier notifier) {
+  Changes(EffectWriter journalled, Notifier notifier, EngineLock lock) {
+    this.lock = lock;
     this.journalled = journalled;
     this.effects = journalled;
     this.notifier = notifier;
@@ -147,6 +150,7 @@ final class Changes {
   }
 
   void keyChanged(int database, byte[] key) {
+    lock.checkHeld();
     if (!replaying || following) {
       stats.changes++;
       for (int i = 0; i < listeners.size(); i++) {
@@ -156,6 +160,7 @@ final class Changes {
   }
 
   void valueChanged(int database, byte[] key) {
+    lock.checkHeld();
     if (!replaying || following) {
       stats.changes++;
       for (int i = 0; i < listeners.size(); i++) {
@@ -171,6 +176,7 @@ final class Changes {
   }
 
   void bookkeepingChanged(int database, byte[] key) {
+    lock.checkHeld();
     if (!replaying || following) {
       stats.changes++;
       listeners.forEach(listener -> listener.bookkeepingChanged(database, key));
@@ -178,6 +184,7 @@ final class Changes {
   }
 
   void keysChanged(int database, Predicate<byte[]> affected) {
+    lock.checkHeld();
     stats.changes++;
     listeners.forEach(listener -> listener.keysChanged(database, affected));
   }
@@ -189,6 +196,7 @@ final class Changes {
   }
 
   void open(Entry entry) {
+    lock.checkHeld();
     if (!entry.open) {
       if (opened.isEmpty()) {
         effectBytesAtOpen = effects.length();

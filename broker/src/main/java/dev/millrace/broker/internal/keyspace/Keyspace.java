@@ -6,6 +6,7 @@ import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.pubsub.Notifier;
+import dev.millrace.broker.internal.thread.EngineLock;
 import dev.millrace.broker.internal.timer.Timer;
 import dev.millrace.broker.internal.timer.TimerQueue;
 import dev.millrace.broker.internal.types.HashValue;
@@ -40,9 +41,14 @@ public final class Keyspace {
   private boolean hasPostponedTimers;
   private boolean firesTimers = true;
 
-  public Keyspace(Clock clock, RandomGenerator random, EffectWriter effects, Notifier notifier) {
+  public Keyspace(
+      Clock clock,
+      RandomGenerator random,
+      EffectWriter effects,
+      Notifier notifier,
+      EngineLock lock) {
     stepClock = new StepClock(clock);
-    changes = new Changes(effects, notifier);
+    changes = new Changes(effects, notifier, lock);
     metadata = new Metadata(changes);
     usage = new Usage(this, random);
     history = new History(this, changes);

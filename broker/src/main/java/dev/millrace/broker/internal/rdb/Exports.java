@@ -2,9 +2,10 @@ package dev.millrace.broker.internal.rdb;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.script.Scripting;
+import dev.millrace.broker.internal.session.Session;
 import java.util.Map;
 import java.util.WeakHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -16,6 +17,7 @@ final class Exports {
       "ERR Millrace has no replicas. SYNC only serves a file, as to redis-cli --rdb: after"
           + " REPLCONF capa eof rdb-only 1, on a socket";
 
+  private final Engine engine;
   private final Scripting scripting;
   private final Map<Session, Request> requests = new WeakHashMap<>();
   private final AtomicInteger running = new AtomicInteger();
@@ -26,7 +28,8 @@ final class Exports {
     boolean functionsOnly;
   }
 
-  Exports(Scripting scripting) {
+  Exports(Engine engine, Scripting scripting) {
+    this.engine = engine;
     this.scripting = scripting;
   }
 
@@ -66,18 +69,17 @@ final class Exports {
       throw new ErrorReply(NO_REPLICAS);
     }
     Transfer transfer =
-        new Transfer(call, new FileExport(call.engine(), scripting, request.functionsOnly));
+        new Transfer(engine, call, new FileExport(engine, scripting, request.functionsOnly));
     call.suspend();
     running.incrementAndGet();
-    call.engine()
-        .startWorker(
-            "millrace-export",
-            () -> {
-              try {
-                transfer.run();
-              } finally {
-                running.decrementAndGet();
-              }
-            });
+    engine.startWorker(
+        "millrace-export",
+        () -> {
+          try {
+            transfer.run();
+          } finally {
+            running.decrementAndGet();
+          }
+        });
   }
 }

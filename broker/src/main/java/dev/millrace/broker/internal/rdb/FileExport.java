@@ -1,10 +1,10 @@
 package dev.millrace.broker.internal.rdb;
 
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.RdbFormat;
 import dev.millrace.broker.internal.config.Version;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.route.ExpiryRoutes;
 import dev.millrace.broker.internal.keyspace.Database;

@@ -1,8 +1,8 @@
 package dev.millrace.broker.internal.rdb;
 
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.jobs.route.ExpiryRoutes;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.keyspace.Keyspace;

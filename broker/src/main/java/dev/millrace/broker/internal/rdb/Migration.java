@@ -6,8 +6,8 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.bytes.Longs;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Scratch;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.reply.ReplySink;
@@ -60,10 +60,10 @@ final class Migration {
   private @Nullable String error;
 
   /** Dumps the keys. The engine is held. */
-  Migration(Call call, MigrateOptions options, long roomBytes) {
+  Migration(Engine engine, Call call, MigrateOptions options, long roomBytes) {
     this.call = call;
     this.options = options;
-    engine = call.engine();
+    this.engine = engine;
     databaseIndex = call.db().index();
     Scratch scratch = new Scratch(call);
     for (byte[] key : options.keys) {

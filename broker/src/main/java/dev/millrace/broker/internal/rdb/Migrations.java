@@ -1,10 +1,10 @@
 package dev.millrace.broker.internal.rdb;
 
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.ClientMemory;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.KeyListener;
 import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.memory.ClientMemory;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.ArrayList;
 import java.util.List;
@@ -50,7 +50,7 @@ final class Migrations implements KeyListener {
     }
     long heldBytes = running.stream().mapToLong(Migration::heapBytes).sum();
     Migration migration =
-        new Migration(call, options, engine.memory().heap().replyBytes() - heldBytes);
+        new Migration(engine, call, options, engine.memory().heap().replyBytes() - heldBytes);
     if (migration.isEmpty()) {
       call.reply().simple("NOKEY");
       return;

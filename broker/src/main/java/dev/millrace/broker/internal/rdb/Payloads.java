@@ -37,7 +37,7 @@ final class Payloads {
 
   static byte[] of(Call call, Value value) {
     try {
-      int type = ValueWriter.typeOf(value, call.engine().settings().rdbFormat());
+      int type = ValueWriter.typeOf(value, call.settings().rdbFormat());
       return seal(
           call,
           type,
@@ -74,7 +74,7 @@ final class Payloads {
     // As on Redis, a sum that overflows is in the past.
     long deadlineMillis = Math.max(0, ttlMillis + (absolute ? 0 : call.nowMillis()));
     if (store(call, value, ttlMillis == 0 ? Database.NO_EXPIRY : deadlineMillis)) {
-      call.engine().keyspace().usage().restore(call.db(), call.arg(1), idleSeconds, frequency);
+      call.keyspace().usage().restore(call.db(), call.arg(1), idleSeconds, frequency);
     }
     call.reply().ok();
   }

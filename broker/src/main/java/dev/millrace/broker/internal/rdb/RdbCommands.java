@@ -3,7 +3,6 @@ package dev.millrace.broker.internal.rdb;
 import dev.millrace.broker.internal.command.Category;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeySpec;
@@ -12,6 +11,7 @@ import dev.millrace.broker.internal.command.Secrets;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Setting;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.script.Scripting;
 import dev.millrace.broker.journal.JournalException;
 import java.nio.file.Files;
@@ -110,7 +110,7 @@ public final class RdbCommands {
 
   private Exports exports() {
     if (exports == null) {
-      exports = new Exports(scripting);
+      exports = new Exports(engine, scripting);
     }
     return exports;
   }

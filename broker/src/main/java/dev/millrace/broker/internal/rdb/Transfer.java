@@ -2,8 +2,8 @@ package dev.millrace.broker.internal.rdb;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.session.Session;
 import java.util.HexFormat;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeUnit;
@@ -28,10 +28,10 @@ final class Transfer {
   private final FileExport export;
   private final byte[] mark;
 
-  Transfer(Call call, FileExport export) {
+  Transfer(Engine engine, Call call, FileExport export) {
     this.call = call;
     this.export = export;
-    engine = call.engine();
+    this.engine = engine;
     session = call.session();
     byte[] random = new byte[Code.TRANSFER_MARK_BYTES / 2];
     engine.random().nextBytes(random);

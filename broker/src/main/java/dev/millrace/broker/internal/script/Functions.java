@@ -2,8 +2,8 @@ package dev.millrace.broker.internal.script;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.Metadata;
 import dev.millrace.broker.internal.keyspace.Quarantine;
 import dev.millrace.broker.internal.reply.ErrorReply;

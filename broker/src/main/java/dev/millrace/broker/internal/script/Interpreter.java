@@ -4,9 +4,9 @@ import static dev.millrace.broker.internal.script.Invocations.FIRST_KEY;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.lua.LuaRuntime;
 import dev.millrace.broker.internal.lua.runtime.Footprint;
 import dev.millrace.broker.internal.lua.runtime.LuaFunction;
@@ -115,7 +115,7 @@ final class Interpreter {
     if (!(error instanceof LuaTable table && Values.isTrue(table.get(Fields.COUNTED)))) {
       throw new ErrorReply(line);
     }
-    engine.dispatcher().stats().countFailure(call.spec());
+    engine.stats().countFailure(call.spec());
     call.reply().error(line);
   }
 

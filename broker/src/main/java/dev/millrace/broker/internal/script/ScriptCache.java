@@ -3,7 +3,7 @@ package dev.millrace.broker.internal.script;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.collection.ByteTable;
 import dev.millrace.broker.internal.collection.Keyed;
-import dev.millrace.broker.internal.command.MemoryLimit;
+import dev.millrace.broker.internal.memory.MemoryLimit;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;

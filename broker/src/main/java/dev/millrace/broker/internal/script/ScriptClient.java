@@ -4,16 +4,16 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Doubles;
 import dev.millrace.broker.internal.bytes.Longs;
-import dev.millrace.broker.internal.command.Client;
 import dev.millrace.broker.internal.command.CommandSpec;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Restrictions;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.lua.runtime.LuaState;
 import dev.millrace.broker.internal.lua.value.LuaError;
 import dev.millrace.broker.internal.lua.value.LuaString;
 import dev.millrace.broker.internal.lua.value.NumberFormat;
+import dev.millrace.broker.internal.session.Client;
+import dev.millrace.broker.internal.session.Session;
 import org.jspecify.annotations.Nullable;
 
 /** The client whose commands are those of {@code redis.call}. Each run uses it in turn. */
@@ -32,6 +32,9 @@ final class ScriptClient implements Client {
   private Supervisor.@Nullable Watch watch;
   private boolean readOnly;
 
+  /** The thread that holds the engine for the running script. */
+  private @Nullable Thread holder;
+
   ScriptClient(Engine engine) {
     this.engine = engine;
     session = engine.sessions().openUnlisted(this);
@@ -41,6 +44,7 @@ final class ScriptClient implements Client {
   void begin(Session caller, Supervisor.Watch watch, boolean readOnly) {
     session.select(caller.databaseIndex());
     session.actFor(caller);
+    holder = Thread.currentThread();
     sink.useResp3(false);
     this.watch = watch;
     this.readOnly = readOnly;
@@ -48,6 +52,7 @@ final class ScriptClient implements Client {
 
   void end() {
     watch = null;
+    holder = null;
     session.actFor(session);
   }
 
@@ -91,7 +96,7 @@ final class ScriptClient implements Client {
     if (!spec.accepts(args.length)) {
       throw Fields.failure("ERR Wrong number of args for redis.acl_check_cmd()");
     }
-    Restrictions restrictions = session.restrictions();
+    Restrictions restrictions = Restrictions.of(session);
     return restrictions == null || restrictions.permits(session, spec, args);
   }
 
@@ -116,6 +121,8 @@ final class ScriptClient implements Client {
   public void disconnect(boolean orderly) {}
 
   private void execute(byte[][] args) {
+    // A coroutine or a deep call runs on a thread of its own.
+    engine.lock().actFor(requireNonNull(holder));
     CommandSpec spec = engine.commands().resolve(args);
     if (spec == null) {
       refuse("ERR Unknown Redis command called from script");
@@ -123,7 +130,7 @@ final class ScriptClient implements Client {
     }
     String refusal = refusal(spec, args);
     if (refusal != null) {
-      engine.dispatcher().stats().countRejection(spec);
+      engine.stats().countRejection(spec);
       refuse(refusal);
       return;
     }
@@ -139,7 +146,7 @@ final class ScriptClient implements Client {
   }
 
   private void refuse(String error) {
-    engine.dispatcher().stats().countError(error);
+    engine.stats().countError(error);
     sink.error(error);
   }
 
@@ -150,7 +157,7 @@ final class ScriptClient implements Client {
     if (spec.has(Flag.NOSCRIPT)) {
       return "ERR This Redis command is not allowed from script";
     }
-    Restrictions restrictions = session.restrictions();
+    Restrictions restrictions = Restrictions.of(session);
     String denial =
         restrictions == null
             ? null

@@ -7,8 +7,8 @@ import static dev.millrace.broker.internal.command.Flag.STALE;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package dev.millrace.broker.internal.script;
 
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import java.util.List;
 
 /**

@@ -3,13 +3,13 @@ package dev.millrace.broker.internal.script;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.millrace.broker.internal.command.Admission;
+import dev.millrace.broker.internal.cluster.SlotClaim;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandSpec;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
-import dev.millrace.broker.internal.command.SlotClaim;
 import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.memory.Admission;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-/** Making and awaiting the threads of brokers and servers. */
+/** The engine's lock, and the making and awaiting of the threads of brokers and servers. */
 @NullMarked
 package dev.millrace.broker.internal.thread;
 

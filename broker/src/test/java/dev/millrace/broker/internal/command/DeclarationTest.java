@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.BrokerConnection;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.engine.Engine;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.TestBroker;
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import java.time.Duration;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;

@@ -3,7 +3,7 @@ package dev.millrace.server.dashboard.internal;
 import static io.netty.handler.codec.http.HttpResponseStatus.UNAUTHORIZED;
 
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Accounts;
+import dev.millrace.broker.internal.session.Accounts;
 import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 

@@ -3,9 +3,9 @@ package dev.millrace.server.dashboard.internal;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.thread.Daemons;
 import dev.millrace.server.connection.EventLoops;
 import dev.millrace.server.connection.Listeners;

@@ -3,7 +3,7 @@ package dev.millrace.server.dashboard.internal;
 import static io.netty.handler.codec.http.HttpResponseStatus.OK;
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
 
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import io.netty.handler.codec.http.FullHttpResponse;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

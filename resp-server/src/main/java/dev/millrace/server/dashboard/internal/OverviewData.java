@@ -3,7 +3,7 @@ package dev.millrace.server.dashboard.internal;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.internal.command.ClientDetails;
+import dev.millrace.broker.internal.session.ClientDetails;
 import dev.millrace.server.dashboard.internal.Caller.Pending;
 import java.util.HashMap;
 import java.util.List;

@@ -11,7 +11,7 @@ import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.broker.Broker;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.time.Clock;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpMethod;

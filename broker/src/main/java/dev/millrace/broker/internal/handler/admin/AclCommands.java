@@ -13,13 +13,14 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Category;
 import dev.millrace.broker.internal.command.CommandSpec;
+import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.Secrets;
 import dev.millrace.broker.internal.config.ConfigText;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.SettingException;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.io.IOException;
@@ -37,13 +38,15 @@ final class AclCommands {
   private static final int MAX_PASSWORD_BITS = 4096;
 
   private final Users users;
+  private final CommandTable table;
 
-  private AclCommands(Users users) {
+  private AclCommands(Users users, CommandTable table) {
     this.users = users;
+    this.table = table;
   }
 
   static void install(Engine engine, Users users) {
-    AclCommands commands = new AclCommands(users);
+    AclCommands commands = new AclCommands(users, engine.commands());
     Declaration acl =
         engine
             .commands()
@@ -87,7 +90,7 @@ final class AclCommands {
     List.of(
             acl.subcommand("WHOAMI", 2, call -> call.reply().bulk(call.session().userName()))
                 .summary("Names this connection's user."),
-            acl.subcommand("CAT", -2, AclCommands::categories)
+            acl.subcommand("CAT", -2, commands::categories)
                 .syntax("[category]")
                 .summary("Names the categories, or the commands in one."),
             acl.subcommand("GENPASS", -2, AclCommands::generatePassword)
@@ -130,7 +133,7 @@ final class AclCommands {
       throw new ErrorReply("ERR User '" + Bytes.excerpt(call.arg(2)) + "' not found");
     }
     byte[][] args = Arrays.copyOfRange(call.args(), 3, call.count());
-    CommandSpec spec = call.engine().commands().resolve(args);
+    CommandSpec spec = table.resolve(args);
     if (spec == null) {
       throw new ErrorReply("ERR Command '" + Bytes.excerpt(args[0]) + "' not found");
     }
@@ -203,7 +206,7 @@ final class AclCommands {
   }
 
   private static Path aclFile(Call call) {
-    Path file = call.engine().settings().file(Directives.ACLFILE);
+    Path file = call.settings().file(Directives.ACLFILE);
     if (file == null) {
       throw new ErrorReply(
           "ERR This Redis instance is not configured to use an ACL file. You may want to specify"
@@ -214,7 +217,7 @@ final class AclCommands {
     return file;
   }
 
-  private static void categories(Call call) {
+  private void categories(Call call) {
     if (!hasOption(call)) {
       writeAll(call.reply(), Arrays.stream(Category.values()).map(Names::of).toList());
       return;
@@ -225,7 +228,7 @@ final class AclCommands {
     }
     writeAll(
         call.reply(),
-        call.engine().commands().all().stream()
+        table.all().stream()
             .filter(spec -> spec.categories().contains(category))
             .map(CommandSpec::name)
             .toList());

@@ -3,11 +3,11 @@ package dev.millrace.broker.internal.handler.admin;
 import dev.millrace.broker.internal.acl.DenialLog;
 import dev.millrace.broker.internal.acl.Users;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.Setting;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.script.Scripting;
 import java.nio.file.Path;
@@ -83,7 +83,7 @@ public final class AdminCommands {
 
   /** For a command that writes one of the operator's files. */
   static void requireWritableFile(Call call, Path file, String action) {
-    Path directory = call.engine().settings().path(Directives.DIR).toAbsolutePath().normalize();
+    Path directory = call.settings().path(Directives.DIR).toAbsolutePath().normalize();
     if (!file.startsWith(directory) && !isEnabled(call, Directives.ENABLE_PROTECTED_CONFIGS)) {
       throw new ErrorReply(
           "ERR "
@@ -95,7 +95,7 @@ public final class AdminCommands {
 
   /** Whether a setting of {@code no}, {@code yes} or {@code local} lets this caller through. */
   static boolean isEnabled(Call call, Setting<String> gate) {
-    return switch (call.engine().settings().get(gate)) {
+    return switch (call.settings().get(gate)) {
       case "yes" -> true;
       case "local" -> call.session().client().details().isLocal();
       default -> false;

@@ -8,13 +8,13 @@ import static dev.millrace.broker.internal.command.Flag.STATEFUL;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.ClientLabels;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.session.ClientLabels;
+import dev.millrace.broker.internal.session.Session;
 
 /** {@code CLIENT}, and its subcommands about the caller's own connection. */
 final class ClientCommands {
@@ -35,9 +35,7 @@ final class ClientCommands {
         .flags(own);
     client
         .subcommand(
-            "INFO",
-            2,
-            call -> Names.writeText(call.reply(), ClientLine.of(call.engine(), call.session())))
+            "INFO", 2, call -> Names.writeText(call.reply(), ClientLine.of(engine, call.session())))
         .summary("Describes this connection.")
         .flags(own);
     client
@@ -74,8 +72,8 @@ final class ClientCommands {
         .summary("Keeps this connection's reads from counting as uses of a key.")
         .flags(own)
         .flags(STATEFUL);
-    ClientControl.declare(client);
-    TrackingCommands.declare(client);
+    ClientControl.declare(client, engine);
+    TrackingCommands.declare(client, engine.tracking(), engine.sessions());
   }
 
   private static void reply(Call call) {

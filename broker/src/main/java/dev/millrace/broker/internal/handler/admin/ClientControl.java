@@ -4,9 +4,10 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Longs;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.common.Timeouts;
 import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.session.Session;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,27 +18,32 @@ import java.util.stream.Stream;
 
 /** The subcommands of {@code CLIENT} that concern other connections. */
 final class ClientControl {
-  private ClientControl() {}
+  private final Engine engine;
 
-  static void declare(Declaration client) {
+  private ClientControl(Engine engine) {
+    this.engine = engine;
+  }
+
+  static void declare(Declaration client, Engine engine) {
+    ClientControl commands = new ClientControl(engine);
     List.of(
             client
-                .subcommand("LIST", -2, ClientControl::list)
+                .subcommand("LIST", -2, commands::list)
                 .syntax("[TYPE (NORMAL|MASTER|REPLICA|PUBSUB)] [ID client-id:int...]")
                 .summary("Describes the connections."),
             client
-                .subcommand("KILL", -3, ClientControl::kill)
+                .subcommand("KILL", -3, commands::kill)
                 .syntax(
                     "(address|(ID client-id:int|TYPE (NORMAL|MASTER|SLAVE|REPLICA|PUBSUB)"
                         + "|USER username"
                         + "|ADDR address|LADDR address|SKIPME (YES|NO)|MAXAGE seconds:int)...)")
                 .summary("Ends the connections that match every filter."),
             client
-                .subcommand("UNBLOCK", -3, ClientControl::unblock)
+                .subcommand("UNBLOCK", -3, commands::unblock)
                 .syntax("client-id:int [TIMEOUT|ERROR]")
                 .summary("Ends another connection's blocking command."),
             client
-                .subcommand("PAUSE", -3, ClientControl::pause)
+                .subcommand("PAUSE", -3, commands::pause)
                 .syntax("milliseconds:int [WRITE|ALL]")
                 .summary("Holds back all commands, or all writes, for a time."),
             client
@@ -45,38 +51,36 @@ final class ClientControl {
                     "UNPAUSE",
                     2,
                     call -> {
-                      call.engine().pause().end();
+                      engine.pause().end();
                       call.reply().ok();
                     })
                 .summary("Ends a pause."))
         .forEach(declaration -> declaration.flags(AdminCommands.OPERATOR));
   }
 
-  private static void list(Call call) {
+  private void list(Call call) {
     Stream<Session> sessions;
     if (call.count() == 2) {
-      sessions = sessions(call);
+      sessions = sessions();
     } else if (call.count() == 4 && call.is(2, "TYPE")) {
-      sessions = sessions(call).filter(ofType(call.arg(3)));
+      sessions = sessions().filter(ofType(call.arg(3)));
     } else if (call.is(2, "ID", 1)) {
       sessions =
           call.argsFrom(3).stream()
-              .map(id -> call.engine().sessions().find(Longs.parse(id, "ERR Invalid client ID")))
+              .map(id -> engine.sessions().find(Longs.parse(id, "ERR Invalid client ID")))
               .filter(Objects::nonNull);
     } else {
       throw ErrorReply.syntax();
     }
     Names.writeText(
         call.reply(),
-        sessions
-            .map(session -> ClientLine.of(call.engine(), session))
-            .collect(Collectors.joining()));
+        sessions.map(session -> ClientLine.of(engine, session)).collect(Collectors.joining()));
   }
 
-  private static void kill(Call call) {
+  private void kill(Call call) {
     boolean byAddress = call.count() == 3;
     List<Session> victims =
-        sessions(call).filter(byAddress ? at(call.text(2)) : killFilter(call)).toList();
+        sessions().filter(byAddress ? at(call.text(2)) : killFilter(call)).toList();
     if (byAddress && victims.isEmpty()) {
       throw new ErrorReply("ERR No such client");
     }
@@ -90,7 +94,7 @@ final class ClientControl {
     }
   }
 
-  private static Predicate<Session> killFilter(Call call) {
+  private Predicate<Session> killFilter(Call call) {
     Map<String, Predicate<Session>> filters = new HashMap<>();
     filters.put("skipme", session -> session != call.session());
     // An in-process client does not reconnect, so only its ID reaches it.
@@ -105,7 +109,7 @@ final class ClientControl {
     return session -> filters.values().stream().allMatch(filter -> filter.test(session));
   }
 
-  private static Predicate<Session> filter(Call call, String name, int position) {
+  private Predicate<Session> filter(Call call, String name, int position) {
     String value = call.text(position);
     return switch (name) {
       case "id" -> {
@@ -116,7 +120,7 @@ final class ClientControl {
       case "addr" -> at(value);
       case "laddr" -> session -> session.client().details().localAddress().equals(value);
       case "user" -> {
-        if (!call.engine().sessions().accounts().exists(value)) {
+        if (!engine.sessions().accounts().exists(value)) {
           throw new ErrorReply("ERR No such user '" + Bytes.excerpt(call.arg(position)) + "'");
         }
         yield session -> session.userName().equals(value);
@@ -128,7 +132,7 @@ final class ClientControl {
       case "maxage" -> {
         Longs.parse(call.arg(position), "ERR maxage is not an integer or out of range");
         long seconds = call.longArg(position, 1, "ERR maxage should be greater than 0");
-        yield session -> ClientLine.secondsSince(call.engine(), session.createdNanos()) >= seconds;
+        yield session -> ClientLine.secondsSince(engine, session.createdNanos()) >= seconds;
       }
       default -> throw ErrorReply.syntax();
     };
@@ -147,18 +151,18 @@ final class ClientControl {
     };
   }
 
-  private static void unblock(Call call) {
+  private void unblock(Call call) {
     boolean withError =
         hasOption(call, "ERROR", "TIMEOUT", "ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR");
-    Session session = call.engine().sessions().find(call.longArg(2));
+    Session session = engine.sessions().find(call.longArg(2));
     String error = withError ? "UNBLOCKED client unblocked via CLIENT UNBLOCK" : null;
-    call.reply().integer(session != null && session.unblock(error) ? 1 : 0);
+    call.reply().integer(session != null && engine.blocked().unblock(session, error) ? 1 : 0);
   }
 
-  private static void pause(Call call) {
+  private void pause(Call call) {
     boolean writesOnly =
         hasOption(call, "WRITE", "ALL", "ERR CLIENT PAUSE mode must be WRITE or ALL");
-    call.engine().pause().begin(Timeouts.fromMillis(call, 2), !writesOnly);
+    engine.pause().begin(Timeouts.fromMillis(call, 2), !writesOnly);
     call.reply().ok();
   }
 
@@ -173,7 +177,7 @@ final class ClientControl {
     return call.count() == 4 && call.is(3, option);
   }
 
-  private static Stream<Session> sessions(Call call) {
-    return call.engine().sessions().listed().stream();
+  private Stream<Session> sessions() {
+    return engine.sessions().listed().stream();
   }
 }

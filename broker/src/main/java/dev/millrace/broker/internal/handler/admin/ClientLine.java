@@ -2,12 +2,12 @@ package dev.millrace.broker.internal.handler.admin;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import dev.millrace.broker.internal.command.ClientDetails;
 import dev.millrace.broker.internal.command.CommandSpec;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Session;
 import dev.millrace.broker.internal.command.Transaction;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.pubsub.Scope;
+import dev.millrace.broker.internal.session.ClientDetails;
+import dev.millrace.broker.internal.session.Session;
 import java.util.StringJoiner;
 
 /**
@@ -21,8 +21,8 @@ final class ClientLine {
 
   static String of(Engine engine, Session session) {
     ClientDetails details = session.client().details();
-    Transaction transaction = session.transaction();
-    CommandSpec command = session.lastCommand();
+    Transaction transaction = Transaction.of(session);
+    CommandSpec command = engine.commands().lastCommandOf(session);
     long queuedBytes = transaction == null ? 0 : transaction.heapBytes();
     return new ClientLine()
         .add("id", session.id())
@@ -68,7 +68,7 @@ final class ClientLine {
     String letters =
         (session.is(Session.Mode.MONITOR) ? "O" : "")
             + (session.isSubscribed() ? "P" : "")
-            + (session.transaction() != null ? "x" : "")
+            + (session.isInTransaction() ? "x" : "")
             + (session.isBlocked() ? "b" : "")
             + TrackingCommands.letters(session)
             + (session.is(Session.Mode.READ_REPLICA) ? "r" : "")

@@ -11,12 +11,12 @@ import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Category;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.Handler;
 import dev.millrace.broker.internal.command.Scratch;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.session.Session;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -28,18 +28,20 @@ final class ClusterCommands {
   private static final int ID_BYTES = 20;
   private static final int LAST_SLOT = HashSlot.COUNT - 1;
 
+  private final Engine engine;
   private final String nodeId;
   private final String shardId;
 
-  private ClusterCommands(RandomGenerator random) {
-    nodeId = newId(random);
-    shardId = newId(random);
+  private ClusterCommands(Engine engine) {
+    this.engine = engine;
+    nodeId = newId(engine.random());
+    shardId = newId(engine.random());
   }
 
   static void install(Engine engine) {
     CommandTable.Family family = engine.commands().family(Group.CLUSTER);
     Declaration cluster = family.container("CLUSTER").summary("Describes the cluster.");
-    new ClusterCommands(engine.random()).declareTopology(cluster);
+    new ClusterCommands(engine).declareTopology(cluster);
     declareSlots(cluster);
     hint(family, "ASKING", Session.Mode.ASKING, true)
         .summary("Lets the next command use a slot that is moving here.");
@@ -106,7 +108,7 @@ final class ClusterCommands {
 
   private static Handler inCluster(Handler handler) {
     return call -> {
-      if (!call.engine().isCluster()) {
+      if (!call.isCluster()) {
         throw new ErrorReply("ERR This instance has cluster support disabled");
       }
       handler.handle(call);
@@ -114,13 +116,13 @@ final class ClusterCommands {
   }
 
   private ClusterView view(Call call) {
-    ClusterView view = call.engine().router().view();
+    ClusterView view = engine.router().view();
     return view == null ? new SoleNode(nodeId, shardId, call) : view;
   }
 
   private ClusterReport report(Call call) {
     ClusterView view = view(call);
-    boolean tls = call.engine().router().usesTls(call.session());
+    boolean tls = engine.router().usesTls(call.session());
     return new ClusterReport(view, view.topology(), tls, call.reply());
   }
 

@@ -4,13 +4,13 @@ import dev.millrace.broker.internal.acl.Users;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.Secrets;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.Setting;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -143,7 +143,7 @@ final class ConfigCommands {
         throw failure(name, "can't set protected config");
       }
       if (setting.use() == Setting.Use.AT_START
-          && !call.text(position + 1).equals(call.engine().settings().text(setting))) {
+          && !call.text(position + 1).equals(call.settings().text(setting))) {
         throw failure(name, "can't set immutable config");
       }
       if (values.put(setting, call.text(position + 1)) != null) {

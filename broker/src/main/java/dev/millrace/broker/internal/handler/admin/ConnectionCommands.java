@@ -14,10 +14,10 @@ import dev.millrace.broker.internal.acl.Users;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.Secrets;
+import dev.millrace.broker.internal.engine.Engine;
 
 /** Opening, checking and ending a connection. */
 final class ConnectionCommands {

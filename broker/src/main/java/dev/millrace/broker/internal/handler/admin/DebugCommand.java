@@ -5,10 +5,10 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Doubles;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.Scratch;
 import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
@@ -33,20 +33,24 @@ final class DebugCommand {
           "PROTOCOL type",
           "    Answers with a sample of this reply type.");
 
-  private DebugCommand() {}
+  private final Engine engine;
+
+  private DebugCommand(Engine engine) {
+    this.engine = engine;
+  }
 
   static void install(Engine engine) {
     engine
         .commands()
         .family(Group.SERVER)
-        .add("DEBUG", -2, DebugCommand::debug)
+        .add("DEBUG", -2, new DebugCommand(engine)::debug)
         .syntax(
             "(SLEEP seconds:double|SET-ACTIVE-EXPIRE (0|1)|ERROR text|POPULATE count:int [prefix [size:int]]|PROTOCOL type|HELP)")
         .summary("Helps to test clients, if enable-debug-command allows.")
         .flags(AdminCommands.OPERATOR);
   }
 
-  private static void debug(Call call) {
+  private void debug(Call call) {
     if (!AdminCommands.isEnabled(call, Directives.ENABLE_DEBUG_COMMAND)) {
       throw new ErrorReply(
           "ERR DEBUG command not allowed. Start the server with enable-debug-command yes, or with"
@@ -64,7 +68,7 @@ final class DebugCommand {
     switch (call.count() == 3 ? Names.lowerCase(call.arg(1)) : "") {
       case "sleep" -> sleep(call);
       case "set-active-expire" -> {
-        call.engine().keyspace().firesTimers(call.longArg(2) != 0);
+        call.keyspace().firesTimers(call.longArg(2) != 0);
         call.reply().ok();
       }
       case "error" -> throw new ErrorReply(call.text(2));
@@ -82,12 +86,12 @@ final class DebugCommand {
     call.reply().ok();
   }
 
-  private static void populate(Call call) {
+  private void populate(Call call) {
     long count = call.longArg(2, 0, NEGATIVE);
     String prefix = (call.count() > 3 ? call.text(3) : "key") + ":";
     long size = call.count() > 4 ? call.longArg(4, 0, NEGATIVE) : 0;
     // The dispatcher does not check, as DEBUG is no write.
-    Engine engine = call.engine();
+
     if (engine.writeRefusal() != null
         || engine.pause().isActive()
         || engine.journal().replication() != null) {

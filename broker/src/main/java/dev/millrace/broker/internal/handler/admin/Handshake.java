@@ -3,13 +3,12 @@ package dev.millrace.broker.internal.handler.admin;
 import dev.millrace.broker.internal.acl.Users;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Longs;
-import dev.millrace.broker.internal.command.Accounts;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.Engine;
-import dev.millrace.broker.internal.command.Session;
 import dev.millrace.broker.internal.config.Version;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.session.Accounts;
+import dev.millrace.broker.internal.session.Session;
 
 /** {@code HELLO}, {@code AUTH} and {@code RESET}: who a client is, and what it speaks. */
 final class Handshake {
@@ -49,7 +48,7 @@ final class Handshake {
       session.labels().name = name;
     }
     session.client().useResp3(resp3);
-    greet(call.reply(), session, call.engine());
+    greet(call);
   }
 
   static void auth(Call call, Users users) {
@@ -93,14 +92,16 @@ final class Handshake {
     }
   }
 
-  private static void greet(ReplySink reply, Session session, Engine engine) {
+  private static void greet(Call call) {
+    ReplySink reply = call.reply();
+    Session session = call.session();
     reply.map(7);
     Names.writeField(reply, "server", "redis");
     Names.writeField(reply, "version", Version.REDIS);
     Names.writeField(reply, "proto", reply.isResp3() ? 3 : 2);
     Names.writeField(reply, "id", session.id());
-    Names.writeField(reply, "mode", Names.mode(engine));
-    Names.writeField(reply, "role", engine.isFollower() ? "replica" : "master");
+    Names.writeField(reply, "mode", Names.mode(call.isCluster()));
+    Names.writeField(reply, "role", call.status().isFollower() ? "replica" : "master");
     reply.bulk("modules");
     reply.array(0);
   }

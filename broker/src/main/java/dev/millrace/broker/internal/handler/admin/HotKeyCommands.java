@@ -5,8 +5,8 @@ import static dev.millrace.broker.internal.command.Flag.NOSCRIPT;
 
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.admin.HotKeySurvey.Metric;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.time.Duration;
@@ -20,12 +20,15 @@ final class HotKeyCommands {
   private static final int MAX_KEYS = 64;
   private static final int MAX_SECONDS = 1_000_000;
 
+  private final Engine engine;
   private @Nullable HotKeySurvey survey;
 
-  private HotKeyCommands() {}
+  private HotKeyCommands(Engine engine) {
+    this.engine = engine;
+  }
 
   static void install(Engine engine) {
-    HotKeyCommands commands = new HotKeyCommands();
+    HotKeyCommands commands = new HotKeyCommands(engine);
     Declaration hotKeys =
         engine
             .commands()
@@ -75,15 +78,15 @@ final class HotKeyCommands {
         sampleRatio = upTo(call, value, Integer.MAX_VALUE, "SAMPLE ratio must be positive");
       } else if (call.is(position, "SLOTS", 1)) {
         throw new ErrorReply(
-            call.engine().isCluster()
+            call.isCluster()
                 ? "ERR Millrace cannot limit hotkey tracking to SLOTS"
                 : "ERR SLOTS parameter cannot be used in non-cluster mode");
       } else {
         throw ErrorReply.syntax();
       }
     }
-    survey = new HotKeySurvey(call.engine(), metrics, keys, sampleRatio, duration);
-    call.engine().dispatcher().addObserver(survey);
+    survey = new HotKeySurvey(engine, metrics, keys, sampleRatio, duration);
+    engine.dispatcher().addObserver(survey);
     call.reply().ok();
   }
 

@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.CommandObserver;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.CommandObserver;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.admin.ProcessFigures.CpuTime;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.time.Duration;

@@ -10,18 +10,19 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Blocking;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Category;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
-import dev.millrace.broker.internal.command.Session;
-import dev.millrace.broker.internal.command.Traffic;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.Version;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.keyspace.KeyspaceStats;
 import dev.millrace.broker.internal.pubsub.Scope;
 import dev.millrace.broker.internal.script.Scripting;
+import dev.millrace.broker.internal.session.Session;
+import dev.millrace.broker.internal.stats.Traffic;
+import dev.millrace.broker.internal.tracking.Tracker;
 import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -99,10 +100,10 @@ final class Info {
   }
 
   void resetStatistics() {
-    engine.dispatcher().stats().reset();
+    engine.stats().reset();
     engine.keyspace().stats().reset();
     scripting.resetStatistics();
-    engine.sessions().traffic().reset();
+    engine.traffic().reset();
     timings.reset();
     denials.resetCounts();
     commandRate.restart(0);
@@ -130,7 +131,7 @@ final class Info {
     Path configFile = host == null ? null : host.configFile();
     out.add("redis_version", Version.REDIS);
     out.add("millrace_version", Version.MILLRACE);
-    out.add("redis_mode", Names.mode(engine));
+    out.add("redis_mode", Names.mode(engine.isCluster()));
     out.add(
         "os",
         Stream.of("os.name", "os.version", "os.arch")
@@ -165,15 +166,16 @@ final class Info {
     out.add("maxclients", engine.settings().maxClients());
     out.add("blocked_clients", sessions.stream().filter(Session::isBlocked).count());
     out.add(
-        "tracking_clients", sessions.stream().filter(session -> session.tracker() != null).count());
+        "tracking_clients",
+        sessions.stream().filter(session -> Tracker.of(session) != null).count());
     out.add("pubsub_clients", sessions.stream().filter(Session::isSubscribed).count());
     out.add(
         "watching_clients",
         sessions.stream().filter(session -> session.watchedKeyCount() > 0).count());
-    out.add("total_blocking_keys", engine.blockingKeys(mode -> true));
+    out.add("total_blocking_keys", engine.blocked().countKeys(mode -> true));
     out.add(
         "total_blocking_keys_on_nokey",
-        engine.blockingKeys(mode -> mode == Blocking.Mode.OBSERVING_LOSS));
+        engine.blocked().countKeys(mode -> mode == Blocking.Mode.OBSERVING_LOSS));
     out.add("total_watched_keys", engine.watches().keyCount());
   }
 
@@ -194,16 +196,16 @@ final class Info {
   private void stats(InfoText out) {
     KeyspaceStats keys = engine.keyspace().stats();
     out.add("total_connections_received", engine.sessions().totalOpened() - connectionsAtReset);
-    long calls = engine.dispatcher().stats().totalCalls();
+    long calls = engine.stats().totalCalls();
     out.add("total_commands_processed", calls);
     out.add("instantaneous_ops_per_sec", commandRate.perSecond(calls));
     for (Traffic.Counter counter : Traffic.Counter.values()) {
-      out.add(Names.of(counter), engine.sessions().traffic().count(counter).sum());
+      out.add(Names.of(counter), engine.traffic().count(counter).sum());
     }
     for (Denial.Reason reason : Denial.Reason.values()) {
       out.add(reason.counterName, denials.count(reason));
     }
-    out.add("total_error_replies", engine.dispatcher().stats().errorCount());
+    out.add("total_error_replies", engine.stats().errorCount());
     out.add("expired_subkeys", keys.expiredFields());
     out.add("expired_subkeys_active", keys.fieldsExpiredByTimers());
     out.add("expired_keys", keys.expiredKeys());
@@ -225,7 +227,6 @@ final class Info {
 
   private void errorStats(InfoText out) {
     engine
-        .dispatcher()
         .stats()
         .errorsByCode()
         .forEach((code, count) -> out.add("errorstat_" + code, "count=" + count));

@@ -5,8 +5,8 @@ import static dev.millrace.broker.internal.config.Directives.AUTO_AOF_REWRITE_PE
 import static dev.millrace.broker.internal.config.Directives.NOTIFY_KEYSPACE_EVENTS;
 
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.pubsub.NotifyFlag;
 
 /**

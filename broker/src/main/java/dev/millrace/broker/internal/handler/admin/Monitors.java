@@ -4,12 +4,12 @@ import static dev.millrace.broker.internal.command.Flag.STATEFUL;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.CommandObserver;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
-import dev.millrace.broker.internal.command.Session;
+import dev.millrace.broker.internal.engine.CommandObserver;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.session.Session;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;

@@ -3,7 +3,6 @@ package dev.millrace.broker.internal.handler.admin;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Glob;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.List;
@@ -17,8 +16,8 @@ final class Names {
 
   private Names() {}
 
-  static String mode(Engine engine) {
-    return engine.isCluster() ? "cluster" : "standalone";
+  static String mode(boolean isCluster) {
+    return isCluster ? "cluster" : "standalone";
   }
 
   /** A huge argument is cut off, since it names nothing and each step would copy it. */

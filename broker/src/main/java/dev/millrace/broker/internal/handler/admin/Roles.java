@@ -1,7 +1,7 @@
 package dev.millrace.broker.internal.handler.admin;
 
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.Replication;
 import dev.millrace.broker.internal.journal.ReplicationStatus;
 import dev.millrace.broker.internal.journal.ReplicationStatus.Replica;
@@ -15,10 +15,10 @@ final class Roles {
 
   private Roles() {}
 
-  static void role(Call call) {
-    ReplicationStatus status = statusOf(call.engine());
+  static void role(Call call, Engine engine) {
+    ReplicationStatus status = statusOf(engine);
     ReplySink reply = call.reply();
-    if (call.engine().isFollower()) {
+    if (call.status().isFollower()) {
       Replica leader = status.leader() == null ? UNKNOWN : status.leader();
       reply.array(5);
       reply.bulk("slave");

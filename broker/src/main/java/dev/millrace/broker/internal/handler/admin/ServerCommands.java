@@ -13,11 +13,12 @@ import dev.millrace.broker.internal.bytes.Longs;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Category;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.Version;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.time.Clock;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -32,7 +33,7 @@ final class ServerCommands {
   static void install(Engine engine, @Nullable Host host) {
     CommandTable.Family family = engine.commands().family(Group.SERVER);
     family
-        .add("TIME", 1, ServerCommands::time)
+        .add("TIME", 1, call -> time(call, engine.clock()))
         .summary("Gives the Unix time, in seconds and microseconds.")
         .flags(LOADING, STALE, FAST);
     family
@@ -41,12 +42,12 @@ final class ServerCommands {
         .summary("Draws a millrace, and gives the version.")
         .flags(READONLY, FAST);
     family
-        .add("ROLE", 1, Roles::role)
+        .add("ROLE", 1, call -> Roles.role(call, engine))
         .summary("Says whether this is a master or a replica, and names the others.")
         .flags(NOSCRIPT, LOADING, STALE, FAST)
         .categories(Category.ADMIN, Category.DANGEROUS);
     family
-        .add("SHUTDOWN", -1, call -> shutDown(call, host))
+        .add("SHUTDOWN", -1, call -> shutDown(call, engine, host))
         .syntax("[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]")
         .summary("Forces every write to disk, and ends a standalone server.")
         .flags(AdminCommands.OPERATOR)
@@ -59,8 +60,8 @@ final class ServerCommands {
         .flags(ADMIN, NOSCRIPT);
   }
 
-  private static void time(Call call) {
-    long micros = call.engine().clock().wallMicros();
+  private static void time(Call call, Clock clock) {
+    long micros = clock.wallMicros();
     call.reply().array(2);
     call.reply().bulk(Longs.format(micros / 1_000_000));
     call.reply().bulk(Longs.format(micros % 1_000_000));
@@ -79,7 +80,7 @@ final class ServerCommands {
             + "\n");
   }
 
-  private static void shutDown(Call call, @Nullable Host host) {
+  private static void shutDown(Call call, Engine engine, @Nullable Host host) {
     Set<String> options =
         call.argsFrom(1).stream().map(Names::lowerCase).collect(Collectors.toSet());
     if (!SHUTDOWN_OPTIONS.containsAll(options)
@@ -90,7 +91,7 @@ final class ServerCommands {
     if (options.contains("abort")) {
       throw new ErrorReply("ERR No shutdown in progress.");
     }
-    String busyError = call.engine().busyError();
+    String busyError = call.status().busyError();
     if (busyError != null && !options.contains("nosave")) {
       throw new ErrorReply(busyError);
     }
@@ -99,7 +100,7 @@ final class ServerCommands {
     }
     if (busyError != null) {
       // The server stops first, and would wait for the thread that the script is on.
-      call.engine().abandonScript();
+      engine.abandonScript();
     }
     // The answer is that the connection ends.
     call.suspend();

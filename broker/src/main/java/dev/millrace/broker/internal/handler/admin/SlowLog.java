@@ -9,13 +9,13 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
-import dev.millrace.broker.internal.command.RecentEntries;
-import dev.millrace.broker.internal.command.Session;
 import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.session.Session;
+import dev.millrace.broker.internal.stats.RecentEntries;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -43,7 +43,7 @@ final class SlowLog {
 
   SlowLog(Engine engine) {
     this.engine = engine;
-    entries = new RecentEntries<>(engine, Entry::heapBytes);
+    entries = new RecentEntries<>(engine.settings(), Entry::heapBytes);
   }
 
   void install() {

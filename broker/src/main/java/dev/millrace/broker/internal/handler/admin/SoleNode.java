@@ -5,15 +5,15 @@ import dev.millrace.broker.internal.cluster.ClusterView;
 import dev.millrace.broker.internal.cluster.SlotRange;
 import dev.millrace.broker.internal.cluster.Topology;
 import dev.millrace.broker.internal.command.Call;
-import dev.millrace.broker.internal.command.ClientDetails;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.session.ClientDetails;
 import java.util.List;
 
 /** The cluster of {@code cluster-enabled yes}, as one client sees it: a node with every slot. */
 record SoleNode(String myId, String myShardId, Call call) implements ClusterView {
   @Override
   public Topology topology() {
-    Settings settings = call.engine().settings();
+    Settings settings = call.settings();
     Topology.Member self =
         new Topology.Member(myId, host(), settings.port(), settings.tlsPort(), 0, true);
     List<SlotRange> slots = List.of(new SlotRange(0, HashSlot.COUNT - 1));

@@ -6,13 +6,13 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandSpec;
-import dev.millrace.broker.internal.command.CommandStats;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
-import dev.millrace.broker.internal.command.Stopwatch;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.stats.CommandStats;
+import dev.millrace.broker.internal.stats.Stopwatch;
 import java.util.List;
 import java.util.Locale;
 import java.util.StringJoiner;
@@ -46,7 +46,7 @@ final class Timings implements Stopwatch.Listener {
   }
 
   void start() {
-    engine.dispatcher().stopwatch().listen(this);
+    engine.stopwatch().listen(this);
     applySettings();
   }
 
@@ -58,7 +58,6 @@ final class Timings implements Stopwatch.Listener {
     spikeNanos = spikeMillis == 0 ? NEVER : MILLISECONDS.toNanos(spikeMillis);
     tracksLatency = settings.get(Directives.LATENCY_TRACKING);
     engine
-        .dispatcher()
         .stopwatch()
         .timeEveryCall(
             spikeNanos != NEVER || slowNanos < MICROSECONDS.toNanos(SAMPLING_THRESHOLD_MICROS));
@@ -93,7 +92,7 @@ final class Timings implements Stopwatch.Listener {
   }
 
   void writeCommandStats(InfoText out) {
-    CommandStats stats = engine.dispatcher().stats();
+    CommandStats stats = engine.stats();
     for (CommandSpec spec : engine.commands().all()) {
       long calls = stats.calls(spec);
       if (calls + stats.rejections(spec) + stats.failures(spec) > 0) {

@@ -8,11 +8,13 @@ import static dev.millrace.broker.internal.command.Flag.STATEFUL;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Session;
-import dev.millrace.broker.internal.command.Tracker;
-import dev.millrace.broker.internal.command.Tracker.Mode;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.session.Session;
+import dev.millrace.broker.internal.session.Sessions;
+import dev.millrace.broker.internal.tracking.Tracker;
+import dev.millrace.broker.internal.tracking.Tracker.Mode;
+import dev.millrace.broker.internal.tracking.Tracking;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -37,11 +39,18 @@ final class TrackingCommands {
     NOLOOP
   }
 
-  private TrackingCommands() {}
+  private final Tracking tracking;
+  private final Sessions sessions;
 
-  static void declare(Declaration client) {
+  private TrackingCommands(Tracking tracking, Sessions sessions) {
+    this.tracking = tracking;
+    this.sessions = sessions;
+  }
+
+  static void declare(Declaration client, Tracking tracking, Sessions sessions) {
+    TrackingCommands commands = new TrackingCommands(tracking, sessions);
     client
-        .subcommand("TRACKING", -3, TrackingCommands::tracking)
+        .subcommand("TRACKING", -3, commands::tracking)
         .syntax(
             "(ON|OFF) [REDIRECT client-id:int] [PREFIX prefix]... [BCAST] [OPTIN] [OPTOUT] [NOLOOP]")
         .summary("Has this connection told when keys that it may have cached change.")
@@ -63,19 +72,19 @@ final class TrackingCommands {
 
   /** As the protocol has it: -1 without tracking, and 0 without redirection. */
   static long redirect(Session session) {
-    Tracker tracker = session.tracker();
+    Tracker tracker = Tracker.of(session);
     return tracker == null ? -1 : tracker.redirectId();
   }
 
   /** The session's letters among the flags of {@code CLIENT LIST}. */
   static String letters(Session session) {
-    Tracker tracker = session.tracker();
+    Tracker tracker = Tracker.of(session);
     return tracker == null
         ? ""
         : "t" + (tracker.isRedirectBroken() ? "R" : "") + (tracker.mode() == Mode.BCAST ? "B" : "");
   }
 
-  private static void tracking(Call call) {
+  private void tracking(Call call) {
     Set<Option> options = EnumSet.noneOf(Option.class);
     List<byte[]> prefixes = new ArrayList<>();
     Long redirectId = null;
@@ -95,22 +104,22 @@ final class TrackingCommands {
     }
     if (Names.choice(call, 2, "ON", "OFF")) {
       AdminCommands.requireSocket(call);
-      Tracker tracker = call.session().tracker();
+      Tracker tracker = Tracker.of(call.session());
       Mode mode = mode(options, !prefixes.isEmpty(), tracker);
       requireDisjoint(prefixes, tracker == null ? List.of() : tracker.prefixes());
       if (mode == Mode.BCAST && prefixes.isEmpty()) {
         prefixes.add(Bytes.EMPTY);
       }
       boolean skipsOwnWrites = options.contains(Option.NOLOOP);
-      call.engine().tracking().start(call.session(), mode, skipsOwnWrites, redirectId, prefixes);
+      tracking.start(call.session(), mode, skipsOwnWrites, redirectId, prefixes);
     } else {
-      call.engine().tracking().stop(call.session());
+      tracking.stop(call.session());
     }
     call.reply().ok();
   }
 
-  private static long redirectTarget(Call call, int position) {
-    Session target = call.engine().sessions().find(call.longArg(position));
+  private long redirectTarget(Call call, int position) {
+    Session target = sessions.find(call.longArg(position));
     if (target == null) {
       throw new ErrorReply("ERR The client ID you want redirect to does not exist");
     }
@@ -165,7 +174,7 @@ final class TrackingCommands {
   }
 
   private static void caching(Call call) {
-    Tracker tracker = call.session().tracker();
+    Tracker tracker = Tracker.of(call.session());
     if (tracker == null) {
       throw new ErrorReply(
           "ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or"
@@ -183,7 +192,7 @@ final class TrackingCommands {
   }
 
   private static void info(Call call) {
-    Tracker tracker = call.session().tracker();
+    Tracker tracker = Tracker.of(call.session());
     List<String> flags = tracker == null ? List.of("off") : flags(tracker);
     Collection<byte[]> prefixes = tracker == null ? List.of() : tracker.prefixes();
     ReplySink reply = call.reply();

@@ -2,12 +2,12 @@ package dev.millrace.broker.internal.handler.admin;
 
 import static dev.millrace.broker.internal.command.Flag.BLOCKING;
 
+import dev.millrace.broker.internal.blocking.ReplicaWait;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
-import dev.millrace.broker.internal.command.ReplicaWait;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.common.Timeouts;
 import dev.millrace.broker.internal.journal.SyncPolicy;
 import dev.millrace.broker.internal.reply.ErrorReply;
@@ -15,34 +15,45 @@ import dev.millrace.broker.internal.reply.ReplySink;
 
 /** {@code WAIT} and {@code WAITAOF}. */
 final class WaitCommands {
-  private WaitCommands() {}
+  private final Engine engine;
+
+  private WaitCommands(Engine engine) {
+    this.engine = engine;
+  }
 
   static void install(Engine engine) {
+    WaitCommands commands = new WaitCommands(engine);
     CommandTable.Family family = engine.commands().family(Group.CONNECTION);
     family
-        .add("WAIT", 3, WaitCommands::waitForReplicas)
+        .add("WAIT", 3, commands::waitForReplicas)
         .syntax("numreplicas:int milliseconds:int")
         .summary("Waits for replicas to have the earlier writes, and counts those that do.")
         .flags(BLOCKING);
     family
-        .add("WAITAOF", 4, WaitCommands::waitForDisk)
+        .add("WAITAOF", 4, commands::waitForDisk)
         .syntax("numlocal:int numreplicas:int milliseconds:int")
         .summary("Waits until the earlier writes are forced to disk.")
         .flags(BLOCKING);
   }
 
-  private static void waitForReplicas(Call call) {
-    if (call.engine().isFollower()) {
+  private void waitForReplicas(Call call) {
+    if (call.status().isFollower()) {
       throw new ErrorReply("ERR WAIT cannot be used with replica instances.");
     }
-    ReplicaWait.begin(call, call.longArg(1), Timeouts.fromMillis(call, 2), ReplySink::integer);
+    ReplicaWait.begin(
+        call,
+        engine.journal().replication(),
+        engine.alarms(),
+        call.longArg(1),
+        Timeouts.fromMillis(call, 2),
+        ReplySink::integer);
   }
 
-  private static void waitForDisk(Call call) {
+  private void waitForDisk(Call call) {
     boolean local = call.longArg(1, 0, 1) == 1;
     long replicas = call.longArg(2, 0, "ERR value is out of range, must be positive");
     long timeoutMillis = Timeouts.fromMillis(call, 3);
-    Engine engine = call.engine();
+
     if (engine.isFollower()) {
       throw new ErrorReply("ERR WAITAOF cannot be used with replica instances.");
     }
@@ -60,6 +71,8 @@ final class WaitCommands {
         local || replicated || (stores && engine.settings().syncPolicy() == SyncPolicy.ALWAYS);
     ReplicaWait.begin(
         call,
+        engine.journal().replication(),
+        engine.alarms(),
         replicas,
         timeoutMillis,
         (sink, holders) -> {

@@ -66,7 +66,7 @@ public record RandomPicks(long count, boolean withValues) {
     if (count == 0 || population.size() == 0) {
       return List.of();
     }
-    RandomGenerator random = call.engine().random();
+    RandomGenerator random = call.random();
     Scratch scratch = new Scratch(call);
     if (count < 0) {
       return repeated(population, random, scratch);

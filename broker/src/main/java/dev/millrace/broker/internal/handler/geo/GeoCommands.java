@@ -8,11 +8,11 @@ import static dev.millrace.broker.internal.types.SortedSetValue.TYPE;
 
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.Handler;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.geo.Place;
 import dev.millrace.broker.internal.handler.sortedset.ScoreUpdate;
 import dev.millrace.broker.internal.reply.ErrorReply;

@@ -9,10 +9,10 @@ import dev.millrace.broker.internal.bytes.ExtendedFloat;
 import dev.millrace.broker.internal.bytes.Longs;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Scratch;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.common.RandomPicks;
 import dev.millrace.broker.internal.handler.common.Replies;
 import dev.millrace.broker.internal.handler.common.ScanOptions;
@@ -257,7 +257,7 @@ public final class HashCommands {
   }
 
   private static void random(Call call) {
-    RandomGenerator random = call.engine().random();
+    RandomGenerator random = call.random();
     if (call.count() == 2) {
       RandomPicks.Population<byte[]> fields = LiveHash.read(call).fields();
       call.reply().bulkOrNull(fields.size() == 0 ? null : fields.random(random));

@@ -34,7 +34,7 @@ public final class LiveHash {
 
   public LiveHash(Call call, @Nullable HashValue hash) {
     this.hash = hash;
-    passedMillis = hash == null ? NOTHING_DUE : passedMillis(call.engine().keyspace(), hash);
+    passedMillis = hash == null ? NOTHING_DUE : passedMillis(call.keyspace(), hash);
   }
 
   static LiveHash read(Call call) {
@@ -44,7 +44,7 @@ public final class LiveHash {
   /** Takes the hash for writing. Of {@code names}, every {@code step}th is a field to be used. */
   static @Nullable HashValue write(Call call, List<byte[]> names, int step) {
     HashValue hash = call.db().write(call.arg(1), HashValue.TYPE);
-    Keyspace keyspace = call.engine().keyspace();
+    Keyspace keyspace = call.keyspace();
     long passedMillis = hash == null ? NOTHING_DUE : passedMillis(keyspace, hash);
     if (hash == null || passedMillis == NOTHING_DUE) {
       return hash;

@@ -7,12 +7,12 @@ import static dev.millrace.broker.internal.command.Flag.WRITE;
 
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.common.Replies;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.pubsub.Event;
@@ -77,7 +77,7 @@ public final class HyperLogLogCommands {
     HyperLogLog sketch = new HyperLogLog(string);
     long count = sketch.count();
     // The count is kept in the string, where GET sees it, so keeping it is a write.
-    if (sketch.isStale() && call.engine().writeRefusal() == null) {
+    if (sketch.isStale() && call.status().writeRefusal() == null) {
       writeOrCreate(call.db(), call.arg(1)).remember(count);
     }
     call.reply().integer(count);
@@ -102,7 +102,7 @@ public final class HyperLogLogCommands {
   }
 
   static int maxSparseBytes(Call call) {
-    long bytes = call.engine().settings().get(Directives.HLL_SPARSE_MAX_BYTES);
+    long bytes = call.settings().get(Directives.HLL_SPARSE_MAX_BYTES);
     return (int) Math.min(bytes, Integer.MAX_VALUE);
   }
 

@@ -163,7 +163,7 @@ final class AddCommands {
       }
     }
     if (!call.isNested()) {
-      call.engine().admission().useReserve();
+      call.memory().useReserve();
     }
   }
 

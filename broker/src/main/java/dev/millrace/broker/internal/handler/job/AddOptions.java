@@ -22,7 +22,7 @@ final class AddOptions {
     } else if (args.skip("WITHSTATUS")) {
       withStatus = true;
     } else if (args.skip("FOLLOWUP")) {
-      args.call.engine().admission().useReserve();
+      args.call.memory().useReserve();
     } else {
       return false;
     }

@@ -1,9 +1,10 @@
 package dev.millrace.broker.internal.handler.job;
 
 import dev.millrace.broker.internal.bytes.HashSlot;
+import dev.millrace.broker.internal.cluster.Router;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.route.ExpiryRoutes;
 
@@ -32,8 +33,9 @@ public final class JobCommands {
     new QueueCommands(jobs).declare(family);
     new EventsCommand(jobs).declare(family);
     new ScheduleCommands(jobs).declare(family);
-    ShardCommands.declare(family);
-    new RouteCommands(routes).declare(family);
+    Router router = engine.isCluster() ? engine.router() : null;
+    ShardCommands.declare(family, router);
+    new RouteCommands(routes, router).declare(family);
   }
 
   private static boolean isServed(Engine engine, byte[] key) {

@@ -107,7 +107,7 @@ final class QueueCommands {
         page.readOption(args);
       }
     }
-    Restrictions rules = call.session().restrictions();
+    Restrictions rules = Restrictions.of(call.session());
     List<byte[]> keys =
         call.db()
             .keys()

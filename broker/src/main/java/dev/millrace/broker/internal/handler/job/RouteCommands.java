@@ -5,13 +5,14 @@ import static dev.millrace.broker.internal.command.Flag.READONLY;
 import static dev.millrace.broker.internal.command.Flag.WRITE;
 
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.cluster.Router;
+import dev.millrace.broker.internal.cluster.SharedRoutes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Category;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Declaration;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Reach;
-import dev.millrace.broker.internal.command.SharedRoutes;
 import dev.millrace.broker.internal.jobs.route.Destinations;
 import dev.millrace.broker.internal.jobs.route.ExpiryRoute;
 import dev.millrace.broker.internal.jobs.route.ExpiryRoutes;
@@ -24,9 +25,11 @@ import org.jspecify.annotations.Nullable;
 /** {@code EXPIRY.ROUTE}. A route reaches keys that it does not name, so it counts as dangerous. */
 final class RouteCommands {
   private final ExpiryRoutes routes;
+  private final @Nullable Router router;
 
-  RouteCommands(ExpiryRoutes routes) {
+  RouteCommands(ExpiryRoutes routes, @Nullable Router router) {
     this.routes = routes;
+    this.router = router;
   }
 
   void declare(CommandTable.Family family) {
@@ -63,7 +66,7 @@ final class RouteCommands {
     ExpiryRoute route = ExpiryRoute.of(name, pattern, queue, conditions);
     call.requireAccess(reachOf(route));
     requireAccessToNamedRoute(call);
-    SharedRoutes shared = sharedRoutes(call);
+    SharedRoutes shared = sharedRoutes();
     if (shared == null) {
       routes.set(call.db(), route);
       call.reply().ok();
@@ -74,7 +77,7 @@ final class RouteCommands {
 
   private void delete(Call call) {
     requireAccessToNamedRoute(call);
-    SharedRoutes shared = sharedRoutes(call);
+    SharedRoutes shared = sharedRoutes();
     if (shared == null) {
       call.reply().integer(routes.delete(call.db(), call.arg(2)) ? 1 : 0);
     } else {
@@ -82,8 +85,8 @@ final class RouteCommands {
     }
   }
 
-  private static @Nullable SharedRoutes sharedRoutes(Call call) {
-    return call.engine().isCluster() ? call.engine().router().sharedRoutes() : null;
+  private @Nullable SharedRoutes sharedRoutes() {
+    return router == null ? null : router.sharedRoutes();
   }
 
   /** Only a user who could have set a route may replace or delete it. */

@@ -6,10 +6,10 @@ import static dev.millrace.broker.internal.command.Flag.WRITE;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.cluster.ClusterView;
+import dev.millrace.broker.internal.cluster.Router;
 import dev.millrace.broker.internal.cluster.Topology;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.jobs.JobQueue;
@@ -17,14 +17,15 @@ import dev.millrace.broker.internal.jobs.PartitionRules;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.List;
 import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /** Creating a sharded queue, and finding its partitions. */
 final class ShardCommands {
   private ShardCommands() {}
 
-  static void declare(CommandTable.Family family) {
+  static void declare(CommandTable.Family family, @Nullable Router router) {
     family
-        .add("QUEUE.SHARD", 3, ShardCommands::shard)
+        .add("QUEUE.SHARD", 3, call -> shard(call, router))
         .syntax("queue:key partitions:int")
         .summary("Creates a sharded queue, and gives the keys of its partitions.")
         .flags(WRITE, DENYOOM)
@@ -38,7 +39,7 @@ final class ShardCommands {
         .key(KeyUse.INSPECT);
   }
 
-  private static void shard(Call call) {
+  private static void shard(Call call, @Nullable Router router) {
     byte[] name = call.arg(1);
     int count = new Args(call, 2).integer("the count of partitions", 1, PartitionRules.MAX_COUNT);
     JobQueue queue = call.db().lookup(name, JobQueue.TYPE);
@@ -51,7 +52,7 @@ final class ShardCommands {
                 + PartitionRules.MAX_NAME_BYTES
                 + " bytes, and no hash tag or other '{'");
       }
-      List<byte[]> keys = PartitionRules.deal(name, count, slotsOfShards(call.engine()));
+      List<byte[]> keys = PartitionRules.deal(name, count, slotsOfShards(router));
       queue = call.db().writeOrCreate(name, JobQueue.TYPE);
       queue.shard(keys);
     } else if (queue.partitions().size() != count) {
@@ -71,8 +72,8 @@ final class ShardCommands {
   }
 
   @SuppressWarnings("ReferenceEquality") // Comparing shards would compare all their slots.
-  private static List<IntPredicate> slotsOfShards(Engine engine) {
-    ClusterView view = engine.isCluster() ? engine.router().view() : null;
+  private static List<IntPredicate> slotsOfShards(@Nullable Router router) {
+    ClusterView view = router == null ? null : router.view();
     if (view == null) {
       return List.of(slot -> true);
     }

@@ -11,7 +11,7 @@ import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
-import dev.millrace.broker.internal.command.MemoryLimit;
+import dev.millrace.broker.internal.command.StepMemory;
 import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.JobTaker;
@@ -74,7 +74,7 @@ final class TakeCommand {
   private void take(Call call) {
     Request request = new Request(new Args(call, 2));
     OpenQueue open = jobs.open(call.db(), call.arg(1));
-    MemoryLimit memory = call.engine().memory();
+    StepMemory memory = call.memory();
     long maxBytes = Math.min(MAX_TAKE_BYTES, memory.heap().takeBytes());
     request.fitInto(memory.deliveryRoomBytes());
     List<Job> resent = open == null ? null : request.retake(open);

@@ -11,20 +11,31 @@ import static dev.millrace.broker.internal.command.Flag.UNDOABLE;
 import static dev.millrace.broker.internal.command.Flag.WRITE;
 
 import dev.millrace.broker.internal.bytes.Longs;
+import dev.millrace.broker.internal.cluster.Router;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.reply.ErrorReply;
+import dev.millrace.broker.internal.tracking.Tracking;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Commands on whole databases. */
 public final class DatabaseCommands {
-  private DatabaseCommands() {}
+  private final Tracking tracking;
+  private final @Nullable Router router;
+
+  private DatabaseCommands(Tracking tracking, @Nullable Router router) {
+    this.tracking = tracking;
+    this.router = router;
+  }
 
   public static void install(Engine engine) {
+    DatabaseCommands commands =
+        new DatabaseCommands(engine.tracking(), engine.isCluster() ? engine.router() : null);
     engine
         .commands()
         .family(Group.CONNECTION)
@@ -39,13 +50,13 @@ public final class DatabaseCommands {
         .flags(READONLY, FAST)
         .categories(KEYSPACE);
     server
-        .add("FLUSHDB", -1, DatabaseCommands::flush)
+        .add("FLUSHDB", -1, commands::flush)
         .syntax("[ASYNC|SYNC]")
         .summary("Empties this database.")
         .flags(WRITE)
         .categories(KEYSPACE, DANGEROUS);
     server
-        .add("FLUSHALL", -1, DatabaseCommands::flushAll)
+        .add("FLUSHALL", -1, commands::flushAll)
         .syntax("[ASYNC|SYNC]")
         .summary("Empties every database.")
         .flags(WRITE)
@@ -61,12 +72,12 @@ public final class DatabaseCommands {
   /** The database that an argument numbers. */
   static Database database(Call call, int position) {
     long index = call.longArg(position, Integer.MIN_VALUE, Integer.MAX_VALUE);
-    return call.engine().keyspace().database(inRange(call, (int) index));
+    return call.keyspace().database(inRange(call, (int) index));
   }
 
   /** A cluster has only database 0. */
   static void refuseInCluster(Call call) {
-    if (call.engine().isCluster()) {
+    if (call.isCluster()) {
       String name = call.spec().name().toUpperCase(Locale.ROOT);
       throw new ErrorReply("ERR " + name + " is not allowed in cluster mode");
     }
@@ -80,27 +91,27 @@ public final class DatabaseCommands {
     call.reply().ok();
   }
 
-  private static void flush(Call call) {
+  private void flush(Call call) {
     checkFlushMode(call);
     call.db().flush();
     finishFlush(call);
   }
 
-  private static void flushAll(Call call) {
+  private void flushAll(Call call) {
     checkFlushMode(call);
     for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
-      call.engine().keyspace().database(index).flush();
+      call.keyspace().database(index).flush();
     }
     finishFlush(call);
   }
 
   // As on Redis, a caller that waits for the flush has an empty cache by the time it is answered.
-  private static void finishFlush(Call call) {
-    if (call.engine().isCluster()) {
-      call.engine().router().slots().forgetIncoming();
+  private void finishFlush(Call call) {
+    if (router != null) {
+      router.slots().forgetIncoming();
     }
     boolean waits = !call.isNested() && (call.count() == 1 || call.is(1, "SYNC"));
-    call.engine().tracking().invalidateAll(waits ? call.session() : null);
+    tracking.invalidateAll(waits ? call.session() : null);
     call.reply().ok();
   }
 
@@ -115,7 +126,7 @@ public final class DatabaseCommands {
     int first = swapIndex(call.arg(1), "ERR invalid first DB index");
     int second = swapIndex(call.arg(2), "ERR invalid second DB index");
     if (inRange(call, first) != inRange(call, second)) {
-      call.engine().keyspace().swap(first, second);
+      call.keyspace().swap(first, second);
     }
     call.reply().ok();
   }
@@ -129,8 +140,8 @@ public final class DatabaseCommands {
   }
 
   private static int inRange(Call call, int index) {
-    Engine engine = call.engine();
-    if (index < 0 || index >= (engine.isCluster() ? 1 : engine.settings().databases())) {
+
+    if (index < 0 || index >= (call.isCluster() ? 1 : call.settings().databases())) {
       throw new ErrorReply("ERR DB index is out of range");
     }
     return index;

@@ -6,11 +6,11 @@ import static dev.millrace.broker.internal.command.Flag.READONLY;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.Handler;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.EvictionPolicy.Order;
 import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.keyspace.Usage;
@@ -83,7 +83,7 @@ public final class ObjectCommands {
   }
 
   private static void idleTime(Call call, Value value) {
-    Usage usage = call.engine().keyspace().usage();
+    Usage usage = call.keyspace().usage();
     if (usage.policy().order() == Order.LFU) {
       throw new ErrorReply(
           "ERR An LFU maxmemory policy is selected, idle time not tracked." + ADJUSTING);
@@ -96,7 +96,7 @@ public final class ObjectCommands {
   }
 
   private static void frequency(Call call, Value value) {
-    Usage usage = call.engine().keyspace().usage();
+    Usage usage = call.keyspace().usage();
     if (usage.policy().order() != Order.LFU) {
       throw new ErrorReply(
           "ERR An LFU maxmemory policy is not selected, access frequency not tracked." + ADJUSTING);
@@ -119,7 +119,7 @@ public final class ObjectCommands {
   }
 
   private static void stats(Call call) {
-    Keyspace keyspace = call.engine().keyspace();
+    Keyspace keyspace = call.keyspace();
     long keys = 0;
     for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
       keys += keyspace.database(index).size();
@@ -140,8 +140,8 @@ public final class ObjectCommands {
   }
 
   private static void doctor(Call call) {
-    long dataBytes = call.engine().keyspace().heapBytes();
-    long maxBytes = call.engine().settings().dataLimitBytes();
+    long dataBytes = call.keyspace().heapBytes();
+    long maxBytes = call.settings().dataLimitBytes();
     String advice =
         dataBytes < maxBytes * 0.9
             ? "That leaves room."

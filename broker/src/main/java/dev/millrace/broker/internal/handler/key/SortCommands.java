@@ -11,13 +11,13 @@ import dev.millrace.broker.internal.collection.End;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Category;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Reach;
 import dev.millrace.broker.internal.command.Restrictions;
 import dev.millrace.broker.internal.command.Scratch;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.pubsub.Event;
 import dev.millrace.broker.internal.pubsub.NotifyFlag;
 import dev.millrace.broker.internal.reply.ErrorReply;
@@ -109,7 +109,7 @@ public final class SortCommands {
 
   /** A pattern may name any key, so the caller must be allowed to read them all. */
   private void requireAllKeys(String option) {
-    Restrictions restrictions = call.session().restrictions();
+    Restrictions restrictions = Restrictions.of(call.session());
     if (restrictions != null
         && restrictions.refusal(
                 call, List.of(new Reach(Reach.Extent.PREFIX, Bytes.EMPTY, KeyUse.READ)))
@@ -120,7 +120,7 @@ public final class SortCommands {
   }
 
   private void requireOwnSlot(String option, byte[] pattern) {
-    if (call.engine().isCluster() && !HashSlot.holdsEveryMatch(HashSlot.of(call.arg(1)), pattern)) {
+    if (call.isCluster() && !HashSlot.holdsEveryMatch(HashSlot.of(call.arg(1)), pattern)) {
       throw new ErrorReply(
           "ERR "
               + option

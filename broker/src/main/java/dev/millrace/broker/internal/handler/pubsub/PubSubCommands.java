@@ -17,11 +17,12 @@ import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Channels;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Declaration;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
+import dev.millrace.broker.internal.engine.Dispatcher;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.common.ScanOptions;
 import dev.millrace.broker.internal.pubsub.PubSub;
 import dev.millrace.broker.internal.pubsub.Scope;
@@ -38,11 +39,20 @@ public final class PubSubCommands {
   private static final Flag[] COMMON = {PUBSUB, LOADING, STALE};
   private static final long RELAY_WAIT_MILLIS = 2;
 
-  private PubSubCommands() {}
+  private final PubSub pubSub;
+  private final Dispatcher dispatcher;
+
+  private PubSubCommands(PubSub pubSub, Dispatcher dispatcher) {
+    this.pubSub = pubSub;
+    this.dispatcher = dispatcher;
+  }
 
   public static void install(Engine engine) {
-    CommandTable.Family family = engine.commands().family(Group.PUBSUB);
-    PubSub pubSub = engine.pubSub();
+    new PubSubCommands(engine.pubSub(), engine.dispatcher())
+        .declare(engine.commands().family(Group.PUBSUB));
+  }
+
+  private void declare(CommandTable.Family family) {
     subscriptions(family, Scope.CHANNEL, "channel", "channels");
     subscriptions(family, Scope.PATTERN, "pattern", "the channels that match globs");
     subscriptions(
@@ -64,7 +74,7 @@ public final class PubSubCommands {
         .channels(Channels.FIRST);
 
     family
-        .add("PUBSUB.SCAN", -3, PubSubCommands::scan)
+        .add("PUBSUB.SCAN", -3, this::scan)
         .syntax("(CHANNEL | PATTERN | SHARD) cursor:int [MATCH pattern] [COUNT count:int]")
         .summary("Walks through the channels or patterns, each followed by its subscriber count.")
         .flags(COMMON)
@@ -80,7 +90,7 @@ public final class PubSubCommands {
         .channels(Channels.NONE);
   }
 
-  private static void subscriptions(
+  private void subscriptions(
       CommandTable.Family family, Scope scope, String argument, String what, KeySpec... keys) {
     family
         .add(scope.subscribeWord(), -2, call -> subscribe(call, scope))
@@ -100,7 +110,7 @@ public final class PubSubCommands {
         .keys(keys);
   }
 
-  private static void inspection(Declaration inspect, String prefix, Scope scope, String argument) {
+  private void inspection(Declaration inspect, String prefix, Scope scope, String argument) {
     String noun = scope == Scope.SHARD ? "shard channels" : "channels";
     inspect
         .subcommand(prefix + "CHANNELS", -2, call -> channels(call, scope))
@@ -116,33 +126,33 @@ public final class PubSubCommands {
         .channels(Channels.NONE);
   }
 
-  private static void publish(Call call, Scope scope) {
-    PubSub pubSub = call.engine().pubSub();
+  private void publish(Call call, Scope scope) {
+
     if (pubSub.isRelayBehind() && !call.isNested()) {
-      call.engine().dispatcher().delay(call.session(), call.spec(), call.args(), RELAY_WAIT_MILLIS);
+      dispatcher.delay(call.session(), call.spec(), call.args(), RELAY_WAIT_MILLIS);
     } else {
       call.reply().integer(pubSub.publishEverywhere(scope, call.arg(1), call.arg(2)));
     }
   }
 
-  private static void subscribe(Call call, Scope scope) {
+  private void subscribe(Call call, Scope scope) {
     if (scope == Scope.SHARD && call.isNested()) {
       throw new ErrorReply("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client");
     }
     for (byte[] name : call.argsFrom(1)) {
-      call.engine().pubSub().subscribe(call.session().subscriber(), scope, name);
+      pubSub.subscribe(call.session().subscriber(), scope, name);
       acknowledge(call, scope, name);
     }
   }
 
-  private static void unsubscribe(Call call, Scope scope) {
+  private void unsubscribe(Call call, Scope scope) {
     Subscriber subscriber = call.session().subscriber();
     List<byte[]> names = call.count() > 1 ? call.argsFrom(1) : subscriber.names(scope);
     if (names.isEmpty()) {
       acknowledge(call, scope, null);
     }
     for (byte[] name : names) {
-      call.engine().pubSub().unsubscribe(subscriber, scope, name);
+      pubSub.unsubscribe(subscriber, scope, name);
       acknowledge(call, scope, name);
     }
   }
@@ -160,28 +170,27 @@ public final class PubSubCommands {
             : (long) subscriber.count(Scope.CHANNEL) + subscriber.count(Scope.PATTERN));
   }
 
-  private static void channels(Call call, Scope scope) {
+  private void channels(Call call, Scope scope) {
     if (call.count() > 3) {
       throw new ErrorReply(
           "ERR unknown subcommand or wrong number of arguments for '"
               + Bytes.text(call.arg(1))
               + "'. Try PUBSUB HELP.");
     }
-    List<byte[]> names = call.engine().pubSub().topicNames(scope);
+    List<byte[]> names = pubSub.topicNames(scope);
     if (call.count() == 3) {
       names.removeIf(name -> !Glob.matches(call.arg(2), name));
     }
     call.reply().bulks(names);
   }
 
-  private static void scan(Call call) {
+  private void scan(Call call) {
     Scope scope = call.keyword(1, Scope.values());
     if (scope == null) {
       throw ErrorReply.syntax();
     }
     long cursor = ScanOptions.cursor(call, 2);
     ScanOptions options = new ScanOptions(call, 2, ScanOptions.Extra.NONE);
-    PubSub pubSub = call.engine().pubSub();
     List<byte[]> found = new ArrayList<>();
     Consumer<byte[]> visitor =
         name -> {
@@ -193,11 +202,11 @@ public final class PubSubCommands {
     ScanOptions.reply(call, pubSub.scanTopics(scope, cursor, options.count, visitor), found);
   }
 
-  private static void subscriberCounts(Call call, Scope scope) {
+  private void subscriberCounts(Call call, Scope scope) {
     call.reply().array((call.count() - 2) * 2);
     for (byte[] name : call.argsFrom(2)) {
       call.reply().bulk(name);
-      call.reply().integer(call.engine().pubSub().subscriberCount(scope, name));
+      call.reply().integer(pubSub.subscriberCount(scope, name));
     }
   }
 }

@@ -7,11 +7,11 @@ import static dev.millrace.broker.internal.command.Flag.WRITE;
 
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Scratch;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.common.MultiPop;
 import dev.millrace.broker.internal.handler.common.RandomPicks;
 import dev.millrace.broker.internal.handler.common.Replies;
@@ -195,7 +195,7 @@ public final class SetCommands {
     } else {
       // The reply and the record grow together, so neither can be refused once it has begun.
       long bytes = set.heapBytes() / set.size() * count;
-      if (bytes > call.engine().memory().heap().replyBytes()) {
+      if (bytes > call.memory().heap().replyBytes()) {
         throw Scratch.noRoom();
       }
       new Scratch(call).countRecorded(bytes);
@@ -211,7 +211,7 @@ public final class SetCommands {
   }
 
   private static void popOne(Call call, SetValue set) {
-    byte[] member = set.random(call.engine().random());
+    byte[] member = set.random(call.random());
     set.remove(member);
     call.reply().bulk(member);
   }
@@ -236,7 +236,7 @@ public final class SetCommands {
   private static void random(Call call) {
     RandomPicks picks = call.count() == 2 ? null : RandomPicks.parse(call);
     SetValue set = read(call);
-    RandomGenerator random = call.engine().random();
+    RandomGenerator random = call.random();
     if (picks == null) {
       call.reply().bulkOrNull(set == null ? null : set.random(random));
     } else {

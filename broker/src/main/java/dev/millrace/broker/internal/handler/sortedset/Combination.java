@@ -102,7 +102,7 @@ final class Combination {
 
   private void unite(List<ScoredMember> result) {
     sortBySize();
-    ByteTable<Total> totals = new ByteTable<>(call.engine().random().nextLong());
+    ByteTable<Total> totals = new ByteTable<>(call.random().nextLong());
     // Keeping the inputs' order leaves long sorted runs, which the final sort only merges.
     List<Total> inOrder = new ArrayList<>();
     for (WeightedInput input : inputs) {
@@ -144,7 +144,7 @@ final class Combination {
   private void subtract(List<ScoredMember> result) {
     WeightedInput first = inputs.get(0);
     List<WeightedInput> larger = new ArrayList<>();
-    ByteTable<ScoredMember> excluded = new ByteTable<>(call.engine().random().nextLong());
+    ByteTable<ScoredMember> excluded = new ByteTable<>(call.random().nextLong());
     for (WeightedInput other : inputs.subList(1, inputs.size())) {
       if (other.size() >= first.size() / 2) {
         larger.add(other);

@@ -9,10 +9,10 @@ import static dev.millrace.broker.internal.types.SortedSetValue.TYPE;
 import dev.millrace.broker.internal.bytes.Doubles;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Scratch;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.common.RandomPicks;
 import dev.millrace.broker.internal.handler.common.ScanOptions;
 import dev.millrace.broker.internal.pubsub.Event;
@@ -157,7 +157,7 @@ public final class SortedSetCommands {
   private static void pick(Call call) {
     RandomPicks picks = call.count() == 2 ? null : RandomPicks.parse(call, "WITHSCORES");
     SortedSetValue set = call.db().read(call.arg(1), TYPE);
-    RandomGenerator random = call.engine().random();
+    RandomGenerator random = call.random();
     if (picks == null) {
       call.reply().bulkOrNull(set == null ? null : new Members(set).random(random).key());
     } else {

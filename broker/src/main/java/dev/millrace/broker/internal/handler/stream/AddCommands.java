@@ -139,7 +139,7 @@ final class AddCommands {
   }
 
   private static BlockLimits blockLimits(Call call) {
-    Settings settings = call.engine().settings();
+    Settings settings = call.settings();
     return new BlockLimits(
         settings.get(Directives.STREAM_NODE_MAX_ENTRIES),
         settings.get(Directives.STREAM_NODE_MAX_BYTES));

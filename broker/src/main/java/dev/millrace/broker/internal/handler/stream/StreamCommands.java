@@ -5,9 +5,9 @@ import static dev.millrace.broker.internal.command.Flag.READONLY;
 
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeyUse;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.types.stream.EntryLog;

@@ -38,7 +38,7 @@ final class Streams {
 
   /** Creates the stream at a missing key. It keeps the receipt limits that are now configured. */
   static StreamValue create(Call call, byte[] key) {
-    Settings settings = call.engine().settings();
+    Settings settings = call.settings();
     StreamValue stream = call.db().writeOrCreate(key, StreamValue.TYPE);
     stream
         .receipts()
@@ -123,12 +123,11 @@ final class Streams {
 
   /** Entries cost more once delivered, so a read or claim must not take all of a full stream. */
   static long affordableCount(Call call, GroupEditor editor, StreamConsumer consumer) {
-    long roomBytes = call.engine().memory().deliveryRoomBytes();
+    long roomBytes = call.memory().deliveryRoomBytes();
     EntryLog entries = editor.stream().entries();
     // A block stores a repeated value once, so its entries may reply with more than it takes.
     long blockBytes =
-        Math.min(
-            call.engine().settings().get(Directives.STREAM_NODE_MAX_BYTES), BlockLimits.MAX_BYTES);
+        Math.min(call.settings().get(Directives.STREAM_NODE_MAX_BYTES), BlockLimits.MAX_BYTES);
     long streamBytes = Math.max(entries.heapBytes(), entries.blockCount() * blockBytes);
     // The record of each claim names the group and the consumer.
     long entryBytes =

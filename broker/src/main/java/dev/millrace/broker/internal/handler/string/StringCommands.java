@@ -9,10 +9,10 @@ import static dev.millrace.broker.internal.keyspace.Database.NO_EXPIRY;
 
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.common.Expiry;
 import dev.millrace.broker.internal.handler.common.Keywords;
 import dev.millrace.broker.internal.handler.common.Replies;

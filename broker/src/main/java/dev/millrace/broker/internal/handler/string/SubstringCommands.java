@@ -8,11 +8,11 @@ import static dev.millrace.broker.internal.command.Flag.WRITE;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Scratch;
+import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.pubsub.Event;
 import dev.millrace.broker.internal.pubsub.NotifyFlag;
@@ -147,7 +147,7 @@ public final class SubstringCommands {
 
   /** Snapshots, replay and replies each copy a string whole, so it may not outgrow an argument. */
   private static void checkRoom(Call call, int length, int bytes) {
-    if (bytes > length && bytes > call.engine().memory().heap().inputBytes()) {
+    if (bytes > length && bytes > call.memory().heap().inputBytes()) {
       throw noRoom(bytes);
     }
     new Scratch(call).countBytes(Math.max(length, bytes) * 5L / 4);
@@ -158,6 +158,6 @@ public final class SubstringCommands {
   }
 
   public static long maxStringBytes(Call call) {
-    return Math.min(call.engine().settings().maxBulkBytes(), Integer.MAX_VALUE - 8);
+    return Math.min(call.settings().maxBulkBytes(), Integer.MAX_VALUE - 8);
   }
 }

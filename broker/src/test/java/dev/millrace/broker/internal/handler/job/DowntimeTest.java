@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
-import dev.millrace.broker.internal.command.Engine;
+import dev.millrace.broker.internal.engine.Engine;
 import java.time.Duration;
 import java.util.List;
 import net.jqwik.api.ForAll;

@@ -2,8 +2,8 @@ package dev.millrace.broker.internal.handler.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.engine.Engine;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;

@@ -3,8 +3,8 @@ package dev.millrace.broker.internal.handler.stream;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.TestBroker;
-import dev.millrace.broker.internal.command.Engine;
 import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.engine.Engine;
 import java.time.Duration;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;

@@ -1,8 +1,0 @@
-package dev.millrace.broker.internal.command;
-
-/** Sees each command that runs, nested ones too, but a blocked one only when it first runs. */
-public interface CommandObserver {
-  void before(Call call);
-
-  void after(Call call);
-}

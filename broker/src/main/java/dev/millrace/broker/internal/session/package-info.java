@@ -1,0 +1,5 @@
+/** What the engine keeps for each client, and the way of the client's output. */
+@NullMarked
+package dev.millrace.broker.internal.session;
+
+import org.jspecify.annotations.NullMarked;
