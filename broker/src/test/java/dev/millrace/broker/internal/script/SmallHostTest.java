@@ -29,8 +29,8 @@ class SmallHostTest {
   @Test
   void aBrokerThatRunsNoScriptLoadsNoLuaClass() throws Exception {
     assertThat(runMain(NoScripts.class, "-verbose:class"))
-        .contains("broker.script.ScriptCommands")
-        .doesNotContain("broker.lua.");
+        .contains("broker.internal.script.ScriptCommands")
+        .doesNotContain("broker.internal.lua.");
   }
 
   private static String runMain(Class<?> main, String... flags) throws Exception {
