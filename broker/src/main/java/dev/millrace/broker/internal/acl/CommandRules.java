@@ -17,15 +17,20 @@ import java.util.stream.Stream;
 
 /** Which commands a selector allows. The last rule that names a command decides. */
 final class CommandRules {
-  /** What Redis's ACL files often name and Millrace may lack. Naming these is no typing mistake. */
-  private static final Set<String> FOREIGN =
+  /**
+   * Redis's ACL files often have these names, which Millrace may lack. A rule may use them without
+   * an error.
+   */
+  private static final Set<String> REDIS_ONLY_NAMES =
       Set.of("@array", "failover", "module", "psync", "replicaof", "slaveof", "trimslots");
 
   private final CommandTable table;
   private final List<Rule> rules = new ArrayList<>();
 
-  /** The ids of the commands that have proved to be allowed, whatever their arguments. */
-  private final BitSet proved = new BitSet();
+  /**
+   * A cache with the ids of the commands that were found to be allowed whatever their arguments.
+   */
+  private final BitSet knownAllowed = new BitSet();
 
   private boolean allowsByDefault;
 
@@ -63,7 +68,7 @@ final class CommandRules {
       rules.removeIf(rule -> isWithin(rule.name, name));
       rules.add(new Rule(allows, name));
     }
-    proved.clear();
+    knownAllowed.clear();
   }
 
   boolean allowAll() {
@@ -76,21 +81,21 @@ final class CommandRules {
   }
 
   boolean allow(CommandSpec spec, byte[][] args) {
-    if (proved.get(spec.id()) || spec.has(Flag.NO_AUTH)) {
+    if (knownAllowed.get(spec.id()) || spec.has(Flag.NO_AUTH)) {
       return true;
     }
     String withArgument = args.length > 1 ? spec.name() + "|" + Bytes.text(args[1]) : "";
     for (int index = rules.size() - 1; index >= 0; index--) {
       Rule rule = rules.get(index);
       if (rule.names(spec)) {
-        proved.set(spec.id(), rule.allows);
+        knownAllowed.set(spec.id(), rule.allows);
         return rule.allows;
       }
       if (rule.allows && rule.name.equalsIgnoreCase(withArgument)) {
         return true;
       }
     }
-    proved.set(spec.id(), allowsByDefault);
+    knownAllowed.set(spec.id(), allowsByDefault);
     return allowsByDefault;
   }
 
@@ -103,13 +108,15 @@ final class CommandRules {
   private void checkName(boolean allows, String name) {
     String[] words = name.split("\\|", -1);
     if (name.startsWith("@")) {
-      require(Category.named(name.substring(1)) != null || FOREIGN.contains(name), UNKNOWN_NAME);
+      require(
+          Category.named(name.substring(1)) != null || REDIS_ONLY_NAMES.contains(name),
+          UNKNOWN_NAME);
       return;
     }
     require(Selector.isOneWord(name), SYNTAX);
     CommandSpec command = table.find(Bytes.of(words[0]));
     if (command == null) {
-      require(FOREIGN.contains(words[0]), UNKNOWN_NAME);
+      require(REDIS_ONLY_NAMES.contains(words[0]), UNKNOWN_NAME);
     } else if (words.length > 1) {
       require(!allows || !name.endsWith("|"), SYNTAX);
       boolean isSubcommand =

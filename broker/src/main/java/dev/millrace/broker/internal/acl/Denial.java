@@ -41,7 +41,7 @@ public record Denial(Reason reason, String object, int position) {
     return text.substring(0, Math.min(text.length(), MAX_OBJECT_BYTES));
   }
 
-  /** The full story, for {@code ACL DRYRUN}. */
+  /** The detailed message, for {@code ACL DRYRUN}. */
   public String explain(String user) {
     String verb = reason == Reason.COMMAND ? "run" : "access";
     return "User %s has no permissions to %s the '%s' %s"

@@ -11,7 +11,7 @@ import dev.millrace.broker.internal.session.Session;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Holds a session to its user's rules. */
+/** Checks a session's commands against its user's rules, and logs each refusal. */
 final class Enforcer implements Restrictions {
   private final User user;
   private final DenialLog log;

@@ -28,7 +28,10 @@ final class KeyRule {
     return allows(use) && (Glob.isLoneStar(glob) || Glob.matches(glob, key));
   }
 
-  /** Of a glob it says no unless the text proves it, because comparing globs is hard. */
+  /**
+   * Whether it allows these keys. Comparing two globs is hard, so a glob is allowed only if it
+   * begins with this rule's text up to its final star.
+   */
   boolean covers(Reach reach) {
     return switch (reach.extent()) {
       case KEY -> covers(reach.name(), reach.use());

@@ -37,7 +37,8 @@ final class Rules {
   }
 
   /**
-   * Applies a line's words. Any but a command's name could be a mistyped password, so is counted.
+   * Applies the words of a line. Any word could be a mistyped password, so an error gives its
+   * position and not its text, unless it names a command.
    */
   static void applyLine(User user, List<String> words) {
     List<String> rules = joinSelectors(words);

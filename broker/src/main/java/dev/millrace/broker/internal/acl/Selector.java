@@ -113,7 +113,7 @@ public final class Selector {
     return allKeys && allChannels && commands.allowAll();
   }
 
-  /** What it has against a command that also reaches these keys, or null. */
+  /** Why it refuses a command that also affects these keys, or null if it allows it. */
   @Nullable Denial check(CommandSpec spec, byte[][] args, List<Reach> reaches) {
     if (!commands.allow(spec, args)) {
       return new Denial(Denial.Reason.COMMAND, spec.name(), 0);
@@ -191,7 +191,8 @@ public final class Selector {
         new KeyRule(
             pattern, known.reads || letters.contains("R"), known.writes || letters.contains("W"));
     keys.put(pattern, merged);
-    // Described as ~*, it must mean the same, since no pattern can be read back after that one.
+    // A rule that is written out as ~* must count as all keys, because that is what it means when
+    // it is read back.
     allKeys = merged.toString().equals("~*");
   }
 

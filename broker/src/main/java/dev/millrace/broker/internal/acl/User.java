@@ -75,7 +75,7 @@ public final class User {
     return List.copyOf(passwordHashes);
   }
 
-  /** The root first. */
+  /** The selectors, starting with the root. */
   public List<Selector> selectors() {
     return Collections.unmodifiableList(selectors);
   }
@@ -97,7 +97,7 @@ public final class User {
         + selectors.stream().mapToLong(Selector::heapBytes).sum();
   }
 
-  /** What speaks against a command that also reaches these keys, or null. */
+  /** Why the user may not run a command that also affects these keys, or null if they may. */
   @Nullable Denial check(CommandSpec spec, byte[][] args, List<Reach> reaches) {
     Denial closest = null;
     for (Selector selector : selectors) {

@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
 public final class Users implements Accounts {
   static final String BAD_NAME = "Usernames can't contain spaces or null characters";
 
-  private static final long SPARED_BYTES = 32 << 10;
+  private static final long UNCOUNTED_BYTES = 32 << 10;
 
   private final Engine engine;
   private final DenialLog log;
@@ -96,7 +96,7 @@ public final class Users implements Accounts {
 
   @Override
   public Runnable checkpoint() {
-    // A change replaces a user by a copy, so these stay as they are.
+    // A shallow copy is enough, because a change replaces a user and never alters one.
     Map<String, User> kept = new TreeMap<>(byName);
     return () -> {
       byName = new TreeMap<>(kept);
@@ -122,7 +122,7 @@ public final class Users implements Accounts {
     return requireNonNull(byName.get(DEFAULT_USER));
   }
 
-  /** What would speak against this user's running a command in the session's database, or null. */
+  /** Why this user could not run a command in the session's database, or null if they could. */
   public @Nullable Denial dryRun(User user, Session session, CommandSpec spec, byte[][] args) {
     return new Enforcer(user, log).check(session, spec, args);
   }
@@ -137,7 +137,7 @@ public final class Users implements Accounts {
     Rules.applyArguments(user, rules);
     long growth = user.heapBytes() - (known == null ? 0 : known.heapBytes());
     // A full broker must still let a password or a right be changed.
-    if (growth > 0 && countedBytes + growth > SPARED_BYTES) {
+    if (growth > 0 && countedBytes + growth > UNCOUNTED_BYTES) {
       engine.memory().requireRoom(growth);
     }
     count(growth);
@@ -199,11 +199,13 @@ public final class Users implements Accounts {
     count(byName.values().stream().mapToLong(User::heapBytes).sum() - countedBytes);
   }
 
-  /** The first users are part of the program, so an empty broker uses no memory. */
+  /**
+   * Counts the users' memory above a small allowance, so that an empty broker reports none in use.
+   */
   private void count(long change) {
-    long beforeBytes = Math.max(SPARED_BYTES, countedBytes);
+    long beforeBytes = Math.max(UNCOUNTED_BYTES, countedBytes);
     countedBytes += change;
-    engine.memory().countOutsideBytes(Math.max(SPARED_BYTES, countedBytes) - beforeBytes);
+    engine.memory().countOutsideBytes(Math.max(UNCOUNTED_BYTES, countedBytes) - beforeBytes);
   }
 
   private void signIn(
@@ -229,7 +231,8 @@ public final class Users implements Accounts {
     for (Session session : List.copyOf(engine.sessions().listed())) {
       if (!session.isTrusted() && changed.test(session.userName())) {
         User user = byName.get(session.userName());
-        // A deleted user's transaction may still be running.
+        // A deleted user's transaction may still be running, so its session loses all rights at
+        // once.
         assign(session, user == null ? blankUser(session.userName()) : user);
         if (user == null || !mayGoOnListening(session, user)) {
           session.kill();

@@ -64,7 +64,8 @@ final class Exports {
     if (running.get() >= MAX_RUNNING) {
       throw new ErrorReply("ERR " + MAX_RUNNING + " exports are running already");
     }
-    // Readers skip this line. It holds the file back until all that is in it is durable.
+    // Readers skip an empty line. Like any output it waits for the journal, so the file behind it
+    // leaves only once its data is durable.
     if (!call.session().client().writeRaw(new byte[] {'\n'}, 1)) {
       throw new ErrorReply(NO_REPLICAS);
     }

@@ -74,7 +74,8 @@ final class FileExport implements AutoCloseable {
         .string(Bytes.of(Version.MILLRACE));
     Payloads.writeFunctions(libraries, out);
     for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
-      // A server with fewer databases refuses the mere mention of another.
+      // An empty database is left out, because a server with fewer databases refuses a file that
+      // names it.
       if (!functionsOnly && (keys.size(database) > 0 || !routes.get(database).isEmpty())) {
         out.unsignedByte(Code.SELECT_DATABASE).number(database);
         routes.get(database).forEach(route -> out.unsignedByte(Code.MILLRACE_ROUTE).string(route));

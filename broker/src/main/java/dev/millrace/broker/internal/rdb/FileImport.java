@@ -119,7 +119,10 @@ final class FileImport {
         "more bytes follow its end, as in an AOF file");
   }
 
-  /** {@code redis-cli --rdb -} cannot take the mark back from its output. */
+  /**
+   * When {@code redis-cli --rdb -} writes to a pipe, it cannot cut off the mark that ends the
+   * transfer. So a file may end with it.
+   */
   private boolean endsWithTransferMark() {
     return in.remaining() == Code.TRANSFER_MARK_BYTES
         && Bytes.text(in.bytes(in.remaining())).matches("\\p{XDigit}+");

@@ -49,7 +49,7 @@ final class MigrateOptions {
     targetDatabase = call.longArg(4);
     host = call.text(1);
     port = (int) call.longArg(2, 1, MAX_PORT);
-    // Java would take it to mean this machine.
+    // Java would take an empty host name to mean this machine.
     if (host.isEmpty()) {
       throw new ErrorReply("ERR the host is empty");
     }

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * have not changed since. So a key may end up on both servers, but never on neither.
  */
 final class Migration {
-  private static final int PARCEL_BYTES = 192;
+  private static final int DUMPED_KEY_BYTES = 192;
 
   /**
    * The replies to so many commands fit the sockets' buffers, so neither side waits for the other.
@@ -37,14 +37,14 @@ final class Migration {
 
   private static final long RETRY_NANOS = MILLISECONDS.toNanos(1);
 
-  private static final class Parcel {
+  private static final class DumpedKey {
     final byte[] key;
     final long deadlineMillis;
     final List<byte[]> restoreArguments;
     boolean confirmed;
     boolean changed;
 
-    Parcel(byte[] key, long deadlineMillis, List<byte[]> restoreArguments) {
+    DumpedKey(byte[] key, long deadlineMillis, List<byte[]> restoreArguments) {
       this.key = key;
       this.deadlineMillis = deadlineMillis;
       this.restoreArguments = restoreArguments;
@@ -55,7 +55,7 @@ final class Migration {
   private final Engine engine;
   private final MigrateOptions options;
   private final int databaseIndex;
-  private final Map<ByteBuffer, Parcel> parcels = new LinkedHashMap<>();
+  private final Map<ByteBuffer, DumpedKey> dumpedKeys = new LinkedHashMap<>();
   private long heapBytes;
   private @Nullable String error;
 
@@ -68,10 +68,10 @@ final class Migration {
     Scratch scratch = new Scratch(call);
     for (byte[] key : options.keys) {
       Value value = call.db().read(key);
-      if (value != null && !parcels.containsKey(ByteBuffer.wrap(key))) {
+      if (value != null && !dumpedKeys.containsKey(ByteBuffer.wrap(key))) {
         byte[] payload = Payloads.of(call, value);
-        parcels.put(ByteBuffer.wrap(key), pack(key, payload));
-        heapBytes += (long) PARCEL_BYTES + payload.length;
+        dumpedKeys.put(ByteBuffer.wrap(key), pack(key, payload));
+        heapBytes += (long) DUMPED_KEY_BYTES + payload.length;
         if (heapBytes > Math.min(roomBytes, scratch.roomBytes())) {
           throw Scratch.noRoom();
         }
@@ -80,7 +80,7 @@ final class Migration {
   }
 
   boolean isEmpty() {
-    return parcels.isEmpty();
+    return dumpedKeys.isEmpty();
   }
 
   long heapBytes() {
@@ -89,16 +89,16 @@ final class Migration {
 
   /** The engine is held. */
   void keyChanged(int database, byte[] key) {
-    Parcel parcel = database == databaseIndex ? parcels.get(ByteBuffer.wrap(key)) : null;
-    if (parcel != null) {
-      parcel.changed = true;
+    DumpedKey dumped = database == databaseIndex ? dumpedKeys.get(ByteBuffer.wrap(key)) : null;
+    if (dumped != null) {
+      dumped.changed = true;
     }
   }
 
   /** The engine is held. */
   void keysChanged(int database, Predicate<byte[]> affected) {
     if (database == databaseIndex) {
-      parcels.values().forEach(parcel -> parcel.changed |= affected.test(parcel.key));
+      dumpedKeys.values().forEach(dumped -> dumped.changed |= affected.test(dumped.key));
     }
   }
 
@@ -121,7 +121,7 @@ final class Migration {
     }
   }
 
-  private Parcel pack(byte[] key, byte[] payload) {
+  private DumpedKey pack(byte[] key, byte[] payload) {
     long deadlineMillis = call.db().expiresAtMillis(key);
     long ttlMillis =
         deadlineMillis == Database.NO_EXPIRY ? 0 : Math.max(1, deadlineMillis - call.nowMillis());
@@ -129,7 +129,7 @@ final class Migration {
     if (options.replaces) {
       arguments.add(Bytes.of("REPLACE"));
     }
-    return new Parcel(key, deadlineMillis, arguments);
+    return new DumpedKey(key, deadlineMillis, arguments);
   }
 
   /** The target must not see a write that a crash could undo. */
@@ -147,26 +147,28 @@ final class Migration {
         new MigrationTarget(options, () -> engine.call(call::isWaiting))) {
       target.connect();
       stage = "reading to target instance";
-      // Each is confirmed before the next, or the keys could land in another database.
+      // AUTH and SELECT are each confirmed before anything more is sent, or the keys could land in
+      // another database.
       if ((options.credentials.isEmpty() || ask(target, "AUTH", options.credentials))
           && ask(target, "SELECT", List.of(Longs.format(options.targetDatabase)))) {
         restoreAll(target);
       }
     } catch (IOException e) {
-      // It takes the place of a refusal, since it leaves more in doubt.
+      // This replaces any earlier error from the target, because now it is unknown which keys
+      // arrived.
       error = "IOERR error or timeout " + stage + ": " + e.getMessage();
     }
   }
 
   private void restoreAll(MigrationTarget target) throws IOException {
-    List<Parcel> all = List.copyOf(parcels.values());
+    List<DumpedKey> all = List.copyOf(dumpedKeys.values());
     for (int from = 0; from < all.size(); from += PIPELINE) {
-      List<Parcel> batch = all.subList(from, Math.min(from + PIPELINE, all.size()));
-      for (Parcel parcel : batch) {
-        target.send("RESTORE", parcel.restoreArguments);
+      List<DumpedKey> batch = all.subList(from, Math.min(from + PIPELINE, all.size()));
+      for (DumpedKey dumped : batch) {
+        target.send("RESTORE", dumped.restoreArguments);
       }
-      for (Parcel parcel : batch) {
-        parcel.confirmed = isConfirmed(target);
+      for (DumpedKey dumped : batch) {
+        dumped.confirmed = isConfirmed(target);
       }
     }
   }
@@ -185,18 +187,21 @@ final class Migration {
     return refusal == null;
   }
 
-  /** No key may go in the middle of a slow script, or during a pause. */
+  /**
+   * Returns false if it must be tried again, as no key may be deleted during a slow script or a
+   * pause.
+   */
   private boolean tryToFinish(Runnable onEnd) {
     boolean held = engine.busyError() != null || engine.pause().isActive();
     if (held && !engine.isClosed()) {
       return false;
     }
     onEnd.run();
-    for (Parcel parcel : parcels.values()) {
-      if (!parcel.confirmed) {
+    for (DumpedKey dumped : dumpedKeys.values()) {
+      if (!dumped.confirmed) {
         fail("ERR the transfer failed");
       } else if (!options.copies && !engine.isClosed()) {
-        delete(parcel);
+        delete(dumped);
       }
     }
     String line = error;
@@ -204,29 +209,30 @@ final class Migration {
     return true;
   }
 
-  private void delete(Parcel parcel) {
+  private void delete(DumpedKey dumped) {
     Database database = engine.keyspace().database(databaseIndex);
     if (engine.writeRefusal() != null) {
-      keep(parcel, "writes are refused");
+      keep(dumped, "writes are refused");
     } else if (engine.isCluster()
-        && !engine.router().servesScript(call.session(), HashSlot.of(parcel.key))) {
-      keep(parcel, "its slot is moving");
-    } else if (!parcel.changed) {
-      database.deleteAndAnnounce(parcel.key);
-    } else if (database.contains(parcel.key)) {
-      keep(parcel, "it changed meanwhile");
-    } else if (parcel.deadlineMillis == Database.NO_EXPIRY
-        || !engine.keyspace().stepClock().hasPassed(parcel.deadlineMillis)) {
-      // The target has what a client took or deleted here.
+        && !engine.router().servesScript(call.session(), HashSlot.of(dumped.key))) {
+      keep(dumped, "its slot is moving");
+    } else if (!dumped.changed) {
+      database.deleteAndAnnounce(dumped.key);
+    } else if (database.contains(dumped.key)) {
+      keep(dumped, "it changed meanwhile");
+    } else if (dumped.deadlineMillis == Database.NO_EXPIRY
+        || !engine.keyspace().stepClock().hasPassed(dumped.deadlineMillis)) {
+      // A client removed the key here after it was dumped, so the target now has data that should
+      // be gone.
       fail(
-          "ERR key '" + Bytes.excerpt(parcel.key) + "' was copied, but was deleted here meanwhile");
+          "ERR key '" + Bytes.excerpt(dumped.key) + "' was copied, but was deleted here meanwhile");
     }
   }
 
-  private void keep(Parcel parcel, String reason) {
+  private void keep(DumpedKey dumped, String reason) {
     fail(
         "ERR key '"
-            + Bytes.excerpt(parcel.key)
+            + Bytes.excerpt(dumped.key)
             + "' was copied but not deleted, because "
             + reason);
   }

@@ -27,7 +27,7 @@ final class Migrations implements KeyListener {
   static Migrations of(Engine engine) {
     Migrations migrations = new Migrations(engine);
     engine.keyspace().addListener(migrations);
-    // No listener hears of a rebuild.
+    // Key listeners are not told when the keyspace is rebuilt, so every key then counts as changed.
     engine
         .storedState()
         .onRestored(

@@ -21,7 +21,10 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
-/** Declares the commands and the import. Its lambdas keep the rest unloaded until it is needed. */
+/**
+ * Declares the commands and the import. It uses lambdas, so that the other classes here are loaded
+ * only when needed.
+ */
 public final class RdbCommands {
   private final Engine engine;
   private final Scripting scripting;

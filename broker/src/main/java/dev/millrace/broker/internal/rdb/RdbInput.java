@@ -11,7 +11,10 @@ import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.function.LongSupplier;
 
-/** Reads numbers and strings. No length is believed until the bytes that are left bear it out. */
+/**
+ * Reads numbers and strings. Each length is checked against the bytes that are left, before
+ * anything is allocated for it.
+ */
 final class RdbInput {
   private static final int BUFFER_BYTES = 64 * 1024;
   private static final int CHECKED_EVERY = 128;
@@ -158,7 +161,8 @@ final class RdbInput {
     loader.expect(strings, remaining());
     for (long left = strings; left > 0; left--) {
       int length = peek();
-      // The long way now and then, as only that looks at the memory.
+      // Short strings take a fast path. Some take the slow one all the same, because only that
+      // checks the memory.
       if (length < 0x40 && length < limit - position && left % CHECKED_EVERY != 0) {
         loader.add(buffer, position + 1, length);
         position += 1 + length;

@@ -228,7 +228,10 @@ final class ValueReader {
     return hash;
   }
 
-  /** Zero stands for no deadline. Outside a listpack, one stands for the earliest. */
+  /**
+   * Reads fields with deadlines. Zero stands for no deadline. Outside a listpack, a deadline is
+   * stored as its distance from the earliest, plus one.
+   */
   private void readRedisFields(int type, BulkLoader loader, List<Deadline> deadlines) {
     long earliestMillis = in.signed(Long.BYTES);
     if (type == Code.HASH_WITH_DEADLINES) {
@@ -250,7 +253,10 @@ final class ValueReader {
     }
   }
 
-  /** A field that comes again does not grow the hash, and is only refused at the end. */
+  /**
+   * Counts a deadline's memory separately. A repeated field does not grow the hash and is refused
+   * only at the end, so its deadlines could otherwise fill the heap.
+   */
   private Deadline counted(byte[] field, long millis) {
     deadlineBytes += DEADLINE_BYTES + Bytes.heapBytes(field.length);
     in.checkRoom(0);

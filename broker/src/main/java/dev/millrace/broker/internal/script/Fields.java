@@ -35,7 +35,10 @@ final class Fields {
     return table(ERR, LuaString.of(line));
   }
 
-  /** How the {@code redis} table's functions fail: with no position before the line. */
+  /**
+   * The error that a function of the {@code redis} table raises. It has no source position before
+   * its text.
+   */
   static LuaError failure(String line) {
     return LuaError.withValue(error(line));
   }

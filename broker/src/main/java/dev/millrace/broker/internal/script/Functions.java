@@ -29,8 +29,8 @@ final class Functions {
   private final Engine engine;
   private final Supervisor supervisor;
   private final Map<String, FunctionLibrary> libraries = new LinkedHashMap<>();
-  private final Map<String, Owned> byLowerCaseName = new HashMap<>();
-  private @Nullable World world;
+  private final Map<String, Registered> byLowerCaseName = new HashMap<>();
+  private @Nullable Environment environment;
 
   /** The very arrays that the libraries were last restored from, or null after a change. */
   private @Nullable List<byte[]> restoredSources;
@@ -46,9 +46,9 @@ final class Functions {
 
   private record Growth(FunctionLibrary library, long bytes) {}
 
-  private record Owned(String library, Script script) {}
+  private record Registered(String library, Script script) {}
 
-  private record World(Interpreter interpreter, LibraryLoader loader) {}
+  private record Environment(Interpreter interpreter, LibraryLoader loader) {}
 
   Functions(Engine engine, Supervisor supervisor) {
     this.engine = engine;
@@ -70,12 +70,12 @@ final class Functions {
 
   /** The function of this name in any letter case. */
   @Nullable Script find(String name) {
-    Owned function = byLowerCaseName.get(fold(name));
+    Registered function = byLowerCaseName.get(fold(name));
     return function == null ? null : function.script();
   }
 
   void run(Call call, Script function, int keyCount) {
-    Interpreter interpreter = world().interpreter();
+    Interpreter interpreter = environment().interpreter();
     long chargedBefore = interpreter.lua().chargedBytes();
     try {
       interpreter.run(call, function, keyCount);
@@ -144,7 +144,7 @@ final class Functions {
           || (policy == RestorePolicy.APPEND && libraries.containsKey(name))) {
         throw new ErrorReply("ERR Library " + name + " already exists");
       }
-      FunctionLibrary library = world().loader().load(name, source, true);
+      FunctionLibrary library = environment().loader().load(name, source, true);
       arrivingBytes += library.loadedBytes();
       checkRoomFor(arrivingBytes);
       arriving.put(name, library);
@@ -176,8 +176,8 @@ final class Functions {
     for (FunctionLibrary library : arriving) {
       for (FunctionLibrary.Member member : library.functions()) {
         String name = member.script().name();
-        Owned rival = byLowerCaseName.get(fold(name));
-        if (!names.add(fold(name)) || (rival != null && !leaving.contains(rival.library()))) {
+        Registered existing = byLowerCaseName.get(fold(name));
+        if (!names.add(fold(name)) || (existing != null && !leaving.contains(existing.library()))) {
           throw new ErrorReply("ERR Function " + name + " already exists");
         }
       }
@@ -195,7 +195,7 @@ final class Functions {
 
   void flush() {
     List.copyOf(stored().section(SECTION).keySet()).forEach(this::delete);
-    world = null;
+    environment = null;
   }
 
   private void restore() {
@@ -208,13 +208,13 @@ final class Functions {
     byLowerCaseName.clear();
     loadedBytes = 0;
     count(-countedBytes);
-    world = null;
+    environment = null;
     quarantine().attemptEach(LIBRARY, stored().section(SECTION), this::restore);
     restoredSources = sources();
   }
 
   private void restore(String name, byte[] source) {
-    link(world().loader().load(name, source, false));
+    link(environment().loader().load(name, source, false));
   }
 
   private void link(FunctionLibrary library) {
@@ -223,7 +223,8 @@ final class Functions {
     loadedBytes += library.loadedBytes();
     count(library.loadedBytes());
     for (FunctionLibrary.Member member : library.functions()) {
-      byLowerCaseName.put(fold(member.script().name()), new Owned(library.name(), member.script()));
+      byLowerCaseName.put(
+          fold(member.script().name()), new Registered(library.name(), member.script()));
     }
   }
 
@@ -233,7 +234,7 @@ final class Functions {
     if (library != null) {
       library.functions().forEach(member -> byLowerCaseName.remove(fold(member.script().name())));
       loadedBytes -= library.loadedBytes();
-      // What it has gathered since its load stays counted until the next measuring.
+      // What the library has allocated since its load stays counted until the next measurement.
       count(libraries.isEmpty() ? -countedBytes : -Math.min(countedBytes, library.loadedBytes()));
     }
   }
@@ -243,12 +244,12 @@ final class Functions {
     engine.memory().countOutsideBytes(change);
   }
 
-  private World world() {
-    if (world == null) {
+  private Environment environment() {
+    if (environment == null) {
       Interpreter interpreter = new Interpreter(engine, supervisor, ScriptKind.FUNCTION);
-      world = new World(interpreter, new LibraryLoader(interpreter));
+      environment = new Environment(interpreter, new LibraryLoader(interpreter));
     }
-    return world;
+    return environment;
   }
 
   private HeapShares heap() {

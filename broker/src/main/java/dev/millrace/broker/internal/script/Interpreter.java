@@ -19,7 +19,7 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** A Lua world with the {@code redis} table, which runs the scripts of one kind. */
+/** A Lua environment with the {@code redis} table, which runs the scripts of one kind. */
 final class Interpreter {
   private static final LuaString KEYS = LuaString.of("KEYS");
   private static final LuaString ARGV = LuaString.of("ARGV");
@@ -145,7 +145,10 @@ final class Interpreter {
     return lua.call(body, heap().scriptBytes(), hook, arguments);
   }
 
-  /** Otherwise every restart or flush would repeat the same numbers. */
+  /**
+   * Without a new seed, {@code math.random} would repeat the same numbers after every restart or
+   * flush.
+   */
   private void seedRandomNumbers() {
     LuaTable math = (LuaTable) requireNonNull(lua.globals().get(LuaString.of("math")));
     LuaFunction seed = (LuaFunction) requireNonNull(math.get(LuaString.of("randomseed")));

@@ -58,7 +58,7 @@ final class RedisLibrary {
     redis.table().put("REPL_REPLICA", 2.0);
     redis.table().put("REPL_ALL", REPL_ALL);
     if (kind == ScriptKind.SCRIPT) {
-      // Redis answers the same whenever its debugger is off.
+      // These give the constant answers that Redis gives while its debugger is off.
       redis.fixed("replicate_commands", (state, a, b, c) -> true);
       redis.fixed("breakpoint", (state, a, b, c) -> false);
       redis.fixed("debug", (state, a, b, c) -> Results.NONE);
@@ -81,7 +81,10 @@ final class RedisLibrary {
     return Results.NONE;
   }
 
-  /** Every write is journalled whatever the targets: later effects may build on it. */
+  /**
+   * {@code redis.set_repl} changes nothing. Every write must be journalled, since later effects may
+   * build on it.
+   */
   private static Object setRepl(LuaState state, @Nullable Object targets) {
     int bits = onlyInteger(state, targets, "set_repl");
     if (bits < 0 || bits > REPL_ALL) {

@@ -2,10 +2,10 @@ package dev.millrace.broker.internal.script;
 
 /** What loading libraries does to those that are there. */
 public enum RestorePolicy {
-  /** All of them go. */
+  /** All of them are deleted. */
   FLUSH,
-  /** They stay, and one of the same name is an error. */
+  /** They stay, and a new library with the name of one of them is an error. */
   APPEND,
-  /** One of the same name goes. */
+  /** They stay, unless a new library has the same name. */
   REPLACE
 }

@@ -9,18 +9,22 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name a script's digest or a function's name, as errors show it
  * @param flags null for a script without a shebang, which is judged command by command
- * @param habit what its runs have shown so far
+ * @param writeHistory what its runs have shown so far
  */
 record Script(
-    ScriptKind kind, String name, LuaFunction body, @Nullable Set<ScriptFlag> flags, Habit habit) {
+    ScriptKind kind,
+    String name,
+    LuaFunction body,
+    @Nullable Set<ScriptFlag> flags,
+    WriteHistory writeHistory) {
   /** A script runs as a trial, which can be undone, until it is known to write little. */
-  static final class Habit {
+  static final class WriteHistory {
     boolean hasWritten;
     boolean hasWrittenMuch;
   }
 
   Script(ScriptKind kind, String name, LuaFunction body, @Nullable Set<ScriptFlag> flags) {
-    this(kind, name, body, flags, new Habit());
+    this(kind, name, body, flags, new WriteHistory());
   }
 
   boolean has(ScriptFlag flag) {

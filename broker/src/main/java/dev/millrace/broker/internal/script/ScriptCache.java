@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Loaded ones stay, but may lose their classes and be compiled again, which bounds class memory.
  */
 final class ScriptCache {
-  /** Of the heap, for the compiled code of each group. */
+  /** The compiled code of each group may take the heap's size divided by this. */
   private static final int CODE_FRACTION = 64;
 
   /** Room for the scripts of a BullMQ worker and its producer. */
@@ -39,7 +39,10 @@ final class ScriptCache {
     @Nullable Script script;
     long codeBytes;
 
-    /** A use only stamps this. Finding the oldest costs far less than the compile that needs it. */
+    /**
+     * When it was last used. The oldest entry is found by a scan, which costs far less than the
+     * compilation that needs the room.
+     */
     long lastUse;
 
     Entry(byte[] digest, byte[] source) {

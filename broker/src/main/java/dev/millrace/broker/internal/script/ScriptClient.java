@@ -18,7 +18,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The client whose commands are those of {@code redis.call}. Each run uses it in turn. */
 final class ScriptClient implements Client {
-  /** Has the time checked every few dozen commands, since any of them may be slow. */
+  /**
+   * A command counts as this much work, so that the time is checked every few dozen commands. Any
+   * of them may be slow.
+   */
   private static final int WORK_PER_COMMAND = 32;
 
   private static final String NO_ARGUMENTS =
@@ -56,7 +59,7 @@ final class ScriptClient implements Client {
     session.actFor(session);
   }
 
-  /** The runtime's hook. */
+  /** The Lua runtime calls this now and then while a script runs. */
   void checkTime() {
     abortIf(requireNonNull(watch).checkTime());
   }
@@ -210,7 +213,7 @@ final class ScriptClient implements Client {
     return arguments.length == 0 ? NO_ARGUMENTS : BAD_ARGUMENT;
   }
 
-  /** With every digit, where {@code tostring} keeps 14. */
+  /** Formats a number with every digit, while Lua's {@code tostring} keeps only 14. */
   private static byte[] format(double number) {
     if (number == 0) {
       return Longs.format(0);

@@ -1,7 +1,8 @@
 package dev.millrace.broker.internal.script;
 
 /**
- * The two ways to bring code to the broker. Each has its own Lua world and its own kill command.
+ * The two ways to bring code to the broker. Each has its own Lua environment and its own kill
+ * command.
  */
 enum ScriptKind {
   SCRIPT("@user_script", "script (new function)"),

@@ -23,8 +23,8 @@ import org.slf4j.LoggerFactory;
 final class Supervisor {
   private static final int WRITE_OVERHEAD_BYTES = 16;
 
-  /** A run writes much if it writes this part of the heap. */
-  private static final int MUCH_FRACTION = 256;
+  /** A run counts as writing much if it writes more than the heap's size divided by this. */
+  private static final int LARGE_WRITE_DIVISOR = 256;
 
   private static final long YIELD_GAP_NANOS = MILLISECONDS.toNanos(1);
 
@@ -42,7 +42,7 @@ final class Supervisor {
     }
     engine.beginScript();
     Admission admission = engine.admission();
-    if (!script.habit().hasWritten || script.habit().hasWrittenMuch) {
+    if (!script.writeHistory().hasWritten || script.writeHistory().hasWrittenMuch) {
       admission.tryOut();
     }
     if (script.has(ScriptFlag.ALLOW_OOM)) {
@@ -137,7 +137,8 @@ final class Supervisor {
           || writtenBytes > Math.min(heap.heapBytes() / 8, 1 << 30)) {
         return "OOM Script wrote or published more than its limit; split the work, or raise -Xmx.";
       }
-      // Arguments count too: a loop that overwrites one key retains nothing, yet cannot be killed.
+      // The arguments are counted too. A loop that overwrites one key keeps no more data, but it
+      // must still end, as a script that has written cannot be killed.
       if (spec.has(Flag.WRITE)) {
         writtenBytes += WRITE_OVERHEAD_BYTES;
         for (byte[] arg : args) {
@@ -147,12 +148,12 @@ final class Supervisor {
       return null;
     }
 
-    /** Sees to it that nothing stays of a run that has ended for lack of memory. */
+    /** Undoes the changes of a run that has ended for lack of memory. */
     void undo(String error) {
-      script.habit().hasWrittenMuch = true;
+      script.writeHistory().hasWrittenMuch = true;
       Admission admission = engine.admission();
       if (!admission.reject(error) && admission.hasChanged() && engine.journal().keepsRecords()) {
-        // The engine returns to its stored state.
+        // No trial can undo these changes. This failure makes the engine reload its stored state.
         throw new IllegalStateException(error);
       }
     }
@@ -181,9 +182,9 @@ final class Supervisor {
     @Override
     public void close() {
       running = null;
-      script.habit().hasWritten |= writtenBytes > 0;
-      script.habit().hasWrittenMuch |=
-          writtenBytes > engine.settings().heap().heapBytes() / MUCH_FRACTION;
+      script.writeHistory().hasWritten |= writtenBytes > 0;
+      script.writeHistory().hasWrittenMuch |=
+          writtenBytes > engine.settings().heap().heapBytes() / LARGE_WRITE_DIVISOR;
     }
 
     private boolean isOverdue(long nowNanos) {

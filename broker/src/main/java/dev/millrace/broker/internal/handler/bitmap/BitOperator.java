@@ -27,7 +27,10 @@ enum BitOperator {
 
   private static final int BLOCK_BYTES = 2048;
 
-  /** Shorter strings are padded. A loop that the JIT first sees run briefly stays slow for good. */
+  /**
+   * Shorter strings are padded to this length, because the JIT compiles a loop badly, and for good,
+   * if its first runs are short.
+   */
   private static final int MIN_LOOP_BYTES = 512;
 
   void checkSourceCount(int sources) {
@@ -81,7 +84,7 @@ enum BitOperator {
     }
   }
 
-  /** Goes by blocks, as it needs two arrays besides the result. */
+  /** Works on one block at a time, because it needs two arrays besides the result. */
   private static byte[] inExactlyOne(List<StringValue> sources, byte[] result) {
     long[] once = new long[Math.min(result.length, BLOCK_BYTES) / Long.BYTES];
     long[] seen = new long[once.length];

@@ -88,7 +88,8 @@ public final class BitmapCommands {
   /** Reads a bit's position from an argument that counts steps of {@code stepBits}. */
   static long position(Call call, byte[] digits, int start, int stepBits) {
     long steps = Longs.parse(digits, start, digits.length - start, BAD_OFFSET);
-    // A field may end a word after its position, and must still fit an array.
+    // A bit field may end up to 8 bytes after its position, and the string must still fit in an
+    // array.
     long limitBytes = Math.min(SubstringCommands.maxStringBytes(call), Integer.MAX_VALUE - 32);
     if (steps < 0 || steps > (limitBytes * Byte.SIZE - 1) / stepBits) {
       throw new ErrorReply(BAD_OFFSET);
@@ -170,7 +171,7 @@ public final class BitmapCommands {
       sources.add(source);
       length = Math.max(length, source.length());
     }
-    // The result, and its record.
+    // Both the result and its journal record take this length.
     new Scratch(call).countBytes(2L * length);
     store(call, operator, sources, length);
     call.reply().integer(length);
@@ -188,7 +189,8 @@ public final class BitmapCommands {
         && db.lookup(key) instanceof StringValue old
         && old.length() == length
         && !sources.contains(old)) {
-      // A destination tends to be used again, and a new array costs more than the operation.
+      // The destination's array is reused, because allocating a new one costs more than the
+      // operation itself.
       db.writeOrCreate(key, StringValue.TYPE)
           .rewrite(spare -> operator.apply(sources, length, spare));
       if (db.expiresAtMillis(key) != Database.NO_EXPIRY) {

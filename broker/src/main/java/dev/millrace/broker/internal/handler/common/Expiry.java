@@ -28,7 +28,7 @@ public enum Expiry {
     this.relative = relative;
   }
 
-  /** The form whose keyword stands at this position, with a value after it. */
+  /** The form whose keyword is at this position and has a value after it, or null. */
   public static @Nullable Expiry at(Call call, int position) {
     for (Expiry form : ALL) {
       if (call.is(position, form.name(), 1)) {

@@ -17,12 +17,12 @@ import java.util.random.RandomGenerator;
  * @param count distinct picks, or if negative, picks that may repeat
  */
 public record RandomPicks(long count, boolean withValues) {
-  /** Repeated picks are not bounded by the data, so these bound them. */
+  /** The size of the data does not limit picks that may repeat, so these constants do. */
   private static final int MAX_REPEATED_PICKS = 1_000_000;
 
   private static final int MAX_REPEATED_MEBIBYTES = 512;
 
-  /** What is picked from. */
+  /** The collection that elements are picked from. */
   public interface Population<T> {
     int size();
 
@@ -31,7 +31,7 @@ public record RandomPicks(long count, boolean withValues) {
 
     void forEach(Consumer<T> visitor);
 
-    /** What tells this element from the others. */
+    /** The name that tells this element from the others. */
     byte[] nameOf(T element);
 
     /** The length of what goes with the name in a reply with values. */
@@ -72,7 +72,7 @@ public record RandomPicks(long count, boolean withValues) {
       return repeated(population, random, scratch);
     }
     return count > population.size() / 3
-        ? sifted(population, random, scratch)
+        ? sampleInOnePass(population, random, scratch)
         : drawn(population, random, scratch);
   }
 
@@ -109,8 +109,12 @@ public record RandomPicks(long count, boolean withValues) {
     return picks;
   }
 
-  /** Goes through all, and takes each with the chance of places left to candidates left. */
-  private <T> List<T> sifted(Population<T> population, RandomGenerator random, Scratch scratch) {
+  /**
+   * Visits every element, and takes each with the probability of picks still needed divided by
+   * elements still unseen.
+   */
+  private <T> List<T> sampleInOnePass(
+      Population<T> population, RandomGenerator random, Scratch scratch) {
     List<T> picks = new ArrayList<>();
     int[] candidates = {population.size()};
     population.forEach(
@@ -129,7 +133,7 @@ public record RandomPicks(long count, boolean withValues) {
     while (picks.size() < count) {
       T pick = population.random(random);
       if (names.add(ByteBuffer.wrap(population.nameOf(pick)))) {
-        // Its buffer and its node in the set.
+        // Each pick also costs a buffer and a node in the set of names.
         scratch.countElements(1);
         scratch.countHeld(population.nameOf(pick));
         picks.add(pick);

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 public final class Replies {
   private Replies() {}
 
-  /** 1 or 0, which Redis keeps as integers in RESP3 too. */
+  /** Replies with 1 or 0. Redis uses integers for these in RESP3 too. */
   public static void flag(ReplySink reply, boolean value) {
     reply.integer(value ? 1 : 0);
   }

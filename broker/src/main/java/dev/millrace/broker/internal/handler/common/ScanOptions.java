@@ -61,7 +61,7 @@ public final class ScanOptions {
     call.reply().bulks(found);
   }
 
-  /** An array of what was found must follow. */
+  /** Writes the start of the reply. The caller must then write an array of what was found. */
   public static void beginReply(Call call, long cursor) {
     call.reply().array(2);
     call.reply().bulk(Longs.format(cursor));

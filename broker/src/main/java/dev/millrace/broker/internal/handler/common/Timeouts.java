@@ -13,7 +13,10 @@ public final class Timeouts {
 
   private Timeouts() {}
 
-  /** From fractional seconds, rounded up so that only zero means for ever. */
+  /**
+   * Reads seconds that may have a fraction. They are rounded up, so that only zero means no
+   * timeout.
+   */
   public static long fromSeconds(Call call, int position) {
     double seconds = parseSeconds(call.arg(position));
     double millis = seconds * 1000;
@@ -23,7 +26,8 @@ public final class Timeouts {
     if (millis <= -1 || millis == Math.rint(millis)) {
       return checked(call, (long) millis);
     }
-    // In binary, 1.1 s would come to a hair over 1,100 ms.
+    // This uses decimal arithmetic, because in binary 1.1 s is slightly over 1,100 ms and would
+    // round up.
     return checked(
         call,
         BigDecimal.valueOf(seconds)

@@ -51,7 +51,8 @@ final class GeoArguments {
     long scaled = (long) Math.rint(distance * DISTANCE_SCALE);
     byte[] text = new byte[Longs.MAX_LENGTH + 1];
     int point = Longs.write(scaled / DISTANCE_SCALE, text, 0);
-    // The added 1 keeps the leading zeros, and the point then takes its place.
+    // Adding the scale puts a 1 before the decimals, which keeps their leading zeros. The decimal
+    // point then overwrites that 1.
     int end = Longs.write(DISTANCE_SCALE + scaled % DISTANCE_SCALE, text, point);
     text[point] = '.';
     reply.bulk(text, 0, end);

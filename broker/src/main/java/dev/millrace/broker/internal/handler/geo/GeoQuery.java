@@ -13,7 +13,10 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.types.SortedSetValue;
 import org.jspecify.annotations.Nullable;
 
-/** One run of {@code GEOSEARCH}, {@code GEORADIUS} or their kin: the arguments that say where. */
+/**
+ * One call of {@code GEOSEARCH}, {@code GEORADIUS} or a variant. It parses the arguments that
+ * describe the area.
+ */
 final class GeoQuery {
   private static final Event RADIUS_STORED = new Event(NotifyFlag.SORTED_SET, "georadiusstore");
   private static final Event SEARCH_STORED = new Event(NotifyFlag.SORTED_SET, "geosearchstore");

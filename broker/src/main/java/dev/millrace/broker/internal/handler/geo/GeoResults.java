@@ -71,7 +71,7 @@ final class GeoResults implements Area.Finder {
     }
   }
 
-  /** Ends the options. */
+  /** Must be called after the last option has been read, and before the search. */
   void begin() {
     if (takesAny && count == UNLIMITED) {
       throw new ErrorReply("ERR the ANY argument requires COUNT argument");

@@ -64,7 +64,7 @@ public final class LiveHash {
     return hash != null ? hash : call.db().writeOrCreate(call.arg(1), HashValue.TYPE);
   }
 
-  /** One step of the timer. */
+  /** Removes a bounded number of expired fields, as one step of the key's timer. */
   static void expireSome(Keyspace keyspace, Database db, byte[] key) {
     HashValue hash = db.write(key, HashValue.TYPE);
     if (hash != null) {
@@ -146,7 +146,7 @@ public final class LiveHash {
           byte[] field = hash.randomField(random);
           return isLive(field) ? field : random(random);
         }
-        // Among so many expired fields, trying again and again could take very long.
+        // So many fields have expired that picking until a live one turns up could take very long.
         if (listed.isEmpty()) {
           forEachField(listed::add);
         }

@@ -155,7 +155,10 @@ final class AddCommands {
     results.forEach(result -> options.write(call.reply(), result));
   }
 
-  /** Such an add leaves only its producer's mark, which is no reason to refuse it. */
+  /**
+   * An add that only repeats earlier ones stores just its producer's mark. That is so little that a
+   * full broker need not refuse it.
+   */
   private static void admitIfNothingAdded(Call call, List<AddResult> results) {
     for (AddResult result : results) {
       if (result.status() == AddStatus.ADDED || result.status() == AddStatus.REPLACED) {

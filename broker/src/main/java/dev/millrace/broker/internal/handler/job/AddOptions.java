@@ -29,7 +29,7 @@ final class AddOptions {
     return true;
   }
 
-  /** Without its status, a replacement that was not made is told by nil. */
+  /** Without {@code WITHSTATUS}, nil says that a job was not replaced because it is running. */
   void write(ReplySink reply, AddResult result) {
     if (withStatus) {
       reply.array(2);

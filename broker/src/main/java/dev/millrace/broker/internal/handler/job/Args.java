@@ -25,7 +25,7 @@ final class Args {
     return position < call.count();
   }
 
-  /** Passes the next argument if it is this keyword. */
+  /** Skips the next argument if it is this keyword, and returns whether it was. */
   boolean skip(String keyword) {
     boolean found = hasMore() && call.is(position, keyword);
     position += found ? 1 : 0;
@@ -89,7 +89,10 @@ final class Args {
     return integer("PRIORITY", -JobOptions.MAX_PRIORITY, JobOptions.MAX_PRIORITY);
   }
 
-  /** What is no number was never a token, and holds no job. */
+  /**
+   * Reads a lease's token. An argument that is not a number gives a token that holds no job, and no
+   * error.
+   */
   long token() {
     byte[] digits = bytes();
     return Longs.isValid(digits) ? Longs.parse(digits) : Job.UNSET;

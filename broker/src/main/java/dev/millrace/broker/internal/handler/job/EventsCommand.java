@@ -64,7 +64,8 @@ final class EventsCommand {
       batch.writeTo(call.reply());
       return;
     }
-    // Each retry, and the reply at a timeout, goes on from what has been passed over so far.
+    // The cursor argument is replaced, so that each retry and the reply at a timeout start after
+    // the events that have been skipped.
     byte[][] retry = call.args();
     retry[CURSOR] = Longs.format(batch.cursor);
     Blocking blocking =
@@ -76,7 +77,10 @@ final class EventsCommand {
     call.block(blocking.onlyFor(key -> interest), call.args(1, 2), blockMillis);
   }
 
-  /** A blocked reader sleeps through the events that it does not want, and has not missed them. */
+  /**
+   * A blocked reader is not woken by events that it does not want. This moves its cursor past them,
+   * so that they do not count as missed.
+   */
   private static long skipUnwanted(Call call, long cursor) {
     return call.db().lookupRaw(call.arg(1)) instanceof JobQueue queue
         ? Math.max(cursor, Math.min(call.quietUntil(), queue.lastCursor()))
@@ -109,7 +113,8 @@ final class EventsCommand {
     Batch(JobQueue queue, long after, int count, Set<EventType> types) {
       EventLog log = queue.events();
       long offset = queue.get(QueueVariable.EVENT_OFFSET);
-      // A cursor outside this queue's ids is an earlier queue's, so every event here is new to it.
+      // A cursor outside this queue's range came from an earlier queue of the same name, so reading
+      // starts at the first event.
       long id = after < offset || after > queue.lastCursor() ? 0 : after - offset;
       missed = Math.max(0, log.trimmedId() - id);
       id += missed;

@@ -24,7 +24,10 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** What the holder of a job says about it, under its token. */
+/**
+ * The commands of a worker that holds a job: it completes or fails the job, renews its lease, or
+ * reports progress. Each needs the lease's token.
+ */
 final class HolderCommands {
   private static final String HELD = "queue:key id token";
 

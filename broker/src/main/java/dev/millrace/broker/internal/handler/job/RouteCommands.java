@@ -98,7 +98,10 @@ final class RouteCommands {
     }
   }
 
-  /** A route also writes to names that extend those of its keys and of its default queue. */
+  /**
+   * The keys that a route may touch. They include names that begin with those of its keys, and with
+   * its fallback queue's name.
+   */
   private static List<Reach> reachOf(ExpiryRoute route) {
     List<Reach> reaches = new ArrayList<>();
     reaches.add(new Reach(Reach.Extent.GLOB_PREFIX, route.pattern(), KeyUse.READ_DELETE));

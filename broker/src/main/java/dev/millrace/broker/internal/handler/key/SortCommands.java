@@ -182,9 +182,9 @@ public final class SortCommands {
       byte[] weight = by.lookUp(call, elements.get(index));
       if (alpha) {
         scratch.countBytes(weight == null ? 0 : weight.length);
-        sorter.weigh(index, weight);
+        sorter.setSortKey(index, weight);
       } else {
-        sorter.weigh(index, weight == null ? 0 : Doubles.parse(weight, NOT_A_NUMBER));
+        sorter.setSortKey(index, weight == null ? 0 : Doubles.parse(weight, NOT_A_NUMBER));
       }
     }
     return sorter.range(from, to);
@@ -205,7 +205,8 @@ public final class SortCommands {
 
   private List<byte[]> range(Value source, int from, int to) {
     scratch.countElements(to - from);
-    // Only a sorted set's members are not copied.
+    // Elements are copied out of a list or set, so they take memory. A sorted set's members are
+    // shared.
     if (to > from && !(source instanceof SortedSetValue)) {
       scratch.countBytes(
           source.heapBytes() / sizeOf(source) * (source instanceof SetValue ? to : to - from));

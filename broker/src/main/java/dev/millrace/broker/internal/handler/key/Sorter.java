@@ -9,37 +9,41 @@ import org.jspecify.annotations.Nullable;
 
 /** Orders elements by numbers or by texts. Those that tie keep their order. */
 final class Sorter {
-  /** With no more than one in this many wanted, a heap of the best beats sorting all. */
+  /**
+   * If at most one element in this many is wanted, keeping the best in a heap is quicker than
+   * sorting them all.
+   */
   private static final int HEAP_SHARE = 16;
 
-  /** Where an element stands. It sorts by {@code lead}, and on a tie by {@code text}. */
+  /** An element's sort key. Items are ordered by {@code prefix}, and on a tie by {@code text}. */
   @SuppressWarnings("ArrayRecordComponent") // Items are never tested for equality.
-  private record Item(int index, long lead, byte @Nullable [] text) {}
+  private record Item(int index, long prefix, byte @Nullable [] text) {}
 
   private final boolean descending;
   private final List<byte[]> elements;
 
-  // An item is made only where it must be compared, as the collector would have to copy them all.
-  private final long[] leads;
+  // The first 64 bits of each sort key. An Item is made only when one must be compared,
+  // since the garbage collector would have to copy an object for every element.
+  private final long[] prefixes;
   private final byte[] @Nullable [] texts;
 
-  /** Each element then needs its number or its text. */
+  /** The caller must then give each element its number or text with {@code setSortKey}. */
   Sorter(List<byte[]> elements, boolean descending) {
     this.elements = elements;
     this.descending = descending;
-    leads = new long[elements.size()];
+    prefixes = new long[elements.size()];
     texts = new byte[elements.size()][];
   }
 
   /** Among equal numbers, the element's own bytes decide. */
-  void weigh(int index, double number) {
+  void setSortKey(int index, double number) {
     // Adding zero turns minus zero into zero.
     long bits = Double.doubleToRawLongBits(number + 0.0);
     set(index, bits < 0 ? bits ^ Long.MAX_VALUE : bits, elements.get(index));
   }
 
   /** A null text is less than any other. */
-  void weigh(int index, byte @Nullable [] text) {
+  void setSortKey(int index, byte @Nullable [] text) {
     long firstBytes = 0;
     for (int i = 0; i < Long.BYTES; i++) {
       firstBytes = firstBytes << Byte.SIZE | (text != null && i < text.length ? text[i] & 0xFF : 0);
@@ -52,7 +56,7 @@ final class Sorter {
     if (from == to) {
       return List.of();
     }
-    int[] sorted = to < leads.length / HEAP_SHARE ? least(to) : all();
+    int[] sorted = to < prefixes.length / HEAP_SHARE ? least(to) : all();
     List<byte[]> range = new ArrayList<>(to - from);
     for (int rank = from; rank < to; rank++) {
       range.add(elements.get(sorted[rank]));
@@ -60,21 +64,22 @@ final class Sorter {
     return range;
   }
 
-  private void set(int index, long lead, byte @Nullable [] text) {
-    leads[index] = descending ? ~lead : lead;
+  private void set(int index, long prefix, byte @Nullable [] text) {
+    prefixes[index] = descending ? ~prefix : prefix;
     texts[index] = text;
   }
 
   private Item item(int index) {
-    return new Item(index, leads[index], texts[index]);
+    return new Item(index, prefixes[index], texts[index]);
   }
 
   private int[] least(int count) {
     PriorityQueue<Item> best = new PriorityQueue<>(Collections.reverseOrder(this::compare));
-    for (int index = 0; index < leads.length; index++) {
+    for (int index = 0; index < prefixes.length; index++) {
       if (index < count) {
         best.add(item(index));
-      } else if (leads[index] <= best.element().lead && compare(item(index), best.element()) < 0) {
+      } else if (prefixes[index] <= best.element().prefix
+          && compare(item(index), best.element()) < 0) {
         best.remove();
         best.add(item(index));
       }
@@ -82,12 +87,15 @@ final class Sorter {
     return best.stream().sorted(this::compare).mapToInt(Item::index).toArray();
   }
 
-  /** Sorts bare numbers first, each a lead whose low bits give way to an index, and then ties. */
+  /**
+   * Sorts an array of longs, each a prefix with its low bits replaced by the element's index. Then
+   * it sorts each run of ties in full.
+   */
   private int[] all() {
-    long indexMask = Integer.highestOneBit(leads.length) * 2L - 1;
-    long[] keys = new long[leads.length];
+    long indexMask = Integer.highestOneBit(prefixes.length) * 2L - 1;
+    long[] keys = new long[prefixes.length];
     for (int index = 0; index < keys.length; index++) {
-      keys[index] = (leads[index] & ~indexMask) | index;
+      keys[index] = (prefixes[index] & ~indexMask) | index;
     }
     Arrays.sort(keys);
     int[] sorted = new int[keys.length];
@@ -113,8 +121,8 @@ final class Sorter {
   }
 
   private int compare(Item first, Item second) {
-    if (first.lead != second.lead) {
-      return Long.compare(first.lead, second.lead);
+    if (first.prefix != second.prefix) {
+      return Long.compare(first.prefix, second.prefix);
     }
     int order = Arrays.compareUnsigned(first.text, second.text);
     return order == 0 ? first.index - second.index : descending ? -order : order;

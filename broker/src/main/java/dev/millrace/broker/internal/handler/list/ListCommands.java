@@ -216,7 +216,7 @@ public final class ListCommands {
       }
     }
 
-    /** Hears of a match, and says whether more are wanted. */
+    /** Takes note of a match, and returns whether more are wanted. */
     boolean take(int index) {
       if (toSkip-- <= 0) {
         scratch.countListed(0);

@@ -206,7 +206,8 @@ final class ListEndCommands {
   private static void moveOrWait(Call call, End from, End to) {
     long timeoutMillis = Timeouts.fromSeconds(call, call.count() - 1);
     if (call.isNested()) {
-      // Its null is a string's here, though an array's after a timeout.
+      // A nested call cannot wait. As on Redis, an empty list then gives a null string, while a
+      // timeout gives a null array.
       move(call, from, to);
     } else if (!tryMove(call, from, to)) {
       call.block(FOR_ELEMENT, call.args(1, 2), timeoutMillis);

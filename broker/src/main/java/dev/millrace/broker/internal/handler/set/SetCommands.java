@@ -193,7 +193,8 @@ public final class SetCommands {
     if (all) {
       writeSet(call.reply(), set);
     } else {
-      // The reply and the record grow together, so neither can be refused once it has begun.
+      // Each pop adds to both the reply and the journal record, and cannot be refused half-way. So
+      // the room for both is checked first.
       long bytes = set.heapBytes() / set.size() * count;
       if (bytes > call.memory().heap().replyBytes()) {
         throw Scratch.noRoom();

@@ -5,7 +5,7 @@ import dev.millrace.broker.internal.types.ScoredMember;
 import dev.millrace.broker.internal.types.SortedSetValue;
 import java.util.List;
 
-/** Writes the members of a sorted set that it is shown, in one of the shapes that Redis uses. */
+/** Writes each member that it visits, in one of the shapes that Redis uses for sorted sets. */
 record MemberReply(ReplySink reply, boolean withScores, boolean paired)
     implements SortedSetValue.Visitor {
 

@@ -7,7 +7,10 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.types.SortedSetValue;
 import java.util.Arrays;
 
-/** Two bounds from a command's arguments. Whatever they measure, they come down to ranks. */
+/**
+ * The two bounds of a range in a command's arguments. Bounds by rank, score or name are all turned
+ * into ranks.
+ */
 @FunctionalInterface
 interface SortedSetRange {
   RankRange in(SortedSetValue set);

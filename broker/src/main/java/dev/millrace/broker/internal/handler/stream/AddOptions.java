@@ -18,7 +18,7 @@ final class AddOptions {
   boolean mayCreate = true;
   byte @Nullable [] producer;
 
-  /** The producer's name for the message; null if the content is to name it. */
+  /** The producer's id for the message, or null if a digest of the content serves as its id. */
   byte @Nullable [] message;
 
   /** The id that was asked for; null for {@code *}. */

@@ -163,7 +163,7 @@ final class ClaimCommands {
       return retryCount;
     }
     if (pending == null) {
-      // A forced entry counts as delivered once before the claim.
+      // An entry that FORCE makes pending counts as delivered once before this claim.
       return justIds ? 1 : 2;
     }
     return justIds ? pending.deliveries() : pending.nextDeliveries();

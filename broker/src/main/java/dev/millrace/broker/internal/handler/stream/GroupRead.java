@@ -17,7 +17,10 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** What {@code XREADGROUP} does with one of its streams. Making one only checks the arguments. */
+/**
+ * The work of {@code XREADGROUP} on one of its streams. The constructor only checks the arguments,
+ * and changes nothing.
+ */
 final class GroupRead {
   final byte[] key;
 
@@ -120,7 +123,7 @@ final class GroupRead {
     return !entries.contains(pending.id()) || addRepeat(pending);
   }
 
-  /** Adds one, and says whether there is room for more. */
+  /** Adds an entry to deliver again, and returns whether the count leaves room for more. */
   private boolean addRepeat(PendingEntry pending) {
     repeats.add(pending);
     return repeats.size() < limit;

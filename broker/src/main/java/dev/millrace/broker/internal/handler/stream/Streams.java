@@ -27,7 +27,7 @@ final class Streams {
   private static final List<References> REFERENCES = List.of(References.values());
   private static final Event CREATE_CONSUMER = event("xgroup-createconsumer");
 
-  /** A pending entry, and what a reply adds to an entry. */
+  /** About the memory that a delivery takes: a pending entry, and the framing of its reply. */
   private static final int DELIVERY_BYTES = 256;
 
   private Streams() {}
@@ -125,7 +125,8 @@ final class Streams {
   static long affordableCount(Call call, GroupEditor editor, StreamConsumer consumer) {
     long roomBytes = call.memory().deliveryRoomBytes();
     EntryLog entries = editor.stream().entries();
-    // A block stores a repeated value once, so its entries may reply with more than it takes.
+    // A block stores a repeated value only once, so the reply for its entries may be larger than
+    // the block.
     long blockBytes =
         Math.min(call.settings().get(Directives.STREAM_NODE_MAX_BYTES), BlockLimits.MAX_BYTES);
     long streamBytes = Math.max(entries.heapBytes(), entries.blockCount() * blockBytes);
@@ -158,7 +159,7 @@ final class Streams {
     }
   }
 
-  /** A count where, as in the protocol, none above zero means no limit. */
+  /** Turns a count into a limit. As in the protocol, zero or less means no limit. */
   static long limitOrAll(long count) {
     return count > 0 ? count : Long.MAX_VALUE;
   }

@@ -21,7 +21,7 @@ final class CommonSubsequence {
   private final byte[] first;
   private final byte[] second;
 
-  /** From the ends of the strings to their starts. */
+  /** The matching runs, in order from the ends of the strings to their starts. */
   private final List<Run> runs = new ArrayList<>();
 
   private final int length;

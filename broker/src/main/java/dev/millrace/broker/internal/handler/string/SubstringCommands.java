@@ -137,7 +137,8 @@ public final class SubstringCommands {
       value.reserve(bytes);
       return value;
     } catch (OutOfMemoryError e) {
-      // An embedded broker does not know what the application has taken.
+      // The heap can run out despite the check, because an embedded broker does not know how much
+      // of it the application uses.
       if (existing == null) {
         call.db().deleteAndAnnounce(call.arg(1));
       }
