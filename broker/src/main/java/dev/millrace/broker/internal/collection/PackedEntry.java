@@ -10,7 +10,10 @@ public final class PackedEntry {
   /** Where the key starts. */
   public static final int KEY_OFFSET = 1;
 
-  private static final int MAX_KEY_BYTES = 255;
+  private static final int MAX_KEY_BYTES = 0x7F;
+
+/** Shares the first byte with the key's length. */
+private static final int MARK = 0x80;
 
   /** Beyond this, copying the value costs more than the headers save. */
   private static final int MAX_VALUE_BYTES = 1024;
@@ -29,8 +32,18 @@ public final class PackedEntry {
     return packed;
   }
 
-  public static int keyLength(byte[] packed) {
-    return packed[0] & 0xFF;
+  /** An entry whose value its table's owner reads in another way. The caller fills that in. */
+public static byte[] marked(byte[] key, int valueLength) {
+byte[] packed = of(key, new byte[valueLength]);
+packed[0] |= (byte) MARK;
+return packed;
+}
+
+public static boolean isMarked(byte[] packed) {
+return (packed[0] & MARK) != 0;
+}
+
+public static int keyLength(byte[] packed) { return packed[0] & MAX_KEY_BYTES;
   }
 
   public static int valueOffset(byte[] packed) {

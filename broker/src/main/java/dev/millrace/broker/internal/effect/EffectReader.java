@@ -1,4 +1,8 @@
 package dev.millrace.broker.internal.effect;
+import org.jspecify.annotations.Nullable;
+import dev.millrace.broker.internal.block.BlockStore;
+import dev.millrace.broker.internal.block.BlockAddress;
+import dev.millrace.broker.internal.block.Block;
 
 import java.util.Arrays;
 import java.util.Objects;
@@ -8,6 +12,7 @@ public final class EffectReader {
   private final byte[] record;
   private final int end;
   private int position;
+private @Nullable BlockStore blocks;
 
   public EffectReader(byte[] record, int length) {
     this(record, 0, length);
@@ -19,7 +24,13 @@ public final class EffectReader {
     this.end = end;
   }
 
-  public boolean hasMore() {
+  /** Makes this the reader of a local snapshot, whose blocks are in that store. */
+public EffectReader withBlocks(@Nullable BlockStore store) {
+blocks = store;
+return this;
+}
+
+public boolean hasMore() {
     return position < end;
   }
 
@@ -48,7 +59,22 @@ public final class EffectReader {
     return Arrays.copyOfRange(record, start, position);
   }
 
-  public void skipBytes() {
+  /** A block that a local snapshot names. */
+public Block getBlock() {
+BlockAddress address = getBlockAddress();
+return new Block(Objects.requireNonNull(blocks), address);
+}
+
+public BlockAddress getBlockAddress() {
+if (blocks == null) {
+throw new IllegalArgumentException("it names a block, which only a local snapshot may");
+}
+BlockAddress address = new BlockAddress(getInt(), getInt(), getInt(), getInt());
+blocks.adopt(address);
+return address;
+}
+
+public void skipBytes() {
     int count = Math.toIntExact(getUnsigned());
     position = Objects.checkFromIndexSize(position, count, end) + count;
   }

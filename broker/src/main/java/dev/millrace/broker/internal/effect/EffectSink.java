@@ -30,6 +30,14 @@ public interface EffectSink {
     return begin(operation);
   }
 
+  /**
+   * Whether a description is for a local snapshot, and so names its blocks with {@link
+   * EffectWriter#putBlock}. Any other description leaves this broker, and carries their content.
+   */
+  default boolean namesBlocks() {
+    return false;
+  }
+
   /** Says that a change may copy this much of what the value shares with a fork. */
   default void mayCopy(long bytes) {}
 }

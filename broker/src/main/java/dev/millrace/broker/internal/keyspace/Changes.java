@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.keyspace;
 
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.pubsub.Event;
 import dev.millrace.broker.internal.pubsub.Notifier;
@@ -24,6 +25,7 @@ final class Changes {
 
   final Quarantine quarantine = new Quarantine(this);
   final Notifier notifier;
+final ColdData cold;
   final EffectWriter journalled;
   final KeyspaceStats stats = new KeyspaceStats();
   final CursorMarks cursorMarks = new CursorMarks();
@@ -54,6 +56,9 @@ final class Changes {
 
   private long frozenBytes;
 
+/** What the live images hold that could spill, less what has spilled since they began. */
+private long frozenSpillableBytes;
+
   // Null except in a cluster; see Transit.
   @Nullable KeyExport export;
   @Nullable Predicate<byte[]> resting;
@@ -78,8 +83,9 @@ final class Changes {
   private int effectBytesAtOpen;
   private long heapBytesAtOpen;
 
-  Changes(EffectWriter journalled, Notifier notifier, EngineLock lock) {
-    this.lock = lock;
+  Changes(EffectWriter journalled, Notifier notifier, EngineLock lock, ColdData cold) {
+this.lock = lock;
+this.cold = cold;
     this.journalled = journalled;
     this.effects = journalled;
     this.notifier = notifier;
@@ -321,7 +327,14 @@ final class Changes {
     return liveImages.get() > 0;
   }
 
-  long bytesKeptByImages() {
+  /** Corrects {@link #releasedBytes}: an image keeps none of the data that came after it. */
+void noteSpilled(long bytes) {
+long keptBytes = Math.min(bytes, frozenSpillableBytes);
+frozenSpillableBytes -= keptBytes;
+releasedBytes = Math.max(0, releasedBytes - (bytes - keptBytes));
+}
+
+long bytesKeptByImages() {
     return hasImage() ? Math.min(frozenBytes, releasedBytes) : 0;
   }
 
@@ -331,15 +344,22 @@ final class Changes {
   }
 
   /** Freezes every present entry until the returned action runs, on any thread. */
-  Runnable freeze(long keyTableBytes) {
-    if (!hasImage()) {
+  Runnable freeze(long keyTableBytes, long spillableBytes) {
+if (!hasImage()) {
+frozenSpillableBytes = 0;
       releasedBytes = 0;
       frozenBytes = 0;
     }
     frozenBytes += heapBytes;
+frozenSpillableBytes += spillableBytes;
     generation++;
     imageCopies.begin(keyTableBytes);
     liveImages.incrementAndGet();
-    return liveImages::decrementAndGet;
+    BlockStore store = cold.store();
+Runnable unpin = store == null ? () -> {} : store.pin();
+return () -> {
+liveImages.decrementAndGet();
+unpin.run();
+};
   }
 }

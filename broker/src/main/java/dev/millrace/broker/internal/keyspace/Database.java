@@ -82,7 +82,14 @@ public final class Database {
    */
   public @Nullable Value lookup(byte[] key) {
     Object stored = find(key);
-    return stored == null ? null : StoredValues.valueOf(stored);
+if (stored == null) {
+return null;
+}
+if (ColdData.isCold(stored)) {
+return changes.cold.read(this, key, stored);
+}
+changes.cold.noteUse(key);
+return StoredValues.valueOf(stored, changes.cold);
   }
 
   public <V extends Value> @Nullable V lookup(byte[] key, ValueType<V> type) {
@@ -96,7 +103,7 @@ public final class Database {
    */
   public @Nullable Value lookupRaw(byte[] key) {
     Object stored = table.keys.get(key);
-    return stored == null ? null : StoredValues.valueOf(stored);
+    return stored == null ? null : ColdValue.load(StoredValues.valueOf(stored, changes.cold));
   }
 
   public boolean contains(byte[] key) {
@@ -109,8 +116,10 @@ public final class Database {
     if (stored == null) {
       return null;
     }
-    cast(StoredValues.valueOf(stored), type);
-    return cast(KeyWrites.open(this, key, stored).value, type);
+    if (typeOf(stored).code() != type.code()) {
+throw ErrorReply.wrongType();
+}
+return cast(KeyWrites.openValue(this, key, stored), type);
   }
 
   /** As {@link #write}, but creates the key if it is missing. Call it once nothing can fail. */
@@ -288,11 +297,15 @@ public final class Database {
     if (previous == null) {
       changes.publish(index, key, Event.NEW);
     } else {
-      announceOverwrite(key, StoredValues.valueOf(previous).type(), type);
+      announceOverwrite(key, typeOf(previous), type);
     }
   }
 
-  private static <V extends Value> V cast(Value value, ValueType<V> type) {
+  private ValueType<?> typeOf(Object stored) {
+return StoredValues.valueOf(stored, changes.cold).type();
+}
+
+private static <V extends Value> V cast(Value value, ValueType<V> type) {
     if (value.getClass() != type.javaClass()) {
       throw ErrorReply.wrongType();
     }

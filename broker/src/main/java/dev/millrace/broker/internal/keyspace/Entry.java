@@ -14,7 +14,7 @@ import dev.millrace.broker.internal.types.Value;
  * deadline has no such object, and is stored as one packed array.
  */
 final class Entry extends Keyed implements Timer, EffectSink {
-  private static final int OBJECT_BYTES = Heap.objectBytes(64);
+  static final int OBJECT_BYTES = Heap.objectBytes(72);
   private static final int TIMER_BYTES = Heap.objectBytes(24);
   private static final int LISTING_BYTES = Heap.objectBytes(40);
 
@@ -30,6 +30,11 @@ final class Entry extends Keyed implements Timer, EffectSink {
   long countedBytes;
 
   long countedHistoryBytes;
+long countedDiskBytes;
+
+// How the table's ColdTally has this key.
+boolean spillsWhole;
+boolean listedWithParts;
 
   /** Whether the database counts this among its hashes with deadlines. */
   boolean countedFieldDeadlines;

@@ -14,10 +14,12 @@ public final class FrozenKeys implements AutoCloseable {
   }
 
   final List<ByteTable<Object>> tables;
-  private final Runnable release;
+  final ColdData cold;
+private final Runnable release;
   private boolean closed;
 
-  FrozenKeys(List<ByteTable<Object>> tables, Runnable release) {
+  FrozenKeys(List<ByteTable<Object>> tables, ColdData cold, Runnable release) {
+this.cold = cold;
     this.tables = tables;
     this.release = release;
   }
@@ -33,7 +35,7 @@ public final class FrozenKeys implements AutoCloseable {
             stored ->
                 visitor.visit(
                     PackedEntry.keyOf(stored),
-                    StoredValues.valueOf(stored),
+                    ColdValue.load(StoredValues.valueOf(stored, cold)),
                     StoredValues.deadlineOf(stored)));
   }
 

@@ -32,7 +32,7 @@ final class KeyExpiry {
       if (router == null || !router.routes(db.index(), key)) {
         return false;
       }
-      router.route(db, key, entry.value);
+      router.route(db, key, ColdValue.load(entry.value));
       return true;
     } catch (RecordTooLarge ofTheWholeStep) {
       throw ofTheWholeStep;

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A database's keys, with their timers and totals kept in step. What it stores under a key is an
- * {@link Entry}, or a packed array for a short string with no deadline.
+ * {@link Entry}, or a packed array for a short string or a cold value with no deadline.
  */
 final class KeyTable {
   final ByteTable<Object> keys;
@@ -22,7 +22,9 @@ final class KeyTable {
   /** The entries whose values remember finished work. */
   final Set<Entry> withHistory = new LinkedHashSet<>();
 
-  private final Changes changes;
+  final ColdTally cold;
+
+private final Changes changes;
 
   /**
    * Entries that were taken out of {@link #timers} when due: their keys were resting, or there was
@@ -40,6 +42,7 @@ final class KeyTable {
   KeyTable(long seed, Changes changes) {
     this.keys = new ByteTable<>(seed);
     this.changes = changes;
+cold = new ColdTally(changes.cold);
   }
 
   @Nullable KeyUses uses() {
@@ -57,12 +60,14 @@ final class KeyTable {
     changes.heapBytes -= countedBytes;
     changes.releasedBytes += countedBytes;
     changes.historyBytes -= historyBytes;
+cold.countTable(-1);
   }
 
   /** The reverse of {@link #discard}. */
   void reinstate() {
     changes.heapBytes += countedBytes;
     changes.historyBytes += historyBytes;
+cold.countTable(1);
   }
 
   int expiringKeys() {
@@ -81,6 +86,7 @@ final class KeyTable {
       refresh(entry);
     } else {
       entryBytes += StoredValues.heapBytesOf(stored);
+cold.count((byte[]) stored, 1);
       count();
     }
   }
@@ -88,7 +94,7 @@ final class KeyTable {
   /** Stores a short string with no deadline. In place, it gives the collector nothing to do. */
   void putPacked(byte[] key, @Nullable Object previous, byte[] value) {
     if (previous instanceof byte[] packed
-        && PackedEntry.valueLength(packed) == value.length
+        && PackedEntry.valueLength(packed) == value.length && !PackedEntry.isMarked(packed)
         && !changes.preservesEntries()) {
       System.arraycopy(value, 0, packed, PackedEntry.valueOffset(packed), value.length);
     } else {
@@ -134,7 +140,8 @@ final class KeyTable {
     long bytes = entry.heapBytes();
     entryBytes += bytes - entry.countedBytes;
     changes.releasedBytes += Math.max(0, entry.countedBytes - bytes);
-    entry.countedBytes = bytes;
+    cold.refresh(entry, bytes);
+entry.countedBytes = bytes;
     countHistory(entry, entry.value.historyBytes());
     count();
     countFieldDeadlines(
@@ -203,6 +210,7 @@ final class KeyTable {
       entry.removed = true;
       entryBytes -= entry.countedBytes;
       countHistory(entry, 0);
+cold.discount(entry);
       expiringKeys -= entry.hasDeadline() ? 1 : 0;
       countFieldDeadlines(entry, false);
       queueNames.remove(entry);
@@ -213,6 +221,7 @@ final class KeyTable {
     } else if (stored instanceof byte[] packed) {
       long bytes = Bytes.heapBytes(packed.length);
       entryBytes -= bytes;
+cold.count(packed, -1);
       changes.releasedBytes += bytes;
     }
   }

@@ -18,6 +18,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
@@ -29,7 +30,7 @@ public final class Keyspace {
   public static final int DATABASE_COUNT = 16;
 
   private final Database[] databases = new Database[DATABASE_COUNT];
-  private final Map<Integer, ValueType<?>> typesByCode = new HashMap<>();
+  private final Map<Integer, ValueType<?>> typesByCode = new ConcurrentHashMap<>();
   private final Map<Integer, DueHandler> dueHandlers = new HashMap<>();
   private final Changes changes;
   private final Metadata metadata;
@@ -48,7 +49,7 @@ public final class Keyspace {
       Notifier notifier,
       EngineLock lock) {
     stepClock = new StepClock(clock);
-    changes = new Changes(effects, notifier, lock);
+    changes = new Changes(effects, notifier, lock, new ColdData(typesByCode));
     metadata = new Metadata(changes);
     usage = new Usage(this, random);
     history = new History(this, changes);
@@ -114,7 +115,11 @@ public final class Keyspace {
     return usage;
   }
 
-  public History history() {
+  public ColdData coldData() {
+return changes.cold;
+}
+
+public History history() {
     return history;
   }
 
@@ -317,7 +322,7 @@ public final class Keyspace {
         database.flush();
       }
       metadata.clear();
-      Replayer replayer = replayer();
+      Replayer replayer = new Replayer(this, typesByCode, changes.cold.store());
       replay.accept(replayer::apply);
       return partial ? replayer.dropOpenKey() : null;
     } finally {
@@ -340,7 +345,7 @@ public final class Keyspace {
   }
 
   Replayer replayer() {
-    return new Replayer(this, typesByCode);
+    return new Replayer(this, typesByCode, null);
   }
 
   /** The state as it is now, which stays readable from another thread until it is closed. */
@@ -358,6 +363,8 @@ public final class Keyspace {
         Arrays.stream(databases).map(database -> database.table.keys.fork()).toList();
     long tableBytes =
         tables.stream().filter(table -> !table.isEmpty()).mapToLong(ByteTable::heapBytes).sum();
-    return new FrozenKeys(tables, changes.freeze(tableBytes));
+    long spillableBytes = changes.cold.wholeBytes
++ Arrays.stream(databases).flatMap(database -> database.table.cold.withParts.stream()).mapToLong(entry -> entry.value.spillableBytes()).sum();
+return new FrozenKeys(tables, changes.cold, changes.freeze(tableBytes, spillableBytes));
   }
 }

@@ -1,4 +1,7 @@
 package dev.millrace.broker.internal.keyspace;
+import dev.millrace.broker.internal.types.Value;
+import dev.millrace.broker.internal.effect.EffectSink;
+import dev.millrace.broker.internal.block.BlockNamer;
 
 import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.effect.EffectWriter;
@@ -31,53 +34,66 @@ final class KeyspaceImage implements StateImage {
   }
 
   @Override
+public StateImage namingBlocks(BlockNamer namer) {
+effects.nameBlocksTo(namer);
+return this;
+}
+
+@Override
   public void close() {
     keys.close();
   }
 
-  private void write(int database, Object stored, RecordConsumer out) {
-    if (!wanted.test(stored)) {
-      return;
-    }
-    if (stored instanceof Entry entry) {
-      writeEntry(database, entry, out);
-    } else {
-      byte[] packed = (byte[]) stored;
-      effects
-          .putLong(Operation.SET_STRING)
-          .putLong(database)
-          .putBytes(packed, PackedEntry.KEY_OFFSET, PackedEntry.keyLength(packed))
-          .putBytes(packed, PackedEntry.valueOffset(packed), PackedEntry.valueLength(packed))
-          .putLong(Database.NO_EXPIRY);
-    }
-    endRecordFrom(RECORD_BYTES, out);
-  }
+private void write(int database, Object stored, RecordConsumer out) {
+if (!wanted.test(stored)) {
+return;
+}
+if (stored instanceof byte[] packed && !PackedEntry.isMarked(packed)) {
+effects.putLong(Operation.SET_STRING).putLong(database)
+.putBytes(packed, PackedEntry.KEY_OFFSET, PackedEntry.keyLength(packed))
+.putBytes(packed, PackedEntry.valueOffset(packed), PackedEntry.valueLength(packed))
+.putLong(Database.NO_EXPIRY);
+} else {
+Value value = StoredValues.valueOf(stored, keys.cold);
+writeValue(database, PackedEntry.keyOf(stored), effects.namesBlocks() ? value : ColdValue.load(value), StoredValues.deadlineOf(stored), out);
+}
+endRecordFrom(RECORD_BYTES, out);
+}
 
-  private void writeEntry(int database, Entry entry, RecordConsumer out) {
-    if (entry.value instanceof StringValue string) {
-      begin(Operation.SET_STRING, database, entry)
-          .putBytes(string.array(), string.offset(), string.length())
-          .putLong(entry.expiresAtMillis);
-      return;
-    }
-    // Each record repeats the key, so it must hold enough to outweigh even a huge one.
-    long recordBytes = RECORD_BYTES + 2L * entry.key().length;
-    begin(Operation.CREATE, database, entry).putLong(entry.value.type().code());
-    entry.value.describe(
-        operation -> {
-          if (endRecordFrom(recordBytes, out)) {
-            begin(Operation.SELECT, database, entry);
-          }
-          return effects.putLong(Operation.FIRST_OF_VALUE + (long) operation);
-        });
-    if (entry.hasDeadline()) {
-      begin(Operation.EXPIRE_AT, database, entry).putLong(entry.expiresAtMillis);
-    }
-  }
+private void writeValue(int database, byte[] key, Value value, long expiresAtMillis, RecordConsumer out) {
+if (value instanceof ColdValue cold) {
+begin(Operation.COLD_VALUE, database, key).putLong(cold.type().code()).putBlock(cold.block).putLong(expiresAtMillis);
+return;
+}
+if (value instanceof StringValue string) {
+begin(Operation.SET_STRING, database, key).putBytes(string.array(), string.offset(), string.length()).putLong(expiresAtMillis);
+return;
+}
+// Each record repeats the key, so it must hold enough to outweigh even a huge one.
+long recordBytes = RECORD_BYTES + 2L * key.length;
+begin(Operation.CREATE, database, key).putLong(value.type().code());
+value.describe(new EffectSink() {
+@Override
+public EffectWriter begin(int operation) {
+if (endRecordFrom(recordBytes, out)) {
+KeyspaceImage.this.begin(Operation.SELECT, database, key);
+}
+return effects.putLong(Operation.FIRST_OF_VALUE + (long) operation);
+}
 
-  private EffectWriter begin(int operation, int database, Entry entry) {
-    return effects.putLong(operation).putLong(database).putBytes(entry.key());
-  }
+@Override
+public boolean namesBlocks() {
+return effects.namesBlocks();
+}
+});
+if (expiresAtMillis != Database.NO_EXPIRY) {
+begin(Operation.EXPIRE_AT, database, key).putLong(expiresAtMillis);
+}
+}
+
+private EffectWriter begin(int operation, int database, byte[] key) {
+return effects.putLong(operation).putLong(database).putBytes(key);
+}
 
   private boolean endRecordFrom(long minimumBytes, RecordConsumer out) {
     if (effects.length() < minimumBytes) {

@@ -38,7 +38,10 @@ final class Operation {
   /** Index, cursor, fingerprint. Only in snapshots; see {@link CursorMarks}. */
   static final int CURSOR_MARK = 12;
 
-  /** From here on, the selected value's own codes. */
+  /** Database, key, type, block, deadline. Only in local snapshots; see {@link ColdValue}. */
+static final int COLD_VALUE = 13;
+
+/** From here on, the selected value's own codes. */
   static final int FIRST_OF_VALUE = 24;
 
   private Operation() {}

@@ -22,6 +22,8 @@ public final class Savepoint {
   private final long changeCount;
   private final List<Runnable> reversals = new ArrayList<>();
   private long heapBytes;
+private long thawedBytes;
+private long thawedElements;
 
   /** What a table stored under a key, and what took its place. At most one of them is null. */
   private record Replacement(KeyTable table, @Nullable Object before, @Nullable Object after)
@@ -48,7 +50,7 @@ public final class Savepoint {
 
   /** Whether the step has added elements, even if they fit where room was set aside already. */
   public boolean hasAddedElements() {
-    long added = 0;
+    long added = -thawedElements;
     for (Runnable reversal : reversals) {
       if (reversal instanceof Replacement replacement) {
         added += countElements(replacement.after) - countElements(replacement.before);
@@ -65,7 +67,12 @@ public final class Savepoint {
     return heapBytes;
   }
 
-  /** Keeps the step's changes. */
+  /** How far the data's heap has grown only because values came back from disk. */
+public long thawedBytes() {
+return thawedBytes;
+}
+
+/** Keeps the step's changes. */
   public void release() {
     changes.savepoint = null;
   }
@@ -89,7 +96,12 @@ public final class Savepoint {
     changes.stats.changes = changeCount;
   }
 
-  void onRollBack(Runnable reversal, long keptBytes) {
+  void noteThaw(long bytes, long elements) {
+thawedBytes += bytes;
+thawedElements += elements;
+}
+
+void onRollBack(Runnable reversal, long keptBytes) {
     reversals.add(reversal);
     heapBytes += REVERSAL_BYTES + keptBytes;
   }
@@ -108,7 +120,7 @@ public final class Savepoint {
     }
   }
 
-  private static long countElements(@Nullable Object stored) {
-    return stored == null ? 0 : StoredValues.valueOf(stored).elementCount();
+  private long countElements(@Nullable Object stored) {
+    return stored == null ? 0 : StoredValues.valueOf(stored, changes.cold).elementCount();
   }
 }

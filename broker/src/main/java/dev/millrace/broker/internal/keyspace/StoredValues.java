@@ -14,14 +14,17 @@ final class StoredValues {
     return stored instanceof Entry entry ? entry.expiresAtMillis : Database.NO_EXPIRY;
   }
 
-  static Value valueOf(Object stored) {
-    return stored instanceof Entry entry ? entry.value : viewOf((byte[]) stored);
-  }
+  /** The value without reading the disk, so it may be a {@link ColdValue}. */
+static Value valueOf(Object stored, ColdData cold) {
+if (stored instanceof Entry entry) {
+return entry.value;
+}
+byte[] packed = (byte[]) stored;
+return PackedEntry.isMarked(packed) ? cold.unpack(packed) : viewOf(packed);
+}
 
-  static Value detachedCopy(Object stored) {
-    return stored instanceof Entry entry
-        ? entry.value.fork()
-        : new StringValue(viewOf((byte[]) stored).toBytes());
+  static Value detachedCopy(Object stored, ColdData cold) {
+return stored instanceof byte[] packed && !PackedEntry.isMarked(packed) ? new StringValue(viewOf(packed).toBytes()) : valueOf(stored, cold).fork();
   }
 
   static long heapBytesOf(Object stored) {

@@ -1,0 +1,100 @@
+package dev.millrace.broker.internal.block;
+
+import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.bytes.Heap;
+import java.nio.ByteBuffer;
+
+/**
+ * A handle to bytes that have moved to disk. The bytes never change, so forks share a handle, and
+ * nothing has to release it. Any thread may call.
+ *
+ * <p>A snapshot may move the bytes out of a sparse file, and then corrects the handle in place. So
+ * a value must keep the handle itself, and never a copy of its address or a handle inside another
+ * block.
+ */
+public final class Block {
+  /** What a handle takes in the array that holds it. */
+  public static final int HANDLE_BYTES = 4 * Integer.BYTES;
+
+  /** The heap that one of these takes with an array of its own. */
+  public static final int HEAP_BYTES = Heap.objectBytes(24) + (int) Bytes.heapBytes(HANDLE_BYTES);
+
+  private static final int LENGTH_OFFSET = 2 * Integer.BYTES;
+
+  private final BlockStore store;
+
+  /** Ends with the handle. Its monitor guards the file and the offset, which a move changes. */
+  private final byte[] home;
+
+  public Block(BlockStore store, BlockAddress address) {
+    this(store, new byte[HANDLE_BYTES]);
+    moveTo(address);
+  }
+
+  private Block(BlockStore store, byte[] home) {
+    this.store = store;
+    this.home = home;
+  }
+
+  /** A view of the handle at the end of an array, for data that is too small for an object. */
+  public static Block endOf(byte[] home, BlockStore store) {
+    return new Block(store, home);
+  }
+
+  /** As {@link #length}, for the handle at the end of an array. */
+  public static int lengthAtEndOf(byte[] home) {
+    return ByteBuffer.wrap(home).getInt(home.length - HANDLE_BYTES + LENGTH_OFFSET);
+  }
+
+  public BlockStore store() {
+    return store;
+  }
+
+  public int length() {
+    return lengthAtEndOf(home);
+  }
+
+  /**
+   * The bytes, in an array that may be shared and must not be changed.
+   *
+   * @throws DamagedBlockException if they cannot be read, or are not what was written
+   */
+  public byte[] read() {
+    BlockAddress address = address();
+    try {
+      return store.read(address);
+    } catch (DamagedBlockException e) {
+      // The block may have moved, and its old file have gone, since the address was taken.
+      if (address.equals(address())) {
+        throw e;
+      }
+      return read();
+    }
+  }
+
+  /** Says that {@link #read} will follow soon, so that it need not wait for the disk. */
+  public void readAhead() {
+    store.readAhead(address());
+  }
+
+  /** Where the bytes are at this moment. */
+  public BlockAddress address() {
+    ByteBuffer handle = handle();
+    synchronized (home) {
+      return new BlockAddress(handle.getInt(), handle.getInt(), handle.getInt(), handle.getInt());
+    }
+  }
+
+  /** Points the handle at these bytes. Once it is shared, they must equal the old ones. */
+  public void moveTo(BlockAddress address) {
+    ByteBuffer handle = handle();
+    synchronized (home) {
+      handle.putInt(address.file()).putInt(address.offset());
+      handle.putInt(address.length()).putInt(address.checksum());
+    }
+  }
+
+  private ByteBuffer handle() {
+    return ByteBuffer.wrap(home, home.length - HANDLE_BYTES, HANDLE_BYTES);
+  }
+}
