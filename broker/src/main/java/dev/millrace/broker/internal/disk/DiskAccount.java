@@ -31,7 +31,12 @@ public final class DiskAccount implements AutoCloseable {
       return 0;
     }
 
-    /** Says that {@link #wantsSnapshot} has become true. */
+    /** Whether a snapshot would free so many blocks of cold data that it pays. It is cheap. */
+default boolean hasUnusedBlocks() {
+return false;
+}
+
+/** Says that {@link #wantsSnapshot} has become true. */
     void snapshotWanted();
   }
 

@@ -1,4 +1,5 @@
 package dev.millrace.broker.internal.journal.chronicle;
+import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 
 import dev.millrace.broker.internal.disk.DirectoryLock;
 import dev.millrace.broker.internal.disk.Disk;
@@ -50,6 +51,7 @@ public final class ChronicleJournal implements Journal {
   private long forcedAtNanos = System.nanoTime();
   private volatile @Nullable DiskReserve reserve;
   private @Nullable DirectoryLock lock;
+private @Nullable BlockFiles blocks;
   private @Nullable JournalRecovery recovery;
   private boolean used;
 
@@ -83,10 +85,12 @@ public final class ChronicleJournal implements Journal {
       DiskReserve space = new DiskReserve(disk, root, ChronicleSegment.INITIAL_RESERVE_BYTES);
       reserve = space;
       JournalFiles files = new JournalFiles(space.disk(), root);
-      recovery = new JournalRecovery(files, state, positions, head, snapshots, segmentBytes);
+      blocks = new BlockFiles(space.disk(), root, state.vitals(), Runtime.getRuntime().maxMemory());
+state.useBlocks(blocks);
+recovery = new JournalRecovery(files, blocks, state, positions, head, snapshots, segmentBytes);
       recovery.open();
       startSyncer(state.vitals());
-      snapshots.start(files, state, space);
+      snapshots.start(files, blocks, state, space);
       space.start(state.vitals());
       opened = true;
     } catch (IOException e) {
@@ -292,7 +296,8 @@ public final class ChronicleJournal implements Journal {
       throw new JournalException("The journal in " + directory + " did not close cleanly: " + e, e);
     } finally {
       Cleanup.close(recovery);
-      Cleanup.close(reserve);
+      Cleanup.close(blocks);
+Cleanup.close(reserve);
       Cleanup.close(lock);
       recovery = null;
       lock = null;

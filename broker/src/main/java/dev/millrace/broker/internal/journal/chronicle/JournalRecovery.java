@@ -1,4 +1,9 @@
 package dev.millrace.broker.internal.journal.chronicle;
+import java.util.ArrayList;
+import java.util.List;
+import static java.util.Objects.requireNonNull;
+import dev.millrace.broker.internal.disk.blocks.BlockCensus;
+import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 
 import dev.millrace.broker.internal.journal.Backoff;
 import dev.millrace.broker.internal.journal.JournaledState;
@@ -26,6 +31,7 @@ final class JournalRecovery implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
 
   private final JournalFiles files;
+private final BlockFiles blocks;
   private final ForcedWatermark watermark;
   private final JournaledState state;
   private final Positions positions;
@@ -39,11 +45,14 @@ final class JournalRecovery implements Closeable {
   /** What the state was rebuilt from, or null if it has yet to be. */
   private @Nullable Replay replay;
 
-  private boolean sealed;
+  /** The blocks that the snapshot of that replay names. */
+private @Nullable BlockCensus loadedBlocks;
+
+private boolean sealed;
   private boolean opened;
 
   JournalRecovery(
-      JournalFiles files,
+      JournalFiles files, BlockFiles blocks,
       JournaledState state,
       Positions positions,
       LogHead head,
@@ -51,6 +60,7 @@ final class JournalRecovery implements Closeable {
       long segmentBytes)
       throws IOException {
     this.files = files;
+this.blocks = blocks;
     this.state = state;
     this.positions = positions;
     this.head = head;
@@ -87,9 +97,13 @@ final class JournalRecovery implements Closeable {
   /** The import becomes the first snapshot. Until its rename, the journal still holds nothing. */
   private void storeImport() throws IOException {
     LOG.info("Storing the imported data");
-    try (StateImage image = state.freeze(() -> {})) {
-      files.storeFirstSnapshot(image);
-    }
+    List<BlockCensus> begun = new ArrayList<>();
+try (StateImage image = state.freeze(() -> begun.add(blocks.beginSnapshot(state.blockBytes())));
+BlockCensus census = begun.get(0)) {
+// The import has written every block already, and the snapshot must not outlive them.
+census.force();
+files.storeFirstSnapshot(image.namingBlocks(census));
+}
     LOG.info("The import is stored");
   }
 
@@ -141,7 +155,8 @@ final class JournalRecovery implements Closeable {
           try {
             // Losing a position refuses reads, in case the replay stops half way.
             positions.next();
-            Replay rebuilt = read(out);
+            loadedBlocks = blocks.beginLoad();
+Replay rebuilt = read(out);
             if (opened && rebuilt.sequence() < committedSequence) {
               LOG.error(
                   "The disk lost {} acknowledged records that were not yet synced",
@@ -184,7 +199,8 @@ final class JournalRecovery implements Closeable {
   private void seal(Replay rebuilt) throws IOException {
     if (!sealed) {
       rebuilt.seal(watermark);
-      sealed = true;
+requireNonNull(loadedBlocks).commit();
+sealed = true;
     }
   }
 

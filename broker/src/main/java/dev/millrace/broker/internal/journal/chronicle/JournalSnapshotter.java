@@ -1,4 +1,7 @@
 package dev.millrace.broker.internal.journal.chronicle;
+import java.io.Closeable;
+import dev.millrace.broker.internal.disk.blocks.BlockCensus;
+import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 
 import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.DiskAccount;
@@ -49,14 +52,14 @@ final class JournalSnapshotter {
   private volatile Runnable afterEach = () -> {};
   private final AtomicLong count = new AtomicLong();
 
-  private record Source(JournalFiles files, JournaledState state, DiskAccount account) {}
+  private record Source(JournalFiles files, BlockFiles blocks, JournaledState state, DiskAccount account) {}
 
   JournalSnapshotter(Positions positions, LogHead head) {
     this.positions = positions;
     this.head = head;
   }
 
-  void start(JournalFiles files, JournaledState state, DiskReserve reserve) {
+  void start(JournalFiles files, BlockFiles blocks, JournaledState state, DiskReserve reserve) {
     DiskAccount.Holder holder =
         new DiskAccount.Holder() {
           @Override
@@ -70,11 +73,16 @@ final class JournalSnapshotter {
           }
 
           @Override
+public boolean hasUnusedBlocks() {
+return blocks.wantsSnapshot(state.blockBytes(), snapshotBytes);
+}
+
+@Override
           public void snapshotWanted() {
             thread.wake();
           }
         };
-    source = new Source(files, state, reserve.open(holder));
+    source = new Source(files, blocks, state, reserve.open(holder));
     thread.start(state.vitals());
   }
 
@@ -109,8 +117,8 @@ final class JournalSnapshotter {
 
   /** The appender calls this after each record. */
   void logGrew(SegmentLog log) {
-    if (trigger.hasOutgrown(log.bytes() - logBytesBeforeSnapshot, snapshotBytes)
-        && !trigger.lastFailed()) {
+    Source from = source;
+if (from != null && trigger.isWorthTaking(log.bytes() - logBytesBeforeSnapshot, snapshotBytes, from.account) && !trigger.lastFailed()) {
       thread.wake();
     }
   }
@@ -182,18 +190,19 @@ final class JournalSnapshotter {
 
   private void take(SegmentLog log, Source from) throws IOException {
     JournalFiles files = from.files;
-    Freeze freeze = new Freeze();
-    long size;
-    try {
+    Freeze freeze = new Freeze(from);
+long size;
+try (freeze) {
       try (Disk.OpenFile draft = files.disk().open(files.draft())) {
         draft.resize(0);
-        try (StateImage image = freeze.imageOf(from.state, log)) {
+        try (StateImage image = freeze.imageOf(log)) {
           size =
               new SnapshotWriter(draft, bytes -> beforeWrite(from.account, bytes))
                   .write(image, freeze.cut().sequence());
         }
         draft.force();
       }
+freeze.census().force();
       awaitDurable(freeze.position);
       files.publishDraft(files.snapshot(freeze.cut().segment()));
     } finally {
@@ -204,7 +213,8 @@ final class JournalSnapshotter {
     lastSnapshotMillis = System.currentTimeMillis();
     log.closeBefore(freeze.cut().segment());
     Cleanup.close(() -> files.deleteBefore(freeze.cut().segment()));
-    count.incrementAndGet();
+    freeze.census().commit();
+count.incrementAndGet();
   }
 
   private void beforeWrite(DiskAccount account, int bytes) throws IOException {
@@ -224,23 +234,30 @@ final class JournalSnapshotter {
   }
 
   /** Where the log stood when the state was frozen. */
-  private final class Freeze {
+  private final class Freeze implements Closeable {
+private final Source from;
+private @Nullable BlockCensus census;
     private SegmentLog.@Nullable Cut cut;
     private long position;
 
-    StateImage imageOf(JournaledState state, SegmentLog log) throws IOException {
+    Freeze(Source from) {
+this.from = from;
+}
+
+StateImage imageOf(SegmentLog log) throws IOException {
       try {
         while (!positions.isDown()) {
           log.holdSpare();
           StateImage image =
-              state.freeze(
+              from.state.freeze(
                   () -> {
                     cut = head.cut();
                     position = positions.last();
+census = from.blocks.beginSnapshot(from.state.blockBytes());
                   });
           if (cut != null) {
-            return image;
-          }
+            return image.namingBlocks(census());
+}
           image.close();
         }
         throw new CancellationException();
@@ -252,5 +269,14 @@ final class JournalSnapshotter {
     SegmentLog.Cut cut() {
       return Objects.requireNonNull(cut);
     }
+
+BlockCensus census() {
+return Objects.requireNonNull(census);
+}
+
+@Override
+public void close() {
+Cleanup.close(census);
+}
   }
 }

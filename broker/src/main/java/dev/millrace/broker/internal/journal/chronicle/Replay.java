@@ -1,4 +1,5 @@
 package dev.millrace.broker.internal.journal.chronicle;
+import dev.millrace.broker.internal.block.DamagedBlockException;
 
 import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.FrameReader;
@@ -101,7 +102,10 @@ final class Replay {
   private boolean applies(Reading reading, FrameReader reader, Path file) throws IOException {
     try {
       return reading.run();
-    } catch (RuntimeException e) {
+    } catch (DamagedBlockException e) {
+reportDamage(e.getMessage() + ", and " + file + " needs it");
+return false;
+} catch (RuntimeException e) {
       reportDamage(
           "%s has a record at byte %d that cannot be applied, perhaps from a newer release (%s)"
               .formatted(file, reader.validBytes(), e));
