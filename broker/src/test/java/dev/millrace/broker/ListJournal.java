@@ -12,6 +12,7 @@ import java.util.List;
 public final class ListJournal extends NoJournal {
   private final List<byte[]> records;
   private final List<Runnable> signals = new ArrayList<>();
+  private final ListBlocks blocks;
   private JournaledState state;
   private long durableLimit = Long.MAX_VALUE;
   private Durability beyondLimit = Durability.PENDING;
@@ -19,7 +20,13 @@ public final class ListJournal extends NoJournal {
   private volatile Throwable resetCause;
 
   public ListJournal(List<byte[]> records) {
+    this(records, null);
+  }
+
+  /** A journal whose broker can move data to these blocks, unless they are null. */
+  public ListJournal(List<byte[]> records, ListBlocks blocks) {
     this.records = new ArrayList<>(records);
+    this.blocks = blocks;
   }
 
   public synchronized List<byte[]> records() {
@@ -65,6 +72,9 @@ public final class ListJournal extends NoJournal {
   @Override
   public void open(JournaledState state) {
     this.state = state;
+    if (blocks != null) {
+      state.useBlocks(blocks);
+    }
     state.rebuild(out -> records().forEach(record -> out.accept(record, record.length)));
   }
 

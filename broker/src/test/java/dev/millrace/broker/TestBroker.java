@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.internal.assembly.EngineAssembly;
+import dev.millrace.broker.internal.block.Block;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.engine.Interceptor;
 import dev.millrace.broker.internal.journal.StateImage;
@@ -26,12 +27,43 @@ import java.util.concurrent.CompletableFuture;
 public final class TestBroker implements AutoCloseable {
   public static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
 
+  private static final Map<String, String> ALL_COLD = Map.of("spill-to-disk", "always");
+
   private final ManualClock clock = new ManualClock(START);
-  private ListJournal journal = new ListJournal(List.of());
-  private Broker broker = open(journal);
-  private BrokerConnection connection = broker.connect();
+  private final Map<String, String> settings;
+  private final ListBlocks blocks;
+  private ListJournal journal;
+  private Broker broker;
+  private BrokerConnection connection;
   private StateImage image;
   private Map<String, Object> dataAtImage;
+
+  /**
+   * With the system property {@code cold}, it is as {@link #allCold}. Otherwise it has no blocks.
+   */
+  public TestBroker() {
+    this(Boolean.getBoolean("cold") ? ALL_COLD : Map.of());
+  }
+
+  private TestBroker(Map<String, String> settings) {
+    this.settings = settings;
+    blocks = settings.isEmpty() ? null : new ListBlocks();
+    open(List.of());
+  }
+
+  /** A broker that moves all that it can to its blocks before each command. */
+  public static TestBroker allCold() {
+    return new TestBroker(ALL_COLD);
+  }
+
+  /** A broker that moves data to its blocks as it nears this limit. */
+  public static TestBroker spillingAt(String maxmemory) {
+    return new TestBroker(Map.of("maxmemory", maxmemory));
+  }
+
+  public ListBlocks blocks() {
+    return blocks;
+  }
 
   public Broker broker() {
     return broker;
@@ -119,9 +151,7 @@ public final class TestBroker implements AutoCloseable {
   public void restart(Duration downtime) {
     close();
     clock.skip(downtime);
-    journal = new ListJournal(journal.records());
-    broker = open(journal);
-    connection = broker.connect();
+    open(journal.records());
   }
 
   @Override
@@ -133,27 +163,35 @@ public final class TestBroker implements AutoCloseable {
       Map<String, Object> data = dump(closing);
       assertThat(dumpOf(journal.records())).as("replayed").isEqualTo(data);
       assertThat(dumpOf(ListJournal.recordsOf(journal.freeze()))).as("snapshot").isEqualTo(data);
+      if (blocks != null) {
+        assertThat(dumpOf(localSnapshot(journal.freeze()))).as("local snapshot").isEqualTo(data);
+      }
     }
   }
 
   private void checkOpenSnapshot() {
     if (image != null) {
-      assertThat(dumpOf(ListJournal.recordsOf(image))).as("open snapshot").isEqualTo(dataAtImage);
+      assertThat(dumpOf(localSnapshot(image))).as("open snapshot").isEqualTo(dataAtImage);
       image = null;
     }
   }
 
-  private Broker open(ListJournal storage) {
-    return Broker.builder()
-        .customize(EngineAssembly.class, parts -> parts.journal(storage))
-        .clock(clock)
-        .seed(1)
-        .build();
+  private static List<byte[]> localSnapshot(StateImage image) {
+    return ListJournal.recordsOf(image.namingBlocks(Block::address));
+  }
+
+  private void open(List<byte[]> records) {
+    journal = new ListJournal(records, blocks);
+    BrokerBuilder builder =
+        Broker.builder().customize(EngineAssembly.class, parts -> parts.journal(journal));
+    settings.forEach(builder::config);
+    broker = builder.clock(clock).seed(1).build();
+    connection = broker.connect();
   }
 
   /** The data that these records hold, read at the start of time so that none of it is due. */
-  private static Map<String, Object> dumpOf(List<byte[]> records) {
-    ListJournal storage = new ListJournal(records);
+  private Map<String, Object> dumpOf(List<byte[]> records) {
+    ListJournal storage = new ListJournal(records, blocks);
     storage.refuseWrites("it is only being read");
     try (Broker copy =
         Broker.builder()

@@ -12,8 +12,8 @@ public final class PackedEntry {
 
   private static final int MAX_KEY_BYTES = 0x7F;
 
-/** Shares the first byte with the key's length. */
-private static final int MARK = 0x80;
+  /** Shares the first byte with the key's length. */
+  private static final int MARK = 0x80;
 
   /** Beyond this, copying the value costs more than the headers save. */
   private static final int MAX_VALUE_BYTES = 1024;
@@ -33,17 +33,18 @@ private static final int MARK = 0x80;
   }
 
   /** An entry whose value its table's owner reads in another way. The caller fills that in. */
-public static byte[] marked(byte[] key, int valueLength) {
-byte[] packed = of(key, new byte[valueLength]);
-packed[0] |= (byte) MARK;
-return packed;
-}
+  public static byte[] marked(byte[] key, int valueLength) {
+    byte[] packed = of(key, new byte[valueLength]);
+    packed[0] |= (byte) MARK;
+    return packed;
+  }
 
-public static boolean isMarked(byte[] packed) {
-return (packed[0] & MARK) != 0;
-}
+  public static boolean isMarked(byte[] packed) {
+    return (packed[0] & MARK) != 0;
+  }
 
-public static int keyLength(byte[] packed) { return packed[0] & MAX_KEY_BYTES;
+  public static int keyLength(byte[] packed) {
+    return packed[0] & MAX_KEY_BYTES;
   }
 
   public static int valueOffset(byte[] packed) {

@@ -107,8 +107,9 @@ public final class Directives {
       new Setting<>("lfu-decay-time", LIVE, COUNT, "1");
   public static final Setting<Boolean> TRACK_IDLE_TIME =
       new Setting<>("track-idle-time", LIVE, YES_OR_NO, "no");
-  public static final Setting<String> SPILL_TO_DISK = new Setting<>("spill-to-disk", AT_START, oneOf("yes", "no", "always"), "yes");
-static final Setting<ClientsLimit> MAXMEMORY_CLIENTS =
+  public static final Setting<String> SPILL_TO_DISK =
+      new Setting<>("spill-to-disk", AT_START, oneOf("yes", "no", "always"), "yes");
+  static final Setting<ClientsLimit> MAXMEMORY_CLIENTS =
       new Setting<>("maxmemory-clients", LIVE, ClientsLimit.SYNTAX, "0");
 
   /** The letters as they were given, because Redis's way of showing them drops some. */
@@ -235,7 +236,9 @@ static final Setting<ClientsLimit> MAXMEMORY_CLIENTS =
                   MAXMEMORY_SAMPLES,
                   LFU_LOG_FACTOR,
                   LFU_DECAY_TIME,
-                  TRACK_IDLE_TIME, SPILL_TO_DISK, MAXMEMORY_CLIENTS,
+                  TRACK_IDLE_TIME,
+                  SPILL_TO_DISK,
+                  MAXMEMORY_CLIENTS,
                   NOTIFY_KEYSPACE_EVENTS,
                   APPENDONLY,
                   APPENDFSYNC,

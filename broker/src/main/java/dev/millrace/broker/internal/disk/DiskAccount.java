@@ -32,11 +32,11 @@ public final class DiskAccount implements AutoCloseable {
     }
 
     /** Whether a snapshot would free so many blocks of cold data that it pays. It is cheap. */
-default boolean hasUnusedBlocks() {
-return false;
-}
+    default boolean hasUnusedBlocks() {
+      return false;
+    }
 
-/** Says that {@link #wantsSnapshot} has become true. */
+    /** Says that {@link #wantsSnapshot} has become true. */
     void snapshotWanted();
   }
 

@@ -39,17 +39,19 @@ public final class SnapshotTrigger {
   }
 
   /** Whether the log has outgrown the last snapshot, or blocks that it names are no longer used. */
-public boolean isWorthTaking(long logBytes, long snapshotBytes, DiskAccount account) {
-return hasOutgrown(logBytes, snapshotBytes) || (isAutomatic() && account.holder.hasUnusedBlocks());
-}
+  public boolean isWorthTaking(long logBytes, long snapshotBytes, DiskAccount account) {
+    return hasOutgrown(logBytes, snapshotBytes)
+        || (isAutomatic() && account.holder.hasUnusedBlocks());
+  }
 
-/** Returns 0 if a snapshot should start now, the wait before a retry, or {@link #NOT_DUE}. */
+  /** Returns 0 if a snapshot should start now, the wait before a retry, or {@link #NOT_DUE}. */
   public long nanosUntilDue(DiskAccount account) {
     if (lastFailed) {
       return account.wantsEarlyRetry() ? 0 : retry.remainingNanos();
     }
     JournalStatus status = account.holder.status();
-    return isWorthTaking(status.logBytes(), status.snapshotBytes(), account) || account.wantsSnapshot()
+    return isWorthTaking(status.logBytes(), status.snapshotBytes(), account)
+            || account.wantsSnapshot()
         ? 0
         : NOT_DUE;
   }

@@ -1,18 +1,18 @@
 package dev.millrace.broker.internal.effect;
-import org.jspecify.annotations.Nullable;
-import dev.millrace.broker.internal.block.BlockStore;
-import dev.millrace.broker.internal.block.BlockAddress;
-import dev.millrace.broker.internal.block.Block;
 
+import dev.millrace.broker.internal.block.Block;
+import dev.millrace.broker.internal.block.BlockAddress;
+import dev.millrace.broker.internal.block.BlockStore;
 import java.util.Arrays;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one record's fields in the order that {@link EffectWriter} wrote them. */
 public final class EffectReader {
   private final byte[] record;
   private final int end;
   private int position;
-private @Nullable BlockStore blocks;
+  private @Nullable BlockStore blocks;
 
   public EffectReader(byte[] record, int length) {
     this(record, 0, length);
@@ -25,12 +25,12 @@ private @Nullable BlockStore blocks;
   }
 
   /** Makes this the reader of a local snapshot, whose blocks are in that store. */
-public EffectReader withBlocks(@Nullable BlockStore store) {
-blocks = store;
-return this;
-}
+  public EffectReader withBlocks(@Nullable BlockStore store) {
+    blocks = store;
+    return this;
+  }
 
-public boolean hasMore() {
+  public boolean hasMore() {
     return position < end;
   }
 
@@ -60,21 +60,21 @@ public boolean hasMore() {
   }
 
   /** A block that a local snapshot names. */
-public Block getBlock() {
-BlockAddress address = getBlockAddress();
-return new Block(Objects.requireNonNull(blocks), address);
-}
+  public Block getBlock() {
+    BlockAddress address = getBlockAddress();
+    return new Block(Objects.requireNonNull(blocks), address);
+  }
 
-public BlockAddress getBlockAddress() {
-if (blocks == null) {
-throw new IllegalArgumentException("it names a block, which only a local snapshot may");
-}
-BlockAddress address = new BlockAddress(getInt(), getInt(), getInt(), getInt());
-blocks.adopt(address);
-return address;
-}
+  public BlockAddress getBlockAddress() {
+    if (blocks == null) {
+      throw new IllegalArgumentException("it names a block, which only a local snapshot may");
+    }
+    BlockAddress address = new BlockAddress(getInt(), getInt(), getInt(), getInt());
+    blocks.adopt(address);
+    return address;
+  }
 
-public void skipBytes() {
+  public void skipBytes() {
     int count = Math.toIntExact(getUnsigned());
     position = Objects.checkFromIndexSize(position, count, end) + count;
   }

@@ -1,9 +1,10 @@
 package dev.millrace.broker.internal.effect;
-import static java.util.Objects.requireNonNull;
-import dev.millrace.broker.internal.block.BlockNamer;
-import dev.millrace.broker.internal.block.BlockAddress;
-import dev.millrace.broker.internal.block.Block;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.millrace.broker.internal.block.Block;
+import dev.millrace.broker.internal.block.BlockAddress;
+import dev.millrace.broker.internal.block.BlockNamer;
 import dev.millrace.broker.internal.bytes.Bytes;
 import java.util.Arrays;
 import java.util.function.LongSupplier;
@@ -23,7 +24,7 @@ public final class EffectWriter {
 
   private final boolean keeping;
   private @Nullable LongSupplier roomBytes;
-private @Nullable BlockNamer namer;
+  private @Nullable BlockNamer namer;
   private byte[] buffer = Bytes.EMPTY;
   private int length;
   private @Nullable EffectWriter copy;
@@ -43,15 +44,15 @@ private @Nullable BlockNamer namer;
   }
 
   /** Makes this the writer of a local snapshot, which may {@linkplain #putBlock name blocks}. */
-public void nameBlocksTo(BlockNamer namer) {
-this.namer = namer;
-}
+  public void nameBlocksTo(BlockNamer namer) {
+    this.namer = namer;
+  }
 
-public boolean namesBlocks() {
-return namer != null;
-}
+  public boolean namesBlocks() {
+    return namer != null;
+  }
 
-/** False if nothing is kept, so a caller may skip work that only feeds this writer. */
+  /** False if nothing is kept, so a caller may skip work that only feeds this writer. */
   public boolean isKeeping() {
     return keeping;
   }
@@ -89,12 +90,15 @@ return namer != null;
   }
 
   /** Names a block. Only a writer that {@link #namesBlocks} can. */
-public EffectWriter putBlock(Block block) {
-BlockAddress address = requireNonNull(namer, "only a local snapshot names blocks").name(block);
-return putLong(address.file()).putLong(address.offset()).putLong(address.length()).putLong(address.checksum());
-}
+  public EffectWriter putBlock(Block block) {
+    BlockAddress address = requireNonNull(namer, "only a local snapshot names blocks").name(block);
+    return putLong(address.file())
+        .putLong(address.offset())
+        .putLong(address.length())
+        .putLong(address.checksum());
+  }
 
-/** Adds whole effects that another writer has encoded. */
+  /** Adds whole effects that another writer has encoded. */
   public void putEffects(byte[] effects, int offset, int count) {
     if (keeping) {
       reserve(count);

@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.journal;
-import dev.millrace.broker.internal.block.BlockStore;
 
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.thread.Vitals;
 import java.util.function.Consumer;
 
@@ -31,18 +31,18 @@ public interface JournaledState {
   }
 
   /**
- * Gives the state a place for its cold data. A journal that has one calls it as it opens, before
- * the first rebuild.
- */
-default void useBlocks(BlockStore store) {}
+   * Gives the state a place for its cold data. A journal that has one calls it as it opens, before
+   * the first rebuild.
+   */
+  default void useBlocks(BlockStore store) {}
 
-/** What the data has in blocks. Any thread may call, as with {@link #dataBytes}. */
-default long blockBytes() {
-return 0;
-}
+  /** What the data has in blocks. Any thread may call, as with {@link #dataBytes}. */
+  default long blockBytes() {
+    return 0;
+  }
 
-/**
- * Fills the state from another server's files, and says whether there were any. A journal that
+  /**
+   * Fills the state from another server's files, and says whether there were any. A journal that
    * has never stored anything calls it as it opens, and must then store the state all or nothing.
    */
   default boolean importData() {

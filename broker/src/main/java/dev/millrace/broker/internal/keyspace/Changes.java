@@ -25,7 +25,7 @@ final class Changes {
 
   final Quarantine quarantine = new Quarantine(this);
   final Notifier notifier;
-final ColdData cold;
+  final ColdData cold;
   final EffectWriter journalled;
   final KeyspaceStats stats = new KeyspaceStats();
   final CursorMarks cursorMarks = new CursorMarks();
@@ -56,8 +56,8 @@ final ColdData cold;
 
   private long frozenBytes;
 
-/** What the live images hold that could spill, less what has spilled since they began. */
-private long frozenSpillableBytes;
+  /** What the live images hold that could spill, less what has spilled since they began. */
+  private long frozenSpillableBytes;
 
   // Null except in a cluster; see Transit.
   @Nullable KeyExport export;
@@ -328,13 +328,13 @@ this.cold = cold;
   }
 
   /** Corrects {@link #releasedBytes}: an image keeps none of the data that came after it. */
-void noteSpilled(long bytes) {
-long keptBytes = Math.min(bytes, frozenSpillableBytes);
-frozenSpillableBytes -= keptBytes;
-releasedBytes = Math.max(0, releasedBytes - (bytes - keptBytes));
-}
+  void noteSpilled(long bytes) {
+    long keptBytes = Math.min(bytes, frozenSpillableBytes);
+    frozenSpillableBytes -= keptBytes;
+    releasedBytes = Math.max(0, releasedBytes - (bytes - keptBytes));
+  }
 
-long bytesKeptByImages() {
+  long bytesKeptByImages() {
     return hasImage() ? Math.min(frozenBytes, releasedBytes) : 0;
   }
 
@@ -345,21 +345,21 @@ long bytesKeptByImages() {
 
   /** Freezes every present entry until the returned action runs, on any thread. */
   Runnable freeze(long keyTableBytes, long spillableBytes) {
-if (!hasImage()) {
-frozenSpillableBytes = 0;
+    if (!hasImage()) {
+      frozenSpillableBytes = 0;
       releasedBytes = 0;
       frozenBytes = 0;
     }
     frozenBytes += heapBytes;
-frozenSpillableBytes += spillableBytes;
+    frozenSpillableBytes += spillableBytes;
     generation++;
     imageCopies.begin(keyTableBytes);
     liveImages.incrementAndGet();
     BlockStore store = cold.store();
-Runnable unpin = store == null ? () -> {} : store.pin();
-return () -> {
-liveImages.decrementAndGet();
-unpin.run();
-};
+    Runnable unpin = store == null ? () -> {} : store.pin();
+    return () -> {
+      liveImages.decrementAndGet();
+      unpin.run();
+    };
   }
 }

@@ -74,6 +74,11 @@ public final class ColdData {
     return diskBytes;
   }
 
+  /** The heap of the keys that could spill whole. */
+  public long wholeBytes() {
+    return wholeBytes;
+  }
+
   /** Lets a read bring a value back for good only while the data takes less heap than this. */
   public void thawBelow(long heapBytes) {
     thawBelowBytes = heapBytes;

@@ -82,14 +82,14 @@ public final class Database {
    */
   public @Nullable Value lookup(byte[] key) {
     Object stored = find(key);
-if (stored == null) {
-return null;
-}
-if (ColdData.isCold(stored)) {
-return changes.cold.read(this, key, stored);
-}
-changes.cold.noteUse(key);
-return StoredValues.valueOf(stored, changes.cold);
+    if (stored == null) {
+      return null;
+    }
+    if (ColdData.isCold(stored)) {
+      return changes.cold.read(this, key, stored);
+    }
+    changes.cold.noteUse(key);
+    return StoredValues.valueOf(stored, changes.cold);
   }
 
   public <V extends Value> @Nullable V lookup(byte[] key, ValueType<V> type) {
@@ -117,9 +117,9 @@ return StoredValues.valueOf(stored, changes.cold);
       return null;
     }
     if (typeOf(stored).code() != type.code()) {
-throw ErrorReply.wrongType();
-}
-return cast(KeyWrites.openValue(this, key, stored), type);
+      throw ErrorReply.wrongType();
+    }
+    return cast(KeyWrites.openValue(this, key, stored), type);
   }
 
   /** As {@link #write}, but creates the key if it is missing. Call it once nothing can fail. */
@@ -302,10 +302,10 @@ return cast(KeyWrites.openValue(this, key, stored), type);
   }
 
   private ValueType<?> typeOf(Object stored) {
-return StoredValues.valueOf(stored, changes.cold).type();
-}
+    return StoredValues.valueOf(stored, changes.cold).type();
+  }
 
-private static <V extends Value> V cast(Value value, ValueType<V> type) {
+  private static <V extends Value> V cast(Value value, ValueType<V> type) {
     if (value.getClass() != type.javaClass()) {
       throw ErrorReply.wrongType();
     }

@@ -30,11 +30,11 @@ final class Entry extends Keyed implements Timer, EffectSink {
   long countedBytes;
 
   long countedHistoryBytes;
-long countedDiskBytes;
+  long countedDiskBytes;
 
-// How the table's ColdTally has this key.
-boolean spillsWhole;
-boolean listedWithParts;
+  // How the table's ColdTally has this key.
+  boolean spillsWhole;
+  boolean listedWithParts;
 
   /** Whether the database counts this among its hashes with deadlines. */
   boolean countedFieldDeadlines;

@@ -15,11 +15,11 @@ public final class FrozenKeys implements AutoCloseable {
 
   final List<ByteTable<Object>> tables;
   final ColdData cold;
-private final Runnable release;
+  private final Runnable release;
   private boolean closed;
 
   FrozenKeys(List<ByteTable<Object>> tables, ColdData cold, Runnable release) {
-this.cold = cold;
+    this.cold = cold;
     this.tables = tables;
     this.release = release;
   }

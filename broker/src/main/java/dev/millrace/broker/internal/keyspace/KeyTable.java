@@ -24,7 +24,7 @@ final class KeyTable {
 
   final ColdTally cold;
 
-private final Changes changes;
+  private final Changes changes;
 
   /**
    * Entries that were taken out of {@link #timers} when due: their keys were resting, or there was
@@ -42,7 +42,7 @@ private final Changes changes;
   KeyTable(long seed, Changes changes) {
     this.keys = new ByteTable<>(seed);
     this.changes = changes;
-cold = new ColdTally(changes.cold);
+    cold = new ColdTally(changes.cold);
   }
 
   @Nullable KeyUses uses() {
@@ -60,14 +60,14 @@ cold = new ColdTally(changes.cold);
     changes.heapBytes -= countedBytes;
     changes.releasedBytes += countedBytes;
     changes.historyBytes -= historyBytes;
-cold.countTable(-1);
+    cold.countTable(-1);
   }
 
   /** The reverse of {@link #discard}. */
   void reinstate() {
     changes.heapBytes += countedBytes;
     changes.historyBytes += historyBytes;
-cold.countTable(1);
+    cold.countTable(1);
   }
 
   int expiringKeys() {
@@ -86,7 +86,7 @@ cold.countTable(1);
       refresh(entry);
     } else {
       entryBytes += StoredValues.heapBytesOf(stored);
-cold.count((byte[]) stored, 1);
+      cold.count((byte[]) stored, 1);
       count();
     }
   }
@@ -94,7 +94,8 @@ cold.count((byte[]) stored, 1);
   /** Stores a short string with no deadline. In place, it gives the collector nothing to do. */
   void putPacked(byte[] key, @Nullable Object previous, byte[] value) {
     if (previous instanceof byte[] packed
-        && PackedEntry.valueLength(packed) == value.length && !PackedEntry.isMarked(packed)
+        && PackedEntry.valueLength(packed) == value.length
+        && !PackedEntry.isMarked(packed)
         && !changes.preservesEntries()) {
       System.arraycopy(value, 0, packed, PackedEntry.valueOffset(packed), value.length);
     } else {
@@ -141,7 +142,7 @@ cold.count((byte[]) stored, 1);
     entryBytes += bytes - entry.countedBytes;
     changes.releasedBytes += Math.max(0, entry.countedBytes - bytes);
     cold.refresh(entry, bytes);
-entry.countedBytes = bytes;
+    entry.countedBytes = bytes;
     countHistory(entry, entry.value.historyBytes());
     count();
     countFieldDeadlines(
@@ -210,7 +211,7 @@ entry.countedBytes = bytes;
       entry.removed = true;
       entryBytes -= entry.countedBytes;
       countHistory(entry, 0);
-cold.discount(entry);
+      cold.discount(entry);
       expiringKeys -= entry.hasDeadline() ? 1 : 0;
       countFieldDeadlines(entry, false);
       queueNames.remove(entry);
@@ -221,7 +222,7 @@ cold.discount(entry);
     } else if (stored instanceof byte[] packed) {
       long bytes = Bytes.heapBytes(packed.length);
       entryBytes -= bytes;
-cold.count(packed, -1);
+      cold.count(packed, -1);
       changes.releasedBytes += bytes;
     }
   }

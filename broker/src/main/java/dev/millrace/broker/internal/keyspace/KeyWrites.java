@@ -30,41 +30,47 @@ final class KeyWrites {
 
   /** The key's entry, made safe to change: unpacked, and shared with no snapshot. */
   static Entry open(Database db, byte[] key, Object stored) {
-    Entry entry = stored instanceof Entry existing ? unshare(db, existing) : install(db, key, StoredValues.detachedCopy(stored, db.changes.cold), Database.NO_EXPIRY);
-db.changes.open(entry);
-return entry;
-}
+    Entry entry =
+        stored instanceof Entry existing
+            ? unshare(db, existing)
+            : install(
+                db, key, StoredValues.detachedCopy(stored, db.changes.cold), Database.NO_EXPIRY);
+    db.changes.open(entry);
+    return entry;
+  }
 
-/** As {@link #open}, for a change to the value itself, which must then be in the heap. */
-static Value openValue(Database db, byte[] key, Object stored) {
-db.changes.cold.noteUse(key);
-return open(db, key, ColdData.isCold(stored) ? db.changes.cold.thaw(db, key, stored) : stored).value;
-}
+  /** As {@link #open}, for a change to the value itself, which must then be in the heap. */
+  static Value openValue(Database db, byte[] key, Object stored) {
+    db.changes.cold.noteUse(key);
+    return open(db, key, ColdData.isCold(stored) ? db.changes.cold.thaw(db, key, stored) : stored)
+        .value;
+  }
 
-/** The entry itself, or its fork if a snapshot or a savepoint shares it. */
-static Entry unshare(Database db, Entry entry) {
-if (!db.changes.isFrozen(entry)) {
-return entry;
-}
-db.changes.imageCopies.noteFork(entry);
-// Its fork takes its place, so the value is not displaced.
-entry.removed = true;
-return substitute(db, entry.key(), entry, entry.value.fork(), entry.expiresAtMillis);
-}
+  /** The entry itself, or its fork if a snapshot or a savepoint shares it. */
+  static Entry unshare(Database db, Entry entry) {
+    if (!db.changes.isFrozen(entry)) {
+      return entry;
+    }
+    db.changes.imageCopies.noteFork(entry);
+    // Its fork takes its place, so the value is not displaced.
+    entry.removed = true;
+    return substitute(db, entry.key(), entry, entry.value.fork(), entry.expiresAtMillis);
+  }
 
-/** Gives a key its value in another form, which is no change. Its timer keeps its turn. */
-static Entry substitute(Database db, byte[] key, @Nullable Object stored, Value value, long expiresAtMillis) {
-Entry entry = newEntry(db, key, value, expiresAtMillis);
-if (stored instanceof Entry existing) {
-db.table.timers.replace(existing, entry);
-if (existing.open) {
-entry.changed = existing.changed;
-db.changes.open(entry);
-}
-}
-db.table.put(key, entry);
-return entry;
-}
+  /** Gives a key its value in another form, which is no change. Its timer keeps its turn. */
+  static Entry substitute(
+      Database db, byte[] key, @Nullable Object stored, Value value, long expiresAtMillis) {
+    Entry entry = newEntry(db, key, value, expiresAtMillis);
+    if (stored instanceof Entry existing) {
+      db.table.timers.replace(existing, entry);
+      if (existing.open) {
+        entry.changed = existing.changed;
+        db.changes.open(entry);
+      }
+    }
+    db.table.put(key, entry);
+    return entry;
+  }
 
   /** Has the queue that came to this key number its events above those of the earlier ones. */
   static void passCursorMark(Database db, byte[] key) {
@@ -105,7 +111,7 @@ return entry;
         .putBytes(value)
         .putLong(expiresAtMillis);
     db.changes.cold.noteUse(key);
-boolean isShort = PackedEntry.fits(key, value.length);
+    boolean isShort = PackedEntry.fits(key, value.length);
     if (isShort && expiresAtMillis == Database.NO_EXPIRY) {
       db.table.putPacked(key, previous, value);
     } else if (!isShort || !db.table.refill(previous, value, expiry)) {
@@ -123,7 +129,9 @@ boolean isShort = PackedEntry.fits(key, value.length);
         operation == Operation.MOVE && stored instanceof Entry entry && !db.changes.isFrozen(entry)
             ? entry.value
             : StoredValues.detachedCopy(stored, db.changes.cold);
-if (stored instanceof byte[] packed && !PackedEntry.isMarked(packed) && PackedEntry.fits(targetKey, PackedEntry.valueLength(packed))) {
+    if (stored instanceof byte[] packed
+        && !PackedEntry.isMarked(packed)
+        && PackedEntry.fits(targetKey, PackedEntry.valueLength(packed))) {
       target.table.put(targetKey, PackedEntry.of(targetKey, ((StringValue) value).toBytes()));
     } else {
       install(target, targetKey, value, StoredValues.deadlineOf(stored));

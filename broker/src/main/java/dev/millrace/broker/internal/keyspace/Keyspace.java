@@ -116,10 +116,10 @@ public final class Keyspace {
   }
 
   public ColdData coldData() {
-return changes.cold;
-}
+    return changes.cold;
+  }
 
-public History history() {
+  public History history() {
     return history;
   }
 
@@ -363,8 +363,12 @@ public History history() {
         Arrays.stream(databases).map(database -> database.table.keys.fork()).toList();
     long tableBytes =
         tables.stream().filter(table -> !table.isEmpty()).mapToLong(ByteTable::heapBytes).sum();
-    long spillableBytes = changes.cold.wholeBytes
-+ Arrays.stream(databases).flatMap(database -> database.table.cold.withParts.stream()).mapToLong(entry -> entry.value.spillableBytes()).sum();
-return new FrozenKeys(tables, changes.cold, changes.freeze(tableBytes, spillableBytes));
+    long spillableBytes =
+        changes.cold.wholeBytes
+            + Arrays.stream(databases)
+                .flatMap(database -> database.table.cold.withParts.stream())
+                .mapToLong(entry -> entry.value.spillableBytes())
+                .sum();
+    return new FrozenKeys(tables, changes.cold, changes.freeze(tableBytes, spillableBytes));
   }
 }

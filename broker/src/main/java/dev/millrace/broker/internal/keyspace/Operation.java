@@ -39,9 +39,9 @@ final class Operation {
   static final int CURSOR_MARK = 12;
 
   /** Database, key, type, block, deadline. Only in local snapshots; see {@link ColdValue}. */
-static final int COLD_VALUE = 13;
+  static final int COLD_VALUE = 13;
 
-/** From here on, the selected value's own codes. */
+  /** From here on, the selected value's own codes. */
   static final int FIRST_OF_VALUE = 24;
 
   private Operation() {}

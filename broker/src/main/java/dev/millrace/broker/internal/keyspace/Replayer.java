@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.keyspace;
-import dev.millrace.broker.internal.block.BlockStore;
 
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.types.Value;
@@ -14,18 +14,18 @@ import org.jspecify.annotations.Nullable;
 final class Replayer {
   private final Keyspace keyspace;
   private final Map<Integer, ValueType<?>> typesByCode;
-  
-/** Null unless the records may be those of a local snapshot. */
-private final @Nullable BlockStore blocks;
 
-private @Nullable Value selected;
+  /** Null unless the records may be those of a local snapshot. */
+  private final @Nullable BlockStore blocks;
+
+  private @Nullable Value selected;
 
   // The key of the last effect, if that was on a value.
   private @Nullable Database openDatabase;
   private byte[] openKey = Bytes.EMPTY;
 
   Replayer(Keyspace keyspace, Map<Integer, ValueType<?>> typesByCode, @Nullable BlockStore blocks) {
-this.blocks = blocks;
+    this.blocks = blocks;
     this.keyspace = keyspace;
     this.typesByCode = typesByCode;
   }
@@ -63,30 +63,33 @@ this.blocks = blocks;
       case Operation.DELETE -> KeyWrites.delete(database(in), in.getBytes());
       case Operation.EXPIRE_AT -> database(in).expireAt(in.getBytes(), in.getLong());
       case Operation.CREATE -> create(database(in), in.getBytes(), type(in));
-case Operation.SELECT -> select(database(in), in.getBytes());
+      case Operation.SELECT -> select(database(in), in.getBytes());
       case Operation.MOVE -> database(in).move(in.getBytes(), database(in), in.getBytes());
       case Operation.COPY -> database(in).copy(in.getBytes(), database(in), in.getBytes());
       case Operation.FLUSH -> database(in).flush();
       case Operation.SWAP -> keyspace.swap(in.getInt(), in.getInt());
       case Operation.PUT_METADATA -> keyspace.metadata().put(text(in), text(in), in.getBytes());
       case Operation.REMOVE_METADATA -> keyspace.metadata().remove(text(in), text(in));
-      case Operation.COLD_VALUE -> keyspace.coldData().install(database(in), in.getBytes(), type(in), in.getBlockAddress(), in.getLong());
-case Operation.CURSOR_MARK -> keyspace.cursorMarks().replay(in);
+      case Operation.COLD_VALUE ->
+          keyspace
+              .coldData()
+              .install(database(in), in.getBytes(), type(in), in.getBlockAddress(), in.getLong());
+      case Operation.CURSOR_MARK -> keyspace.cursorMarks().replay(in);
       default -> throw new IllegalArgumentException("unknown operation " + operation);
     }
   }
 
   private ValueType<?> type(EffectReader in) {
-int typeCode = in.getInt();
+    int typeCode = in.getInt();
     ValueType<?> type = typesByCode.get(typeCode);
     if (type == null) {
       throw new IllegalArgumentException("unknown value type " + typeCode);
     }
     return type;
-}
+  }
 
-private void create(Database database, byte[] key, ValueType<?> type) {
-selected = KeyWrites.create(database, key, database.newValue(type)).value;
+  private void create(Database database, byte[] key, ValueType<?> type) {
+    selected = KeyWrites.create(database, key, database.newValue(type)).value;
     openDatabase = database;
     openKey = key;
   }

@@ -22,8 +22,8 @@ public final class Savepoint {
   private final long changeCount;
   private final List<Runnable> reversals = new ArrayList<>();
   private long heapBytes;
-private long thawedBytes;
-private long thawedElements;
+  private long thawedBytes;
+  private long thawedElements;
 
   /** What a table stored under a key, and what took its place. At most one of them is null. */
   private record Replacement(KeyTable table, @Nullable Object before, @Nullable Object after)
@@ -68,11 +68,11 @@ private long thawedElements;
   }
 
   /** How far the data's heap has grown only because values came back from disk. */
-public long thawedBytes() {
-return thawedBytes;
-}
+  public long thawedBytes() {
+    return thawedBytes;
+  }
 
-/** Keeps the step's changes. */
+  /** Keeps the step's changes. */
   public void release() {
     changes.savepoint = null;
   }
@@ -97,11 +97,11 @@ return thawedBytes;
   }
 
   void noteThaw(long bytes, long elements) {
-thawedBytes += bytes;
-thawedElements += elements;
-}
+    thawedBytes += bytes;
+    thawedElements += elements;
+  }
 
-void onRollBack(Runnable reversal, long keptBytes) {
+  void onRollBack(Runnable reversal, long keptBytes) {
     reversals.add(reversal);
     heapBytes += REVERSAL_BYTES + keptBytes;
   }

@@ -45,11 +45,11 @@ public final class Spiller {
     long freedBytes = 0;
     for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
       for (Entry entry : nextWithParts(index, chosen, keptBytes, wantedBytes - freedBytes)) {
-          long spillableBytes = entry.value.spillableBytes();
-          // Less than a typical block is moved only if that is all there is to give.
-          long portionBytes = Math.max(wantedBytes - freedBytes, 2L * BlockStore.TYPICAL_BYTES);
-          freedBytes += spillPartsOf(entry, Math.max(keptBytes, spillableBytes - portionBytes));
-}
+        long spillableBytes = entry.value.spillableBytes();
+        // Less than a typical block is moved only if that is all there is to give.
+        long portionBytes = Math.max(wantedBytes - freedBytes, 2L * BlockStore.TYPICAL_BYTES);
+        freedBytes += spillPartsOf(entry, Math.max(keptBytes, spillableBytes - portionBytes));
+      }
     }
     return freedBytes;
   }
@@ -140,7 +140,8 @@ public final class Spiller {
   }
 
   private void find(Object stored) {
-    if (stored instanceof Entry entry ? entry.spillsWhole : cold.wholeBytesOf((byte[]) stored) > 0) {
+    boolean pays = stored instanceof byte[] packed ? cold.wholeBytesOf(packed) > 0 : ((Entry) stored).spillsWhole;
+if (pays) {
       found.add(stored);
     }
   }

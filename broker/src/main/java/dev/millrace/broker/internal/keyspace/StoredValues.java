@@ -15,16 +15,18 @@ final class StoredValues {
   }
 
   /** The value without reading the disk, so it may be a {@link ColdValue}. */
-static Value valueOf(Object stored, ColdData cold) {
-if (stored instanceof Entry entry) {
-return entry.value;
-}
-byte[] packed = (byte[]) stored;
-return PackedEntry.isMarked(packed) ? cold.unpack(packed) : viewOf(packed);
-}
+  static Value valueOf(Object stored, ColdData cold) {
+    if (stored instanceof Entry entry) {
+      return entry.value;
+    }
+    byte[] packed = (byte[]) stored;
+    return PackedEntry.isMarked(packed) ? cold.unpack(packed) : viewOf(packed);
+  }
 
   static Value detachedCopy(Object stored, ColdData cold) {
-return stored instanceof byte[] packed && !PackedEntry.isMarked(packed) ? new StringValue(viewOf(packed).toBytes()) : valueOf(stored, cold).fork();
+    return stored instanceof byte[] packed && !PackedEntry.isMarked(packed)
+        ? new StringValue(viewOf(packed).toBytes())
+        : valueOf(stored, cold).fork();
   }
 
   static long heapBytesOf(Object stored) {

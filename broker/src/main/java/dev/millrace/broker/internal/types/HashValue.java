@@ -218,16 +218,16 @@ public final class HashValue extends Value {
   }
 
   @Override
-public boolean canSpillWhole() {
-return entries instanceof RunEntries && deadlines == null;
-}
+  public boolean canSpillWhole() {
+    return entries instanceof RunEntries && deadlines == null;
+  }
 
-@Override
-public long seed() {
-return seed;
-}
+  @Override
+  public long seed() {
+    return seed;
+  }
 
-@Override
+  @Override
   public HashValue fork() {
     return new HashValue(seed, entries.fork(), deadlines == null ? null : deadlines.fork());
   }

@@ -182,12 +182,12 @@ public final class StringValue extends Value {
   }
 
   @Override
-public boolean canSpillWhole() {
-// A block does not say that a short string was edited, which its encoding shows.
-return !edited || length > MAX_EMBEDDED_BYTES;
-}
+  public boolean canSpillWhole() {
+    // A block does not say that a short string was edited, which its encoding shows.
+    return !edited || length > MAX_EMBEDDED_BYTES;
+  }
 
-@Override
+  @Override
   public StringValue fork() {
     ownsArray = false;
     StringValue fork = new StringValue(array, offset, length);

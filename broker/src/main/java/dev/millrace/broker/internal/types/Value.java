@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.types;
-import dev.millrace.broker.internal.block.BlockStore;
 
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
@@ -74,39 +74,39 @@ public abstract class Value {
   }
 
   /** What its blocks hold, in constant time. A block counts whole while any of it is in use. */
-public long diskBytes() {
-return 0;
-}
+  public long diskBytes() {
+    return 0;
+  }
 
-/** The part of {@link #heapBytes} that {@link #spill} could move to disk, in constant time. */
-public long spillableBytes() {
-return 0;
-}
+  /** The part of {@link #heapBytes} that {@link #spill} could move to disk, in constant time. */
+  public long spillableBytes() {
+    return 0;
+  }
 
-/**
- * Moves the parts that will be needed last into blocks, until about {@code keptBytes} of {@link
- * #spillableBytes} are left. With 0, all of it goes, however small.
- *
- * <p>It is no change: it records nothing, and no reply can tell. But as with a change, whatever a
- * fork shares must stay as it is.
- */
-public void spill(BlockStore store, long keptBytes) {}
+  /**
+   * Moves the parts that will be needed last into blocks, until about {@code keptBytes} of {@link
+   * #spillableBytes} are left. With 0, all of it goes, however small.
+   *
+   * <p>It is no change: it records nothing, and no reply can tell. But as with a change, whatever a
+   * fork shares must stay as it is.
+   */
+  public void spill(BlockStore store, long keptBytes) {}
 
-/**
- * Whether it may move to disk as one block. Then it has no blocks and no due time, and replaying
- * its description on a new value with the same {@link #seed} makes one that no reply can tell
- * from it.
- */
-public boolean canSpillWhole() {
-return false;
-}
+  /**
+   * Whether it may move to disk as one block. Then it has no blocks and no due time, and replaying
+   * its description on a new value with the same {@link #seed} makes one that no reply can tell
+   * from it.
+   */
+  public boolean canSpillWhole() {
+    return false;
+  }
 
-/** The seed that it was made with, if that matters to its replies. */
-public long seed() {
-return 0;
-}
+  /** The seed that it was made with, if that matters to its replies. */
+  public long seed() {
+    return 0;
+  }
 
-/** The part of {@link #heapBytes} that changes may copy while a fork shares it. */
+  /** The part of {@link #heapBytes} that changes may copy while a fork shares it. */
   public long copyableBytes() {
     return heapBytes();
   }

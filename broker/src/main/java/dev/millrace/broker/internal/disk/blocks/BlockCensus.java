@@ -89,7 +89,8 @@ public final class BlockCensus implements BlockNamer, Closeable {
       LoggerFactory.getLogger(BlockFiles.class).error("Stored data is damaged: {}", e.getMessage());
       sparse.remove(address.file());
     } catch (IOException e) {
-      LoggerFactory.getLogger(BlockFiles.class).warn("Cannot compact a block file: {}", e.toString());
+      LoggerFactory.getLogger(BlockFiles.class)
+          .warn("Cannot compact a block file: {}", e.toString());
       sparse.clear();
     }
     try {

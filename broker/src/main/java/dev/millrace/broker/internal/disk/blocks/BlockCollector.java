@@ -85,7 +85,9 @@ final class BlockCollector {
           .forEach(file -> unused.putIfAbsent(file, lastPin));
       chooseSparse(
           namedBytes.entrySet().stream()
-              .map(use -> new Use(use.getKey(), sizes.getOrDefault(use.getKey(), 0L), use.getValue()))
+              .map(
+                  use ->
+                      new Use(use.getKey(), sizes.getOrDefault(use.getKey(), 0L), use.getValue()))
               .sorted(Comparator.comparingDouble(use -> (double) use.namedBytes / (use.size + 1)))
               .toList());
     }

@@ -1,5 +1,4 @@
 package dev.millrace.broker.internal.disk.blocks;
-import java.util.concurrent.atomic.AtomicLong;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +10,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,8 +18,8 @@ import org.jspecify.annotations.Nullable;
  * until it gets a block. Any thread may call, unless a method says otherwise.
  *
  * <p>A file can go only once no snapshot that may be loaded names it, so files are freed by
- * snapshots: see {@link BlockCensus}. Blocks that were written after the last snapshot are of no use
- * after a restart, because replaying the journal makes their data again.
+ * snapshots: see {@link BlockCensus}. Blocks that were written after the last snapshot are of no
+ * use after a restart, because replaying the journal makes their data again.
  */
 public final class BlockFiles implements BlockStore, Closeable {
   private static final long MAX_BUFFER_BYTES = 16 << 20;

@@ -1,10 +1,10 @@
 package dev.millrace.broker.internal.journal.chronicle;
-import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 
 import dev.millrace.broker.internal.disk.DirectoryLock;
 import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.DiskReserve;
 import dev.millrace.broker.internal.disk.LocalDisk;
+import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.JournalStatus;
@@ -51,7 +51,7 @@ public final class ChronicleJournal implements Journal {
   private long forcedAtNanos = System.nanoTime();
   private volatile @Nullable DiskReserve reserve;
   private @Nullable DirectoryLock lock;
-private @Nullable BlockFiles blocks;
+  private @Nullable BlockFiles blocks;
   private @Nullable JournalRecovery recovery;
   private boolean used;
 
@@ -86,8 +86,9 @@ private @Nullable BlockFiles blocks;
       reserve = space;
       JournalFiles files = new JournalFiles(space.disk(), root);
       blocks = new BlockFiles(space.disk(), root, state.vitals(), Runtime.getRuntime().maxMemory());
-state.useBlocks(blocks);
-recovery = new JournalRecovery(files, blocks, state, positions, head, snapshots, segmentBytes);
+      state.useBlocks(blocks);
+      recovery =
+          new JournalRecovery(files, blocks, state, positions, head, snapshots, segmentBytes);
       recovery.open();
       startSyncer(state.vitals());
       snapshots.start(files, blocks, state, space);
@@ -297,7 +298,7 @@ recovery = new JournalRecovery(files, blocks, state, positions, head, snapshots,
     } finally {
       Cleanup.close(recovery);
       Cleanup.close(blocks);
-Cleanup.close(reserve);
+      Cleanup.close(reserve);
       Cleanup.close(lock);
       recovery = null;
       lock = null;

@@ -1,10 +1,9 @@
 package dev.millrace.broker.internal.journal.chronicle;
-import java.util.ArrayList;
-import java.util.List;
+
 import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.internal.disk.blocks.BlockCensus;
 import dev.millrace.broker.internal.disk.blocks.BlockFiles;
-
 import dev.millrace.broker.internal.journal.Backoff;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.RecordConsumer;
@@ -12,6 +11,8 @@ import dev.millrace.broker.internal.journal.StateImage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,7 +32,7 @@ final class JournalRecovery implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
 
   private final JournalFiles files;
-private final BlockFiles blocks;
+  private final BlockFiles blocks;
   private final ForcedWatermark watermark;
   private final JournaledState state;
   private final Positions positions;
@@ -46,13 +47,14 @@ private final BlockFiles blocks;
   private @Nullable Replay replay;
 
   /** The blocks that the snapshot of that replay names. */
-private @Nullable BlockCensus loadedBlocks;
+  private @Nullable BlockCensus loadedBlocks;
 
-private boolean sealed;
+  private boolean sealed;
   private boolean opened;
 
   JournalRecovery(
-      JournalFiles files, BlockFiles blocks,
+      JournalFiles files,
+      BlockFiles blocks,
       JournaledState state,
       Positions positions,
       LogHead head,
@@ -60,7 +62,7 @@ private boolean sealed;
       long segmentBytes)
       throws IOException {
     this.files = files;
-this.blocks = blocks;
+    this.blocks = blocks;
     this.state = state;
     this.positions = positions;
     this.head = head;
@@ -98,12 +100,13 @@ this.blocks = blocks;
   private void storeImport() throws IOException {
     LOG.info("Storing the imported data");
     List<BlockCensus> begun = new ArrayList<>();
-try (StateImage image = state.freeze(() -> begun.add(blocks.beginSnapshot(state.blockBytes())));
-BlockCensus census = begun.get(0)) {
-// The import has written every block already, and the snapshot must not outlive them.
-census.force();
-files.storeFirstSnapshot(image.namingBlocks(census));
-}
+    try (StateImage image =
+            state.freeze(() -> begun.add(blocks.beginSnapshot(state.blockBytes())));
+        BlockCensus census = begun.get(0)) {
+      // The import has written every block already, and the snapshot must not outlive them.
+      census.force();
+      files.storeFirstSnapshot(image.namingBlocks(census));
+    }
     LOG.info("The import is stored");
   }
 
@@ -156,7 +159,7 @@ files.storeFirstSnapshot(image.namingBlocks(census));
             // Losing a position refuses reads, in case the replay stops half way.
             positions.next();
             loadedBlocks = blocks.beginLoad();
-Replay rebuilt = read(out);
+            Replay rebuilt = read(out);
             if (opened && rebuilt.sequence() < committedSequence) {
               LOG.error(
                   "The disk lost {} acknowledged records that were not yet synced",
@@ -199,8 +202,8 @@ Replay rebuilt = read(out);
   private void seal(Replay rebuilt) throws IOException {
     if (!sealed) {
       rebuilt.seal(watermark);
-requireNonNull(loadedBlocks).commit();
-sealed = true;
+      requireNonNull(loadedBlocks).commit();
+      sealed = true;
     }
   }
 

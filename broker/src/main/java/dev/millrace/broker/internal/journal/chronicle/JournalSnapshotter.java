@@ -1,18 +1,18 @@
 package dev.millrace.broker.internal.journal.chronicle;
-import java.io.Closeable;
-import dev.millrace.broker.internal.disk.blocks.BlockCensus;
-import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 
 import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.DiskAccount;
 import dev.millrace.broker.internal.disk.DiskReserve;
 import dev.millrace.broker.internal.disk.SnapshotTrigger;
 import dev.millrace.broker.internal.disk.SnapshotWriter;
+import dev.millrace.broker.internal.disk.blocks.BlockCensus;
+import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.JournalStatus;
 import dev.millrace.broker.internal.journal.JournalThread;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.StateImage;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
@@ -52,7 +52,8 @@ final class JournalSnapshotter {
   private volatile Runnable afterEach = () -> {};
   private final AtomicLong count = new AtomicLong();
 
-  private record Source(JournalFiles files, BlockFiles blocks, JournaledState state, DiskAccount account) {}
+  private record Source(
+      JournalFiles files, BlockFiles blocks, JournaledState state, DiskAccount account) {}
 
   JournalSnapshotter(Positions positions, LogHead head) {
     this.positions = positions;
@@ -73,11 +74,11 @@ final class JournalSnapshotter {
           }
 
           @Override
-public boolean hasUnusedBlocks() {
-return blocks.wantsSnapshot(state.blockBytes(), snapshotBytes);
-}
+          public boolean hasUnusedBlocks() {
+            return blocks.wantsSnapshot(state.blockBytes(), snapshotBytes);
+          }
 
-@Override
+          @Override
           public void snapshotWanted() {
             thread.wake();
           }
@@ -118,7 +119,9 @@ return blocks.wantsSnapshot(state.blockBytes(), snapshotBytes);
   /** The appender calls this after each record. */
   void logGrew(SegmentLog log) {
     Source from = source;
-if (from != null && trigger.isWorthTaking(log.bytes() - logBytesBeforeSnapshot, snapshotBytes, from.account) && !trigger.lastFailed()) {
+    if (from != null
+        && trigger.isWorthTaking(log.bytes() - logBytesBeforeSnapshot, snapshotBytes, from.account)
+        && !trigger.lastFailed()) {
       thread.wake();
     }
   }
@@ -191,8 +194,8 @@ if (from != null && trigger.isWorthTaking(log.bytes() - logBytesBeforeSnapshot, 
   private void take(SegmentLog log, Source from) throws IOException {
     JournalFiles files = from.files;
     Freeze freeze = new Freeze(from);
-long size;
-try (freeze) {
+    long size;
+    try (freeze) {
       try (Disk.OpenFile draft = files.disk().open(files.draft())) {
         draft.resize(0);
         try (StateImage image = freeze.imageOf(log)) {
@@ -202,7 +205,7 @@ try (freeze) {
         }
         draft.force();
       }
-freeze.census().force();
+      freeze.census().force();
       awaitDurable(freeze.position);
       files.publishDraft(files.snapshot(freeze.cut().segment()));
     } finally {
@@ -214,7 +217,7 @@ freeze.census().force();
     log.closeBefore(freeze.cut().segment());
     Cleanup.close(() -> files.deleteBefore(freeze.cut().segment()));
     freeze.census().commit();
-count.incrementAndGet();
+    count.incrementAndGet();
   }
 
   private void beforeWrite(DiskAccount account, int bytes) throws IOException {
@@ -235,16 +238,16 @@ count.incrementAndGet();
 
   /** Where the log stood when the state was frozen. */
   private final class Freeze implements Closeable {
-private final Source from;
-private @Nullable BlockCensus census;
+    private final Source from;
+    private @Nullable BlockCensus census;
     private SegmentLog.@Nullable Cut cut;
     private long position;
 
     Freeze(Source from) {
-this.from = from;
-}
+      this.from = from;
+    }
 
-StateImage imageOf(SegmentLog log) throws IOException {
+    StateImage imageOf(SegmentLog log) throws IOException {
       try {
         while (!positions.isDown()) {
           log.holdSpare();
@@ -253,11 +256,11 @@ StateImage imageOf(SegmentLog log) throws IOException {
                   () -> {
                     cut = head.cut();
                     position = positions.last();
-census = from.blocks.beginSnapshot(from.state.blockBytes());
+                    census = from.blocks.beginSnapshot(from.state.blockBytes());
                   });
           if (cut != null) {
             return image.namingBlocks(census());
-}
+          }
           image.close();
         }
         throw new CancellationException();
@@ -270,13 +273,13 @@ census = from.blocks.beginSnapshot(from.state.blockBytes());
       return Objects.requireNonNull(cut);
     }
 
-BlockCensus census() {
-return Objects.requireNonNull(census);
-}
+    BlockCensus census() {
+      return Objects.requireNonNull(census);
+    }
 
-@Override
-public void close() {
-Cleanup.close(census);
-}
+    @Override
+    public void close() {
+      Cleanup.close(census);
+    }
   }
 }

@@ -1,6 +1,6 @@
 package dev.millrace.broker.internal.journal.chronicle;
-import dev.millrace.broker.internal.block.DamagedBlockException;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.FrameReader;
 import dev.millrace.broker.internal.disk.SnapshotReader;
@@ -103,9 +103,9 @@ final class Replay {
     try {
       return reading.run();
     } catch (DamagedBlockException e) {
-reportDamage(e.getMessage() + ", and " + file + " needs it");
-return false;
-} catch (RuntimeException e) {
+      reportDamage(e.getMessage() + ", and " + file + " needs it");
+      return false;
+    } catch (RuntimeException e) {
       reportDamage(
           "%s has a record at byte %d that cannot be applied, perhaps from a newer release (%s)"
               .formatted(file, reader.validBytes(), e));
