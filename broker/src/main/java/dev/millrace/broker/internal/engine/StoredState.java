@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.engine;
 
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.ReplicatedState;
@@ -93,6 +94,16 @@ public final class StoredState implements JournaledState {
   @Override
   public long dataBytes() {
     return keyspace.heapBytes();
+  }
+
+  @Override
+  public void useBlocks(BlockStore store) {
+    memory.useBlocks(store);
+  }
+
+  @Override
+  public long blockBytes() {
+    return keyspace.coldData().diskBytes();
   }
 
   @Override

@@ -84,8 +84,8 @@ final class Changes {
   private long heapBytesAtOpen;
 
   Changes(EffectWriter journalled, Notifier notifier, EngineLock lock, ColdData cold) {
-this.lock = lock;
-this.cold = cold;
+    this.lock = lock;
+    this.cold = cold;
     this.journalled = journalled;
     this.effects = journalled;
     this.notifier = notifier;

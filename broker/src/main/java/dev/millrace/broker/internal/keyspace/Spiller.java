@@ -140,8 +140,11 @@ public final class Spiller {
   }
 
   private void find(Object stored) {
-    boolean pays = stored instanceof byte[] packed ? cold.wholeBytesOf(packed) > 0 : ((Entry) stored).spillsWhole;
-if (pays) {
+    boolean pays =
+        stored instanceof byte[] packed
+            ? cold.wholeBytesOf(packed) > 0
+            : ((Entry) stored).spillsWhole;
+    if (pays) {
       found.add(stored);
     }
   }

@@ -291,7 +291,10 @@ public final class Admission {
     }
     boolean fits = growth <= 0 || heldBytes <= marks.upkeepBytes();
     return switch (step.role) {
-      case PRODUCER -> step.beganFull ? growth <= 0 && !trial.hasAddedElements() : fits;
+      case PRODUCER ->
+          step.beganFull
+              ? fits && growth <= trial.thawedBytes() && !trial.hasAddedElements()
+              : fits;
       case CLEANUP -> fits && (!step.beganFull || admitsCleanup(growth));
       case NONE -> fits;
       // Even a deletion may take a little memory, as when it splits a block. So the steps that only

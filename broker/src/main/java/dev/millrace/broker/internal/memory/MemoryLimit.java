@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.memory;
 
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.HeapShares;
 import dev.millrace.broker.internal.config.Settings;
@@ -20,9 +21,9 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /**
- * Measures the data against its {@link Watermarks}, and makes room between steps: it gives up
- * finished work first, and then evicts keys if it may. {@link Admission} decides which steps may
- * grow the data. Only the engine's holder may call.
+ * Measures the data against its {@link Watermarks}, and makes room between steps: it moves cold
+ * data to disk, gives up finished work, and then evicts keys if it may. {@link Admission} decides
+ * which steps may grow the data. Only the engine's holder may call.
  */
 public final class MemoryLimit {
   private static final int BALLAST_BYTES = 1 << 19;
@@ -55,6 +56,10 @@ public final class MemoryLimit {
   private Watermarks configured;
   private Watermarks marks;
   private @Nullable String diskShortage;
+  private long diskBytesAtShortage;
+
+  /** Null if no data may move to disk. */
+  private @Nullable SpillPolicy spilling;
 
   /** Whether the last review found enough keys to evict, so that nobody need be refused. */
   private boolean evicting;
@@ -116,6 +121,25 @@ public final class MemoryLimit {
     adoptData();
   }
 
+  /** Lets cold data move to this store, unless the settings forbid that. */
+  public void useBlocks(BlockStore store) {
+    String mode = settings.get(Directives.SPILL_TO_DISK);
+    boolean forced = mode.equals("always");
+    keyspace.coldData().use(store, forced);
+    spilling =
+        mode.equals("no") ? null : new SpillPolicy(keyspace, store, this::heapHeldBytes, forced);
+  }
+
+  /**
+   * Moves cold data to disk if there is need, and says whether more should follow soon. It comes
+   * between steps, or between the records or keys of a load.
+   */
+  public boolean spill() {
+    boolean evicts =
+        isLimitChosen() && keyspace.usage().policy().order() != EvictionPolicy.Order.NOEVICTION;
+    return spilling != null && spilling.spill(configured.limitBytes(), evicts);
+  }
+
   /** How the heap is divided, given the present data. */
   public HeapShares heap() {
     return settings.heap();
@@ -173,6 +197,13 @@ public final class MemoryLimit {
 
   /** What counts against the watermarks. */
   long heldBytes() {
+    // While the disk is short, moving data there makes no room.
+    long spilledBytes =
+        diskShortage == null ? 0 : keyspace.coldData().diskBytes() - diskBytesAtShortage;
+    return heapHeldBytes() + Math.max(0, spilledBytes);
+  }
+
+  private long heapHeldBytes() {
     return untrimmableBytes() + overdraftBytes();
   }
 
@@ -291,6 +322,7 @@ public final class MemoryLimit {
               replay.accept(
                   (record, length) -> {
                     records.accept(record, length);
+                    while (spill()) {}
                     if (keyspace.heapBytes() > HeapShares.LOADABLE_BYTES) {
                       throw new OutOfMemoryError("the data would leave the collector no room");
                     }
@@ -301,7 +333,12 @@ public final class MemoryLimit {
   }
 
   private long takenBytes() {
-    return usedBytes() + keyspace.bytesKeptByImages() + clientMemory.openBytes() + bufferBytes;
+    BlockStore store = keyspace.coldData().store();
+    return usedBytes()
+        + (store == null ? 0 : store.heapBytes())
+        + keyspace.bytesKeptByImages()
+        + clientMemory.openBytes()
+        + bufferBytes;
   }
 
   /**
@@ -320,7 +357,11 @@ public final class MemoryLimit {
       clientMemory.limit(shares, HeapShares.connectionsBytes(configured.reserveBytes()));
     }
     measureAgain();
-    boolean quiet = !log.isRefusing() && marks.equals(configured) && diskShortage == null;
+    boolean quiet =
+        !log.isRefusing()
+            && marks.equals(configured)
+            && diskShortage == null
+            && (spilling == null || !spilling.isForced());
     quietFromBytes = heap().takenBytes() - stepBytes;
     quietToBytes = quiet ? Math.min(marks.limitBytes(), heap().takenBytes() + stepBytes) : -1;
   }
@@ -331,6 +372,7 @@ public final class MemoryLimit {
       adoptData();
     } else if (shortage != null && diskShortage == null) {
       marks = marks.onShortDisk(untrimmableBytes());
+      diskBytesAtShortage = keyspace.coldData().diskBytes();
     }
     diskShortage = shortage;
   }
@@ -338,6 +380,10 @@ public final class MemoryLimit {
   /** Does a bounded share of the work now, and the rest between commands. */
   private void makeRoom(int maxEvictions) {
     evicting = false;
+    // Moving to disk is no write, so a follower and a paused broker do it too.
+    if (status.busyError() == null && !status.isClosed() && spill()) {
+      makeRoomSoon();
+    }
     if (status.allowsWrites() && !status.isClosed()) {
       trimHistory();
       evicting = evict(maxEvictions);

@@ -9,8 +9,8 @@ import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 
 /**
- * Decides when data moves to disk, and how much. Only the engine's holder may call, and only between
- * steps.
+ * Decides when data moves to disk, and how much. Only the engine's holder may call, and only
+ * between steps.
  *
  * <p>Nothing moves while all data, with that on disk, would fit under seven eighths of the limit.
  * Each byte beyond that mark lowers the heap's target by one more. So data that just fails to fit
@@ -72,7 +72,8 @@ final class SpillPolicy {
     if (heldBytes.getAsLong() > limitBytes) {
       while (heldBytes.getAsLong() > goalBytes
           && !store.isFailing()
-          && spillAny(heldBytes.getAsLong() - goalBytes, Long.MAX_VALUE, keptBytes, chosen, evicts)) {}
+          && spillAny(
+              heldBytes.getAsLong() - goalBytes, Long.MAX_VALUE, keptBytes, chosen, evicts)) {}
     }
     long held = heldBytes.getAsLong();
     long wantedBytes = Math.min(PORTION_BYTES, 2 * (held - markBytes) + cold.diskBytes());

@@ -42,6 +42,10 @@ final class Trial {
     return savepoint.hasAddedElements();
   }
 
+  long thawedBytes() {
+    return savepoint.thawedBytes();
+  }
+
   long heapBytes() {
     return savepoint.heapBytes();
   }
