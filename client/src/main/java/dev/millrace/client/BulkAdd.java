@@ -19,7 +19,7 @@ final class BulkAdd {
   private static final class Batch {
     final Request request;
 
-    /** Of its jobs among all. */
+    /** Where each of its jobs stands in the caller's list. */
     final int[] positions;
 
     int size;

@@ -84,7 +84,7 @@ public final class FlowProducer {
         .items();
   }
 
-  /** For a flow's jobs in one queue: that of their groups, or else of the first id. */
+  /** The partition for a flow's jobs in one queue. Their groups choose it, or else the first id. */
   private static int partitionOf(List<JobFlow> members) {
     JobQueue<?> queue = members.get(0).queue;
     List<String> groups =

@@ -27,7 +27,8 @@ final class OutcomeWatcher {
   private volatile long lastReviewNanos = System.nanoTime();
 
   /**
-   * @param lastEventId as the wait began; events up to it may tell of a run before a retry
+   * @param lastEventId the latest event as the wait began; those up to it may be of a run before a
+   *     retry
    */
   private record Waiter(
       CompletableFuture<JobOutcome> outcome, CompletableFuture<Long> lastEventId) {}
@@ -104,7 +105,7 @@ final class OutcomeWatcher {
                 }
               });
     }
-    // A busy queue is never quiet.
+    // A review normally follows an empty read, which a busy queue never has.
     if (System.nanoTime() - lastReviewNanos > REVIEW_NANOS) {
       review();
     }

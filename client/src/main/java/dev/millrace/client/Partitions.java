@@ -120,7 +120,10 @@ final class Partitions {
     return keys.get().size();
   }
 
-  /** A shard of a cluster knows that a partition is its own by the key, for expiry routes. */
+  /**
+   * Creates each partition's key, since an expiry route finds a shard's own partitions by their
+   * keys.
+   */
   void createKeys() {
     callEach("QUEUE.CONFIG");
   }
@@ -150,7 +153,7 @@ final class Partitions {
     return partition;
   }
 
-  /** Where a new job goes. Those that any will do for go to each in turn, unless it is silent. */
+  /** Where a new job goes. Jobs with no placement go to each answering partition in turn. */
   int choose(@Nullable String placement) {
     if (count() == 1) {
       return 0;
@@ -215,7 +218,7 @@ final class Partitions {
     return count() == 1 ? keys.get().get(0) : search(id).orElseGet(() -> likelyKey(id));
   }
 
-  /** The key that knows this job. A silent one delays no other's job. */
+  /** The key that knows this job. A silent partition does not delay finding a job in another. */
   private Optional<String> search(String id) {
     String likely = likelyKey(id);
     if (MillraceException.await(
@@ -251,7 +254,7 @@ final class Partitions {
       return true;
     }
     if (sample.reply.isCompletedExceptionally()) {
-      // No job may come this way to show that it is back.
+      // A silent partition gets no jobs, so only a probe can show that it answers again.
       CompletableFuture<Response> probe = client.transport.send(request("QUEUE.COUNTS", partition));
       sample = new Sample(probe, sample.sinceNanos);
       samples.set(partition, sample);

@@ -128,7 +128,7 @@ public final class QueueEvents implements AutoCloseable {
       startReaders(locate(keys.get(), UnaryOperator.identity()).get());
       return;
     }
-    // The question goes before any job that this client adds, so no event of those is missed.
+    // The position is asked for before this client can add a job, so no event of those is missed.
     AtomicReference<@Nullable Supplier<EventPosition>> first = new AtomicReference<>();
     keys.whenKnown(known -> first.set(locate(known, Request::withoutTimeout)));
     Runnable attempt =

@@ -60,7 +60,7 @@ final class ProgramHandler implements JobHandler<byte[]> {
     children.forEach(ChildProcess::stop);
   }
 
-  /** It outwaits an interrupt too, so that the next job never runs beside a dying one. */
+  /** Waits for the program's end even if interrupted, so that the next job never runs beside it. */
   private int follow(Job<byte[]> job, ChildProcess child) {
     RunReport reported = null;
     while (true) {

@@ -42,7 +42,7 @@ eval "$REPLY"
 
   private static final Duration POLL_PERIOD = Duration.ofMillis(200);
 
-  /** For a killed program to go, and its output to be passed on. */
+  /** The time that a killed program gets to end, and to have its output passed on. */
   private static final Duration STOP_MARGIN = Duration.ofSeconds(10);
 
   @Parameters(
@@ -120,7 +120,7 @@ eval "$REPLY"
     if (concurrency < 1 || lease.toSeconds() < 1) {
       throw Exit.BAD_INPUT.because("--concurrency must be at least 1, and --lease at least 1s");
     }
-    // Otherwise a slip of the pen would fail every job in the queue.
+    // Otherwise a mistyped program name would fail every job in the queue.
     if (!shell && !isExecutable(program.get(0), environment.getOrDefault("PATH", ""))) {
       throw Exit.BAD_INPUT.because("there is no executable program " + program.get(0));
     }
