@@ -11,20 +11,23 @@ import org.jspecify.annotations.Nullable;
  * Bytes in order, as a chain of array slices. Growing never copies. One thread at a time may call.
  */
 public final class ByteQueue {
-  /** Small pieces share an array of this size, or each would cost more than it holds. */
+  /**
+   * Small appends share an array of this size, since an array for each would cost more than it
+   * holds.
+   */
   private static final int GATHERING_BYTES = 4096;
 
   /** The largest array that is kept for the next append, so that it is still in the cache. */
   private static final int MAX_REUSED_BYTES = 16 * 1024;
 
-  /** Never empty while it is in a queue. */
+  /** A range of an array. It is never empty while it is in a queue. */
   private static final class Slice {
     final byte[] bytes;
     int start;
     int end;
     int room;
     boolean isGathered;
-    @Nullable Blocks lender;
+    @Nullable BlockPool lender;
     @Nullable Slice next;
 
     Slice(byte[] bytes, int start, int end) {
@@ -47,7 +50,7 @@ public final class ByteQueue {
     return size == 0;
   }
 
-  void trim(Blocks blocks) {
+  void trim(BlockPool blocks) {
     blocks.keep(-reusable.length);
     reusable = Bytes.EMPTY;
   }
@@ -58,8 +61,11 @@ public final class ByteQueue {
     size = 0;
   }
 
-  /** Copies all that is readable. A queue that is appended to must not be taken over. */
-  void append(ByteBuf source, Blocks blocks) {
+  /**
+   * Copies all that is readable. A queue that is filled this way reuses its arrays, so it must not
+   * be passed to {@link #takeOver}.
+   */
+  void append(ByteBuf source, BlockPool blocks) {
     while (source.isReadable()) {
       Slice last = tail;
       if (last == null || last.room == 0) {
@@ -74,7 +80,7 @@ public final class ByteQueue {
     }
   }
 
-  /** What the arrays of a queue that is appended to take before and after its bytes. */
+  /** The unused space before and after the bytes, in a queue that is filled by {@link #append}. */
   int slackBytes() {
     return head == null || tail == null ? 0 : head.start + tail.room;
   }
@@ -144,7 +150,7 @@ public final class ByteQueue {
     }
   }
 
-  /** Keeps only the first bytes of a queue that is not appended to. */
+  /** Keeps only the first bytes of the queue, which must not be one that {@link #append} fills. */
   void truncate(long length) {
     Slice slice = head;
     clear();
@@ -224,10 +230,13 @@ public final class ByteQueue {
     return taken;
   }
 
-  /** A block is only taken to be filled at once, so that {@link #size} tells the memory in use. */
-  private Slice emptySlice(int wanted, Blocks blocks) {
+  /**
+   * Takes a block from the pool only if it will be filled at once, so that {@link #size} stays
+   * close to the memory in use.
+   */
+  private Slice emptySlice(int wanted, BlockPool blocks) {
     Slice slice;
-    if (wanted >= Blocks.BYTES) {
+    if (wanted >= BlockPool.BYTES) {
       slice = new Slice(blocks.take(), 0, 0);
       slice.lender = blocks;
     } else {
@@ -239,7 +248,7 @@ public final class ByteQueue {
     return slice;
   }
 
-  private byte[] firstArray(int length, Blocks blocks) {
+  private byte[] firstArray(int length, BlockPool blocks) {
     if (length <= reusable.length) {
       return reusable;
     }
@@ -250,7 +259,10 @@ public final class ByteQueue {
     return array;
   }
 
-  /** Removes {@code expected} and {@code trailing} more bytes, if they lie at the front as one. */
+  /**
+   * If the first slice starts with {@code expected} and has {@code trailing} more bytes, removes
+   * both and returns true.
+   */
   boolean skip(byte[] expected, int trailing) {
     Slice first = first();
     if (first.end - first.start - trailing < expected.length) {

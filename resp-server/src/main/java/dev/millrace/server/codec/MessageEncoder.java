@@ -13,7 +13,10 @@ import org.jspecify.annotations.Nullable;
 public final class MessageEncoder {
   static final int PAGE_BYTES = 16 * 1024;
 
-  /** For so few subscribers, sharing costs more than it saves. */
+  /**
+   * The first so many subscribers get their own encoding, since for so few, sharing costs more than
+   * it saves.
+   */
   private static final int UNSHARED_DELIVERIES = 3;
 
   private final Pages resp2 = new Pages(false);
@@ -37,7 +40,10 @@ public final class MessageEncoder {
     }
   }
 
-  /** Writers share the parts of a larger one anyway. */
+  /**
+   * Only small messages go into pages. A writer refers to the parts of a large one without copying
+   * them.
+   */
   private static boolean isSmall(Message message) {
     long bytes = (long) message.topic().length + message.channel().length;
     return bytes + message.payload().length < RespWriter.MIN_SHARED_BYTES;

@@ -32,7 +32,7 @@ public final class RequestParser {
   private static final Pattern HTTP_REQUEST_LINE =
       Pattern.compile("[^ ]++ [^ ]++ HTTP/\\d(\\.\\d)?\r?");
 
-  private final Blocks blocks;
+  private final BlockPool blocks;
   private final ByteQueue input = new ByteQueue();
   private long maxBulkBytes = MAX_ARRAY_LENGTH;
   private long maxHeldBytes = Long.MAX_VALUE;
@@ -52,7 +52,7 @@ public final class RequestParser {
   private int bulkLength = INCOMPLETE;
 
   /** The parsers of one thread may share their blocks. */
-  public RequestParser(Blocks blocks) {
+  public RequestParser(BlockPool blocks) {
     this.blocks = blocks;
   }
 
@@ -62,7 +62,7 @@ public final class RequestParser {
     this.authenticated = authenticated;
   }
 
-  /** No array is made early for a command that is to outgrow this. */
+  /** Sets the limit on held input. No array is allocated early for a command that will pass it. */
   public void limitHeld(long maxHeldBytes) {
     this.maxHeldBytes = maxHeldBytes;
   }
@@ -70,7 +70,7 @@ public final class RequestParser {
   /** Copies all that is readable. */
   public void append(ByteBuf bytes) {
     long arrived = input.size() + bytes.readableBytes();
-    if (bulkLength > Blocks.BYTES
+    if (bulkLength > BlockPool.BYTES
         && !input.isEmpty()
         && input.size() < bulkLength
         && input.awaitedBytes() == 0
@@ -90,7 +90,10 @@ public final class RequestParser {
     return input.size() + filledBytes + (long) filledCount * HEAP_BYTES_PER_ARGUMENT;
   }
 
-  /** The memory taken beyond that, as for the part of a large argument that has yet to come. */
+  /**
+   * The memory that is allocated beyond {@link #heldBytes}, as for the part of a large argument
+   * that has yet to come.
+   */
   public int slackBytes() {
     return input.slackBytes();
   }
@@ -101,7 +104,7 @@ public final class RequestParser {
   }
 
   private static long wasteOf(int length) {
-    return length < Blocks.BYTES ? 0 : Bytes.heapBytes(length) - length;
+    return length < BlockPool.BYTES ? 0 : Bytes.heapBytes(length) - length;
   }
 
   /**
@@ -230,7 +233,7 @@ public final class RequestParser {
     return scannedBytes == 0 ? input.takePlainHeader(marker) : INCOMPLETE;
   }
 
-  /** A header that holds no number gives one that is out of every range. */
+  /** Parses a header's number. If it has none, the result fails every range check. */
   private static long numberIn(byte[] header) {
     int length = header.length - 1;
     return Longs.isValid(header, 1, length) ? Longs.parse(header, 1, length, "") : Long.MAX_VALUE;
@@ -255,7 +258,8 @@ public final class RequestParser {
     if (!sawCommand && HTTP_REQUEST_LINE.matcher(text).matches()) {
       throw ProtocolException.http();
     }
-    // A web page can also plant lines in a TLS handshake, but not before its first zero byte.
+    // A web page can make a browser send command lines inside a TLS handshake. A zero byte always
+    // comes before them, so a line with one ends the connection.
     if (text.indexOf('\0') >= 0) {
       throw ProtocolException.malformed("zero byte in inline request");
     }

@@ -15,7 +15,7 @@ import java.util.Arrays;
 public final class RespWriter implements ReplySink {
   static final int MIN_SHARED_BYTES = 2048;
 
-  /** Also the most that an idle connection holds. */
+  /** This is also the most that an idle connection holds. */
   private static final int MIN_CHUNK_BYTES = 512;
 
   private static final int MAX_CHUNK_BYTES = 32 * 1024;
@@ -36,14 +36,15 @@ public final class RespWriter implements ReplySink {
   private boolean resp3;
   private boolean abandoned;
 
-  // The run: a range of a page of messages, which follows all else that is written.
+  // The <i>run</i> is a range of a page of encoded messages that is yet to be copied or shared. It
+  // follows all other output.
   private byte[] page = Bytes.EMPTY;
   private int runStart;
   private int runEnd;
 
   /**
-   * Makes a writer that runs {@code onGrowth} before it takes more memory. That may take, abandon,
-   * or retract and throw.
+   * Makes a writer that runs {@code onGrowth} before it takes more memory. That action may call
+   * {@link #take} or {@link #abandon}, or call {@link #retract} and throw.
    */
   public RespWriter(Runnable onGrowth) {
     this.onGrowth = onGrowth;
@@ -65,7 +66,7 @@ public final class RespWriter implements ReplySink {
     return finished.size() + (position - start) + (runEnd - runStart);
   }
 
-  /** Gives up all that has been written. */
+  /** Removes and returns all that has been written. */
   public ByteQueue take() {
     endRun();
     finishSlice();
@@ -79,7 +80,10 @@ public final class RespWriter implements ReplySink {
     return taken;
   }
 
-  /** Drops all that has been written. Nothing will be sent again, so large copies are spared. */
+  /**
+   * Drops all that has been written. Nothing more will be sent, so later large values are not
+   * copied.
+   */
   public void abandon() {
     abandoned = true;
     take();
@@ -230,7 +234,7 @@ public final class RespWriter implements ReplySink {
     runEnd = to;
   }
 
-  /** Returns whether that took more memory. */
+  /** Copies or shares the run, and says whether that took more memory. */
   private boolean endRun() {
     int length = runEnd - runStart;
     if (length == 0) {
@@ -338,7 +342,10 @@ public final class RespWriter implements ReplySink {
     }
   }
 
-  // A batch tends to be like the last one, and one that is not doubles.
+  /**
+   * Starts an array sized after the last batch's output, which tends to repeat. If a batch needs
+   * more, the size doubles.
+   */
   private void startChunk(int length) {
     finishSlice();
     long expected = Math.min(MAX_CHUNK_BYTES, Math.max(lastCopiedBytes, copiedBytes));

@@ -52,7 +52,7 @@ final class ConfigReader {
 
   void apply(String place, String name, List<String> values) throws ConfigException {
     Setting<?> setting = Directives.find(name);
-    // What follows an equals sign or a no-break space is the value.
+    // What follows an equals sign or a no-break space is a value, which an error must not show.
     String bareName = name.split("[^\\w.-]", 2)[0];
     String shownName = "'" + Bytes.excerpt(Bytes.of(bareName), 80) + "'";
     if (!bareName.equals(name)) {

@@ -58,7 +58,10 @@ public final class ConfigRewriter {
     return words == null || words.isEmpty() ? "" : words.get(0);
   }
 
-  /** Save points and users add up, so those of an included file are dropped first. */
+  /**
+   * Save points and users add up, so the lines may have to begin by clearing those of an included
+   * file.
+   */
   private static List<String> lines(Setting<?> setting, Settings settings, boolean includes) {
     if (setting == Directives.USER) {
       Stream<String> dropping = includes ? Stream.of("\"\"") : Stream.empty();

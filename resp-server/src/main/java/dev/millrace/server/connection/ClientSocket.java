@@ -22,14 +22,20 @@ import java.nio.channels.SocketChannel;
 class ClientSocket extends StreamChannel {
   private static final WriteBufferWaterMark NOTHING_QUEUED = new WriteBufferWaterMark(1, 1);
 
-  /** The most that Netty gets at once, as a connection's own limit does not count what it holds. */
+  /**
+   * The most that Netty is given at once, since {@code client-output-buffer-limit} does not count
+   * Netty's queue.
+   */
   private static final int MAX_HANDED_BYTES = 128 * 1024;
 
   private static final int BASE_BYTES = Heap.objectBytes(3200);
 
   private final TransferBuffer transfer;
 
-  /** Grows while the kernel takes all, since each write may have to wake the reader. */
+  /**
+   * The size of the next write. It grows while the kernel takes every byte, since fewer writes wake
+   * the reader less often.
+   */
   private int pieceBytes = MAX_HANDED_BYTES;
 
   ClientSocket(SocketChannel socket, TransferBuffer transfer) throws IOException {
@@ -43,7 +49,10 @@ class ClientSocket extends StreamChannel {
     return BASE_BYTES;
   }
 
-  /** The far end, as {@code CLIENT LIST} shows it. A Unix socket's has no name of its own. */
+  /**
+   * The far end, as {@code CLIENT LIST} shows it. A Unix socket's peer has no name, so the socket's
+   * path stands for it.
+   */
   String peerName() {
     return describe(remoteAddress() instanceof InetSocketAddress peer ? peer : localAddress());
   }
@@ -52,7 +61,7 @@ class ClientSocket extends StreamChannel {
     return describe(localAddress());
   }
 
-  /** That of a Unix socket counts as loopback. */
+  /** The peer's address. A Unix socket's peer counts as loopback. */
   InetAddress peerHost() {
     return remoteAddress() instanceof InetSocketAddress peer
         ? peer.getAddress()
@@ -86,16 +95,6 @@ class ClientSocket extends StreamChannel {
   /** Tells the peer that nothing more will come. Nothing may be queued. */
   void endOutput() throws IOException {
     javaChannel().shutdownOutput();
-  }
-
-  /** Does what the selector would, for a loop whose thread is inside a script. */
-  void poll() {
-    if (isOpen()) {
-      unsafe().forceFlush();
-      if (config().isAutoRead() && !hasInputEnded()) {
-        unsafe().read();
-      }
-    }
   }
 
   /** Closes without waiting, and drops what is queued. */

@@ -6,7 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.stats.Traffic;
-import dev.millrace.server.codec.Blocks;
+import dev.millrace.server.codec.BlockPool;
 import dev.millrace.server.codec.MessageEncoder;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
@@ -24,14 +24,15 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.slf4j.LoggerFactory;
 
 /**
- * The connections of one event loop, and its mailbox.
+ * Serves the connections of one event loop.
  *
- * <p>Netty's pass over the ready sockets only collects bytes. One task, the turn, follows it. That
- * runs the commands of many connections under one hold of the engine, so they share a journal
- * record, and a subscriber gets all their messages in one write.
+ * <p>Netty's pass over the ready sockets only collects bytes. It is followed by one task, called
+ * the <i>turn</i>, which runs the commands of many connections while it holds the engine once. So
+ * they share a journal record, and a subscriber gets all their messages in one write.
  *
- * <p>A slow script calls {@link #serveOthers} from inside a turn. Therefore all work waits in this
- * object's queues, not in Netty's or in local variables, and is removed before it is done.
+ * <p>A slow script calls {@link #serveOthers} from inside a turn, which makes this class reentrant.
+ * Therefore all work waits in this object's queues, not in Netty's or in local variables, and is
+ * removed from its queue before it is done.
  *
  * <p>Only the loop's thread may call, unless a method says otherwise.
  */
@@ -42,7 +43,7 @@ final class ConnectionLoop {
   /** Shared by a server's loops, and guarded by the engine. */
   final MessageEncoder messages;
 
-  final Blocks blocks = new Blocks();
+  final BlockPool blocks = new BlockPool();
 
   private final Engine engine;
   private final EventLoop eventLoop;
@@ -51,7 +52,7 @@ final class ConnectionLoop {
   private final Runnable journalSignal = this::onJournalSettled;
   private final CountDownLatch emptied = new CountDownLatch(1);
 
-  // The mailbox, for any thread.
+  // Any thread may hand the loop work through these.
   private final Queue<ClientSocket> accepted = new ConcurrentLinkedQueue<>();
   private final Queue<Connection> woken = new ConcurrentLinkedQueue<>();
   private final AtomicBoolean turnScheduled = new AtomicBoolean();
@@ -65,7 +66,7 @@ final class ConnectionLoop {
   private final Queue<Connection> awaitingJournal = new ArrayDeque<>();
   private long awaitedPosition = Long.MAX_VALUE;
   private long nextPollNanos = System.nanoTime();
-  private boolean reviewScheduled;
+  private boolean timeoutCheckScheduled;
   private boolean reportedHttp;
   private boolean stopping;
 
@@ -119,7 +120,7 @@ final class ConnectionLoop {
     }
   }
 
-  /** Logs only the first, because a web page can send any number. */
+  /** Logs only the first HTTP request, because a web page can send any number. */
   void reportHttp(String peer) {
     if (!reportedHttp) {
       reportedHttp = true;
@@ -128,7 +129,9 @@ final class ConnectionLoop {
     }
   }
 
-  /** Stands in for the selector and the turn while a script has this thread. */
+  /**
+   * Polls the sockets and serves them, in place of Netty, while a slow script occupies this thread.
+   */
   void serveOthers() {
     long startNanos = System.nanoTime();
     if (startNanos - nextPollNanos >= 0) {
@@ -158,23 +161,24 @@ final class ConnectionLoop {
   private void turn() {
     try {
       serve();
-      // Again for those that the first round woke: subscribers, and clients no longer blocked.
+      // A second round serves those that the first has woken: subscribers, and clients no longer
+      // blocked.
       serve();
     } finally {
       turnScheduled.set(false);
-      if (hasMail() && turnScheduled.compareAndSet(false, true)) {
+      if (hasPendingWork() && turnScheduled.compareAndSet(false, true)) {
         // Netty would run a plain task at once. It looks at the sockets before a scheduled one.
         var unused = eventLoop.schedule(turn, 0, NANOSECONDS);
       }
     }
   }
 
-  private boolean hasMail() {
+  private boolean hasPendingWork() {
     return !woken.isEmpty() || journalSettled || !accepted.isEmpty() || stopRequested != stopping;
   }
 
   private void serve() {
-    // Read first, so that the sockets accepted before the request are stopped too.
+    // The flag is read first, so that the sockets accepted before the request are stopped too.
     boolean stop = stopRequested;
     for (ClientSocket channel = accepted.poll(); channel != null; channel = accepted.poll()) {
       admit(channel);
@@ -267,7 +271,7 @@ final class ConnectionLoop {
     String refusal =
         engine.call(
             () -> {
-              String error = Admission.refusal(engine, channel.peerHost());
+              String error = AcceptPolicy.refusal(engine, channel.peerHost());
               if (error == null) {
                 track(new Connection(this, engine, channel), channel);
               }
@@ -275,7 +279,7 @@ final class ConnectionLoop {
             });
     if (refusal != null) {
       engine.traffic().count(Traffic.Counter.REJECTED_CONNECTIONS).increment();
-      Farewell.begin(channel, refusal, true);
+      GracefulClose.begin(channel, refusal, true);
     }
   }
 
@@ -289,7 +293,7 @@ final class ConnectionLoop {
               connections.remove(connection);
               reportIfEmpty();
             });
-    scheduleReview();
+    scheduleTimeoutCheck();
   }
 
   private void reportIfEmpty() {
@@ -298,18 +302,19 @@ final class ConnectionLoop {
     }
   }
 
-  private void scheduleReview() {
-    if (!reviewScheduled && !connections.isEmpty()) {
-      reviewScheduled = true;
-      var unused = eventLoop.schedule(engine.vitals().guard(this::review), 1, SECONDS);
+  private void scheduleTimeoutCheck() {
+    if (!timeoutCheckScheduled && !connections.isEmpty()) {
+      timeoutCheckScheduled = true;
+      var unused = eventLoop.schedule(engine.vitals().guard(this::checkTimeouts), 1, SECONDS);
     }
   }
 
-  private void review() {
-    reviewScheduled = false;
-    scheduleReview();
+  private void checkTimeouts() {
+    timeoutCheckScheduled = false;
+    scheduleTimeoutCheck();
     long nowNanos = engine.clock().monotonicNanos();
     long idleLimitNanos = SECONDS.toNanos(engine.settings().idleTimeoutSeconds());
-    List.copyOf(connections).forEach(connection -> connection.review(nowNanos, idleLimitNanos));
+    List.copyOf(connections)
+        .forEach(connection -> connection.checkTimeouts(nowNanos, idleLimitNanos));
   }
 }

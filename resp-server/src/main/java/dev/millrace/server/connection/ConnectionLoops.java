@@ -47,7 +47,7 @@ public final class ConnectionLoops implements AutoCloseable {
   /** Takes over a new socket. */
   void adopt(SocketChannel socket, SocketKind kind) throws IOException {
     if (socket.getLocalAddress() instanceof InetSocketAddress) {
-      Admission.configure(socket, settings);
+      AcceptPolicy.configure(socket, settings);
     }
     int index = Math.floorMod(acceptedCount.getAndIncrement(), loops.size());
     loops.get(index).adopt(socket, kind);

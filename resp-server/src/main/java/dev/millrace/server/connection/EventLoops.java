@@ -13,8 +13,8 @@ public final class EventLoops {
 
   /**
    * Only a group can make a loop. But a group listens for the end of its loops, which starts
-   * Netty's global thread, and that outlives the server. So this group is left with stand-ins,
-   * which never start and hold nothing.
+   * Netty's global thread, and that outlives the server. So the real loops are taken out as they
+   * are made, and the group is given dummy loops, which never start and hold nothing.
    */
   @SuppressWarnings("deprecation") // Its successor is missing from Netty 4.1.
   public static List<EventLoop> create(int count, ThreadFactory threads) {

@@ -4,7 +4,7 @@ import dev.millrace.broker.internal.command.Transaction;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.engine.Dispatcher;
 import dev.millrace.broker.internal.session.Session;
-import dev.millrace.server.codec.Blocks;
+import dev.millrace.server.codec.BlockPool;
 import dev.millrace.server.codec.ProtocolException;
 import dev.millrace.server.codec.RequestParser;
 import io.netty.buffer.ByteBuf;
@@ -22,7 +22,7 @@ final class Input {
   private static final long MAX_BYTES_BEFORE_AUTH = 1024 * 1024;
 
   private final Settings settings;
-  private final Blocks blocks;
+  private final BlockPool blocks;
   private RequestParser parser;
   private List<byte[][]> batch = List.of();
   private int nextIndex;
@@ -34,14 +34,17 @@ final class Input {
   private boolean authenticated;
   private long transactionBytes;
 
-  Input(Settings settings, Blocks blocks) {
+  Input(Settings settings, BlockPool blocks) {
     this.settings = settings;
     this.blocks = blocks;
     parser = new RequestParser(blocks);
   }
 
-  /** Notes what the limits depend on. The engine is held. */
-  void follow(Session session) {
+  /**
+   * Copies from the session what the limits on input depend on, for use without the engine. The
+   * engine is held.
+   */
+  void updateLimits(Session session) {
     authenticated = session.isAuthenticated();
     Transaction transaction = Transaction.of(session);
     transactionBytes = transaction == null ? 0 : transaction.heapBytes();
@@ -65,7 +68,10 @@ final class Input {
     return batch.size() - nextIndex;
   }
 
-  /** Fetches the next commands' keys, unless it already has. The engine is held. */
+  /**
+   * Prefetches the next commands' keys into the processor's cache, unless it already has. The
+   * engine is held.
+   */
   void lookAhead(Dispatcher dispatcher, Session session) {
     if (nextIndex >= lookedAheadIndex) {
       lookedAheadIndex = dispatcher.lookahead().fetch(session, batch, nextIndex);

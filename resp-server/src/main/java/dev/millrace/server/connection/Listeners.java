@@ -27,7 +27,7 @@ public final class Listeners implements AutoCloseable {
   private final List<Acceptor> acceptors = new ArrayList<>();
   private int port;
 
-  /** Takes over accepted sockets. One for which it throws is closed. */
+  /** Takes over accepted sockets. If it throws, the socket is closed. */
   @FunctionalInterface
   public interface Adopter {
     void adopt(SocketChannel socket) throws IOException;
@@ -87,7 +87,7 @@ public final class Listeners implements AutoCloseable {
       try {
         InetAddress host = InetAddress.getByName(address.literalHost());
         if (address.optional()) {
-          // Only a missing address is passed over. A port in use is always an error.
+          // Only an address that this machine lacks is skipped. A port in use is always an error.
           open(host, 0, 1).close();
         }
         hosts.add(host);

@@ -47,7 +47,7 @@ final class Output {
     return writtenBytes() - sentBytes;
   }
 
-  /** Sent or not. The engine is held. */
+  /** All that was ever written, whether sent or not. The engine is held. */
   long writtenBytes() {
     return sealedBytes + writer.size();
   }
@@ -57,7 +57,10 @@ final class Output {
     return sentBytes;
   }
 
-  /** Releases what is durable, and says what has become of the rest; durable if there is none. */
+  /**
+   * Releases the output that is durable. Returns the state of the oldest output that remains, or
+   * {@code DURABLE} if none does.
+   */
   Durability release(Journal journal) {
     for (Sealed first = sealed.peek(); first != null; first = sealed.peek()) {
       Durability durability = journal.durability(first.position());

@@ -4,7 +4,10 @@ import dev.millrace.broker.internal.config.Settings;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 
-/** What a listener makes of the sockets that it accepts. */
+/**
+ * Says whether the sockets that a listener accepts are plain or use TLS, and wraps them
+ * accordingly.
+ */
 public abstract class SocketKind {
   SocketKind() {}
 
@@ -17,7 +20,7 @@ public abstract class SocketKind {
     };
   }
 
-  /** Throws {@link SettingException} for settings or files that are of no use. */
+  /** Throws {@link SettingException} for settings or files that cannot be used. */
   public static SocketKind encrypted(Settings settings) {
     return TlsSocket.kind(settings);
   }

@@ -13,8 +13,11 @@ import java.net.SocketAddress;
 import java.nio.channels.SocketChannel;
 
 /**
- * Netty's view of a connected socket. Its own channels do not serve: that for TCP refuses a Unix
- * socket, and that for Unix sockets closes as soon as the peer stops sending.
+ * Netty's view of a connected socket. Netty's own channels do not suit: its TCP channel refuses a
+ * Unix socket, and its Unix channel closes as soon as the peer stops sending.
+ *
+ * <p>Netty reads again only after a read that filled its buffer. The channel's receive allocator
+ * must therefore note each buffer's size as {@code attemptedBytesRead}.
  */
 abstract class StreamChannel extends AbstractNioByteChannel {
   private final ChannelConfig config =
@@ -38,6 +41,24 @@ abstract class StreamChannel extends AbstractNioByteChannel {
   /** Whether the peer has stopped sending. {@link ChannelInputShutdownEvent} announces that. */
   boolean hasInputEnded() {
     return inputEnded;
+  }
+
+  /**
+   * Writes and reads what the socket allows now, for a loop whose thread is inside a script and so
+   * cannot return to its selector.
+   *
+   * <p>This is the server's only use of Netty's {@code unsafe()}, through which the selector itself
+   * makes these two calls. The public methods cannot replace them: {@code read} only asks the
+   * selector to read later, and {@code flush} does nothing while the channel waits for the selector
+   * to report room.
+   */
+  void poll() {
+    if (isOpen()) {
+      unsafe().forceFlush();
+      if (config().isAutoRead() && !inputEnded) {
+        unsafe().read();
+      }
+    }
   }
 
   @Override
@@ -72,12 +93,9 @@ abstract class StreamChannel extends AbstractNioByteChannel {
     }
   }
 
-  @SuppressWarnings("deprecation") // Netty offers no other way to say that a read was short.
   @Override
   protected int doReadBytes(ByteBuf buffer) throws IOException {
-    int room = buffer.writableBytes();
-    unsafe().recvBufAllocHandle().attemptedBytesRead(room);
-    int count = buffer.writeBytes(javaChannel(), room);
+    int count = buffer.writeBytes(javaChannel(), buffer.writableBytes());
     if (count < 0 && !inputEnded) {
       inputEnded = true;
       clearReadPending();

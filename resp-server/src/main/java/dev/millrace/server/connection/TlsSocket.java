@@ -2,6 +2,8 @@ package dev.millrace.server.connection;
 
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.server.tls.Tls;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
@@ -19,10 +21,13 @@ import org.slf4j.LoggerFactory;
 
 /** A socket whose bytes all pass through Netty's TLS handler, and so through its queue. */
 final class TlsSocket extends ClientSocket {
-  /** Above one piece, so that writability changes only when the kernel does not keep up. */
+  /**
+   * This is more than one write hands over, so that writability changes only when the kernel does
+   * not keep up.
+   */
   private static final int MAX_QUEUED_BYTES = 192 * 1024;
 
-  /** With the buffer for a record that the engine keeps. */
+  /** This includes the buffer for one TLS record that the {@code SSLEngine} keeps. */
   private static final int BASE_BYTES = 24 * 1024;
 
   private final SslHandler handler;
@@ -31,7 +36,7 @@ final class TlsSocket extends ClientSocket {
     super(socket, transfer);
     // The handler holds on to half a record, so it cannot read into the loop's buffer.
     config()
-        .setRecvByteBufAllocator(new AdaptiveRecvByteBufAllocator())
+        .setRecvByteBufAllocator(new ReadBuffers())
         .setWriteBufferWaterMark(new WriteBufferWaterMark(1, MAX_QUEUED_BYTES));
     handler = new SslHandler(tls.newEngine());
     pipeline().addLast(handler, new Events(tls));
@@ -60,12 +65,31 @@ final class TlsSocket extends ClientSocket {
     var unused = handler.closeOutbound();
   }
 
-  // Closing through the handler would wait for a peer that is not reading.
+  /**
+   * Closes from the handler's context, which bypasses it. It would wait for a peer that is not
+   * reading.
+   */
   @Override
   void closeNow() {
     if (isOpen()) {
       endOutput();
-      unsafe().close(newPromise());
+      var unused = pipeline().context(handler).close();
+    }
+  }
+
+  /** Netty's adaptive buffers, with each one's size noted as {@link StreamChannel} requires. */
+  @SuppressWarnings("deprecation") // Netty's allocators still return the deprecated Handle.
+  private static final class ReadBuffers extends AdaptiveRecvByteBufAllocator {
+    @Override
+    public Handle newHandle() {
+      return new DelegatingHandle(super.newHandle()) {
+        @Override
+        public ByteBuf allocate(ByteBufAllocator allocator) {
+          ByteBuf buffer = super.allocate(allocator);
+          attemptedBytesRead(buffer.writableBytes());
+          return buffer;
+        }
+      };
     }
   }
 

@@ -9,7 +9,7 @@ import java.nio.ByteBuffer;
 
 /**
  * The native memory through which all sockets of one loop read and write. Its content is used up
- * before the next system call, so no buffer is allocated for one. Only that loop may use it.
+ * before the next system call, so no read or write allocates a buffer. Only that loop may use it.
  */
 final class TransferBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
   static final int MAX_WRITE_BYTES = 512 * 1024;
@@ -41,6 +41,7 @@ final class TransferBuffer extends DefaultMaxMessagesRecvByteBufAllocator {
 
       @Override
       public ByteBuf allocate(ByteBufAllocator unused) {
+        attemptedBytesRead(READ_BYTES);
         return inbound.clear();
       }
     };

@@ -27,7 +27,7 @@ public final class UnixListener implements AutoCloseable {
   }
 
   /**
-   * Takes the place of a socket that nobody listens on, but of no other file.
+   * Listens at a path. It replaces a socket file that nobody listens on, but no other file.
    *
    * @param mode as for {@code chmod}; zero admits the owner alone
    * @throws UncheckedIOException if it cannot listen, naming the file and the cause
@@ -55,7 +55,9 @@ public final class UnixListener implements AutoCloseable {
     acceptor.serve(socket -> loops.adopt(socket, kind), daemon, loops.vitals::guard);
   }
 
-  /** Removes the file first, which afterwards could be a successor's. */
+  /**
+   * Removes the file before it stops listening. Afterwards, the file could belong to a new server.
+   */
   @Override
   public void close() {
     file.toFile().delete();

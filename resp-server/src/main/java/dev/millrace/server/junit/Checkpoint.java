@@ -27,7 +27,10 @@ final class Checkpoint {
   private List<byte[]> scripts = List.of();
   private byte @Nullable [] functions;
 
-  /** Of a new server. It runs no command, which would have to be declared and slow the start. */
+  /**
+   * Captures a new server. It runs no command, because that would install command families and slow
+   * the start.
+   */
   Checkpoint(Broker broker) {
     this.broker = broker;
     engine = broker.unwrap(Engine.class);
@@ -35,7 +38,7 @@ final class Checkpoint {
     restoreUsers = engine.call(engine.sessions().accounts()::checkpoint);
   }
 
-  /** Of a server that has been used. */
+  /** Captures a server that has been used. */
   Checkpoint(Broker broker, LoadedScripts loaded) {
     this(broker);
     scripts = engine.call(loaded::sources);

@@ -14,10 +14,10 @@ import java.time.Duration;
 public final class FaultBuilder {
   private final Faults faults;
   private final Dispatcher dispatcher;
-  private final Prefix prefix;
+  private final CommandPrefix prefix;
   private long times = Long.MAX_VALUE;
 
-  FaultBuilder(Faults faults, Prefix prefix) {
+  FaultBuilder(Faults faults, CommandPrefix prefix) {
     this.faults = faults;
     this.dispatcher = faults.engine.dispatcher();
     this.prefix = prefix;

@@ -23,11 +23,11 @@ final class Faults implements Interceptor {
   }
 
   private static final class Fault {
-    final Prefix prefix;
+    final CommandPrefix prefix;
     final Effect effect;
     long timesLeft;
 
-    Fault(Prefix prefix, Effect effect, long times) {
+    Fault(CommandPrefix prefix, Effect effect, long times) {
       this.prefix = prefix;
       this.effect = effect;
       this.timesLeft = times;
@@ -40,7 +40,7 @@ final class Faults implements Interceptor {
   }
 
   /** The engine is not held. */
-  void add(Prefix prefix, long times, Effect effect) {
+  void add(CommandPrefix prefix, long times, Effect effect) {
     engine.run(() -> faults.add(new Fault(prefix, effect, times)));
   }
 
@@ -49,7 +49,7 @@ final class Faults implements Interceptor {
     delays.add(delay);
   }
 
-  /** Returns what sets the present faults again, after {@link #clear}. */
+  /** Returns an action that puts the present faults back after {@link #clear}. */
   Runnable checkpoint() {
     List<Fault> copies =
         faults.stream().map(each -> new Fault(each.prefix, each.effect, each.timesLeft)).toList();

@@ -6,7 +6,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * The sources that {@code SCRIPT LOAD} has got, as no command lists them. Guarded by the engine.
+ * Remembers the sources that were given to {@code SCRIPT LOAD}, since no command lists them.
+ * Guarded by the engine.
  */
 final class LoadedScripts {
   private final Set<String> sources = new LinkedHashSet<>();

@@ -97,7 +97,7 @@ final class MillraceExtension
       ReflectiveInvocationContext<Method> method,
       ExtensionContext context)
       throws Throwable {
-    Optional<Turns> turns = turns(context);
+    Optional<SharedServerAccess> turns = turns(context);
     if (turns.isPresent()) {
       turns.get().runClassMethod(invocation::proceed);
     } else {
@@ -118,7 +118,7 @@ final class MillraceExtension
   public void interceptDynamicTest(
       Invocation<Void> invocation, DynamicTestInvocationContext test, ExtensionContext context)
       throws Throwable {
-    Optional<Turns> turns = turns(context);
+    Optional<SharedServerAccess> turns = turns(context);
     if (turns.isPresent()) {
       turns.get().runDynamicTest(invocation::proceed);
     } else {
@@ -136,8 +136,8 @@ final class MillraceExtension
     return server(context);
   }
 
-  /** Those of the server that this context has, if it has asked for one. */
-  private static Optional<Turns> turns(ExtensionContext context) {
+  /** The access to this context's server, if it has asked for one. */
+  private static Optional<SharedServerAccess> turns(ExtensionContext context) {
     return fillStaticFields(context)
         .or(() -> owned(context).map(Owned::server))
         .map(server -> server.turns);
@@ -159,7 +159,10 @@ final class MillraceExtension
                     .server());
   }
 
-  /** Returns their server. Classes that inherit one field may come at once, hence the lock. */
+  /**
+   * Fills a class's static fields, and returns their server. It is synchronized because classes
+   * that inherit one field may run in parallel.
+   */
   private static synchronized Optional<MillraceServer> fillStaticFields(ExtensionContext context) {
     MillraceServer server = null;
     MillraceTest options = options(context);

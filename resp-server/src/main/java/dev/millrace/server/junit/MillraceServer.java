@@ -39,7 +39,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
   private static final CompletableFuture<?> NETTY_LOADED = NettyLoader.start();
   private static final Duration MAX_STEP = Duration.ofNanos(Long.MAX_VALUE);
 
-  final Turns turns;
+  final SharedServerAccess turns;
 
   private final TestClock clock;
   private final long seed;
@@ -49,11 +49,11 @@ public final class MillraceServer implements Commands, AutoCloseable {
   private final CommandLog log = new CommandLog();
   private final Faults faults;
   private final LoadedScripts scripts = new LoadedScripts();
-  private final Workers workers;
+  private final WorkerLeases workers;
   private final int port;
   private @Nullable RespServer listener;
   private Checkpoint kept;
-  private KeptKeys keptKeys = new KeptKeys();
+  private SavedKeys keptKeys = new SavedKeys();
   private @Nullable Dashboard dashboard;
 
   MillraceServer(BrokerBuilder builder, TestClock clock, long seed, int wantedPort) {
@@ -63,8 +63,8 @@ public final class MillraceServer implements Commands, AutoCloseable {
     broker = builder.clock(clock).random(random).build();
     engine = broker.unwrap(Engine.class);
     faults = new Faults(engine, log);
-    workers = new Workers(engine);
-    turns = new Turns(this, engine);
+    workers = new WorkerLeases(engine);
+    turns = new SharedServerAccess(this, engine);
     engine.run(
         () -> {
           engine.dispatcher().intercept(this::intercept);
@@ -163,7 +163,8 @@ public final class MillraceServer implements Commands, AutoCloseable {
   /** Every key of every database as text, in sorted order, for a person to read. */
   public String dump() {
     StringBuilder text = new StringBuilder();
-    Checkpoint.inEachDatabase(broker, (index, database) -> text.append(Dump.of(index, database)));
+    Checkpoint.inEachDatabase(
+        broker, (index, database) -> text.append(DatabaseDump.of(index, database)));
     return text.toString();
   }
 
@@ -174,7 +175,8 @@ public final class MillraceServer implements Commands, AutoCloseable {
 
   /** Those of {@link #received()} that begin with these words, as {@link #on} matches them. */
   public List<ReceivedCommand> received(String command, String... firstArguments) {
-    Prefix prefix = engine.call(() -> Prefix.of(engine.commands(), command, firstArguments));
+    CommandPrefix prefix =
+        engine.call(() -> CommandPrefix.of(engine.commands(), command, firstArguments));
     return received().stream().filter(each -> prefix.matches(each.words)).toList();
   }
 
@@ -190,12 +192,12 @@ public final class MillraceServer implements Commands, AutoCloseable {
    */
   public FaultBuilder on(String command, String... firstArguments) {
     return new FaultBuilder(
-        faults, engine.call(() -> Prefix.of(engine.commands(), command, firstArguments)));
+        faults, engine.call(() -> CommandPrefix.of(engine.commands(), command, firstArguments)));
   }
 
   /** Begins a fault for all commands, those of a client's handshake too. */
   public FaultBuilder onAnyCommand() {
-    return new FaultBuilder(faults, Prefix.ANY);
+    return new FaultBuilder(faults, CommandPrefix.ANY);
   }
 
   /** Removes every fault, and runs the commands that are being delayed. */
@@ -261,17 +263,17 @@ public final class MillraceServer implements Commands, AutoCloseable {
   }
 
   /** As {@link #checkpoint()}, but the keys that are not chosen stay as they were kept. */
-  synchronized void checkpoint(Predicate<KeptKeys.Name> chosen) {
+  synchronized void checkpoint(Predicate<SavedKeys.Name> chosen) {
     unblock();
     kept = new Checkpoint(broker, scripts);
     keptKeys = engine.call(() -> keptKeys.updated(engine.keyspace(), chosen));
   }
 
-  /** Returns what brings the server back to the present, with its faults and its time. */
+  /** Returns an action that brings the server back to the present, with its faults and its time. */
   synchronized Runnable mark() {
     unblock();
     Checkpoint checkpoint = new Checkpoint(broker, scripts);
-    KeptKeys keys = engine.call(() -> new KeptKeys().updated(engine.keyspace(), name -> true));
+    SavedKeys keys = engine.call(() -> new SavedKeys().updated(engine.keyspace(), name -> true));
     Runnable restoreFaults = engine.call(faults::checkpoint);
     long aheadMillis = clock.aheadMillis();
     return () -> {
@@ -280,7 +282,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
     };
   }
 
-  private synchronized void returnTo(Checkpoint checkpoint, KeptKeys keys, long aheadMillis) {
+  private synchronized void returnTo(Checkpoint checkpoint, SavedKeys keys, long aheadMillis) {
     endBusyScript();
     clearFaults();
     unblock();

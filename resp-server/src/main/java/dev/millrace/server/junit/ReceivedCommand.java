@@ -34,7 +34,7 @@ public final class ReceivedCommand {
   /** As one would type it into redis-cli: {@code SET greeting "hello there"}. */
   @Override
   public String toString() {
-    return Stream.concat(Stream.of(name()), rest().map(Dump::word)).collect(joining(" "));
+    return Stream.concat(Stream.of(name()), rest().map(DatabaseDump::word)).collect(joining(" "));
   }
 
   private Stream<byte[]> rest() {

@@ -10,11 +10,14 @@ import org.junit.jupiter.api.parallel.ResourceLocksProvider;
 import org.junit.platform.commons.support.AnnotationSupport;
 
 /**
- * Tells JUnit what must not run in parallel. What holds a lock runs wholly on one thread. JUnit
- * before 5.12 never loads this class.
+ * Tells JUnit what must not run in parallel. JUnit runs a class or method that holds such a lock
+ * wholly on one thread. JUnit before 5.12 never loads this class.
  */
 final class ServerLocks implements ResourceLocksProvider {
-  /** A context that starts with one class would otherwise write during another's test. */
+  /**
+   * Without a lock for the class, an application context that starts with it could write during
+   * another class's test.
+   */
   @Override
   public Set<Lock> provideForClass(Class<?> testClass) {
     return MillraceExtension.fields(testClass, true).stream()

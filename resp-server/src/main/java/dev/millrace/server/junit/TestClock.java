@@ -35,7 +35,10 @@ final class TestClock implements Clock {
     leaps.advance(Duration.ZERO);
   }
 
-  /** Takes the leaps off the wall time, but for so much of them. Monotonic time cannot go back. */
+  /**
+   * Undoes the leaps of the wall time until it is only {@code aheadMillis} ahead. Monotonic time
+   * cannot go back.
+   */
   synchronized void rewind(long aheadMillis) {
     rewoundMillis = leaps.wallMillis() - aheadMillis;
   }

@@ -6,7 +6,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
 
-/** {@code --check-data DIR [--salvage-to NEW_DIR]}. */
+/** Runs {@code --check-data DIR [--salvage-to NEW_DIR]}, and prints its findings. */
 final class CheckCommand {
   private CheckCommand() {}
 

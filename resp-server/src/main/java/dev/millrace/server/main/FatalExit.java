@@ -15,7 +15,8 @@ import org.slf4j.LoggerFactory;
  * Ends the process when a vital thread dies, so that a supervisor can start it again.
  *
  * <p>It halts, because an orderly stop would wait for the dead thread. That is a crash, which loses
- * nothing acknowledged. All that it must have is made beforehand, as the heap may be exhausted.
+ * nothing acknowledged. Everything that it needs is allocated beforehand, as the heap may be
+ * exhausted.
  */
 public final class FatalExit {
   private static final String NOTICE = "A vital thread has died, so the process ends";
@@ -41,7 +42,7 @@ public final class FatalExit {
       report(cause);
       ProcessSetup.deletePidFile(settings);
     } catch (IOException ignored) {
-      // There is nowhere left to say it.
+      // The failure could not be reported, and there is no other place to report that.
     } finally {
       runtime.halt(code);
     }

@@ -18,7 +18,7 @@ import org.slf4j.LoggerFactory;
 
 /** What a server and a cluster's node both do with the settings that concern their process. */
 public final class ProcessSetup {
-  /** Those that name a file which the operator provides. */
+  /** The settings that name a file which the operator provides. */
   public static final List<Setting<String>> OWN_FILES =
       Stream.concat(
               Stream.of(Directives.ACLFILE, Directives.UNIXSOCKET), TlsDirectives.FILES.stream())
@@ -29,7 +29,7 @@ public final class ProcessSetup {
   /** Makes the settings' paths independent of the working directory. */
   public static void anchorPaths(Settings settings) {
     if (!settings.isGiven(Directives.DIR)) {
-      // Nobody expects to find these in a directory that they have not named.
+      // Unless dir is set, operators expect these files to be relative to the working directory.
       OWN_FILES.stream()
           .filter(setting -> !settings.get(setting).isEmpty())
           .forEach(setting -> makeAbsolute(settings, setting));

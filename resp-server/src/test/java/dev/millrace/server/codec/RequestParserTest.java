@@ -68,7 +68,7 @@ class RequestParserTest {
 
   @Test
   void anArgumentThatIsToPassTheLimitGetsNoArrayEarly() throws ProtocolException {
-    RequestParser parser = new RequestParser(new Blocks());
+    RequestParser parser = new RequestParser(new BlockPool());
     parser.limitHeld(900_000);
     parser.append(Unpooled.wrappedBuffer(Bytes.of("*1\r\n$1000000\r\nx")));
     assertThat(parser.next()).isNull();
@@ -155,7 +155,7 @@ class RequestParserTest {
       @ForAll @Size(value = 3) List<@IntRange(max = 400_000) Integer> lengths,
       @ForAll @IntRange(min = 20_000, max = 140_000) int piece)
       throws ProtocolException {
-    Blocks blocks = new Blocks();
+    BlockPool blocks = new BlockPool();
     Random random = new Random(piece);
     List<byte[]> values = lengths.stream().map(byte[]::new).toList();
     values.forEach(random::nextBytes);
@@ -183,7 +183,7 @@ class RequestParserTest {
 
   @Test
   void aLargeArgumentGetsItsArrayOnlyOnceAQuarterHasCome() throws ProtocolException {
-    RequestParser parser = new RequestParser(new Blocks());
+    RequestParser parser = new RequestParser(new BlockPool());
     parser.append(Unpooled.wrappedBuffer(Bytes.of("*2\r\n$4\r\nECHO\r\n$1000000\r\n")));
     List<Integer> awaited = new ArrayList<>();
     for (int piece = 0; piece < 4; piece++) {
@@ -220,7 +220,7 @@ class RequestParserTest {
   /** The commands, then the error if there is one. The piece lengths repeat. */
   private static List<Object> parse(String input, List<Integer> pieces) {
     byte[] bytes = Bytes.of(input);
-    RequestParser parser = new RequestParser(new Blocks());
+    RequestParser parser = new RequestParser(new BlockPool());
     parser.limit(512 * 1024 * 1024, true);
     List<Object> results = new ArrayList<>();
     try {

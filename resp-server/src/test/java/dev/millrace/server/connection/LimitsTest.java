@@ -161,7 +161,7 @@ class LimitsTest {
   @Test
   void socketsAreKeptAlive() throws IOException {
     try (SocketChannel socket = SocketChannel.open()) {
-      Admission.configure(socket, new Settings());
+      AcceptPolicy.configure(socket, new Settings());
       assertThat(socket.getOption(StandardSocketOptions.SO_KEEPALIVE)).isTrue();
       assertThat(socket.getOption(ExtendedSocketOptions.TCP_KEEPIDLE)).isEqualTo(300);
     }
@@ -175,7 +175,7 @@ class LimitsTest {
     try (Broker broker = builder.build()) {
       return broker
           .unwrap(Engine.class)
-          .call(() -> Admission.refusal(broker.unwrap(Engine.class), peer));
+          .call(() -> AcceptPolicy.refusal(broker.unwrap(Engine.class), peer));
     }
   }
 

@@ -1,6 +1,6 @@
 package dev.millrace.compat.fuzz;
 
-import dev.millrace.server.codec.Blocks;
+import dev.millrace.server.codec.BlockPool;
 import dev.millrace.server.codec.ProtocolException;
 import dev.millrace.server.codec.RequestParser;
 import io.netty.buffer.Unpooled;
@@ -22,7 +22,7 @@ public final class RespTarget {
 
   private static List<String> parse(byte[] input, int readBytes) {
     List<String> outcomes = new ArrayList<>();
-    RequestParser parser = new RequestParser(new Blocks());
+    RequestParser parser = new RequestParser(new BlockPool());
     parser.limit(512 << 20, input.length % 8 != 0);
     try {
       for (int at = 0; at < input.length; at += readBytes) {

@@ -11,7 +11,7 @@ import java.util.List;
 final class Actions {
   private Actions() {}
 
-  static Object run(Caller caller, Request request) {
+  static Object run(UserConnection caller, Request request) {
     byte[] queue = request.bytes("queue");
     byte[] id = request.bytes("id");
     return switch (request.text("action", "")) {
@@ -22,11 +22,11 @@ final class Actions {
       case "pause" -> caller.call("QUEUE.PAUSE", queue);
       case "resume" -> caller.call("QUEUE.RESUME", queue);
       case "add" -> add(caller, request);
-      default -> throw new Refusal(BAD_REQUEST, "There is no such action.");
+      default -> throw new HttpError(BAD_REQUEST, "There is no such action.");
     };
   }
 
-  private static Reply add(Caller caller, Request request) {
+  private static Reply add(UserConnection caller, Request request) {
     List<Object> arguments = new ArrayList<>(List.of(request.bytes("queue"), request.body));
     for (String option : List.of("id", "name", "priority", "delay", "attempts")) {
       if (request.has(option)) {

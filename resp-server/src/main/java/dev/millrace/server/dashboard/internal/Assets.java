@@ -26,7 +26,7 @@ final class Assets {
     try (InputStream file =
         path.matches() ? Assets.class.getResourceAsStream(DIRECTORY + path.group()) : null) {
       if (file == null) {
-        throw new Refusal(NOT_FOUND, "There is no such page.");
+        throw new HttpError(NOT_FOUND, "There is no such page.");
       }
       return Responses.of(OK, TYPES.get(path.group(1)) + "; charset=utf-8", file.readAllBytes());
     } catch (IOException e) {

@@ -37,13 +37,13 @@ public final class DashboardServer implements AutoCloseable {
   private final List<Thread> threads = new CopyOnWriteArrayList<>();
   private final Semaphore places = new Semaphore(MAX_CONNECTIONS);
   private final AtomicLong heldBytes = new AtomicLong();
-  private final Site site;
+  private final RequestRouter site;
   private final @Nullable Tls tls;
   private final Listeners listeners;
   private final EventLoop loop;
   private final ExecutorService workers;
 
-  private DashboardServer(Site site, Settings settings, int port) {
+  private DashboardServer(RequestRouter site, Settings settings, int port) {
     this.site = site;
     tls = settings.tlsPort() == 0 ? null : new Tls(settings);
     listeners =
@@ -64,13 +64,14 @@ public final class DashboardServer implements AutoCloseable {
   /** Serves one broker, on a free port if {@code port} is zero. */
   public static DashboardServer start(Broker broker, int port) {
 
-    return new DashboardServer(new Site(broker), broker.unwrap(Engine.class).settings(), port)
+    return new DashboardServer(
+            new RequestRouter(broker), broker.unwrap(Engine.class).settings(), port)
         .serve();
   }
 
   /** Serves a cluster's node. */
   public static DashboardServer start(NodeView node, Settings settings, int port) {
-    return new DashboardServer(new Site(node), settings, port).serve();
+    return new DashboardServer(new RequestRouter(node), settings, port).serve();
   }
 
   public int port() {

@@ -8,7 +8,7 @@ import io.netty.handler.codec.http.FullHttpResponse;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** {@code /health}. */
+/** Answers {@code /health}. */
 final class Health {
   private Health() {}
 

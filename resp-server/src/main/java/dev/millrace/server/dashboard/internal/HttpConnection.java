@@ -43,18 +43,21 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
   private static final int MAX_BODY_BYTES = 1024 * 1024;
   private static final int CHUNK_BYTES = 8 * 1024;
 
-  /** For the bodies and responses of all connections together. */
+  /** The limit on the request bodies and responses of all connections together. */
   private static final long MAX_HELD_BYTES =
       Math.max(2 << 20, Runtime.getRuntime().maxMemory() / 64);
 
-  /** Less than this always has room, so that nobody can keep a health check from its answer. */
+  /**
+   * A smaller body or response is exempt from that limit, so that a health check is always
+   * answered.
+   */
   private static final int SMALL_BYTES = 8 * 1024;
 
-  /** For taking a response and sending the next request, whole. */
-  private static final long PATIENCE_SECONDS = 30;
+  /** How long a client has to read a response and send the whole of its next request. */
+  private static final long TIMEOUT_SECONDS = 30;
 
   private final SocketChannel channel;
-  private final Site site;
+  private final RequestRouter site;
   private final Executor workers;
   private final AtomicLong allHeldBytes;
 
@@ -63,7 +66,8 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
   private boolean serving;
   private long arrivingBytes;
 
-  HttpConnection(SocketChannel channel, Site site, Executor workers, AtomicLong allHeldBytes) {
+  HttpConnection(
+      SocketChannel channel, RequestRouter site, Executor workers, AtomicLong allHeldBytes) {
     this.allHeldBytes = allHeldBytes;
     this.channel = channel;
     this.site = site;
@@ -167,7 +171,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
             allHeldBytes.addAndGet(-bodyBytes);
             serve(request);
           });
-    } catch (Refusal refusal) {
+    } catch (HttpError refusal) {
       FullHttpResponse response = refusal.toResponse();
       HttpUtil.setKeepAlive(response, false);
       respond(response);
@@ -179,10 +183,10 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
       if (channel.isOpen()) {
         site.serve(request, this);
       }
-    } catch (Refusal refusal) {
+    } catch (HttpError refusal) {
       respond(refusal.toResponse());
     } catch (BrokerException error) {
-      respond(Refusal.of(error).toResponse());
+      respond(HttpError.of(error).toResponse());
     } catch (RuntimeException | VirtualMachineError failure) {
       LoggerFactory.getLogger(LOGGER_NAME).error("A dashboard request failed", failure);
       respond(
@@ -205,7 +209,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
 
   private void startDeadline() {
     if (channel.isOpen()) {
-      deadline = channel.eventLoop().schedule(() -> channel.close(), PATIENCE_SECONDS, SECONDS);
+      deadline = channel.eventLoop().schedule(() -> channel.close(), TIMEOUT_SECONDS, SECONDS);
     }
   }
 

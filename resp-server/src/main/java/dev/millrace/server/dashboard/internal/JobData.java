@@ -1,7 +1,7 @@
 package dev.millrace.server.dashboard.internal;
 
 import dev.millrace.broker.Reply;
-import dev.millrace.server.dashboard.internal.Caller.Pending;
+import dev.millrace.server.dashboard.internal.UserConnection.Pending;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -20,7 +20,7 @@ final class JobData {
   private JobData() {}
 
   /** A page of one state, or as much of it as a search finds in its time. */
-  static Object list(Caller caller, Request request) {
+  static Object list(UserConnection caller, Request request) {
     List<Reply> jobs = new ArrayList<>();
     long offset = request.offset("from");
     do {
@@ -40,7 +40,7 @@ final class JobData {
     return Map.of("jobs", jobs, "next", offset);
   }
 
-  static Object one(Caller caller, Request request) {
+  static Object one(UserConnection caller, Request request) {
     Pending logs = caller.send("JOB.LOGS", request.bytes("queue"), request.bytes("id"));
     caller.showDetail();
     Reply job = caller.call("JOB.GET", request.bytes("queue"), request.bytes("id"));
@@ -48,7 +48,7 @@ final class JobData {
   }
 
   /** The tree that a job is part of, from its root down, level by level until it is too large. */
-  static Object flow(Caller caller, Request request) {
+  static Object flow(UserConnection caller, Request request) {
     Node root =
         new Node(new Reply.Bulk(request.bytes("queue")), new Reply.Bulk(request.bytes("id")));
     for (int depth = 0; depth < MAX_ANCESTORS; depth++) {
@@ -94,7 +94,7 @@ final class JobData {
       this.id = id;
     }
 
-    Pending send(Caller caller, String command, Object... options) {
+    Pending send(UserConnection caller, String command, Object... options) {
       return caller.send(
           command,
           Stream.concat(Stream.of(queue.asBytes(), id.asBytes()), Stream.of(options)).toArray());

@@ -1,7 +1,7 @@
 package dev.millrace.server.dashboard.internal;
 
 import dev.millrace.broker.Reply;
-import dev.millrace.server.dashboard.internal.Caller.Pending;
+import dev.millrace.server.dashboard.internal.UserConnection.Pending;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -22,7 +22,7 @@ final class KeyData {
   private KeyData() {}
 
   /** Rows of a key, its type, its milliseconds to live and its size. */
-  static Object list(Caller caller, Request request) {
+  static Object list(UserConnection caller, Request request) {
     List<Object> options = new ArrayList<>(List.of("MATCH", Scan.pattern(request)));
     boolean filtered = request.has("match") || request.has("type");
     Collections.addAll(options, "COUNT", filtered ? Scan.FILTERED_STEP : Scan.ROWS_PER_PAGE);
@@ -40,7 +40,7 @@ final class KeyData {
     return Scan.page(describe(caller, keys), scan.cursor());
   }
 
-  static Object one(Caller caller, Request request) {
+  static Object one(UserConnection caller, Request request) {
     byte[] key = request.bytes("key");
     String type = caller.call("TYPE", key).asString();
     Map<String, Object> page =
@@ -56,7 +56,7 @@ final class KeyData {
     return Map.of("about", describe(caller, List.of(key)), "page", page);
   }
 
-  private static List<List<Object>> describe(Caller caller, List<byte[]> keys) {
+  private static List<List<Object>> describe(UserConnection caller, List<byte[]> keys) {
     List<Pending> types = keys.stream().map(key -> caller.send("TYPE", key)).toList();
     List<Supplier<List<Object>>> rows = new ArrayList<>();
     for (int i = 0; i < keys.size(); i++) {
@@ -73,19 +73,19 @@ final class KeyData {
     return rows.stream().map(Supplier::get).toList();
   }
 
-  private static Map<String, Object> string(Caller caller, byte[] key) {
+  private static Map<String, Object> string(UserConnection caller, byte[] key) {
     caller.showDetail();
     return Scan.page(List.of(List.of(caller.call("GET", key))), Scan.START);
   }
 
-  private static Scan scan(Caller caller, Request request, String command) {
+  private static Scan scan(UserConnection caller, Request request, String command) {
     return Scan.run(
         caller,
         request,
         cursor -> caller.call(command, request.bytes("key"), cursor, "COUNT", Scan.ROWS_PER_PAGE));
   }
 
-  private static Map<String, Object> list(Caller caller, byte[] key, long from) {
+  private static Map<String, Object> list(UserConnection caller, byte[] key, long from) {
     List<Reply> elements = caller.call("LRANGE", key, from, from + Scan.ROWS_PER_PAGE).asList();
     List<List<Object>> rows =
         IntStream.range(0, elements.size())
@@ -94,13 +94,13 @@ final class KeyData {
     return pageOf(rows, () -> Long.toString(from + Scan.ROWS_PER_PAGE));
   }
 
-  private static Map<String, Object> sortedSet(Caller caller, byte[] key, long from) {
+  private static Map<String, Object> sortedSet(UserConnection caller, byte[] key, long from) {
     List<Reply> rows =
         caller.call("ZRANGE", key, from, from + Scan.ROWS_PER_PAGE, "WITHSCORES").asList();
     return pageOf(rows, () -> Long.toString(from + Scan.ROWS_PER_PAGE));
   }
 
-  private static Map<String, Object> stream(Caller caller, byte[] key, String newest) {
+  private static Map<String, Object> stream(UserConnection caller, byte[] key, String newest) {
     List<Reply> entries =
         caller.call("XREVRANGE", key, newest, "-", "COUNT", Scan.ROWS_PER_PAGE + 1).asList();
     List<List<Object>> rows =
@@ -115,7 +115,7 @@ final class KeyData {
     return pageOf(rows, () -> entries.get(Scan.ROWS_PER_PAGE).asList().get(0).asString());
   }
 
-  /** There is one row too many if another page follows. */
+  /** Makes a page. The caller passes one row more than fits if another page follows. */
   private static Map<String, Object> pageOf(List<?> rows, Supplier<String> next) {
     return rows.size() > Scan.ROWS_PER_PAGE
         ? Scan.page(rows.subList(0, Scan.ROWS_PER_PAGE), next.get())

@@ -1,7 +1,7 @@
 package dev.millrace.server.dashboard.internal;
 
-import dev.millrace.server.dashboard.internal.Caller.Pending;
 import dev.millrace.server.dashboard.internal.Queues.Figures;
+import dev.millrace.server.dashboard.internal.UserConnection.Pending;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +44,7 @@ final class Metrics {
       pubsub_patterns pubsub_patterns Patterns with subscribers.
       """;
 
-  private final Exposition out = new Exposition();
+  private final PrometheusText out = new PrometheusText();
 
   private final long nowMillis;
 
@@ -52,13 +52,13 @@ final class Metrics {
     this.nowMillis = nowMillis;
   }
 
-  Metrics readBroker(Caller caller) {
+  Metrics readBroker(UserConnection caller) {
     process(broker(caller, true));
     return this;
   }
 
   /** Call it before {@link #readReplica}. */
-  void readNode(Caller caller, NodeView node) {
+  void readNode(UserConnection caller, NodeView node) {
     process(Statistics.info(caller.call("INFO", "server", "memory")));
     out.family("cluster_moving_slots", "Slots that are not yet in the shard that is to have them.")
         .add(node.movingSlots());
@@ -67,7 +67,7 @@ final class Metrics {
         .add((double) node.droppedMessages());
   }
 
-  void readReplica(Caller caller, NodeView.Replica replica) {
+  void readReplica(UserConnection caller, NodeView.Replica replica) {
     out.labelWith("shard", Integer.toString(replica.shard()));
     out.family("shard_leader", "1 while this node leads the shard.").add(replica.leads() ? 1 : 0);
     out.family("shard_slots", "Slots that the shard has.").add(replica.slots());
@@ -86,7 +86,7 @@ final class Metrics {
   }
 
   /** Returns the fields of {@code INFO}. */
-  private Map<String, String> broker(Caller caller, boolean leads) {
+  private Map<String, String> broker(UserConnection caller, boolean leads) {
     Pending latency = caller.send("LATENCY", "HISTOGRAM");
     Map<String, String> info = Statistics.info(caller.call("INFO", "default", "commandstats"));
     if (leads) {
@@ -138,7 +138,7 @@ final class Metrics {
                 command);
       }
     }
-    Exposition.Family durations =
+    PrometheusText.Family durations =
         out.histogram(
             "command_duration_seconds", "How long commands ran, without waiting for the disk.");
     for (long micros = 1; micros <= LARGEST_BUCKET_MICROS; micros *= 2) {
@@ -150,7 +150,7 @@ final class Metrics {
     durations.addPart("_count", sum(callsByMicros));
   }
 
-  private void database(Caller caller, String db, String keyspace) {
+  private void database(UserConnection caller, String db, String keyspace) {
     Map<String, String> keys = Statistics.fields(keyspace, ",", '=');
     out.family("keys", "Keys in a database.").add(number(keys, "keys"), "db", db);
     out.family("expiring_keys", "Keys with a deadline.").add(number(keys, "expires"), "db", db);
@@ -176,7 +176,7 @@ final class Metrics {
 
   /** Returns the queue's labels. */
   private String[] counts(String kind, Figures queue, String db) {
-    String name = Exposition.labelOf(queue.name().asBytes());
+    String name = PrometheusText.labelOf(queue.name().asBytes());
     queue
         .counts()
         .forEach(

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.session.ClientDetails;
-import dev.millrace.server.dashboard.internal.Caller.Pending;
+import dev.millrace.server.dashboard.internal.UserConnection.Pending;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +18,7 @@ final class OverviewData {
   private OverviewData() {}
 
   /** Running totals, from which the page works out rates. */
-  static Object sample(Caller caller, Request request) {
+  static Object sample(UserConnection caller, Request request) {
     Pending info =
         caller.send("INFO", "server", "clients", "memory", "persistence", "stats", "keyspace");
     long ownCommands = caller.commandsSent();
@@ -45,7 +45,7 @@ final class OverviewData {
         ownCommands);
   }
 
-  static Object clients(Caller caller, Request request) {
+  static Object clients(UserConnection caller, Request request) {
     List<String> lines =
         caller.call("CLIENT", "LIST").asString().lines().filter(line -> !isOwn(line)).toList();
     return Map.of(
@@ -53,19 +53,19 @@ final class OverviewData {
         "total", lines.size());
   }
 
-  static Object slowCommands(Caller caller, Request request) {
+  static Object slowCommands(UserConnection caller, Request request) {
     return caller.call("SLOWLOG", "GET", SLOW_COMMANDS_SHOWN);
   }
 
   private static boolean isOwn(String line) {
     return line.contains(" addr=" + ClientDetails.IN_PROCESS.address() + " ")
-        && line.contains(" name=" + Caller.NAME + " ");
+        && line.contains(" name=" + UserConnection.NAME + " ");
   }
 
   private static Map<String, String> client(String line) {
     Map<String, String> client = Statistics.fields(line, " ", '=');
     client.replaceAll(
-        (name, value) -> value.substring(0, Math.min(value.length(), Caller.LISTED_BYTES)));
+        (name, value) -> value.substring(0, Math.min(value.length(), UserConnection.LISTED_BYTES)));
     return client;
   }
 }

@@ -2,8 +2,8 @@ package dev.millrace.server.dashboard.internal;
 
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.server.dashboard.internal.Caller.Pending;
 import dev.millrace.server.dashboard.internal.Queues.Figures;
+import dev.millrace.server.dashboard.internal.UserConnection.Pending;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -18,28 +18,31 @@ final class QueueData {
 
   private QueueData() {}
 
-  static Object list(Caller caller, Request request) {
+  static Object list(UserConnection caller, Request request) {
     return page(caller, request, names -> rows(Queues.read(caller, names)));
   }
 
-  static Object listBullMq(Caller caller, Request request) {
+  static Object listBullMq(UserConnection caller, Request request) {
     return page(caller, request, names -> rows(Queues.readBullMq(caller, names)), "BULLMQ");
   }
 
-  static Object one(Caller caller, Request request) {
+  static Object one(UserConnection caller, Request request) {
     byte[] name = request.bytes("queue");
     Pending counts = caller.send("QUEUE.COUNTS", name);
     Pending info = caller.send("QUEUE.INFO", name);
     return Map.of("name", name, "counts", counts.get(), "info", info.get());
   }
 
-  static Object timeline(Caller caller, Request request) {
+  static Object timeline(UserConnection caller, Request request) {
     return page(caller, request, names -> upcoming(caller, Queues.read(caller, names)));
   }
 
   /** The queues that begin with {@code prefix}, from the name {@code from} on. */
   private static Object page(
-      Caller caller, Request request, Function<List<Reply>, Object> describe, String... options) {
+      UserConnection caller,
+      Request request,
+      Function<List<Reply>, Object> describe,
+      String... options) {
     String prefix = request.text("prefix", "");
     List<Object> arguments = new ArrayList<>(List.of(options));
     Collections.addAll(
@@ -62,13 +65,13 @@ final class QueueData {
         .toList();
   }
 
-  private static Object upcoming(Caller caller, List<Figures> queues) {
+  private static Object upcoming(UserConnection caller, List<Figures> queues) {
     List<Supplier<Object>> lanes = new ArrayList<>();
     for (Figures queue : queues) {
       if (queue.number("delayed") + queue.number("schedules") > 0) {
         byte[] name = queue.name().asBytes();
         Pending schedules = caller.send("SCHEDULE.LIST", name, "COUNT", UPCOMING_PER_QUEUE);
-        // Those that are set aside have no next tick, so they come last.
+        // Schedules that are set aside have no next tick, so they come last.
         long from = Math.max(0, queue.number("schedules") - UPCOMING_PER_QUEUE);
         Pending idle =
             caller.send("SCHEDULE.LIST", name, "FROM", from, "COUNT", UPCOMING_PER_QUEUE);

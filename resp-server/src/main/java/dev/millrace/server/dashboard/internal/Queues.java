@@ -2,7 +2,7 @@ package dev.millrace.server.dashboard.internal;
 
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.server.dashboard.internal.Caller.Pending;
+import dev.millrace.server.dashboard.internal.UserConnection.Pending;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,13 +26,13 @@ final class Queues {
 
   private Queues() {}
 
-  /** None if the user may not list queues. */
-  static List<Reply> names(Caller caller, Object... options) {
+  /** The queues' names, or none if the user may not list queues. */
+  static List<Reply> names(UserConnection caller, Object... options) {
     Reply names = caller.send("QUEUE.LIST", options).orNil();
     return names.isNil() ? List.of() : names.asList();
   }
 
-  static List<Figures> read(Caller caller, List<Reply> names) {
+  static List<Figures> read(UserConnection caller, List<Reply> names) {
     return gather(
         names,
         name -> {
@@ -46,7 +46,7 @@ final class Queues {
   }
 
   /** The counts are those of BullMQ's own {@code getJobCounts}, with all that waits in one. */
-  static List<Figures> readBullMq(Caller caller, List<Reply> metaKeys) {
+  static List<Figures> readBullMq(UserConnection caller, List<Reply> metaKeys) {
     return gather(
         metaKeys,
         metaKey -> {
@@ -77,10 +77,11 @@ final class Queues {
   /** Sends every queue's commands before it waits for any reply. */
   private static List<Figures> gather(
       List<Reply> names, Function<Reply, Supplier<@Nullable Figures>> send) {
-    // A name that was abridged is not the queue's, and may be another's too.
+    // An abridged name is skipped, since it is not the queue's real name and could be another
+    // queue's.
     List<Supplier<@Nullable Figures>> sent =
         names.stream()
-            .filter(name -> name.asBytes().length <= Caller.LISTED_BYTES)
+            .filter(name -> name.asBytes().length <= UserConnection.LISTED_BYTES)
             .map(send)
             .toList();
     return sent.stream().map(Supplier::get).filter(Objects::nonNull).toList();

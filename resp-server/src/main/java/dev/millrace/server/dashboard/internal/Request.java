@@ -26,14 +26,14 @@ final class Request {
 
   Request(FullHttpRequest http, SocketChannel socket) {
     if (http.decoderResult().isFailure()) {
-      throw new Refusal(BAD_REQUEST, "The request is malformed, or its head is too long.");
+      throw new HttpError(BAD_REQUEST, "The request is malformed, or its head is too long.");
     }
     QueryStringDecoder uri = new QueryStringDecoder(http.uri(), ISO_8859_1);
     try {
       path = uri.path();
       parameters = uri.parameters();
     } catch (IllegalArgumentException e) {
-      throw new Refusal(BAD_REQUEST, "The address has a malformed escape.");
+      throw new HttpError(BAD_REQUEST, "The address has a malformed escape.");
     }
     method = http.method();
     headers = http.headers();
@@ -47,12 +47,12 @@ final class Request {
     return !text(name, "").isEmpty();
   }
 
-  /** Empty if it is missing. */
+  /** A parameter's bytes, which are empty if it is missing. */
   byte[] bytes(String name) {
     return Bytes.of(text(name, ""));
   }
 
-  /** One byte in each char. */
+  /** A parameter as text, with one byte in each char. */
   String text(String name, String ifEmpty) {
     List<String> values = parameters.get(name);
     return values == null || values.get(0).isEmpty() ? ifEmpty : values.get(0);
@@ -62,7 +62,7 @@ final class Request {
   long offset(String name) {
     String digits = text(name, "0");
     if (!digits.matches("\\d{1,10}")) {
-      throw new Refusal(BAD_REQUEST, "'" + name + "' must be a whole number.");
+      throw new HttpError(BAD_REQUEST, "'" + name + "' must be a whole number.");
     }
     return Long.parseLong(digits);
   }

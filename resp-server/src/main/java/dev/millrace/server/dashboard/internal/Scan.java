@@ -19,7 +19,7 @@ record Scan(List<Reply> found, String cursor) {
   static final String START = "0";
 
   /** Takes steps from the request's cursor until a page is full, or the time is up. */
-  static Scan run(Caller caller, Request request, Function<String, Reply> step) {
+  static Scan run(UserConnection caller, Request request, Function<String, Reply> step) {
     List<Reply> found = new ArrayList<>();
     String cursor = request.text("cursor", START);
     do {
@@ -34,7 +34,7 @@ record Scan(List<Reply> found, String cursor) {
     return Bytes.of(request.text("match", "*"));
   }
 
-  /** A page whose rows are so many of the found elements each. */
+  /** Makes a page of the found elements, with {@code width} of them in each row. */
   Map<String, Object> inRowsOf(int width) {
     return page(
         IntStream.range(0, found.size() / width)

@@ -10,7 +10,10 @@ import java.util.TreeMap;
 
 /** The figures of the whole broker, which the overview and the metrics share. */
 final class Statistics {
-  /** Looking at a quiet broker must not be what its latency shows. */
+  /**
+   * The dashboard's own commands. They are left out of the latency, which they would dominate on a
+   * quiet broker.
+   */
   private static final Set<String> WATCHING =
       Set.of(
           "hello",

@@ -1,13 +1,16 @@
 package dev.millrace.server.connection;
 
-/** Tells how long no byte has moved, from samples, so that traffic need not read the clock. */
-final class Idleness {
+/**
+ * Tells how long a connection has moved no byte. It works from periodic samples, so that reads and
+ * writes need not look at the clock.
+ */
+final class IdleTimer {
   private boolean active = true;
   private long lastSentBytes;
   private long sinceNanos;
 
   /** Starts over at the next sample. */
-  void interrupt() {
+  void restart() {
     active = true;
   }
 

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Streams published messages to a page, as lines of JSON. It counts those that come too fast. */
-final class Tail {
+final class MessageStream {
   private static final long BATCH_MILLIS = 250;
   private static final int MESSAGES_PER_BATCH = 25;
 
@@ -24,18 +24,18 @@ final class Tail {
   private final List<Map<String, Object>> messages = new ArrayList<>();
   private long skipped;
 
-  Tail(Json json, Clock clock) {
+  MessageStream(Json json, Clock clock) {
     this.json = json;
     this.clock = clock;
   }
 
-  void start(Caller caller, Request request, HttpConnection connection) {
+  void start(UserConnection caller, Request request, HttpConnection connection) {
     Scope scope =
         Arrays.stream(Scope.values())
             .filter(each -> each.name().equalsIgnoreCase(request.text("kind", "")))
             .findFirst()
             .orElseThrow(
-                () -> new Refusal(BAD_REQUEST, "'kind' must be channel, pattern or shard."));
+                () -> new HttpError(BAD_REQUEST, "'kind' must be channel, pattern or shard."));
     Subscription subscription = caller.subscribe(this::add, scope, request.bytes("name"));
     connection.stream(Json.TYPE, BATCH_MILLIS, this::takeBatch, subscription);
   }
@@ -63,6 +63,6 @@ final class Tail {
   }
 
   private static byte[] abridged(byte[] bytes) {
-    return Bytes.abridge(bytes, 0, bytes.length, Caller.LISTED_BYTES);
+    return Bytes.abridge(bytes, 0, bytes.length, UserConnection.LISTED_BYTES);
   }
 }

@@ -4,20 +4,24 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * The arrays in which large input waits to be parsed, used again and again. New ones would mostly
- * be alive at a collection, and copying them took longer than all else. One thread may call.
+ * Reuses the arrays, called <i>blocks</i>, in which large input waits to be parsed. New arrays
+ * would mostly be alive at the next garbage collection, which would spend a long time copying them.
+ * One thread may call.
  */
-public final class Blocks {
+public final class BlockPool {
   static final int BYTES = 32 * 1024;
   private static final int MAX_SPARE = 64;
 
-  /** For the arrays that connections keep for their next small input, all together. */
+  /** The limit on the sum of the arrays that connections keep for their next small input. */
   private static final int MAX_KEPT_BYTES = 1 << 20;
 
   private final Deque<byte[]> spare = new ArrayDeque<>();
   private int keptBytes;
 
-  /** Counts more or fewer bytes as kept by a connection, unless there is no room for them. */
+  /**
+   * Adds to or subtracts from the kept bytes. Returns false, and changes nothing, if that would
+   * pass the limit.
+   */
   boolean keep(int change) {
     boolean fits = keptBytes + change <= MAX_KEPT_BYTES;
     keptBytes += fits ? change : 0;

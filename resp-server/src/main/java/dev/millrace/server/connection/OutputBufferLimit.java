@@ -5,15 +5,18 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.millrace.broker.internal.config.OutputLimit;
 import dev.millrace.broker.internal.engine.Engine;
 
-/** Holds one connection to {@code client-output-buffer-limit}. The engine's holder may call. */
-final class OutputGuard {
+/**
+ * Holds one connection to {@code client-output-buffer-limit}. Callers hold the engine, unless a
+ * method says otherwise.
+ */
+final class OutputBufferLimit {
 
   private final Engine engine;
   private long overSoftLimitSinceNanos;
   private volatile boolean overSoftLimit;
   private boolean tripped;
 
-  OutputGuard(Engine engine) {
+  OutputBufferLimit(Engine engine) {
     this.engine = engine;
   }
 
@@ -37,7 +40,7 @@ final class OutputGuard {
     return tripped;
   }
 
-  /** As of the last check. Any thread may call. */
+  /** Whether the last check found the soft limit passed. Any thread may call. */
   boolean isOverSoftLimit() {
     return overSoftLimit;
   }

@@ -18,23 +18,23 @@ import org.jspecify.annotations.Nullable;
  * input until the peer closes too or a second has passed.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // However a step ends, the channel closes.
-final class Farewell extends ChannelInboundHandlerAdapter {
+final class GracefulClose extends ChannelInboundHandlerAdapter {
   private static final int LINGER_SECONDS = 1;
 
   private boolean outputEnded;
 
-  private Farewell() {}
+  private GracefulClose() {}
 
   /** Sends the error line, if any, and closes. Only the channel's loop may call. */
   static void begin(ClientSocket channel, @Nullable String error, boolean linger) {
     ByteBuf last =
         error == null ? Unpooled.EMPTY_BUFFER : Unpooled.wrappedBuffer(RespWriter.errorLine(error));
-    Farewell farewell = new Farewell();
-    channel.pipeline().addLast(farewell);
+    GracefulClose close = new GracefulClose();
+    channel.pipeline().addLast(close);
     channel.config().setAutoRead(true);
     channel
         .writeAndFlush(last)
-        .addListener(written -> farewell.endOutput(channel, linger && written.isSuccess()));
+        .addListener(written -> close.endOutput(channel, linger && written.isSuccess()));
   }
 
   @Override

@@ -12,11 +12,11 @@ import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Keeps a leap of the clock from taking jobs away from connected workers, which have no time to
- * renew their leases during it. A job's worker is each connection that took it or renewed its
- * lease. Guarded by the engine.
+ * Keeps a <i>leap</i>, in which a test moves the clock forward, from taking jobs away from
+ * connected workers, which have no time to renew their leases during it. A job's worker is each
+ * connection that took it or renewed its lease. Guarded by the engine.
  */
-final class Workers implements LeaseListener {
+final class WorkerLeases implements LeaseListener {
   private static final int MIN_PRUNE_SIZE = 1024;
   private static final long POLL_NANOS = 100_000;
 
@@ -29,7 +29,7 @@ final class Workers implements LeaseListener {
   /** Where the leap under way will end, or 0 if there is none. */
   private long leapEndMillis;
 
-  Workers(Engine engine) {
+  WorkerLeases(Engine engine) {
     this.engine = engine;
   }
 
@@ -54,7 +54,7 @@ final class Workers implements LeaseListener {
   /** Makes a worker that has just closed its socket count as gone. The engine is not held. */
   void noticeHangUps() {
     for (Future<?> caughtUp : engine.call(this::beginCatchingUp)) {
-      // An endless script would keep its thread from ever looking.
+      // During an endless script the connection's loop may never catch up, so the wait ends then.
       while (!caughtUp.isDone()
           && engine.call(() -> engine.busyError() == null && !engine.isClosed())) {
         LockSupport.parkNanos(POLL_NANOS);

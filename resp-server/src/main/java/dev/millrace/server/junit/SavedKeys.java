@@ -15,7 +15,7 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /** Copies of keys, to be put back any number of times. Only the engine's holder may call. */
-final class KeptKeys {
+final class SavedKeys {
   /** A key's name has one byte in each char. */
   record Name(int database, String key) {}
 
@@ -24,8 +24,8 @@ final class KeptKeys {
   private final Map<Name, Kept> keys = new LinkedHashMap<>();
 
   /** These keys, but with the chosen ones as the keyspace now has or lacks them. */
-  KeptKeys updated(Keyspace keyspace, Predicate<Name> chosen) {
-    KeptKeys next = new KeptKeys();
+  SavedKeys updated(Keyspace keyspace, Predicate<Name> chosen) {
+    SavedKeys next = new SavedKeys();
     next.keys.putAll(keys);
     next.keys.keySet().removeIf(chosen);
     for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {

@@ -9,21 +9,21 @@ import java.util.Arrays;
 import java.util.stream.Stream;
 
 /** The first words of a command. */
-final class Prefix {
-  static final Prefix ANY = new Prefix(new byte[0][], 0);
+final class CommandPrefix {
+  static final CommandPrefix ANY = new CommandPrefix(new byte[0][], 0);
 
   private final byte[][] words;
 
   /** How many of the words are names, whose letter case does not count. */
   private final int names;
 
-  private Prefix(byte[][] words, int names) {
+  private CommandPrefix(byte[][] words, int names) {
     this.words = words;
     this.names = names;
   }
 
   /** The engine is held. A misspelt command would silently match nothing, so it is refused. */
-  static Prefix of(CommandTable table, String command, String[] firstArguments) {
+  static CommandPrefix of(CommandTable table, String command, String[] firstArguments) {
     byte[][] words =
         Stream.concat(Stream.of(command.split(" ", -1)), Stream.of(firstArguments))
             .map(word -> word.getBytes(UTF_8))
@@ -32,7 +32,7 @@ final class Prefix {
     if (spec == null) {
       throw new IllegalArgumentException("unknown command: " + new ReceivedCommand(words));
     }
-    return new Prefix(words, spec.isSubcommand() ? 2 : 1);
+    return new CommandPrefix(words, spec.isSubcommand() ? 2 : 1);
   }
 
   boolean matches(byte[][] args) {

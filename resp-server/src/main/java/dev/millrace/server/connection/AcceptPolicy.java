@@ -10,7 +10,7 @@ import jdk.net.ExtendedSocketOptions;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether a new connection is served, and sets up its socket. */
-final class Admission {
+final class AcceptPolicy {
   /** The most that Linux accepts. */
   private static final int MAX_KEEPALIVE_SECONDS = 32_767;
 
@@ -22,7 +22,7 @@ final class Admission {
           + " network is trusted, turn protection off with '--protected-mode no' at the start, or"
           + " with 'CONFIG SET protected-mode no' from the loopback interface.";
 
-  private Admission() {}
+  private AcceptPolicy() {}
 
   /** The error for a peer that is not served, or null. The engine is held. */
   static @Nullable String refusal(Engine engine, InetAddress peer) {

@@ -5,21 +5,21 @@ import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
 
 /** Why a request is not served, in words for its sender. */
-final class Refusal extends RuntimeException {
+final class HttpError extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   final transient HttpResponseStatus status;
 
-  Refusal(HttpResponseStatus status, String message) {
+  HttpError(HttpResponseStatus status, String message) {
     super(message, null, false, false);
     this.status = status;
   }
 
-  static Refusal of(BrokerException error) {
+  static HttpError of(BrokerException error) {
     String line = String.valueOf(error.getMessage());
     if (error.code().equals("MOVED") || error.code().equals("ASK")) {
       String leader = line.substring(line.lastIndexOf(' ') + 1);
-      return new Refusal(
+      return new HttpError(
           HttpResponseStatus.MISDIRECTED_REQUEST,
           "The shard for that is led by " + leader + ". Use the dashboard of that node.");
     }
@@ -31,7 +31,7 @@ final class Refusal extends RuntimeException {
               HttpResponseStatus.SERVICE_UNAVAILABLE;
           default -> HttpResponseStatus.BAD_REQUEST;
         };
-    return new Refusal(status, line);
+    return new HttpError(status, line);
   }
 
   FullHttpResponse toResponse() {

@@ -4,7 +4,7 @@ import dev.millrace.broker.internal.engine.Engine;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** Lets tests use a shared server one at a time, each from the state that was set up for them. */
-final class Turns {
+final class SharedServerAccess {
   /** A part of a test class, which may throw anything. */
   interface Code {
     void run() throws Throwable;
@@ -12,16 +12,16 @@ final class Turns {
 
   private final MillraceServer server;
   private final Engine engine;
-  private final SetUpWatch setUp;
+  private final SetUpTracker setUp;
   private final ReentrantLock test = new ReentrantLock(true);
 
   /** A dynamic test runs within its factory's turn, though not always on its thread. */
   private final ReentrantLock dynamicTest = new ReentrantLock(true);
 
-  Turns(MillraceServer server, Engine engine) {
+  SharedServerAccess(MillraceServer server, Engine engine) {
     this.server = server;
     this.engine = engine;
-    setUp = new SetUpWatch(engine);
+    setUp = new SetUpTracker(engine);
   }
 
   /** Waits until no test has the server. {@link #release} must follow, on this thread. */
@@ -67,7 +67,10 @@ final class Turns {
     }
   }
 
-  /** It finds what its factory and the {@code BeforeEach} methods did, and leaves nothing. */
+  /**
+   * Runs a dynamic test. It sees what its factory and the {@code BeforeEach} methods did, and its
+   * own changes are undone.
+   */
   void runDynamicTest(Code code) throws Throwable {
     dynamicTest.lockInterruptibly();
     try {

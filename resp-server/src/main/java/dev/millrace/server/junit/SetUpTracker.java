@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Guarded by the engine.
  */
-final class SetUpWatch implements CommandObserver, KeyListener {
+final class SetUpTracker implements CommandObserver, KeyListener {
   private final Engine engine;
-  private final Set<KeptKeys.Name> keys = new HashSet<>();
+  private final Set<SavedKeys.Name> keys = new HashSet<>();
   private final Set<Integer> wholeDatabases = new HashSet<>();
   private boolean anyTestRan;
   private long lastOldSessionId;
@@ -29,11 +29,11 @@ final class SetUpWatch implements CommandObserver, KeyListener {
   private int classMethodsRunning;
   private boolean counting;
 
-  SetUpWatch(Engine engine) {
+  SetUpTracker(Engine engine) {
     this.engine = engine;
   }
 
-  /** A test has ended on this thread. */
+  /** Starts tracking, when a test has ended on this thread. */
   void begin() {
     if (!anyTestRan) {
       anyTestRan = true;
@@ -44,14 +44,17 @@ final class SetUpWatch implements CommandObserver, KeyListener {
     engine.dispatcher().addObserver(this);
   }
 
-  /** A test begins. Returns what was set up, which before the first test is everything. */
-  Predicate<KeptKeys.Name> end() {
+  /**
+   * Stops tracking, when a test begins. Returns a test for the keys that were set up. Before the
+   * first test, all keys count.
+   */
+  Predicate<SavedKeys.Name> end() {
     if (!anyTestRan) {
       return name -> true;
     }
     engine.dispatcher().removeObserver(this);
     counting = false;
-    Set<KeptKeys.Name> names = Set.copyOf(keys);
+    Set<SavedKeys.Name> names = Set.copyOf(keys);
     Set<Integer> databases = Set.copyOf(wholeDatabases);
     keys.clear();
     wholeDatabases.clear();
@@ -88,7 +91,7 @@ final class SetUpWatch implements CommandObserver, KeyListener {
   @Override
   public void keyChanged(int database, byte[] key) {
     if (counting) {
-      keys.add(new KeptKeys.Name(database, Bytes.text(key)));
+      keys.add(new SavedKeys.Name(database, Bytes.text(key)));
     }
   }
 

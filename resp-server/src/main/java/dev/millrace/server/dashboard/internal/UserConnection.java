@@ -23,7 +23,7 @@ import java.util.function.Consumer;
  * <p>Even a read waits until earlier writes are on disk. So a view {@linkplain #send sends} all
  * that it can before it asks for a reply.
  */
-final class Caller implements AutoCloseable {
+final class UserConnection implements AutoCloseable {
   static final String NAME = "dashboard";
   static final int LISTED_BYTES = 1024;
 
@@ -43,10 +43,11 @@ final class Caller implements AutoCloseable {
       } catch (ExecutionException e) {
         throw e.getCause() instanceof BrokerException error ? error : new IllegalStateException(e);
       } catch (TimeoutException e) {
-        throw new Refusal(SERVICE_UNAVAILABLE, "The broker is paused, or its disk is far behind.");
+        throw new HttpError(
+            SERVICE_UNAVAILABLE, "The broker is paused, or its disk is far behind.");
       } catch (InterruptedException e) {
         Thread.currentThread().interrupt();
-        throw new Refusal(SERVICE_UNAVAILABLE, "The dashboard is closing.");
+        throw new HttpError(SERVICE_UNAVAILABLE, "The dashboard is closing.");
       }
     }
 
@@ -63,15 +64,16 @@ final class Caller implements AutoCloseable {
     }
   }
 
-  private Caller(BrokerConnection connection, LongAdder commandCount) {
+  private UserConnection(BrokerConnection connection, LongAdder commandCount) {
     this.connection = connection;
     this.commandCount = commandCount;
     connection.abridgeStrings(LISTED_BYTES);
   }
 
   /** Takes over the connection, and adds each of its commands to the count. */
-  static Caller signIn(BrokerConnection connection, Credentials user, LongAdder commandCount) {
-    Caller caller = new Caller(connection, commandCount);
+  static UserConnection signIn(
+      BrokerConnection connection, BasicCredentials user, LongAdder commandCount) {
+    UserConnection caller = new UserConnection(connection, commandCount);
     try {
       caller.call(
           "HELLO", 3, "AUTH", Bytes.of(user.user), Bytes.of(user.password), "SETNAME", NAME);
@@ -82,7 +84,7 @@ final class Caller implements AutoCloseable {
     }
   }
 
-  /** Those of all requests so far. */
+  /** The number of commands that all requests have sent so far. */
   long commandsSent() {
     return commandCount.sum();
   }
@@ -104,7 +106,7 @@ final class Caller implements AutoCloseable {
     return send(command, arguments).get();
   }
 
-  /** Later replies have more of each long value. */
+  /** Makes later replies show more of each long value. */
   void showDetail() {
     connection.abridgeStrings(DETAILED_BYTES);
   }

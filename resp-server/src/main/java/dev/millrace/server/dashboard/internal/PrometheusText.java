@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Prometheus's text format, in which a metric's samples must stand together. */
-final class Exposition {
+final class PrometheusText {
   private final Map<String, Family> families = new LinkedHashMap<>();
 
   private String[] commonLabels = {};

@@ -13,25 +13,26 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Keeps other sites from using a visitor's browser to reach the dashboard. */
-final class Gate {
+final class CrossSiteGuard {
   private static final Pattern HOST = Pattern.compile("(?:\\[(.+)]|([^:]+))(?::\\d{1,5})?");
 
-  private Gate() {}
+  private CrossSiteGuard() {}
 
   static void check(Request request, Settings settings) {
     String host = String.join(",", request.headers.getAll("host"));
     if (!isOurs(host, request.local, settings)) {
-      throw new Refusal(
+      throw new HttpError(
           FORBIDDEN, "Unknown Host. If it is this server's, add it to dashboard-hosts.");
     }
     // A link from anywhere may open the page, which is the same for everyone and changes nothing.
     boolean opensPage = request.method.equals(HttpMethod.GET) && request.path.equals("/");
     if (!opensPage && isCrossSite(request, host)) {
-      throw new Refusal(FORBIDDEN, "Requests from other sites are refused.");
+      throw new HttpError(FORBIDDEN, "Requests from other sites are refused.");
     }
-    // Browsers that name no origin still let no other site add a header.
+    // Some browsers send no origin. Even those let no other site add a custom header, so one is
+    // required.
     if (request.path.startsWith("/api/") && !request.headers.contains("x-millrace-dashboard")) {
-      throw new Refusal(FORBIDDEN, "The header X-Millrace-Dashboard is missing.");
+      throw new HttpError(FORBIDDEN, "The header X-Millrace-Dashboard is missing.");
     }
   }
 

@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A database as text: a line for each key, and an indented one for each element. */
-final class Dump {
-  private Dump() {}
+final class DatabaseDump {
+  private DatabaseDump() {}
 
   static String of(int index, Commands database) {
     String keys =
@@ -30,7 +30,10 @@ final class Dump {
     return index == 0 || keys.isEmpty() ? keys : "# database " + index + "\n" + keys;
   }
 
-  /** Bare if that is unambiguous, and otherwise quoted, with escapes where it is not text. */
+  /**
+   * Shows bytes without quotes if that is unambiguous. Otherwise it quotes them, and escapes what
+   * is not text.
+   */
   static String word(byte[] bytes) {
     String text = new String(bytes, UTF_8);
     if (text.chars().anyMatch(letter -> Character.isISOControl(letter) || letter == 0xFFFD)) {
@@ -51,17 +54,18 @@ final class Dump {
   private static Stream<String> elements(Commands database, String type, byte[] key) {
     return switch (type) {
       case "string" -> Stream.of(word(database.call("GET", key)));
-      case "list" -> each(database.call("LRANGE", key, 0, -1)).map(Dump::word);
-      case "set" -> each(database.call("SMEMBERS", key)).map(Dump::word).sorted();
+      case "list" -> each(database.call("LRANGE", key, 0, -1)).map(DatabaseDump::word);
+      case "set" -> each(database.call("SMEMBERS", key)).map(DatabaseDump::word).sorted();
       case "hash" ->
           each(database.call("HKEYS", key))
               .map(name -> field(database, key, name.asBytes()))
               .sorted();
-      case "zset" -> each(database.call("ZRANGE", key, 0, -1, "WITHSCORES")).flatMap(Dump::pairs);
+      case "zset" ->
+          each(database.call("ZRANGE", key, 0, -1, "WITHSCORES")).flatMap(DatabaseDump::pairs);
       case "stream" ->
           Stream.concat(
-              each(database.call("XRANGE", key, "-", "+")).map(Dump::streamEntry),
-              each(database.call("XINFO", "GROUPS", key)).map(Dump::group));
+              each(database.call("XRANGE", key, "-", "+")).map(DatabaseDump::streamEntry),
+              each(database.call("XINFO", "GROUPS", key)).map(DatabaseDump::group));
       case "queue" -> pairs(database.call("QUEUE.COUNTS", key));
       default -> Stream.of();
     };
@@ -105,7 +109,7 @@ final class Dump {
     return reply instanceof Reply.Bulk bulk ? word(bulk.bytes()) : reply.toString();
   }
 
-  /** Such as {@code 1h30m}. */
+  /** Formats a duration, such as {@code 1h30m}. */
   private static String duration(long millis) {
     return Duration.ofMillis(millis).toString().substring("PT".length()).toLowerCase(Locale.ROOT);
   }

@@ -8,23 +8,23 @@ import java.util.Base64;
 import org.jspecify.annotations.Nullable;
 
 /** The user name and password of HTTP's Basic scheme. Text holds one byte in each char. */
-final class Credentials {
+final class BasicCredentials {
   private static final String SCHEME = "Basic ";
 
   final String user;
   final String password;
 
-  private Credentials(String user, String password) {
+  private BasicCredentials(String user, String password) {
     this.user = user.isEmpty() ? Accounts.DEFAULT_USER : user;
     this.password = password;
   }
 
-  /** Those of a request that has none. */
-  static Credentials anonymous() {
-    return new Credentials("", "");
+  /** The credentials that stand for a request without any. */
+  static BasicCredentials anonymous() {
+    return new BasicCredentials("", "");
   }
 
-  static @Nullable Credentials of(Request request) {
+  static @Nullable BasicCredentials of(Request request) {
     String header = request.headers.get("authorization", "");
     if (!header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {
       return null;
@@ -32,9 +32,9 @@ final class Credentials {
     try {
       byte[] decoded = Base64.getDecoder().decode(header.substring(SCHEME.length()).strip());
       String[] parts = Bytes.text(decoded).split(":", 2);
-      return new Credentials(parts[0], parts.length == 2 ? parts[1] : "");
+      return new BasicCredentials(parts[0], parts.length == 2 ? parts[1] : "");
     } catch (IllegalArgumentException e) {
-      throw new Refusal(UNAUTHORIZED, "The credentials are not valid Base64.");
+      throw new HttpError(UNAUTHORIZED, "The credentials are not valid Base64.");
     }
   }
 }

@@ -10,50 +10,51 @@ import org.slf4j.LoggerFactory;
  * Cuts off a connection that takes too much memory, and says which limit it broke. Unless a method
  * says otherwise, only the engine's holder may call.
  */
-final class Limits {
-  final Footprint footprint;
+final class ConnectionLimits {
+  final ConnectionMemory memory;
 
   private final Engine engine;
   private final Session session;
   private final Output output;
   private final ClientSocket channel;
-  private final OutputGuard guard;
+  private final OutputBufferLimit outputLimit;
 
   /** Whether output was dropped because all clients together take too much. */
-  private boolean overran;
+  private boolean overTotalLimit;
 
   private boolean closed;
 
-  Limits(Engine engine, Session session, Output output, ClientSocket channel) {
+  ConnectionLimits(Engine engine, Session session, Output output, ClientSocket channel) {
     this.engine = engine;
     this.session = session;
     this.output = output;
     this.channel = channel;
-    guard = new OutputGuard(engine);
-    footprint =
-        new Footprint(
+    outputLimit = new OutputBufferLimit(engine);
+    memory =
+        new ConnectionMemory(
             engine.clientMemory().open(channel.baseBytes(), this::evict), output, channel);
   }
 
   /** Whether output may have been dropped, so that no further command may run. */
   boolean isBroken() {
-    return overran || guard.isTripped();
+    return overTotalLimit || outputLimit.isTripped();
   }
 
-  /** As of the last check. Any thread may call. */
+  /** Whether the last check found the soft limit passed. Any thread may call. */
   boolean isOverSoftLimit() {
-    return guard.isOverSoftLimit();
+    return outputLimit.isOverSoftLimit();
   }
 
   /**
-   * Only refuses the command or drops output: a session cannot close within a reply, or a walk over
-   * subscribers.
+   * Is called before the output takes more memory. It may refuse the command or drop the output,
+   * but leaves closing to {@link #enforce}, because a session cannot close in the middle of a reply
+   * or of a publish.
    */
   void checkGrowth() {
     refuseOversizedReply();
-    footprint.countSession(session);
-    overran |= footprint.isRunningAway();
-    if (isOutputTooLarge() || overran) {
+    memory.countSession(session);
+    overTotalLimit |= memory.isRunningAway();
+    if (isOutputTooLarge() || overTotalLimit) {
       output.writer.abandon();
     }
   }
@@ -64,7 +65,7 @@ final class Limits {
           Counter.CLIENT_OUTPUT_BUFFER_LIMIT_DISCONNECTIONS,
           "its unread output is too large (client-output-buffer-limit)");
       session.client().disconnect(false);
-    } else if (overran) {
+    } else if (overTotalLimit) {
       evict();
     }
   }
@@ -77,7 +78,10 @@ final class Limits {
     }
   }
 
-  /** If this returns true, the caller closes the connection. Only the loop may call. */
+  /**
+   * Says whether the input is over its limit, and logs that. The caller must then close the
+   * connection. Only the loop may call.
+   */
   boolean reportsInputOverrun(Input input) {
     boolean over = input.isOverLimit();
     if (over) {
@@ -88,10 +92,10 @@ final class Limits {
     return over;
   }
 
-  /** The connection is cut off already, for whatever reason. */
+  /** Notes that the connection has been closed, so that no limit is reported for it any more. */
   void close() {
     closed = true;
-    footprint.close();
+    memory.close();
   }
 
   private void refuseOversizedReply() {
@@ -100,13 +104,13 @@ final class Limits {
         && !isBroken()
         && engine.dispatcher().mayAbandonReply(session)) {
       output.writer.retract(replyBytes);
-      footprint.countSession(session);
+      memory.countSession(session);
       throw Scratch.noRoom();
     }
   }
 
   private boolean isOutputTooLarge() {
-    return guard.check(output.unsentBytes(), session.isListening());
+    return outputLimit.check(output.unsentBytes(), session.isListening());
   }
 
   private void report(Counter counter, String reason) {

@@ -4,10 +4,11 @@ import dev.millrace.broker.internal.memory.ClientMemory;
 import dev.millrace.broker.internal.session.Session;
 
 /**
- * Keeps one connection's account with {@code maxmemory-clients}. The engine's holder adds output
- * while the loop sends it and adds input, so the sum may be off until the next visit's flush.
+ * Counts one connection's memory against {@code maxmemory-clients}. The thread that holds the
+ * engine adds output, while the loop sends output and adds input, so the sum may be inexact until
+ * the next flush.
  */
-final class Footprint {
+final class ConnectionMemory {
   private final ClientMemory.Account account;
   private final Output output;
   private final ClientSocket socket;
@@ -16,7 +17,7 @@ final class Footprint {
   /** The session's own memory, and all the output that was ever written. */
   private volatile long engineBytes;
 
-  Footprint(ClientMemory.Account account, Output output, ClientSocket socket) {
+  ConnectionMemory(ClientMemory.Account account, Output output, ClientSocket socket) {
     this.account = account;
     this.output = output;
     this.socket = socket;
@@ -53,7 +54,8 @@ final class Footprint {
   }
 
   private void count() {
-    // What Netty has queued lies outside the heap, but the JVM allows no more there than in it.
+    // What Netty has queued lies outside the heap. It counts too, because by default the JVM limits
+    // direct memory to the size of the heap.
     account.set(
         Math.max(0, inputBytes + engineBytes - output.sentBytes()) + socket.bytesBeforeWritable());
   }

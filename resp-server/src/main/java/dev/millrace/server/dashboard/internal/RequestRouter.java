@@ -22,8 +22,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Decides who is asking for what, and answers. It may wait for the broker. Any thread may call. */
-final class Site {
-  private final Map<String, BiFunction<Caller, Request, Object>> routes =
+final class RequestRouter {
+  private final Map<String, BiFunction<UserConnection, Request, Object>> routes =
       Map.ofEntries(
           Map.entry("GET /api/overview", OverviewData::sample),
           Map.entry("GET /api/clients", OverviewData::clients),
@@ -38,7 +38,7 @@ final class Site {
           Map.entry("GET /api/keys", KeyData::list),
           Map.entry("GET /api/key", KeyData::one),
           Map.entry("GET /api/cluster", this::cluster),
-          Map.entry("GET /api/channels", Site::channels),
+          Map.entry("GET /api/channels", RequestRouter::channels),
           Map.entry("POST /api/action", Actions::run));
 
   private final Supplier<Broker> home;
@@ -46,30 +46,31 @@ final class Site {
   private final Json json = new Json();
   private final LongAdder commandCount = new LongAdder();
 
-  Site(Broker broker) {
+  RequestRouter(Broker broker) {
     home = () -> broker;
     node = null;
   }
 
-  Site(NodeView node) {
+  RequestRouter(NodeView node) {
     home = () -> firstReplicaOf(node);
     this.node = node;
   }
 
   void serve(Request request, HttpConnection connection) {
-    // A probe names the server as it likes, and learns next to nothing.
+    // A health probe may send any Host header. The answer reveals next to nothing, so it is not
+    // checked.
     if (request.path.equals("/health")) {
       connection.respond(
           node == null ? Health.of(home.get().unwrap(Engine.class)) : Health.of(node));
       return;
     }
     Engine engine = home.get().unwrap(Engine.class);
-    Gate.check(request, engine.settings());
+    CrossSiteGuard.check(request, engine.settings());
     String route =
         (request.method.equals(HttpMethod.HEAD) ? "GET" : request.method) + " " + request.path;
     if (route.equals("GET /api/tail")) {
-      try (Caller caller = admit(request)) {
-        new Tail(json, engine.clock()).start(caller, request, connection);
+      try (UserConnection caller = admit(request)) {
+        new MessageStream(json, engine.clock()).start(caller, request, connection);
       }
     } else {
       connection.respond(answer(route, request, engine.clock()));
@@ -77,9 +78,9 @@ final class Site {
   }
 
   private FullHttpResponse answer(String route, Request request, Clock clock) {
-    BiFunction<Caller, Request, Object> data = routes.get(route);
+    BiFunction<UserConnection, Request, Object> data = routes.get(route);
     if (data != null) {
-      try (Caller caller = admit(request)) {
+      try (UserConnection caller = admit(request)) {
         if (!request.text("db", "0").equals("0")) {
           caller.call("SELECT", request.bytes("db"));
         }
@@ -99,46 +100,47 @@ final class Site {
     } else if (route.startsWith("GET ")) {
       return Assets.serve(request.path);
     }
-    throw new Refusal(NOT_FOUND, "Nothing here takes that method.");
+    throw new HttpError(NOT_FOUND, "Nothing here takes that method.");
   }
 
   private String metrics(Request request, long nowMillis) {
     Metrics metrics = new Metrics(nowMillis);
-    try (Caller caller = admit(request, home.get())) {
+    try (UserConnection caller = admit(request, home.get())) {
       if (node == null) {
         return metrics.readBroker(caller).toString();
       }
       metrics.readNode(caller, node);
     }
     for (NodeView.Replica replica : node.replicas()) {
-      try (Caller caller = admit(request, replica.broker())) {
+      try (UserConnection caller = admit(request, replica.broker())) {
         metrics.readReplica(caller, replica);
       }
     }
     return metrics.toString();
   }
 
-  private Object cluster(Caller caller, Request request) {
+  private Object cluster(UserConnection caller, Request request) {
     if (node == null) {
-      throw new Refusal(NOT_FOUND, "This broker is no node of a cluster.");
+      throw new HttpError(NOT_FOUND, "This broker is no node of a cluster.");
     }
-    // For its refusal: the view tells what this command does.
+    // The view shows what this command does, so it is run to check that the user may see that.
     caller.call("CLUSTER", "SHARDS");
     return node.describeCluster();
   }
 
-  /** Such as {@code 2=leader&1=follower}. */
+  /** Lists the role of each of the node's replicas, such as {@code 2=leader&1=follower}. */
   private static String rolesOf(NodeView node) {
     return node.replicas().stream()
         .map(replica -> replica.shard() + (replica.leads() ? "=leader" : "=follower"))
         .collect(joining("&"));
   }
 
-  private Caller admit(Request request) {
+  private UserConnection admit(Request request) {
     if (node == null) {
       return admit(request, home.get());
     }
-    Caller caller = admit(request, request.has("shard") ? replicaOf(node, request) : home.get());
+    UserConnection caller =
+        admit(request, request.has("shard") ? replicaOf(node, request) : home.get());
     caller.send("READONLY");
     return caller;
   }
@@ -147,7 +149,7 @@ final class Site {
   private static Broker firstReplicaOf(NodeView node) {
     return node.replicas().stream()
         .findFirst()
-        .orElseThrow(() -> new Refusal(SERVICE_UNAVAILABLE, "This node has no replica yet."))
+        .orElseThrow(() -> new HttpError(SERVICE_UNAVAILABLE, "This node has no replica yet."))
         .broker();
   }
 
@@ -156,30 +158,32 @@ final class Site {
     return node.replicas().stream()
         .filter(replica -> replica.shard() == shard)
         .findAny()
-        .orElseThrow(() -> new Refusal(NOT_FOUND, "This node has no replica of that shard."))
+        .orElseThrow(() -> new HttpError(NOT_FOUND, "This node has no replica of that shard."))
         .broker();
   }
 
   /** Signs a connection in as a socket would be: nothing is run with an embedder's full rights. */
-  private Caller admit(Request request, Broker broker) {
+  private UserConnection admit(Request request, Broker broker) {
     Engine engine = broker.unwrap(Engine.class);
     boolean open = engine.call(() -> engine.sessions().accounts().admitsAnyone());
     if (open && engine.settings().protectedMode() && !request.peer.isLoopbackAddress()) {
-      throw new Refusal(
+      throw new HttpError(
           FORBIDDEN,
           "Protected mode serves only loopback while there is no password. Set requirepass.");
     }
-    Credentials credentials = Credentials.of(request);
+    BasicCredentials credentials = BasicCredentials.of(request);
     if (credentials == null && !open) {
       throw passwordNeeded();
     }
-    return Caller.signIn(
-        broker.connect(), requireNonNullElseGet(credentials, Credentials::anonymous), commandCount);
+    return UserConnection.signIn(
+        broker.connect(),
+        requireNonNullElseGet(credentials, BasicCredentials::anonymous),
+        commandCount);
   }
 
   /** Makes the browser ask for credentials, even where the default user needs none. */
   private FullHttpResponse signIn(Request request) {
-    if (Credentials.of(request) == null) {
+    if (BasicCredentials.of(request) == null) {
       throw passwordNeeded();
     }
     admit(request).close();
@@ -188,7 +192,7 @@ final class Site {
     return response;
   }
 
-  private static Object channels(Caller caller, Request request) {
+  private static Object channels(UserConnection caller, Request request) {
     String kind = request.text("kind", "channel");
     int step = request.has("match") ? Scan.FILTERED_STEP : Scan.ROWS_PER_PAGE;
     return Scan.run(
@@ -200,7 +204,7 @@ final class Site {
         .inRowsOf(2);
   }
 
-  private static Refusal passwordNeeded() {
-    return new Refusal(UNAUTHORIZED, "The broker asks for a user name and password.");
+  private static HttpError passwordNeeded() {
+    return new HttpError(UNAUTHORIZED, "The broker asks for a user name and password.");
   }
 }
