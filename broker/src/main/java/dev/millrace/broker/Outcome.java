@@ -1,5 +1,6 @@
 package dev.millrace.broker;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.Journal;
@@ -21,8 +22,10 @@ final class Outcome {
   private long position;
   private boolean failed;
 
-  // Guarded by this.
+  @GuardedBy("this")
   private boolean woken;
+
+  @GuardedBy("this")
   private @Nullable Runnable onWake;
 
   Outcome(LocalClient client, Engine engine) {

@@ -16,20 +16,20 @@ public final class BlockedCall extends Alarm implements Attachment {
   private static final int ARGUMENT_BYTES = 48;
 
   /** What waiting at one key takes, if no other command waits there. */
-  private static final int LINE_BYTES = 280;
+  private static final int QUEUE_BYTES = 280;
 
-  private static final int SELECTIVE_LINE_BYTES = 900;
+  private static final int SELECTIVE_QUEUE_BYTES = 900;
 
   private final BlockedCommands owner;
   final Call call;
   final Blocking blocking;
   final long deadlineNanos;
-  final List<WaitQueue.Spot> spots = new ArrayList<>(2);
+  final List<WaitQueue.Node> nodes = new ArrayList<>(2);
 
   /** Set when the command, run again, still finds nothing. */
   boolean blockedAgain;
 
-  /** Its line's {@code quietUntil}, from when it is woken until it has run. */
+  /** Its queue's {@code quietUntil}, from when it is woken until it has run. */
   long quietUntil = NO_SIGNAL;
 
   /** Runs when the wait ends, however it does. */
@@ -59,16 +59,17 @@ public final class BlockedCall extends Alarm implements Attachment {
   /** See {@link Call#quietUntil}. */
   long quietUntil() {
     long position = quietUntil;
-    for (WaitQueue.Spot spot : spots) {
-      position = Math.min(position, spot.line().quietUntil);
+    for (WaitQueue.Node node : nodes) {
+      position = Math.min(position, node.queue().quietUntil);
     }
     return position;
   }
 
   @Override
   public long heapBytes() {
-    boolean selective = !spots.isEmpty() && !spots.get(0).line().concern.interest().isInAnyChange();
-    long bytes = (long) spots.size() * (selective ? SELECTIVE_LINE_BYTES : LINE_BYTES);
+    boolean selective =
+        !nodes.isEmpty() && !nodes.get(0).queue().condition.interest().isInAnyChange();
+    long bytes = (long) nodes.size() * (selective ? SELECTIVE_QUEUE_BYTES : QUEUE_BYTES);
     for (byte[] argument : call.args()) {
       bytes += ARGUMENT_BYTES + (long) argument.length;
     }

@@ -29,8 +29,9 @@ import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The blocked commands. A change only marks the lines that it concerns; their waiters run again
- * after the whole command, transaction or script that made it, so they never see it half done.
+ * The blocked commands. A change only marks the {@link WaitQueue}s that it concerns; their waiters
+ * run again after the whole command, transaction or script that made it, so they never see it half
+ * done.
  */
 public final class BlockedCommands implements Blocker, KeyListener, SignalListener {
   private static final long PAUSED_RETRY_MILLIS = 10;
@@ -49,8 +50,10 @@ public final class BlockedCommands implements Blocker, KeyListener, SignalListen
   /** Only a replica keeps these, to disconnect them when it ceases to lead. */
   private final Set<Session> blocked = new HashSet<>();
 
-  /** How many places in lines wait for a signal. While there is none, signals cost no lookup. */
-  private int selectiveSpots;
+  /**
+   * How many nodes of the queues wait for a signal. While there is none, signals cost no lookup.
+   */
+  private int selectiveNodes;
 
   private long checkCount;
 
@@ -80,7 +83,7 @@ public final class BlockedCommands implements Blocker, KeyListener, SignalListen
     Session session = call.session();
     BlockedCall earlier = BlockedCall.of(session);
     if (earlier != null) {
-      // It keeps its place in every line, and its first deadline.
+      // It keeps its place in every queue, and its first deadline.
       earlier.blockedAgain = true;
       earlier.quietUntil = BlockedCall.NO_SIGNAL;
       alarms.schedule(earlier, earlier.deadlineNanos);
@@ -91,10 +94,10 @@ public final class BlockedCommands implements Blocker, KeyListener, SignalListen
     BlockedCall wait = new BlockedCall(this, call, blocking, deadlineNanos);
     for (int i = 0; i < names.size(); i++) {
       waitersAt(session.databaseIndex(), names.get(i))
-          .lineFor(WaitQueue.Concern.of(blocking, i))
+          .queueFor(WaitQueue.Condition.of(blocking, i))
           .join(wait);
     }
-    selectiveSpots += countSelectiveSpots(wait);
+    selectiveNodes += countSelectiveNodes(wait);
     alarms.schedule(wait, deadlineNanos);
     session.attach(Attachment.Kind.BLOCKED_CALL, wait);
     if (status.isReplica() && !blocking.equals(Blocking.SUSPENDED)) {
@@ -164,20 +167,19 @@ public final class BlockedCommands implements Blocker, KeyListener, SignalListen
     }
   }
 
-  /** Takes a call whose wait has ended out of its lines. */
+  /** Takes a call whose wait has ended out of its queues. */
   void remove(BlockedCall wait) {
     if (!blocked.isEmpty()) {
       blocked.remove(wait.call.session());
     }
     alarms.cancel(wait);
-
-    selectiveSpots -= countSelectiveSpots(wait);
-    for (WaitQueue.Spot spot : wait.spots) {
-      WaitQueue line = spot.leave();
-      if (line.first() == null) {
-        line.home.close(line);
-        if (line.home.isEmpty()) {
-          keys.remove(line.home.database, line.home);
+    selectiveNodes -= countSelectiveNodes(wait);
+    for (WaitQueue.Node node : wait.nodes) {
+      WaitQueue queue = node.leave();
+      if (queue.first() == null) {
+        queue.waiters.close(queue);
+        if (queue.waiters.isEmpty()) {
+          keys.remove(queue.waiters.database, queue.waiters);
         }
       }
     }
@@ -188,8 +190,8 @@ public final class BlockedCommands implements Blocker, KeyListener, SignalListen
     return sessions.listed().stream()
         .map(BlockedCall::of)
         .filter(wait -> wait != null && modes.test(wait.blocking.mode()))
-        .flatMap(wait -> wait.spots.stream())
-        .map(spot -> spot.line().home)
+        .flatMap(wait -> wait.nodes.stream())
+        .map(node -> node.queue().waiters)
         .distinct()
         .count();
   }
@@ -209,9 +211,9 @@ public final class BlockedCommands implements Blocker, KeyListener, SignalListen
 
   /** Serves the waiters of every changed key, and of the keys that serving them changes. */
   public void serveReady() {
-    for (WaitQueue line = ready.poll(); line != null; line = ready.poll()) {
-      serve(line);
-      // Looking at a key may have expired it into a queue.
+    for (WaitQueue queue = ready.poll(); queue != null; queue = ready.poll()) {
+      serve(queue);
+      // Reading a key may have expired it, and an expiry route may have made a job of it.
       keyspace.settle();
     }
   }
@@ -220,7 +222,7 @@ public final class BlockedCommands implements Blocker, KeyListener, SignalListen
   public void keyChanged(int database, byte[] key) {
     KeyWaiters waiters = keys.get(database, key);
     if (waiters != null) {
-      waiters.forEachLine(this::wake);
+      waiters.forEachQueue(this::wake);
     }
   }
 
@@ -239,53 +241,53 @@ public final class BlockedCommands implements Blocker, KeyListener, SignalListen
 
   @Override
   public void keysChanged(int database, Predicate<byte[]> affected) {
-    keys.forEach(database, affected, waiters -> waiters.forEachLine(this::wake));
+    keys.forEach(database, affected, waiters -> waiters.forEachQueue(this::wake));
   }
 
   @Override
   public void created(int database, byte[] key) {
-    if (selectiveSpots > 0) {
+    if (selectiveNodes > 0) {
       keyChanged(database, key);
     }
   }
 
   @Override
   public void signalled(int database, byte[] key, Object topic, long position) {
-    KeyWaiters waiters = selectiveSpots == 0 ? null : keys.get(database, key);
+    KeyWaiters waiters = selectiveNodes == 0 ? null : keys.get(database, key);
     if (waiters != null) {
-      for (WaitQueue line : waiters.onTopic(topic)) {
-        markReady(line, Math.max(0, position - 1));
+      for (WaitQueue queue : waiters.onTopic(topic)) {
+        markReady(queue, Math.max(0, position - 1));
       }
     }
   }
 
   @Override
   public void reached(int database, byte[] key, Comparable<?> level) {
-    KeyWaiters waiters = selectiveSpots == 0 ? null : keys.get(database, key);
+    KeyWaiters waiters = selectiveNodes == 0 ? null : keys.get(database, key);
     if (waiters != null) {
       waiters.forLevelsBelow(level, this::wake);
     }
   }
 
-  private void serve(WaitQueue line) {
-    long quietUntil = line.quietUntil;
-    line.quietUntil = BlockedCall.NO_SIGNAL;
-    line.ready = false;
-    WaitQueue.Concern concern = line.concern;
+  private void serve(WaitQueue queue) {
+    long quietUntil = queue.quietUntil;
+    queue.quietUntil = BlockedCall.NO_SIGNAL;
+    queue.ready = false;
+    WaitQueue.Condition condition = queue.condition;
     boolean ranAny = false;
-    for (WaitQueue.Spot spot = line.first(); spot != null; spot = spot.next) {
-      BlockedCall wait = spot.wait;
+    for (WaitQueue.Node node = queue.first(); node != null; node = node.next) {
+      BlockedCall wait = node.wait;
       if (!wait.call.isWaiting()) {
         // Serving the one before it ended its connection.
         continue;
       }
-      if (!mayServe(line)) {
+      if (!mayServe(queue)) {
         break;
       }
       ranAny = true;
       wait.quietUntil = Math.min(wait.quietUntil, quietUntil);
       // Once one competitor finds nothing, the rest would too.
-      if (!retry(wait) && concern.mode() == Blocking.Mode.COMPETING) {
+      if (!retry(wait) && condition.mode() == Blocking.Mode.COMPETING) {
         break;
       }
     }
@@ -294,14 +296,14 @@ public final class BlockedCommands implements Blocker, KeyListener, SignalListen
     }
   }
 
-  private boolean mayServe(WaitQueue line) {
-    WaitQueue.Concern concern = line.concern;
+  private boolean mayServe(WaitQueue queue) {
+    WaitQueue.Condition condition = queue.condition;
     checkCount++;
     try {
-      Value value = keyspace.database(line.home.database).lookup(line.home.key());
-      return (value != null && value.type().code() == concern.typeCode())
-          ? concern.mayServe().test(value)
-          : concern.mode() == Blocking.Mode.OBSERVING_LOSS;
+      Value value = keyspace.database(queue.waiters.database).lookup(queue.waiters.key());
+      return (value != null && value.type().code() == condition.typeCode())
+          ? condition.mayServe().test(value)
+          : condition.mode() == Blocking.Mode.OBSERVING_LOSS;
     } catch (RuntimeException | Error failure) {
       failures.recover("the check of a blocked command's key", failure);
       // If the command meets the same fault, its client is told.
@@ -321,22 +323,22 @@ public final class BlockedCommands implements Blocker, KeyListener, SignalListen
     return true;
   }
 
-  private void wake(WaitQueue line) {
-    markReady(line, 0);
+  private void wake(WaitQueue queue) {
+    markReady(queue, 0);
   }
 
-  private void markReady(WaitQueue line, long quietUntil) {
-    line.quietUntil = Math.min(line.quietUntil, quietUntil);
-    if (!line.ready) {
-      line.ready = true;
-      ready.add(line);
+  private void markReady(WaitQueue queue, long quietUntil) {
+    queue.quietUntil = Math.min(queue.quietUntil, quietUntil);
+    if (!queue.ready) {
+      queue.ready = true;
+      ready.add(queue);
     }
   }
 
-  private static int countSelectiveSpots(BlockedCall wait) {
+  private static int countSelectiveNodes(BlockedCall wait) {
     int count = 0;
-    for (WaitQueue.Spot spot : wait.spots) {
-      count += spot.line().concern.interest().isInAnyChange() ? 0 : 1;
+    for (WaitQueue.Node node : wait.nodes) {
+      count += node.queue().condition.interest().isInAnyChange() ? 0 : 1;
     }
     return count;
   }

@@ -13,18 +13,18 @@ import java.util.TreeMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The lines at one key, filed by what wakes them, so that a change visits no other line. */
+/** The queues at one key, indexed by what wakes them, so that a change visits no other queue. */
 final class KeyWaiters extends Keyed {
   final int database;
 
-  /** There are as few of these as there are kinds of blocking command. */
+  /** A list suffices, because it holds at most one queue for each kind of blocking command. */
   private final List<WaitQueue> onAnyChange = new ArrayList<>(1);
 
   private @Nullable Selective selective;
 
-  /** The lines that wait for signals. */
+  /** The queues that wait for signals. */
   private static final class Selective {
-    final Map<WaitQueue.Concern, WaitQueue> all = new LinkedHashMap<>(2);
+    final Map<WaitQueue.Condition, WaitQueue> all = new LinkedHashMap<>(2);
     final Map<Object, Set<WaitQueue>> byTopic = new LinkedHashMap<>(2);
     final NavigableMap<Object, Set<WaitQueue>> byLevel = new TreeMap<>();
   }
@@ -38,53 +38,53 @@ final class KeyWaiters extends Keyed {
     return onAnyChange.isEmpty() && (selective == null || selective.all.isEmpty());
   }
 
-  /** The line for this concern, which is opened if there is none. */
-  WaitQueue lineFor(WaitQueue.Concern concern) {
-    Interest interest = concern.interest();
+  /** The queue for this condition, which is opened if there is none. */
+  WaitQueue queueFor(WaitQueue.Condition condition) {
+    Interest interest = condition.interest();
     if (interest.isInAnyChange()) {
-      for (WaitQueue line : onAnyChange) {
-        if (line.concern.equals(concern)) {
-          return line;
+      for (WaitQueue queue : onAnyChange) {
+        if (queue.condition.equals(condition)) {
+          return queue;
         }
       }
-      WaitQueue line = new WaitQueue(this, concern);
-      onAnyChange.add(line);
-      return line;
+      WaitQueue queue = new WaitQueue(this, condition);
+      onAnyChange.add(queue);
+      return queue;
     }
     if (selective == null) {
       selective = new Selective();
     }
-    WaitQueue line = selective.all.get(concern);
-    if (line == null) {
-      line = new WaitQueue(this, concern);
-      selective.all.put(concern, line);
+    WaitQueue queue = selective.all.get(condition);
+    if (queue == null) {
+      queue = new WaitQueue(this, condition);
+      selective.all.put(condition, queue);
       for (Object topic : interest.topics()) {
-        file(selective.byTopic, topic, line);
+        addToIndex(selective.byTopic, topic, queue);
       }
       if (interest.level() != null) {
-        file(selective.byLevel, interest.level(), line);
+        addToIndex(selective.byLevel, interest.level(), queue);
       }
     }
-    return line;
+    return queue;
   }
 
-  /** Removes a line that has become empty. */
-  void close(WaitQueue line) {
-    Interest interest = line.concern.interest();
+  /** Removes a queue that has become empty. */
+  void close(WaitQueue queue) {
+    Interest interest = queue.condition.interest();
     if (selective == null || interest.isInAnyChange()) {
-      onAnyChange.remove(line);
+      onAnyChange.remove(queue);
       return;
     }
-    selective.all.remove(line.concern);
+    selective.all.remove(queue.condition);
     for (Object topic : interest.topics()) {
-      unfile(selective.byTopic, topic, line);
+      removeFromIndex(selective.byTopic, topic, queue);
     }
     if (interest.level() != null) {
-      unfile(selective.byLevel, interest.level(), line);
+      removeFromIndex(selective.byLevel, interest.level(), queue);
     }
   }
 
-  void forEachLine(Consumer<WaitQueue> action) {
+  void forEachQueue(Consumer<WaitQueue> action) {
     forAnyChange(action);
     if (selective != null) {
       selective.all.values().forEach(action);
@@ -103,16 +103,18 @@ final class KeyWaiters extends Keyed {
 
   void forLevelsBelow(Comparable<?> level, Consumer<WaitQueue> action) {
     if (selective != null) {
-      selective.byLevel.headMap(level, false).values().forEach(lines -> lines.forEach(action));
+      selective.byLevel.headMap(level, false).values().forEach(queues -> queues.forEach(action));
     }
   }
 
-  private static void file(Map<Object, Set<WaitQueue>> index, Object trigger, WaitQueue line) {
-    index.computeIfAbsent(trigger, unused -> new LinkedHashSet<>(2)).add(line);
+  private static void addToIndex(
+      Map<Object, Set<WaitQueue>> index, Object trigger, WaitQueue queue) {
+    index.computeIfAbsent(trigger, unused -> new LinkedHashSet<>(2)).add(queue);
   }
 
-  private static void unfile(Map<Object, Set<WaitQueue>> index, Object trigger, WaitQueue line) {
+  private static void removeFromIndex(
+      Map<Object, Set<WaitQueue>> index, Object trigger, WaitQueue queue) {
     index.computeIfPresent(
-        trigger, (unused, lines) -> lines.remove(line) && lines.isEmpty() ? null : lines);
+        trigger, (unused, queues) -> queues.remove(queue) && queues.isEmpty() ? null : queues);
   }
 }

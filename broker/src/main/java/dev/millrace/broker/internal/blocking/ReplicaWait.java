@@ -43,7 +43,6 @@ public final class ReplicaWait extends Alarm {
       long wanted,
       long timeoutMillis,
       ObjIntConsumer<ReplySink> replyWithCount) {
-
     IntSupplier holders = replication == null ? () -> 0 : replication.countHolders();
     Consumer<ReplySink> reply = sink -> replyWithCount.accept(sink, holders.getAsInt());
     if (holders.getAsInt() >= wanted) {

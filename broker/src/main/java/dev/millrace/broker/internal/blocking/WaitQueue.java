@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
  * Joining and leaving take constant time.
  */
 final class WaitQueue {
-  /** What the commands of one line have in common. */
-  record Concern(int typeCode, Blocking.Mode mode, Predicate<Value> mayServe, Interest interest) {
-    static Concern of(Blocking blocking, int keyIndex) {
-      return new Concern(
+  /** What the commands of one queue have in common. */
+  record Condition(int typeCode, Blocking.Mode mode, Predicate<Value> mayServe, Interest interest) {
+    static Condition of(Blocking blocking, int keyIndex) {
+      return new Condition(
           blocking.type().code(),
           blocking.mode(),
           blocking.mayServe(),
@@ -23,33 +23,33 @@ final class WaitQueue {
     }
   }
 
-  final KeyWaiters home;
-  final Concern concern;
+  final KeyWaiters waiters;
+  final Condition condition;
 
-  /** Queued to be served. */
+  /** Whether a change has woken it, and it has yet to be served. */
   boolean ready;
 
   /** The last position before the signal that made it ready; see {@link Call#quietUntil}. */
   long quietUntil = BlockedCall.NO_SIGNAL;
 
-  private @Nullable Spot first;
-  private @Nullable Spot last;
+  private @Nullable Node first;
+  private @Nullable Node last;
 
-  /** One command's place in one line. */
-  final class Spot {
+  /** One command's place in one queue. */
+  final class Node {
     final BlockedCall wait;
-    @Nullable Spot next;
-    private @Nullable Spot previous;
+    @Nullable Node next;
+    private @Nullable Node previous;
 
-    private Spot(BlockedCall wait) {
+    private Node(BlockedCall wait) {
       this.wait = wait;
     }
 
-    WaitQueue line() {
+    WaitQueue queue() {
       return WaitQueue.this;
     }
 
-    /** Leaves the line, and returns it. */
+    /** Leaves the queue, and returns it. */
     WaitQueue leave() {
       if (previous == null) {
         first = next;
@@ -65,12 +65,12 @@ final class WaitQueue {
     }
   }
 
-  WaitQueue(KeyWaiters home, Concern concern) {
-    this.home = home;
-    this.concern = concern;
+  WaitQueue(KeyWaiters waiters, Condition condition) {
+    this.waiters = waiters;
+    this.condition = condition;
   }
 
-  @Nullable Spot first() {
+  @Nullable Node first() {
     return first;
   }
 
@@ -79,14 +79,14 @@ final class WaitQueue {
     if (last != null && last.wait == wait) {
       return;
     }
-    Spot spot = new Spot(wait);
-    spot.previous = last;
+    Node node = new Node(wait);
+    node.previous = last;
     if (last == null) {
-      first = spot;
+      first = node;
     } else {
-      last.next = spot;
+      last.next = node;
     }
-    last = spot;
-    wait.spots.add(spot);
+    last = node;
+    wait.nodes.add(node);
   }
 }

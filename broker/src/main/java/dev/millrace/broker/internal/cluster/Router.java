@@ -39,7 +39,9 @@ public final class Router implements Routing {
   private static final String MOVING = "TRYAGAIN The slot is moving to another shard";
   private static final Set<String> TRANSIENT = Set.of(DOWN, UNSERVED, MOVING);
 
-  /** Below the two seconds that Jedis waits for a reply. */
+  /**
+   * How long a command is retried. It is less than the two seconds that Jedis waits for a reply.
+   */
   private static final long MAX_HOLD_NANOS = MILLISECONDS.toNanos(1500);
 
   /**
@@ -129,7 +131,6 @@ public final class Router implements Routing {
     CommandSpec spec = call.spec();
     Transaction transaction = Transaction.of(session);
     boolean executes = spec.has(Flag.RUNS_TRANSACTION);
-
     String error =
         refusal(session, transaction != null && executes ? transaction.calls() : List.of(call));
     // As on Redis, ASKING holds for the next command, or for the whole of a transaction.

@@ -211,7 +211,8 @@ final class CallRunner {
     if (!client.retractReply(session.replyStartBytes())) {
       client.disconnect(false);
     } else if (undone) {
-      // The earlier replies are lost with the state, but the error holds whatever is stored.
+      // The earlier replies may be lost with the undone state. The error is true in any case, so it
+      // must not wait for the journal.
       client.seal(journal.readBarrier());
       fail(call, error);
       client.seal(Client.UNCONDITIONAL);

@@ -55,7 +55,6 @@ public final class ClockWatch {
   }
 
   void check() {
-
     Downtime downtime = keyspace.stepClock().downtime();
     long naturalMillis = clock.naturalMillis();
     long nowMillis = clock.wallMillis();

@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks and runs commands for sockets, in-process callers, transactions and scripts. */
 public final class Dispatcher {
-
   private final EngineLock lock;
   private final CommandContext context;
   private final Preconditions preconditions;

@@ -57,7 +57,6 @@ final class DueTimers {
     if (firesKeyTimers()) {
       clockWatch.announceSetBack();
     }
-
     // One timer may remove many fields of a hash, and each counts as a timer would.
     long batchEnd = keyspace.stats().expiredFields() + TIMERS_PER_BATCH;
     for (int fired = 0; keyspace.stats().expiredFields() + fired < batchEnd; fired++) {
@@ -69,7 +68,7 @@ final class DueTimers {
           return false;
         }
       } catch (RuntimeException | Error failure) {
-        // The timer has left its place, so the next one can fire.
+        // The timer is no longer scheduled, so it will not hold up the next one.
         failures.recover("a timer", failure);
       }
       steps.end();
@@ -83,12 +82,10 @@ final class DueTimers {
 
   /** A timer that finds no room is undone, and waits until there is some. */
   private boolean fireKeyTimer() {
-
     if (!keyspace.stepClock().hasPassed(keyspace.earliestDueMillis())) {
       return false;
     }
     memory.review();
-
     admission.beginTimer();
     try {
       boolean fired = keyspace.fireNextTimer();

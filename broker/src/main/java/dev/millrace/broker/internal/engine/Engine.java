@@ -319,7 +319,7 @@ public final class Engine implements Batches, AutoCloseable {
     if (status.isClosed()) {
       recorder.stop();
       caller.disconnect(false);
-      // Otherwise they would get its held messages.
+      // Any client that stayed would get the messages that the script has published.
       sessions.disconnectAll();
       throw new ErrorReply(closedError());
     }

@@ -76,7 +76,7 @@ final class Follower implements ReplicatedState {
   @Override
   public void demote() {
     status.reviewJournal();
-    // What they were served last may be undone, and nothing more will come of waiting here.
+    // Blocked clients must reconnect to the new leader, since no write will come here to wake them.
     for (Session session : blocked.waitingSessions()) {
       session.client().disconnect(true);
     }

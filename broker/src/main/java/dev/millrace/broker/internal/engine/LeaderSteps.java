@@ -18,10 +18,10 @@ import org.jspecify.annotations.Nullable;
  * that does not hold the engine may call. An interrupt ends a wait.
  */
 public final class LeaderSteps {
-  /** Enough to commit the largest value. */
-  private static final long PATIENCE_SECONDS = 60;
+  /** This is long enough to commit the largest value. */
+  private static final long COMMIT_TIMEOUT_SECONDS = 60;
 
-  private static final long WRITE_PATIENCE_NANOS = SECONDS.toNanos(30);
+  private static final long WRITE_TIMEOUT_NANOS = SECONDS.toNanos(30);
 
   private final Engine engine;
 
@@ -56,7 +56,7 @@ public final class LeaderSteps {
     CountDownLatch settled = new CountDownLatch(1);
     journal.whenSettled(position.get(), settled::countDown);
     try {
-      if (!settled.await(PATIENCE_SECONDS, SECONDS)
+      if (!settled.await(COMMIT_TIMEOUT_SECONDS, SECONDS)
           || journal.durability(position.get()) != Durability.DURABLE) {
         throw new ErrorReply("CLUSTERDOWN The shard did not commit a step");
       }
@@ -88,7 +88,7 @@ public final class LeaderSteps {
   }
 
   private void enterWhenReady() {
-    long deadlineNanos = System.nanoTime() + WRITE_PATIENCE_NANOS;
+    long deadlineNanos = System.nanoTime() + WRITE_TIMEOUT_NANOS;
     for (engine.enter(); mustWait(deadlineNanos); engine.enter()) {
       engine.exit();
       try {

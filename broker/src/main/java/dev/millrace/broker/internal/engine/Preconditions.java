@@ -64,7 +64,6 @@ final class Preconditions {
     if (!session.isAuthenticated() && !spec.has(Flag.NO_AUTH)) {
       return "NOAUTH Authentication required.";
     }
-
     if (transaction != null && spec.has(Flag.NO_MULTI)) {
       return "ERR Command not allowed inside a transaction";
     }

@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Sleeps until the earliest deadline and fires it. It starts with the first deadline. */
 final class TimerThread implements Clock.Timers {
-
   private static final long RETRY_NANOS = MILLISECONDS.toNanos(10);
 
   private final Batches batches;
@@ -69,14 +68,13 @@ final class TimerThread implements Clock.Timers {
   @Override
   public long fireDue() {
     fireAllDue();
-
     return batches.call(
         () -> {
-          // A clock that also runs by itself has made the thread's sleep too long.
+          // The clock has been advanced by hand. If it also runs by itself, the thread now plans to
+          // sleep too long.
           if (thread != null) {
             wakeUps.release();
           }
-
           long wallMillis = keyspace.earliestDueMillis() - keyspace.stepClock().passedMillis();
           return Math.min(
               alarms.firstDeadlineNanos() - clock.monotonicNanos(),
@@ -134,7 +132,6 @@ final class TimerThread implements Clock.Timers {
   }
 
   private long nanosUntilPlanned() {
-
     long nanos = plannedMonotonicNanos - clock.monotonicNanos();
     if (plannedWallMillis != TimerQueue.NEVER) {
       long wallNanos = clock.nanosUntil(plannedWallMillis + clock.slackMillis());

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.memory;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.millrace.broker.internal.config.HeapShares;
 import java.util.Comparator;
 import java.util.Set;
@@ -18,7 +19,9 @@ public final class ClientMemory {
 
   private static final long GRAIN_BYTES = 256;
 
-  /** Even in an emergency, nobody is blamed for holding this little. */
+  /**
+   * A connection that holds no more than this is evicted last, and never counts as running away.
+   */
   private static final long MODEST_BYTES = 8 * 1024;
 
   private final Set<Account> accounts = ConcurrentHashMap.newKeySet();
@@ -105,6 +108,8 @@ public final class ClientMemory {
     private final Runnable eviction;
     private volatile long countedBytes;
     private volatile boolean spared;
+
+    @GuardedBy("this")
     private boolean closed;
 
     private Account(long baseBytes, Runnable eviction) {

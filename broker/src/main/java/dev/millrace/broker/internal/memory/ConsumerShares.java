@@ -8,8 +8,8 @@ import java.time.Duration;
  *
  * <p>A queue's consumers must leave as much free as they have taken. So one whose jobs only grow,
  * as when they all fail, cannot stop the others from draining. Such a queue must not stay stopped
- * once its jobs would succeed. So it gets a small step now and then, and may use again what it
- * frees.
+ * once its jobs would succeed. So it is allowed one small step, a probe, now and then, and may use
+ * again what it frees.
  */
 final class ConsumerShares {
   private static final int BUCKETS = 1024;
@@ -17,7 +17,10 @@ final class ConsumerShares {
   /** A step must leave room for this many like it, so smaller ones go on for longer. */
   private static final int MARGIN_STEPS = 16;
 
-  /** The last part of the reserve is for queues that have taken little, however many have not. */
+  /**
+   * This last fraction of the reserve is kept for the queues that have taken little: there, what a
+   * queue has taken counts {@link #LAST_PART_WEIGHT} times.
+   */
   private static final int LAST_PART_FRACTION = 16;
 
   private static final int LAST_PART_WEIGHT = 64;
@@ -27,7 +30,7 @@ final class ConsumerShares {
   /** Probes are spaced so that they would take this long to use up the whole reserve. */
   private static final long PROBING_NANOS = Duration.ofDays(3).toNanos();
 
-  // By the hash of a queue's key.
+  // Both are indexed by the hash of a queue's key.
   private final long[] takenBytes = new long[BUCKETS];
   private final long[] freedBytes = new long[BUCKETS];
 

@@ -2,7 +2,7 @@ package dev.millrace.broker.internal.memory;
 
 import org.slf4j.LoggerFactory;
 
-/** Logs the start and the end of each spell in which writes are refused for lack of room. */
+/** Logs the start and the end of each period in which writes are refused for lack of room. */
 final class OverloadLog {
   private long refusals;
 

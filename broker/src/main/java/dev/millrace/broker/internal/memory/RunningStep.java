@@ -16,7 +16,10 @@ final class RunningStep {
     PRODUCER,
     /** It began by adding and went on to delete, as a check for stalled jobs does. */
     CLEANUP,
-    /** It looks after data that is there, or follows from it. It has half of the reserve. */
+    /**
+     * It maintains data that is there, or adds what follows from it, as a timer does. It has half
+     * of the reserve.
+     */
     UPKEEP,
     /** It takes or finishes work. It has the whole reserve. */
     CONSUMER

@@ -14,7 +14,7 @@ import java.util.concurrent.Future;
  * each position becomes durable.
  */
 public interface Client {
-  /** The position of output that holds whatever becomes of the journal. It is always durable. */
+  /** Output that is sealed with this position leaves whatever becomes of the journal. */
   long UNCONDITIONAL = 0;
 
   /** Always the same sink. It must take writes even after the session has closed. */

@@ -11,7 +11,7 @@ public interface LeaseListener {
     /** Whether the delivery has yet to end. */
     boolean isHeld();
 
-    /** Lets so much of the time to come count against neither the lease nor the job's timeout. */
+    /** Extends the lease and the job's timeout by this much. */
     void excuse(long millis);
   }
 

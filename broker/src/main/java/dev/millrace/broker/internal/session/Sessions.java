@@ -79,6 +79,7 @@ public final class Sessions {
 
   /** Opens a session for a script or a single call. It needs closing only if it may be waiting. */
   public Session openUnlisted(Client client) {
+    lock.checkHeld();
     return new Session(this, client, 0, 0);
   }
 

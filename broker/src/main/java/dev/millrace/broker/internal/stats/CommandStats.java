@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 
 /** How often each command ran, failed, or was refused before it ran. */
 public final class CommandStats {
-  /** Scripts can make up codes without end. */
+  /** The codes are limited because a script can make up any number of them. */
   private static final int MAX_ERROR_CODES = 128;
 
   private static final Pattern ERROR_CODE = Pattern.compile("\\w{1,32}(?= )");

@@ -23,7 +23,7 @@ final class ReadTable {
   private long keyBytes;
 
   private static final class Readers extends Keyed {
-    /** Ascending. */
+    /** The readers' ids, in ascending order. */
     long[] ids = NOBODY;
 
     int count;

@@ -13,7 +13,9 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
-/** What one session has chosen with {@code CLIENT TRACKING}, and the way to its cache. */
+/**
+ * What one session has chosen with {@code CLIENT TRACKING}, and the sending of its invalidations.
+ */
 public final class Tracker implements Attachment {
   private static final String CHANNEL = "__redis__:invalidate";
 
@@ -40,8 +42,8 @@ public final class Tracker implements Attachment {
   private boolean skipsOwnWrites;
   private @Nullable Long redirectId;
   private boolean redirectBroken;
-  private boolean excepting;
-  private boolean keepsException;
+  private boolean overridden;
+  private boolean keepsOverride;
 
   Tracker(Session session, Sessions sessions, Broadcasts broadcasts) {
     this.session = session;
@@ -73,7 +75,7 @@ public final class Tracker implements Attachment {
     return skipsOwnWrites;
   }
 
-  /** As clients are told it: the id that gets the messages, or 0 if there is no other. */
+  /** The id of the session that gets its invalidations, or 0 if it gets them itself. */
   public long redirectId() {
     return redirectId == null ? 0 : redirectId;
   }
@@ -87,13 +89,13 @@ public final class Tracker implements Attachment {
   }
 
   /** Whether {@code CLIENT CACHING} holds for the running command. */
-  public boolean isExcepting() {
-    return excepting;
+  public boolean hasCachingOverride() {
+    return overridden;
   }
 
   /** Makes the next command, transaction or script the exception to the mode's rule. */
-  public void exceptNext() {
-    excepting = true;
+  public void overrideNext() {
+    overridden = true;
   }
 
   void choose(Mode mode, boolean skipsOwnWrites, @Nullable Long redirectId) {
@@ -101,25 +103,28 @@ public final class Tracker implements Attachment {
     this.skipsOwnWrites = skipsOwnWrites;
     this.redirectId = redirectId;
     redirectBroken = false;
-    excepting &= mode != Mode.OFF;
+    overridden &= mode != Mode.OFF;
   }
 
-  /** An exception outlasts {@code CLIENT} commands and a transaction, but no other command. */
+  /**
+   * Ends the effect of {@code CLIENT CACHING} once a command has used it. It outlasts other {@code
+   * CLIENT} commands, and lasts for a whole transaction.
+   */
   public void beginCommand(@Nullable CommandSpec spec) {
-    excepting &= keepsException || session.isInTransaction();
-    keepsException = spec != null && spec.has(Flag.KEEPS_CACHING_CHOICE);
+    overridden &= keepsOverride || session.isInTransaction();
+    keepsOverride = spec != null && spec.has(Flag.KEEPS_CACHING_CHOICE);
   }
 
   /** The command that has begun will begin again. */
   public void postponeCommand() {
-    keepsException = true;
+    keepsOverride = true;
   }
 
   boolean remembersReads() {
     return switch (mode) {
       case READS -> true;
-      case OPTIN -> excepting;
-      case OPTOUT -> !excepting;
+      case OPTIN -> overridden;
+      case OPTOUT -> !overridden;
       case OFF, BCAST -> false;
     };
   }

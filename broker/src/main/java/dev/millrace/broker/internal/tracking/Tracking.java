@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * closed. At other times each of its hooks tests one field.
  */
 public final class Tracking implements KeyListener {
-  /** A lowered limit is reached in steps of this size. */
+  /** After the limit is lowered, each step evicts up to this many keys more than it added. */
   private static final int EXTRA_EVICTIONS_PER_STEP = 1024;
 
   private final Sessions sessions;

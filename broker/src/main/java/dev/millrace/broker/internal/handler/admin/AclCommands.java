@@ -244,7 +244,7 @@ final class AclCommands {
     }
     int digits = (int) (bits + 3) / 4;
     byte[] random = new byte[(digits + 1) / 2];
-    // Not the engine's generator, which is fast and may be seeded.
+    // The engine's generator is predictable and may be seeded, so it must not make passwords.
     new SecureRandom().nextBytes(random);
     call.reply().bulk(HexFormat.of().formatHex(random).substring(0, digits));
   }

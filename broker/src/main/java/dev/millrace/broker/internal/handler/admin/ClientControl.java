@@ -97,7 +97,7 @@ final class ClientControl {
   private Predicate<Session> killFilter(Call call) {
     Map<String, Predicate<Session>> filters = new HashMap<>();
     filters.put("skipme", session -> session != call.session());
-    // An in-process client does not reconnect, so only its ID reaches it.
+    // An in-process client does not reconnect, so it can be killed only by its ID.
     filters.put("id", session -> !session.client().details().isInProcess());
     for (int position = 2; position < call.count(); position += 2) {
       if (position + 1 == call.count()) {

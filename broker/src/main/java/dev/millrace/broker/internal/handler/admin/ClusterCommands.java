@@ -23,7 +23,7 @@ import java.util.List;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
-/** {@code CLUSTER} and its companions. */
+/** {@code CLUSTER}, and the other commands that only a cluster's clients send. */
 final class ClusterCommands {
   private static final int ID_BYTES = 20;
   private static final int LAST_SLOT = HashSlot.COUNT - 1;

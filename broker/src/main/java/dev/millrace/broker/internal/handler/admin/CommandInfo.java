@@ -43,7 +43,7 @@ final class CommandInfo {
     }
   }
 
-  /** Redis has no spec for a choice, and so lists both sides of one. */
+  /** Redis's key specs cannot say "either of two", so such a spec is reported as both. */
   private static Stream<KeySpec> asRedisHasIt(KeySpec keys) {
     return keys instanceof KeySpec.Migrated
         ? Stream.of(KeySpec.at(KeySpec.Migrated.SINGLE, keys.use()), keys)

@@ -90,7 +90,7 @@ final class DebugCommand {
     long count = call.longArg(2, 0, NEGATIVE);
     String prefix = (call.count() > 3 ? call.text(3) : "key") + ":";
     long size = call.count() > 4 ? call.longArg(4, 0, NEGATIVE) : 0;
-    // The dispatcher does not check, as DEBUG is no write.
+    // DEBUG is not flagged as a write, so the dispatcher has not checked that writes may run.
 
     if (engine.writeRefusal() != null
         || engine.pause().isActive()
@@ -146,7 +146,8 @@ final class DebugCommand {
         }
       }
       case "attrib" -> {
-        // No other reply has attributes, so only a socket gets them.
+        // No other reply has attributes, so a sink cannot write them. They go to a socket as raw
+        // bytes.
         if (reply.isResp3() && reply == call.session().client().replies()) {
           byte[] attribute =
               Bytes.of("|1\r\n$14\r\nkey-popularity\r\n*2\r\n$7\r\nkey:123\r\n:90\r\n");

@@ -12,7 +12,6 @@ import dev.millrace.broker.internal.session.Session;
 
 /** {@code HELLO}, {@code AUTH} and {@code RESET}: who a client is, and what it speaks. */
 final class Handshake {
-
   private Handshake() {}
 
   static void hello(Call call, Users users) {

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * those. A script counts as one command, and a transaction as its commands.
  */
 final class HotKeySurvey implements CommandObserver {
-  /** A type letter and two line ends, around a length and its bytes. */
+  /** What RESP adds to a bulk string beside its length: a type letter and two line ends. */
   private static final int FRAMING_BYTES = 5;
 
   enum Metric {

@@ -150,7 +150,7 @@ final class Info {
         "config_file", configFile == null ? "" : Bytes.text(configFile.toString().getBytes(UTF_8)));
   }
 
-  // Not from the engine's random numbers: a seeded broker must still look new after a restart.
+  // This avoids the engine's generator, since a seeded broker must still look new after a restart.
   private String runId() {
     if (runId == null) {
       byte[] bytes = new byte[RUN_ID_BYTES];
@@ -218,7 +218,7 @@ final class Info {
     out.add("pubsub_channels", engine.pubSub().topicCount(Scope.CHANNEL));
     out.add("pubsub_patterns", engine.pubSub().topicCount(Scope.PATTERN));
     out.add("pubsubshard_channels", engine.pubSub().topicCount(Scope.SHARD));
-    // Each MIGRATE closes its own.
+    // Each MIGRATE closes its socket, so none is cached.
     out.add("migrate_cached_sockets", 0);
     out.add("tracking_total_keys", engine.tracking().keyCount());
     out.add("tracking_total_items", engine.tracking().itemCount());

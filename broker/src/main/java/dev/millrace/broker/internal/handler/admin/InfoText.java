@@ -21,7 +21,7 @@ final class InfoText {
     add(name, value ? 1 : 0);
   }
 
-  /** Adds a size, and its twin for people. */
+  /** Adds a size in bytes, and the same size rounded in a field that ends in {@code _human}. */
   void addBytes(String name, long bytes) {
     add(name, bytes);
     int power = (Long.SIZE - 1 - Long.numberOfLeadingZeros(bytes | 1)) / 10;

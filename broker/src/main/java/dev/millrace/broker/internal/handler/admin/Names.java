@@ -11,7 +11,6 @@ import java.util.function.Predicate;
 
 /** Names that clients send, and the words of replies. */
 final class Names {
-
   private static final int MAX_NAME_BYTES = 64 * 1024;
 
   private Names() {}
@@ -20,7 +19,7 @@ final class Names {
     return isCluster ? "cluster" : "standalone";
   }
 
-  /** A huge argument is cut off, since it names nothing and each step would copy it. */
+  /** A huge argument is cut off, since no name is that long and converting it would copy it. */
   static String lowerCase(byte[] argument) {
     return Bytes.text(Bytes.abridge(argument, 0, argument.length, MAX_NAME_BYTES))
         .toLowerCase(Locale.ROOT);

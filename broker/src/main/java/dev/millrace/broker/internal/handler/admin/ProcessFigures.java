@@ -13,7 +13,10 @@ import org.jspecify.annotations.Nullable;
 final class ProcessFigures {
   private static final Pattern RESIDENT = Pattern.compile("VmRSS:\\s*(\\d+) kB");
 
-  /** The fourteenth and fifteenth fields. The second, in parentheses, may hold spaces. */
+  /**
+   * The user and system time are fields 14 and 15 of the process's {@code stat} file. Fields are
+   * counted from the end of the second, which is in parentheses and may hold spaces.
+   */
   private static final Pattern CPU_TICKS = Pattern.compile("(?s).*\\)(?: \\S+){11} (\\d+) (\\d+)");
 
   private static final long MILLIS_PER_TICK = 10;

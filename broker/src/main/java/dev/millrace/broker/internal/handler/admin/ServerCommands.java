@@ -99,10 +99,10 @@ final class ServerCommands {
       throw new ErrorReply("ERR This broker is embedded, so only its application can close it");
     }
     if (busyError != null) {
-      // The server stops first, and would wait for the thread that the script is on.
+      // Stopping the server would otherwise wait forever for the thread that runs the script.
       engine.abandonScript();
     }
-    // The answer is that the connection ends.
+    // There is no reply: the client sees its connection close.
     call.suspend();
     host.beginShutdown();
   }

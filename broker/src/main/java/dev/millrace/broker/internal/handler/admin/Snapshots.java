@@ -24,8 +24,8 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /**
- * {@code SAVE} and its kin. Each takes the journal's one kind of snapshot, and holds nobody else
- * up.
+ * {@code SAVE}, {@code BGSAVE} and the like. They all ask the journal for a snapshot, during which
+ * other clients go on.
  */
 final class Snapshots {
   private static final String UNDER_WAY = "ERR Background save already in progress";
@@ -35,7 +35,10 @@ final class Snapshots {
   private final long startedMillis;
   private final List<Call> saving = new ArrayList<>();
 
-  /** Those that came during a snapshot that began by itself, and may lack their writes. */
+  /**
+   * The calls that came during an automatic snapshot. It may lack their clients' writes, so they
+   * wait for the next.
+   */
   private final List<Call> savingNext = new ArrayList<>();
 
   /** Whether a client has asked for the snapshot under way. */
@@ -151,7 +154,8 @@ final class Snapshots {
     if (!status.lastSnapshotFailed()) {
       savedChanges = engine.keyspace().stats().changesAtFreeze();
     }
-    // Another has begun since. A client may be waiting for that one, which serves the rest too.
+    // Another snapshot has begun since. A client may be waiting for that one, so all are answered
+    // when it ends.
     if (status.snapshotRunning()) {
       return;
     }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The subcommands of {@code CLIENT} for client-side caching. */
 final class TrackingCommands {
-  /** Every new prefix is compared with all others of its client. */
+  /** They are limited because each new prefix is compared with all the others of its client. */
   private static final int MAX_PREFIXES = 1024;
 
   private static final String SWITCH_ERROR =
@@ -70,7 +70,10 @@ final class TrackingCommands {
         .flags(NOSCRIPT, LOADING, STALE);
   }
 
-  /** As the protocol has it: -1 without tracking, and 0 without redirection. */
+  /**
+   * The id that a session's invalidations go to. It is -1 without tracking, and 0 without
+   * redirection.
+   */
   static long redirect(Session session) {
     Tracker tracker = Tracker.of(session);
     return tracker == null ? -1 : tracker.redirectId();
@@ -187,7 +190,7 @@ final class TrackingCommands {
           "ERR CLIENT CACHING %s is only valid when tracking is enabled in %s mode."
               .formatted(yes ? "YES" : "NO", needed));
     }
-    tracker.exceptNext();
+    tracker.overrideNext();
     call.reply().ok();
   }
 
@@ -209,7 +212,7 @@ final class TrackingCommands {
     List<String> flags = new ArrayList<>(List.of("on"));
     if (tracker.mode() != Mode.READS) {
       flags.add(Names.of(tracker.mode()));
-      if (tracker.isExcepting()) {
+      if (tracker.hasCachingOverride()) {
         flags.add(tracker.mode() == Mode.OPTIN ? "caching-yes" : "caching-no");
       }
     }

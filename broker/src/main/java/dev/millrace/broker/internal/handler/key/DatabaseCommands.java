@@ -140,7 +140,6 @@ public final class DatabaseCommands {
   }
 
   private static int inRange(Call call, int index) {
-
     if (index < 0 || index >= (call.isCluster() ? 1 : call.settings().databases())) {
       throw new ErrorReply("ERR DB index is out of range");
     }

@@ -127,7 +127,6 @@ public final class PubSubCommands {
   }
 
   private void publish(Call call, Scope scope) {
-
     if (pubSub.isRelayBehind() && !call.isNested()) {
       dispatcher.delay(call.session(), call.spec(), call.args(), RELAY_WAIT_MILLIS);
     } else {

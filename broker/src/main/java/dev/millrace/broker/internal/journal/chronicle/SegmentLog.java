@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.millrace.broker.internal.journal.Backoff;
 import dev.millrace.broker.internal.journal.JournalThread;
 import dev.millrace.broker.internal.journal.SyncPolicy;
@@ -50,8 +51,10 @@ final class SegmentLog {
   private volatile long forcedBytes;
   private long sequenceBeforeActive;
 
-  // Guarded by creating.
+  @GuardedBy("creating")
   private long newestSegment;
+
+  @GuardedBy("creating")
   private boolean closed;
 
   // Only the housekeeping thread uses these.
