@@ -147,7 +147,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
     requireForward(step);
     workers.noticeHangUps();
     long millis = step.toMillis() + clock.slackMillis();
-    engine.run(() -> workers.spareDuring(millis, () -> clock.advance(step)));
+    engine.runWithInnerBatches(() -> workers.spareDuring(millis, () -> clock.advance(step)));
   }
 
   /**
@@ -157,7 +157,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
   public void stallWorkers(Duration step) {
     requireForward(step);
     // Holding the engine keeps renewals out.
-    engine.run(() -> clock.advance(step));
+    engine.runWithInnerBatches(() -> clock.advance(step));
   }
 
   /** Every key of every database as text, in sorted order, for a person to read. */

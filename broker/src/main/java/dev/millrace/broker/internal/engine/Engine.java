@@ -268,6 +268,11 @@ public final class Engine implements Batches, AutoCloseable {
         });
   }
 
+  /** As {@link #run}, for an action that enters the engine itself while other threads stay out. */
+  public void runWithInnerBatches(Runnable action) {
+    run(() -> lock.allowInnerBatches(action));
+  }
+
   @Override
   public void enterWhenIdle() {
     lock.lock();

@@ -10,9 +10,10 @@ import org.jspecify.annotations.Nullable;
  * The lock that gives a broker's state one owner at a time.
  *
  * <p>Only the thread that holds it may use the engine's parts, and that thread must not take it a
- * second time, because the inner release would end the batch in the middle of a step. There are two
- * exceptions. A Lua helper thread may {@linkplain #actFor act for} the holder while the holder
- * waits for it. A snapshot's thread needs no lock, since it only reads forks, which nobody changes.
+ * second time, because the inner release would end the batch in the middle of a step. There are
+ * three exceptions. The holder may {@linkplain #allowInnerBatches allow} inner batches between its
+ * steps. A Lua helper thread may {@linkplain #actFor act for} the holder while the holder waits for
+ * it. A snapshot's thread needs no lock, since it only reads forks, which nobody changes.
  *
  * <p>Assertions check these rules. So tests catch a breach, and a JVM without {@code -ea} does no
  * work for them.
@@ -27,6 +28,9 @@ public final class EngineLock {
   /** The last thread that has acted for the present holder. It is set only for the checks. */
   private @Nullable Thread delegate;
 
+  /** The hold count at which the holder may take the lock again, or zero. */
+  private int innerBatchesAt;
+
   private static final class OwnedLock extends ReentrantLock {
     private static final long serialVersionUID = 1;
 
@@ -37,8 +41,21 @@ public final class EngineLock {
 
   /** Takes the lock, which the calling thread must not hold. */
   public void lock() {
-    assert !isHeld() : Thread.currentThread().getName() + " already holds the engine";
+    assert !isHeld() || (innerBatchesAt > 0 && lock.getHoldCount() == innerBatchesAt)
+        : Thread.currentThread().getName() + " already holds the engine";
     lock.lock();
+  }
+
+  /** Lets the holder, which is between two steps, take the lock again during this action. */
+  public void allowInnerBatches(Runnable action) {
+    checkHeld();
+    int outer = innerBatchesAt;
+    innerBatchesAt = lock.getHoldCount();
+    try {
+      action.run();
+    } finally {
+      innerBatchesAt = outer;
+    }
   }
 
   /** Takes the lock for an action that ends no batch, and that the holder may therefore nest. */

@@ -33,7 +33,7 @@ class LockRuleTest {
   @Test
   void changingAKeyNeedsTheEngine() {
     broker.call("SET", "k", "v");
-    assertNotHeld(() -> engine.keyspace().database(0).delete(Bytes.of("k")));
+    assertNotHeld(() -> engine.keyspace().database(0).deleteAndAnnounce(Bytes.of("k")));
   }
 
   @Test
@@ -53,14 +53,14 @@ class LockRuleTest {
     assertThatThrownBy(() -> engine.run(() -> broker.call("PING")))
         .isInstanceOf(AssertionError.class)
         .hasMessageEndingWith("already holds the engine");
-    assertThat(CompletableFuture.supplyAsync(() -> broker.call("PING").text()).join())
+    assertThat(CompletableFuture.supplyAsync(() -> broker.call("PING").asString()).join())
         .isEqualTo("PONG");
   }
 
   @Test
   void aCoroutineActsForTheHolder() {
     broker.call("EVAL", "coroutine.wrap(function() redis.call('SET', 'k', 'v') end)()", 0);
-    assertThat(broker.call("GET", "k").text()).isEqualTo("v");
+    assertThat(broker.call("GET", "k").asString()).isEqualTo("v");
   }
 
   @Test
