@@ -58,6 +58,15 @@ class LockRuleTest {
   }
 
   @Test
+  void innerBatchesAreAllowedOnRequestButNotInsideEachOther() {
+    engine.runWithInnerBatches(() -> broker.call("SET", "k", "v"));
+    assertThat(broker.call("GET", "k").asString()).isEqualTo("v");
+    assertThatThrownBy(
+            () -> engine.runWithInnerBatches(() -> engine.run(() -> broker.call("PING"))))
+        .hasMessageEndingWith("already holds the engine");
+  }
+
+  @Test
   void aCoroutineActsForTheHolder() {
     broker.call("EVAL", "coroutine.wrap(function() redis.call('SET', 'k', 'v') end)()", 0);
     assertThat(broker.call("GET", "k").asString()).isEqualTo("v");
