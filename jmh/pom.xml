@@ -42,6 +42,11 @@
       <artifactId>jedis-mock</artifactId>
       <version>1.1.18</version>
     </dependency>
+    <dependency>
+      <groupId>com.rabbitmq</groupId>
+      <artifactId>amqp-client</artifactId>
+      <version>5.38.0</version>
+    </dependency>
   </dependencies>
 
   <build>

@@ -20,22 +20,35 @@ final class Server implements AutoCloseable {
 
   final Product product;
   final int port;
-  private final Path directory;
+  final Path directory;
   private final ProcessBuilder launcher;
   private Process process;
 
-  Server(Product product, Storage storage) throws IOException, InterruptedException {
+  Server(Product product, Storage storage, String... javaOptions)
+      throws IOException, InterruptedException {
     this.product = product;
-    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      port = free.getLocalPort();
-    }
+    port = freePort();
     directory = Files.createTempDirectory("millrace-bench");
     List<String> command = new ArrayList<>(List.of(product.program, "--bind", "127.0.0.1"));
     command.addAll(List.of("--port", Integer.toString(port), "--dir", directory.toString()));
     command.addAll(storage.flags());
     launcher = new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log().toFile());
+    launcher
+        .environment()
+        .merge("JAVA_OPTS", String.join(" ", javaOptions), (given, own) -> given + " " + own);
     process = launcher.start();
     awaitStart();
+  }
+
+  static int freePort() throws IOException {
+    try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return free.getLocalPort();
+    }
+  }
+
+  /** Ends it as a crash would, and keeps its data. */
+  void kill() {
+    process.destroyForcibly().onExit().join();
   }
 
   /** Stops it in good order, and keeps its data. */
@@ -44,7 +57,7 @@ final class Server implements AutoCloseable {
     process.waitFor();
   }
 
-  /** Starts it again after {@link #stop}, and waits until it serves. */
+  /** Starts it again after {@link #stop} or {@link #kill}, and waits until it serves. */
   void start() throws IOException, InterruptedException {
     process = launcher.start();
     awaitStart();
@@ -87,9 +100,16 @@ final class Server implements AutoCloseable {
 
   /** All the memory of its process, off the heap too, as Linux counts it. */
   long residentBytes() throws IOException {
+    return statusBytes(process.pid(), "VmRSS");
+  }
+
+  /**
+   * A size that Linux gives for a process, such as {@code RssAnon}, which leaves out mapped files.
+   */
+  static long statusBytes(long pid, String field) throws IOException {
     Properties status = new Properties();
-    status.load(new StringReader(Files.readString(Path.of("/proc", "" + process.pid(), "status"))));
-    return 1024 * Long.parseLong(status.getProperty("VmRSS").replace(" kB", ""));
+    status.load(new StringReader(Files.readString(Path.of("/proc", "" + pid, "status"))));
+    return 1024 * Long.parseLong(status.getProperty(field).replace(" kB", ""));
   }
 
   void clear() throws IOException, InterruptedException {
@@ -113,7 +133,7 @@ final class Server implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    process.destroyForcibly().onExit().join();
+    kill();
     delete(directory);
   }
 
