@@ -148,9 +148,14 @@ public final class ColdData {
     return known;
   }
 
-  boolean wasUsedLately(byte[] key) {
+  /** Forgets that a command has used this key lately, and says whether one had. */
+  boolean forgetUse(byte[] key) {
     int hash = ByteHash.of(0, key, 0, key.length);
-    return recentKeys != null && recentKeys[hash & (RECENT_KEYS - 1)] == hash;
+    if (recentKeys == null || recentKeys[hash & (RECENT_KEYS - 1)] != hash) {
+      return false;
+    }
+    recentKeys[hash & (RECENT_KEYS - 1)] = ~hash;
+    return true;
   }
 
   boolean paysToSpillWhole(Entry entry, long heapBytes) {

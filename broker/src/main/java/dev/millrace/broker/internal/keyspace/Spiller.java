@@ -61,14 +61,13 @@ public final class Spiller {
 
   /**
    * Moves small values whole until about {@code wantedBytes} are free, going on where it last
-   * stopped.
+   * stopped. A key that was used since the sweep last passed it is spared until the next time.
    *
    * @param maxKeys about how many keys it may look at
-   * @param sparesRecent whether to leave the keys that were used lately
    */
-  public long spillWhole(long wantedBytes, long maxKeys, boolean sparesRecent) {
+  public long spillWhole(long wantedBytes, long maxKeys) {
     long freedBytes = 0;
-    long keysLeft = Math.min(maxKeys, keysWorthSweeping() + 2L * SWEEP_KEYS);
+    long keysLeft = Math.min(maxKeys, 2 * (keysWorthSweeping() + SWEEP_KEYS));
     while (freedBytes < wantedBytes && keysLeft > 0 && cold.wholeBytes > 0) {
       Database db = keyspace.database(sweptDatabase);
       boolean done = db.table.cold.wholeBytes() == 0;
@@ -79,7 +78,7 @@ public final class Spiller {
       }
       for (int i = 0; i < found.size() && freedBytes < wantedBytes; i++) {
         byte[] key = PackedEntry.keyOf(found.get(i));
-        if (!sparesRecent || !cold.wasUsedLately(key)) {
+        if (!cold.forgetUse(key)) {
           freedBytes += spillWholeValue(db, key, found.get(i));
         }
       }

@@ -63,7 +63,7 @@ final class SpillPolicy {
     Predicate<Value> chosen = evicts ? value -> !value.isEvictable() : value -> true;
     if (forced && !store.isFailing()) {
       spiller.spillParts(Long.MAX_VALUE, chosen, 0);
-      spiller.spillWhole(evicts ? 0 : Long.MAX_VALUE, Long.MAX_VALUE, false);
+      spiller.spillWhole(evicts ? 0 : Long.MAX_VALUE, Long.MAX_VALUE);
       return false;
     }
     long keptBytes = Math.min(MAX_KEPT_BYTES, limitBytes / 64);
@@ -87,17 +87,16 @@ final class SpillPolicy {
     return spiller.spillParts(wantedBytes, chosen, keptBytes) > 0
         || (!evicts
             && cold.wholeBytes() > limitBytes / 5
-            && spiller.spillWhole(wantedBytes, PORTION_KEYS, true) > 0);
+            && spiller.spillWhole(wantedBytes, PORTION_KEYS) > 0);
   }
 
   /** Takes from the first kind of data that gives anything, in the order of how little it hurts. */
   private boolean spillAny(
       long wantedBytes, long maxKeys, long keptBytes, Predicate<Value> chosen, boolean evicts) {
-    boolean sweeps = !evicts && spiller.paysToSweep();
+
     return spiller.spillParts(wantedBytes, chosen, keptBytes) > 0
-        || (sweeps && spiller.spillWhole(wantedBytes, maxKeys, true) > 0)
+        || (!evicts && spiller.paysToSweep() && spiller.spillWhole(wantedBytes, maxKeys) > 0)
         || spiller.spillParts(wantedBytes, chosen, Math.max(MIN_KEPT_BYTES, keptBytes / 16)) > 0
-        || spiller.spillParts(wantedBytes, chosen, MIN_KEPT_BYTES) > 0
-        || (sweeps && spiller.spillWhole(wantedBytes, maxKeys, false) > 0);
+        || spiller.spillParts(wantedBytes, chosen, MIN_KEPT_BYTES) > 0;
   }
 }
