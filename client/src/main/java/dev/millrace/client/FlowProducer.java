@@ -3,6 +3,7 @@ package dev.millrace.client;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
+import dev.millrace.client.internal.worker.HandlerLoop;
 import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
@@ -70,6 +71,9 @@ public final class FlowProducer {
       if (i > 0) {
         request.add("ONFAIL").add(node.onFailure.name());
       }
+    }
+    if (declared.stream().anyMatch(HandlerLoop::isHandlerOf)) {
+      request.add("OVERLIMIT");
     }
     if (withStatus) {
       request.add("WITHSTATUS");

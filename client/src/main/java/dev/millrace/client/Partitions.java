@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.client.internal.support.Threads;
+import dev.millrace.client.internal.worker.HandlerLoop;
 import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
@@ -188,6 +189,10 @@ final class Partitions {
    * @param serials one for each job, or one for a whole flow
    */
   CompletableFuture<Response> sendJobs(int partition, Request request, int serials) {
+    if (HandlerLoop.isHandlerOf(keys.get().get(partition))) {
+      // If its own handlers were refused, a full queue could never drain.
+      request.add("OVERLIMIT");
+    }
     CompletableFuture<Response> reply =
         sharded || client.transport.resends()
             ? client.producers.send(

@@ -1,5 +1,6 @@
 package dev.millrace.client;
 
+import dev.millrace.client.transport.QueueFullException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -40,6 +41,18 @@ public final class QueueSettings {
 
   public QueueSettings noGroupRateLimit() {
     return set("group-rate-limit", NONE);
+  }
+
+  /**
+   * The most unfinished jobs, past which an add throws a {@link QueueFullException}. It holds for
+   * each partition of a sharded queue. By default there is no limit.
+   */
+  public QueueSettings maxWaiting(long jobs) {
+    return set("max-waiting", jobs);
+  }
+
+  public QueueSettings noMaxWaiting() {
+    return set("max-waiting", NONE);
   }
 
   /** How many lapsed leases a job survives. The default is 10. */

@@ -49,7 +49,8 @@ class ApiTest {
               + " JobOptions JobOutcome JobQueue JobState NewJob Page QueueAdmin QueueEvents"
               + " QueueSettings Schedule Schedules UnrecoverableException Worker WorkerBuilder",
           "dev.millrace.client.transport",
-          "InProcessTransport MillraceException NetworkTransport Request Response Transport");
+          "InProcessTransport MillraceException NetworkTransport QueueFullException Request"
+              + " Response Transport");
 
   private static final List<JavaClass> TYPES =
       new ClassFileImporter()

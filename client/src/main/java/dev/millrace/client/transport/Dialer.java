@@ -107,7 +107,7 @@ final class Dialer implements AutoCloseable {
     }
     String reason = Objects.requireNonNullElse(root.getMessage(), root.toString());
     return root instanceof RedisCommandExecutionException
-        ? new MillraceException(reason, failure)
+        ? MillraceException.of(reason, failure)
         : MillraceException.unreachable(node + ": " + reason, failure);
   }
 

@@ -26,7 +26,7 @@ public final class InProcessTransport implements Transport {
         .handle(
             (reply, failure) -> {
               if (failure != null) {
-                throw new MillraceException(String.valueOf(failure.getMessage()), failure);
+                throw MillraceException.of(String.valueOf(failure.getMessage()), failure);
               }
               return convert(reply);
             });

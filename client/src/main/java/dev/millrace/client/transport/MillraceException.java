@@ -7,7 +7,7 @@ import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 
 /** The broker refused a command, or could not be reached. */
-public final class MillraceException extends RuntimeException {
+public sealed class MillraceException extends RuntimeException permits QueueFullException {
   /** The {@link #code} when there was no reply, so that the command may or may not have run. */
   public static final String UNREACHABLE = "UNREACHABLE";
 
@@ -15,6 +15,13 @@ public final class MillraceException extends RuntimeException {
 
   MillraceException(String line, @Nullable Throwable cause) {
     super(line, cause);
+  }
+
+  /** The exception for an error reply. */
+  static MillraceException of(String line, @Nullable Throwable cause) {
+    return line.startsWith("FULL ")
+        ? new QueueFullException(line, cause)
+        : new MillraceException(line, cause);
   }
 
   static MillraceException unreachable(String reason, @Nullable Throwable cause) {
@@ -60,7 +67,7 @@ public final class MillraceException extends RuntimeException {
 
   /** The same failure, with the caller's stack. */
   MillraceException here() {
-    return new MillraceException(line(), getCause());
+    return of(line(), getCause());
   }
 
   /** The message, for another that says {@link #UNREACHABLE} itself. */

@@ -80,6 +80,8 @@ record OutboxBatch(List<Delivery> jobs) {
       out.addAll(List.of(Bytes.of("JOB"), job.fields.get(3).asBytes(), Bytes.of("ID"), job.id()));
       out.addAll(List.of(Bytes.of("NAME"), job.fields.get(2).asBytes()));
     }
+    // A routed job is never refused, whichever shard its key was on.
+    out.add(Bytes.of("OVERLIMIT"));
     if (!first.producer.isEmpty()) {
       // The oldest awaited serial is given as 1. Every serial arrives in the end, so the queue
       // still remembers them as one range.

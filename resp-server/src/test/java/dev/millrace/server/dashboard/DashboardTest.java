@@ -250,6 +250,18 @@ class DashboardTest {
   }
 
   @Test
+  void theMetricsShowHowNearAQueueIsToItsLimit() {
+    broker.call("QUEUE.CONFIG", "limited", "max-waiting", 5);
+    broker.call("JOB.ADD", "limited", "x", "DELAY", 60_000);
+    broker.call("JOB.ADD", "free", "x");
+    assertThat(ask("GET /metrics").body().lines())
+        .contains(
+            "millrace_queue_unfinished_jobs{db=\"0\",queue=\"limited\"} 1",
+            "millrace_queue_max_waiting_jobs{db=\"0\",queue=\"limited\"} 5")
+        .noneMatch(line -> line.contains("max_waiting") && line.contains("free"));
+  }
+
+  @Test
   void aClosedBrokerIsNotReady() {
     broker.close();
     assertThat(ask("GET /health").status()).isEqualTo(503);

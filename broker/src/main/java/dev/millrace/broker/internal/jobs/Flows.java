@@ -11,7 +11,9 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -45,10 +47,17 @@ public final class Flows {
     this.jobs = jobs;
   }
 
-  /** Adds all members, or none if the root's id is known. */
-  public List<AddResult> add(Database db, List<Member> members) {
+  /**
+   * Adds all members, or none if the root's id is known.
+   *
+   * @param overLimit whether they may take their queues past {@link QueueSetting#MAX_WAITING}
+   */
+  public List<AddResult> add(Database db, List<Member> members, boolean overLimit) {
     if (isResent(db, members)) {
       return answer(members, AddStatus.EXISTS);
+    }
+    if (!overLimit) {
+      requireRoom(db, members);
     }
     List<AddResult> results = new ArrayList<>();
     long flowId = jobs.random.nextLong();
@@ -106,6 +115,18 @@ public final class Flows {
       }
     }
     return false;
+  }
+
+  private static void requireRoom(Database db, List<Member> members) {
+    Map<String, Integer> counts = new LinkedHashMap<>();
+    members.forEach(member -> counts.merge(Bytes.text(member.queue), 1, Integer::sum));
+    counts.forEach(
+        (name, count) -> {
+          byte[] key = Bytes.of(name);
+          if (db.lookup(key) instanceof JobQueue queue) {
+            WaitingLimit.require(queue, key, count);
+          }
+        });
   }
 
   static Child.Status statusOf(Job job) {

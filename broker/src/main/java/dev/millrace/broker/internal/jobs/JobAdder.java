@@ -69,7 +69,7 @@ public final class JobAdder {
   }
 
   /** An id with a serial needs no search, as its {@link ProducerState} has shown that it is new. */
-  private static boolean hasTombstone(JobQueue queue, NewJob request) {
+  static boolean hasTombstone(JobQueue queue, NewJob request) {
     return request.id != null
         && !request.options.hasSerialId
         && queue.store.tombstones.find(request.id) != null;
@@ -121,7 +121,7 @@ public final class JobAdder {
     }
   }
 
-  private static @Nullable DedupClaim liveClaim(OpenQueue open, byte[] dedupKey) {
+  static @Nullable DedupClaim liveClaim(OpenQueue open, byte[] dedupKey) {
     DedupClaim claim = open.queue.claims.get(dedupKey);
     return claim != null && claim.dueAtMillis > open.nowMillis ? claim : null;
   }

@@ -73,6 +73,14 @@ public final class JobQueue extends Value {
     return store.count(state);
   }
 
+  /** The jobs that count against {@link QueueSetting#MAX_WAITING}. */
+  public long unfinishedCount() {
+    return (long) count(JobState.WAITING)
+        + count(JobState.DELAYED)
+        + count(JobState.ACTIVE)
+        + count(JobState.WAITING_CHILDREN);
+  }
+
   /** The job at this position among those of a state, in logarithmic time. */
   public Job at(JobState state, int rank) {
     return store.at(state, rank);

@@ -7,6 +7,7 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +24,15 @@ public record Producer(byte[] name, long serial, long oldestAwaited) {
 
   /** Stands between the name and the serial in the id of a job that was given none. */
   static final byte SEPARATOR = ':';
+
+  /** Those of the jobs whose serials have not run. */
+  public List<NewJob> unseen(JobQueue queue, List<NewJob> batch) {
+    ProducerState state = stateIn(queue);
+    return IntStream.range(0, batch.size())
+        .filter(index -> state == null || state.find(serial + index) == null)
+        .mapToObj(batch::get)
+        .toList();
+  }
 
   /** Adds those of the jobs whose serials have not run. */
   public List<AddResult> add(OpenQueue open, List<NewJob> batch) {
@@ -56,7 +66,8 @@ public record Producer(byte[] name, long serial, long oldestAwaited) {
   }
 
   /** Adds the flow unless its serial has run. The root's queue remembers the serial. */
-  public List<AddResult> addFlow(Jobs jobs, Database db, List<Flows.Member> members) {
+  public List<AddResult> addFlow(
+      Jobs jobs, Database db, List<Flows.Member> members, boolean overLimit) {
     byte[] rootQueue = members.get(0).queue();
     ProducerState state = stateIn(db.lookup(rootQueue, JobQueue.TYPE));
     ProducerState.Range seen = state == null ? null : state.find(serial);
@@ -69,7 +80,7 @@ public record Producer(byte[] name, long serial, long oldestAwaited) {
     }
     AddStatus status;
     if (seen == null) {
-      status = jobs.flows.add(db, members).get(0).status();
+      status = jobs.flows.add(db, members, overLimit).get(0).status();
       recordSerials(
           jobs.openOrCreate(db, rootQueue), new ProducerState.Range(serial, serial, status, null));
     } else {

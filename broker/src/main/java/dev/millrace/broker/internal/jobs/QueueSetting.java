@@ -16,7 +16,8 @@ public enum QueueSetting {
   KEEP_EVENTS(10_000, 0, 1_000_000),
   KEEP_EVENT_BYTES(16 << 20, 0, 1L << 40),
   RESEND_WINDOW(120_000, 0, Job.MAX_MILLIS),
-  RESEND_IDS(250_000, 0, 2_000_000);
+  RESEND_IDS(250_000, 0, 2_000_000),
+  MAX_WAITING(QueueSetting.NONE, 0, QueueSetting.NONE);
 
   /** No limit. Nothing reaches it, so comparisons need no special case. */
   public static final long NONE = Long.MAX_VALUE;

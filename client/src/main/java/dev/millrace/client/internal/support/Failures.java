@@ -33,6 +33,10 @@ public final class Failures {
   /** It begins the error of a command that even an empty broker would refuse. */
   private static final String TOO_LARGE = "OOM the Java heap has room for";
 
+  /** Matches a queue's refusal, but not that of a batch which would not fit an empty queue. */
+  private static final Pattern FULL_QUEUE =
+      Pattern.compile("FULL the queue '.*' has no room: ", Pattern.DOTALL);
+
   private Failures() {}
 
   /** The message of the first exception of this type, however deeply it is wrapped. */
@@ -46,6 +50,13 @@ public final class Failures {
   /** The cause, from this client or any other, which says that a broker has no room for now. */
   public static Optional<Throwable> refusalByFullBroker(Throwable failure) {
     return causes(failure).stream().filter(Failures::isRefusal).findFirst();
+  }
+
+  /** As {@link #refusalByFullBroker}, for a queue that has reached its {@code max-waiting}. */
+  public static Optional<Throwable> refusalByFullQueue(Throwable failure) {
+    return causes(failure).stream()
+        .filter(cause -> FULL_QUEUE.matcher(text(cause, cause::getMessage)).lookingAt())
+        .findFirst();
   }
 
   private static boolean isRefusal(Throwable cause) {

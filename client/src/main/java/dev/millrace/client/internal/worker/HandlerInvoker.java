@@ -75,7 +75,9 @@ final class HandlerInvoker {
     Optional<Duration> pause =
         fatal.isPresent()
             ? Optional.empty()
-            : Failures.refusalByFullBroker(failure).map(this::pauseAfter);
+            : Failures.refusalByFullBroker(failure)
+                .or(() -> Failures.refusalByFullQueue(failure))
+                .map(this::pauseAfter);
     if (pause.isPresent()) {
       return job -> job.snooze(pause.get());
     }

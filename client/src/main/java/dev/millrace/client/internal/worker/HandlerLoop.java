@@ -35,6 +35,12 @@ public final class HandlerLoop implements Runnable {
     return RUNNING.get() != null;
   }
 
+  /** Whether the caller is a handler of the queue that has this key. */
+  public static boolean isHandlerOf(String key) {
+    HandlerLoop loop = RUNNING.get();
+    return loop != null && loop.batch.get(0).partition.queue.keys().contains(key);
+  }
+
   @Override
   public void run() {
     if (pool.begin(this)) {

@@ -165,6 +165,12 @@ final class Metrics {
               "queue_oldest_waiting_job_age_seconds",
               "Time since the job that has waited longest was added; 0 if none waits.")
           .add(oldestMillis == 0 ? 0 : Math.max(0, nowMillis - oldestMillis) / 1000.0, labels);
+      out.family("queue_unfinished_jobs", "Jobs that count against max-waiting.")
+          .add((double) queue.number("unfinished"), labels);
+      if (queue.has("max-waiting")) {
+        out.family("queue_max_waiting_jobs", "Unfinished jobs at which producers are refused.")
+            .add((double) queue.number("max-waiting"), labels);
+      }
       for (String event : List.of("added", "completed", "failed", "cancelled")) {
         out.family("queue_jobs_" + event + "_total", "Jobs " + event + ".")
             .add((double) queue.number("total-" + event), labels);

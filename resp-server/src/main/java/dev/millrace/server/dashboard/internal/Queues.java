@@ -18,6 +18,11 @@ final class Queues {
 
   /** A queue with its jobs by state, and the fields of {@code QUEUE.INFO} if it is native. */
   record Figures(Reply name, Map<String, Reply> counts, Map<String, Reply> info) {
+    boolean has(String field) {
+      Reply value = info.get(field);
+      return value != null && !value.isNil();
+    }
+
     long number(String field) {
       Reply value = counts.getOrDefault(field, info.get(field));
       return value == null || value.isNil() ? 0 : value.asLong();

@@ -20,6 +20,7 @@ import dev.millrace.broker.internal.jobs.JobAdder;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.NewJob;
 import dev.millrace.broker.internal.jobs.OpenQueue;
+import dev.millrace.broker.internal.jobs.WaitingLimit;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -69,6 +70,9 @@ final class AddCommands {
     NewJob job = parse(args, options);
     args.expectEnd();
     OpenQueue open = jobs.openOrCreate(call.db(), call.arg(1));
+    if (!WaitingLimit.hasRoom(open.queue(), 1)) {
+      requireRoom(open, options, List.of(job));
+    }
     if (options.producer == null) {
       options.write(call.reply(), JobAdder.add(open, job));
       return;
@@ -87,6 +91,9 @@ final class AddCommands {
       batch.add(parse(args, options));
     }
     OpenQueue open = jobs.openOrCreate(call.db(), call.arg(1));
+    if (!WaitingLimit.hasRoom(open.queue(), batch.size())) {
+      requireRoom(open, options, batch);
+    }
     if (options.producer != null) {
       reply(call, options, options.producer.add(open, batch));
       return;
@@ -94,6 +101,13 @@ final class AddCommands {
     call.reply().array(batch.size());
     for (NewJob job : batch) {
       options.write(call.reply(), JobAdder.add(open, job));
+    }
+  }
+
+  private static void requireRoom(OpenQueue open, AddOptions options, List<NewJob> batch) {
+    if (!options.overLimit) {
+      WaitingLimit.require(
+          open, options.producer == null ? batch : options.producer.unseen(open.queue(), batch));
     }
   }
 
@@ -145,8 +159,8 @@ final class AddCommands {
         call,
         options,
         options.producer == null
-            ? jobs.flows().add(call.db(), members)
-            : options.producer.addFlow(jobs, call.db(), members));
+            ? jobs.flows().add(call.db(), members, options.overLimit)
+            : options.producer.addFlow(jobs, call.db(), members, options.overLimit));
   }
 
   private static void reply(Call call, AddOptions options, List<AddResult> results) {

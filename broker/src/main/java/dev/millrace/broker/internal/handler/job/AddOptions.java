@@ -10,9 +10,10 @@ import org.jspecify.annotations.Nullable;
 /** The options that apply to a whole add command. They may stand among those of any of its jobs. */
 final class AddOptions {
   static final String SYNTAX =
-      "[WITHSTATUS] [FOLLOWUP] [PRODUCER producer serial:int oldest-serial:int]";
+      "[WITHSTATUS] [FOLLOWUP] [OVERLIMIT] [PRODUCER producer serial:int oldest-serial:int]";
 
   @Nullable Producer producer;
+  boolean overLimit;
   private boolean withStatus;
 
   /** Reads one option, if the next argument is one. */
@@ -21,6 +22,8 @@ final class AddOptions {
       readProducer(args);
     } else if (args.skip("WITHSTATUS")) {
       withStatus = true;
+    } else if (args.skip("OVERLIMIT")) {
+      overLimit = true;
     } else if (args.skip("FOLLOWUP")) {
       args.call.memory().useReserve();
     } else {

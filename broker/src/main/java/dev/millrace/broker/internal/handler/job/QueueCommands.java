@@ -145,6 +145,7 @@ final class QueueCommands {
             .number("total-completed", queue.get(QueueVariable.TOTAL_COMPLETED))
             .number("total-failed", queue.get(QueueVariable.TOTAL_FAILED))
             .number("total-cancelled", queue.get(QueueVariable.TOTAL_CANCELLED))
+            .number("unfinished", queue.unfinishedCount())
             .number("groups", queue.groupCount())
             .number("schedules", queue.scheduleCount())
             .number("last-event", queue.lastCursor())

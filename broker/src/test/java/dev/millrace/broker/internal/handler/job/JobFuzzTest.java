@@ -94,6 +94,7 @@ class JobFuzzTest {
                   "keep-completed",
                   "keep-failed",
                   "keep-failed-age",
+                  "max-waiting",
                   "resend-ids",
                   "keep-events",
                   "group-concurrency",

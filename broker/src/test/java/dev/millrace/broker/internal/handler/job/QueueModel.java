@@ -63,7 +63,8 @@ final class QueueModel {
               "group-rate-limit", NONE,
               "group-rate-period", 1000L,
               "max-stalls", 10L,
-              "keep-completed", 1000L));
+              "keep-completed", 1000L,
+              "max-waiting", NONE));
   final Map<String, Long> totals = new HashMap<>();
 
   private final List<Run> running = new ArrayList<>();
@@ -78,6 +79,11 @@ final class QueueModel {
     jobs.put(job.id, job);
     job.place = ++sequence;
     holdBack(job, now + delay);
+  }
+
+  boolean isFull() {
+    return jobs.values().stream().filter(job -> !job.isFinished()).count()
+        >= settings.get("max-waiting");
   }
 
   /** The unfinished job with this key, or null. */

@@ -47,6 +47,8 @@ class QueueModelTest {
           "group-rate-limit NONE",
           "group-rate-period 10",
           "group-rate-period 60",
+          "max-waiting 6",
+          "max-waiting NONE",
           "max-stalls 0",
           "max-stalls 2",
           "keep-completed 0",
@@ -169,7 +171,9 @@ class QueueModelTest {
               + (job.dedupKey == null ? "" : " DEDUP " + job.dedupKey);
       job.id = broker.run(command).replace("\"", "");
       Job claimant = model.claimant(job.dedupKey);
-      if (claimant == null) {
+      if (claimant == null && model.isFull()) {
+        assertThat(job.id).startsWith("-FULL");
+      } else if (claimant == null) {
         assertThat(model.jobs).doesNotContainKey(job.id);
         model.add(job, delay);
         unreadAdds.add(job.id);

@@ -1,0 +1,68 @@
+package dev.millrace.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.millrace.client.transport.QueueFullException;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** What producers and handlers see of a queue's own limits and defaults. */
+class QueueLimitsTest extends OnEachTransport {
+  @Test
+  void aProducerCanCatchAFullQueue() {
+    queue.admin().configure(new QueueSettings().maxWaiting(1));
+    queue.add("first");
+
+    assertThatThrownBy(() -> queue.add("second"))
+        .isInstanceOf(QueueFullException.class)
+        .hasMessageContainingAll("'work'", "max-waiting is 1");
+    assertThatThrownBy(() -> queue.addAsync("second", OPTIONS).join())
+        .hasCauseInstanceOf(QueueFullException.class);
+    queue.admin().configure(new QueueSettings().noMaxWaiting());
+    queue.add("third");
+    assertThat(payloads(JobState.WAITING)).containsExactly("first", "third");
+  }
+
+  @Test
+  void aHandlerWaitsForRoomInAnotherQueueWithoutUsingAnAttempt() throws Exception {
+    JobQueue<String> next = rig.client.queue("next", String.class);
+    next.admin().configure(new QueueSettings().maxWaiting(1));
+    String blocker = next.add("blocker");
+    String id = queue.add("x");
+    queue.worker(job -> next.add("y")).start();
+    Rig.untilCount(queue, JobState.DELAYED, 1);
+
+    next.remove(blocker);
+    rig.clock.advance(Duration.ofSeconds(5));
+    assertThat(queue.outcome(id).join().status()).isEqualTo(JobOutcome.Status.COMPLETED);
+    assertThat(queue.get(id).orElseThrow().failures()).isZero();
+  }
+
+  @Test
+  void aBatchThatCanNeverFitUsesAnAttempt() {
+    JobQueue<String> next = rig.client.queue("next", String.class);
+    next.admin().configure(new QueueSettings().maxWaiting(1));
+    queue.worker(job -> next.addAll(List.of("a", "b"))).start();
+
+    assertThat(queue.outcome(queue.add("x")).join().error().orElseThrow()).contains("never fit");
+  }
+
+  @Test
+  void aHandlerMayAddToItsOwnFullQueue() throws Exception {
+    queue.admin().configure(new QueueSettings().maxWaiting(1));
+    queue.add("xxx");
+    queue
+        .worker(
+            job -> {
+              if (!job.payload().isEmpty()) {
+                queue.add(job.payload().substring(1));
+              }
+            })
+        .start();
+
+    Rig.untilCount(queue, JobState.COMPLETED, 4);
+    assertThat(payloads(JobState.COMPLETED)).containsExactly("xxx", "xx", "x", "");
+  }
+}
