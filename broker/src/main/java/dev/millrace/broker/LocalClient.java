@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import dev.millrace.broker.internal.command.CommandSpec;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
+import dev.millrace.broker.internal.command.Scratch;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.pubsub.Scope;
 import dev.millrace.broker.internal.reply.ReplySink;
@@ -19,7 +20,7 @@ final class LocalClient implements Client {
   private final Engine engine;
   private final Set<LocalClient> blockedClients;
   private final boolean singleUse;
-  private final ReplyBuilder replies = new ReplyBuilder();
+  private final ReplyBuilder replies = new ReplyBuilder(this::hasRoomForReply);
 
   // Guarded by the engine.
   private @Nullable Session session;
@@ -49,6 +50,7 @@ final class LocalClient implements Client {
       CommandSpec spec = engine.commands().resolve(args);
       Session own = admit(spec);
       awaited = outcome;
+      replies.clear();
       engine.dispatcher().execute(own, spec, args);
       if (own.isBlocked()) {
         outcome.blocked = true;
@@ -101,6 +103,18 @@ final class LocalClient implements Client {
   }
 
   @Override
+  public long markNestedReply() {
+    replies.mark();
+    return 0;
+  }
+
+  @Override
+  public boolean retractNestedReply(long mark) {
+    replies.returnToMark();
+    return true;
+  }
+
+  @Override
   public void seal(long position) {
     Reply reply = replies.take();
     Outcome outcome = awaited;
@@ -136,6 +150,19 @@ final class LocalClient implements Client {
       blockedClients.remove(this);
       outcome.fail(BrokerException.closedLine(engine));
     }
+  }
+
+  /** Only data on disk can make a reply far larger than the heap. */
+  private boolean hasRoomForReply(long bytes) {
+    if (bytes <= engine.settings().heap().stepBytes()
+        || engine.keyspace().coldData().diskBytes() == 0) {
+      return true;
+    }
+    if (session != null && engine.dispatcher().mayAbandonReply(session)) {
+      replies.clear();
+      throw Scratch.noRoom();
+    }
+    return false;
   }
 
   private Session admit(@Nullable CommandSpec spec) {

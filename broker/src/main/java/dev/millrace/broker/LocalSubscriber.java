@@ -34,7 +34,7 @@ final class LocalSubscriber implements Client, Subscription {
   private final Engine engine;
   private final Executor threads;
   private final Consumer<ChannelMessage> listener;
-  private final ReplySink replies = new ReplyBuilder();
+  private final ReplySink replies = new ReplyBuilder(bytes -> true);
   private final Queue<Batch> sealed = new ConcurrentLinkedQueue<>();
   private final AtomicLong backlogBytes = new AtomicLong();
   private final CompletableFuture<Void> ended = new CompletableFuture<>();

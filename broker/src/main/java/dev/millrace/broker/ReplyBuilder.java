@@ -5,18 +5,33 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.List;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** The sink that makes Java values. */
 final class ReplyBuilder implements ReplySink {
   private static final Reply NIL = new Reply.Nil();
   private static final Reply OK = new Reply.Status("OK");
+  private static final Reply DROPPED =
+      new Reply.Failure("OOM the command has run, but the Java heap has no room for its reply");
+
+  /** About what an element takes beside its bytes. */
+  private static final int ELEMENT_BYTES = 48;
+
+  private static final int CHECK_INTERVAL_BYTES = 256 << 10;
+
+  private final LongPredicate hasRoom;
 
   /** Longer strings are cut, and end with their length. */
   volatile int maxStringBytes = Integer.MAX_VALUE;
 
   private @Nullable Aggregate open;
   private @Nullable Reply finished;
+  private @Nullable Aggregate marked;
+  private int filledAtMark;
+  private long heapBytes;
+  private long checkedBytes;
+  private boolean dropping;
 
   private static final class Aggregate {
     final @Nullable Aggregate parent;
@@ -31,10 +46,19 @@ final class ReplyBuilder implements ReplySink {
     }
   }
 
+  /**
+   * Makes a builder that asks now and then whether the heap has room for a reply of some size. If
+   * not, the reply becomes an error.
+   */
+  ReplyBuilder(LongPredicate hasRoom) {
+    this.hasRoom = hasRoom;
+  }
+
   /** The reply that has been written whole, if any, which this builder then forgets. */
   @Nullable Reply take() {
     Reply reply = finished;
     finished = null;
+    marked = null;
     return reply;
   }
 
@@ -42,6 +66,25 @@ final class ReplyBuilder implements ReplySink {
   void clear() {
     open = null;
     finished = null;
+    marked = null;
+    heapBytes = 0;
+    checkedBytes = 0;
+    dropping = false;
+  }
+
+  /** Notes the place of the next element. */
+  void mark() {
+    marked = open;
+    filledAtMark = open == null ? 0 : open.filled;
+  }
+
+  /** Forgets what has been written since {@link #mark}. */
+  void returnToMark() {
+    if (marked != null && !dropping) {
+      open = marked;
+      open.filled = filledAtMark;
+      finished = null;
+    }
   }
 
   @Override
@@ -71,7 +114,9 @@ final class ReplyBuilder implements ReplySink {
 
   @Override
   public void bulk(byte[] bytes, int offset, int length) {
-    add(new Reply.Bulk(Bytes.abridge(bytes, offset, length, maxStringBytes)));
+    if (makeRoom(Math.min(length, maxStringBytes))) {
+      add(new Reply.Bulk(Bytes.abridge(bytes, offset, length, maxStringBytes)));
+    }
   }
 
   @Override
@@ -135,13 +180,31 @@ final class ReplyBuilder implements ReplySink {
   }
 
   private void begin(int size, boolean isMap) {
-    open = new Aggregate(open, size, isMap);
-    closeFullAggregates();
+    if (makeRoom((long) size * ELEMENT_BYTES)) {
+      open = new Aggregate(open, size, isMap);
+      closeFullAggregates();
+    }
+  }
+
+  /** Counts bytes that are about to be taken, and says whether the reply is still being kept. */
+  private boolean makeRoom(long bytes) {
+    heapBytes += bytes;
+    if (heapBytes - checkedBytes > CHECK_INTERVAL_BYTES && !dropping) {
+      checkedBytes = heapBytes;
+      if (!hasRoom.test(heapBytes)) {
+        clear();
+        finished = DROPPED;
+        dropping = true;
+      }
+    }
+    return !dropping;
   }
 
   private void add(Reply reply) {
-    place(reply);
-    closeFullAggregates();
+    if (!dropping) {
+      place(reply);
+      closeFullAggregates();
+    }
   }
 
   private void place(Reply reply) {

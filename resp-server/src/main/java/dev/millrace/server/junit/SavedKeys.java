@@ -1,6 +1,5 @@
 package dev.millrace.server.junit;
 
-import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.jobs.JobQueue;
@@ -40,7 +39,7 @@ final class SavedKeys {
               expiry == Database.NO_EXPIRY
                   ? expiry
                   : Math.max(1, expiry - keyspace.stepClock().nowMillis());
-          next.keys.put(name, new Kept(requireNonNull(db.lookupRaw(key)).fork(), ttlMillis));
+          next.keys.put(name, new Kept(db.copyInHeap(key), ttlMillis));
         }
       }
     }

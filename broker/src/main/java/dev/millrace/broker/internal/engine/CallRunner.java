@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.engine;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.blocking.BlockedCall;
 import dev.millrace.broker.internal.cluster.Routing;
 import dev.millrace.broker.internal.command.Call;
@@ -9,6 +10,7 @@ import dev.millrace.broker.internal.command.KeyTouches;
 import dev.millrace.broker.internal.command.Transaction;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.keyspace.Quarantine.KeySetAside;
 import dev.millrace.broker.internal.memory.Admission;
 import dev.millrace.broker.internal.memory.MemoryErrors;
 import dev.millrace.broker.internal.reply.ErrorReply;
@@ -136,11 +138,7 @@ final class CallRunner {
     int weight = stopwatch.weigh(call);
     long startNanos = weight == 0 ? 0 : clock.monotonicNanos();
     BlockedCall earlierWait = BlockedCall.of(session);
-    try {
-      call.spec().handler().handle(call);
-    } catch (ErrorReply error) {
-      fail(call, error.line());
-    }
+    handle(call);
     keyspace.settle();
     admission.noteCommand(call);
     tracking.afterCommand(call);
@@ -152,6 +150,34 @@ final class CallRunner {
     }
     for (CommandObserver observer : watching) {
       observer.after(call);
+    }
+  }
+
+  private void handle(Call call) {
+    Client client = call.session().client();
+    long replyMark = call.isNested() ? client.markNestedReply() : 0;
+    int effectBytesBefore = recorder.stepBytes();
+    try {
+      call.spec().handler().handle(call);
+    } catch (ErrorReply error) {
+      fail(call, error.line());
+    } catch (DamagedBlockException | KeySetAside failure) {
+      // A handler reads blocks before it changes anything, so only its reply must be taken back.
+      // A reading command's effects are those of keys that expired, which are whole unless that
+      // failed.
+      boolean isClean =
+          recorder.stepBytes() == effectBytesBefore
+              || (call.spec().has(Flag.READONLY) && !(failure instanceof KeySetAside));
+      if (!Failures.isDamage(failure) || !isClean) {
+        throw failure;
+      }
+      if (call.isNested()
+          ? client.retractNestedReply(replyMark)
+          : client.retractReply(call.session().replyStartBytes())) {
+        fail(call, failures.reportDamage(failure));
+      } else {
+        client.disconnect(false);
+      }
     }
   }
 

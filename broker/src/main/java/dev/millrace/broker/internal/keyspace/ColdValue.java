@@ -12,7 +12,7 @@ import dev.millrace.broker.internal.types.Value;
 import dev.millrace.broker.internal.types.ValueType;
 
 /**
- * Stands for a value that has moved to disk whole. No handler sees one, since a lookup loads it.
+ * Stands for a value that has moved to disk whole. A lookup that reads the disk loads it.
  *
  * <p>A string's block is its bytes. Any other block is the value's seed, and then the effects that
  * describe it.
@@ -34,8 +34,7 @@ final class ColdValue extends Value {
       return store.append(string.array(), string.offset(), string.length());
     }
     try {
-      scratch.putLong(value.seed());
-      value.describe(scratch::putLong);
+      encode(value, scratch);
       return store.append(scratch.buffer(), 0, scratch.length());
     } finally {
       scratch.dropFirst(scratch.length());
@@ -51,8 +50,27 @@ final class ColdValue extends Value {
     if (cold.type.code() == StringValue.TYPE.code()) {
       return new StringValue(bytes);
     }
-    EffectReader in = new EffectReader(bytes, bytes.length);
-    Value loaded = cold.type.factory().apply(in.getLong());
+    return decode(cold.type, bytes, bytes.length);
+  }
+
+  /** An unattached copy of any value, with none of its data on disk. */
+  static Value copyInHeap(Value value) {
+    if (value instanceof ColdValue || value.diskBytes() == 0) {
+      return load(value.fork());
+    }
+    EffectWriter effects = new EffectWriter();
+    encode(value, effects);
+    return decode(value.type(), effects.buffer(), effects.length());
+  }
+
+  private static void encode(Value value, EffectWriter out) {
+    out.putLong(value.seed());
+    value.describe(out::putLong);
+  }
+
+  private static Value decode(ValueType<?> type, byte[] bytes, int length) {
+    EffectReader in = new EffectReader(bytes, length);
+    Value loaded = type.factory().apply(in.getLong());
     while (in.hasMore()) {
       loaded.replay(in.getInt(), in);
     }
@@ -62,6 +80,11 @@ final class ColdValue extends Value {
   @Override
   public ValueType<?> type() {
     return type;
+  }
+
+  @Override
+  public String encoding() {
+    return load(this).encoding();
   }
 
   @Override

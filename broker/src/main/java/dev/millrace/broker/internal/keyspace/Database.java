@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * what happened with {@link #announce}. Journalling, {@code WATCH}, wake-ups, timers and memory
  * totals follow from the change itself. A value is valid until the command ends or its key is next
  * written. Every lookup first expires the key if it is due.
+ *
+ * <p>A small string, hash or list may have moved to disk whole. A lookup that does not read the
+ * disk then gives a <i>stand-in</i>, which knows its type and size, but is not of the type's class.
  */
 public final class Database {
   /** The deadline of a key that has none. */
@@ -54,56 +57,71 @@ public final class Database {
     return table.hashesWithDeadlines();
   }
 
-  /** An estimate of the heap that an existing key takes with its value. */
-  public long heapBytes(byte[] key) {
-    return StoredValues.heapBytesOf(require(key));
+  /** An estimate of what an existing key takes with its value, in the heap and on disk. */
+  public long storedBytes(byte[] key) {
+    Object stored = require(key);
+    return StoredValues.heapBytesOf(stored) + valueOf(stored).diskBytes();
   }
 
   /** Looks a key up for a reading command: it counts a hit or a miss, and announces a miss. */
   public @Nullable Value read(byte[] key) {
-    Value value = lookup(key);
-    if (value == null) {
-      changes.stats.misses++;
-      changes.publish(index, key, Event.KEY_MISS);
-    } else {
-      changes.stats.hits++;
-    }
-    return value;
+    Object stored = findCounting(key);
+    return stored == null ? null : load(key, stored);
   }
 
   /** As {@link #read(byte[])}, but throws {@code WRONGTYPE} for a value of another type. */
   public <V extends Value> @Nullable V read(byte[] key, ValueType<V> type) {
-    Value value = read(key);
-    return value == null ? null : cast(value, type);
+    Object stored = findCounting(key);
+    return stored == null ? null : load(key, stored, type);
   }
 
-  /**
-   * Looks a key up without counting a hit or a miss, as a writing command does before it decides.
-   */
+  /** As {@link #read(byte[])}, but a value of another type gives null. */
+  public <V extends Value> @Nullable V readIf(byte[] key, ValueType<V> type) {
+    Object stored = findCounting(key);
+    return stored != null && holds(stored, type) ? cast(load(key, stored), type) : null;
+  }
+
+  /** As {@link #read(byte[])}, but it does not read the disk, and so may give a stand-in. */
+  public @Nullable Value inspect(byte[] key) {
+    Object stored = findCounting(key);
+    return stored == null ? null : valueOf(stored);
+  }
+
+  /** The length of a string, or 0 if the key is missing. It is a read, but not of the disk. */
+  public int stringLength(byte[] key) {
+    Value value = inspect(key);
+    if (value instanceof ColdValue cold && cold.type().code() == StringValue.TYPE.code()) {
+      return cold.block.length();
+    }
+    return value == null ? 0 : cast(value, StringValue.TYPE).length();
+  }
+
+  /** As {@link #inspect}, without counting a hit or a miss. */
   public @Nullable Value lookup(byte[] key) {
     Object stored = find(key);
-    if (stored == null) {
-      return null;
-    }
-    if (ColdData.isCold(stored)) {
-      return changes.cold.read(this, key, stored);
-    }
-    changes.cold.noteUse(key);
-    return StoredValues.valueOf(stored, changes.cold);
-  }
-
-  public <V extends Value> @Nullable V lookup(byte[] key, ValueType<V> type) {
-    Value value = lookup(key);
-    return value == null ? null : cast(value, type);
+    return stored == null ? null : valueOf(stored);
   }
 
   /**
-   * Looks a key up without expiring it, so the value may be overdue. It changes nothing, and so may
-   * be called outside a step.
+   * Reads a value without counting a hit or a miss, as a writing command does before it decides.
+   */
+  public <V extends Value> @Nullable V lookup(byte[] key, ValueType<V> type) {
+    Object stored = find(key);
+    return stored == null ? null : load(key, stored, type);
+  }
+
+  /**
+   * As {@link #lookup(byte[])}, without expiring the key, so the value may be overdue. It changes
+   * nothing, and so may be called outside a step.
    */
   public @Nullable Value lookupRaw(byte[] key) {
     Object stored = table.keys.get(key);
-    return stored == null ? null : ColdValue.load(StoredValues.valueOf(stored, changes.cold));
+    return stored == null ? null : valueOf(stored);
+  }
+
+  /** A copy of an existing key's value that needs no block, and so may outlive the key for long. */
+  public Value copyInHeap(byte[] key) {
+    return ColdValue.copyInHeap(valueOf(require(key)));
   }
 
   public boolean contains(byte[] key) {
@@ -116,7 +134,7 @@ public final class Database {
     if (stored == null) {
       return null;
     }
-    if (typeOf(stored).code() != type.code()) {
+    if (!holds(stored, type)) {
       throw ErrorReply.wrongType();
     }
     return cast(KeyWrites.openValue(this, key, stored), type);
@@ -302,7 +320,41 @@ public final class Database {
   }
 
   private ValueType<?> typeOf(Object stored) {
-    return StoredValues.valueOf(stored, changes.cold).type();
+    return valueOf(stored).type();
+  }
+
+  private boolean holds(Object stored, ValueType<?> type) {
+    return typeOf(stored).code() == type.code();
+  }
+
+  private Value valueOf(Object stored) {
+    return StoredValues.valueOf(stored, changes.cold);
+  }
+
+  private @Nullable Object findCounting(byte[] key) {
+    Object stored = find(key);
+    if (stored == null) {
+      changes.stats.misses++;
+      changes.publish(index, key, Event.KEY_MISS);
+    } else {
+      changes.stats.hits++;
+    }
+    return stored;
+  }
+
+  private Value load(byte[] key, Object stored) {
+    if (ColdData.isCold(stored)) {
+      return changes.cold.read(this, key, stored);
+    }
+    changes.cold.noteUse(key);
+    return valueOf(stored);
+  }
+
+  private <V extends Value> V load(byte[] key, Object stored, ValueType<V> type) {
+    if (ColdData.isCold(stored) && !holds(stored, type)) {
+      throw ErrorReply.wrongType();
+    }
+    return cast(load(key, stored), type);
   }
 
   private static <V extends Value> V cast(Value value, ValueType<V> type) {

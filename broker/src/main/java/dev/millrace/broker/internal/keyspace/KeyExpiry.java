@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.keyspace;
 
 import dev.millrace.broker.internal.effect.RecordTooLarge;
 import dev.millrace.broker.internal.pubsub.Event;
+import dev.millrace.broker.internal.types.Value;
 import org.jspecify.annotations.Nullable;
 
 /** Says when a key has expired, and deletes it or hands it to its expiry route. */
@@ -24,15 +25,17 @@ final class KeyExpiry {
   static boolean expire(Database db, Entry entry) {
     byte[] key = entry.key();
     try {
+      ExpiryRouter router = db.isRouted(key) ? db.changes.router : null;
+      // A damaged block must be met before anything has changed.
+      Value value = router == null ? entry.value : ColdValue.load(entry.value);
       db.changes.keyExpiring(key);
       KeyWrites.delete(db, key);
       db.changes.stats.expiredKeys++;
       db.changes.publish(db.index(), key, Event.EXPIRED);
-      ExpiryRouter router = db.changes.router;
-      if (router == null || !router.routes(db.index(), key)) {
+      if (router == null) {
         return false;
       }
-      router.route(db, key, ColdValue.load(entry.value));
+      router.route(db, key, value);
       return true;
     } catch (RecordTooLarge ofTheWholeStep) {
       throw ofTheWholeStep;

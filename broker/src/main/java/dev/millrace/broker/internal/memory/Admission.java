@@ -165,7 +165,9 @@ public final class Admission {
       return step.rejection;
     }
     String error = MemoryErrors.stepTooLarge(memory.heap().writtenBytes());
-    return reject(error) || spec.has(Flag.DENYOOM) ? error : null;
+    // Any write may bring a value back from disk.
+    boolean mayThaw = spec.has(Flag.WRITE) && keyspace.coldData().diskBytes() > 0;
+    return reject(error) || mayThaw || spec.has(Flag.DENYOOM) ? error : null;
   }
 
   /** Comes before a call that is nested in none. If it says true, {@link #end} must follow. */

@@ -57,6 +57,11 @@ final class LuaSink implements ReplySink {
   /** Gets ready for one command's reply. */
   void begin(MemoryBudget budget) {
     memory = budget;
+    retract();
+  }
+
+  /** Forgets what has been written of the reply. */
+  void retract() {
     open = null;
     failed = false;
     exhausted = false;

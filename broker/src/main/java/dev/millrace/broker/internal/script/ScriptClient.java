@@ -113,6 +113,12 @@ final class ScriptClient implements Client {
     sink.useResp3(resp3);
   }
 
+  @Override
+  public boolean retractNestedReply(long mark) {
+    sink.retract();
+    return true;
+  }
+
   // Its replies never leave the engine, and no command that ends a connection may run in a script.
   @Override
   public void seal(long position) {}

@@ -34,6 +34,16 @@ public interface Client {
     return false;
   }
 
+  /** Notes where the reply of a command in a transaction or script begins. The engine is held. */
+  default long markNestedReply() {
+    return writtenBytes();
+  }
+
+  /** As {@link #retractReply}, but only back to the latest {@link #markNestedReply}. */
+  default boolean retractNestedReply(long mark) {
+    return retractReply(mark);
+  }
+
   /** What was written so far may leave once {@code position} is durable. The engine is held. */
   void seal(long position);
 

@@ -21,6 +21,7 @@ import dev.millrace.broker.internal.pubsub.NotifyFlag;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.types.Bitmap;
 import dev.millrace.broker.internal.types.StringValue;
+import dev.millrace.broker.internal.types.Value;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -165,14 +166,19 @@ public final class BitmapCommands {
     }
     operator.checkSourceCount(call.count() - 3);
     List<StringValue> sources = new ArrayList<>();
+    Scratch scratch = new Scratch(call);
     int length = 0;
     for (byte[] key : call.argsFrom(3)) {
+      // A source that is on disk stays loaded until the command ends.
+      Value stored = call.db().lookup(key);
+      scratch.countBytes(
+          stored != null && stored.type().equals(StringValue.TYPE) ? stored.diskBytes() : 0);
       StringValue source = readOrEmpty(call, key);
       sources.add(source);
       length = Math.max(length, source.length());
     }
     // Both the result and its journal record take this length.
-    new Scratch(call).countBytes(2L * length);
+    scratch.countBytes(2L * length);
     store(call, operator, sources, length);
     call.reply().integer(length);
   }

@@ -72,7 +72,7 @@ public final class ExpireCommands {
   }
 
   private static void timeToLive(Call call, Expiry form) {
-    if (call.db().read(call.arg(1)) == null) {
+    if (call.db().inspect(call.arg(1)) == null) {
       call.reply().integer(-2);
       return;
     }

@@ -111,13 +111,13 @@ public final class KeyCommands {
   private static void exists(Call call) {
     int found = 0;
     for (int i = 1; i < call.count(); i++) {
-      found += call.db().read(call.arg(i)) == null ? 0 : 1;
+      found += call.db().inspect(call.arg(i)) == null ? 0 : 1;
     }
     call.reply().integer(found);
   }
 
   private static void type(Call call) {
-    Value value = call.db().read(call.arg(1));
+    Value value = call.db().inspect(call.arg(1));
     call.reply().simple(value == null ? "none" : value.type().name());
   }
 
@@ -182,7 +182,7 @@ public final class KeyCommands {
     if (source == target && Arrays.equals(call.arg(1), targetKey)) {
       throw new ErrorReply(SAME_OBJECT);
     }
-    Value value = source.read(call.arg(1));
+    Value value = source.inspect(call.arg(1));
     Value replaced = value == null ? null : target.lookup(targetKey);
     if (value == null || (replaced != null && !replace)) {
       call.reply().integer(0);

@@ -5,7 +5,6 @@ import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.handler.hash.LiveHash;
 import dev.millrace.broker.internal.types.HashValue;
 import dev.millrace.broker.internal.types.StringValue;
-import dev.millrace.broker.internal.types.Value;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -46,10 +45,10 @@ final class KeyPattern {
     byte[] key = Arrays.copyOf(pattern, keyEnd - 1 + element.length);
     System.arraycopy(element, 0, key, star, element.length);
     System.arraycopy(pattern, star + 1, key, star + element.length, keyEnd - star - 1);
-    Value value = call.db().read(key);
     if (field == null) {
-      return value instanceof StringValue string ? string.toBytes() : null;
+      StringValue string = call.db().readIf(key, StringValue.TYPE);
+      return string == null ? null : string.toBytes();
     }
-    return value instanceof HashValue hash ? new LiveHash(call, hash).get(field) : null;
+    return new LiveHash(call, call.db().readIf(key, HashValue.TYPE)).get(field);
   }
 }

@@ -112,7 +112,7 @@ public final class ObjectCommands {
       }
     }
     if (call.db().contains(call.arg(2))) {
-      call.reply().integer(call.db().heapBytes(call.arg(2)));
+      call.reply().integer(call.db().storedBytes(call.arg(2)));
     } else {
       call.reply().nullBulk();
     }

@@ -130,7 +130,10 @@ public final class SortCommands {
   }
 
   private void run() {
-    Value source = call.db().read(call.arg(1));
+    Value source = call.db().inspect(call.arg(1));
+    if (source != null && source.type().equals(ListValue.TYPE)) {
+      source = call.db().lookup(call.arg(1), ListValue.TYPE);
+    }
     List<byte[]> elements = source == null ? List.of() : select(source);
     if (destination == null) {
       call.reply().array(Math.multiplyExact(elements.size(), gets.size()));

@@ -50,7 +50,7 @@ final class Combination {
     }
     firstOption = numkeysPosition + 1 + (int) keyCount;
     for (byte[] key : call.args(numkeysPosition + 1, firstOption)) {
-      inputs.add(new WeightedInput(call.db().read(key)));
+      inputs.add(new WeightedInput(call.db().inspect(key)));
     }
   }
 

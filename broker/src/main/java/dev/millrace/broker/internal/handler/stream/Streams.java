@@ -55,7 +55,7 @@ final class Streams {
 
   /** For the writing commands that Redis counts as reads too, with a hit or a {@code keymiss}. */
   static void countRead(Call call, byte[] key) {
-    call.db().read(key);
+    call.db().inspect(key);
   }
 
   static StreamValue existing(@Nullable StreamValue stream) {

@@ -21,7 +21,6 @@ import dev.millrace.broker.internal.pubsub.Event;
 import dev.millrace.broker.internal.pubsub.NotifyFlag;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.types.StringValue;
-import dev.millrace.broker.internal.types.Value;
 
 /** Reading and replacing whole strings. */
 public final class StringCommands {
@@ -136,8 +135,7 @@ public final class StringCommands {
   private static void getMany(Call call) {
     call.reply().array(call.count() - 1);
     for (int i = 1; i < call.count(); i++) {
-      Value value = call.db().read(call.arg(i));
-      Replies.stringOrNull(call.reply(), value instanceof StringValue string ? string : null);
+      Replies.stringOrNull(call.reply(), call.db().readIf(call.arg(i), StringValue.TYPE));
     }
   }
 
@@ -178,11 +176,11 @@ public final class StringCommands {
   }
 
   private static boolean passesCondition(Call call) {
-    Value value = call.db().read(call.arg(1));
-    if (value == null) {
+    StringValue string = call.db().readIf(call.arg(1), StringValue.TYPE);
+    if (string == null && !call.db().contains(call.arg(1))) {
       return false;
     }
-    if (!(value instanceof StringValue string)) {
+    if (string == null) {
       throw new ErrorReply("ERR Key should be of string type if conditions are specified");
     }
     ValueCondition condition = ValueCondition.at(call, 2);

@@ -70,8 +70,7 @@ public final class SubstringCommands {
   }
 
   private static void length(Call call) {
-    StringValue value = call.db().read(call.arg(1), StringValue.TYPE);
-    call.reply().integer(value == null ? 0 : value.length());
+    call.reply().integer(call.db().stringLength(call.arg(1)));
   }
 
   private static void getRange(Call call) {
