@@ -38,7 +38,10 @@ public final class JobOptions {
     this.given = given;
   }
 
-  /** At once, at priority 0, with one attempt. */
+  /**
+   * At once and at priority 0. Attempts, backoff and timeout are left to the {@linkplain
+   * QueueSettings#defaultAttempts queue's defaults}.
+   */
   public static JobOptions defaults() {
     return DEFAULTS;
   }
@@ -79,12 +82,12 @@ public final class JobOptions {
     return with(Kind.START, out -> out.add("AT").add(time));
   }
 
-  /** How often it is tried before it has failed for good. The default is 1. */
+  /** How often it is tried before it has failed for good. The default is the queue's, or 1. */
   public JobOptions attempts(int attempts) {
     return with(Kind.ATTEMPTS, out -> out.add("ATTEMPTS").add(attempts));
   }
 
-  /** The pause after each failed attempt. By default there is none. */
+  /** The pause after each failed attempt. The default is the queue's, or none. */
   public JobOptions fixedBackoff(Duration pause) {
     return with(Kind.BACKOFF, out -> out.add("BACKOFF").add("FIXED").add(pause));
   }
@@ -103,9 +106,17 @@ public final class JobOptions {
     return with(Kind.JITTER, out -> out.add("JITTER").add(percent));
   }
 
-  /** Fails an attempt that takes longer, and interrupts its handler. By default there is none. */
+  /**
+   * Fails an attempt that takes longer, and interrupts its handler. The default is the queue's, or
+   * none.
+   */
   public JobOptions timeout(Duration timeout) {
     return with(Kind.TIMEOUT, out -> out.add("TIMEOUT").add(timeout));
+  }
+
+  /** Lets an attempt take any time, even if the queue has a default timeout. */
+  public JobOptions noTimeout() {
+    return with(Kind.TIMEOUT, out -> out.add("TIMEOUT").add("NONE"));
   }
 
   /** Runs in order with the other jobs of this key, retries included. */

@@ -55,6 +55,47 @@ public final class QueueSettings {
     return set("max-waiting", NONE);
   }
 
+  /**
+   * The attempts of each job that is added from now on without a number of its own, whether by a
+   * producer, a schedule or an expiry route. The other defaults apply in the same way.
+   */
+  public QueueSettings defaultAttempts(int attempts) {
+    return set("default-attempts", attempts);
+  }
+
+  /** The pause after each failed attempt. Zero, the default, is none. */
+  public QueueSettings defaultFixedBackoff(Duration pause) {
+    return set("default-backoff", pause.toMillis()).set("default-backoff-exponential", 0);
+  }
+
+  /** A pause that doubles with each failed attempt. */
+  public QueueSettings defaultExponentialBackoff(Duration firstPause) {
+    return set("default-backoff", firstPause.toMillis()).set("default-backoff-exponential", 1);
+  }
+
+  /** The longest pause of the queue's backoff. It does not apply to a job's own backoff. */
+  public QueueSettings defaultMaxBackoff(Duration longestPause) {
+    return set("default-max-backoff", longestPause.toMillis());
+  }
+
+  public QueueSettings noDefaultMaxBackoff() {
+    return set("default-max-backoff", NONE);
+  }
+
+  /** Shortens each pause of the queue's backoff by a random share of up to this much. */
+  public QueueSettings defaultJitterPercent(int percent) {
+    return set("default-jitter", percent);
+  }
+
+  /** Fails an attempt that takes longer. */
+  public QueueSettings defaultTimeout(Duration timeout) {
+    return set("default-timeout", timeout.toMillis());
+  }
+
+  public QueueSettings noDefaultTimeout() {
+    return set("default-timeout", NONE);
+  }
+
   /** How many lapsed leases a job survives. The default is 10. */
   public QueueSettings maxStalls(int stalls) {
     return set("max-stalls", stalls);

@@ -41,6 +41,20 @@ class QueueLimitsTest extends OnEachTransport {
   }
 
   @Test
+  void aJobTakesTheDefaultsThatItsOptionsLeaveOut() {
+    queue
+        .admin()
+        .configure(new QueueSettings().defaultAttempts(4).defaultTimeout(Duration.ofSeconds(9)));
+    String usual = queue.add("x");
+    String own = queue.add("x", OPTIONS.attempts(1).noTimeout());
+
+    assertThat(queue.get(usual).orElseThrow().attempts()).isEqualTo(4);
+    assertThat(queue.get(own).orElseThrow().attempts()).isEqualTo(1);
+    assertThat(rig.broker.call("JOB.GET", "work", usual).asMap()).containsKey("timeout");
+    assertThat(rig.broker.call("JOB.GET", "work", own).asMap()).doesNotContainKey("timeout");
+  }
+
+  @Test
   void aBatchThatCanNeverFitUsesAnAttempt() {
     JobQueue<String> next = rig.client.queue("next", String.class);
     next.admin().configure(new QueueSettings().maxWaiting(1));

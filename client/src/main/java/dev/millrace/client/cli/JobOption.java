@@ -23,12 +23,12 @@ enum JobOption {
   LIFO("", "Go before the waiting jobs of the same priority."),
   DELAY("DURATION", "Hold the job back for this long."),
   AT("TIME", "Hold the job back until, say, 2030-01-31T09:00+01:00."),
-  ATTEMPTS("N", "How often it is tried. The default is 1."),
+  ATTEMPTS("N", "How often it is tried. The default is the queue's, or 1."),
   BACKOFF("DURATION", "The pause after each failed attempt."),
   EXPONENTIAL_BACKOFF("DURATION", "A pause that doubles after each failed attempt."),
   MAX_BACKOFF("DURATION", "The longest pause."),
   JITTER("PERCENT", "Shorten each pause by a random share of up to this much."),
-  TIMEOUT("DURATION", "Fail an attempt that runs longer."),
+  TIMEOUT("DURATION", "Fail an attempt that runs longer; none lifts the queue's default."),
   GROUP("KEY", "Run in order with the other jobs of this key."),
   DEDUP("KEY", "Add nothing while an unfinished job has this key."),
   THROTTLE("DURATION", "With --dedup: add nothing for this long after an add."),
@@ -103,7 +103,10 @@ enum JobOption {
       case EXPONENTIAL_BACKOFF -> options.exponentialBackoff(duration(value));
       case MAX_BACKOFF -> options.maxBackoff(positiveDuration(value));
       case JITTER -> options.jitterPercent(integer(value, 0, 100));
-      case TIMEOUT -> options.timeout(positiveDuration(value));
+      case TIMEOUT ->
+          value.equalsIgnoreCase("none")
+              ? options.noTimeout()
+              : options.timeout(positiveDuration(value));
       case GROUP -> options.group(value);
       case DEDUP -> options.deduplicate(value);
       case THROTTLE -> options.throttle(dedupKey(given), positiveDuration(value));

@@ -48,6 +48,7 @@ public final class JobAdder {
       debounce(open, queue.find(rivalId), claim.key());
     }
     byte[] id = request.id == null ? generateId(queue, open.key) : request.id;
+    QueueDefaults.apply(queue, request.options);
     JobReplacement replacement = request.replaces ? JobReplacement.begin(open, id, request) : null;
     Job job =
         Job.pack(open.jobs.scratch, id, open.newPlace(request.options), request, open.nowMillis);

@@ -30,6 +30,12 @@ public final class JobOptions {
   private static final int IS_THROTTLED = 128;
   private static final int HAS_SERIAL_ID = 64;
 
+  // An option is pinned if it was given with the value that it has when it is left out. Then the
+  // queue's default does not replace it. Only a schedule stores these bits, for its future jobs.
+  public static final int PINS_ATTEMPTS = 1 << 9;
+  public static final int PINS_JITTER = 1 << 10;
+  public static final int PINS_TIMEOUT = 1 << 11;
+
   public int priority;
   public byte[] name = Bytes.EMPTY;
   public boolean lifo;
@@ -49,6 +55,17 @@ public final class JobOptions {
 
   /** Whether the job's id was made of its {@link Producer}'s name and serial. */
   boolean hasSerialId;
+
+  int pins;
+
+  /** Sets or clears one of the {@code PINS_} bits. */
+  public void pin(int option, boolean pinned) {
+    pins = pinned ? pins | option : pins & ~option;
+  }
+
+  boolean isPinned(int option) {
+    return (pins & option) != 0;
+  }
 
   /** The job's part in a flow, or null if it has none. */
   public @Nullable FlowLink flow() {
@@ -91,6 +108,7 @@ public final class JobOptions {
                 | (flow != null ? HAS_FLOW : 0)
                 | (throttled ? IS_THROTTLED : 0)
                 | (hasSerialId ? HAS_SERIAL_ID : 0)
+                | pins
                 | (lifo ? IS_LIFO : 0));
     if (name.length > 0) {
       out.putBytes(name);
@@ -117,6 +135,7 @@ public final class JobOptions {
     options.throttled = (parts & IS_THROTTLED) != 0;
     options.hasSerialId = (parts & HAS_SERIAL_ID) != 0;
     options.lifo = (parts & IS_LIFO) != 0;
+    options.pins = parts & (PINS_ATTEMPTS | PINS_JITTER | PINS_TIMEOUT);
     if ((parts & HAS_NAME) != 0) {
       options.name = in.getBytes();
     }

@@ -17,7 +17,13 @@ public enum QueueSetting {
   KEEP_EVENT_BYTES(16 << 20, 0, 1L << 40),
   RESEND_WINDOW(120_000, 0, Job.MAX_MILLIS),
   RESEND_IDS(250_000, 0, 2_000_000),
-  MAX_WAITING(QueueSetting.NONE, 0, QueueSetting.NONE);
+  MAX_WAITING(QueueSetting.NONE, 0, QueueSetting.NONE),
+  DEFAULT_ATTEMPTS(1, 1, Integer.MAX_VALUE),
+  DEFAULT_BACKOFF(0, 0, Job.MAX_MILLIS),
+  DEFAULT_BACKOFF_EXPONENTIAL(0, 0, 1),
+  DEFAULT_MAX_BACKOFF(QueueSetting.NONE, 1, QueueSetting.NONE),
+  DEFAULT_JITTER(0, 0, 100),
+  DEFAULT_TIMEOUT(QueueSetting.NONE, 1, QueueSetting.NONE);
 
   /** No limit. Nothing reaches it, so comparisons need no special case. */
   public static final long NONE = Long.MAX_VALUE;

@@ -12,7 +12,7 @@ final class JobParser {
   static final String TUNING_SYNTAX =
       "[NAME name] [PRIORITY priority:int] [LIFO] [ATTEMPTS attempts:int]"
           + " [BACKOFF (FIXED|EXPONENTIAL) pause-ms:int] [MAXBACKOFF longest-ms:int]"
-          + " [JITTER percent:int] [TIMEOUT timeout-ms:int] [GROUP group]";
+          + " [JITTER percent:int] [TIMEOUT (timeout-ms:int|NONE)] [GROUP group]";
   static final String SINGLE_SYNTAX =
       "[ID id] [DELAY delay-ms:int|AT unix-ms:time] " + TUNING_SYNTAX;
   static final String SYNTAX =
@@ -90,6 +90,7 @@ final class JobParser {
       options.lifo = true;
     } else if (args.skip("ATTEMPTS")) {
       options.attempts = args.integer("ATTEMPTS", 1, Integer.MAX_VALUE);
+      options.pin(JobOptions.PINS_ATTEMPTS, options.attempts == 1);
     } else if (args.skip("BACKOFF")) {
       options.backoff =
           args.choice(
@@ -100,8 +101,10 @@ final class JobParser {
       options.maxBackoffMillis = args.millis("MAXBACKOFF", 1);
     } else if (args.skip("JITTER")) {
       options.jitterPercent = args.integer("JITTER", 0, 100);
+      options.pin(JobOptions.PINS_JITTER, options.jitterPercent == 0);
     } else if (args.skip("TIMEOUT")) {
-      options.timeoutMillis = args.millis("TIMEOUT", 1);
+      options.timeoutMillis = args.skip("NONE") ? Job.UNSET : args.millis("TIMEOUT", 1);
+      options.pin(JobOptions.PINS_TIMEOUT, options.timeoutMillis == Job.UNSET);
     } else if (args.skip("GROUP")) {
       options.group = args.bytes();
     } else {

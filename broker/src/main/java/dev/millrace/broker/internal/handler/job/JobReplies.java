@@ -10,6 +10,7 @@ import dev.millrace.broker.internal.jobs.JobState;
 import dev.millrace.broker.internal.jobs.Labels;
 import dev.millrace.broker.internal.jobs.Leases;
 import dev.millrace.broker.internal.jobs.NewJob;
+import dev.millrace.broker.internal.jobs.QueueDefaults;
 import dev.millrace.broker.internal.jobs.QueueQueries;
 import dev.millrace.broker.internal.jobs.Scheduler;
 import dev.millrace.broker.internal.jobs.schedule.Schedule;
@@ -113,6 +114,7 @@ final class JobReplies {
     Timetable timetable = schedule.timetable();
     NewJob template = Scheduler.jobOf(schedule);
     JobOptions options = template.options;
+    QueueDefaults.apply(queue, options);
     MapReply job =
         new MapReply()
             .bytesIfSet("name", options.name)

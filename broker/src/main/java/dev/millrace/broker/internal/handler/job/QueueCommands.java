@@ -59,7 +59,7 @@ final class QueueCommands {
     family
         .add("QUEUE.CONFIG", -2, this::configure)
         .syntax("queue:key [setting value]...")
-        .summary("Changes a queue's limits, and what it keeps.")
+        .summary("Changes a queue's limits, its defaults for jobs, and what it keeps.")
         .flags(WRITE)
         .key(KeyUse.UPDATE)
         .indirectKeys(IndirectKeys.NONE);

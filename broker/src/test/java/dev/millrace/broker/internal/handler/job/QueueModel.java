@@ -13,7 +13,7 @@ final class QueueModel {
   static final int LEASE_MILLIS = 30;
   static final int BACKOFF_MILLIS = 20;
   static final int TIMEOUT_MILLIS = 12;
-  static final int ATTEMPTS = 2;
+
   static final long NONE = Integer.MAX_VALUE;
 
   static final class Job {
@@ -21,6 +21,10 @@ final class QueueModel {
     String group;
     String dedupKey;
     boolean hasTimeout;
+
+    /** Zero until the job is added, if it leaves them to the queue. */
+    long attempts;
+
     String state;
     long place;
     long dueAt;
@@ -64,7 +68,8 @@ final class QueueModel {
               "group-rate-period", 1000L,
               "max-stalls", 10L,
               "keep-completed", 1000L,
-              "max-waiting", NONE));
+              "max-waiting", NONE,
+              "default-attempts", 1L));
   final Map<String, Long> totals = new HashMap<>();
 
   private final List<Run> running = new ArrayList<>();
@@ -77,6 +82,7 @@ final class QueueModel {
 
   void add(Job job, int delay) {
     jobs.put(job.id, job);
+    job.attempts = job.attempts == 0 ? settings.get("default-attempts") : job.attempts;
     job.place = ++sequence;
     holdBack(job, now + delay);
   }
@@ -148,7 +154,7 @@ final class QueueModel {
   }
 
   void fail(Job job) {
-    if (++job.failures == ATTEMPTS) {
+    if (++job.failures == job.attempts) {
       finish(job, "failed");
     } else {
       enqueue(job, now + BACKOFF_MILLIS);

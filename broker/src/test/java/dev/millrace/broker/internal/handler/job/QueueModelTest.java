@@ -1,6 +1,5 @@
 package dev.millrace.broker.internal.handler.job;
 
-import static dev.millrace.broker.internal.handler.job.QueueModel.ATTEMPTS;
 import static dev.millrace.broker.internal.handler.job.QueueModel.BACKOFF_MILLIS;
 import static dev.millrace.broker.internal.handler.job.QueueModel.LEASE_MILLIS;
 import static dev.millrace.broker.internal.handler.job.QueueModel.NONE;
@@ -49,6 +48,8 @@ class QueueModelTest {
           "group-rate-period 60",
           "max-waiting 6",
           "max-waiting NONE",
+          "default-attempts 1",
+          "default-attempts 3",
           "max-stalls 0",
           "max-stalls 2",
           "keep-completed 0",
@@ -163,9 +164,10 @@ class QueueModelTest {
       job.hasTimeout = pick / 3 % 2 == 0;
       job.dedupKey = pick / 6 % 3 == 0 ? "k" : null;
       int delay = pick / 18 % 4 == 0 ? 1 + pick % 40 : 0;
+      job.attempts = List.of(0, 1, 2, 2).get(pick / 72 % 4);
       String command =
-          "JOB.ADD q x ATTEMPTS %d BACKOFF FIXED %d DELAY %d"
-                  .formatted(ATTEMPTS, BACKOFF_MILLIS, delay)
+          "JOB.ADD q x BACKOFF FIXED %d DELAY %d".formatted(BACKOFF_MILLIS, delay)
+              + (job.attempts == 0 ? "" : " ATTEMPTS " + job.attempts)
               + (job.group == null ? "" : " GROUP " + job.group)
               + (job.hasTimeout ? " TIMEOUT " + TIMEOUT_MILLIS : "")
               + (job.dedupKey == null ? "" : " DEDUP " + job.dedupKey);
