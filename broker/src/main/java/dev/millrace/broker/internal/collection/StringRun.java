@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * starts[s + 1]}. A long one takes no bytes there, and is kept by reference in {@code
  * references[s]}. Spare slots and bytes lie at both ends.
  */
-public final class StringRun {
+public final class StringRun implements Chunk, Strings {
   public static final int MAX_PACKED_LENGTH = 256;
 
   /** Offsets are stored as {@code char}s, which can address this much and its spare room. */
@@ -58,6 +58,12 @@ public final class StringRun {
     return copy;
   }
 
+  @Override
+  public StringRun load() {
+    return this;
+  }
+
+  @Override
   public int size() {
     return tail - head;
   }
@@ -66,12 +72,13 @@ public final class StringRun {
     return starts[tail] - starts[head];
   }
 
+  @Override
   public long heapBytes() {
     int slotBytes = references == null ? Character.BYTES : Character.BYTES + Heap.REFERENCE_BYTES;
     return FIXED_BYTES + packed.length + starts.length * slotBytes + referencedBytes;
   }
 
-  /** The string at an index. The caller may keep the array, and must not change it. */
+  @Override
   public byte[] get(int index) {
     int slot = head + index;
     byte[] reference = referenceAt(slot);
@@ -80,11 +87,13 @@ public final class StringRun {
         : Arrays.copyOfRange(packed, starts[slot], starts[slot + 1]);
   }
 
+  @Override
   public int lengthOf(int index) {
     byte[] reference = referenceAt(head + index);
     return reference != null ? reference.length : lengthAt(head + index);
   }
 
+  @Override
   public void writeTo(BulkSink reply, int index) {
     int slot = head + index;
     byte[] reference = referenceAt(slot);
@@ -95,6 +104,7 @@ public final class StringRun {
     }
   }
 
+  @Override
   public void writeTo(EffectWriter effect, int index) {
     int slot = head + index;
     byte[] reference = referenceAt(slot);
@@ -105,7 +115,7 @@ public final class StringRun {
     }
   }
 
-  /** The first match at {@code from} or a multiple of {@code step} beyond it, or else -1. */
+  @Override
   public int indexOf(byte[] string, int from, int step) {
     for (int slot = head + from; slot >= head && slot < tail; slot += step) {
       if (holds(slot, string)) {

@@ -12,13 +12,15 @@ public final class BulkLoader {
   private final StringRun staged = new StringRun(null);
   private final int runStrings;
   private final int runBytes;
+  private final long runHeapBytes;
   private final Consumer<StringRun> taker;
   private long count;
 
-  /** The taker gets a run once it has reached either size, and must copy it to keep it. */
-  BulkLoader(int runStrings, int runBytes, Consumer<StringRun> taker) {
+  /** The taker gets a run once it has reached one of the sizes, and must copy it to keep it. */
+  BulkLoader(int runStrings, int runBytes, long runHeapBytes, Consumer<StringRun> taker) {
     this.runStrings = runStrings;
     this.runBytes = runBytes;
+    this.runHeapBytes = runHeapBytes;
     this.taker = taker;
   }
 
@@ -56,7 +58,9 @@ public final class BulkLoader {
   }
 
   private void handOnIfFull() {
-    if (staged.size() == runStrings || staged.packedBytes() > runBytes) {
+    if (staged.size() == runStrings
+        || staged.packedBytes() > runBytes
+        || staged.heapBytes() > runHeapBytes) {
       finish();
     }
   }

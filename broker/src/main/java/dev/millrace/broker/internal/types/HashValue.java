@@ -94,7 +94,7 @@ public final class HashValue extends Value {
 
   /** A loader that takes each field and then its value. */
   public BulkLoader bulkLoader() {
-    return new BulkLoader(2 * RunEntries.MAX_FIELDS, Integer.MAX_VALUE, this::fill);
+    return new BulkLoader(2 * RunEntries.MAX_FIELDS, Integer.MAX_VALUE, Long.MAX_VALUE, this::fill);
   }
 
   private void fill(StringRun pairs) {

@@ -1,24 +1,30 @@
 package dev.millrace.broker.internal.types;
 
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.bytes.Heap;
+import dev.millrace.broker.internal.collection.Chunk;
+import dev.millrace.broker.internal.collection.ChunkRemover;
 import dev.millrace.broker.internal.collection.ChunkRing;
 import dev.millrace.broker.internal.collection.ChunkRing.Place;
+import dev.millrace.broker.internal.collection.ChunkSpiller;
+import dev.millrace.broker.internal.collection.ColdRun;
 import dev.millrace.broker.internal.collection.End;
 import dev.millrace.broker.internal.collection.StringRun;
+import dev.millrace.broker.internal.collection.Strings;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.reply.BulkSink;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.function.ObjIntConsumer;
-import org.jspecify.annotations.Nullable;
 
 /**
- * A list, as a ring of chunks that each hold some hundreds of elements. No chunk is empty. A fork
- * shares the chunks, and each side copies one before it first writes there.
+ * A list, as a ring of chunks that each hold some hundreds of elements. No chunk is empty.
+ *
+ * <p>Any chunk may be on disk. Reading and popping leave it there, and only a change inside it
+ * brings it back.
  *
  * <p>Most methods come in a form that counts from either {@link End}: a distance of 0 names the
  * outermost element or chunk there.
@@ -35,18 +41,16 @@ public final class ListValue extends Value {
   private static final int REMOVE_FROM_RIGHT = 5;
   private static final int INSERT = 6;
   private static final int SET = 7;
+  private static final int COLD_RUN = 8;
 
-  /** A chunk with more elements or bytes than this may fill its spare room, but is not enlarged. */
-  private static final int GROWING_ELEMENTS = 512;
+  /** A larger list spills in parts, so that a push or a pop need not load all of it. */
+  private static final int MAX_WHOLE_BYTES = 32 << 10;
 
-  private static final int GROWING_BYTES = 6 * 1024;
   private static final int LISTPACK_BYTES = 8 * 1024;
   private static final int LISTPACK_ELEMENT_BYTES = 2;
-  private static final int FIXED_BYTES = Heap.objectBytes(88);
+  private static final int FIXED_BYTES = Heap.objectBytes(104);
 
   private final ChunkRing chunks;
-  private @Nullable Object owner;
-  private long chunkBytes;
   private int size;
 
   private ListValue(ChunkRing chunks) {
@@ -59,13 +63,13 @@ public final class ListValue extends Value {
 
   public byte[] get(int index) {
     Place place = locate(index);
-    return chunks.get(place.end(), place.chunk()).get(place.index());
+    return chunks.get(place.end(), place.chunk()).load().get(place.index());
   }
 
   /** Writes the outermost {@code count} elements of one end, going inwards. */
   public void writeTo(BulkSink reply, End end, int count) {
     for (int distance = 0, left = count; left > 0; distance++) {
-      StringRun chunk = chunks.get(end, distance);
+      Strings chunk = chunks.get(end, distance).load();
       for (int i = 0; i < chunk.size() && left > 0; i++, left--) {
         chunk.writeTo(reply, end.indexAt(i, chunk.size()));
       }
@@ -77,20 +81,16 @@ public final class ListValue extends Value {
     visitRange(from, count, (chunk, index) -> chunk.writeTo(reply, index));
   }
 
-  /** The {@code count} elements from an index to the right. */
-  public List<byte[]> range(int from, int count) {
-    List<byte[]> elements = new ArrayList<>(count);
-    if (count > 0) {
-      visitRange(from, count, (chunk, index) -> elements.add(chunk.get(index)));
-    }
-    return elements;
+  /** Visits {@code count} elements, at least one, from an index to the right. */
+  public void forEachInRange(int from, int count, Consumer<byte[]> visitor) {
+    visitRange(from, count, (chunk, index) -> visitor.accept(chunk.get(index)));
   }
 
-  private void visitRange(int from, int count, ObjIntConsumer<StringRun> visitor) {
+  private void visitRange(int from, int count, ObjIntConsumer<Strings> visitor) {
     Place place = locate(from);
     int distance = place.end().indexAt(place.chunk(), chunks.count());
     for (int i = place.index(), left = count; left > 0; distance++, i = 0) {
-      StringRun chunk = chunks.get(End.LEFT, distance);
+      Strings chunk = chunks.get(End.LEFT, distance).load();
       for (; i < chunk.size() && left > 0; i++, left--) {
         visitor.accept(chunk, i);
       }
@@ -103,7 +103,7 @@ public final class ListValue extends Value {
    */
   public void search(byte[] element, End end, long reach, IntPredicate visitor) {
     for (int distance = 0, passed = 0; passed < Math.min(reach, size); distance++) {
-      StringRun chunk = chunks.get(end, distance);
+      Strings chunk = chunks.get(end, distance).load();
       int index = chunk.indexOf(element, end.indexAt(0, chunk.size()), end.step());
       for (; index >= 0; index = chunk.indexOf(element, index + end.step(), end.step())) {
         int depth = passed + end.indexAt(index, chunk.size());
@@ -132,44 +132,31 @@ public final class ListValue extends Value {
   public void push(End end, byte[] element) {
     checkRoom(1);
     record(end == End.LEFT ? PUSH_LEFT : PUSH_RIGHT, 0).putBytes(element);
-    if (size == 0 || !accepts(chunks.get(end, 0), end, element)) {
-      insertChunk(end, 0, new StringRun(owner));
-    }
-    StringRun chunk = open(end, 0);
-    chunk.add(end, element);
-    close(chunk);
+    chunks.push(end, element);
     size++;
   }
 
   /** A loader that adds elements at the right end. */
   public BulkLoader bulkLoader() {
     return new BulkLoader(
-        GROWING_ELEMENTS,
-        GROWING_BYTES,
+        ChunkRing.GROWING_ELEMENTS,
+        ChunkRing.GROWING_BYTES,
+        ChunkRing.FULL_HEAP_BYTES,
         run -> {
           checkRoom(run.size());
-          insertChunk(End.RIGHT, 0, run.copyFor(owner));
+          chunks.appendCopy(run);
           size += run.size();
         });
   }
 
-  /** Removes the outermost {@code count} elements of one end. */
+  /**
+   * Removes the outermost {@code count} elements of one end, for a consumer that will want more.
+   */
   public void drop(End end, int count) {
-    if (count == 0) {
-      return;
-    }
-    record(end == End.LEFT ? DROP_LEFT : DROP_RIGHT, 0).putLong(count);
-    size -= count;
-    int left = count;
-    while (left > 0 && chunks.get(end, 0).size() <= left) {
-      left -= chunks.get(end, 0).size();
-      chunkBytes -= chunks.get(end, 0).heapBytes();
-      chunks.dropOutermost(end);
-    }
-    if (left > 0) {
-      StringRun chunk = open(end, 0);
-      chunk.drop(end, left);
-      close(chunk);
+    int chunksBefore = chunks.count();
+    discard(end, count);
+    if (chunks.hasColdChunks() && chunks.count() < chunksBefore) {
+      chunks.readAhead(end, chunksBefore - chunks.count());
     }
   }
 
@@ -178,16 +165,16 @@ public final class ListValue extends Value {
     if (count == size) {
       record(DROP_LEFT, 0).putLong(0);
     }
-    drop(End.LEFT, from);
-    drop(End.RIGHT, size - count);
+    discard(End.LEFT, from);
+    discard(End.RIGHT, size - count);
   }
 
   public void set(int index, byte[] element) {
+    Place place = locateInHeap(index);
     record(SET).putLong(index).putBytes(element);
-    Place place = locate(index);
-    StringRun chunk = open(place.end(), place.chunk());
+    StringRun chunk = chunks.open(place.end(), place.chunk());
     chunk.set(place.index(), element);
-    close(chunk);
+    chunks.close(chunk);
   }
 
   /** Adds an element so that it has this index. */
@@ -197,32 +184,29 @@ public final class ListValue extends Value {
       return;
     }
     checkRoom(1);
+    Place place = locateInHeap(index);
     record(INSERT).putLong(index).putBytes(element);
-    Place place = locate(index);
-    while (!accepts(chunks.get(place.end(), place.chunk()), End.RIGHT, element)) {
-      split(place.end(), place.chunk());
+    while (!ChunkRing.accepts(
+        (StringRun) chunks.get(place.end(), place.chunk()), End.RIGHT, element)) {
+      chunks.split(place.end(), place.chunk());
       place = locate(index);
     }
-    StringRun chunk = open(place.end(), place.chunk());
+    StringRun chunk = chunks.open(place.end(), place.chunk());
     chunk.insert(place.index(), element);
-    close(chunk);
+    chunks.close(chunk);
     size++;
   }
 
   /** Removes up to {@code limit} matches, the nearest to one end, and says how many. */
   public int remove(byte[] element, End end, long limit) {
-    int removed = 0;
-    int distance = 0;
-    for (; distance < chunks.count() && removed < limit; distance++) {
-      removed += removeFromChunk(element, end, distance, limit - removed);
-    }
+    ChunkRemover remover = new ChunkRemover(chunks, element, end);
+    int removed = remover.remove(limit);
     if (removed > 0) {
-      long copiedBytes = (long) Math.min(removed, distance - 1) * CHUNK_BYTES;
+      long copiedBytes = (long) Math.min(removed, remover.visitedChunks() - 1) * CHUNK_BYTES;
       record(end == End.LEFT ? REMOVE_FROM_LEFT : REMOVE_FROM_RIGHT, copiedBytes)
           .putBytes(element)
           .putLong(removed);
       size -= removed;
-      compact(end, Math.min(distance + 1, chunks.count()));
     }
     return removed;
   }
@@ -234,11 +218,14 @@ public final class ListValue extends Value {
 
   @Override
   public String encoding() {
-    boolean small =
-        size <= LISTPACK_BYTES / LISTPACK_ELEMENT_BYTES
-            && range(0, size).stream().mapToLong(each -> each.length + LISTPACK_ELEMENT_BYTES).sum()
-                <= LISTPACK_BYTES;
-    return small ? "listpack" : "quicklist";
+    long bytes = (long) size * LISTPACK_ELEMENT_BYTES;
+    for (int distance = 0; distance < chunks.count() && bytes <= LISTPACK_BYTES; distance++) {
+      Strings chunk = chunks.get(End.LEFT, distance).load();
+      for (int i = 0; i < chunk.size(); i++) {
+        bytes += chunk.lengthOf(i);
+      }
+    }
+    return bytes <= LISTPACK_BYTES ? "listpack" : "quicklist";
   }
 
   @Override
@@ -253,7 +240,27 @@ public final class ListValue extends Value {
 
   @Override
   public long heapBytes() {
-    return FIXED_BYTES + chunkBytes;
+    return FIXED_BYTES + chunks.heapBytes();
+  }
+
+  @Override
+  public long diskBytes() {
+    return chunks.diskBytes();
+  }
+
+  @Override
+  public long spillableBytes() {
+    return chunks.hotBytes();
+  }
+
+  @Override
+  public void spill(BlockStore store, long keptBytes) {
+    ChunkSpiller.spill(chunks, store, keptBytes);
+  }
+
+  @Override
+  public boolean canSpillWhole() {
+    return !chunks.hasColdChunks() && chunks.hotBytes() <= MAX_WHOLE_BYTES;
   }
 
   @Override
@@ -266,11 +273,8 @@ public final class ListValue extends Value {
 
   @Override
   public ListValue fork() {
-    ListValue fork = new ListValue(chunks.copy());
-    fork.chunkBytes = chunkBytes;
+    ListValue fork = new ListValue(chunks.fork());
     fork.size = size;
-    fork.owner = new Object();
-    owner = new Object();
     return fork;
   }
 
@@ -279,12 +283,13 @@ public final class ListValue extends Value {
     switch (operation) {
       case PUSH_LEFT -> push(End.LEFT, fields.getBytes());
       case PUSH_RIGHT -> push(End.RIGHT, fields.getBytes());
-      case DROP_LEFT -> drop(End.LEFT, fields.getInt());
-      case DROP_RIGHT -> drop(End.RIGHT, fields.getInt());
+      case DROP_LEFT -> discard(End.LEFT, fields.getInt());
+      case DROP_RIGHT -> discard(End.RIGHT, fields.getInt());
       case REMOVE_FROM_LEFT -> remove(fields.getBytes(), End.LEFT, fields.getLong());
       case REMOVE_FROM_RIGHT -> remove(fields.getBytes(), End.RIGHT, fields.getLong());
       case INSERT -> insert(fields.getInt(), fields.getBytes());
       case SET -> set(fields.getInt(), fields.getBytes());
+      case COLD_RUN -> restore(ColdRun.read(fields));
       default -> throw unknownOperation(operation);
     }
   }
@@ -292,9 +297,14 @@ public final class ListValue extends Value {
   @Override
   public void describe(EffectSink out) {
     for (int distance = 0; distance < chunks.count(); distance++) {
-      StringRun chunk = chunks.get(End.LEFT, distance);
-      for (int i = 0; i < chunk.size(); i++) {
-        chunk.writeTo(out.begin(PUSH_RIGHT), i);
+      Chunk chunk = chunks.get(End.LEFT, distance);
+      if (chunk instanceof ColdRun cold && out.namesBlocks()) {
+        cold.describe(out.begin(COLD_RUN));
+        continue;
+      }
+      Strings elements = chunk.load();
+      for (int i = 0; i < elements.size(); i++) {
+        elements.writeTo(out.begin(PUSH_RIGHT), i);
       }
     }
   }
@@ -305,9 +315,17 @@ public final class ListValue extends Value {
     }
   }
 
-  private static boolean accepts(StringRun chunk, End end, byte[] element) {
-    return (chunk.size() <= GROWING_ELEMENTS && chunk.packedBytes() <= GROWING_BYTES)
-        || chunk.hasRoom(end, element);
+  private void discard(End end, int count) {
+    if (count > 0) {
+      record(end == End.LEFT ? DROP_LEFT : DROP_RIGHT, 0).putLong(count);
+      size -= count;
+      chunks.drop(end, count);
+    }
+  }
+
+  private void restore(ColdRun run) {
+    chunks.insert(End.RIGHT, 0, run);
+    size += run.size();
   }
 
   private Place locate(int index) {
@@ -315,78 +333,12 @@ public final class ListValue extends Value {
     return chunks.locate(end, end.indexAt(index, size));
   }
 
-  /** A chunk that is safe to change, and out of the memory total until {@link #close}. */
-  private StringRun open(End end, int distance) {
-    StringRun chunk = chunks.get(end, distance);
-    chunkBytes -= chunk.heapBytes();
-    chunks.forgetSize(end, distance);
-    if (!chunk.isOwnedBy(owner)) {
-      chunk = chunk.copyFor(owner);
-      chunks.set(end, distance, chunk);
+  private Place locateInHeap(int index) {
+    Place place = locate(index);
+    if (chunks.get(place.end(), place.chunk()) instanceof ColdRun) {
+      chunks.thaw(place.end(), place.chunk());
+      return locate(index);
     }
-    return chunk;
-  }
-
-  private void close(StringRun chunk) {
-    chunkBytes += chunk.heapBytes();
-  }
-
-  private void insertChunk(End end, int distance, StringRun chunk) {
-    chunks.insert(end, distance, chunk);
-    close(chunk);
-  }
-
-  private void split(End end, int distance) {
-    StringRun inner = open(end, distance);
-    StringRun outer = inner.copyFor(owner);
-    inner.drop(end, inner.size() / 2);
-    outer.drop(end.opposite(), inner.size());
-    close(inner);
-    insertChunk(end, distance, outer);
-  }
-
-  private int removeFromChunk(byte[] element, End end, int distance, long limit) {
-    StringRun chunk = chunks.get(end, distance);
-    int index = chunk.indexOf(element, end.indexAt(0, chunk.size()), end.step());
-    if (index < 0) {
-      return 0;
-    }
-    chunk = open(end, distance);
-    int removed = 0;
-    while (index >= 0) {
-      chunk.remove(index, 1);
-      int next = end == End.LEFT ? index : index - 1;
-      index = ++removed < limit ? chunk.indexOf(element, next, end.step()) : -1;
-    }
-    close(chunk);
-    return removed;
-  }
-
-  /** Among the outermost {@code count} chunks, drops the empty and joins the sparse. */
-  private void compact(End end, int count) {
-    int kept = count;
-    for (int distance = count - 1; distance >= 0; distance--) {
-      StringRun chunk = chunks.get(end, distance);
-      if (chunk.size() == 0) {
-        chunkBytes -= chunk.heapBytes();
-      } else if (kept < count && areSparse(chunk, chunks.get(end, kept))) {
-        StringRun inner = open(end, kept);
-        for (int i = chunk.size() - 1; i >= 0; i--) {
-          inner.add(end, chunk.get(end.indexAt(i, chunk.size())));
-        }
-        close(inner);
-        chunkBytes -= chunk.heapBytes();
-      } else {
-        chunks.set(end, --kept, chunk);
-      }
-    }
-    for (; kept > 0; kept--) {
-      chunks.dropOutermost(end);
-    }
-  }
-
-  private static boolean areSparse(StringRun first, StringRun second) {
-    return first.size() + second.size() <= GROWING_ELEMENTS / 2
-        && first.packedBytes() + second.packedBytes() <= GROWING_BYTES / 2;
+    return place;
   }
 }

@@ -123,7 +123,8 @@ public final class SetValue extends Value {
 
   /** A loader that adds members. */
   public BulkLoader bulkLoader() {
-    return new BulkLoader(IntegerEntries.MAX_MEMBERS, Integer.MAX_VALUE, this::fill);
+    return new BulkLoader(
+        IntegerEntries.MAX_MEMBERS, Integer.MAX_VALUE, Long.MAX_VALUE, this::fill);
   }
 
   private void fill(StringRun members) {

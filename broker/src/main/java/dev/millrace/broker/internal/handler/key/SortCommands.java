@@ -208,20 +208,27 @@ public final class SortCommands {
 
   private List<byte[]> range(Value source, int from, int to) {
     scratch.countElements(to - from);
+    List<byte[]> elements = new ArrayList<>();
+    if (to == from) {
+      return elements;
+    }
     // Elements are copied out of a list or set, so they take memory. A sorted set's members are
     // shared.
-    if (to > from && !(source instanceof SortedSetValue)) {
-      scratch.countBytes(
-          source.heapBytes() / sizeOf(source) * (source instanceof SetValue ? to : to - from));
-    }
     if (source instanceof ListValue list) {
-      return list.range(from, to - from);
+      list.forEachInRange(
+          from,
+          to - from,
+          element -> {
+            scratch.countBytes(element.length);
+            elements.add(element);
+          });
+      return elements;
     }
-    List<byte[]> elements = new ArrayList<>();
     if (source instanceof SortedSetValue sorted) {
       sorted.visit(from, to, false, (member, score) -> elements.add(member));
       return elements;
     }
+    scratch.countBytes(source.heapBytes() / sizeOf(source) * to);
     ((SetValue) source).forEachWhile(member -> elements.add(member) && elements.size() < to);
     return elements.subList(from, to);
   }

@@ -220,8 +220,8 @@ final class ListEndCommands {
     if (source == null) {
       return false;
     }
-    ListValue destination = db.writeOrCreate(call.arg(2), ListValue.TYPE);
     byte[] element = source.get(from.indexAt(0, source.size()));
+    ListValue destination = db.writeOrCreate(call.arg(2), ListValue.TYPE);
     // Pushing first loses nothing if the push is refused; within one list the result is the same.
     destination.push(to, element);
     source.drop(from, 1);
