@@ -10,8 +10,8 @@ import java.util.List;
 
 /**
  * One delivery of a job to a handler. The first of {@link #complete}, {@link #fail}, {@link
- * #failForGood} and {@link #snooze} to be called decides its fate, which the broker is told once
- * the handler has returned.
+ * #failForGood}, {@link #snooze} and {@link #resumeAfter} to be called decides its fate, which the
+ * broker is told once the handler has returned.
  */
 public final class Job<T> {
   private final JobQueue<T> queue;
@@ -81,6 +81,31 @@ public final class Job<T> {
   }
 
   /**
+   * Adds these children once the handler has returned, and runs this job again when they are done.
+   * That uses no attempt, and no thread waits meanwhile. The next run has the next {@link #step},
+   * and reads their results with {@link #children}. With no children, it follows at once.
+   *
+   * <p>The children are added all or none. If the broker refuses them, it is as if the handler had
+   * thrown that error.
+   */
+  public void resumeAfter(List<JobFlow> children) {
+    delivery.spawn(new FlowRequest(children, delivery.key())::writeTo);
+  }
+
+  /** As {@link #resumeAfter(List)}. */
+  public void resumeAfter(JobFlow... children) {
+    resumeAfter(List.of(children));
+  }
+
+  /**
+   * How often the job has waited through {@link #resumeAfter}, so 0 on its first run. A retry keeps
+   * the step. It asks the broker.
+   */
+  public int step() {
+    return delivery.step();
+  }
+
+  /**
    * Reports progress, such as a percentage. False if the job is lost, or the broker full or
    * unreachable.
    */
@@ -99,7 +124,7 @@ public final class Job<T> {
     return delivery.report("JOB.LOG", line.getBytes(UTF_8));
   }
 
-  /** How the children of a flow's parent ended, in the order they were added. */
+  /** How the job's children ended, in the order they were added, those of earlier steps first. */
   public List<JobOutcome> children() {
     return delivery.children().stream()
         .map(

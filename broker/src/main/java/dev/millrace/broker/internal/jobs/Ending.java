@@ -7,5 +7,7 @@ public enum Ending {
   SNOOZED,
   STALLED,
   TIMED_OUT,
-  CANCELLED
+  CANCELLED,
+  /** Its holder added children for it to wait for. */
+  SPAWNED
 }

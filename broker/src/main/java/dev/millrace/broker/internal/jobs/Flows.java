@@ -53,22 +53,32 @@ public final class Flows {
    * @param overLimit whether they may take their queues past {@link QueueSetting#MAX_WAITING}
    */
   public List<AddResult> add(Database db, List<Member> members, boolean overLimit) {
-    if (isResent(db, members)) {
+    Member root = members.get(0);
+    if (root.job.id != null && isKnown(db, root.queue, root.job.id)) {
       return answer(members, AddStatus.EXISTS);
     }
+    requireNew(db, members);
     if (!overLimit) {
       requireRoom(db, members);
     }
-    List<AddResult> results = new ArrayList<>();
     long flowId = jobs.random.nextLong();
+    root.job.options.flow = new FlowLink(flowId, null, null, 0, root.onFail);
+    AddResult added = JobAdder.add(jobs.openOrCreate(db, root.queue), root.job);
+    return addBelow(db, members, flowId, added, 0);
+  }
+
+  /**
+   * Adds the members after the first, which is stored already, and returns the results of all.
+   *
+   * @param rootChildren how many children the first has so far
+   */
+  List<AddResult> addBelow(
+      Database db, List<Member> members, long flowId, AddResult root, int rootChildren) {
+    List<AddResult> results = new ArrayList<>(List.of(root));
     int[] childCounts = new int[members.size()];
-    for (Member member : members) {
+    childCounts[0] = rootChildren;
+    for (Member member : members.subList(1, members.size())) {
       OpenQueue open = jobs.openOrCreate(db, member.queue);
-      if (member.parent == NO_PARENT) {
-        member.job.options.flow = new FlowLink(flowId, null, null, 0, member.onFail);
-        results.add(JobAdder.add(open, member.job));
-        continue;
-      }
       OpenQueue home = jobs.openOrCreate(db, members.get(member.parent).queue);
       boolean together = Arrays.equals(open.key, home.key);
       byte[] parentId = requireNonNull(results.get(member.parent).id());
@@ -81,7 +91,7 @@ public final class Flows {
       Child child =
           new Child(together ? null : open.key, id, member.onFail, Child.Status.PENDING, null);
       Job parent = home.queue.putChild(parentId, index, child);
-      if (index == 0) {
+      if (parent.state != JobState.WAITING_CHILDREN) {
         parent = home.queue.beginUpdate(parent);
         parent.state = JobState.WAITING_CHILDREN;
         home.queue.commitUpdate(parent);
@@ -95,7 +105,13 @@ public final class Flows {
     return members.stream().map(member -> new AddResult(member.job.id, status)).toList();
   }
 
-  private static boolean isResent(Database db, List<Member> members) {
+  private static boolean isKnown(Database db, byte[] key, byte[] id) {
+    JobQueue queue = db.lookup(key, JobQueue.TYPE);
+    return queue != null && JobAdder.isKnown(Jobs.requirePlain(queue), id);
+  }
+
+  /** Throws if a member has an id that is in use, or names a key that takes no jobs. */
+  static void requireNew(Database db, List<Member> members) {
     Set<List<String>> given = new HashSet<>();
     for (Member member : members) {
       JobQueue queue = db.lookup(member.queue, JobQueue.TYPE);
@@ -107,17 +123,14 @@ public final class Flows {
         continue;
       }
       boolean known = queue != null && JobAdder.isKnown(queue, id);
-      if (known && member.parent == NO_PARENT) {
-        return true;
-      }
+
       if (known || !given.add(List.of(Bytes.text(member.queue), Bytes.text(id)))) {
         throw new ErrorReply("ERR the job id '" + Bytes.excerpt(id) + "' is already in use");
       }
     }
-    return false;
   }
 
-  private static void requireRoom(Database db, List<Member> members) {
+  static void requireRoom(Database db, List<Member> members) {
     Map<String, Integer> counts = new LinkedHashMap<>();
     members.forEach(member -> counts.merge(Bytes.text(member.queue), 1, Integer::sum));
     counts.forEach(

@@ -242,9 +242,9 @@ public final class Job extends Keyed implements Cloneable {
     return state == JobState.COMPLETED ? result : error;
   }
 
-  /** Whether it backs off or snoozes. */
+  /** Whether it backs off, snoozes, or waits for children that it has added. */
   boolean isBetweenAttempts() {
-    return state == JobState.DELAYED && started;
+    return started && (state == JobState.DELAYED || state == JobState.WAITING_CHILDREN);
   }
 
   /** The view of this job as if it had been added without a delay, in this place. */

@@ -19,7 +19,7 @@ public final class JobOptions {
     EXPONENTIAL
   }
 
-  private static final int OBJECT_BYTES = Heap.objectBytes(72);
+  private static final int OBJECT_BYTES = Heap.objectBytes(80);
 
   private static final int HAS_NAME = 1;
   private static final int HAS_TUNING = 2;
@@ -29,6 +29,7 @@ public final class JobOptions {
   private static final int IS_LIFO = 32;
   private static final int IS_THROTTLED = 128;
   private static final int HAS_SERIAL_ID = 64;
+  private static final int HAS_STEP = 1 << 12;
 
   // An option is pinned if it was given with the value that it has when it is left out. Then the
   // queue's default does not replace it. Only a schedule stores these bits, for its future jobs.
@@ -55,6 +56,9 @@ public final class JobOptions {
 
   /** Whether the job's id was made of its {@link Producer}'s name and serial. */
   boolean hasSerialId;
+
+  /** How often the job has stopped to wait for children that it added. */
+  public int step;
 
   int pins;
 
@@ -109,6 +113,7 @@ public final class JobOptions {
                 | (throttled ? IS_THROTTLED : 0)
                 | (hasSerialId ? HAS_SERIAL_ID : 0)
                 | pins
+                | (step > 0 ? HAS_STEP : 0)
                 | (lifo ? IS_LIFO : 0));
     if (name.length > 0) {
       out.putBytes(name);
@@ -125,6 +130,9 @@ public final class JobOptions {
     }
     if (flow != null) {
       flow.write(out);
+    }
+    if (step > 0) {
+      out.putLong(step);
     }
   }
 
@@ -150,6 +158,7 @@ public final class JobOptions {
     options.group = (parts & HAS_GROUP) != 0 ? in.getBytes() : null;
     options.dedupKey = (parts & HAS_DEDUP) != 0 ? in.getBytes() : null;
     options.flow = (parts & HAS_FLOW) != 0 ? FlowLink.read(in) : null;
+    options.step = (parts & HAS_STEP) != 0 ? in.getInt() : 0;
     return options;
   }
 }

@@ -38,6 +38,7 @@ final class JobReplacement {
     open.emit(EventType.REMOVED, id, REPLACED);
     JobAdder.releaseClaim(open, old);
     request.options.flow = old.options.flow;
+    request.options.step = old.options.step;
     return new JobReplacement(open, old, Tombstone.of(old, open.nowMillis));
   }
 

@@ -188,7 +188,7 @@ public final class Leases {
     open.emit(EventType.RETRYING, job.key(), reason);
   }
 
-  private static Job end(OpenQueue open, Job held, Ending how) {
+  static Job end(OpenQueue open, Job held, Ending how) {
     Job job = open.queue.beginUpdate(held);
     job.endDelivery(how);
     return job;

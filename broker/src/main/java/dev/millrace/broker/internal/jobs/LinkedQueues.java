@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BiConsumer;
 
 /** The other queues that flows tie a queue to. Asking changes nothing. */
 public final class LinkedQueues {
@@ -34,20 +35,37 @@ public final class LinkedQueues {
   /** The other queues that hold an ancestor of this job. */
   public static List<byte[]> queuesAbove(Database db, byte[] key, byte[] id) {
     List<byte[]> queues = new ArrayList<>();
+    climb(
+        db,
+        key,
+        id,
+        (home, job) -> {
+          FlowLink link = job.options.flow;
+          if (link != null && link.parentQueue() != null) {
+            queues.add(link.parentQueue());
+          }
+        });
+    return queues;
+  }
+
+  /** Visits a job and then its ancestors, each with the key of its queue. */
+  static void climb(Database db, byte[] key, byte[] id, BiConsumer<byte[], Job> visitor) {
     // Reused ids and renamed queues can make the links run in a circle.
     Set<List<String>> seen = new HashSet<>();
     byte[] home = key;
     byte[] jobId = id;
     while (jobId != null && seen.add(List.of(Bytes.text(home), Bytes.text(jobId)))) {
       Job job = db.lookupRaw(home) instanceof JobQueue queue ? queue.find(jobId) : null;
-      FlowLink link = job == null ? null : job.options.flow;
+      if (job == null) {
+        return;
+      }
+      visitor.accept(home, job);
+      FlowLink link = job.options.flow;
       jobId = link == null ? null : link.parentId();
       if (link != null && link.parentQueue() != null) {
         home = link.parentQueue();
-        queues.add(home);
       }
     }
-    return queues;
   }
 
   /** The other queues that hold these children of a job. */

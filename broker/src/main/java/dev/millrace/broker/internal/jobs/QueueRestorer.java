@@ -196,6 +196,7 @@ public final class QueueRestorer {
                 options.backoffMillis,
                 options.maxBackoffMillis,
                 options.jitterPercent,
+                options.step,
                 options.timeoutMillis)
             && Math.abs((long) options.priority) <= JobOptions.MAX_PRIORITY
             && options.jitterPercent <= 100

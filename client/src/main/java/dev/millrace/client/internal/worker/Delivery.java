@@ -9,6 +9,7 @@ import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,6 +31,7 @@ public final class Delivery {
 
   private @Nullable String verdict;
   private byte[] verdictDetail = NO_RESULT;
+  private volatile @Nullable Request spawn;
   private volatile boolean lost;
 
   Delivery(PartitionState partition, Response fields, long takenNanos) {
@@ -40,6 +42,11 @@ public final class Delivery {
 
   public String id() {
     return fields.item(0).text();
+  }
+
+  /** The key of its queue or partition. */
+  public String key() {
+    return partition.key;
   }
 
   public String name() {
@@ -78,6 +85,53 @@ public final class Delivery {
 
   public void snooze(Duration delay) {
     decide("SNOOZE", Long.toString(delay.toMillis()).getBytes(UTF_8));
+  }
+
+  /**
+   * Decides to add children and wait for them. The verdict that is sent afterwards hands the job
+   * back, which the broker ignores if it has taken the children. So the job runs again even if it
+   * is unknown whether they arrived.
+   *
+   * @param children adds the arguments of {@code JOB.SPAWN} that follow the token
+   */
+  public synchronized void spawn(UnaryOperator<Request> children) {
+    if (verdict == null) {
+      spawn = children.apply(identify(partition.request("JOB.SPAWN")));
+      snooze(Duration.ZERO);
+    }
+  }
+
+  /** Asks the broker how often the job has spawned. */
+  public int step() {
+    Response job = partition.call(partition.request("JOB.GET").add(fields.item(0).bytes()));
+    Response step = job.isNil() ? job : job.field("step");
+    return step.isNil() ? 0 : Math.toIntExact(step.number());
+  }
+
+  /**
+   * Sends the children, if the handler gave any. If the broker refuses them, it returns the error,
+   * and the job needs another verdict.
+   */
+  @Nullable MillraceException sendSpawn() {
+    Request request = spawn;
+    if (request == null || lost) {
+      return null;
+    }
+    try {
+      partition.call(request);
+    } catch (MillraceException e) {
+      if (!e.isUnreachable() && !e.code().equals("STALE")) {
+        clearVerdict();
+        return e;
+      }
+      return null;
+    }
+    markLost();
+    return null;
+  }
+
+  private synchronized void clearVerdict() {
+    verdict = null;
   }
 
   /** Asks the broker for the queue, id, state and result of each child. */

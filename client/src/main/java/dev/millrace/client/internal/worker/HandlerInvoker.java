@@ -58,6 +58,13 @@ final class HandlerInvoker {
         batch.forEach(verdictFor(failure, batch.get(0)));
       }
     }
+    for (int i = 0; i < batch.size(); i++) {
+      Delivery job = batch.get(i);
+      Throwable refusal = job.sendSpawn();
+      if (refusal != null) {
+        verdictFor(refusal, job).accept(job);
+      }
+    }
     return true;
   }
 

@@ -5,28 +5,21 @@ import static dev.millrace.broker.internal.command.Flag.FAST;
 import static dev.millrace.broker.internal.command.Flag.WRITE;
 
 import dev.millrace.broker.internal.acl.ParentQueues;
-import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
-import dev.millrace.broker.internal.command.Reach;
 import dev.millrace.broker.internal.jobs.AddResult;
 import dev.millrace.broker.internal.jobs.AddStatus;
-import dev.millrace.broker.internal.jobs.FailPolicy;
 import dev.millrace.broker.internal.jobs.Flows;
 import dev.millrace.broker.internal.jobs.JobAdder;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.NewJob;
 import dev.millrace.broker.internal.jobs.OpenQueue;
 import dev.millrace.broker.internal.jobs.WaitingLimit;
-import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 
 /** Adding one job, many, or a tree of them. */
 final class AddCommands {
@@ -54,9 +47,9 @@ final class AddCommands {
     family
         .add("FLOW.ADD", -7, this::addFlow)
         .syntax(
-            "numqueues:int queues:key... (JOB queue parent:int payload "
-                + JobParser.SINGLE_SYNTAX
-                + " [ONFAIL (FAIL|WAIT|IGNORE|CONTINUE)])... "
+            "numqueues:int queues:key... ("
+                + FlowParser.MEMBER_SYNTAX
+                + ")... "
                 + AddOptions.SYNTAX)
         .summary("Adds a tree of jobs, in which each parent runs after its children.")
         .flags(WRITE, DENYOOM)
@@ -128,33 +121,8 @@ final class AddCommands {
   }
 
   private void addFlow(Call call) {
-    Args args = new Args(call, 1);
-    Set<String> declared = new HashSet<>();
-    for (int left = args.integer("numqueues", 1, call.count()); left > 0; left--) {
-      declared.add(Bytes.text(args.bytes()));
-    }
     AddOptions options = new AddOptions();
-    List<Flows.Member> members = new ArrayList<>();
-    do {
-      args.expect("JOB");
-      byte[] queue = args.bytes();
-      if (!declared.contains(Bytes.text(queue))) {
-        throw new ErrorReply(
-            "ERR the queue '" + Bytes.excerpt(queue) + "' is not among those named first");
-      }
-      int parent = args.integer("parent", members.isEmpty() ? 0 : 1, members.size()) - 1;
-      NewJob job = JobParser.parse(args, JobParser.Use.FLOW, options::read);
-      FailPolicy onFail =
-          args.skip("ONFAIL") ? args.choice("policy", FailPolicy.values()) : FailPolicy.FAIL;
-      members.add(new Flows.Member(queue, parent, job, onFail));
-      boolean more = true;
-      while (more) {
-        more = options.read(args);
-      }
-    } while (args.hasMore());
-    if (call.isRestricted()) {
-      call.requireAccess(resultSources(members));
-    }
+    List<Flows.Member> members = FlowParser.parse(new Args(call, 1), null, options::read);
     reply(
         call,
         options,
@@ -182,14 +150,5 @@ final class AddCommands {
     if (!call.isNested()) {
       call.memory().useReserve();
     }
-  }
-
-  /** A child's result is copied to its parent's queue, which is a read of its own. */
-  private static List<Reach> resultSources(List<Flows.Member> members) {
-    return members.stream()
-        .skip(1)
-        .filter(child -> !Arrays.equals(child.queue(), members.get(child.parent()).queue()))
-        .map(child -> Reach.key(child.queue(), KeyUse.READ))
-        .toList();
   }
 }

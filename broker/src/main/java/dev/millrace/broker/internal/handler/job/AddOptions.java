@@ -22,14 +22,18 @@ final class AddOptions {
       readProducer(args);
     } else if (args.skip("WITHSTATUS")) {
       withStatus = true;
-    } else if (args.skip("OVERLIMIT")) {
-      overLimit = true;
     } else if (args.skip("FOLLOWUP")) {
       args.call.memory().useReserve();
     } else {
-      return false;
+      return readOverLimit(args);
     }
     return true;
+  }
+
+  boolean readOverLimit(Args args) {
+    boolean given = args.skip("OVERLIMIT");
+    overLimit |= given;
+    return given;
   }
 
   /** Without {@code WITHSTATUS}, nil says that a job was not replaced because it is running. */

@@ -10,12 +10,15 @@ import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Declaration;
 import dev.millrace.broker.internal.command.IndirectKeys;
+import dev.millrace.broker.internal.command.KeySpec;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.jobs.Ending;
+import dev.millrace.broker.internal.jobs.Flows;
 import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.Leases;
 import dev.millrace.broker.internal.jobs.OpenQueue;
+import dev.millrace.broker.internal.jobs.Spawner;
 import dev.millrace.broker.internal.jobs.Verdict;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.ArrayList;
@@ -100,6 +103,17 @@ final class HolderCommands {
         .syntax(HELD + " line...")
         .summary("Adds lines to a held job's log.")
         .flags(DENYOOM, UPKEEP);
+    family
+        .add("JOB.SPAWN", -5, call -> one(new Args(call, 2), HolderCommands::spawn))
+        .syntax(
+            HELD
+                + " numqueues:int [queues:key...] ["
+                + FlowParser.MEMBER_SYNTAX
+                + "]... [OVERLIMIT]")
+        .summary("Adds children to a held job, which runs again when they are done.")
+        .flags(WRITE, DENYOOM)
+        .keys(KeySpec.at(1, KeyUse.UPDATE), KeySpec.counted(4, KeyUse.INSERT))
+        .indirectKeys(IndirectKeys.NONE);
     family
         .add("JOB.ACK", -6, call -> many(new Args(call, 2), HolderCommands::acknowledgement))
         .syntax(
@@ -191,6 +205,21 @@ final class HolderCommands {
     long pauseMillis = args.millis("the delay", 0);
     return new Statement(
         id, token, Ending.SNOOZED, (open, job) -> Leases.snooze(open, job, pauseMillis));
+  }
+
+  private static Statement spawn(Args args) {
+    byte[] id = args.bytes();
+    long token = args.token();
+    AddOptions options = new AddOptions();
+    List<Flows.Member> members =
+        FlowParser.parse(args, Spawner.root(args.call.arg(1)), options::readOverLimit);
+    // These are follow-ups, without which a full broker could not finish the job.
+    args.call.memory().useReserve();
+    return new Statement(
+        id,
+        token,
+        Ending.SPAWNED,
+        (open, job) -> Spawner.spawn(open, job, members, options.overLimit));
   }
 
   private static Statement progress(byte[] id, long token, byte[] value) {

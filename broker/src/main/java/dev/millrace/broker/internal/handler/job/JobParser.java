@@ -53,7 +53,7 @@ final class JobParser {
     if (job.replaces && (use == Use.FLOW || job.id == null)) {
       throw new ErrorReply(
           use == Use.FLOW
-              ? "ERR REPLACE does not go with FLOW.ADD; replace a flow's jobs with JOB.ADD"
+              ? "ERR REPLACE does not go with FLOW.ADD or JOB.SPAWN; replace a flow's jobs with JOB.ADD"
               : "ERR REPLACE needs the ID of the job to replace");
     }
     if (job.id != null && !job.replaces && JobAdder.isReservedId(job.id)) {

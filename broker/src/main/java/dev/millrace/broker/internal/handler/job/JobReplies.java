@@ -57,6 +57,7 @@ final class JobReplies {
         .bytesIfSet("result", job.result())
         .bytesIfSet("error", job.error())
         .bytesIfSet("progress", job.progress())
+        .numberIfSet("step", options.step)
         .numberIfSet("log-lines", job.logLines().size());
     FlowLink link = options.flow();
     if (link != null && link.parentId() != null) {

@@ -41,6 +41,8 @@ class JobFuzzTest {
       JOB.DONE $H RESULT r
       JOB.DONE $H
       JOB.FAIL $H no
+      JOB.SPAWN $H 3 p q r JOB $Q 0 x $O ONFAIL $P JOB $Q 1 x ID $I ONFAIL $P
+      JOB.SPAWN $H 0
       JOB.SNOOZE $H $N
       JOB.PROGRESS $H half
       JOB.LOG $H line

@@ -34,6 +34,9 @@ final class QueueModel {
     boolean started;
     Run run;
 
+    /** The id of the child that it last added, in another queue, while it waits for that. */
+    String awaitedChild;
+
     boolean isFinished() {
       return List.of("completed", "failed", "cancelled").contains(state);
     }
@@ -116,7 +119,8 @@ final class QueueModel {
   long slotsOf(String group) {
     return running.stream().filter(run -> group.equals(run.job.group)).count()
         + jobs.values().stream()
-            .filter(job -> group.equals(job.group) && job.state.equals("delayed") && job.started)
+            .filter(job -> group.equals(job.group) && job.started)
+            .filter(job -> List.of("delayed", "waiting-children").contains(job.state))
             .filter(job -> !running.contains(job.run))
             .count();
   }
@@ -153,6 +157,19 @@ final class QueueModel {
     holdBack(job, now + pause);
   }
 
+  void spawn(Job job, String child) {
+    job.state = "waiting-children";
+    job.awaitedChild = child;
+    job.dueAt = now;
+  }
+
+  void endChild(Job job) {
+    job.awaitedChild = null;
+    if (job.state.equals("waiting-children")) {
+      enqueue(job, job.dueAt);
+    }
+  }
+
   void fail(Job job) {
     if (++job.failures == job.attempts) {
       finish(job, "failed");
@@ -183,7 +200,12 @@ final class QueueModel {
       job.started = false;
       job.failures = 0;
       job.stalls = 0;
-      enqueue(job, dueAt);
+      if (job.awaitedChild == null) {
+        enqueue(job, dueAt);
+      } else {
+        job.state = "waiting-children";
+        job.dueAt = dueAt;
+      }
     }
     return applies;
   }
@@ -205,6 +227,8 @@ final class QueueModel {
       holdBack(job, now + delay);
     } else if (job.state.equals("delayed")) {
       enqueue(job, now + delay);
+    } else if (job.state.equals("waiting-children")) {
+      job.dueAt = now + delay;
     } else {
       return false;
     }

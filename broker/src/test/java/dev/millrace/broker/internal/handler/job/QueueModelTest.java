@@ -29,7 +29,8 @@ import net.jqwik.api.Tuple;
 /** A state machine: the broker and a plain model take the same steps, and must agree after each. */
 class QueueModelTest {
   private static final List<String> STATES =
-      List.of("waiting", "delayed", "active", "completed", "failed", "cancelled");
+      List.of(
+          "waiting", "delayed", "active", "waiting-children", "completed", "failed", "cancelled");
   private static final List<String> GROUPS = List.of("g0", "g1");
   private static final List<String> SETTINGS =
       List.of(
@@ -63,6 +64,8 @@ class QueueModelTest {
     FAIL_FOR_GOOD,
     SNOOZE,
     EXTEND,
+    SPAWN,
+    END_CHILD,
     CANCEL,
     RETRY,
     RETRY_FAILED,
@@ -122,7 +125,16 @@ class QueueModelTest {
       switch (action) {
         case ADD -> add(pick);
         case TAKE -> take(1 + pick % 3);
-        case DONE, FAIL, FAIL_FOR_GOOD, SNOOZE, EXTEND -> report(action, pick);
+        case DONE, FAIL, FAIL_FOR_GOOD, SNOOZE, EXTEND, SPAWN -> report(action, pick);
+        case END_CHILD ->
+            model.jobs.values().stream()
+                .filter(job -> job.awaitedChild != null)
+                .findFirst()
+                .ifPresent(
+                    job -> {
+                      assertThat(broker.run("JOB.REMOVE kids " + job.awaitedChild)).isEqualTo("1");
+                      model.endChild(job);
+                    });
         case CANCEL -> change("JOB.CANCEL q %s", pick, model::cancel);
         case RETRY -> change("JOB.RETRY q %s", pick, model::retry);
         case PROMOTE -> change("JOB.PROMOTE q %s", pick, model::promote);
@@ -213,6 +225,8 @@ class QueueModelTest {
             case FAIL -> "JOB.FAIL q %s %s cancelled";
             case FAIL_FOR_GOOD -> "JOB.FAIL q %s %s cancelled FATAL";
             case SNOOZE -> "JOB.SNOOZE q %s %s " + pause;
+            case SPAWN ->
+                "JOB.SPAWN q %s %s 1 kids JOB kids 0 x ID c" + run.token + " ONFAIL IGNORE";
             default -> "JOB.EXTEND q %s %s " + LEASE_MILLIS;
           };
       String reply = broker.run(command.formatted(run.job.id, run.token));
@@ -224,6 +238,7 @@ class QueueModelTest {
         switch (action) {
           case DONE -> model.finish(run.job, "completed");
           case FAIL -> model.fail(run.job);
+          case SPAWN -> model.spawn(run.job, "c" + run.token);
           case FAIL_FOR_GOOD -> {
             run.job.failures++;
             model.finish(run.job, "failed");

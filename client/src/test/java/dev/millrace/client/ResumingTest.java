@@ -1,0 +1,85 @@
+package dev.millrace.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** A handler adds children, and runs again when they are done. */
+class ResumingTest extends OnEachTransport {
+  @Test
+  void oneThreadWorksATreeThatGrowsAsItRuns() {
+    JobQueue<Integer> sums = rig.client.shardedQueue("sums", Integer.class, 3);
+    sums.worker(
+            job -> {
+              int n = job.payload();
+              if (n < 2) {
+                job.complete(n);
+              } else if (job.step() == 0) {
+                job.resumeAfter(JobFlow.of(sums, n - 1), JobFlow.of(sums, n - 2));
+              } else {
+                job.complete(
+                    job.children().stream()
+                        .mapToInt(child -> child.result(Integer.class).orElseThrow())
+                        .sum());
+              }
+            })
+        .start();
+
+    String id = sums.add(6);
+    assertThat(sums.outcome(id).join().result(Integer.class)).contains(8);
+    assertThat(sums.get(id).orElseThrow().failures()).isZero();
+    assertThat(sums.counts()).containsEntry(JobState.COMPLETED, 25L);
+  }
+
+  @Test
+  void childrenThatAreRefusedFailOnlyTheirOwnParentInABatch() {
+    queue.add("x", OPTIONS.id("taken").delay(Duration.ofDays(1)));
+    List<String> ids = queue.addAll(List.of("taken", "free"));
+    queue
+        .batchWorker(
+            10,
+            jobs -> {
+              for (Job<String> job : jobs) {
+                if (!job.payload().equals("child") && job.step() == 0) {
+                  job.resumeAfter(JobFlow.of(queue, "child", OPTIONS.id(job.payload())));
+                }
+              }
+            })
+        .start();
+
+    assertThat(queue.outcome(ids.get(0)).join().error().orElseThrow()).contains("already in use");
+    assertThat(queue.outcome(ids.get(1)).join().status()).isEqualTo(JobOutcome.Status.COMPLETED);
+  }
+
+  @Test
+  void aFullQueueOfChildrenUsesNoAttempt() throws Exception {
+    JobQueue<String> parts = rig.client.queue("{work}parts", String.class);
+    parts.admin().configure(new QueueSettings().maxWaiting(0));
+    String id = queue.add("x");
+    queue.worker(job -> job.resumeAfter(JobFlow.of(parts, "part"))).start();
+    Rig.untilCount(queue, JobState.DELAYED, 1);
+
+    parts.admin().configure(new QueueSettings().noMaxWaiting());
+    rig.clock.advance(Duration.ofSeconds(5));
+    Rig.untilCount(queue, JobState.WAITING_CHILDREN, 1);
+    assertThat(queue.get(id).orElseThrow().failures()).isZero();
+    assertThat(parts.counts()).containsEntry(JobState.WAITING, 1L);
+  }
+
+  @Test
+  void withNoChildrenTheNextStepFollowsAtOnce() {
+    queue
+        .worker(
+            job -> {
+              if (job.step() < 2) {
+                job.resumeAfter(List.of());
+              }
+              job.complete(job.step() + " " + job.attempt());
+            })
+        .start();
+
+    assertThat(queue.outcome(queue.add("x")).join().result(String.class)).contains("2 1");
+  }
+}
