@@ -21,6 +21,7 @@
     <module>resp-server</module>
     <module>cluster</module>
     <module>client</module>
+    <module>spring-boot-starter</module>
     <module>jmh</module>
   </modules>
 

@@ -1,0 +1,54 @@
+package dev.millrace.spring.internal.autoconfigure;
+
+import dev.millrace.client.JobClient;
+import dev.millrace.client.transport.NetworkTransport;
+import dev.millrace.spring.internal.config.MillraceProperties;
+import dev.millrace.spring.internal.config.SetupException;
+import dev.millrace.spring.internal.connection.BrokerAccess;
+import dev.millrace.spring.internal.connection.EmbeddedBroker;
+import dev.millrace.spring.internal.json.PayloadMappers;
+import dev.millrace.spring.internal.listener.Listeners;
+import java.nio.file.Path;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Import;
+
+/** Gives an application a {@link JobClient}, and workers for its annotated methods. */
+@AutoConfiguration
+@EnableConfigurationProperties(MillraceProperties.class)
+@Import(HealthConfiguration.class)
+public class MillraceAutoConfiguration {
+  @Bean
+  @ConditionalOnMissingBean({BrokerAccess.class, JobClient.class})
+  BrokerAccess millraceBroker(MillraceProperties properties) {
+    String url = properties.url();
+    if (url != null && !url.isBlank()) {
+      return () -> new NetworkTransport(url);
+    }
+    Path directory = properties.embedded().dir();
+    if (directory == null) {
+      throw new SetupException(
+          "Millrace has not been told where its broker is.",
+          "Set millrace.url to a server, such as redis://localhost:6379, or millrace.embedded.dir"
+              + " to a directory for a broker inside this application. In a test, use"
+              + " @MillraceSpringTest.");
+    }
+    return new EmbeddedBroker(directory, properties.embedded());
+  }
+
+  @Bean
+  @ConditionalOnMissingBean
+  JobClient jobClient(BrokerAccess broker, ListableBeanFactory beans) {
+    return JobClient.on(broker.connect(), PayloadMappers.create(beans));
+  }
+
+  @Bean
+  Listeners millraceListeners(
+      ConfigurableApplicationContext context, JobClient client, MillraceProperties properties) {
+    return new Listeners(context, client, properties);
+  }
+}

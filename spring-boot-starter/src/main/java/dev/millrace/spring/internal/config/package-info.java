@@ -1,0 +1,5 @@
+/** The properties under {@code millrace}. */
+@NullMarked
+package dev.millrace.spring.internal.config;
+
+import org.jspecify.annotations.NullMarked;

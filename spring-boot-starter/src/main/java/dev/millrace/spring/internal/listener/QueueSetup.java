@@ -1,0 +1,111 @@
+package dev.millrace.spring.internal.listener;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import dev.millrace.client.JobClient;
+import dev.millrace.client.JobOptions;
+import dev.millrace.client.JobQueue;
+import dev.millrace.client.Schedule;
+import dev.millrace.client.Schedules;
+import dev.millrace.client.transport.MillraceException;
+import dev.millrace.spring.internal.config.MillraceProperties;
+import dev.millrace.spring.internal.config.SetupException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Tells the broker of the application's schedules. If the broker is up, that is part of the start,
+ * so that a mistake stops it. Otherwise a thread does it once the broker answers.
+ */
+final class QueueSetup {
+  private static final Logger LOG = LoggerFactory.getLogger(QueueSetup.class);
+  private static final TypeReference<String> TEXT = new TypeReference<>() {};
+
+  private record Step(String subject, Runnable action) {}
+
+  private final JobClient client;
+  private final MillraceProperties properties;
+  private final Deque<Step> steps = new ArrayDeque<>();
+  private final Thread latecomer = new Thread(this::finishLater, "millrace-setup");
+
+  private QueueSetup(JobClient client, MillraceProperties properties) {
+    this.client = client;
+    this.properties = properties;
+  }
+
+  static QueueSetup begin(
+      JobClient client, MillraceProperties properties, List<Listener> listeners) {
+    QueueSetup setup = new QueueSetup(client, properties);
+    for (Listener listener : listeners) {
+      if (listener.recurring()) {
+        setup.steps.add(
+            new Step("the schedule of " + listener.method(), () -> setup.schedule(listener)));
+      }
+    }
+    if (!setup.runSteps()) {
+      setup.latecomer.setDaemon(true);
+      setup.latecomer.start();
+    }
+    return setup;
+  }
+
+  static <T> JobQueue<T> open(
+      JobClient client, String name, TypeReference<T> type, MillraceProperties.Queue settings) {
+    return settings.partitions() == null
+        ? client.queue(name, type)
+        : client.shardedQueue(name, type, settings.partitions());
+  }
+
+  void cancel() {
+    latecomer.interrupt();
+  }
+
+  private void schedule(Listener listener) {
+    String name = listener.queue();
+    Schedules<String> schedules = open(client, name, TEXT, properties.queue(name)).schedules();
+    Schedule schedule = listener.schedule();
+    if (schedule == null) {
+      schedules.remove(name);
+    } else {
+      // The key skips a tick while the last one's job is unfinished.
+      schedules.upsert(name, schedule, "", JobOptions.defaults().name(name).deduplicate(name));
+    }
+  }
+
+  /** Returns false if the broker cannot take the remaining steps now. */
+  private boolean runSteps() {
+    while (!steps.isEmpty() && client.isConnected()) {
+      Step step = steps.remove();
+      try {
+        step.action().run();
+      } catch (MillraceException e) {
+        if (!e.isUnreachable() && !e.isBrokerFull()) {
+          throw new SetupException(
+              "The broker refuses " + step.subject() + ": " + e.getMessage() + ".",
+              "Correct it, and start again.",
+              e);
+        }
+        steps.addFirst(step);
+        return false;
+      }
+    }
+    return steps.isEmpty();
+  }
+
+  private void finishLater() {
+    while (!steps.isEmpty()) {
+      try {
+        SECONDS.sleep(1);
+        runSteps();
+      } catch (InterruptedException e) {
+        return;
+      } catch (SetupException e) {
+        LOG.error(e.getMessage());
+      }
+    }
+  }
+}
