@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import dev.millrace.broker.internal.block.BlockAddress;
 import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.block.DamagedBlockException;
+import dev.millrace.broker.internal.disk.FrameFormat;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -32,19 +33,22 @@ public final class ListBlocks implements BlockStore {
     byte[] block = Arrays.copyOfRange(bytes, offset, offset + length);
     blocks.add(block);
     fileBytes += length;
-    return new BlockAddress(0, blocks.size() - 1, length, Arrays.hashCode(block));
+    return new BlockAddress(blocks.size() - 1, 0, length, FrameFormat.checksum(block, 0, length));
   }
 
   /** It gives out the array itself, as a cache may, and so notices a reader that changes it. */
   @Override
   public synchronized byte[] read(BlockAddress address) {
     reads++;
-    byte[] block = blocks.get(address.offset());
-    if (damaged || Arrays.hashCode(block) != address.checksum()) {
-      throw new DamagedBlockException(
-          "block " + address.offset() + " of the-file is damaged", null);
+    byte[] block = blocks.get(address.file());
+    if (damaged
+        || FrameFormat.checksum(block, address.offset(), address.offset() + address.length())
+            != address.checksum()) {
+      throw new DamagedBlockException("block " + address.file() + " of the-file is damaged", null);
     }
-    return block;
+    return address.length() == block.length
+        ? block
+        : Arrays.copyOfRange(block, address.offset(), address.offset() + address.length());
   }
 
   @Override

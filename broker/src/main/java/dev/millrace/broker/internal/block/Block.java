@@ -3,6 +3,9 @@ package dev.millrace.broker.internal.block;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.function.UnaryOperator;
+import java.util.zip.CRC32C;
 
 /**
  * A handle to bytes that have moved to disk. The bytes never change, so forks share a handle, and
@@ -18,6 +21,9 @@ public final class Block {
 
   /** The heap that one of these takes with an array of its own. */
   public static final int HEAP_BYTES = Heap.objectBytes(24) + (int) Bytes.heapBytes(HANDLE_BYTES);
+
+  /** What {@link #sealOfPart} adds to a part. */
+  public static final int SEAL_BYTES = Integer.BYTES;
 
   private static final int LENGTH_OFFSET = 2 * Integer.BYTES;
 
@@ -60,16 +66,28 @@ public final class Block {
    * @throws DamagedBlockException if they cannot be read, or are not what was written
    */
   public byte[] read() {
-    BlockAddress address = address();
-    try {
-      return store.read(address);
-    } catch (DamagedBlockException e) {
-      // The block may have moved, and its old file have gone, since the address was taken.
-      if (address.equals(address())) {
-        throw e;
-      }
-      return read();
-    }
+    return read(UnaryOperator.identity());
+  }
+
+  /**
+   * The bytes that must follow a part of a new block, so that {@link #readPart} can check it alone.
+   * They are the part's CRC32C, changed by the salt. The CRC32C of any bytes that end in their own
+   * is a constant, so that of a sealed part depends only on the salt and needs no heap.
+   *
+   * @param salt a number that tells this block from others
+   */
+  public static byte[] sealOfPart(byte[] block, int offset, int length, int salt) {
+    return littleEndian(checksum(block, offset, length) ^ (salt + offset));
+  }
+
+  /** As {@link #read}, for one part with its {@linkplain #sealOfPart seal}. */
+  public byte[] readPart(int offset, int length, int salt) {
+    return read(whole -> partOf(whole, offset, length, salt));
+  }
+
+  /** Says that {@link #readPart} will follow soon. */
+  public void readPartAhead(int offset, int length, int salt) {
+    store.readAhead(partOf(address(), offset, length, salt));
   }
 
   /** Says that {@link #read} will follow soon, so that it need not wait for the disk. */
@@ -92,6 +110,35 @@ public final class Block {
       handle.putInt(address.file()).putInt(address.offset());
       handle.putInt(address.length()).putInt(address.checksum());
     }
+  }
+
+  private byte[] read(UnaryOperator<BlockAddress> wanted) {
+    BlockAddress address = address();
+    try {
+      return store.read(wanted.apply(address));
+    } catch (DamagedBlockException e) {
+      // The block may have moved, and its old file have gone, since the address was taken.
+      if (address.equals(address())) {
+        throw e;
+      }
+      return read(wanted);
+    }
+  }
+
+  private static BlockAddress partOf(BlockAddress whole, int offset, int length, int salt) {
+    // Every sealed part has the checksum of an empty one.
+    int checksum = checksum(littleEndian(salt + offset), 0, SEAL_BYTES);
+    return new BlockAddress(whole.file(), whole.offset() + offset, length, checksum);
+  }
+
+  private static int checksum(byte[] bytes, int offset, int length) {
+    CRC32C crc = new CRC32C();
+    crc.update(bytes, offset, length);
+    return (int) crc.getValue();
+  }
+
+  private static byte[] littleEndian(int number) {
+    return ByteBuffer.allocate(Integer.BYTES).order(ByteOrder.LITTLE_ENDIAN).putInt(number).array();
   }
 
   private ByteBuffer handle() {

@@ -3,7 +3,6 @@ package dev.millrace.broker.internal.jobs;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Bytes;
-import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.types.Value;
@@ -182,13 +181,13 @@ public final class Flows {
   }
 
   void auditNext(OpenQueue open) {
-    RankedTree<Object> parents = open.queue.store.index(JobState.WAITING_CHILDREN);
-    int rank = parents.countBelow(open.queue.get(QueueVariable.AUDIT_FROM_PLACE));
+    JobIndex parents = open.queue.store.index(JobState.WAITING_CHILDREN);
+    int rank = parents.countBelow(0, open.queue.get(QueueVariable.AUDIT_FROM_PLACE));
     if (rank == parents.size()) {
       open.queue.set(QueueVariable.AUDITING, 0);
       return;
     }
-    Job parent = Job.of(parents.get(rank));
+    Job parent = open.queue.at(JobState.WAITING_CHILDREN, rank);
     open.queue.set(QueueVariable.AUDIT_FROM_PLACE, parent.place + 1);
     audit(open, parent);
   }

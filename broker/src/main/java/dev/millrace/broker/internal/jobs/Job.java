@@ -34,7 +34,11 @@ public final class Job extends Keyed implements Cloneable {
   /** Up to here an id's length takes one byte, which is how a {@link ByteTable} reads a key. */
   private static final int MAX_PACKED_ID = 127;
 
-  static final int OBJECT_BYTES = Heap.objectBytes(184);
+  static final int OBJECT_BYTES = Heap.objectBytes(192);
+
+  /** A parent thaws whole at each report of a child, so one with more than this stays hot. */
+  private static final int MAX_SPILLED_FAMILY_BYTES = 128 << 10;
+
   private static final byte[][] NO_LINES = {};
 
   byte[] packed;
@@ -44,6 +48,9 @@ public final class Job extends Keyed implements Cloneable {
 
   /** The store that may change this object in place, or null while it is a view. */
   @Nullable Object owner;
+
+  /** Where in {@link ColdJobs} this copy of a cold job was read. It is unset for a hot job. */
+  long locator;
 
   JobState state;
 
@@ -227,6 +234,18 @@ public final class Job extends Keyed implements Cloneable {
 
   boolean canStayPacked() {
     return key().length <= MAX_PACKED_ID;
+  }
+
+  /** Active jobs are about to change, and completed and cancelled ones are trimmed instead. */
+  boolean canSpill() {
+    return state != JobState.ACTIVE
+        && state != JobState.COMPLETED
+        && state != JobState.CANCELLED
+        && (children == null || attachedBytes <= MAX_SPILLED_FAMILY_BYTES);
+  }
+
+  boolean isInGroupLine() {
+    return state == JobState.WAITING && options.group != null;
   }
 
   Object stored() {

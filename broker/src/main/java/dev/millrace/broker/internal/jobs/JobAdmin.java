@@ -64,9 +64,11 @@ public final class JobAdmin {
     int failed = queue.count(JobState.FAILED);
     int retried = 0;
     int passed = 0;
+    long spillableBytes = queue.spillableBytes();
     while (retried < limit && retried + passed < failed && passed < queue.count(JobState.FAILED)) {
       if (retry(open, queue.at(JobState.FAILED, passed))) {
         retried++;
+        JobSpiller.spillThawed(queue.store, spillableBytes);
       } else {
         passed++;
       }
@@ -100,10 +102,12 @@ public final class JobAdmin {
   public static int sweep(
       OpenQueue open, JobState state, int limit, BiPredicate<OpenQueue, Job> change) {
     int changed = 0;
+    long spillableBytes = open.queue.spillableBytes();
     while (changed < limit
         && open.queue.count(state) > 0
         && change.test(open, open.queue.at(state, 0))) {
       changed++;
+      JobSpiller.spillThawed(open.queue.store, spillableBytes);
     }
     return changed;
   }

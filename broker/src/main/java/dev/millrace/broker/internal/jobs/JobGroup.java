@@ -1,10 +1,13 @@
 package dev.millrace.broker.internal.jobs;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.internal.collection.Keyed;
 import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.effect.Fields;
+import org.jspecify.annotations.Nullable;
 
 /** The jobs that share a group key. It changes only during an update by {@link JobGroups}. */
 final class JobGroup extends Keyed {
@@ -13,8 +16,14 @@ final class JobGroup extends Keyed {
 
   final Object owner;
 
-  /** The waiting jobs, by place. */
-  final RankedTree<Object> line;
+  /** The hot waiting jobs, by place. A group whose jobs are all on disk saves its heap. */
+  private @Nullable RankedTree<Object> line;
+
+  /** How many waiting jobs are cold. */
+  int coldCount;
+
+  /** Marks the rows of those jobs in {@link JobGroups#coldLines}, while there are any. */
+  long number;
 
   int running;
   long concurrency = INHERITED;
@@ -33,14 +42,16 @@ final class JobGroup extends Keyed {
   int readyPriority;
   long readyPlace;
 
-  JobGroup(byte[] key, Object owner, RankedTree<Object> line) {
+  JobGroup(byte[] key, Object owner) {
     super(key);
     this.owner = owner;
-    this.line = line;
   }
 
   JobGroup copyFor(Object newOwner) {
-    JobGroup copy = new JobGroup(key(), newOwner, line.fork());
+    JobGroup copy = new JobGroup(key(), newOwner);
+    copy.line = line == null ? null : line.fork();
+    copy.coldCount = coldCount;
+    copy.number = number;
     copy.running = running;
     copy.concurrency = concurrency;
     copy.rateLimit = rateLimit;
@@ -51,9 +62,40 @@ final class JobGroup extends Keyed {
     return copy;
   }
 
+  int waitingCount() {
+    return coldCount + (line == null ? 0 : line.size());
+  }
+
+  @Nullable Object hotHead() {
+    return line == null ? null : line.first();
+  }
+
+  /** The place of the first hot job, or the greatest number if there is none. */
+  long hotHeadPlace() {
+    return line == null || line.isEmpty() ? Long.MAX_VALUE : line.firstOrder();
+  }
+
+  long lineBytes() {
+    return line == null ? 0 : line.heapBytes();
+  }
+
+  void addHot(Job job) {
+    if (line == null) {
+      line = new RankedTree<>(JobIndex.BY_PLACE);
+    }
+    line.add(job.place, job.stored());
+  }
+
+  void removeHot(Job job) {
+    requireNonNull(line).removePresent(job.place, job.stored());
+    if (coldCount > 0 && line.isEmpty()) {
+      line = null;
+    }
+  }
+
   /** Whether there is nothing to remember about it. */
   boolean isIdle() {
-    return line.isEmpty()
+    return waitingCount() == 0
         && running == 0
         && rateEndsAtMillis == Job.UNSET
         && concurrency == INHERITED

@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.jobs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.collection.DeadlineEntry;
 import dev.millrace.broker.internal.collection.DeadlineIndex;
 import dev.millrace.broker.internal.collection.RecordLog;
@@ -15,6 +16,7 @@ import dev.millrace.broker.internal.types.Value;
 import dev.millrace.broker.internal.types.ValueType;
 import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -125,13 +127,23 @@ public final class JobQueue extends Value {
     return get(QueueVariable.PAUSED_UNTIL) != Job.UNSET;
   }
 
-  public @Nullable Job longestWaiting() {
-    return store.longestWaiting();
+  /** When the job that has waited longest was added. It does not read the disk. */
+  public OptionalLong oldestCreatedAtMillis() {
+    return createdAtMillis(WaitingLine.longestWaiting(store));
+  }
+
+  /** When the {@link #next} job was added. It does not read the disk. */
+  public OptionalLong nextCreatedAtMillis() {
+    return createdAtMillis(WaitingLine.nextPosition(store, get(QueueVariable.UNGROUPED_TURN)));
+  }
+
+  private static OptionalLong createdAtMillis(WaitingLine.@Nullable Position position) {
+    return position == null ? OptionalLong.empty() : OptionalLong.of(position.createdAtMillis());
   }
 
   /** The job that is next in line, whatever the queue's own limits say. */
   public @Nullable Job next() {
-    return store.next(get(QueueVariable.UNGROUPED_TURN));
+    return WaitingLine.next(store, get(QueueVariable.UNGROUPED_TURN));
   }
 
   /**
@@ -231,8 +243,8 @@ public final class JobQueue extends Value {
   }
 
   Job trimOldest(JobState state, long nowMillis) {
-    record(QueueEffect.TRIM).putLong(Fields.code(state)).putLong(nowMillis);
     Job oldest = store.at(state, 0);
+    record(QueueEffect.TRIM).putLong(Fields.code(state)).putLong(nowMillis);
     store.tombstone(oldest, nowMillis);
     return oldest;
   }
@@ -317,6 +329,21 @@ public final class JobQueue extends Value {
   @Override
   public long historyBytes() {
     return HistoryTrimmer.heapBytes(this);
+  }
+
+  @Override
+  public long diskBytes() {
+    return store.cold == null ? 0 : store.cold.diskBytes();
+  }
+
+  @Override
+  public long spillableBytes() {
+    return store.spillableBytes();
+  }
+
+  @Override
+  public void spill(BlockStore blocks, long keptBytes) {
+    JobSpiller.spill(store, blocks, keptBytes);
   }
 
   @Override

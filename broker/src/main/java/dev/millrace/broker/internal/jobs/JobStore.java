@@ -6,33 +6,26 @@ import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.collection.ByteTable;
 import dev.millrace.broker.internal.collection.DeadlineIndex;
 import dev.millrace.broker.internal.collection.Keyed;
-import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.Fields;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
+import java.util.Arrays;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A queue's jobs by id, each also in the one ordered index of its state. It journals nothing and
  * decides nothing. A fork shares the jobs, and each side copies a job before it first changes it.
+ *
+ * <p>A job may be cold, which means that it is in {@link ColdJobs}. Finding it then reads the disk
+ * and gives a copy, and it comes back into the heap only when it is changed or deleted.
  */
 final class JobStore {
-  static final Comparator<Object> BY_PLACE =
-      (first, second) ->
-          first == second ? 0 : Long.compare(Job.placeOf(first), Job.placeOf(second));
-
-  private static final int PLACE_BITS = 42;
-  private static final long MAX_PLACE = (1L << (PLACE_BITS - 1)) - 1;
-
   /**
    * A job's share of a tree whose nodes are about three fifths full. Counting the nodes themselves
    * would let a renewed lease seem to grow the data.
    */
   private static final int INDEX_SLOT_BYTES = Heap.objectBytes(22);
 
-  private static final int PRIORITIES_COMPARED = 64;
+  private static final JobState[] STATES = JobState.values();
 
   final Tombstones tombstones;
 
@@ -51,13 +44,21 @@ final class JobStore {
    */
   private final ByteTable<Object> delayedById;
 
-  /** One for each state. That of the waiting jobs leaves out the grouped ones. */
-  private final List<RankedTree<Object>> indexes = new ArrayList<>();
+  /**
+   * That of the waiting jobs with a group, and then one for each state. Local snapshots store these
+   * positions.
+   */
+  final JobIndex[] indexes = new JobIndex[1 + STATES.length];
 
-  private final RankedTree<Object> grouped;
+  final long seed;
+
+  /** Null while no job is cold. */
+  @Nullable ColdJobs cold;
+
   private Object owner = new Object();
   private long jobBytes;
   private long disposableBytes;
+  private long spillableBytes;
   private long parentQueueBytes;
 
   /** A queue's name, and how many jobs here have their parent there. */
@@ -78,16 +79,14 @@ final class JobStore {
   }
 
   JobStore(long seed, long[] settings) {
+    this.seed = seed;
     byId = new ByteTable<>(seed);
     delayedById = new ByteTable<>(seed + 3);
     tombstones = new Tombstones(seed);
     parentQueues = new ByteTable<>(seed + 1);
     groups = new JobGroups(seed + 2, settings);
     revokedLeases = new DeadlineIndex<>(QueueEffect.REVOKED_LEASE, seed);
-    grouped = new RankedTree<>(BY_PLACE);
-    for (int i = 0; i < JobState.values().length; i++) {
-      indexes.add(new RankedTree<>(BY_PLACE));
-    }
+    Arrays.setAll(indexes, at -> new JobIndex(at == 0 ? JobState.WAITING : STATES[at - 1]));
   }
 
   /** Forks the original. */
@@ -99,76 +98,37 @@ final class JobStore {
     parentQueues = original.parentQueues.fork();
     groups = new JobGroups(original.groups, settings);
     revokedLeases = new DeadlineIndex<>(original.revokedLeases);
-    grouped = original.grouped.fork();
-    original.indexes.forEach(index -> indexes.add(index.fork()));
+    Arrays.setAll(indexes, at -> new JobIndex(original.indexes[at]));
+    seed = original.seed;
+    cold = original.cold == null ? null : new ColdJobs(original.cold);
+    spillableBytes = original.spillableBytes;
     jobBytes = original.jobBytes;
     disposableBytes = original.disposableBytes;
     parentQueueBytes = original.parentQueueBytes;
   }
 
-  /**
-   * A number that sorts by priority and then by place. Places too great for its bits give equal
-   * numbers, and {@link #BY_PLACE} then orders them.
-   */
-  static long lineOrder(int priority, long place) {
-    return ((long) priority << PLACE_BITS) + Math.max(-MAX_PLACE, Math.min(place, MAX_PLACE));
+  /** That of the waiting jobs leaves out the {@link #grouped} ones. */
+  JobIndex index(JobState state) {
+    return indexes[1 + Fields.code(state)];
   }
 
-  RankedTree<Object> index(JobState state) {
-    return indexes.get(Fields.code(state));
+  /** The waiting jobs that have a group, by place. */
+  JobIndex grouped() {
+    return indexes[0];
+  }
+
+  JobIndex indexOf(Job job) {
+    return job.isInGroupLine() ? grouped() : index(job.state);
   }
 
   int count(JobState state) {
-    return index(state).size() + (state == JobState.WAITING ? grouped.size() : 0);
+    return index(state).size() + (state == JobState.WAITING ? grouped().size() : 0);
   }
 
   /** The job at this position in the listing of a state. */
   Job at(JobState state, int rank) {
-    RankedTree<Object> index = index(state);
-    if (rank == 0 && !index.isEmpty()) {
-      return Job.of(requireNonNull(index.first()));
-    }
-    return Job.of(rank < index.size() ? index.get(rank) : grouped.get(rank - index.size()));
-  }
-
-  /** The first job without a group, or that of the first ready group, whichever has its turn. */
-  @Nullable Job next(long ungroupedTurn) {
-    Object ungrouped = index(JobState.WAITING).first();
-    JobGroup group = groups.firstReady();
-    Object next =
-        group == null || (ungrouped != null && goesBefore(ungrouped, ungroupedTurn, group))
-            ? ungrouped
-            : group.line.first();
-    return next == null ? null : Job.of(next);
-  }
-
-  private static boolean goesBefore(Object ungrouped, long ungroupedTurn, JobGroup group) {
-    int priority = Job.priorityOf(ungrouped);
-    return priority == group.readyPriority
-        ? Math.max(ungroupedTurn, Job.placeOf(ungrouped)) < group.readyPlace
-        : priority < group.readyPriority;
-  }
-
-  /**
-   * The job that has waited longest. Places count up from zero, or down for LIFO jobs, so each
-   * priority's oldest job is one of the two nearest to place zero.
-   */
-  @Nullable Job longestWaiting() {
-    RankedTree<Object> line = index(JobState.WAITING);
-    Object oldest = grouped.first();
-    int start = 0;
-    for (int seen = 0; seen < PRIORITIES_COMPARED && start < line.size(); seen++) {
-      int priority = Job.of(line.get(start)).options.priority;
-      int zero = line.countBelow(lineOrder(priority, 0));
-      for (int rank = Math.max(0, zero - 1); rank <= zero && rank < line.size(); rank++) {
-        Object stored = line.get(rank);
-        if (oldest == null || Math.abs(Job.placeOf(stored)) < Math.abs(Job.placeOf(oldest))) {
-          oldest = stored;
-        }
-      }
-      start = line.countBelow(lineOrder(priority, MAX_PLACE) + 1);
-    }
-    return oldest == null ? null : Job.of(oldest);
+    JobIndex index = index(state);
+    return rank < index.size() ? index.job(rank, cold) : grouped().job(rank - index.size(), cold);
   }
 
   @Nullable Job find(byte[] id) {
@@ -176,22 +136,31 @@ final class JobStore {
     if (stored == null && !delayedById.isEmpty()) {
       stored = delayedById.get(id);
     }
-    return stored == null ? null : Job.of(stored);
+    if (stored != null) {
+      return Job.of(stored);
+    }
+    return cold == null ? null : cold.find(id);
   }
 
-  /** Visits the jobs state by state, each state in its order. */
+  /** Visits the jobs state by state, each state in its order. It changes nothing. */
   void forEach(Consumer<Object> visitor) {
-    RankedTree.Probe<Object> probe =
-        (order, stored) -> {
-          visitor.accept(stored);
-          return true;
-        };
-    indexes.forEach(index -> index.visit(0, index.size(), probe));
-    grouped.visit(0, grouped.size(), probe);
+    forEach(cold == null ? null : cold.new Reader(), visitor);
+  }
+
+  void forEachHot(Consumer<Object> visitor) {
+    forEach(null, visitor);
+  }
+
+  private void forEach(ColdJobs.@Nullable Reader reader, Consumer<Object> visitor) {
+    for (JobState state : STATES) {
+      index(state).forEach(reader, visitor);
+    }
+    grouped().forEach(reader, visitor);
   }
 
   long heapBytes() {
     return jobBytes
+        + coldHeapBytes()
         + byId.heapBytes()
         + delayedById.heapBytes()
         + ((long) byId.size() + delayedById.size()) * INDEX_SLOT_BYTES
@@ -207,12 +176,29 @@ final class JobStore {
   long copyableBytes() {
     return byId.heapBytes()
         + delayedById.heapBytes()
-        + index(JobState.DELAYED).heapBytes()
-        + grouped.heapBytes()
+        + index(JobState.DELAYED).hot.heapBytes()
+        + grouped().hot.heapBytes()
+        + coldHeapBytes()
         + groups.heapBytes()
         + tombstones.heapBytes()
         // A job is copied before it changes, and these are likely to.
-        + (long) (count(JobState.ACTIVE) + count(JobState.WAITING_CHILDREN)) * Job.OBJECT_BYTES;
+        + (long) (count(JobState.ACTIVE) + index(JobState.WAITING_CHILDREN).hot.size())
+            * Job.OBJECT_BYTES;
+  }
+
+  private long coldHeapBytes() {
+    if (cold == null) {
+      return 0;
+    }
+    long bytes = cold.heapBytes();
+    for (JobIndex index : indexes) {
+      bytes += index.coldHeapBytes();
+    }
+    return bytes;
+  }
+
+  long spillableBytes() {
+    return spillableBytes;
   }
 
   /** What the completed and cancelled jobs take. */
@@ -224,7 +210,7 @@ final class JobStore {
     if (!job.canStayPacked()) {
       job.owner = owner;
     }
-    (isPackedDelayed(job) ? delayedById : byId).put(job.key(), job.stored());
+    tableOf(job).put(job.key(), job.stored());
     countParent(job, 1);
     commitUpdate(job);
   }
@@ -248,13 +234,11 @@ final class JobStore {
   }
 
   void commitUpdate(Job job) {
-    Object stored = job.stored();
-    indexOf(job).add(orderOf(job), stored);
-    count(job, 1);
+    addToIndex(job);
     byte[] groupKey = job.options.group;
     if (groupKey != null) {
       if (job.state == JobState.WAITING) {
-        groups.beginUpdate(groupKey).line.add(job.place, stored);
+        groups.beginUpdate(groupKey).addHot(job);
       } else if (holdsGroupSlot(job)) {
         groups.beginUpdate(groupKey).running++;
       }
@@ -266,7 +250,20 @@ final class JobStore {
     unlink(job);
     groups.commitUpdate();
     countParent(job, -1);
-    (isPackedDelayed(job) ? delayedById : byId).remove(job.key());
+    tableOf(job).remove(job.key());
+  }
+
+  /** Takes in a job that thaws. Its group and its parent's queue count it already. */
+  void addHot(Job job) {
+    job.owner = job.isView() ? null : owner;
+    tableOf(job).put(job.key(), job.stored());
+    addToIndex(job);
+  }
+
+  /** Lets go of a job that spills. Its group and its parent's queue go on counting it. */
+  void removeHot(Job job) {
+    tableOf(job).remove(job.key());
+    removeFromIndex(job);
   }
 
   /** Replaces a job with its tombstone. */
@@ -293,7 +290,7 @@ final class JobStore {
 
   /** A job between attempts shares one slot with the revoked lease of its last attempt. */
   private void countSlot(RevokedLease revoked, int change) {
-    Job job = find(revoked.jobId);
+    Job job = revoked.group == null ? null : find(revoked.jobId);
     if (revoked.group != null && !(job != null && job.isBetweenAttempts() && revoked.isOf(job))) {
       groups.beginUpdate(revoked.group).running += change;
       groups.commitUpdate();
@@ -310,22 +307,38 @@ final class JobStore {
   }
 
   private void unlink(Job job) {
-    Object stored = job.stored();
-    indexOf(job).removePresent(orderOf(job), stored);
-    count(job, -1);
+    if (job.locator != Job.UNSET) {
+      JobSpiller.thaw(this, job);
+    }
+    removeFromIndex(job);
     byte[] groupKey = job.options.group;
     if (groupKey != null && job.state == JobState.WAITING) {
-      groups.beginUpdate(groupKey).line.removePresent(job.place, stored);
+      groups.beginUpdate(groupKey).removeHot(job);
     } else if (groupKey != null && holdsGroupSlot(job)) {
       groups.beginUpdate(groupKey).running--;
     }
   }
 
-  private void count(Job job, int sign) {
+  private void addToIndex(Job job) {
+    JobIndex index = indexOf(job);
+    index.add(job);
+    count(job, index, 1);
+  }
+
+  private void removeFromIndex(Job job) {
+    JobIndex index = indexOf(job);
+    index.remove(job);
+    count(job, index, -1);
+  }
+
+  private void count(Job job, JobIndex index, int sign) {
     long bytes = sign * job.heapBytes();
     jobBytes += bytes;
     if (job.state == JobState.COMPLETED || job.state == JobState.CANCELLED) {
       disposableBytes += bytes + (long) sign * INDEX_SLOT_BYTES;
+    } else if (job.canSpill()) {
+      spillableBytes += bytes;
+      index.spillableBytes += bytes;
     }
   }
 
@@ -333,32 +346,25 @@ final class JobStore {
     return job.isView() && job.state == JobState.DELAYED;
   }
 
-  private RankedTree<Object> indexOf(Job job) {
-    return job.state == JobState.WAITING && job.options.group != null ? grouped : index(job.state);
-  }
-
-  private static long orderOf(Job job) {
-    return switch (job.state) {
-      case WAITING ->
-          job.options.group == null ? lineOrder(job.options.priority, job.place) : job.place;
-      case DELAYED -> job.dueAtMillis;
-      case ACTIVE -> Math.min(job.leaseUntilMillis, job.timeoutAtMillis());
-      case WAITING_CHILDREN -> job.place;
-      case COMPLETED, FAILED, CANCELLED -> job.finishEventId;
-    };
+  private ByteTable<Object> tableOf(Job job) {
+    return isPackedDelayed(job) ? delayedById : byId;
   }
 
   private void countParent(Job job, int change) {
     byte[] name = job.options.flow == null ? null : job.options.flow.parentQueue();
     if (name != null) {
-      ParentQueue known = parentQueues.remove(name);
-      int children = (known == null ? 0 : known.children) + change;
-      parentQueueBytes -= known == null ? 0 : known.heapBytes();
-      if (children > 0) {
-        ParentQueue counted = new ParentQueue(name, children);
-        parentQueues.put(name, counted);
-        parentQueueBytes += counted.heapBytes();
-      }
+      ParentQueue known = parentQueues.get(name);
+      setParentQueue(name, (known == null ? 0 : known.children) + change);
+    }
+  }
+
+  void setParentQueue(byte[] name, int children) {
+    ParentQueue known = parentQueues.remove(name);
+    parentQueueBytes -= known == null ? 0 : known.heapBytes();
+    if (children > 0) {
+      ParentQueue counted = new ParentQueue(name, children);
+      parentQueues.put(name, counted);
+      parentQueueBytes += counted.heapBytes();
     }
   }
 }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.jobs;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -71,7 +72,7 @@ public final class JobTaker {
     List<Job> taken = new ArrayList<>(allowed);
     long bytes = 0;
     while (taken.size() < allowed && bytes < maxBytes) {
-      Job next = queue.next();
+      Job next = taken.isEmpty() ? queue.next() : nextUnlessDamaged(queue);
       if (next == null) {
         break;
       }
@@ -94,9 +95,20 @@ public final class JobTaker {
     return taken;
   }
 
+  /** A take that has begun ends before a job that cannot be read, and the next take reports it. */
+  private static @Nullable Job nextUnlessDamaged(JobQueue queue) {
+    try {
+      return queue.next();
+    } catch (DamagedBlockException e) {
+      return null;
+    }
+  }
+
   /** Whether a take would get a job now. */
   public static boolean isReady(JobQueue queue) {
-    return queue.count(JobState.WAITING) > 0 && allowance(queue) > 0 && queue.next() != null;
+    return queue.count(JobState.WAITING) > 0
+        && allowance(queue) > 0
+        && WaitingLine.hasNext(queue.store);
   }
 
   private static long allowance(JobQueue queue) {

@@ -23,7 +23,7 @@ public final class Leases {
   public static @Nullable Job held(JobQueue queue, byte[] id, long token) {
     // Jobs mostly end in the order of their leases, which saves a search.
     Job job =
-        queue.store.index(JobState.ACTIVE).first() instanceof Job first
+        queue.store.index(JobState.ACTIVE).hot.first() instanceof Job first
                 && Arrays.equals(first.key(), id)
             ? first
             : queue.find(id);

@@ -76,9 +76,9 @@ enum MaintenanceTask {
     JobStore store = queue.store;
     return switch (this) {
       case UPGRADE -> QueueUpgrade.isDue(queue) ? AT_ONCE : TimerQueue.NEVER;
-      case EXPIRE_LEASE -> firstOrder(store.index(JobState.ACTIVE));
+      case EXPIRE_LEASE -> firstOrder(store.index(JobState.ACTIVE).hot);
       case EXPIRE_REVOKED_LEASE -> store.revokedLeases.dueAtMillis();
-      case PROMOTE -> firstOrder(store.index(JobState.DELAYED));
+      case PROMOTE -> firstDue(store.index(JobState.DELAYED));
       case TICK -> queue.scheduleTimer.dueAtMillis(queue.schedules);
       case END_PAUSE -> ifSet(queue.get(QueueVariable.PAUSED_UNTIL));
       case END_PERIOD -> ifSet(queue.get(QueueVariable.RATE_ENDS_AT));
@@ -135,7 +135,7 @@ enum MaintenanceTask {
     }
     return count == 0 || queue.get(age) == QueueSetting.NONE
         ? TimerQueue.NEVER
-        : queue.at(state, 0).finishedAtMillis + queue.get(age);
+        : queue.store.index(state).timeMillis(0) + queue.get(age);
   }
 
   private static long tidyAt(long fromMillis, long afterMillis) {
@@ -146,6 +146,10 @@ enum MaintenanceTask {
 
   private static long firstOrder(RankedTree<?> tree) {
     return tree.isEmpty() ? TimerQueue.NEVER : tree.firstOrder();
+  }
+
+  private static long firstDue(JobIndex delayed) {
+    return delayed.isEmpty() ? TimerQueue.NEVER : delayed.sortKey(0);
   }
 
   private static long ifSet(long millis) {

@@ -89,5 +89,22 @@ final class QueueEffect {
   /** Id, time. The id's tombstone no longer counts. */
   static final int ERASE_TOMBSTONE = 43;
 
+  // Only a local snapshot holds the next five, which ColdImage writes.
+
+  /** The seed of the ids' hashes, a run's number, and the {@link JobRun}. */
+  static final int COLD_RUN = 50;
+
+  /** The number of a tree of rows, and its next leaf. */
+  static final int COLD_ROWS = 51;
+
+  /** A group's key, the number that marks its rows, and their count. */
+  static final int COLD_GROUP = 52;
+
+  /** A group's key, and how many of its slots are in use. */
+  static final int GROUP_RUNNING = 53;
+
+  /** A queue's name, and how many jobs here have their parent there. */
+  static final int PARENT_QUEUE = 54;
+
   private QueueEffect() {}
 }

@@ -14,8 +14,7 @@ final class QueueImage {
     for (QueueSetting setting : QueueSetting.values()) {
       out.begin(QueueEffect.SETTING).putLong(Fields.code(setting)).putLong(queue.get(setting));
     }
-    queue.store.forEach(stored -> describeJob(stored, out));
-    queue.store.revokedLeases.describe(out);
+    describeJobs(queue.store, out);
     queue.store.groups.byKey.forEach(
         group -> group.writeState(out.begin(QueueEffect.GROUP).putBytes(group.key())));
     queue.store.tombstones.describe(out);
@@ -37,18 +36,16 @@ final class QueueImage {
     }
   }
 
-  private static void describeJob(Object stored, EffectSink out) {
-    if (!(stored instanceof Job job)) {
-      out.begin(QueueEffect.ADD).putBytes((byte[]) stored);
+  private static void describeJobs(JobStore store, EffectSink out) {
+    if (store.cold == null || !out.namesBlocks()) {
+      store.forEach(stored -> JobImage.write(stored, out));
+      store.revokedLeases.describe(out);
       return;
     }
-    out.begin(QueueEffect.ADD).putBytes(job.packed);
-    job.writeState(out.begin(QueueEffect.STATE).putBytes(job.key()));
-    for (byte[] line : job.logLines) {
-      out.begin(QueueEffect.LOG).putBytes(job.key()).putBytes(line);
-    }
-    for (int index = 0; index < job.childCount(); index++) {
-      job.child(index).write(out.begin(QueueEffect.CHILD).putBytes(job.key()).putLong(index));
-    }
+    // Replaying a revoked lease looks for its job, which must not be on disk by then.
+    store.revokedLeases.describe(out);
+    ColdImage.describeJobs(store, out);
+    store.forEachHot(stored -> JobImage.write(stored, out));
+    ColdImage.describeCounts(store, out);
   }
 }

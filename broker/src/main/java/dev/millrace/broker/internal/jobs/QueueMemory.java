@@ -7,7 +7,7 @@ import dev.millrace.broker.internal.types.Value;
 /** Estimates the heap that a queue takes, in constant time. */
 final class QueueMemory {
   /** What the structures of an empty queue take. */
-  private static final int FIXED_BYTES = Heap.objectBytes(3800);
+  private static final int FIXED_BYTES = Heap.objectBytes(4100);
 
   private QueueMemory() {}
 

@@ -52,7 +52,7 @@ public final class QueueQueries {
     JobGroup group = requireNonNull(groups.byKey.get(groups.listing.get(rank)));
     return new GroupStatus(
         group.key(),
-        group.line.size(),
+        group.waitingCount(),
         group.running,
         group.limit(QueueSetting.GROUP_CONCURRENCY, queue.settings),
         group.limit(QueueSetting.GROUP_RATE_LIMIT, queue.settings),

@@ -56,7 +56,7 @@ final class QueueReplay {
       case QueueEffect.DROP_REVOKED_LEASE -> queue.dropRevokedLease(in.getBytes());
       case QueueEffect.PROMOTE -> queue.promotePacked(queue.require(in.getBytes()), in.getLong());
       default -> {
-        return false;
+        return ColdImage.replay(queue.store, operation, in);
       }
     }
     return true;

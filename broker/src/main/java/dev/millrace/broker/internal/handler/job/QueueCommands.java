@@ -12,7 +12,6 @@ import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Restrictions;
-import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.JobAdmin;
 import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.JobState;
@@ -26,8 +25,8 @@ import dev.millrace.broker.internal.timer.TimerQueue;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** A queue's counts, settings, groups and pausing. */
 final class QueueCommands {
@@ -123,8 +122,8 @@ final class QueueCommands {
     return call.db().lookupRaw(key) instanceof JobQueue queue && queue.isSharded();
   }
 
-  private static Consumer<ReplySink> createdAt(@Nullable Job job) {
-    return job == null ? ReplySink::nullBulk : reply -> reply.integer(job.createdAtMillis());
+  private static Consumer<ReplySink> optional(OptionalLong number) {
+    return number.isEmpty() ? ReplySink::nullBulk : reply -> reply.integer(number.getAsLong());
   }
 
   private void counts(Call call) {
@@ -149,8 +148,8 @@ final class QueueCommands {
             .number("groups", queue.groupCount())
             .number("schedules", queue.scheduleCount())
             .number("last-event", queue.lastCursor())
-            .put("oldest-created-at", createdAt(queue.longestWaiting()))
-            .put("next-created-at", createdAt(queue.next()));
+            .put("oldest-created-at", optional(queue.oldestCreatedAtMillis()))
+            .put("next-created-at", optional(queue.nextCreatedAtMillis()));
     for (QueueSetting setting : QueueSetting.values()) {
       map.limit(setting.label(), queue.get(setting));
     }

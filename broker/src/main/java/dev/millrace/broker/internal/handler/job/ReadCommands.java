@@ -21,6 +21,7 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Reading jobs. */
 final class ReadCommands {
@@ -106,7 +107,8 @@ final class ReadCommands {
     }
     JobQueue queue = read(call);
     int size = queue.count(state);
-    List<Job> found = new ArrayList<>();
+    // It keeps ranks and not jobs, since a page of jobs from disk might not fit the heap.
+    List<Integer> found = new ArrayList<>();
     int offset = page.from;
     for (;
         offset < size
@@ -114,13 +116,19 @@ final class ReadCommands {
             && offset - page.from < Page.MAX_COUNT
             && (search == null || !search.isSpent());
         offset++) {
-      Job job = queue.at(state, reversed ? size - 1 - offset : offset);
-      if ((name == null || job.hasName(name)) && (search == null || search.matches(job))) {
-        found.add(job);
+      int rank = reversed ? size - 1 - offset : offset;
+      if ((name == null && search == null) || matches(queue.at(state, rank), name, search)) {
+        found.add(rank);
       }
     }
     Page.begin(call.reply(), offset, size, found.size());
-    found.forEach(job -> JobReplies.writeJob(call.reply(), call.arg(1), queue, job));
+    for (int rank : found) {
+      JobReplies.writeJob(call.reply(), call.arg(1), queue, queue.at(state, rank));
+    }
+  }
+
+  private static boolean matches(Job job, byte @Nullable [] name, @Nullable JobSearch search) {
+    return (name == null || job.hasName(name)) && (search == null || search.matches(job));
   }
 
   private static JobSearch searchFor(byte[] text) {

@@ -1,0 +1,45 @@
+package dev.millrace.broker.internal.jobs;
+
+import dev.millrace.broker.internal.effect.EffectReader;
+import dev.millrace.broker.internal.effect.EffectSink;
+
+/** One job as the effects that rebuild it. That is its form in a snapshot, and in a run on disk. */
+final class JobImage {
+  /** The owner of a job that has changed since it was added, and that no store holds. */
+  private static final Object NO_STORE = new Object();
+
+  private JobImage() {}
+
+  static void write(Object stored, EffectSink out) {
+    if (!(stored instanceof Job job)) {
+      out.begin(QueueEffect.ADD).putBytes((byte[]) stored);
+      return;
+    }
+    out.begin(QueueEffect.ADD).putBytes(job.packed);
+    job.writeState(out.begin(QueueEffect.STATE).putBytes(job.key()));
+    for (byte[] line : job.logLines) {
+      out.begin(QueueEffect.LOG).putBytes(job.key()).putBytes(line);
+    }
+    for (int index = 0; index < job.childCount(); index++) {
+      job.child(index).write(out.begin(QueueEffect.CHILD).putBytes(job.key()).putLong(index));
+    }
+  }
+
+  /** Reads what {@link #write} gave, each effect after its code. A view comes back as a view. */
+  static Job read(EffectReader in) {
+    in.getInt();
+    Job job = Job.of(in.getBytes());
+    while (in.hasMore()) {
+      int operation = in.getInt();
+      in.skipBytes();
+      job.owner = NO_STORE;
+      switch (operation) {
+        case QueueEffect.STATE -> job.readState(in);
+        case QueueEffect.LOG -> job.appendLogLine(in.getBytes());
+        case QueueEffect.CHILD -> job.putChild(in.getInt(), Child.read(in));
+        default -> throw new IllegalArgumentException("unknown part " + operation + " of a job");
+      }
+    }
+    return job;
+  }
+}
