@@ -49,7 +49,8 @@ GREEDY = {
 def small_server(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JAVA_OPTS", "-Xmx64m")
-        server = Server(tmp_path_factory.mktemp("small"), "--appendfsync", "no")
+        settings = ("--appendfsync", "no", "--spill-to-disk", "no")
+        server = Server(tmp_path_factory.mktemp("small"), *settings)
     yield server
     server.kill()
 
@@ -230,7 +231,8 @@ def test_many_greedy_connections_beside_full_memory(small_server, client):
 def test_a_smaller_heap_is_a_clear_error_and_loses_nothing(start_server, monkeypatch):
     monkeypatch.setenv("JAVA_OPTS", "-Xmx128m")
     server = start_server()
-    run(server.client(), [("SET", i, VALUE * 100) for i in range(400)])
+    # A sorted set cannot move to disk.
+    run(server.client(), [("ZADD", "k", i, f"{i}{VALUE * 100}") for i in range(400)])
     assert server.terminate() == 0
     monkeypatch.setenv("JAVA_OPTS", "-Xmx32m")
     with pytest.raises(RuntimeError, match=r"does not fit a Java heap.*larger -Xmx"):
@@ -241,4 +243,4 @@ def test_a_smaller_heap_is_a_clear_error_and_loses_nothing(start_server, monkeyp
     assert "larger -Xmx" in check.stderr
     monkeypatch.setenv("JAVA_OPTS", "-Xmx128m")
     server.start()
-    assert server.client().dbsize() == 400
+    assert server.client().zcard("k") == 400

@@ -41,7 +41,8 @@ test("full memory refuses new jobs, while a worker takes, renews, retries and fi
 
 test("results that are kept stop at the reserve, and the broker restarts and drains", async () => {
   const heap = "-Xmx48m -XX:TieredStopAtLevel=1 -XX:+ExitOnOutOfMemoryError";
-  const small = await Server.create(undefined, ["--appendfsync", "no"], { JAVA_OPTS: heap });
+  const settings = ["--appendfsync", "no", "--spill-to-disk", "no"];
+  const small = await Server.create(undefined, settings, { JAVA_OPTS: heap });
   use({ close: () => small.remove() });
   const options = { connection: small.connection };
   const queue = use(new Queue("backlog", options));
@@ -54,8 +55,8 @@ test("results that are kept stop at the reserve, and the broker restarts and dra
   }, /OOM/);
 
   const work = (handler: (id: number) => unknown, more: Partial<WorkerOptions>) => {
-    const settings = { ...options, concurrency: 20, ...more };
-    return use(new Worker(queue.name, async (job) => handler(Number(job.id)), settings));
+    const chosen = { ...options, concurrency: 20, ...more };
+    return use(new Worker(queue.name, async (job) => handler(Number(job.id)), chosen));
   };
   let refused = false;
   const hoarder = work((id) => {
