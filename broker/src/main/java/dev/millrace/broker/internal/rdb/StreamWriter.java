@@ -97,9 +97,8 @@ final class StreamWriter implements BulkSink {
   }
 
   private void writeNodes(EntryCursor cursor) {
-    for (int block = 0; cursor.advance(); ) {
-      if (cursor.rank() != block) {
-        block = cursor.rank();
+    while (cursor.advance()) {
+      if (cursor.startsBlock() && !rows.isEmpty()) {
         writeNode();
       }
       rows.add(new Row(cursor.id(), new ArrayList<>(), new ArrayList<>()));

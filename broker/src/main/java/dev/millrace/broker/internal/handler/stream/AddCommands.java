@@ -14,6 +14,8 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.types.stream.BlockLimits;
 import dev.millrace.broker.internal.types.stream.StreamId;
 import dev.millrace.broker.internal.types.stream.StreamValue;
+import dev.millrace.broker.internal.types.stream.Trim;
+import org.jspecify.annotations.Nullable;
 
 /** Adding entries, trimming the oldest, and setting the id that the next must exceed. */
 final class AddCommands {
@@ -96,9 +98,13 @@ final class AddCommands {
   private static StreamId append(Call call, StreamValue stream, AddOptions options) {
     StreamId id = chooseId(call, stream.lastId(), options);
     BlockLimits limits = blockLimits(call);
+    Trim trim = options.trim(limits.entries());
+    if (trim != null) {
+      trim.checkReadable(stream, 1);
+    }
     stream.append(id, call.args(), options.end + 1, limits);
     call.db().announce(call.arg(1), XADD);
-    trim(call, stream, options, limits);
+    trim(call, stream, trim);
     return id;
   }
 
@@ -127,11 +133,12 @@ final class AddCommands {
   private static void trim(Call call) {
     AddOptions options = AddOptions.ofTrim(call);
     StreamValue stream = Streams.write(call);
-    call.reply().integer(stream == null ? 0 : trim(call, stream, options, blockLimits(call)));
+    Trim trim = options.trim(blockLimits(call).entries());
+    call.reply().integer(stream == null ? 0 : trim(call, stream, trim));
   }
 
-  private static long trim(Call call, StreamValue stream, AddOptions options, BlockLimits limits) {
-    long removed = options.trim(stream, limits.entries());
+  private static long trim(Call call, StreamValue stream, @Nullable Trim trim) {
+    long removed = trim == null ? 0 : trim.applyTo(stream);
     if (removed > 0) {
       call.db().announce(call.arg(1), XTRIM);
     }

@@ -4,7 +4,6 @@ import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.types.stream.References;
 import dev.millrace.broker.internal.types.stream.StreamId;
-import dev.millrace.broker.internal.types.stream.StreamValue;
 import dev.millrace.broker.internal.types.stream.Trim;
 import org.jspecify.annotations.Nullable;
 
@@ -63,13 +62,13 @@ final class AddOptions {
     return options;
   }
 
-  /** Trims as the options ask, if they do, and says how many entries went. */
-  long trim(StreamValue stream, long blockEntries) {
+  /** The trimming that the options ask for, if any. */
+  @Nullable Trim trim(long blockEntries) {
     if (!trims()) {
-      return 0;
+      return null;
     }
     References policy = references == null ? References.KEEPREF : references;
-    return new Trim(maxLength, minId, approximate, limit(blockEntries), policy).applyTo(stream);
+    return new Trim(maxLength, minId, approximate, limit(blockEntries), policy);
   }
 
   private long limit(long blockEntries) {

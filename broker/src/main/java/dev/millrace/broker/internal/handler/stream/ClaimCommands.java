@@ -69,6 +69,7 @@ final class ClaimCommands {
       position++;
     }
     StreamId lastId = readOptions(position);
+    Streams.checkReadable(editor.stream(), ids);
     if (editor.group().lastDeliveredId().isBefore(lastId)) {
       editor.moveTo(lastId, editor.group().entriesRead());
     }
@@ -128,10 +129,16 @@ final class ClaimCommands {
       }
     }
     GroupEditor editor = Streams.editExistingGroup(call);
-    StreamConsumer consumer = Streams.askingConsumer(call, call.arg(1), editor, call.arg(3));
-    count = Math.min(count, Streams.affordableCount(call, editor, consumer));
+    count = Math.min(count, Streams.affordableCount(call, editor, call.arg(3)));
     PendingList list = editor.group().pending();
     int rank = list.countBelow(start);
+    if (editor.stream().diskBytes() > 0) {
+      long end = Math.min(list.size(), rank + count * LOOKS_PER_CLAIM);
+      for (int each = rank; each < end; each++) {
+        editor.stream().entries().checkReadable(list.get(each).id());
+      }
+    }
+    StreamConsumer consumer = Streams.askingConsumer(call, call.arg(1), editor, call.arg(3));
     for (long looks = count * LOOKS_PER_CLAIM;
         looks > 0 && claimed.size() + deleted.size() < count && rank < list.size();
         looks--) {

@@ -55,7 +55,9 @@ final class DeleteCommands {
     StreamValue stream = Streams.write(call);
     int deleted = 0;
     if (stream != null) {
-      for (StreamId id : Ids.exact(call.argsFrom(2))) {
+      List<StreamId> ids = Ids.exact(call.argsFrom(2));
+      Streams.checkReadable(stream, ids);
+      for (StreamId id : ids) {
         deleted += stream.delete(id) ? 1 : 0;
       }
     }
@@ -88,6 +90,7 @@ final class DeleteCommands {
       return;
     }
     List<StreamId> ids = Ids.exact(request.ids);
+    Streams.checkReadable(stream, ids);
     long sizeBefore = stream.entries().size();
     reply.array(ids.size());
     for (StreamId id : ids) {

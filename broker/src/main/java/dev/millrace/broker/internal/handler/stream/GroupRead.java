@@ -6,6 +6,7 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.types.stream.ConsumerGroup;
 import dev.millrace.broker.internal.types.stream.EntryCursor;
 import dev.millrace.broker.internal.types.stream.EntryLog;
 import dev.millrace.broker.internal.types.stream.GroupEditor;
@@ -54,12 +55,15 @@ final class GroupRead {
     editor = found;
     entries = found.stream().entries();
     historyAfter = historyStart(call.arg(options.firstId + streamIndex));
+    if (entries.diskBytes() > 0) {
+      checkReadable();
+    }
   }
 
   /** Delivers, and says whether the reply has a part for this stream. */
   boolean run() {
     StreamConsumer consumer = Streams.askingConsumer(call, key, editor, options.consumer);
-    limit = Math.min(options.limit, Streams.affordableCount(call, editor, consumer));
+    limit = affordableLimit();
     if (historyAfter != null) {
       // As in Redis, CLAIM lapses from the first stream whose history is asked for.
       options.stopClaiming();
@@ -90,8 +94,34 @@ final class GroupRead {
     } else if (claiming) {
       writeWithDeliveries(reply);
     } else {
-      entries.writeTo(reply, newAfter.next(), newCount, false);
+      entries.writeAfter(reply, newAfter, newCount);
     }
+  }
+
+  private long affordableLimit() {
+    return Math.min(options.limit, Streams.affordableCount(call, editor, options.consumer));
+  }
+
+  /**
+   * Reads what {@link #run} will need, so that a damaged block delivers nothing from any stream.
+   */
+  private void checkReadable() {
+    limit = affordableLimit();
+    ConsumerGroup group = editor.group();
+    if (historyAfter == null) {
+      if (options.claims()) {
+        group.visitByIdleness(this::considerClaim);
+      }
+      entries.checkReadableAfter(group.lastDeliveredId(), limit);
+    } else {
+      StreamConsumer consumer = group.consumer(options.consumer);
+      if (consumer != null) {
+        consumer.pending().visitFrom(historyAfter.next(), this::addRepeat);
+      }
+      repeats.forEach(pending -> entries.checkReadable(pending.id()));
+    }
+    repeats.clear();
+    millisUntilClaim = Long.MAX_VALUE;
   }
 
   private void repeatHistory(StreamConsumer consumer, StreamId after) {
@@ -139,6 +169,7 @@ final class GroupRead {
     for (int i = 0; i < newCount && cursor.advance(); i++) {
       write(reply, cursor, 0, 0);
     }
+    entries.readAhead(newAfter, cursor);
   }
 
   private static void write(ReplySink reply, EntryCursor entry, long idleMillis, long deliveries) {

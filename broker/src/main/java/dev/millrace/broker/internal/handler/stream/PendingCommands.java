@@ -107,8 +107,12 @@ final class PendingCommands {
     if (ids == null) {
       throw new ErrorReply("ERR syntax error, expected IDS keyword");
     }
+    List<StreamId> parsed = Ids.exact(ids);
+    if (force) {
+      Streams.checkReadable(editor.stream(), parsed);
+    }
     int released = 0;
-    for (StreamId id : Ids.exact(ids)) {
+    for (StreamId id : parsed) {
       PendingEntry pending = editor.group().pending().find(id);
       if (pending != null || (force && editor.stream().entries().contains(id))) {
         long byMode = release.deliveriesAfter(pending == null ? 0 : pending.deliveries());

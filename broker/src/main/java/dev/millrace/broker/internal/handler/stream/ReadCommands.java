@@ -70,8 +70,7 @@ final class ReadCommands {
       StreamId id = after[i];
       int count = stream == null ? 0 : stream.entries().countAfter(id, options.limit);
       if (stream != null && count > 0) {
-        sections.add(
-            new Section(key, reply -> stream.entries().writeTo(reply, id.next(), count, false)));
+        sections.add(new Section(key, reply -> stream.entries().writeAfter(reply, id, count)));
       }
     }
     if (!sections.isEmpty() || !options.blocks()) {

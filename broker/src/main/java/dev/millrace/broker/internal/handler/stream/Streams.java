@@ -122,20 +122,26 @@ final class Streams {
   }
 
   /** Entries cost more once delivered, so a read or claim must not take all of a full stream. */
-  static long affordableCount(Call call, GroupEditor editor, StreamConsumer consumer) {
+  static long affordableCount(Call call, GroupEditor editor, byte[] consumer) {
     long roomBytes = call.memory().deliveryRoomBytes();
     EntryLog entries = editor.stream().entries();
     // A block stores a repeated value only once, so the reply for its entries may be larger than
     // the block.
     long blockBytes =
         Math.min(call.settings().get(Directives.STREAM_NODE_MAX_BYTES), BlockLimits.MAX_BYTES);
-    long streamBytes = Math.max(entries.heapBytes(), entries.blockCount() * blockBytes);
+    long streamBytes =
+        Math.max(entries.heapBytes() + entries.diskBytes(), entries.blockCount() * blockBytes);
     // The record of each claim names the group and the consumer.
     long entryBytes =
-        streamBytes / Math.max(1, entries.size())
-            + editor.group().key().length
-            + consumer.key().length;
+        streamBytes / Math.max(1, entries.size()) + editor.group().key().length + consumer.length;
     return Math.max(1, roomBytes / (DELIVERY_BYTES + entryBytes));
+  }
+
+  /** Meets a damaged block before the command has changed anything. */
+  static void checkReadable(StreamValue stream, List<StreamId> ids) {
+    if (stream.diskBytes() > 0) {
+      ids.forEach(stream.entries()::checkReadable);
+    }
   }
 
   static @Nullable References references(Call call, int position) {

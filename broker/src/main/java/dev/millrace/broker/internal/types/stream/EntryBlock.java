@@ -7,6 +7,7 @@ import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.reply.BulkSink;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * of its strings. Each string follows as its length plus one and its bytes, or as {@link #REPEAT}
  * if the block's first entry has the same string in that position. Snapshots store these bytes.
  */
-final class EntryBlock {
+final class EntryBlock implements LogPart {
   private static final int REPEAT = 0;
   private static final int MAX_ID_BYTES = 20;
   private static final int MAX_COUNT_BYTES = 5;
@@ -65,7 +66,28 @@ final class EntryBlock {
     return size;
   }
 
-  int live() {
+  @Override
+  public StreamId base() {
+    return base;
+  }
+
+  @Override
+  public StreamId firstId() {
+    return idAt(firstLive);
+  }
+
+  @Override
+  public int blockCount() {
+    return 1;
+  }
+
+  @Override
+  public List<EntryBlock> blocks() {
+    return List.of(this);
+  }
+
+  @Override
+  public int live() {
     return live;
   }
 
@@ -78,7 +100,8 @@ final class EntryBlock {
     return nominalBytes;
   }
 
-  long heapBytes() {
+  @Override
+  public long heapBytes() {
     return OBJECT_BYTES + Bytes.heapBytes(data.length) + (long) starts.length * Integer.BYTES;
   }
 

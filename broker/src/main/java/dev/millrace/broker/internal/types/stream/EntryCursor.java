@@ -1,5 +1,7 @@
 package dev.millrace.broker.internal.types.stream;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.reply.BulkSink;
 import dev.millrace.broker.internal.reply.ReplySink;
@@ -7,23 +9,34 @@ import org.jspecify.annotations.Nullable;
 
 /** A walk over entries in one direction. It starts before its first, and a change ends it. */
 public final class EntryCursor {
-  private final RankedTree<EntryBlock> blocks;
+  private final RankedTree<LogPart> parts;
   private final int step;
   private byte @Nullable [] idText;
-  private EntryBlock block;
   private int rank;
+
+  /** The loaded part, while that is one on disk. */
+  private @Nullable BlockBundle bundle;
+
+  private int slot;
+  private EntryBlock block;
   private int index;
 
   /** Starts at the nearest entry from {@code id} on, in the direction of {@code step}. */
-  EntryCursor(RankedTree<EntryBlock> blocks, int rank, StreamId id, int step) {
-    this.blocks = blocks;
+  EntryCursor(RankedTree<LogPart> parts, int rank, StreamId id, int step) {
+    this.parts = parts;
     this.step = step;
     this.rank = rank;
-    block = blocks.get(rank);
-    index =
-        step > 0
-            ? Math.max(block.countBelow(id, false), block.firstLive()) - 1
-            : block.countBelow(id, true);
+    LogPart part = parts.get(rank);
+    EntryBlock start = part instanceof ColdBlocks cold ? seek(cold, id) : (EntryBlock) part;
+    if (start == null) {
+      block = EntryBlock.after(null, id, null);
+    } else {
+      block = start;
+      index =
+          step > 0
+              ? Math.max(block.countBelow(id, false), block.firstLive()) - 1
+              : block.countBelow(id, true);
+    }
   }
 
   /** Moves to the next entry, and says whether there is one. */
@@ -31,11 +44,9 @@ public final class EntryCursor {
     do {
       index += step;
       if (index < block.firstLive() || index >= block.size()) {
-        if (rank + step < 0 || rank + step >= blocks.size()) {
+        if (!enterNextBlock()) {
           return false;
         }
-        rank += step;
-        block = blocks.get(rank);
         index = step > 0 ? block.firstLive() : block.size() - 1;
       }
     } while (!block.isLive(index));
@@ -60,12 +71,54 @@ public final class EntryCursor {
     block.writeFields(sink, index);
   }
 
-  /** The position of the entry's block. */
-  public int rank() {
+  /** Whether the entry is the first of its block. */
+  public boolean startsBlock() {
+    return index == block.firstLive();
+  }
+
+  /** The position of the entry's part. */
+  int rank() {
     return rank;
   }
 
-  int index() {
-    return index;
+  /** The entry's place in its part. */
+  int place() {
+    return bundle == null ? index : bundle.firstPlaceOf(slot) + index;
+  }
+
+  /** The bytes of the entry's part, which is on disk. */
+  BlockBundle bundle() {
+    return requireNonNull(bundle);
+  }
+
+  /** The block where the walk starts, or null if it starts with the next. */
+  private @Nullable EntryBlock seek(ColdBlocks cold, StreamId id) {
+    if (step > 0 ? cold.lastId.isBefore(id) : id.isBefore(cold.firstId())) {
+      return null;
+    }
+    bundle = cold.blocks();
+    slot = bundle.slotOf(id);
+    return bundle.isLive(slot) ? bundle.blockAt(slot, null) : null;
+  }
+
+  private boolean enterNextBlock() {
+    while (true) {
+      if (bundle != null && (slot = bundle.liveFrom(slot + step, step)) >= 0) {
+        block = bundle.blockAt(slot, null);
+        return true;
+      }
+      bundle = null;
+      if (rank + step < 0 || rank + step >= parts.size()) {
+        return false;
+      }
+      rank += step;
+      LogPart part = parts.get(rank);
+      if (part instanceof EntryBlock hot) {
+        block = hot;
+        return true;
+      }
+      bundle = ((ColdBlocks) part).blocks();
+      slot = step > 0 ? -1 : bundle.slots();
+    }
   }
 }

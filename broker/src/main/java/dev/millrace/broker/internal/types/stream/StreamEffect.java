@@ -23,5 +23,8 @@ final class StreamEffect {
   static final int EXPIRE_RECEIPTS = 15;
   static final int SET_RECEIPT_COUNTS = 16;
 
+  /** Only in a local snapshot. */
+  static final int COLD_BLOCKS = 17;
+
   private StreamEffect() {}
 }

@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.types.stream;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
@@ -19,7 +20,7 @@ public final class StreamValue extends Value {
   public static final ValueType<StreamValue> TYPE =
       new ValueType<>("stream", 5, StreamValue.class, seed -> new StreamValue());
 
-  private static final int FIXED_BYTES = Heap.objectBytes(400);
+  private static final int FIXED_BYTES = Heap.objectBytes(424);
 
   long groupBytes;
   private final EffectSink bookkeeping =
@@ -169,6 +170,21 @@ public final class StreamValue extends Value {
   }
 
   @Override
+  public long diskBytes() {
+    return entries.diskBytes();
+  }
+
+  @Override
+  public long spillableBytes() {
+    return entries.hotBytes();
+  }
+
+  @Override
+  public void spill(BlockStore store, long keptBytes) {
+    entries.spill(store, keptBytes);
+  }
+
+  @Override
   public long dueAtMillis() {
     return receipts.dueAtMillis();
   }
@@ -189,6 +205,7 @@ public final class StreamValue extends Value {
       case StreamEffect.SET_HISTORY ->
           setHistory(StreamId.read(fields), fields.getLong(), StreamId.read(fields));
       case StreamEffect.BLOCK -> entries.restoreBlock(fields);
+      case StreamEffect.COLD_BLOCKS -> entries.restoreColdBlocks(fields);
       case StreamEffect.CREATE_GROUP -> createGroup(fields.getBytes());
       case StreamEffect.DESTROY_GROUP -> destroyGroup(fields.getBytes());
       case StreamEffect.MOVE_GROUP,
@@ -223,6 +240,18 @@ public final class StreamValue extends Value {
         .orElse(StreamId.MAX);
   }
 
+  /** Whether any group has a pending entry between two ids, both included. */
+  boolean hasPendingBetween(StreamId first, StreamId last) {
+    for (ConsumerGroup group : groups) {
+      PendingList pending = group.pending();
+      int rank = pending.countBelow(first);
+      if (rank < pending.size() && !last.isBefore(pending.get(rank).id())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   void removeFirst(long count) {
     if (count > 0) {
       record(StreamEffect.REMOVE_FIRST, 0).putLong(count);
@@ -243,6 +272,9 @@ public final class StreamValue extends Value {
 
   private void append(StreamId id, boolean inLastBlock, byte[][] strings, int from) {
     int room = EntryBlock.roomFor(strings, from);
+    if (inLastBlock) {
+      entries.thawLastBlock();
+    }
     EffectWriter effect = id.writeTo(record(StreamEffect.APPEND, 0));
     effect.putBoolean(inLastBlock).putLong(strings.length - from);
     for (int i = from; i < strings.length; i++) {

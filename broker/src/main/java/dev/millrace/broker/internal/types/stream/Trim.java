@@ -26,60 +26,66 @@ public record Trim(
       return 0;
     }
     if (references == References.KEEPREF) {
-      stream.removeFirst(countSurplus(entries));
+      stream.removeFirst(countSurplus(entries, before));
     } else {
-      removeOneByOne(stream);
+      checkReadable(stream, 0);
+      new ReferenceTrim(this, stream, before, false).run();
     }
     return before - entries.size();
   }
 
-  private long countSurplus(EntryLog entries) {
-    RankedTree<EntryBlock> blocks = entries.blocks();
-    long count = 0;
-    for (int rank = 0; rank < blocks.size(); rank++) {
-      EntryBlock block = blocks.get(rank);
-      if (count + block.live() > limit) {
-        break;
-      }
-      if (minId == null) {
-        long surplus = entries.size() - count - maxLength;
-        if (surplus < block.live()) {
-          return approximate ? count : count + surplus;
-        }
-      } else if (block.compare(minId, block.size() - 1) <= 0) {
-        return approximate ? count : count + block.liveBetween(0, block.countBelow(minId, false));
-      }
-      count += block.live();
+  /** Throws if trimming would meet a damaged block once so many entries have been added. */
+  public void checkReadable(StreamValue stream, int added) {
+    long size = stream.entries().size() + added;
+    if (stream.diskBytes() == 0 || (minId == null && size <= maxLength)) {
+      return;
     }
-    return count;
+    if (references == References.KEEPREF) {
+      countSurplus(stream.entries(), size);
+    } else {
+      new ReferenceTrim(this, stream, size, true).run();
+    }
   }
 
-  private void removeOneByOne(StreamValue stream) {
-    EntryLog entries = stream.entries();
-    long before = entries.size();
-    StreamId readByAll = references == References.ACKED ? stream.readByAllGroups() : StreamId.MAX;
-    for (int rank = 0; rank < entries.blockCount(); ) {
-      EntryBlock block = entries.blocks().get(rank);
-      if (before - entries.size() + block.live() > limit) {
-        return;
-      }
-      // As in Redis, the block that straddles the length is the last, even if entries there stay.
-      boolean isLast = minId == null && entries.size() - block.live() < maxLength;
-      int blocksBefore = entries.blockCount();
-      for (int index = block.firstLive(); index < block.size(); index++) {
-        StreamId id = block.idAt(index);
-        boolean surplus = minId == null ? entries.size() > maxLength : id.isBefore(minId);
-        if (block.isLive(index) && (!surplus || readByAll.isBefore(id))) {
-          return;
+  /** Whether an entry should go, if it is the first of so many. */
+  boolean isSurplus(StreamId id, long size) {
+    return minId == null ? size > maxLength : id.isBefore(minId);
+  }
+
+  /** Whether all of a part should go, if it is the first of so many entries. It is not read. */
+  boolean covers(ColdBlocks cold, long size, long removed) {
+    return removed + cold.live() <= limit && isSurplus(cold.topId, size - cold.live() + 1);
+  }
+
+  private long countSurplus(EntryLog entries, long size) {
+    RankedTree<LogPart> parts = entries.parts();
+    long count = 0;
+    for (int rank = 0; rank < parts.size(); rank++) {
+      LogPart part = parts.get(rank);
+      if (part instanceof ColdBlocks cold) {
+        if (!isSurplus(cold.firstId(), size - count)) {
+          break;
         }
-        if (block.isLive(index) && stream.settleReferences(id, references)) {
-          stream.remove(id, false);
+        if (covers(cold, size - count, count)) {
+          count += cold.live();
+          continue;
         }
       }
-      if (isLast) {
-        return;
+      for (EntryBlock block : part.blocks()) {
+        if (count + block.live() > limit) {
+          return count;
+        }
+        if (minId == null) {
+          long surplus = size - count - maxLength;
+          if (surplus < block.live()) {
+            return approximate ? count : count + surplus;
+          }
+        } else if (block.compare(minId, block.size() - 1) <= 0) {
+          return approximate ? count : count + block.liveBetween(0, block.countBelow(minId, false));
+        }
+        count += block.live();
       }
-      rank += entries.blockCount() == blocksBefore ? 1 : 0;
     }
+    return count;
   }
 }
