@@ -8,6 +8,7 @@ import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.engine.Interceptor;
 import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.keyspace.Spiller;
 import dev.millrace.broker.time.ManualClock;
 import java.time.Duration;
 import java.time.Instant;
@@ -28,6 +29,7 @@ public final class TestBroker implements AutoCloseable {
   public static final Instant START = Instant.parse("2030-01-01T00:00:00Z");
 
   private static final Map<String, String> ALL_COLD = Map.of("spill-to-disk", "always");
+  private static final Map<String, String> ON_REQUEST = Map.of("spill-to-disk", "no");
 
   private final ManualClock clock = new ManualClock(START);
   private final Map<String, String> settings;
@@ -59,6 +61,23 @@ public final class TestBroker implements AutoCloseable {
   /** A broker that moves data to its blocks as it nears this limit. */
   public static TestBroker spillingAt(String maxmemory) {
     return new TestBroker(Map.of("maxmemory", maxmemory));
+  }
+
+  /** A broker that keeps everything in the heap, whatever the property {@code cold} says. */
+  public static TestBroker withoutBlocks() {
+    return new TestBroker(Map.of());
+  }
+
+  /** A broker whose values, however small, move to its blocks when {@link #spill} is called. */
+  public static TestBroker spillingOnRequest() {
+    return new TestBroker(ON_REQUEST);
+  }
+
+  /** Moves parts of each value to the blocks, until about so much of it is left. */
+  public void spill(long keptBytes) {
+    Engine engine = broker.unwrap(Engine.class);
+    Spiller spiller = new Spiller(engine.keyspace(), blocks);
+    engine.run(() -> spiller.spillParts(Long.MAX_VALUE, any -> true, keptBytes));
   }
 
   public ListBlocks blocks() {
@@ -187,6 +206,10 @@ public final class TestBroker implements AutoCloseable {
     settings.forEach(builder::config);
     broker = builder.clock(clock).seed(1).build();
     connection = broker.connect();
+    if (settings.equals(ON_REQUEST)) {
+      Engine engine = broker.unwrap(Engine.class);
+      engine.run(() -> engine.keyspace().coldData().use(blocks, true));
+    }
   }
 
   /** The data that these records hold, read at the start of time so that none of it is due. */

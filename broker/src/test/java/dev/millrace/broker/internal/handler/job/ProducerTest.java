@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.Reply;
+import dev.millrace.broker.TestBroker;
 import dev.millrace.broker.time.ManualClock;
 import java.time.Duration;
 import java.time.Instant;
@@ -72,7 +73,7 @@ class ProducerTest {
 
   @Test
   void fullBrokerAnswersAResendAndLeavesARefusedSerialFree() {
-    try (Transcript jobs = new Transcript()) {
+    try (Transcript jobs = new Transcript(TestBroker.withoutBlocks())) {
       jobs.expect("CONFIG SET maxmemory 2mb\nJOB.ADD q x PRODUCER p 1 1\nQUEUE.DRAIN q => 1");
       String add = "JOB.ADD q " + "x".repeat(50_000) + " WITHSTATUS PRODUCER p %d 1";
       int serial = 2;

@@ -100,10 +100,27 @@ class QueueModelTest {
 
   @Property(tries = 50, seed = "4")
   void everyWayIntoAStateKeepsKeysOrderAndLimits(@ForAll("steps") List<Step> steps) {
-    try (TestBroker broker = new TestBroker()) {
+    follow(steps, new TestBroker(), false);
+  }
+
+  @Property(tries = 8, seed = "5")
+  void theSameHoldsWithAllJobsOnDisk(@ForAll("steps") List<Step> steps) {
+    follow(steps, TestBroker.allCold(), false);
+  }
+
+  @Property(tries = 8, seed = "6")
+  void theSameHoldsWithSomeJobsOnDisk(@ForAll("steps") List<Step> steps) {
+    follow(steps, TestBroker.spillingOnRequest(), true);
+  }
+
+  private static void follow(List<Step> steps, TestBroker broker, boolean spillsNowAndThen) {
+    try (broker) {
       Machine machine = new Machine(broker);
       for (Step step : steps) {
         machine.apply(step.action, step.pick);
+        if (spillsNowAndThen && step.pick % 7 == 0) {
+          broker.spill(0);
+        }
         machine.checkStates();
         machine.checkCounters();
       }

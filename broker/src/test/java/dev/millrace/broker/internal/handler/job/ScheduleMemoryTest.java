@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.handler.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.TestBroker;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -21,7 +22,7 @@ class ScheduleMemoryTest {
 
   @Test
   void aFullBrokerRefusesOnlyAnUpsertThatGrows() {
-    try (Transcript jobs = new Transcript()) {
+    try (Transcript jobs = new Transcript(TestBroker.withoutBlocks())) {
       String upsert = "SCHEDULE.SET q s CRON @daily JOB ";
       jobs.expect(upsert + "p".repeat(100));
       jobs.broker.call("SET", "ballast", new byte[2 << 20]);

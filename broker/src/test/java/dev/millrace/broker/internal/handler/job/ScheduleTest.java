@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.handler.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.TestBroker;
 import dev.millrace.broker.internal.config.HeapShares;
 import dev.millrace.broker.internal.engine.Engine;
 import java.time.Duration;
@@ -77,20 +78,22 @@ class ScheduleTest {
 
   @Test
   void aTickThatFindsNoRoomAddsItsJobOnceThereIsRoom() {
-    jobs.expect("SCHEDULE.SET q s CRON @daily JOB x");
-    jobs.broker.call("SET", "ballast", new byte[8 << 20]);
-    jobs.broker.broker().unwrap(Engine.class).settings().setHeap(new HeapShares(8 << 20));
-    jobs.expect("CONFIG SET maxmemory 1mb");
-    int records = jobs.broker.journal().records().size();
-    jobs.expect("+86400000\n+1000\n+1000\nQUEUE.COUNTS q => {\"waiting\": 0,...");
-    assertThat(jobs.broker.journal().records()).hasSize(records);
-    jobs.expect(
-        """
+    try (Transcript full = new Transcript(TestBroker.withoutBlocks())) {
+      full.expect("SCHEDULE.SET q s CRON @daily JOB x");
+      full.broker.call("SET", "ballast", new byte[8 << 20]);
+      full.broker.broker().unwrap(Engine.class).settings().setHeap(new HeapShares(8 << 20));
+      full.expect("CONFIG SET maxmemory 1mb");
+      int records = full.broker.journal().records().size();
+      full.expect("+86400000\n+1000\n+1000\nQUEUE.COUNTS q => {\"waiting\": 0,...");
+      assertThat(full.broker.journal().records()).hasSize(records);
+      full.expect(
+          """
         DEL ballast
         +1000
         QUEUE.COUNTS q => {"waiting": 1,...
         SCHEDULE.GET q s => ..."count": 1, "next": 1893628800000,...
         """);
+    }
   }
 
   @Test

@@ -24,8 +24,16 @@ final class Transcript implements AutoCloseable {
   private static final Pattern WORD = Pattern.compile("([\"'])(.*?)\\1|\\S+");
   private static final Pattern WILDCARD = Pattern.compile("<\\w+>|\\.\\.\\.");
 
-  final TestBroker broker = new TestBroker();
+  final TestBroker broker;
   private final Map<String, String> tokens = new HashMap<>();
+
+  Transcript() {
+    this(new TestBroker());
+  }
+
+  Transcript(TestBroker broker) {
+    this.broker = broker;
+  }
 
   /**
    * Each line is {@code COMMAND => reply}, a bare command that must succeed, or {@code +millis}.

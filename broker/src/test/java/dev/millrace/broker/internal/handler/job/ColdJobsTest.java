@@ -1,0 +1,129 @@
+package dev.millrace.broker.internal.handler.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.millrace.broker.Reply;
+import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.engine.Engine;
+import java.time.Duration;
+import java.util.List;
+import java.util.function.IntFunction;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+
+/** Jobs on disk: what they read and pin, and what damage does. */
+class ColdJobsTest {
+  @AutoClose private TestBroker broker = TestBroker.spillingOnRequest();
+
+  @Test
+  void newIdsStatisticsAndTimersReadNoBlock() {
+    broker.run("QUEUE.CONFIG q keep-failed-age 100000");
+    add(100, i -> "x ID failed" + i);
+    failAll();
+    add(300, i -> "x ID " + i + List.of("", " GROUP g" + i % 7, " DELAY 9999").get(i % 3));
+    String info = broker.run("QUEUE.INFO q");
+    broker.spill(0);
+
+    assertThat(broker.run("QUEUE.INFO q")).isEqualTo(info);
+    broker.run("QUEUE.COUNTS q");
+    broker.run("QUEUE.GROUPS q");
+    broker.expect("JOB.ADD q x ID new GROUP g1 => \"new\"\nJOB.GET q unknown => nil");
+    broker.advance(Duration.ofSeconds(1));
+
+    assertThat(diskBytes()).isPositive();
+    assertThat(broker.blocks().reads()).isZero();
+  }
+
+  @Test
+  void aFewDistantJobsPinNoBlock() {
+    add(2000, i -> "x".repeat(100) + " ID " + i + " DELAY " + (i % 100 == 0 ? 1 << 30 : 5000));
+    broker.spill(0);
+    long writtenBytes = broker.blocks().fileBytes();
+    for (int i = 0; i < 2000; i++) {
+      int scattered = i * 617 % 2000;
+      if (scattered % 100 != 0) {
+        broker.call("JOB.REMOVE", "q", scattered);
+      }
+      if (i % 500 == 0) {
+        broker.spill(0);
+      }
+    }
+
+    assertThat(count("delayed")).isEqualTo(20);
+    assertThat(diskBytes()).isLessThanOrEqualTo(2 * 20 * writtenBytes / 2000);
+    assertThat(broker.blocks().fileBytes()).isLessThan(2 * writtenBytes);
+  }
+
+  @Test
+  void oneCommandOnManyColdJobsKeepsFewInTheHeap() {
+    add(1200, i -> "x".repeat(10_000) + " DELAY 9999");
+    broker.spill(0);
+
+    broker.expect("QUEUE.PROMOTE q => 1200");
+
+    assertThat(diskBytes()).isGreaterThan(7_000_000);
+    broker.expect("QUEUE.DRAIN q => 1200");
+    assertThat(diskBytes()).isZero();
+  }
+
+  @Test
+  void aDamagedBlockIsAnErrorThatNamesItAndLosesNothing() {
+    add(10, i -> "x ID " + i);
+    broker.spill(0);
+    broker.run("JOB.ADD q x ID hot LIFO");
+    broker.blocks().damage(true);
+
+    assertThat(take(5)).map(job -> job.asList().get(0).asString()).containsExactly("hot");
+    for (String command :
+        List.of("JOB.TAKE q", "JOB.GET q 3", "JOB.ADD q x ID 3", "JOB.LIST q waiting")) {
+      assertThat(broker.run(command)).as(command).startsWith("-").contains("the-file is damaged");
+    }
+    broker.expect("JOB.ADD q x ID new => \"new\"");
+
+    broker.blocks().damage(false);
+    assertThat(take(20)).hasSize(11);
+  }
+
+  @Test
+  void aFullBacklogWhoseJobsAllFailDrainsAndCanBeRetried() {
+    broker.close();
+    broker = TestBroker.spillingAt("1mb");
+    add(4000, i -> "x".repeat(500));
+
+    failAll();
+
+    assertThat(count("failed")).isEqualTo(4000);
+    assertThat(diskBytes()).isGreaterThan(1 << 20);
+    broker.expect("QUEUE.RETRY q => 4000");
+    assertThat(count("waiting")).isEqualTo(4000);
+  }
+
+  private void add(int count, IntFunction<String> job) {
+    for (int i = 0; i < count; i++) {
+      assertThat(broker.run("JOB.ADD q " + job.apply(i))).doesNotStartWith("-");
+    }
+  }
+
+  private List<Reply> take(int count) {
+    return broker.call("JOB.TAKE", "q", "COUNT", count).asList();
+  }
+
+  private void failAll() {
+    for (List<Reply> jobs = take(10); !jobs.isEmpty(); jobs = take(10)) {
+      jobs.forEach(job -> broker.expect("JOB.FAIL q " + idAndToken(job) + " broken => OK"));
+    }
+  }
+
+  private long count(String state) {
+    return broker.call("QUEUE.COUNTS", "q").asMap().get(state).asLong();
+  }
+
+  private long diskBytes() {
+    Engine engine = broker.broker().unwrap(Engine.class);
+    return engine.call(() -> engine.keyspace().coldData().diskBytes());
+  }
+
+  static String idAndToken(Reply job) {
+    return job.asList().get(0).asString() + " " + job.asList().get(1).asString();
+  }
+}
