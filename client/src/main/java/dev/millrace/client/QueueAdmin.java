@@ -3,6 +3,7 @@ package dev.millrace.client;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.function.Function;
 
@@ -11,6 +12,13 @@ import java.util.function.Function;
  * throws may have changed some partitions of a sharded queue, and can be repeated.
  */
 public final class QueueAdmin {
+  /**
+   * A failed job that halts its group. Retry, replace or remove it to let the group go on.
+   *
+   * @param waiting how many jobs of the group wait
+   */
+  public record Halt(String group, String jobId, Instant failedAt, long waiting) {}
+
   private static final int STEP = 5_000;
 
   private final JobQueue<?> queue;
@@ -68,6 +76,28 @@ public final class QueueAdmin {
   /** Makes a group follow the queue's settings again. */
   public void resetGroup(String key) {
     queue.call(onGroup(key));
+  }
+
+  /** How many groups are {@linkplain QueueSettings#haltGroupsOnFailure halted}. */
+  public long haltedGroupCount() {
+    return partitions.callEach("QUEUE.INFO").stream()
+        .mapToLong(info -> info.field("halted-groups").number())
+        .sum();
+  }
+
+  /** Up to {@code count} halts, oldest first, from offset 0 or a page's next offset. */
+  public Page<Halt> halts(long offset, int count) {
+    return Page.of(
+        queue,
+        offset,
+        count,
+        key -> new Request("QUEUE.HALTED").add(key),
+        map ->
+            new Halt(
+                map.field("group").text(),
+                map.field("id").text(),
+                map.field("failed-at").time(),
+                map.field("waiting").number()));
   }
 
   /** Removes the waiting and delayed jobs, and returns how many. */

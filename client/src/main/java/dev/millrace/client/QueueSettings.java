@@ -34,6 +34,14 @@ public final class QueueSettings {
     return set("group-concurrency", jobs);
   }
 
+  /**
+   * Whether a job that fails for good halts its group until it is retried, replaced or removed. By
+   * default the group goes on. {@link QueueAdmin#halts} lists such jobs.
+   */
+  public QueueSettings haltGroupsOnFailure(boolean halt) {
+    return set("halt-groups", halt ? 1 : 0);
+  }
+
   /** The most deliveries of each group in a period. By default there is no limit. */
   public QueueSettings groupRateLimit(int jobs, Duration period) {
     return set("group-rate-limit", jobs).set("group-rate-period", period.toMillis());

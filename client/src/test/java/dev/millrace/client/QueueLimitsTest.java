@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.client.transport.QueueFullException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
 
 /** What producers and handlers see of a queue's own limits and defaults. */
@@ -52,6 +54,34 @@ class QueueLimitsTest extends OnEachTransport {
     assertThat(queue.get(own).orElseThrow().attempts()).isEqualTo(1);
     assertThat(rig.broker.call("JOB.GET", "work", usual).asMap()).containsKey("timeout");
     assertThat(rig.broker.call("JOB.GET", "work", own).asMap()).doesNotContainKey("timeout");
+  }
+
+  @Test
+  void aHaltedGroupIsListedAndGoesOnInOrder() {
+    JobQueue<String> orders = rig.client.shardedQueue("orders", String.class, 3);
+    orders.admin().configure(new QueueSettings().haltGroupsOnFailure(true));
+    String pay = orders.add("bad card", OPTIONS.group("ann"));
+    String ship = orders.add("ship", OPTIONS.group("ann"));
+    List<String> ran = new CopyOnWriteArrayList<>();
+    orders
+        .worker(
+            job -> {
+              ran.add(job.payload());
+              if (job.payload().equals("bad card")) {
+                job.fail("declined");
+              }
+            })
+        .start();
+    orders.outcome(pay).join();
+
+    assertThat(orders.admin().haltedGroupCount()).isOne();
+    assertThat(orders.admin().halts(0, 10).items())
+        .containsExactly(new QueueAdmin.Halt("ann", pay, Instant.parse("2030-01-01T00:00:00Z"), 1));
+    orders.changePayload(pay, "good card");
+    orders.retry(pay);
+    orders.outcome(ship).join();
+    assertThat(ran).containsExactly("bad card", "good card", "ship");
+    assertThat(orders.admin().haltedGroupCount()).isZero();
   }
 
   @Test

@@ -256,6 +256,7 @@ class DashboardTest {
     broker.call("JOB.ADD", "free", "x");
     assertThat(ask("GET /metrics").body().lines())
         .contains(
+            "millrace_queue_halted_groups{db=\"0\",queue=\"limited\"} 0",
             "millrace_queue_unfinished_jobs{db=\"0\",queue=\"limited\"} 1",
             "millrace_queue_max_waiting_jobs{db=\"0\",queue=\"limited\"} 5")
         .noneMatch(line -> line.contains("max_waiting") && line.contains("free"));

@@ -63,6 +63,9 @@ public final class JobAdder {
           throttles ? open.nowMillis + request.throttleMillis : TimerQueue.NEVER);
     }
     if (replacement == null) {
+      if (request.replaces) {
+        GroupHalts.handOver(open, id);
+      }
       return new AddResult(id, AddStatus.ADDED);
     }
     replacement.finish(job);
@@ -71,9 +74,12 @@ public final class JobAdder {
 
   /** An id with a serial needs no search, as its {@link ProducerState} has shown that it is new. */
   static boolean hasTombstone(JobQueue queue, NewJob request) {
-    return request.id != null
-        && !request.options.hasSerialId
-        && queue.store.tombstones.find(request.id) != null;
+    return request.id != null && !request.options.hasSerialId && isReserved(queue, request.id);
+  }
+
+  /** Whether the id of a job that has gone is still taken. */
+  private static boolean isReserved(JobQueue queue, byte[] id) {
+    return queue.store.tombstones.find(id) != null || GroupHalts.isHalting(queue, id);
   }
 
   /**
@@ -87,7 +93,7 @@ public final class JobAdder {
   }
 
   static boolean isKnown(JobQueue queue, byte[] id) {
-    return queue.find(id) != null || queue.store.tombstones.find(id) != null;
+    return queue.find(id) != null || isReserved(queue, id);
   }
 
   /**

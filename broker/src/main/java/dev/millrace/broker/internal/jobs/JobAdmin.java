@@ -31,13 +31,15 @@ public final class JobAdmin {
     if (!found.state.isFinished() || JobAdder.hasRival(open, found)) {
       return false;
     }
+    boolean halted = GroupHalts.release(open, found.key());
     Job job = open.queue.beginUpdate(found);
     if (job.state == JobState.CANCELLED) {
       job.error = null;
     }
     job.failures = 0;
     job.stalls = 0;
-    job.started = false;
+    // A job that counts as started keeps its place, and its group waits for it.
+    job.started = halted && GroupHalts.mayGoFirst(job);
     job.finishedAtMillis = Job.UNSET;
     job.result = null;
     job.progress = null;

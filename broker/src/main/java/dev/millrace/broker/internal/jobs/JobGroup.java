@@ -30,6 +30,10 @@ final class JobGroup extends Keyed {
   long rateLimit = INHERITED;
   long ratePeriodMillis = INHERITED;
   long rateUsed;
+
+  /** How many failed jobs halt it. */
+  int halts;
+
   long rateEndsAtMillis = Job.UNSET;
 
   /**
@@ -59,6 +63,7 @@ final class JobGroup extends Keyed {
     copy.rateUsed = rateUsed;
     copy.rateEndsAtMillis = rateEndsAtMillis;
     copy.turn = turn;
+    copy.halts = halts;
     return copy;
   }
 
@@ -98,6 +103,7 @@ final class JobGroup extends Keyed {
     return waitingCount() == 0
         && running == 0
         && rateEndsAtMillis == Job.UNSET
+        && halts == 0
         && concurrency == INHERITED
         && rateLimit == INHERITED
         && ratePeriodMillis == INHERITED;

@@ -30,6 +30,8 @@ final class JobGroups {
   /** The keys in an order that is the same in every copy, for paging. */
   final RankedTree<byte[]> listing;
 
+  int haltedCount;
+
   /** The keys of groups with a running rate period, by its end. */
   final RankedTree<byte[]> periods;
 
@@ -70,6 +72,7 @@ final class JobGroups {
     lastNumber = original.lastNumber;
     keyBytes = original.keyBytes;
     lineBytes = original.lineBytes;
+    haltedCount = original.haltedCount;
   }
 
   @Nullable JobGroup firstReady() {
@@ -187,6 +190,14 @@ final class JobGroups {
     }
   }
 
+  /** Notes that a {@link GroupHalt} has come or gone. */
+  void countHalt(byte[] key, int change) {
+    JobGroup group = beginUpdate(key);
+    haltedCount += Integer.signum(group.halts + change) - Integer.signum(group.halts);
+    group.halts += change;
+    commitUpdate();
+  }
+
   /** Applies changed queue settings, in time proportional to the number of groups. */
   void review() {
     List<byte[]> affected = new ArrayList<>();
@@ -203,7 +214,8 @@ final class JobGroups {
   private boolean mayDeliver(JobGroup group) {
     return group.waitingCount() > 0
         && group.running < group.limit(QueueSetting.GROUP_CONCURRENCY, settings)
-        && group.rateUsed < group.limit(QueueSetting.GROUP_RATE_LIMIT, settings);
+        && group.rateUsed < group.limit(QueueSetting.GROUP_RATE_LIMIT, settings)
+        && group.halts == 0;
   }
 
   private long coldHead(JobGroup group, int column) {

@@ -37,6 +37,7 @@ public final class JobQueue extends Value {
   final DeadlineIndex<DedupClaim> claims;
   final DeadlineIndex<TakeReceipt> receipts;
   final DeadlineIndex<ProducerState> producers;
+  final DeadlineIndex<GroupHalt> halts;
   final DeadlineIndex<Schedule> schedules;
   final ScheduleTimer scheduleTimer;
   private final long[] variables;
@@ -50,6 +51,7 @@ public final class JobQueue extends Value {
     claims = new DeadlineIndex<>(QueueEffect.CLAIM, seed);
     receipts = new DeadlineIndex<>(QueueEffect.RECEIPT, seed);
     producers = new DeadlineIndex<>(QueueEffect.PRODUCER, seed);
+    halts = new DeadlineIndex<>(QueueEffect.HALT, seed);
     schedules = new DeadlineIndex<>(QueueEffect.SCHEDULE, seed);
     scheduleTimer = new ScheduleTimer();
   }
@@ -63,6 +65,7 @@ public final class JobQueue extends Value {
     claims = new DeadlineIndex<>(original.claims);
     receipts = new DeadlineIndex<>(original.receipts);
     producers = new DeadlineIndex<>(original.producers);
+    halts = new DeadlineIndex<>(original.halts);
     schedules = new DeadlineIndex<>(original.schedules);
     scheduleTimer = new ScheduleTimer(original.scheduleTimer);
   }
@@ -94,6 +97,10 @@ public final class JobQueue extends Value {
 
   public int groupCount() {
     return store.groups.byKey.size();
+  }
+
+  public int haltedGroupCount() {
+    return store.groups.haltedCount;
   }
 
   public int scheduleCount() {
@@ -227,6 +234,19 @@ public final class JobQueue extends Value {
   void dropRevokedLease(byte[] tokenKey) {
     record(QueueEffect.DROP_REVOKED_LEASE).putBytes(tokenKey);
     store.dropRevokedLease(tokenKey);
+  }
+
+  /** The job has no halt yet, and no job may be in an update. */
+  void putHalt(GroupHalt halt) {
+    put(halts, halt);
+    store.groups.countHalt(halt.group, 1);
+  }
+
+  /** No job may be in an update. */
+  void dropHalt(byte[] id) {
+    record(QueueEffect.DROP_HALT).putBytes(id);
+    store.groups.countHalt(requireNonNull(halts.get(id)).group, -1);
+    halts.remove(id);
   }
 
   void delete(Job job) {

@@ -56,6 +56,8 @@ final class JobReplacement {
       job.state = job.pendingChildren > 0 ? JobState.WAITING_CHILDREN : job.state;
       open.queue.commitUpdate(job);
     }
+    GroupHalts.handOver(open, job.key());
+    job = open.queue.require(job.key());
     open.jobs.flows.report(open, job, Child.Status.PENDING);
     open.jobs.flows.audit(open, job);
   }

@@ -80,6 +80,9 @@ public final class OpenQueue {
     }
     queue.commitUpdate(job);
     emit(EventType.ofEntering(state), job.key(), outcome);
+    if (state == JobState.FAILED) {
+      GroupHalts.onFailure(this, job);
+    }
     JobAdder.releaseClaim(this, job);
     jobs.flows.report(this, job, Flows.statusOf(job));
     if (queue.count(state) > MaintenanceTask.keptCount(queue, state)) {
@@ -98,6 +101,7 @@ public final class OpenQueue {
   void remove(Job job) {
     queue.delete(job);
     emit(EventType.REMOVED, job.key(), null);
+    GroupHalts.release(this, job.key());
     JobAdder.releaseClaim(this, job);
     reportLoss(job);
   }

@@ -106,5 +106,11 @@ final class QueueEffect {
   /** A queue's name, and how many jobs here have their parent there. */
   static final int PARENT_QUEUE = 54;
 
+  /** A {@link GroupHalt}. */
+  static final int HALT = 60;
+
+  /** The id of a job whose halt ends. */
+  static final int DROP_HALT = 61;
+
   private QueueEffect() {}
 }

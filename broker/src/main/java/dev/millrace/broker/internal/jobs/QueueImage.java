@@ -15,6 +15,8 @@ final class QueueImage {
       out.begin(QueueEffect.SETTING).putLong(Fields.code(setting)).putLong(queue.get(setting));
     }
     describeJobs(queue.store, out);
+    // This comes first, since a group that nothing keeps alive forgets its state.
+    queue.halts.describe(out);
     queue.store.groups.byKey.forEach(
         group -> group.writeState(out.begin(QueueEffect.GROUP).putBytes(group.key())));
     queue.store.tombstones.describe(out);

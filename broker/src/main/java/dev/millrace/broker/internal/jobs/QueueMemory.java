@@ -17,6 +17,7 @@ final class QueueMemory {
         + queue.store.heapBytes()
         + queue.events.records.heapBytes()
         + queue.claims.heapBytes()
+        + queue.halts.heapBytes()
         + queue.receipts.heapBytes()
         + queue.producers.heapBytes()
         + queue.schedules.heapBytes()
@@ -30,6 +31,7 @@ final class QueueMemory {
     return FIXED_BYTES
         + queue.store.copyableBytes()
         + queue.claims.copyableBytes()
+        + queue.halts.copyableBytes()
         + queue.receipts.copyableBytes()
         + queue.producers.copyableBytes()
         + queue.schedules.copyableBytes();

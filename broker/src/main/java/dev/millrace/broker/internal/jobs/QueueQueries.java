@@ -27,7 +27,8 @@ public final class QueueQueries {
       long concurrency,
       long rateLimit,
       long ratePeriodMillis,
-      long rateUsed) {}
+      long rateUsed,
+      int halts) {}
 
   private QueueQueries() {}
 
@@ -48,8 +49,12 @@ public final class QueueQueries {
 
   /** The group at this position, in an order that is the same on every replica. */
   public static GroupStatus groupAt(JobQueue queue, int rank) {
-    JobGroups groups = queue.store.groups;
-    JobGroup group = requireNonNull(groups.byKey.get(groups.listing.get(rank)));
+    return group(queue, queue.store.groups.listing.get(rank));
+  }
+
+  /** The group with this key, which must exist. */
+  public static GroupStatus group(JobQueue queue, byte[] key) {
+    JobGroup group = requireNonNull(queue.store.groups.byKey.get(key));
     return new GroupStatus(
         group.key(),
         group.waitingCount(),
@@ -57,7 +62,17 @@ public final class QueueQueries {
         group.limit(QueueSetting.GROUP_CONCURRENCY, queue.settings),
         group.limit(QueueSetting.GROUP_RATE_LIMIT, queue.settings),
         group.limit(QueueSetting.GROUP_RATE_PERIOD, queue.settings),
-        group.rateUsed);
+        group.rateUsed,
+        group.halts);
+  }
+
+  public static int haltCount(JobQueue queue) {
+    return queue.halts.size();
+  }
+
+  /** The halt at this position, oldest first. */
+  public static GroupHalt haltAt(JobQueue queue, int rank) {
+    return queue.halts.at(rank);
   }
 
   public static @Nullable Schedule schedule(JobQueue queue, byte[] name) {

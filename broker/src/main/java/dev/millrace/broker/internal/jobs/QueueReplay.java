@@ -44,6 +44,8 @@ final class QueueReplay {
       case QueueEffect.SETTING ->
           queue.set(Fields.getEnum(in, QueueSetting.values()), in.getLong());
       case QueueEffect.EVENTS_AFTER -> queue.events.records.startAfter(in.getLong());
+      case QueueEffect.HALT -> queue.putHalt(GroupHalt.read(in));
+      case QueueEffect.DROP_HALT -> queue.dropHalt(in.getBytes());
       case QueueEffect.CLAIM -> queue.put(queue.claims, DedupClaim.read(in));
       case QueueEffect.RECEIPT -> queue.put(queue.receipts, TakeReceipt.read(in));
       case QueueEffect.SCHEDULE -> {

@@ -92,6 +92,7 @@ public final class QueueRestorer {
         check(areNatural(revoked.dueAtMillis, revoked.leaseMillis), "time");
         queue.putRevokedLease(revoked);
       }
+      case QueueEffect.HALT -> putHalt(GroupHalt.read(in));
       case QueueEffect.RECEIPT -> put(queue.receipts, TakeReceipt.read(in));
       case QueueEffect.SCHEDULE -> {
         put(queue.schedules, checked(Scheduler.read(in)));
@@ -108,7 +109,7 @@ public final class QueueRestorer {
   }
 
   private void add(Job job) {
-    check(queue.find(job.key()) == null, "job id");
+    check(queue.find(job.key()) == null && queue.halts.size() == 0, "job id");
     check(!job.canStayPacked() || job.packed[0] == job.key().length, "job id");
     check(areNatural(job.createdAtMillis, job.dueAtMillis), "time");
     checkOptions(job.options);
@@ -116,7 +117,24 @@ public final class QueueRestorer {
     queue.add(job);
   }
 
+  private void putHalt(GroupHalt halt) {
+    check(queue.halts.get(halt.key()) == null && areNatural(halt.dueAtMillis), "halt");
+    Job job = queue.find(halt.key());
+    if (job == null) {
+      check(halt.place > 0, "halt");
+      take(halt.place);
+    } else {
+      check(
+          job.state == JobState.FAILED
+              && job.place == halt.place
+              && Arrays.equals(job.options.group, halt.group),
+          "halt");
+    }
+    queue.putHalt(halt);
+  }
+
   private void readState(Job job, EffectReader in) {
+    check(queue.halts.size() == 0, "halt");
     places.remove(Math.abs(job.place));
     job.readState(in);
     takePlace(job);

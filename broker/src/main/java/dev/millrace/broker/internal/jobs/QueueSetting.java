@@ -23,7 +23,8 @@ public enum QueueSetting {
   DEFAULT_BACKOFF_EXPONENTIAL(0, 0, 1),
   DEFAULT_MAX_BACKOFF(QueueSetting.NONE, 1, QueueSetting.NONE),
   DEFAULT_JITTER(0, 0, 100),
-  DEFAULT_TIMEOUT(QueueSetting.NONE, 1, QueueSetting.NONE);
+  DEFAULT_TIMEOUT(QueueSetting.NONE, 1, QueueSetting.NONE),
+  HALT_GROUPS(0, 0, 1);
 
   /** No limit. Nothing reaches it, so comparisons need no special case. */
   public static final long NONE = Long.MAX_VALUE;

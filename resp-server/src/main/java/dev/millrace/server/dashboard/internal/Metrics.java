@@ -167,6 +167,8 @@ final class Metrics {
           .add(oldestMillis == 0 ? 0 : Math.max(0, nowMillis - oldestMillis) / 1000.0, labels);
       out.family("queue_unfinished_jobs", "Jobs that count against max-waiting.")
           .add((double) queue.number("unfinished"), labels);
+      out.family("queue_halted_groups", "Groups that a failed job halts.")
+          .add((double) queue.number("halted-groups"), labels);
       if (queue.has("max-waiting")) {
         out.family("queue_max_waiting_jobs", "Unfinished jobs at which producers are refused.")
             .add((double) queue.number("max-waiting"), labels);

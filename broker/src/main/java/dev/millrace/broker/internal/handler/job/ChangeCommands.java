@@ -8,8 +8,10 @@ import dev.millrace.broker.internal.acl.ParentQueues;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Declaration;
+import dev.millrace.broker.internal.command.Handler;
 import dev.millrace.broker.internal.command.IndirectKeys;
 import dev.millrace.broker.internal.command.KeyUse;
+import dev.millrace.broker.internal.jobs.GroupHalts;
 import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.JobAdmin;
 import dev.millrace.broker.internal.jobs.JobState;
@@ -38,7 +40,7 @@ final class ChangeCommands {
     single(family, "JOB.PROMOTE", JobAdmin::promote)
         .summary("Makes a delayed job wait now.")
         .indirectKeys(IndirectKeys.NONE);
-    single(family, "JOB.REMOVE", JobAdmin::remove)
+    onJob(family, "JOB.REMOVE", this::remove)
         .summary("Deletes a job that is not running.")
         .key(KeyUse.DELETE);
     family
@@ -85,8 +87,12 @@ final class ChangeCommands {
 
   private Declaration single(
       CommandTable.Family family, String name, BiPredicate<OpenQueue, Job> change) {
+    return onJob(family, name, call -> change(call, change));
+  }
+
+  private static Declaration onJob(CommandTable.Family family, String name, Handler handler) {
     return family
-        .add(name, 3, call -> change(call, change))
+        .add(name, 3, handler)
         .syntax("queue:key id")
         .flags(WRITE, FAST)
         .key(KeyUse.UPDATE)
@@ -97,6 +103,16 @@ final class ChangeCommands {
     OpenQueue open = jobs.open(call.db(), call.arg(1));
     Job job = open == null ? null : open.queue().find(call.arg(2));
     call.reply().integer(open != null && job != null && change.test(open, job) ? 1 : 0);
+  }
+
+  /** A job that has been trimmed may still halt its group, and then that halt is what goes. */
+  private void remove(Call call) {
+    OpenQueue open = jobs.open(call.db(), call.arg(1));
+    Job job = open == null ? null : open.queue().find(call.arg(2));
+    boolean removed =
+        open != null
+            && (job == null ? GroupHalts.release(open, call.arg(2)) : JobAdmin.remove(open, job));
+    call.reply().integer(removed ? 1 : 0);
   }
 
   private void update(Call call) {

@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.handler.job;
 import dev.millrace.broker.internal.bytes.Longs;
 import dev.millrace.broker.internal.jobs.Child;
 import dev.millrace.broker.internal.jobs.FlowLink;
+import dev.millrace.broker.internal.jobs.GroupHalt;
 import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.JobOptions;
 import dev.millrace.broker.internal.jobs.JobQueue;
@@ -102,6 +103,17 @@ final class JobReplies {
         .limit("rate-limit", group.rateLimit())
         .number("rate-period", group.ratePeriodMillis())
         .number("rate-used", group.rateUsed())
+        .numberIfSet("halted", group.halts())
+        .writeTo(reply);
+  }
+
+  static void writeHalt(ReplySink reply, JobQueue queue, int rank) {
+    GroupHalt halt = QueueQueries.haltAt(queue, rank);
+    new MapReply()
+        .bytesIfSet("group", halt.group())
+        .bytesIfSet("id", halt.key())
+        .number("failed-at", halt.dueAtMillis)
+        .number("waiting", QueueQueries.group(queue, halt.group()).waiting())
         .writeTo(reply);
   }
 

@@ -18,6 +18,7 @@ import dev.millrace.broker.internal.jobs.JobState;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.OpenQueue;
 import dev.millrace.broker.internal.jobs.QueueConfigurer;
+import dev.millrace.broker.internal.jobs.QueueQueries;
 import dev.millrace.broker.internal.jobs.QueueSetting;
 import dev.millrace.broker.internal.jobs.QueueVariable;
 import dev.millrace.broker.internal.reply.ReplySink;
@@ -74,6 +75,12 @@ final class QueueCommands {
         .add("QUEUE.GROUPS", -2, this::groups)
         .syntax("queue:key " + Page.SYNTAX)
         .summary("Lists a queue's groups, a page at a time.")
+        .flags(READONLY)
+        .key(KeyUse.READ);
+    family
+        .add("QUEUE.HALTED", -2, this::halted)
+        .syntax("queue:key " + Page.SYNTAX)
+        .summary("Lists the failed jobs that halt a queue's groups.")
         .flags(READONLY)
         .key(KeyUse.READ);
     family
@@ -146,6 +153,7 @@ final class QueueCommands {
             .number("total-cancelled", queue.get(QueueVariable.TOTAL_CANCELLED))
             .number("unfinished", queue.unfinishedCount())
             .number("groups", queue.groupCount())
+            .number("halted-groups", queue.haltedGroupCount())
             .number("schedules", queue.scheduleCount())
             .number("last-event", queue.lastCursor())
             .put("oldest-created-at", optional(queue.oldestCreatedAtMillis()))
@@ -196,6 +204,15 @@ final class QueueCommands {
     JobQueue queue = jobs.read(call.db(), call.arg(1));
     page.write(
         call.reply(), queue.groupCount(), rank -> JobReplies.writeGroup(call.reply(), queue, rank));
+  }
+
+  private void halted(Call call) {
+    Page page = Page.parse(new Args(call, 2), Page.DEFAULT_COUNT);
+    JobQueue queue = jobs.read(call.db(), call.arg(1));
+    page.write(
+        call.reply(),
+        QueueQueries.haltCount(queue),
+        rank -> JobReplies.writeHalt(call.reply(), queue, rank));
   }
 
   private void pause(Call call) {

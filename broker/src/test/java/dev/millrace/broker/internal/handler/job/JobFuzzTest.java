@@ -53,6 +53,8 @@ class JobFuzzTest {
       JOB.UPDATE $Q $I DELAY $N
       QUEUE.CONFIG $Q $S $N
       QUEUE.GROUP $Q g$N RATE-LIMIT $N RATE-PERIOD $N0
+      QUEUE.CONFIG $Q halt-groups 1
+      QUEUE.HALTED $Q COUNT $N
       QUEUE.PAUSE $Q FOR $N
       QUEUE.DRAIN $Q DELAYED LIMIT $N
       QUEUE.RETRY $Q

@@ -32,6 +32,7 @@ final class QueueModel {
     int failures;
     int stalls;
     boolean started;
+    boolean halts;
     Run run;
 
     /** The id of the child that it last added, in another queue, while it waits for that. */
@@ -111,9 +112,18 @@ final class QueueModel {
     }
     return job.group == null
         || (slotsOf(job.group) < settings.get("group-concurrency")
+            && !haltedGroups().contains(job.group)
             && !isSpent(job.group, "group-rate-limit")
             && inState("waiting", other -> other.place).stream()
                 .noneMatch(other -> job.group.equals(other.group) && other.place < job.place));
+  }
+
+  List<String> haltedGroups() {
+    return jobs.values().stream()
+        .filter(job -> job.halts)
+        .map(job -> job.group)
+        .distinct()
+        .toList();
   }
 
   long slotsOf(String group) {
@@ -181,6 +191,10 @@ final class QueueModel {
   void finish(Job job, String state) {
     job.state = state;
     job.finishOrder = ++sequence;
+    job.halts =
+        state.equals("failed")
+            && job.group != null
+            && settings.getOrDefault("halt-groups", 0L) == 1;
     totals.merge(state, 1L, Long::sum);
     applySettings();
   }
@@ -197,7 +211,8 @@ final class QueueModel {
     boolean applies = job.isFinished() && claimant(job.dedupKey) == null;
     if (applies) {
       long dueAt = job.started ? now : job.dueAt;
-      job.started = false;
+      job.started = job.halts;
+      job.halts = false;
       job.failures = 0;
       job.stalls = 0;
       if (job.awaitedChild == null) {

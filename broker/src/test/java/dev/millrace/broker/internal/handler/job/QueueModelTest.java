@@ -51,6 +51,9 @@ class QueueModelTest {
           "max-waiting NONE",
           "default-attempts 1",
           "default-attempts 3",
+          "halt-groups 1",
+          "halt-groups 1",
+          "halt-groups 0",
           "max-stalls 0",
           "max-stalls 2",
           "keep-completed 0",
@@ -313,6 +316,7 @@ class QueueModelTest {
             .as(state)
             .isEqualTo(model.totals.getOrDefault(state, 0L));
       }
+      assertThat(info.get("halted-groups").asLong()).isEqualTo(model.haltedGroups().size());
       Map<String, Long> slots = new HashMap<>();
       for (Reply group : broker.call("QUEUE.GROUPS", "q").asList().get(1).asList()) {
         slots.put(group.asMap().get("key").asString(), group.asMap().get("running").asLong());

@@ -91,6 +91,7 @@ function summary(visit, queue) {
   const [added, completed, failed] = totalsOf(info).map(count);
   const cancelled = count(info["total-cancelled"] ?? 0);
   const { concurrency, schedules, groups, "rate-limit": rateLimit } = info;
+  const { "halted-groups": halted, "max-waiting": maxWaiting } = info;
   return card(
     "Queue",
     facts({
@@ -101,6 +102,8 @@ function summary(visit, queue) {
         ? `${count(rateLimit)} in ${duration(info["rate-period"] ?? 0)}`
         : "none",
       Groups: groups ? count(groups) : null,
+      "Halted groups": halted ? count(halted) : null,
+      Unfinished: maxWaiting ? `${count(info.unfinished ?? 0)} of ${count(maxWaiting)}` : null,
       Schedules: schedules
         ? visit.link("timeline", { prefix: queue.name }, count(schedules))
         : null,
