@@ -30,6 +30,16 @@ class ListenerRightsTest {
   }
 
   @Test
+  void aMonitorThatKeepsItsRightStays() throws IOException {
+    try (TestServer server = new TestServer("user", "ann on nopass +@all")) {
+      Wire monitor = signIn(server).send("MONITOR\r\n").expect("+OK\r\n");
+      server.broker.call("ACL", "SETUSER", "ann", "nocommands", "+monitor");
+      server.broker.call("GET", "k");
+      assertThat(monitor.readLine()).endsWith("\"GET\" \"k\"");
+    }
+  }
+
+  @Test
   void aSubscriptionDoesNotPassToAUserWithoutTheChannel() throws IOException {
     try (TestServer server = new TestServer("user", "ann on nopass +@all")) {
       assertThat(

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandSpec;
+import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Restrictions;
 import dev.millrace.broker.internal.config.ConfigText;
 import dev.millrace.broker.internal.config.Directives;
@@ -250,10 +251,13 @@ public final class Users implements Accounts {
         }
       }
     }
-    byte[][] monitor = {Bytes.of("monitor")};
-    return !session.is(Session.Mode.MONITOR)
-        || user.check(requireNonNull(engine.commands().resolve(monitor)), monitor, List.of())
-            == null;
+    return !session.is(Session.Mode.MONITOR) || mayMonitor(user);
+  }
+
+  private boolean mayMonitor(User user) {
+    return engine.commands().all().stream()
+        .filter(spec -> spec.has(Flag.MONITORS))
+        .anyMatch(spec -> user.check(spec, new byte[][] {Bytes.of(spec.name())}, List.of()) == null);
   }
 
   private User undeclaredDefault() {

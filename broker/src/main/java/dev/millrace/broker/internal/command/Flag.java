@@ -50,6 +50,8 @@ public enum Flag {
    * Does not use up a {@code CLIENT CACHING}, which then applies to the next command. Not shown.
    */
   KEEPS_CACHING_CHOICE,
+  /** Shows its client what others run, for as long as its user keeps the right. Not shown. */
+  MONITORS,
   /** Is not flagged {@link #FAST}, yet takes constant time in its shortest form. Not shown. */
   CONSTANT_TIME;
 

@@ -32,7 +32,7 @@ final class Monitors implements CommandObserver {
         .add("MONITOR", 1, new Monitors(engine)::monitor)
         .summary("Streams the commands that the server runs.")
         .flags(AdminCommands.OPERATOR)
-        .flags(STATEFUL);
+        .flags(STATEFUL, Flag.MONITORS);
   }
 
   private void monitor(Call call) {
