@@ -257,7 +257,8 @@ public final class Users implements Accounts {
   private boolean mayMonitor(User user) {
     return engine.commands().all().stream()
         .filter(spec -> spec.has(Flag.MONITORS))
-        .anyMatch(spec -> user.check(spec, new byte[][] {Bytes.of(spec.name())}, List.of()) == null);
+        .anyMatch(
+            spec -> user.check(spec, new byte[][] {Bytes.of(spec.name())}, List.of()) == null);
   }
 
   private User undeclaredDefault() {

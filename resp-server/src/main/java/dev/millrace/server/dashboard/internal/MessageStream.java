@@ -2,6 +2,7 @@ package dev.millrace.server.dashboard.internal;
 
 import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import dev.millrace.broker.ChannelMessage;
 import dev.millrace.broker.Subscription;
 import dev.millrace.broker.internal.bytes.Bytes;
@@ -20,8 +21,10 @@ final class MessageStream {
   private final Json json;
   private final Clock clock;
 
-  // Guarded by this.
+  @GuardedBy("this")
   private final List<Map<String, Object>> messages = new ArrayList<>();
+
+  @GuardedBy("this")
   private long skipped;
 
   MessageStream(Json json, Clock clock) {
