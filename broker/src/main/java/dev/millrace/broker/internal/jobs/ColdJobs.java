@@ -57,7 +57,7 @@ final class ColdJobs {
         sequence = Math.min(sequence + 1, SEQUENCE_READS);
       } else if (locator != lastLocator) {
         // The runs of a sequence need not have neighbouring numbers.
-        sequence = isInSequence() && slotOf(locator) == 0 && isLastSlot(lastLocator) ? sequence : 0;
+        sequence = isInSequence() && slotOf(locator) == 0 ? sequence : 0;
       }
       lastLocator = locator;
       return job(runs.get(rankOf(locator)), locator, isInSequence());
@@ -225,9 +225,5 @@ final class ColdJobs {
 
   private static int slotOf(long locator) {
     return (int) (locator % JobRun.MAX_JOBS);
-  }
-
-  private static boolean isLastSlot(long locator) {
-    return slotOf(locator) == JobRun.MAX_JOBS - 1;
   }
 }

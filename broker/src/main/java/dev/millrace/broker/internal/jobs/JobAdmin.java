@@ -1,7 +1,9 @@
 package dev.millrace.broker.internal.jobs;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.bytes.Bytes;
 import java.util.function.BiPredicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An operator's changes, such as cancelling, retrying and pausing. A method that acts on one job
@@ -68,7 +70,11 @@ public final class JobAdmin {
     int passed = 0;
     long spillableBytes = queue.spillableBytes();
     while (retried < limit && retried + passed < failed && passed < queue.count(JobState.FAILED)) {
-      if (retry(open, queue.at(JobState.FAILED, passed))) {
+      Job job = nextToChange(queue, JobState.FAILED, passed, retried);
+      if (job == null) {
+        break;
+      }
+      if (retry(open, job)) {
         retried++;
         JobSpiller.spillThawed(queue.store, spillableBytes);
       } else {
@@ -105,13 +111,29 @@ public final class JobAdmin {
       OpenQueue open, JobState state, int limit, BiPredicate<OpenQueue, Job> change) {
     int changed = 0;
     long spillableBytes = open.queue.spillableBytes();
-    while (changed < limit
-        && open.queue.count(state) > 0
-        && change.test(open, open.queue.at(state, 0))) {
+    while (changed < limit && open.queue.count(state) > 0) {
+      Job job = nextToChange(open.queue, state, 0, changed);
+      if (job == null || !change.test(open, job)) {
+        break;
+      }
       changed++;
       JobSpiller.spillThawed(open.queue.store, spillableBytes);
     }
     return changed;
+  }
+
+  /**
+   * A command that has changed jobs ends before one that cannot be read, which the next reports.
+   */
+  private static @Nullable Job nextToChange(JobQueue queue, JobState state, int rank, int changed) {
+    try {
+      return queue.at(state, rank);
+    } catch (DamagedBlockException e) {
+      if (changed == 0) {
+        throw e;
+      }
+      return null;
+    }
   }
 
   /** Removes a job unless it finished less than {@code ageMillis} ago. */

@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.jobs;
 
 import dev.millrace.broker.internal.collection.DeadlineEntry;
 import dev.millrace.broker.internal.collection.DeadlineIndex;
+import dev.millrace.broker.internal.collection.RowTree;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.Fields;
 import dev.millrace.broker.internal.jobs.schedule.Schedule;
@@ -9,10 +10,8 @@ import dev.millrace.broker.internal.jobs.schedule.Timetable;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.timer.TimerQueue;
 import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 
 /**
  * Rebuilds a queue from a description that a client sent. Replay trusts its effects, so this admits
@@ -25,10 +24,13 @@ public final class QueueRestorer {
 
   private final JobQueue queue;
 
-  /** Places break every tie in the indexes, so no two jobs or groups share one. */
-  private final Set<Long> places = new HashSet<>();
+  /**
+   * Places break every tie in the indexes, so no two jobs or groups share one. Each is a row's
+   * first number.
+   */
+  private final RowTree places = new RowTree(2);
 
-  /** The queue is new, and no key holds it. */
+  /** The queue is new, and no key holds it. It may spill between any two effects. */
   public QueueRestorer(JobQueue queue) {
     this.queue = queue;
   }
@@ -46,10 +48,10 @@ public final class QueueRestorer {
     long lastPlace = queue.get(QueueVariable.LAST_PLACE);
     check(
         queue.get(QueueVariable.UNGROUPED_TURN) <= lastPlace
-            && places.stream().allMatch(place -> place <= lastPlace),
+            && places.countBelow(lastPlace + 1, 0) == places.size(),
         "place in line");
     check(
-        !queue.isSharded() || (places.isEmpty() && queue.dueAtMillis() == TimerQueue.NEVER),
+        !queue.isSharded() || (places.size() == 0 && queue.dueAtMillis() == TimerQueue.NEVER),
         "partition");
     if (QueueUpgrade.isDue(queue)) {
       QueueUpgrade.apply(queue, 1, name -> null);
@@ -135,7 +137,7 @@ public final class QueueRestorer {
 
   private void readState(Job job, EffectReader in) {
     check(queue.halts.size() == 0, "halt");
-    places.remove(Math.abs(job.place));
+    places.remove(Math.abs(job.place), 0);
     job.readState(in);
     takePlace(job);
     check(
@@ -174,7 +176,7 @@ public final class QueueRestorer {
             : value >= setting.min() && value <= setting.max(),
         "setting");
     // Settings come first. A later one would review every group.
-    check(places.isEmpty() && queue.groupCount() == 0, "setting");
+    check(places.size() == 0 && queue.groupCount() == 0, "setting");
     queue.set(setting, value);
   }
 
@@ -230,7 +232,10 @@ public final class QueueRestorer {
 
   private void take(long place) {
     long distance = Math.abs(place);
-    check(distance > 0 && areNatural(distance) && places.add(distance), "place in line");
+    int rank = places.countBelow(distance, 0);
+    boolean isTaken = rank < places.size() && places.get(rank, 0) == distance;
+    check(distance > 0 && areNatural(distance) && !isTaken, "place in line");
+    places.add(distance, 0);
   }
 
   private Job known(byte[] id) {

@@ -13,6 +13,9 @@
  *   <li>An <em>update</em> of a job or a group lasts from {@code beginUpdate}, which takes it out
  *       of the indexes, to {@code commitUpdate}, which puts it back where it now belongs.
  *   <li>A <em>tombstone</em> is what remains of a job that was trimmed or replaced.
+ *   <li>A <em>run</em> is up to 64 jobs in one block on disk. Such jobs are <em>cold</em>, and
+ *       those in the heap <em>hot</em>. A cold job's <em>locator</em> names its run and its slot
+ *       there.
  *   <li>Time is <em>excused</em> when it is added to a lease or a timeout because the broker stood
  *       still.
  * </ul>

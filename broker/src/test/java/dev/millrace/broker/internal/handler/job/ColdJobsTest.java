@@ -78,6 +78,8 @@ class ColdJobsTest {
         List.of("JOB.TAKE q", "JOB.GET q 3", "JOB.ADD q x ID 3", "JOB.LIST q waiting")) {
       assertThat(broker.run(command)).as(command).startsWith("-").contains("the-file is damaged");
     }
+    broker.expect("JOB.ADD q x LIFO ID first => \"first\"\nQUEUE.DRAIN q => 1");
+    assertThat(broker.run("QUEUE.DRAIN q")).contains("the-file is damaged");
     broker.expect("JOB.ADD q x ID new => \"new\"");
 
     broker.blocks().damage(false);
