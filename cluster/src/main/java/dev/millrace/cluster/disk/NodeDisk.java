@@ -4,6 +4,7 @@ import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.DiskReserve;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -24,6 +25,9 @@ public final class NodeDisk implements AutoCloseable {
   /** By the id of a node that answers, the bytes logged here at which its disk will be short. */
   private final Map<String, Long> peerLimits = new ConcurrentHashMap<>();
 
+  /** The {@code maxdisk} of each replica that has one. Guarded by the monitor. */
+  private final Map<Object, Long> limits = new HashMap<>();
+
   public NodeDisk(Disk disk, Path directory) {
     reserve = new DiskReserve(disk, directory, WRITE_AHEAD_BYTES * 5 / 4);
   }
@@ -42,6 +46,13 @@ public final class NodeDisk implements AutoCloseable {
    */
   public void beforeWrite(long bytes) {
     reserve.makeRoom(bytes + WRITE_AHEAD_BYTES);
+  }
+
+  /** Takes one replica's {@code maxdisk}, or 0 for none. The lowest bounds the whole directory. */
+  public synchronized void limit(Object replica, long bytes) {
+    limits.put(replica, bytes);
+    limits.values().removeIf(each -> each == 0);
+    reserve.limit(limits.values().stream().min(Long::compare).orElse(0L));
   }
 
   /** What this node answers to a ping. */

@@ -3,6 +3,7 @@ package dev.millrace.cluster.replication;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.disk.DiskReserve;
+import dev.millrace.broker.internal.journal.DiskStatus;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.JournalStatus;
@@ -174,6 +175,16 @@ public final class RaftJournal implements Journal, Replication {
   }
 
   @Override
+  public void diskLimit(long bytes) {
+    disks.limit(bytes);
+  }
+
+  @Override
+  public @Nullable DiskStatus diskStatus() {
+    return reserve.status();
+  }
+
+  @Override
   public void awaitCapacity() {
     reserve.awaitUrgentSnapshot();
     LeaderEpoch epoch = leading();
@@ -240,6 +251,7 @@ public final class RaftJournal implements Journal, Replication {
 
   @Override
   public synchronized void close() {
+    disks.limit(0);
     if (roleManager != null) {
       roleManager.close();
       roleManager = null;

@@ -13,7 +13,7 @@ final class ShardDisks {
   private static final long TRIM_GAP_NANOS = SECONDS.toNanos(1);
   private static final String FOLLOWERS_SHORT =
       "The disks of this shard's other replicas are down to what is kept for consumers and a"
-          + " snapshot. Work off or delete data, or free or add disk space on their nodes.";
+          + " snapshot. Work off or delete data, or give their nodes more disk space or a higher maxdisk.";
 
   private final NodeDisk disk;
   private volatile long followersLimitBytes = Long.MAX_VALUE;
@@ -33,6 +33,11 @@ final class ShardDisks {
   /** Any thread may call. */
   boolean isTight() {
     return followerIsShort || shortage() != null;
+  }
+
+  /** Any thread may call. */
+  void limit(long bytes) {
+    disk.limit(this, bytes);
   }
 
   /** One thread calls this often, with the group's members while it leads, and else with none. */

@@ -42,6 +42,11 @@ public interface BlockStore {
   /** Whether writing fails at present, so that moving more data here would free no heap. */
   boolean isFailing();
 
+  /** False while further blocks would take the disk space that is kept for consumers. */
+  default boolean hasRoom() {
+    return true;
+  }
+
   /** The heap that its buffers take now. */
   long heapBytes();
 

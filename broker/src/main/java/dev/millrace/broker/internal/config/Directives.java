@@ -109,6 +109,7 @@ public final class Directives {
       new Setting<>("track-idle-time", LIVE, YES_OR_NO, "no");
   public static final Setting<String> SPILL_TO_DISK =
       new Setting<>("spill-to-disk", AT_START, oneOf("yes", "no", "always"), "yes");
+  public static final Setting<Long> MAXDISK = new Setting<>("maxdisk", LIVE, BYTES, "0");
   static final Setting<ClientsLimit> MAXMEMORY_CLIENTS =
       new Setting<>("maxmemory-clients", LIVE, ClientsLimit.SYNTAX, "0");
 
@@ -238,6 +239,7 @@ public final class Directives {
                   LFU_DECAY_TIME,
                   TRACK_IDLE_TIME,
                   SPILL_TO_DISK,
+                  MAXDISK,
                   MAXMEMORY_CLIENTS,
                   NOTIFY_KEYSPACE_EVENTS,
                   APPENDONLY,

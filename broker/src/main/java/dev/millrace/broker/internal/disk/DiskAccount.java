@@ -36,6 +36,10 @@ public final class DiskAccount implements AutoCloseable {
       return false;
     }
 
+    default BlockUsage blocks() {
+      return BlockUsage.NONE;
+    }
+
     /** Says that {@link #wantsSnapshot} has become true. */
     void snapshotWanted();
   }
@@ -47,7 +51,7 @@ public final class DiskAccount implements AutoCloseable {
   private volatile long failedEstimateBytes;
   private volatile boolean running;
   private long dataBytesAtDraft;
-  private long estimateAtDraftBytes;
+  private volatile long estimateAtDraftBytes;
 
   DiskAccount(DiskReserve reserve, Holder holder) {
     this.reserve = reserve;
@@ -60,7 +64,9 @@ public final class DiskAccount implements AutoCloseable {
    * writing.
    */
   public boolean wantsSnapshot() {
-    long gainBytes = Math.max(holder.status().logBytes(), dataBytesAtSnapshot - holder.dataBytes());
+    long gainBytes =
+        Math.max(holder.status().logBytes(), dataBytesAtSnapshot - holder.dataBytes())
+            + holder.blocks().reclaimableBytes();
     return !running
         && gainBytes > reserve.headroomBytes()
         && gainBytes >= Math.max(MIN_GAIN_BYTES, estimateSnapshotBytes() / 8);
@@ -86,8 +92,11 @@ public final class DiskAccount implements AutoCloseable {
   public void drafting(int bytes) throws IOException {
     long before = draftBytes;
     draftBytes = before + bytes;
-    if (draftBytes / DRAFT_CHECK_BYTES > before / DRAFT_CHECK_BYTES && reserve.isNearlySpent()) {
-      throw new IOException("No space left on device for a snapshot");
+    if (draftBytes / DRAFT_CHECK_BYTES > before / DRAFT_CHECK_BYTES) {
+      reserve.review();
+      if (reserve.isNearlySpent()) {
+        throw new IOException("No space left on device for a snapshot");
+      }
     }
   }
 
@@ -121,6 +130,11 @@ public final class DiskAccount implements AutoCloseable {
     long sinceBytes =
         Math.max(status.logBytes() + holder.unwrittenBytes(), dataBytes - dataBytesAtSnapshot);
     return Math.min(dataBytes, status.snapshotBytes() + sinceBytes);
+  }
+
+  /** The room to keep for a snapshot. A running one still writes what has since moved to blocks. */
+  long neededSnapshotBytes() {
+    return Math.max(estimateSnapshotBytes(), running ? estimateAtDraftBytes : 0);
   }
 
   long draftBytes() {

@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.disk;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.broker.internal.journal.Backoff;
+import dev.millrace.broker.internal.journal.DiskStatus;
 import dev.millrace.broker.internal.journal.JournalThread;
 import dev.millrace.broker.internal.thread.Vitals;
 import java.io.Closeable;
@@ -20,14 +21,18 @@ import org.slf4j.LoggerFactory;
  * Keeps disk back for consumers, and for the snapshots that free it. One serves all the journals of
  * a directory, each of which has a {@link DiskAccount}. Any thread may call.
  *
- * <p>The reserve is room for a snapshot of each journal, a quarter more, and a margin. Disk is
- * short while less than that is available. The <i>headroom</i> is what is available beyond it. A
- * writer measures the file system whenever it has logged a part of the headroom, so no rate of
- * writing outruns the check. A thread of the reserve's own notices what other programs take, and
- * holds the reserve in a {@link ReserveFile}.
+ * <p>The reserve is room for a snapshot of each journal, a quarter more, one block file and a
+ * margin. Disk is short while less than that is available, on the file system or under {@code
+ * maxdisk}. The <i>headroom</i> is what is available beyond it. A writer measures the file system
+ * whenever it has logged a part of the headroom, so no rate of writing outruns the check. A thread
+ * of the reserve's own notices what other programs take, and holds the reserve in a {@link
+ * ReserveFile}.
  */
 public final class DiskReserve implements Closeable {
   private static final long MAX_MARGIN_BYTES = 8 << 20;
+
+  /** Stands for a limit that is not set or not known. Sizes can be added to it. */
+  private static final long UNLIMITED_BYTES = Long.MAX_VALUE / 4;
 
   /** With this much free beyond twice the reserve, only a part of the reserve is held. */
   private static final long AMPLE_BYTES = 4L << 30;
@@ -42,7 +47,6 @@ public final class DiskReserve implements Closeable {
   private final Disk disk;
   private final Path directory;
   private final long totalBytes;
-  private final long marginBytes;
   private final long spareBytes;
   private final ReserveFile reserveFile;
   private final JournalThread monitor = new JournalThread("space", this::monitorStep);
@@ -51,6 +55,10 @@ public final class DiskReserve implements Closeable {
   private final AtomicLong loggedBytes = new AtomicLong();
   private volatile long nextCheckAtBytes;
   private volatile long headroomBytes = Long.MAX_VALUE;
+  private volatile long limitBytes = UNLIMITED_BYTES;
+  private volatile long compactionRoomBytes = Long.MAX_VALUE;
+  private volatile boolean hasRoomForBlocks = true;
+  private volatile @Nullable DiskStatus status;
   private volatile long wantedFileBytes;
   private volatile boolean snapshotIsUrgent;
   private volatile @Nullable String shortage;
@@ -65,14 +73,13 @@ public final class DiskReserve implements Closeable {
     this.disk = disk;
     this.directory = directory;
     totalBytes = disk.totalBytes(directory);
-    marginBytes = Math.min(MAX_MARGIN_BYTES, totalBytes / 4);
     reserveFile = new ReserveFile(disk, directory);
   }
 
   /** Begins to watch the file system, unless that tells nothing of its space. */
   public void start(Vitals vitals) {
+    measure();
     if (totalBytes > 0) {
-      measure();
       monitor.start(vitals);
     }
   }
@@ -93,6 +100,39 @@ public final class DiskReserve implements Closeable {
   /** What was available beyond the reserve when the file system was last measured. */
   public long headroomBytes() {
     return headroomBytes;
+  }
+
+  /** As {@link dev.millrace.broker.internal.journal.Journal#diskLimit}. */
+  public synchronized void limit(long bytes) {
+    long chosenBytes = bytes == 0 ? UNLIMITED_BYTES : Math.min(bytes, UNLIMITED_BYTES);
+    if (chosenBytes != limitBytes) {
+      limitBytes = chosenBytes;
+      shortage = null;
+      review();
+    }
+  }
+
+  /** As {@link dev.millrace.broker.internal.journal.Journal#diskStatus}. */
+  public @Nullable DiskStatus status() {
+    review();
+    return status;
+  }
+
+  /** The size of the file system, or {@code maxdisk} if that is less. It is huge if unknown. */
+  public long capacityBytes() {
+    return totalBytes == 0 ? limitBytes : Math.min(totalBytes, limitBytes);
+  }
+
+  /** How many bytes of blocks may be copied now, leaving consumers and snapshots their room. */
+  public long compactionRoomBytes() {
+    return compactionRoomBytes;
+  }
+
+  /**
+   * False once further blocks would take the file system's last room for the log and a snapshot.
+   */
+  public boolean hasRoomForBlocks() {
+    return hasRoomForBlocks;
   }
 
   /** The sum of all that was passed to {@link #logged}. */
@@ -154,11 +194,15 @@ public final class DiskReserve implements Closeable {
 
   /** Whether so little is left that it must go to the log, and not to a snapshot. */
   boolean isNearlySpent() {
-    return totalBytes > 0 && reserveFile.bytes() + disk.usableBytes(directory) < marginBytes / 4;
+    return totalBytes > 0 && reserveFile.bytes() + disk.usableBytes(directory) < marginBytes() / 4;
+  }
+
+  private long marginBytes() {
+    return Math.min(MAX_MARGIN_BYTES, capacityBytes() / 4);
   }
 
   /** Measures again, and wakes the monitor if the reserve file should grow. */
-  void review() {
+  public void review() {
     measure();
     if (mayGrowFile()) {
       monitor.wake();
@@ -166,56 +210,71 @@ public final class DiskReserve implements Closeable {
   }
 
   private synchronized void measure() {
-    if (totalBytes == 0) {
-      nextCheckAtBytes = Long.MAX_VALUE;
-      return;
-    }
-    long snapshotBytes = 0;
-    long consumerBytes = marginBytes;
-    long availableBytes = 0;
-    boolean snapshotRuns = false;
-    for (DiskAccount account : accounts) {
-      long estimate = account.estimateSnapshotBytes();
-      snapshotBytes += estimate;
-      consumerBytes += estimate / 4 + account.holder.slackBytes();
-      // A draft already has a part of the room that is kept for it.
-      availableBytes += account.draftBytes() - account.holder.unwrittenBytes();
-      snapshotRuns |= account.isSnapshotRunning();
-    }
-    availableBytes += reserveFile.bytes() + disk.usableBytes(directory);
-    long reserveBytes = snapshotBytes + consumerBytes;
+    SpaceTally tally = new SpaceTally(accounts, marginBytes());
+    long reserveBytes = tally.reserveBytes();
+    // A draft already has a part of the room that is kept for it.
+    long onDiskBytes = freeBytes() + tally.draftBytes - tally.unwrittenBytes;
+    long underLimitBytes = limitBytes - tally.storedBytes;
+    long availableBytes = Math.min(onDiskBytes, underLimitBytes);
     long headroom = availableBytes - reserveBytes;
     if (shortage == null && headroom < 0) {
-      shortage = explain(availableBytes, reserveBytes);
-    } else if (!snapshotRuns && headroom >= marginBytes / 4 + reserveBytes / 32) {
+      shortage = explain(underLimitBytes < onDiskBytes, availableBytes, reserveBytes);
+    } else if (!tally.snapshotRuns && headroom >= marginBytes() / 4 + reserveBytes / 32) {
       // A shortage ends only with room to spare, or it would begin and end with every job.
       shortage = null;
     }
     headroomBytes = headroom;
+    status =
+        capacityBytes() == UNLIMITED_BYTES
+            ? null
+            : new DiskStatus(tally.storedBytes, tally.storedBytes + availableBytes, reserveBytes);
+    // A directory that is past its limit can get back under it only by compacting.
+    compactionRoomBytes =
+        tally.compactionBytes + Math.min(onDiskBytes - reserveBytes, Math.max(0, headroom));
+    hasRoomForBlocks = onDiskBytes > tally.snapshotBytes + tally.consumerBytes / 4;
     snapshotIsUrgent =
-        headroom < -consumerBytes / 2
+        headroom < -tally.consumerBytes / 2
             && accounts.stream().anyMatch(DiskAccount::isSnapshotImminent);
     nextCheckAtBytes =
         loggedBytes.get()
             + Math.max(MIN_CHECK_GAP_BYTES, Math.min(MAX_CHECK_GAP_BYTES, headroom / 4));
-    wantedFileBytes =
-        headroom > AMPLE_BYTES + reserveBytes
-            ? Math.min(reserveBytes, AMPLE_FILE_BYTES)
-            : reserveBytes;
+    sizeFile(reserveBytes, onDiskBytes - reserveBytes, underLimitBytes - tally.draftBytes);
     accounts.stream().filter(DiskAccount::wantsSnapshot).forEach(a -> a.holder.snapshotWanted());
   }
 
-  private static String explain(long availableBytes, long reserveBytes) {
+  /** What the file system has left, with what the reserve file holds. */
+  private long freeBytes() {
+    return totalBytes == 0 ? UNLIMITED_BYTES : reserveFile.bytes() + disk.usableBytes(directory);
+  }
+
+  private void sizeFile(long reserveBytes, long beyondReserveBytes, long underLimitBytes) {
+    // The file counts against maxdisk too. The margin is left for what is written until the next
+    // measurement, and for the zeros ahead of the log.
+    long mostBytes = Math.max(0, underLimitBytes - marginBytes());
+    boolean isAmple = beyondReserveBytes > AMPLE_BYTES + reserveBytes;
+    wantedFileBytes =
+        Math.min(mostBytes, isAmple ? Math.min(reserveBytes, AMPLE_FILE_BYTES) : reserveBytes);
+    if (reserveFile.bytes() > mostBytes) {
+      reserveFile.shrink(reserveFile.bytes() - mostBytes + ReserveFile.STEP_BYTES);
+    }
+  }
+
+  private String explain(boolean isAtLimit, long availableBytes, long reserveBytes) {
     return String.format(
         Locale.ROOT,
-        "The data directory's disk is down to %.1f MB, and %.1f MB are kept for consumers and a"
-            + " snapshot. Work off or delete data, or free or add disk space.",
+        "%s %.1f MB, and %.1f MB are kept for consumers and a snapshot. Work off or delete data,"
+            + " or %s.",
+        isAtLimit
+            ? "The room under maxdisk (" + (limitBytes >> 20) + " MB) is down to"
+            : "The data directory's disk is down to",
         Math.max(0, availableBytes) / 1048576.0,
-        reserveBytes / 1048576.0);
+        reserveBytes / 1048576.0,
+        isAtLimit ? "raise maxdisk" : "free or add disk space");
   }
 
   private boolean mayGrowFile() {
-    return wantedFileBytes - reserveFile.bytes() >= ReserveFile.STEP_BYTES
+    return totalBytes > 0
+        && wantedFileBytes - reserveFile.bytes() >= ReserveFile.STEP_BYTES
         && disk.usableBytes(directory) > spareBytes + ReserveFile.STEP_BYTES;
   }
 

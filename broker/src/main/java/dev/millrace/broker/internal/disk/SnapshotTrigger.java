@@ -15,6 +15,8 @@ public final class SnapshotTrigger {
   /** What {@link #nanosUntilDue} returns while nothing calls for a snapshot. */
   public static final long NOT_DUE = Long.MAX_VALUE;
 
+  private static final long MIN_SHRINKAGE_BYTES = 16 << 20;
+
   private final Backoff retry = new Backoff(1000, 60_000);
   private volatile long minimumBytes = 64 << 20;
   private volatile int growthPercent = 100;
@@ -38,10 +40,17 @@ public final class SnapshotTrigger {
         && logBytes * 100.0 > (double) snapshotBytes * growthPercent;
   }
 
-  /** Whether the log has outgrown the last snapshot, or blocks that it names are no longer used. */
+  /**
+   * Whether the log has outgrown the last snapshot, blocks that it names are no longer used, or
+   * most of what it holds has moved to blocks.
+   */
   public boolean isWorthTaking(long logBytes, long snapshotBytes, DiskAccount account) {
+    DiskAccount.Holder holder = account.holder;
     return hasOutgrown(logBytes, snapshotBytes)
-        || (isAutomatic() && account.holder.hasUnusedBlocks());
+        || (isAutomatic()
+            && (holder.hasUnusedBlocks()
+                || (snapshotBytes > 2 * holder.dataBytes() + MIN_SHRINKAGE_BYTES
+                    && holder.blocks().fileBytes() > 0)));
   }
 
   /** Returns 0 if a snapshot should start now, the wait before a retry, or {@link #NOT_DUE}. */

@@ -63,6 +63,14 @@ public interface Journal extends AutoCloseable {
     return diskShortage() != null;
   }
 
+  /** Bounds the data directory, as {@code maxdisk} does. Zero leaves that to the file system. */
+  default void diskLimit(long bytes) {}
+
+  /** Null if nothing is stored, or no limit is known. Any thread may call. */
+  default @Nullable DiskStatus diskStatus() {
+    return null;
+  }
+
   /**
    * Waits, for a bounded time, while the unsynced backlog is at its limit. Writers call it after
    * releasing the engine.

@@ -363,12 +363,15 @@ public final class Keyspace {
         Arrays.stream(databases).map(database -> database.table.keys.fork()).toList();
     long tableBytes =
         tables.stream().filter(table -> !table.isEmpty()).mapToLong(ByteTable::heapBytes).sum();
-    long spillableBytes =
-        changes.cold.wholeBytes
-            + Arrays.stream(databases)
-                .flatMap(database -> database.table.cold.withParts.stream())
-                .mapToLong(entry -> entry.value.spillableBytes())
-                .sum();
-    return new FrozenKeys(tables, changes.cold, changes.freeze(tableBytes, spillableBytes));
+    return new FrozenKeys(tables, changes.cold, changes.freeze(tableBytes, spillableBytes()));
+  }
+
+  /** The heap of the data that could move to disk. It visits each large value. */
+  public long spillableBytes() {
+    return changes.cold.wholeBytes
+        + Arrays.stream(databases)
+            .flatMap(database -> database.table.cold.withParts.stream())
+            .mapToLong(entry -> entry.value.spillableBytes())
+            .sum();
   }
 }

@@ -137,7 +137,8 @@ public final class MemoryLimit {
   public boolean spill() {
     boolean evicts =
         isLimitChosen() && keyspace.usage().policy().order() != EvictionPolicy.Order.NOEVICTION;
-    return spilling != null && spilling.spill(configured.limitBytes(), evicts);
+    return spilling != null
+        && spilling.spill(configured.limitBytes(), evicts, diskShortage != null);
   }
 
   /** How the heap is divided, given the present data. */
@@ -148,6 +149,11 @@ public final class MemoryLimit {
   /** An estimate of the heap that the data, the scripts and the users take. */
   public long usedBytes() {
     return keyspace.heapBytes() + outsideBytes;
+  }
+
+  /** The part of {@link #usedBytes} that can move to disk. */
+  public long spillableBytes() {
+    return spilling == null ? 0 : Math.min(usedBytes(), keyspace.spillableBytes());
   }
 
   /** Adds to what is kept outside the keyspace, such as scripts and users, or takes from it. */
@@ -197,10 +203,14 @@ public final class MemoryLimit {
 
   /** What counts against the watermarks. */
   long heldBytes() {
-    // While the disk is short, moving data there makes no room.
-    long spilledBytes =
-        diskShortage == null ? 0 : keyspace.coldData().diskBytes() - diskBytesAtShortage;
-    return heapHeldBytes() + Math.max(0, spilledBytes);
+    if (diskShortage == null) {
+      return heapHeldBytes();
+    }
+    // While the disk is short, moving data there makes no room. Bringing it back takes none either,
+    // as long as the heap has some.
+    long spilledBytes = keyspace.coldData().diskBytes() - diskBytesAtShortage;
+    long spareHeapBytes = Math.max(0, configured.ceilingBytes() - marks.ceilingBytes());
+    return heapHeldBytes() + Math.max(-spareHeapBytes, spilledBytes);
   }
 
   private long heapHeldBytes() {
@@ -223,7 +233,8 @@ public final class MemoryLimit {
         diskShortage != null
             ? MemoryErrors.diskShort(diskShortage)
             : MemoryErrors.memoryFull(
-                marks.limitBytes(), isLimitChosen(), untrimmableBytes(), overdraftBytes());
+                    marks.limitBytes(), isLimitChosen(), untrimmableBytes(), overdraftBytes())
+                + (spilling == null || overdraftBytes() > 0 ? "" : spilling.obstacle());
     log.refused(error);
     return error;
   }
@@ -301,6 +312,8 @@ public final class MemoryLimit {
 
   /** Rebuilds the keyspace, and gives up with a clear error before the heap is exhausted. */
   public void load(Consumer<RecordConsumer> replay) {
+    // Data that is stored already may use whatever room the disk has.
+    diskShortage = null;
     try {
       loadLeavingRoom(replay);
     } catch (OutOfMemoryError e) {
@@ -308,7 +321,9 @@ public final class MemoryLimit {
       throw new JournalException(
           "The stored data does not fit a Java heap of "
               + (HeapShares.WHOLE.heapBytes() >> 20)
-              + " MB. Nothing was changed: start again with a larger -Xmx",
+              + " MB."
+              + (spilling == null ? "" : spilling.obstacle())
+              + " Nothing was changed: start again with a larger -Xmx",
           e);
     }
   }

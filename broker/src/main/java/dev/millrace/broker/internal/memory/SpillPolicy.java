@@ -51,15 +51,23 @@ final class SpillPolicy {
     return forced;
   }
 
+  /** A sentence for the error of a full heap, which says why moving data has not helped. */
+  String obstacle() {
+    return store.isFailing()
+        ? " Writing to the disk fails, so no more can move there."
+        : " What is left in the heap cannot move to disk.";
+  }
+
   /**
    * Moves all that it takes to get under the limit, or else one portion.
    *
    * @param evicts whether keys are evicted at the limit, so that only the others should move
+   * @param isDiskShort whether to move only what the heap cannot keep
    * @return whether another portion should follow soon
    */
-  boolean spill(long limitBytes, boolean evicts) {
+  boolean spill(long limitBytes, boolean evicts, boolean isDiskShort) {
     long markBytes = limitBytes / 8 * 7;
-    cold.thawBelow(forced ? 0 : markBytes);
+    cold.thawBelow(forced || isDiskShort ? 0 : markBytes);
     Predicate<Value> chosen = evicts ? value -> !value.isEvictable() : value -> true;
     if (forced && !store.isFailing()) {
       spiller.spillParts(Long.MAX_VALUE, chosen, 0);
@@ -72,12 +80,13 @@ final class SpillPolicy {
     if (heldBytes.getAsLong() > limitBytes) {
       while (heldBytes.getAsLong() > goalBytes
           && !store.isFailing()
+          && (!isDiskShort || store.hasRoom())
           && spillAny(
               heldBytes.getAsLong() - goalBytes, Long.MAX_VALUE, keptBytes, chosen, evicts)) {}
     }
     long held = heldBytes.getAsLong();
     long wantedBytes = Math.min(PORTION_BYTES, 2 * (held - markBytes) + cold.diskBytes());
-    if (wantedBytes <= 0 || store.isCongested() || store.isFailing()) {
+    if (wantedBytes <= 0 || isDiskShort || store.isCongested() || store.isFailing()) {
       return false;
     }
     if (held > markBytes) {

@@ -34,8 +34,15 @@ final class Metrics {
       total_net_input_bytes network_received_bytes_total Bytes read from clients.
       total_net_output_bytes network_sent_bytes_total Bytes sent to clients.
       used_memory data_bytes An estimate of the heap that the data takes.
+      used_memory_spillable data_spillable_bytes The part of that heap which can move to disk.
+      maxmemory data_max_bytes The heap that the data may take.
+      spilled_data data_spilled_bytes The data that has moved to disk.
+      block_files_size block_files_bytes The files that hold it, with what they no longer need.
       aof_current_size journal_bytes The latest snapshot and the journal after it.
       aof_unsynced_bytes journal_unsynced_bytes Appended to the journal but not yet forced to disk.
+      used_disk disk_used_bytes The snapshots, journals and block files of the data directory.
+      maxdisk disk_max_bytes What the data directory may take, by maxdisk or by its file system.
+      disk_headroom disk_headroom_bytes What may still be stored before producers are refused.
       aof_rewrites snapshots_total Snapshots completed.
       expired_keys expired_keys_total Keys that expired.
       keyspace_hits keyspace_hits_total Reads that found their key.

@@ -50,6 +50,7 @@ final class BlockAppender {
   private boolean closed;
   private volatile @Nullable IOException failure;
   private volatile int arrayCount;
+  private volatile int pageCount;
 
   private static final class Page {
     final byte[] bytes;
@@ -71,7 +72,7 @@ final class BlockAppender {
   }
 
   synchronized BlockAddress append(byte[] bytes, int offset, int length) {
-    if (fileBytes >= BlockDirectory.FILE_BYTES) {
+    if (directory.isFull(fileBytes)) {
       endFile();
     }
     if (fileBytes == 0) {
@@ -133,6 +134,11 @@ final class BlockAppender {
     return failure != null;
   }
 
+  /** At most this much has yet to reach the disk. */
+  long unwrittenBytes() {
+    return (long) pageCount * PAGE_BYTES;
+  }
+
   long heapBytes() {
     return (long) arrayCount * PAGE_BYTES;
   }
@@ -174,7 +180,8 @@ final class BlockAppender {
   }
 
   private void countArrays() {
-    arrayCount = pages.size() + spareArrays.size();
+    pageCount = pages.size();
+    arrayCount = pageCount + spareArrays.size();
   }
 
   private boolean isBatchDue() {

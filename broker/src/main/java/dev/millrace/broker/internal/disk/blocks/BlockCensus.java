@@ -28,6 +28,9 @@ public final class BlockCensus implements BlockNamer, Closeable {
 
   final Map<Integer, Long> namedBytes = new HashMap<>();
 
+  /** The files that it was meant to empty. */
+  final Set<Integer> planned;
+
   /** As {@link BlockFiles#releasedBytes} at its start. */
   final long releasedBytes;
 
@@ -35,9 +38,11 @@ public final class BlockCensus implements BlockNamer, Closeable {
   private final BlockMover mover;
   private final Set<Integer> sparse;
   private final long forceMark;
+  private boolean committed;
 
   BlockCensus(BlockFiles store, Set<Integer> sparse, long releasedBytes) {
     this.store = store;
+    planned = sparse;
     this.sparse = new HashSet<>(sparse);
     this.releasedBytes = releasedBytes;
     forceMark = store.appender.endFile();
@@ -48,7 +53,7 @@ public final class BlockCensus implements BlockNamer, Closeable {
   @Override
   public BlockAddress name(Block block) {
     BlockAddress address = block.address();
-    if (sparse.contains(address.file())) {
+    if (sparse.contains(address.file()) && store.hasRoom()) {
       address = move(block, address);
     }
     count(address);
@@ -68,7 +73,10 @@ public final class BlockCensus implements BlockNamer, Closeable {
 
   /** Says that no older snapshot will be loaded again, so the other files may go. */
   public void commit() {
-    store.commit(this);
+    if (!committed) {
+      committed = true;
+      store.commit(this);
+    }
   }
 
   @Override

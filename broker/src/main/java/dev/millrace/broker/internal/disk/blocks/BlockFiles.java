@@ -4,7 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.block.BlockAddress;
 import dev.millrace.broker.internal.block.BlockStore;
-import dev.millrace.broker.internal.disk.Disk;
+import dev.millrace.broker.internal.disk.BlockUsage;
+import dev.millrace.broker.internal.disk.DiskReserve;
 import dev.millrace.broker.internal.thread.Vitals;
 import java.io.Closeable;
 import java.io.IOException;
@@ -32,6 +33,7 @@ public final class BlockFiles implements BlockStore, Closeable {
   private final BlockCollector collector;
   private final AtomicLong appendedBytes = new AtomicLong();
   private volatile long releasedBytesAtCommit;
+  private volatile SparseFiles sparse = SparseFiles.NONE;
 
   /** Only the census that began last may free files. */
   private volatile @Nullable BlockCensus latest;
@@ -41,18 +43,23 @@ public final class BlockFiles implements BlockStore, Closeable {
    *
    * @param heapBytes the broker's heap, of which the buffers take a small part
    */
-  public BlockFiles(Disk disk, Path path, Vitals vitals, long heapBytes) {
+  public BlockFiles(DiskReserve space, Path path, Vitals vitals, long heapBytes) {
     long bufferBytes = Math.min(MAX_BUFFER_BYTES, heapBytes / 32);
-    directory = new BlockDirectory(disk, path);
+    directory = new BlockDirectory(space, path);
     appender = new BlockAppender(directory, vitals, bufferBytes);
     reader = new BlockReader(directory, appender);
     cache = new BlockCache(reader, bufferBytes / 2);
     collector = new BlockCollector(directory, appender, reader);
   }
 
+  /** Whether a directory has any block file. */
+  public static boolean existIn(Path path) throws IOException {
+    return !BlockDirectory.list(path).isEmpty();
+  }
+
   /**
-   * Comes before the state is rebuilt. Commit the census once the snapshot has been read whole, or
-   * if there is none, and before any record is replayed. Only the engine's holder may call.
+   * Comes before the state is rebuilt. Commit the census once the snapshot has been read whole and
+   * is known to be the one that counts, or if there is none. Only the engine's holder may call.
    */
   public BlockCensus beginLoad() throws IOException {
     collector.forgetUnused();
@@ -66,26 +73,31 @@ public final class BlockFiles implements BlockStore, Closeable {
    * @param liveBytes what the state has in blocks
    */
   public BlockCensus beginSnapshot(long liveBytes) {
-    return begin(collector.sparseFiles(), releasedBytes(liveBytes));
+    return begin(sparse.plan(directory.space).files(), releasedBytes(liveBytes));
   }
 
-  /** About what a snapshot would free now. It is cheap. */
-  public long reclaimableBytes(long liveBytes) {
-    long droppedBytes = releasedBytes(liveBytes) - releasedBytesAtCommit;
-    return Math.max(0, droppedBytes) + collector.sparseWasteBytes();
+  /** The figures for the reserve of disk space. */
+  public BlockUsage usage(long liveBytes) {
+    return new BlockUsage(
+        directory.totalBytes(),
+        appender.unwrittenBytes(),
+        directory.largestBytes(),
+        droppedBytes(liveBytes) + sparse.plan(directory.space).gainBytes());
   }
 
   /** Whether a snapshot of this size would free enough to pay. It is cheap. */
   public boolean wantsSnapshot(long liveBytes, long snapshotBytes) {
-    long worthBytes = Math.max(BlockCollector.MIN_GAIN_BYTES, snapshotBytes / 2);
-    return collector.sparseWasteBytes() > worthBytes
-        || reclaimableBytes(liveBytes) > Math.max(worthBytes, liveBytes / 4);
+    long worthBytes = Math.max(SparseFiles.MIN_GAIN_BYTES, snapshotBytes / 2);
+    SparseFiles files = sparse;
+    return droppedBytes(liveBytes) > Math.max(worthBytes, liveBytes / 4)
+        || (files.isWasteful() && files.plan(directory.space).gainBytes() > worthBytes / 2);
   }
 
   @Override
   public BlockAddress append(byte[] bytes, int offset, int length) {
     BlockAddress address = appender.append(bytes, offset, length);
     appendedBytes.addAndGet(length);
+    directory.noteWritten(length);
     return address;
   }
 
@@ -129,6 +141,11 @@ public final class BlockFiles implements BlockStore, Closeable {
   }
 
   @Override
+  public boolean hasRoom() {
+    return directory.space.hasRoomForBlocks();
+  }
+
+  @Override
   public long heapBytes() {
     return appender.heapBytes() + cache.heapBytes();
   }
@@ -142,7 +159,18 @@ public final class BlockFiles implements BlockStore, Closeable {
   public void close() {
     cache.close();
     appender.close();
-    reader.closeFiles(file -> true);
+    reader.close();
+  }
+
+  /** Closes this after a start has failed, and deletes the files that the start has made. */
+  public void abandon() throws IOException {
+    close();
+    BlockCensus census = latest;
+    for (int file : directory.sizes().keySet()) {
+      if (census != null && !census.sizes.containsKey(file)) {
+        directory.delete(file);
+      }
+    }
   }
 
   /** All that values have let go of: what they were given, less what they still have. */
@@ -150,11 +178,18 @@ public final class BlockFiles implements BlockStore, Closeable {
     return appendedBytes.get() - liveBytes;
   }
 
+  /** What values have let go of since the last snapshot. */
+  private long droppedBytes(long liveBytes) {
+    return Math.max(0, releasedBytes(liveBytes) - releasedBytesAtCommit);
+  }
+
   @SuppressWarnings("ReferenceEquality")
   synchronized void commit(BlockCensus census) {
     if (census == latest) {
       releasedBytesAtCommit = census.releasedBytes;
-      collector.collect(census.sizes, census.namedBytes);
+      sparse = sparse.after(census);
+      collector.collect(
+          census.sizes.keySet().stream().filter(file -> !census.namedBytes.containsKey(file)));
       if (census.namedBytes.isEmpty()) {
         cache.clear();
       }

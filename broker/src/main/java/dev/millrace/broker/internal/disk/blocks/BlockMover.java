@@ -48,7 +48,7 @@ final class BlockMover implements Closeable {
 
   /** Forces the copies if enough have gathered, so that no force is long. */
   void forceIfDue() throws IOException {
-    if (fileBytes - forcedBytes >= FORCE_STEP_BYTES) {
+    if (fileBytes - forcedBytes >= FORCE_STEP_BYTES || directory.isFull(fileBytes)) {
       force();
     }
   }
@@ -64,7 +64,7 @@ final class BlockMover implements Closeable {
     forcedBytes = fileBytes;
     unforced.forEach(move -> move.block.moveTo(move.target));
     unforced.clear();
-    if (fileBytes >= BlockDirectory.FILE_BYTES) {
+    if (directory.isFull(fileBytes)) {
       close();
     }
   }
@@ -82,5 +82,6 @@ final class BlockMover implements Closeable {
     target.write(fileBytes, bytes, bytes.length);
     fileBytes += bytes.length;
     directory.growTo(file, fileBytes);
+    directory.noteWritten(bytes.length);
   }
 }

@@ -32,6 +32,8 @@ final class BlockReader {
   /** Counts the calls of {@link #closeFiles}, so that a file in use then is not kept. */
   private long closings;
 
+  private boolean closed;
+
   private record OpenFile(int file, RandomAccessFile content, long closings) {}
 
   BlockReader(BlockDirectory directory, BlockAppender appender) {
@@ -50,6 +52,8 @@ final class BlockReader {
       }
     }
     if (FrameFormat.checksum(bytes, 0, bytes.length) != address.checksum()) {
+      // A file that is put back from a backup must be opened anew.
+      closeFiles(file -> file == address.file());
       throw damage(address, "has a wrong checksum", null);
     }
     return bytes;
@@ -78,6 +82,12 @@ final class BlockReader {
     }
   }
 
+  /** An export that outlives the broker can still read, but leaves no file open. */
+  synchronized void close() {
+    closed = true;
+    closeFiles(file -> true);
+  }
+
   private void readWritten(BlockAddress address, byte[] bytes, int length) throws IOException {
     OpenFile open = borrow(address.file());
     try {
@@ -86,7 +96,6 @@ final class BlockReader {
         open.content.readFully(bytes, at, Math.min(MAX_READ_BYTES, length - at));
       }
     } catch (IOException e) {
-      // A file that is put back from a backup must be opened anew.
       close(open);
       throw e;
     }
@@ -110,7 +119,7 @@ final class BlockReader {
   }
 
   private synchronized void giveBack(OpenFile open) {
-    if (open.closings != closings) {
+    if (closed || open.closings != closings) {
       close(open);
       return;
     }

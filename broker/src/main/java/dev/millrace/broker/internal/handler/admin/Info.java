@@ -181,6 +181,8 @@ final class Info {
 
   private void memory(InfoText out) {
     out.addBytes("used_memory", engine.memory().usedBytes());
+    out.add("used_memory_spillable", engine.memory().spillableBytes());
+    out.addBytes("spilled_data", engine.keyspace().coldData().diskBytes());
     out.add("number_of_cached_scripts", scripting.scriptCount());
     out.add("number_of_functions", scripting.functionCount());
     out.add("number_of_libraries", scripting.libraryCount());

@@ -5,6 +5,7 @@ import static dev.millrace.broker.internal.config.Directives.AUTO_AOF_REWRITE_PE
 import static dev.millrace.broker.internal.config.Directives.NOTIFY_KEYSPACE_EVENTS;
 
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.pubsub.NotifyFlag;
@@ -35,24 +36,25 @@ final class LiveSettings {
               applyEventLetters(engine);
             });
     applyEventLetters(engine);
-    applySnapshotThreshold(engine);
+    applyStorageLimits(engine);
     engine.memory().configure();
   }
 
   static void apply(Engine engine) {
     applyEventLetters(engine);
     engine.journal().syncPolicy(engine.settings().syncPolicy());
-    applySnapshotThreshold(engine);
+    applyStorageLimits(engine);
     engine.memory().configure();
   }
 
-  private static void applySnapshotThreshold(Engine engine) {
+  private static void applyStorageLimits(Engine engine) {
     Settings settings = engine.settings();
     engine
         .journal()
         .snapshotThreshold(
             settings.get(AUTO_AOF_REWRITE_MIN_SIZE),
             settings.get(AUTO_AOF_REWRITE_PERCENTAGE).intValue());
+    engine.journal().diskLimit(settings.get(Directives.MAXDISK));
   }
 
   static void storeEventLetters(Engine engine) {

@@ -9,12 +9,14 @@ import static dev.millrace.broker.internal.command.Flag.NO_MULTI;
 import static dev.millrace.broker.internal.command.Flag.STALE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Category;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.journal.DiskStatus;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.JournalStatus;
 import dev.millrace.broker.internal.reply.ErrorReply;
@@ -105,6 +107,17 @@ final class Snapshots {
       out.add("aof_current_size", status.snapshotBytes() + status.logBytes());
       out.add("aof_base_size", status.snapshotBytes());
       out.add("aof_unsynced_bytes", status.unsyncedBytes());
+    }
+    BlockStore blocks = engine.keyspace().coldData().store();
+    if (blocks != null) {
+      out.add("block_files_size", blocks.fileBytes());
+    }
+    DiskStatus disk = journal.diskStatus();
+    if (disk != null) {
+      out.addBytes("used_disk", disk.usedBytes());
+      out.addBytes("maxdisk", disk.limitBytes());
+      out.add("disk_reserve", disk.reserveBytes());
+      out.add("disk_headroom", disk.headroomBytes());
     }
   }
 

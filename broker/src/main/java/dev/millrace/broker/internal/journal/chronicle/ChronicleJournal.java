@@ -5,6 +5,7 @@ import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.DiskReserve;
 import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.disk.blocks.BlockFiles;
+import dev.millrace.broker.internal.journal.DiskStatus;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.JournalStatus;
@@ -47,6 +48,7 @@ public final class ChronicleJournal implements Journal {
   private final LogHead head;
   private final JournalSnapshotter snapshots;
   private final AtomicBoolean policyChanged = new AtomicBoolean();
+  private volatile long diskLimitBytes;
   private volatile boolean syncerIdle;
   private long forcedAtNanos = System.nanoTime();
   private volatile @Nullable DiskReserve reserve;
@@ -84,8 +86,9 @@ public final class ChronicleJournal implements Journal {
       lock = new DirectoryLock(root);
       DiskReserve space = new DiskReserve(disk, root, ChronicleSegment.INITIAL_RESERVE_BYTES);
       reserve = space;
+      space.limit(diskLimitBytes);
       JournalFiles files = new JournalFiles(space.disk(), root);
-      blocks = new BlockFiles(space.disk(), root, state.vitals(), Runtime.getRuntime().maxMemory());
+      blocks = new BlockFiles(space, root, state.vitals(), Runtime.getRuntime().maxMemory());
       state.useBlocks(blocks);
       recovery =
           new JournalRecovery(files, blocks, state, positions, head, snapshots, segmentBytes);
@@ -167,6 +170,21 @@ public final class ChronicleJournal implements Journal {
   public @Nullable String diskShortage() {
     DiskReserve space = reserve;
     return space == null ? null : space.shortage();
+  }
+
+  @Override
+  public void diskLimit(long bytes) {
+    diskLimitBytes = bytes;
+    DiskReserve space = reserve;
+    if (space != null) {
+      space.limit(bytes);
+    }
+  }
+
+  @Override
+  public @Nullable DiskStatus diskStatus() {
+    DiskReserve space = reserve;
+    return space == null ? null : space.status();
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.millrace.broker.internal.journal.chronicle;
 
 import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.FrameFormat;
+import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 import java.io.Closeable;
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -53,6 +54,9 @@ final class ForcedWatermark implements Closeable {
     if (!Files.exists(files.watermark())) {
       if (!files.segmentNumbers().isEmpty()) {
         onDamage.accept(files.watermark() + " is missing");
+      } else if (files.snapshotNumbers().isEmpty() && BlockFiles.existIn(files.root())) {
+        onDamage.accept(
+            files.root() + " has block files, but the snapshot that names them is missing");
       }
       return 0;
     }

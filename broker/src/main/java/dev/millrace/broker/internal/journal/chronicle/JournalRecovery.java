@@ -75,8 +75,22 @@ final class JournalRecovery implements Closeable {
    * Replays at start. If all succeeds but creating the new segment, the journal opens for reading.
    */
   void open() throws IOException {
-    if (holdsNothing() && state.importData()) {
-      storeImport();
+    try {
+      load();
+    } finally {
+      if (!opened) {
+        Cleanup.close(blocks::abandon);
+      }
+    }
+  }
+
+  private void load() throws IOException {
+    if (holdsNothing()) {
+      // An import that was cut off has left its blocks behind.
+      blocks.beginLoad().commit();
+      if (state.importData()) {
+        storeImport();
+      }
     }
     rebuildThen(
         rebuilt -> {
@@ -158,8 +172,9 @@ final class JournalRecovery implements Closeable {
           try {
             // Losing a position refuses reads, in case the replay stops half way.
             positions.next();
-            loadedBlocks = blocks.beginLoad();
-            Replay rebuilt = read(out);
+            BlockCensus census = blocks.beginLoad();
+            loadedBlocks = census;
+            Replay rebuilt = read(out, () -> freeUnnamedBlocks(census));
             if (opened && rebuilt.sequence() < committedSequence) {
               LOG.error(
                   "The disk lost {} acknowledged records that were not yet synced",
@@ -181,11 +196,23 @@ final class JournalRecovery implements Closeable {
   }
 
   private Replay readWithoutApplying() throws IOException {
-    return read((record, length) -> {});
+    return read((record, length) -> {}, () -> {});
   }
 
-  private Replay read(RecordConsumer out) throws IOException {
-    return new Replay(files, watermark.sequence(), committedSequence, out).requireSound();
+  private Replay read(RecordConsumer out, Runnable beforeLog) throws IOException {
+    return new Replay(files, watermark.sequence(), committedSequence, out, beforeLog)
+        .requireSound();
+  }
+
+  /** Replaying the log writes its blocks again, and the disk may have no room for both. */
+  private void freeUnnamedBlocks(BlockCensus census) {
+    try {
+      // Until its name is forced, a power cut could bring back the snapshot before this one.
+      files.disk().forceDirectory(files.root());
+      census.commit();
+    } catch (IOException e) {
+      LOG.debug("Unused block files stay until the journal is sealed", e);
+    }
   }
 
   private void tryToResume(Replay rebuilt) {

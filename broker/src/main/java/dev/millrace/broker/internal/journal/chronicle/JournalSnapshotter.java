@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.journal.chronicle;
 
+import dev.millrace.broker.internal.disk.BlockUsage;
 import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.DiskAccount;
 import dev.millrace.broker.internal.disk.DiskReserve;
@@ -76,6 +77,11 @@ final class JournalSnapshotter {
           @Override
           public boolean hasUnusedBlocks() {
             return blocks.wantsSnapshot(state.blockBytes(), snapshotBytes);
+          }
+
+          @Override
+          public BlockUsage blocks() {
+            return blocks.usage(state.blockBytes());
           }
 
           @Override

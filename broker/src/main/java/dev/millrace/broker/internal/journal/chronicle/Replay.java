@@ -25,6 +25,7 @@ final class Replay {
   private final JournalFiles files;
   private final long syncedSequence;
   private final RecordConsumer out;
+  private final Runnable beforeLog;
   private final List<Extent> extents = new ArrayList<>();
   private long firstSegment = 1;
   private long sequence;
@@ -39,12 +40,20 @@ final class Replay {
    * Gives {@code out} every whole record up to {@code lastSequence}, or up to the first damage.
    *
    * @param syncedSequence the watermark: an unreadable record up to it is damage
+   * @param beforeLog runs before the first segment's records, if the snapshot is sound and an
+   *     unbroken series of segments continues it
    */
-  Replay(JournalFiles files, long syncedSequence, long lastSequence, RecordConsumer out)
+  Replay(
+      JournalFiles files,
+      long syncedSequence,
+      long lastSequence,
+      RecordConsumer out,
+      Runnable beforeLog)
       throws IOException {
     this.files = files;
     this.syncedSequence = syncedSequence;
     this.out = out;
+    this.beforeLog = beforeLog;
     List<Long> snapshots = files.snapshotNumbers();
     if (!snapshots.isEmpty()) {
       firstSegment = snapshots.get(snapshots.size() - 1);
@@ -54,7 +63,10 @@ final class Replay {
     while (continues && damage == null) {
       continues = readSegment(nextSegment(), lastSequence);
     }
-    checkForGaps();
+    String gap = findGap();
+    if (gap != null) {
+      reportDamage(gap);
+    }
     if (sequence < syncedSequence) {
       reportDamage(
           "records up to %d were synced, but record %d cannot be read: %s"
@@ -113,15 +125,15 @@ final class Replay {
     }
   }
 
-  private void checkForGaps() throws IOException {
+  private @Nullable String findGap() throws IOException {
     List<Long> numbers = files.segmentNumbers().stream().filter(n -> n >= firstSegment).toList();
     for (int i = 0; i < numbers.size(); i++) {
       if (numbers.get(i) != firstSegment + i) {
-        reportDamage(
-            files.segmentDirectory(firstSegment + i)
-                + " is missing, and no snapshot stands for it");
+        return files.segmentDirectory(firstSegment + i)
+            + " is missing, and no snapshot stands for it";
       }
     }
+    return null;
   }
 
   /** Returns whether the segment continued the log. */
@@ -140,6 +152,9 @@ final class Replay {
       if (previous != sequence) {
         endsBefore(file + " starts after record " + previous);
         return false;
+      }
+      if (number == firstSegment && findGap() == null) {
+        beforeLog.run();
       }
       long forcedBytes = 0;
       Reading nextRecord = () -> reader.readRecord(sequence + 1, out);

@@ -63,7 +63,7 @@ public final class StoredJournal implements Closeable {
     List<String> losses = new ArrayList<>();
     long synced = readWatermark(damage);
     boolean endIsKnown = damage.isEmpty();
-    Replay replay = new Replay(files, synced, Long.MAX_VALUE, out);
+    Replay replay = new Replay(files, synced, Long.MAX_VALUE, out, () -> {});
     if (replay.damage() != null) {
       damage.add(replay.damage());
     }
