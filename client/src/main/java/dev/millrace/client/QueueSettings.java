@@ -64,6 +64,18 @@ public final class QueueSettings {
   }
 
   /**
+   * Fails a job that has waited this long for a worker. A delay or a backoff does not count. By
+   * default a job waits for ever.
+   */
+  public QueueSettings maxWaitingAge(Duration age) {
+    return set("max-waiting-age", age.toMillis());
+  }
+
+  public QueueSettings noMaxWaitingAge() {
+    return set("max-waiting-age", NONE);
+  }
+
+  /**
    * The attempts of each job that is added from now on without a number of its own, whether by a
    * producer, a schedule or an expiry route. The other defaults apply in the same way.
    */

@@ -85,6 +85,16 @@ class QueueLimitsTest extends OnEachTransport {
   }
 
   @Test
+  void aJobThatWaitsTooLongFails() {
+    queue.admin().configure(new QueueSettings().maxWaitingAge(Duration.ofMinutes(1)));
+    String id = queue.add("x");
+    rig.clock.advance(Duration.ofMinutes(1));
+
+    assertThat(queue.outcome(id).join().error())
+        .contains("waited too long: max-waiting-age is 60000 ms");
+  }
+
+  @Test
   void aBatchThatCanNeverFitUsesAnAttempt() {
     JobQueue<String> next = rig.client.queue("next", String.class);
     next.admin().configure(new QueueSettings().maxWaiting(1));

@@ -34,7 +34,7 @@ public final class Job extends Keyed implements Cloneable {
   /** Up to here an id's length takes one byte, which is how a {@link ByteTable} reads a key. */
   private static final int MAX_PACKED_ID = 127;
 
-  static final int OBJECT_BYTES = Heap.objectBytes(192);
+  static final int OBJECT_BYTES = Heap.objectBytes(200);
 
   /** A parent thaws whole at each report of a child, so one with more than this stays hot. */
   private static final int MAX_SPILLED_FAMILY_BYTES = 128 << 10;
@@ -56,6 +56,9 @@ public final class Job extends Keyed implements Cloneable {
 
   /** Orders it among the waiting jobs of its priority. Negative for LIFO. */
   long place;
+
+  /** When it drew its place, if it is unfinished and that was not as it was added. */
+  long rejoinedAtMillis;
 
   long dueAtMillis;
   int failures;
@@ -96,29 +99,43 @@ public final class Job extends Keyed implements Cloneable {
       long place,
       JobOptions options,
       long createdAtMillis,
-      long dueAtMillis) {
+      long packedTime) {
     super(id);
     this.packed = packed;
     this.payloadOffset = payloadOffset;
     this.place = place;
     this.options = options;
     this.createdAtMillis = createdAtMillis;
-    this.dueAtMillis = dueAtMillis;
+    this.dueAtMillis = Math.max(packedTime, UNSET);
+    this.rejoinedAtMillis = Math.max(-packedTime, UNSET);
     this.state = dueAtMillis == UNSET ? JobState.WAITING : JobState.DELAYED;
   }
 
   static Job pack(
       EffectWriter scratch, byte[] id, long place, NewJob request, long createdAtMillis) {
     long dueAtMillis = request.dueAtMillis > createdAtMillis ? request.dueAtMillis : UNSET;
+    return pack(scratch, id, place, request, createdAtMillis, dueAtMillis);
+  }
+
+  /**
+   * @param packedTime when a delayed job is due, or the negative of when it ceased to be delayed
+   */
+  private static Job pack(
+      EffectWriter scratch,
+      byte[] id,
+      long place,
+      NewJob request,
+      long createdAtMillis,
+      long packedTime) {
     scratch.putBytes(id).putLong(place);
     request.options.write(scratch);
-    scratch.putLong(createdAtMillis).putLong(dueAtMillis);
+    scratch.putLong(createdAtMillis).putLong(packedTime);
     int offset = scratch.length();
     byte[] packed = new byte[offset + request.payload.length];
     System.arraycopy(scratch.buffer(), 0, packed, 0, offset);
     System.arraycopy(request.payload, 0, packed, offset, request.payload.length);
     scratch.dropFirst(offset);
-    return new Job(id, packed, offset, place, request.options, createdAtMillis, dueAtMillis);
+    return new Job(id, packed, offset, place, request.options, createdAtMillis, packedTime);
   }
 
   /** The job for a stored element, which is either a job or a packed array. */
@@ -132,8 +149,8 @@ public final class Job extends Keyed implements Cloneable {
     long place = in.getLong();
     JobOptions options = JobOptions.read(in);
     long createdAtMillis = in.getLong();
-    long dueAtMillis = in.getLong();
-    return new Job(id, packed, in.position(), place, options, createdAtMillis, dueAtMillis);
+    long packedTime = in.getLong();
+    return new Job(id, packed, in.position(), place, options, createdAtMillis, packedTime);
   }
 
   static long placeOf(Object stored) {
@@ -266,10 +283,20 @@ public final class Job extends Keyed implements Cloneable {
     return started && (state == JobState.DELAYED || state == JobState.WAITING_CHILDREN);
   }
 
-  /** The view of this job as if it had been added without a delay, in this place. */
-  Job packedAsWaiting(long newPlace) {
+  /** When it took its present place in line. */
+  long joinedAtMillis() {
+    return Math.max(createdAtMillis, rejoinedAtMillis);
+  }
+
+  /** The view of this delayed job once it has joined the line in this place. */
+  Job packedAsWaiting(long newPlace, long nowMillis) {
     return pack(
-        new EffectWriter(), key(), newPlace, new NewJob(payload(), options), createdAtMillis);
+        new EffectWriter(),
+        key(),
+        newPlace,
+        new NewJob(payload(), options),
+        createdAtMillis,
+        -nowMillis);
   }
 
   long timeoutAtMillis() {
@@ -358,7 +385,8 @@ public final class Job extends Keyed implements Cloneable {
     out.putLong(failures).putLong(stalls).putBoolean(started).putLong(startedAtMillis);
     out.putLong(token).putLong(leaseMillis).putLong(leaseUntilMillis).putLong(serial);
     out.putLong(endedToken).putLong(Fields.code(ending));
-    out.putLong(finishedAtMillis).putLong(finishEventId);
+    // A finished job has no place in line, so these two times share a field too.
+    out.putLong(state.isFinished() ? finishedAtMillis : rejoinedAtMillis).putLong(finishEventId);
     Fields.putOptional(out, holder);
     Fields.putOptional(out, result);
     Fields.putOptional(out, error);
@@ -381,7 +409,9 @@ public final class Job extends Keyed implements Cloneable {
     serial = in.getLong();
     endedToken = in.getLong();
     ending = Fields.getEnum(in, Ending.values());
-    finishedAtMillis = in.getLong();
+    long finishedOrRejoinedMillis = in.getLong();
+    finishedAtMillis = state.isFinished() ? finishedOrRejoinedMillis : UNSET;
+    rejoinedAtMillis = state.isFinished() ? UNSET : finishedOrRejoinedMillis;
     finishEventId = in.getLong();
     holder = Fields.getOptional(in);
     result = Fields.getOptional(in);

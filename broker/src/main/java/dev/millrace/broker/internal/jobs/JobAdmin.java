@@ -90,7 +90,7 @@ public final class JobAdmin {
     }
     if (found.isView() && found.packed.length <= MAX_REPACKED_BYTES) {
       // Unpacked, a backlog of small jobs would take several times its memory as it comes due.
-      open.queue.promotePacked(found, open.newPlace(found.options));
+      open.queue.promotePacked(found, open.newPlace(found.options), open.nowMillis);
     } else {
       open.enqueue(open.queue.beginUpdate(found), Job.UNSET);
     }

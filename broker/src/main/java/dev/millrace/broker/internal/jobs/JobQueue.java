@@ -167,6 +167,9 @@ public final class JobQueue extends Value {
     }
     record(QueueEffect.SETTING).putLong(Fields.code(setting)).putLong(value);
     settings[Fields.code(setting)] = value;
+    if (setting == QueueSetting.MAX_WAITING_AGE && value == QueueSetting.NONE) {
+      store.ages = null;
+    }
     trimEvents();
     if (setting == QueueSetting.GROUP_CONCURRENCY || setting == QueueSetting.GROUP_RATE_LIMIT) {
       store.groups.review();
@@ -219,11 +222,11 @@ public final class JobQueue extends Value {
     notePlace(group.turn);
   }
 
-  void promotePacked(Job view, long place) {
-    record(QueueEffect.PROMOTE).putBytes(view.key()).putLong(place);
+  void promotePacked(Job view, long place, long nowMillis) {
+    record(QueueEffect.PROMOTE_AT).putBytes(view.key()).putLong(place).putLong(nowMillis);
     notePlace(place);
     store.delete(view);
-    store.insert(view.packedAsWaiting(place));
+    store.insert(view.packedAsWaiting(place, nowMillis));
   }
 
   void putRevokedLease(RevokedLease revoked) {
@@ -410,6 +413,8 @@ public final class JobQueue extends Value {
 
   @Override
   public void replay(int operation, EffectReader in) {
+    // A replica runs no timer to keep this index small. It makes a new one if it comes to lead.
+    store.ages = null;
     if (!QueueReplay.apply(this, operation, in)) {
       throw unknownOperation(operation);
     }

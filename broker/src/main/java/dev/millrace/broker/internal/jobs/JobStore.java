@@ -55,6 +55,9 @@ final class JobStore {
   /** Null while no job is cold. */
   @Nullable ColdJobs cold;
 
+  /** Null unless the queue limits the age of waiting jobs, and its timer has since run. */
+  @Nullable WaitingAges ages;
+
   private Object owner = new Object();
   private long jobBytes;
   private long disposableBytes;
@@ -100,6 +103,7 @@ final class JobStore {
     revokedLeases = new DeadlineIndex<>(original.revokedLeases);
     Arrays.setAll(indexes, at -> new JobIndex(original.indexes[at]));
     seed = original.seed;
+    ages = original.ages == null ? null : new WaitingAges(original.ages);
     cold = original.cold == null ? null : new ColdJobs(original.cold);
     spillableBytes = original.spillableBytes;
     jobBytes = original.jobBytes;
@@ -164,6 +168,7 @@ final class JobStore {
         + byId.heapBytes()
         + delayedById.heapBytes()
         + ((long) byId.size() + delayedById.size()) * INDEX_SLOT_BYTES
+        + (ages == null ? 0 : ages.heapBytes())
         + parentQueueBytes
         + groups.heapBytes()
         + revokedLeases.heapBytes()
@@ -235,6 +240,9 @@ final class JobStore {
 
   void commitUpdate(Job job) {
     addToIndex(job);
+    if (ages != null && job.state == JobState.WAITING) {
+      ages.add(job);
+    }
     byte[] groupKey = job.options.group;
     if (groupKey != null) {
       if (job.state == JobState.WAITING) {

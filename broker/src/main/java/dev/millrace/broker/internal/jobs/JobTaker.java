@@ -73,7 +73,7 @@ public final class JobTaker {
     long bytes = 0;
     while (taken.size() < allowed && bytes < maxBytes) {
       Job next = taken.isEmpty() ? queue.next() : nextUnlessDamaged(queue);
-      if (next == null) {
+      if (next == null || AgeLimit.isOverdue(open, next)) {
         break;
       }
       Job job = queue.beginUpdate(next);

@@ -47,7 +47,9 @@ public final class Jobs {
         JobQueue.TYPE,
         (db, key) -> {
           OpenQueue open = openOrCreate(db, key);
-          if (!JobTaker.isReady(open.queue)) {
+          // An overdue job at the front of the line holds up takes until this timer fails it.
+          if (!JobTaker.isReady(open.queue)
+              || stepClock.hasPassed(AgeLimit.dueAtMillis(open.queue))) {
             onAwaitedTimer.accept(key);
           }
           MaintenanceTask.runDue(open);

@@ -14,6 +14,7 @@ enum MaintenanceTask {
   EXPIRE_LEASE,
   EXPIRE_REVOKED_LEASE,
   PROMOTE,
+  FAIL_OVERDUE,
   TICK,
   END_PAUSE,
   END_PERIOD,
@@ -79,6 +80,7 @@ enum MaintenanceTask {
       case EXPIRE_LEASE -> firstOrder(store.index(JobState.ACTIVE).hot);
       case EXPIRE_REVOKED_LEASE -> store.revokedLeases.dueAtMillis();
       case PROMOTE -> firstDue(store.index(JobState.DELAYED));
+      case FAIL_OVERDUE -> AgeLimit.dueAtMillis(queue);
       case TICK -> queue.scheduleTimer.dueAtMillis(queue.schedules);
       case END_PAUSE -> ifSet(queue.get(QueueVariable.PAUSED_UNTIL));
       case END_PERIOD -> ifSet(queue.get(QueueVariable.RATE_ENDS_AT));
@@ -104,6 +106,7 @@ enum MaintenanceTask {
       case EXPIRE_LEASE -> Leases.expire(open, queue.at(JobState.ACTIVE, 0));
       case EXPIRE_REVOKED_LEASE -> Leases.expire(open, queue.store.revokedLeases.at(0));
       case PROMOTE -> JobAdmin.promote(open, queue.at(JobState.DELAYED, 0));
+      case FAIL_OVERDUE -> AgeLimit.step(open);
       case TICK -> Scheduler.step(open);
       case END_PAUSE -> JobAdmin.resume(open);
       case END_PERIOD -> {

@@ -52,6 +52,7 @@ public final class OpenQueue {
   void enqueue(Job job, long dueAtMillis) {
     if (!job.started || job.options.group == null) {
       job.place = newPlace(job.options);
+      job.rejoinedAtMillis = nowMillis;
     }
     putBack(job, dueAtMillis);
   }
@@ -71,6 +72,7 @@ public final class OpenQueue {
     if (job.started || job.dueAtMillis <= nowMillis) {
       job.dueAtMillis = Job.UNSET;
     }
+    job.rejoinedAtMillis = Job.UNSET;
     job.finishedAtMillis = nowMillis;
     job.finishEventId = queue.events.lastId() + 1;
     if (state == JobState.COMPLETED) {

@@ -71,7 +71,7 @@ final class QueueEffect {
   /** The key of a revoked lease. */
   static final int DROP_REVOKED_LEASE = 21;
 
-  /** Id, place. Makes a delayed job wait, and leaves it packed. */
+  /** Id, place. It is {@link #PROMOTE_AT} without the time, and is no longer written. */
   static final int PROMOTE = 22;
 
   /** The id of the last event that is dropped. */
@@ -111,6 +111,9 @@ final class QueueEffect {
 
   /** The id of a job whose halt ends. */
   static final int DROP_HALT = 61;
+
+  /** Id, place, time. Makes a delayed job wait, and leaves it packed. */
+  static final int PROMOTE_AT = 62;
 
   private QueueEffect() {}
 }

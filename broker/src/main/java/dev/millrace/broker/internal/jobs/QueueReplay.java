@@ -56,7 +56,10 @@ final class QueueReplay {
       case QueueEffect.PARTITIONS -> queue.shard(PartitionRules.read(in));
       case QueueEffect.REVOKED_LEASE -> queue.putRevokedLease(RevokedLease.read(in));
       case QueueEffect.DROP_REVOKED_LEASE -> queue.dropRevokedLease(in.getBytes());
-      case QueueEffect.PROMOTE -> queue.promotePacked(queue.require(in.getBytes()), in.getLong());
+      case QueueEffect.PROMOTE ->
+          queue.promotePacked(queue.require(in.getBytes()), in.getLong(), Job.UNSET);
+      case QueueEffect.PROMOTE_AT ->
+          queue.promotePacked(queue.require(in.getBytes()), in.getLong(), in.getLong());
       default -> {
         return ColdImage.replay(queue.store, operation, in);
       }

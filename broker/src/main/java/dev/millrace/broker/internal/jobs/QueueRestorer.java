@@ -113,7 +113,7 @@ public final class QueueRestorer {
   private void add(Job job) {
     check(queue.find(job.key()) == null && queue.halts.size() == 0, "job id");
     check(!job.canStayPacked() || job.packed[0] == job.key().length, "job id");
-    check(areNatural(job.createdAtMillis, job.dueAtMillis), "time");
+    check(areNatural(job.createdAtMillis, job.dueAtMillis, job.rejoinedAtMillis), "time");
     checkOptions(job.options);
     takePlace(job);
     queue.add(job);
@@ -150,6 +150,7 @@ public final class QueueRestorer {
             job.leaseMillis,
             job.leaseUntilMillis,
             job.finishedAtMillis,
+            job.rejoinedAtMillis,
             job.finishEventId),
         "job state");
     queue.commitUpdate(job);

@@ -24,7 +24,8 @@ public enum QueueSetting {
   DEFAULT_MAX_BACKOFF(QueueSetting.NONE, 1, QueueSetting.NONE),
   DEFAULT_JITTER(0, 0, 100),
   DEFAULT_TIMEOUT(QueueSetting.NONE, 1, QueueSetting.NONE),
-  HALT_GROUPS(0, 0, 1);
+  HALT_GROUPS(0, 0, 1),
+  MAX_WAITING_AGE(QueueSetting.NONE, 1, QueueSetting.NONE);
 
   /** No limit. Nothing reaches it, so comparisons need no special case. */
   public static final long NONE = Long.MAX_VALUE;

@@ -41,9 +41,22 @@ final class WaitingLine {
   }
 
   /**
-   * The job that has waited longest. Places count up from zero, or down for LIFO jobs, so each
-   * priority's oldest job is one of the two nearest to place zero.
+   * The rank of a priority's oldest job, or -1 if it has none. Places count up from zero, or down
+   * for LIFO jobs, so that job is one of the two nearest to place zero.
    */
+  static int oldestRank(JobIndex line, long priority) {
+    int zero = line.countBelow(priority, 0);
+    int oldest = -1;
+    for (int rank = Math.max(0, zero - 1); rank <= zero && rank < line.size(); rank++) {
+      if (line.sortKey(rank) == priority
+          && (oldest < 0 || line.place(rank) < -line.place(oldest))) {
+        oldest = rank;
+      }
+    }
+    return oldest;
+  }
+
+  /** The job that has waited longest. */
   static @Nullable Position longestWaiting(JobStore store) {
     JobIndex line = store.index(JobState.WAITING);
     Position oldest = store.grouped().isEmpty() ? null : new Position(store.grouped(), 0);
@@ -51,13 +64,11 @@ final class WaitingLine {
     int start = 0;
     for (int seen = 0; seen < PRIORITIES_COMPARED && start < line.size(); seen++) {
       long priority = line.sortKey(start);
-      int zero = line.countBelow(priority, 0);
-      for (int rank = Math.max(0, zero - 1); rank <= zero && rank < line.size(); rank++) {
-        long place = Math.abs(line.place(rank));
-        if (place < oldestPlace) {
-          oldest = new Position(line, rank);
-          oldestPlace = place;
-        }
+      int rank = oldestRank(line, priority);
+      long place = Math.abs(line.place(rank));
+      if (place < oldestPlace) {
+        oldest = new Position(line, rank);
+        oldestPlace = place;
       }
       start = line.countBelow(priority + 1, Long.MIN_VALUE);
     }

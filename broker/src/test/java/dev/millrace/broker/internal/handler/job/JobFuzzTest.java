@@ -54,6 +54,7 @@ class JobFuzzTest {
       QUEUE.CONFIG $Q $S $N
       QUEUE.GROUP $Q g$N RATE-LIMIT $N RATE-PERIOD $N0
       QUEUE.CONFIG $Q halt-groups 1
+      QUEUE.CONFIG $Q max-waiting-age $N00
       QUEUE.HALTED $Q COUNT $N
       QUEUE.PAUSE $Q FOR $N
       QUEUE.DRAIN $Q DELAYED LIMIT $N

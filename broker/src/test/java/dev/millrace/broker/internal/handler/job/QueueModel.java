@@ -27,6 +27,7 @@ final class QueueModel {
 
     String state;
     long place;
+    long joinedAt;
     long dueAt;
     long finishOrder;
     int failures;
@@ -87,6 +88,7 @@ final class QueueModel {
   void add(Job job, int delay) {
     jobs.put(job.id, job);
     job.attempts = job.attempts == 0 ? settings.get("default-attempts") : job.attempts;
+    job.joinedAt = now;
     job.place = ++sequence;
     holdBack(job, now + delay);
   }
@@ -281,6 +283,13 @@ final class QueueModel {
         enqueue(job, now);
       }
     }
+    // Of jobs that joined together, those without a group fail first.
+    for (Job job : inState("waiting", job -> 2 * job.joinedAt + (job.group == null ? 0 : 1))) {
+      if (now - job.joinedAt >= settings.getOrDefault("max-waiting-age", NONE)
+          && !(job.started && job.group != null)) {
+        finish(job, "failed");
+      }
+    }
     applySettings();
   }
 
@@ -311,7 +320,10 @@ final class QueueModel {
   }
 
   private void enqueue(Job job, long dueAt) {
-    job.place = job.started && job.group != null ? job.place : ++sequence;
+    if (!job.started || job.group == null) {
+      job.place = ++sequence;
+      job.joinedAt = now;
+    }
     holdBack(job, dueAt);
   }
 

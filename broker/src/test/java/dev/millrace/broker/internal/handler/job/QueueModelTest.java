@@ -54,6 +54,9 @@ class QueueModelTest {
           "halt-groups 1",
           "halt-groups 1",
           "halt-groups 0",
+          "max-waiting-age 15",
+          "max-waiting-age 70",
+          "max-waiting-age NONE",
           "max-stalls 0",
           "max-stalls 2",
           "keep-completed 0",
@@ -188,6 +191,9 @@ class QueueModelTest {
         }
         case SNAPSHOT -> broker.beginSnapshot();
       }
+      // A step may leave a job overdue, which is for the timer to fail.
+      broker.advance(Duration.ZERO);
+      model.pass(0);
     }
 
     private void add(int pick) {
