@@ -17,6 +17,7 @@
     <sequences>500</sequences>
     <millrace.command>${project.basedir}/../../bin/millrace-server</millrace.command>
     <redis.command>redis-server</redis.command>
+    <valkey.command>valkey-server</valkey.command>
   </properties>
 
   <build>
@@ -29,6 +30,7 @@
             <jqwik.shrinking.bounded.seconds>60</jqwik.shrinking.bounded.seconds>
             <millrace.command>${millrace.command}</millrace.command>
             <redis.command>${redis.command}</redis.command>
+            <valkey.command>${valkey.command}</valkey.command>
           </systemPropertyVariables>
         </configuration>
       </plugin>

@@ -3,48 +3,13 @@
 import os
 import socket
 import subprocess
-from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import pytest
 import redis
+from peers import PEERS, contents
 from sample import fill
 
 from millrace import HOST, PATIENCE_SECONDS, ROOT, free_port, wait_until
-
-PEERS = {
-    "redis": ["functions", "field-expiry", "redis-8.8"],
-    "valkey": ["functions", "field-expiry"],
-}
-
-
-@pytest.fixture
-def start_peer() -> Iterator[Callable[[str, Path], redis.Redis]]:
-    """Starts redis-server or valkey-server in a directory, and gives a client that returns bytes."""
-    started: list[subprocess.Popen[bytes]] = []
-
-    def start(program: str, directory: Path) -> redis.Redis:
-        port = free_port()
-        command = [program, "--bind", HOST, "--port", str(port), "--dir", str(directory)]
-        command += ["--save", "", "--sanitize-dump-payload", "yes"]
-        process = subprocess.Popen(command)
-        started.append(process)
-        client = redis.Redis(HOST, port, retry=None)
-
-        def answers() -> bool:
-            assert process.poll() is None, f"{program} did not start"
-            try:
-                return bool(client.ping())
-            except redis.ConnectionError:
-                return False
-
-        wait_until(answers)
-        return client
-
-    yield start
-    for each in started:
-        each.kill()
-        each.wait()
 
 
 @pytest.fixture
@@ -54,37 +19,6 @@ def millrace(server):
         yield client
         client.function_flush()
         client.config_set("rdb-export-format", "redis", "rdb-export-omit-queues", "no")
-
-
-def stream_of(client, key):
-    def shared(facts):
-        """Leaves out internals, and what only one of the servers reports."""
-        names = ["name", "length", "entries", "last-generated-id", "max-deleted-entry-id"]
-        names += ["entries-added", "last-delivered-id", "entries-read", "pending"]
-        names += ["seen-time", "active-time"]
-        found = {name.decode(): value for name, value in zip(facts[::2], facts[1::2], strict=True)}
-        parts = found.get("groups", found.get("consumers", []))
-        return [found.get(name) for name in names], [shared(part) for part in parts]
-
-    return shared(client.execute_command("XINFO", "STREAM", key, "FULL"))
-
-
-def contents(client):
-    def hash_of(key):
-        fields = client.hgetall(key)
-        return {name: (fields[name], client.hpexpiretime(key, name)) for name in fields}
-
-    readers = {
-        b"string": client.get,
-        b"list": lambda key: client.lrange(key, 0, -1),
-        b"set": client.smembers,
-        b"zset": lambda key: client.zrange(key, 0, -1, withscores=True),
-        b"hash": hash_of,
-        b"stream": lambda key: stream_of(client, key),
-    }
-    return {
-        key: (client.pexpiretime(key), readers[client.type(key)](key)) for key in client.keys("*")
-    }
 
 
 def copy_keys(source, target):

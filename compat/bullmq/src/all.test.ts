@@ -7,4 +7,5 @@ import "./memory.js";
 import "./clients.js";
 import "./crash.js";
 import "./migration.js";
+import "./following.js";
 import "./cluster.js";

@@ -4,6 +4,7 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
+import dev.millrace.broker.internal.config.PrimaryAddress;
 import dev.millrace.broker.internal.config.SettingException;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.config.Version;
@@ -13,9 +14,11 @@ import dev.millrace.server.RespServer;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigRewriter;
 import dev.millrace.server.dashboard.Dashboard;
+import dev.millrace.server.tls.PrimaryTls;
 import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.Socket;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.StringJoiner;
@@ -51,6 +54,11 @@ final class ServerProcess implements Host {
       exit.complete(Exit.FAILED);
     }
     return exit.join();
+  }
+
+  @Override
+  public Socket secure(Socket socket, PrimaryAddress primary, Settings current) throws IOException {
+    return PrimaryTls.start(socket, primary, current);
   }
 
   @Override

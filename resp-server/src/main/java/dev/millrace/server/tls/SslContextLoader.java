@@ -4,6 +4,9 @@ import static dev.millrace.broker.internal.config.TlsDirectives.AUTH_CLIENTS;
 import static dev.millrace.broker.internal.config.TlsDirectives.CA_CERT_DIR;
 import static dev.millrace.broker.internal.config.TlsDirectives.CA_CERT_FILE;
 import static dev.millrace.broker.internal.config.TlsDirectives.CERT_FILE;
+import static dev.millrace.broker.internal.config.TlsDirectives.CLIENT_CERT_FILE;
+import static dev.millrace.broker.internal.config.TlsDirectives.CLIENT_KEY_FILE;
+import static dev.millrace.broker.internal.config.TlsDirectives.CLIENT_KEY_FILE_PASS;
 import static dev.millrace.broker.internal.config.TlsDirectives.KEY_FILE;
 import static dev.millrace.broker.internal.config.TlsDirectives.KEY_FILE_PASS;
 
@@ -24,9 +27,11 @@ import java.security.cert.CertificateFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import javax.net.ssl.KeyManager;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes an SSL context from the files that the settings name: the server's certificate and key, and
@@ -46,14 +51,44 @@ final class SslContextLoader {
 
   /** Throws {@link SettingException}, naming the directive, its file and the cause. */
   static SSLContext load(Settings settings) {
-    List<Certificate> chain = read(settings, CERT_FILE, file -> certificates(List.of(file)));
-    String password = settings.get(KEY_FILE_PASS);
+    KeyManager[] keys = keys(settings, CERT_FILE, KEY_FILE, KEY_FILE_PASS);
+    List<Certificate> authorities = authorities(settings);
+    if (authorities.isEmpty() && !settings.get(AUTH_CLIENTS).equals("no")) {
+      throw new SettingException(
+          "Checking clients' certificates needs tls-ca-cert-file or tls-ca-cert-dir; to serve"
+              + " clients without one, set tls-auth-clients no");
+    }
+    return context(keys, authorities);
+  }
+
+  /**
+   * For connecting to a primary. As on Redis, it shows the client's certificate, or else the
+   * server's. Without authorities of its own, it trusts those of the JVM.
+   */
+  static SSLContext loadForClient(Settings settings) {
+    KeyManager[] keys = {};
+    if (settings.file(CLIENT_CERT_FILE) != null) {
+      keys = keys(settings, CLIENT_CERT_FILE, CLIENT_KEY_FILE, CLIENT_KEY_FILE_PASS);
+    } else if (settings.file(CERT_FILE) != null) {
+      keys = keys(settings, CERT_FILE, KEY_FILE, KEY_FILE_PASS);
+    }
+    List<Certificate> authorities = authorities(settings);
+    return context(keys, authorities.isEmpty() ? null : authorities);
+  }
+
+  private static KeyManager[] keys(
+      Settings settings,
+      Setting<String> certFile,
+      Setting<String> keyFile,
+      Setting<String> password) {
+    List<Certificate> chain = read(settings, certFile, file -> certificates(List.of(file)));
     PrivateKey key =
         read(
             settings,
-            KEY_FILE,
-            file -> PrivateKeys.read(Pem.read(file), password, chain.get(0).getPublicKey()));
-    List<Certificate> authorities = authorities(settings);
+            keyFile,
+            file ->
+                PrivateKeys.read(
+                    Pem.read(file), settings.get(password), chain.get(0).getPublicKey()));
     try {
       KeyStore own = emptyStore();
       own.setKeyEntry(
@@ -61,18 +96,29 @@ final class SslContextLoader {
       KeyManagerFactory keys =
           KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
       keys.init(own, STORE_PASSWORD.toCharArray());
-      KeyStore trusted = emptyStore();
-      for (Certificate authority : authorities) {
-        trusted.setCertificateEntry("authority-" + trusted.size(), authority);
+      return keys.getKeyManagers();
+    } catch (IOException | GeneralSecurityException e) {
+      throw new SettingException("Cannot use " + certFile.name() + ": " + e.getMessage());
+    }
+  }
+
+  private static SSLContext context(KeyManager[] keys, @Nullable List<Certificate> authorities) {
+    try {
+      KeyStore trusted = null;
+      if (authorities != null) {
+        trusted = emptyStore();
+        for (Certificate authority : authorities) {
+          trusted.setCertificateEntry("authority-" + trusted.size(), authority);
+        }
       }
       TrustManagerFactory trust =
           TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
       trust.init(trusted);
       SSLContext context = SSLContext.getInstance("TLS");
-      context.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
+      context.init(keys, trust.getTrustManagers(), null);
       return context;
     } catch (IOException | GeneralSecurityException e) {
-      throw new SettingException("Cannot use tls-cert-file: " + e.getMessage());
+      throw new SettingException("Cannot use the TLS authorities: " + e.getMessage());
     }
   }
 
@@ -83,11 +129,6 @@ final class SslContextLoader {
     }
     if (settings.file(CA_CERT_DIR) != null) {
       authorities.addAll(read(settings, CA_CERT_DIR, SslContextLoader::hashedCertificates));
-    }
-    if (authorities.isEmpty() && !settings.get(AUTH_CLIENTS).equals("no")) {
-      throw new SettingException(
-          "Checking clients' certificates needs tls-ca-cert-file or tls-ca-cert-dir; to serve"
-              + " clients without one, set tls-auth-clients no");
     }
     return authorities;
   }
@@ -128,7 +169,10 @@ final class SslContextLoader {
   private static <T> T read(Settings settings, Setting<String> setting, Parser<T> parser) {
     Path file = settings.file(setting);
     if (file == null) {
-      throw new SettingException("tls-port needs " + setting.name());
+      throw new SettingException(
+          (setting.equals(CLIENT_KEY_FILE) ? "tls-client-cert-file" : "tls-port")
+              + " needs "
+              + setting.name());
     }
     try {
       return parser.parse(file);

@@ -22,7 +22,7 @@ final class CommandRules {
    * an error.
    */
   private static final Set<String> REDIS_ONLY_NAMES =
-      Set.of("@array", "failover", "module", "psync", "replicaof", "slaveof", "trimslots");
+      Set.of("@array", "failover", "module", "psync", "trimslots");
 
   private final CommandTable table;
   private final List<Rule> rules = new ArrayList<>();

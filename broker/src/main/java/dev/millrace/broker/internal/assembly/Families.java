@@ -4,6 +4,7 @@ import dev.millrace.broker.internal.bullmq.BullMqQueues;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
+import dev.millrace.broker.internal.config.PrimaryDirectives;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.admin.AdminCommands;
 import dev.millrace.broker.internal.handler.bitmap.BitmapCommands;
@@ -26,6 +27,7 @@ import dev.millrace.broker.internal.handler.string.StringCommands;
 import dev.millrace.broker.internal.handler.string.SubstringCommands;
 import dev.millrace.broker.internal.handler.transaction.TransactionCommands;
 import dev.millrace.broker.internal.rdb.RdbCommands;
+import dev.millrace.broker.internal.replicaof.ReplicaOfCommands;
 import dev.millrace.broker.internal.script.Scripting;
 import org.jspecify.annotations.Nullable;
 
@@ -40,11 +42,12 @@ final class Families {
     commands.defer(admin::installClientCommands);
     commands.defer(() -> installBasics(engine));
     commands.defer(() -> installCollections(engine));
-    commands.defer(() -> installRest(engine, admin));
+    commands.defer(() -> installRest(engine, admin, host));
     // Replay and import need every type, and a server should not keep its first clients waiting.
     if (engine.journal().keepsRecords()
         || host != null
-        || engine.settings().isGiven(Directives.DIR)) {
+        || engine.settings().isGiven(Directives.DIR)
+        || engine.settings().isGiven(PrimaryDirectives.REPLICAOF)) {
       commands.complete();
     }
   }
@@ -67,7 +70,7 @@ final class Families {
     PubSubCommands.install(engine);
   }
 
-  private static void installRest(Engine engine, AdminCommands admin) {
+  private static void installRest(Engine engine, AdminCommands admin, @Nullable Host host) {
     SortCommands.install(engine);
     ObjectCommands.install(engine);
     StreamCommands.install(engine);
@@ -78,6 +81,7 @@ final class Families {
     JobCommands.install(engine);
     Scripting scripting = Scripting.install(engine);
     RdbCommands.install(engine, scripting);
+    ReplicaOfCommands.install(engine, scripting, host);
     admin.installRest(scripting);
   }
 }

@@ -87,6 +87,11 @@ public final class Call {
     return keyspace().stepClock().nowMillis();
   }
 
+  /** Whether a deadline that the command gives is over before it is set. */
+  public boolean isInThePast(long deadlineMillis) {
+    return keyspace().stepClock().isInThePast(deadlineMillis);
+  }
+
   /** Whether a transaction or script makes this call. */
   public boolean isNested() {
     return nested;

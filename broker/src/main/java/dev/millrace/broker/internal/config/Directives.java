@@ -278,7 +278,8 @@ public final class Directives {
                   TRACKING_TABLE_MAX_KEYS,
                   LATENCY_TRACKING,
                   LATENCY_PERCENTILES),
-              Stream.concat(TlsDirectives.ALL.stream(), ForeignDirectives.all().stream()))
+              Stream.of(TlsDirectives.ALL, PrimaryDirectives.ALL, ForeignDirectives.all())
+                  .flatMap(List::stream))
           .toList();
 
   private static final Map<String, Setting<?>> BY_NAME =

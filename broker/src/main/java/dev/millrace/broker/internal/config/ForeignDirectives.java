@@ -39,7 +39,7 @@ final class ForeignDirectives {
   }
 
   private void unsupportedFeatures() {
-    add(DEFAULT_ONLY, WORDS, "rename-command=\nreplicaof slaveof=\nloadmodule=");
+    add(DEFAULT_ONLY, WORDS, "rename-command=\nloadmodule=");
     add(DEFAULT_ONLY, COUNT, "min-replicas-to-write min-slaves-to-write=0");
     add(DEFAULT_ONLY, YES_OR_NO, "syslog-enabled=no");
     add(DEFAULT_ONLY, oneOf("upstart", "systemd", "auto", "no"), "supervised=no");
@@ -195,7 +195,6 @@ final class ForeignDirectives {
         repl-diskless-sync-delay=5
         repl-diskless-sync-max-replicas=0
         repl-ping-replica-period repl-ping-slave-period=10
-        repl-timeout=60
         replica-announce-port slave-announce-port=0
         replica-priority slave-priority=100
         """);
@@ -204,8 +203,6 @@ final class ForeignDirectives {
         NO_EFFECT,
         TEXT,
         """
-        masterauth=
-        masteruser=
         propagation-error-behavior=ignore
         repl-diskless-load=disabled
         replica-announce-ip slave-announce-ip=
@@ -258,7 +255,6 @@ final class ForeignDirectives {
         YES_OR_NO,
         """
         tls-cluster=no
-        tls-replication=no
         tls-session-caching=yes
         """);
     add(
@@ -273,9 +269,6 @@ final class ForeignDirectives {
         NO_EFFECT,
         TEXT,
         """
-        tls-client-cert-file=
-        tls-client-key-file=
-        tls-client-key-file-pass=
         tls-dh-params-file=
         """);
   }

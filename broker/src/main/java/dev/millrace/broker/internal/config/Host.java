@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.config;
 
 import java.io.IOException;
+import java.net.Socket;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +12,15 @@ public interface Host {
 
   /** Makes that file say what the settings say. */
   void rewriteConfigFile(Settings settings) throws IOException;
+
+  /**
+   * Starts TLS on a connection to a primary, as the settings say. Unlike the other methods, it is
+   * called without the engine.
+   */
+  default Socket secure(Socket socket, PrimaryAddress primary, Settings settings)
+      throws IOException {
+    throw new IOException("this program follows no primary");
+  }
 
   /** Has another thread close the server and end the process. */
   void beginShutdown();

@@ -13,6 +13,9 @@ public final class TlsDirectives {
   public static final Setting<String> CERT_FILE = text("tls-cert-file");
   public static final Setting<String> KEY_FILE = text("tls-key-file");
   public static final Setting<String> KEY_FILE_PASS = text("tls-key-file-pass");
+  public static final Setting<String> CLIENT_CERT_FILE = text("tls-client-cert-file");
+  public static final Setting<String> CLIENT_KEY_FILE = text("tls-client-key-file");
+  public static final Setting<String> CLIENT_KEY_FILE_PASS = text("tls-client-key-file-pass");
   public static final Setting<String> CA_CERT_FILE = text("tls-ca-cert-file");
   public static final Setting<String> CA_CERT_DIR = text("tls-ca-cert-dir");
   public static final Setting<String> AUTH_CLIENTS =
@@ -36,6 +39,9 @@ public final class TlsDirectives {
           CERT_FILE,
           KEY_FILE,
           KEY_FILE_PASS,
+          CLIENT_CERT_FILE,
+          CLIENT_KEY_FILE,
+          CLIENT_KEY_FILE_PASS,
           CA_CERT_FILE,
           CA_CERT_DIR,
           AUTH_CLIENTS,
@@ -47,7 +53,7 @@ public final class TlsDirectives {
 
   /** Those that name a file or directory. */
   public static final List<Setting<String>> FILES =
-      List.of(CERT_FILE, KEY_FILE, CA_CERT_FILE, CA_CERT_DIR);
+      List.of(CERT_FILE, KEY_FILE, CLIENT_CERT_FILE, CLIENT_KEY_FILE, CA_CERT_FILE, CA_CERT_DIR);
 
   private TlsDirectives() {}
 

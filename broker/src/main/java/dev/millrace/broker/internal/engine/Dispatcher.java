@@ -193,6 +193,9 @@ public final class Dispatcher {
     if (refusal == null) {
       refusal = routing.blockedRefusal(call);
     }
+    if (refusal == null && context.status().followsPrimary() && call.spec().has(Flag.WRITE)) {
+      refusal = context.status().writeRefusal();
+    }
     if (refusal == null) {
       runner.runAlone(call);
     } else if (routing.isTransient(refusal)) {

@@ -91,6 +91,8 @@ public final class Engine implements Batches, AutoCloseable {
   private final ClientPause pause;
   private final Tracking tracking;
   private final Steps steps;
+  private final Failures failures;
+  private final List<Runnable> closeActions = new ArrayList<>();
   private final MemoryLimit memory;
   private final StoredState storedState;
   private final Admission admission;
@@ -114,7 +116,7 @@ public final class Engine implements Batches, AutoCloseable {
     notifier = new Notifier(pubSub);
     keyspace = new Keyspace(clock, random, recorder.effects(), notifier, lock);
     status = new EngineStatus(journal, keyspace, vitals);
-    Failures failures = new Failures(keyspace, recorder, journal, status);
+    failures = new Failures(keyspace, recorder, journal, status);
 
     // The clients, and what they wait for.
     watches = new Watches(keyspace, random);
@@ -197,6 +199,37 @@ public final class Engine implements Batches, AutoCloseable {
     Thread worker = Daemons.create(name, work);
     workers.add(worker);
     worker.start();
+  }
+
+  /** Adds an action that ends the waits of a worker, as closing begins. It runs with the engine. */
+  public void onClose(Runnable action) {
+    closeActions.add(action);
+  }
+
+  /**
+   * Gives the journal the steps that have ended, and returns their position. The engine is held.
+   */
+  public long appendSteps() {
+    return steps.appendNow(journal);
+  }
+
+  /**
+   * Runs one step that no client asked for. The caller holds the engine, and no script is in the
+   * middle of a step. If it throws anything but what is expected, it is undone.
+   */
+  public <T> T runStep(Supplier<T> step, Class<? extends RuntimeException> expected) {
+    keyspace.stepClock().advance();
+    try {
+      return step.get();
+    } catch (RuntimeException | Error failure) {
+      if (!expected.isInstance(failure)) {
+        failures.recover("a step that no client asked for", failure);
+      }
+      throw failure;
+    } finally {
+      keyspace.settle();
+      steps.end();
+    }
   }
 
   /** Recovers the stored state. Call it once, without holding the engine. */
@@ -343,6 +376,7 @@ public final class Engine implements Batches, AutoCloseable {
         () -> {
           status.markClosed();
           sessions.disconnectAll();
+          closeActions.forEach(Runnable::run);
         });
     // A script that was yielding has yet to notice.
     enterWhenIdle();
@@ -372,6 +406,10 @@ public final class Engine implements Batches, AutoCloseable {
   /** A failure that is reported here closes the engine to every command. Any thread may call. */
   public Vitals vitals() {
     return vitals;
+  }
+
+  public EngineStatus status() {
+    return status;
   }
 
   public ClockWatch clockWatch() {

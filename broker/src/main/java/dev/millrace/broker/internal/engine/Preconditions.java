@@ -92,6 +92,9 @@ final class Preconditions {
           + "': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this"
           + " context";
     }
+    if (status.isLoading() && !spec.has(Flag.LOADING)) {
+      return "LOADING Redis is loading the dataset in memory";
+    }
     if (status.isClosed()) {
       return status.closedError();
     }

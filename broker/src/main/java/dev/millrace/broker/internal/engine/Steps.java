@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.engine;
 
 import dev.millrace.broker.internal.blocking.BlockedCommands;
+import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.step.EngineStatus;
 import dev.millrace.broker.internal.step.Recorder;
@@ -41,6 +42,12 @@ final class Steps {
       appendedInBatch |= recorder.append();
       status.reviewJournal();
     }
+  }
+
+  /** Appends the steps that have ended, and returns the position that must be durable for them. */
+  long appendNow(Journal journal) {
+    appendedInBatch |= recorder.append();
+    return journal.readBarrier();
   }
 
   /** Appends the steps that are left, and says whether the batch has appended anything. */

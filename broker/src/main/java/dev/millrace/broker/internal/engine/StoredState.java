@@ -32,6 +32,7 @@ public final class StoredState implements JournaledState {
 
   private BooleanSupplier importer = () -> false;
   private boolean resumePending;
+  private long rebuilds;
 
   StoredState(
       Batches batches,
@@ -84,6 +85,7 @@ public final class StoredState implements JournaledState {
   public void rebuild(Consumer<RecordConsumer> replay) {
     batches.whenIdle(
         () -> {
+          rebuilds++;
           memory.load(replay);
           restore();
           reviewTimers.run();
@@ -133,6 +135,11 @@ public final class StoredState implements JournaledState {
   @Override
   public ReplicatedState asReplica() {
     return replica.get();
+  }
+
+  /** How often the state has been rebuilt from storage. The engine is held. */
+  public long rebuilds() {
+    return rebuilds;
   }
 
   void resumeSoon() {

@@ -22,6 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
@@ -337,6 +338,16 @@ public final class Keyspace {
       replayer().apply(record, length);
     } finally {
       changes.following(false);
+    }
+  }
+
+  /** Makes changes that are neither recorded nor announced, and that a snapshot must then store. */
+  public <T> T withoutRecording(Supplier<T> action) {
+    changes.replaying(true);
+    try {
+      return action.get();
+    } finally {
+      changes.replaying(false);
     }
   }
 

@@ -14,6 +14,7 @@ public final class StepClock {
   private final int slackMillis;
   private final Downtime downtime = new Downtime();
   private long nowMillis = UNREAD;
+  private boolean deadlinesSuspended;
 
   StepClock(Clock clock) {
     this.clock = clock;
@@ -34,7 +35,17 @@ public final class StepClock {
 
   /** The latest deadline that is due. */
   public long passedMillis() {
-    return nowMillis() - slackMillis;
+    return deadlinesSuspended ? Long.MIN_VALUE : nowMillis() - slackMillis;
+  }
+
+  /** Whether a deadline that a command gives is over before it is set. */
+  public boolean isInThePast(long deadlineMillis) {
+    return !deadlinesSuspended && deadlineMillis <= nowMillis();
+  }
+
+  /** While this is set, no deadline is over, because another server's clock decides. */
+  public void suspendDeadlines(boolean suspended) {
+    deadlinesSuspended = suspended;
   }
 
   public Downtime downtime() {

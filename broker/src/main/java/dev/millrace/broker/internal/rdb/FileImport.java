@@ -6,6 +6,7 @@ import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.jobs.route.ExpiryRoutes;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.memory.MemoryLimit;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.script.RestorePolicy;
 import dev.millrace.broker.internal.script.Scripting;
@@ -24,7 +25,7 @@ import org.slf4j.LoggerFactory;
 /**
  * Reads an RDB file into the keyspace. As in a replay, nothing is recorded, announced or expired.
  */
-final class FileImport {
+public final class FileImport {
   private static final Logger LOG = LoggerFactory.getLogger(FileImport.class);
   private static final int SIGNATURE_BYTES = 9;
   private static final int FIRST_VERSION_WITH_CHECKSUM = 5;
@@ -33,43 +34,64 @@ final class FileImport {
 
   private final RdbInput in;
   private final Keyspace keyspace;
+  private final MemoryLimit memory;
   private final int databaseCount;
   private final List<byte[]> libraries = new ArrayList<>();
   private Database database;
   private long deadlineMillis = Database.NO_EXPIRY;
   private long keys;
+  private int version;
 
-  private FileImport(RdbInput in, Engine engine) {
-    this.in = in;
+  public FileImport(InputStream source, long totalBytes, Engine engine) {
+    in = new RdbInput(source, totalBytes);
     keyspace = engine.keyspace();
+    memory = engine.memory();
     databaseCount = engine.settings().databases();
     database = keyspace.database(0);
   }
 
   static void run(Path file, Engine engine, Scripting scripting) {
     try (InputStream source = Files.newInputStream(file)) {
-      FileImport reader = new FileImport(new RdbInput(source, Files.size(file)), engine);
-      engine.keyspace().rebuild(unused -> reader.run(file, scripting));
+      FileImport reader = new FileImport(source, Files.size(file), engine);
+      engine.keyspace().rebuild(unused -> reader.readAll(file, scripting));
+    } catch (RdbException e) {
+      engine.keyspace().rebuild(nothing -> {});
+      throw failure(file, String.valueOf(e.getMessage()));
     } catch (IOException | UncheckedIOException e) {
       throw failure(file, e.toString());
     }
   }
 
-  private void run(Path file, Scripting scripting) {
-    LOG.info("Importing {} ({} bytes)", file, in.remaining());
+  /**
+   * Reads whole keys until about so many bytes are read, and says whether more follow. The caller
+   * holds the engine, and has the keyspace record nothing.
+   *
+   * @throws RdbException naming the cause, and the key if there is one
+   */
+  public boolean readSome(long bytes, Scripting scripting) {
     try {
-      readItems(readVersion());
-
+      if (readItems(in.offset() + bytes)) {
+        return true;
+      }
     } catch (RdbException e) {
-      throw failure(file, e.getMessage() + " (at byte " + in.offset() + ")");
+      throw new RdbException(e.getMessage() + " (at byte " + in.offset() + ")");
     } catch (ErrorReply | OutOfMemoryError full) {
-      keyspace.rebuild(nothing -> {});
-      throw failure(file, "the heap is full after " + keys + " keys; give the JVM more with -Xmx");
+      throw new RdbException(
+          "the heap is full after " + keys + " keys; give the JVM more with -Xmx");
     }
     try {
       scripting.loadLibraries(libraries, RestorePolicy.APPEND);
     } catch (ErrorReply e) {
-      throw failure(file, "a function library does not load: " + e.line());
+      throw new RdbException("a function library does not load: " + e.line());
+    }
+    return false;
+  }
+
+  private void readAll(Path file, Scripting scripting) {
+    long totalBytes = in.remaining();
+    LOG.info("Importing {} ({} bytes)", file, totalBytes);
+    while (readSome(Math.max(MIN_PROGRESS_BYTES, totalBytes / PROGRESS_STEPS), scripting)) {
+      LOG.info("Importing: {}%, {} keys", in.offset() * 100 / totalBytes, keys);
     }
     LOG.info("Read {} keys and {} function libraries from {}", keys, libraries.size(), file);
   }
@@ -86,26 +108,26 @@ final class FileImport {
   private int readVersion() {
     String signature = Bytes.text(in.bytes(Math.min(SIGNATURE_BYTES, in.remaining())));
     RdbException.check(signature.matches("(REDIS0|VALKEY|MILLRC)\\d{3}"), "it is no RDB file");
-    int version = Integer.parseInt(signature.substring(SIGNATURE_BYTES - 3));
-    if (!Code.isKnownVersion(version) || !signature.equals(Code.signature(version))) {
+    int number = Integer.parseInt(signature.substring(SIGNATURE_BYTES - 3));
+    if (!Code.isKnownVersion(number) || !signature.equals(Code.signature(number))) {
       String known =
           signature.startsWith("MILLRC")
               ? "that of this Millrace"
               : "those of Redis 8.8 and Valkey 9";
       throw new RdbException("its version, " + signature + ", is newer than " + known);
     }
-    return version;
+    return number;
   }
 
-  private void readItems(int version) {
-    long totalBytes = in.offset() + in.remaining();
-    long stepBytes = Math.max(MIN_PROGRESS_BYTES, totalBytes / PROGRESS_STEPS);
-    long reportAt = stepBytes;
+  /** Says whether it stopped at that offset, before the end. */
+  private boolean readItems(long untilOffset) {
+    if (in.offset() == 0) {
+      version = readVersion();
+    }
     for (int code = in.unsignedByte(); code != Code.END; code = in.unsignedByte()) {
-      readItem(code, version);
-      if (in.offset() >= reportAt) {
-        LOG.info("Importing: {}%, {} keys", in.offset() * 100 / totalBytes, keys);
-        reportAt = in.offset() + stepBytes;
+      readItem(code);
+      if (in.offset() >= untilOffset) {
+        return true;
       }
     }
     if (version >= FIRST_VERSION_WITH_CHECKSUM) {
@@ -117,6 +139,7 @@ final class FileImport {
     RdbException.check(
         in.remaining() == 0 || endsWithTransferMark(),
         "more bytes follow its end, as in an AOF file");
+    return false;
   }
 
   /**
@@ -128,7 +151,7 @@ final class FileImport {
         && Bytes.text(in.bytes(in.remaining())).matches("\\p{XDigit}+");
   }
 
-  private void readItem(int code, int version) {
+  private void readItem(int code) {
     in.limitMemory(this::roomBytes);
     switch (code) {
       case Code.SELECT_DATABASE -> select(in.number());
@@ -150,7 +173,7 @@ final class FileImport {
                   ? "a slot migration that is under way"
                   : "the metadata that modules attach to keys");
       case Code.MILLRACE_ROUTE -> readRoute(in.string());
-      default -> readKey(code, version, in.string());
+      default -> readKey(code, in.string());
     }
   }
 
@@ -181,7 +204,7 @@ final class FileImport {
   }
 
   /** A key whose deadline has passed is kept too, and expires in the usual way. */
-  private void readKey(int type, int version, byte[] key) {
+  private void readKey(int type, byte[] key) {
     try {
       RdbException.check(!database.contains(key), "it occurs twice");
       Value value = new ValueReader(in, version, database, roomBytes()).read(type);
@@ -189,6 +212,7 @@ final class FileImport {
         database.put(key, value, deadlineMillis);
         keyspace.settle();
         keys++;
+        while (memory.spill()) {}
       }
     } catch (RdbException e) {
       throw e.atKey(database.index(), key);

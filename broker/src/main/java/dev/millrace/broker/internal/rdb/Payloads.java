@@ -122,7 +122,7 @@ final class Payloads {
     Database db = call.db();
     byte[] key = call.arg(1);
     if (deadlineMillis != Database.NO_EXPIRY
-        && deadlineMillis <= call.nowMillis()
+        && call.isInThePast(deadlineMillis)
         && !db.isRouted(key)) {
       db.deleteAndAnnounce(key);
       return false;

@@ -4,7 +4,7 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import java.util.Arrays;
 
 /** Data that cannot be read or written. The message names the cause, with one byte in each char. */
-final class RdbException extends RuntimeException {
+public final class RdbException extends RuntimeException {
   private static final long serialVersionUID = 1L;
   private static final int QUOTED_BYTES = 128;
 

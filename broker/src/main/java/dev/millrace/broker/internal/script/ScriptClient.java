@@ -177,7 +177,7 @@ final class ScriptClient implements Client {
     if (readOnly && hasEffects(spec)) {
       return "ERR Write commands are not allowed from read-only scripts.";
     }
-    if (spec.has(Flag.WRITE) && engine.isFollower()) {
+    if (spec.has(Flag.WRITE) && engine.status().isReadOnlyReplica()) {
       return engine.writeRefusal();
     }
     String crossing = engine.isCluster() ? requireNonNull(watch).checkSlots(spec, args) : null;

@@ -240,7 +240,7 @@ public final class Session {
 
   /** Turns replies on or off, that of the running command included. */
   public void sendReplies(boolean on) {
-    replies = on ? client.replies() : new SilentSink(client.replies());
+    replies = on ? client.replies() : new SilentSink(client.replies()::isResp3);
     commandsUntilReplies = 0;
   }
 

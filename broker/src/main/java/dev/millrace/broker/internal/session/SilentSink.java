@@ -1,18 +1,19 @@
 package dev.millrace.broker.internal.session;
 
 import dev.millrace.broker.internal.reply.ReplySink;
+import java.util.function.BooleanSupplier;
 
-/** Drops the replies of a client that has turned them off. */
-final class SilentSink implements ReplySink {
-  private final ReplySink audible;
+/** Drops the replies of a client that has turned them off, or that wants none. */
+public class SilentSink implements ReplySink {
+  private final BooleanSupplier isResp3;
 
-  SilentSink(ReplySink audible) {
-    this.audible = audible;
+  public SilentSink(BooleanSupplier isResp3) {
+    this.isResp3 = isResp3;
   }
 
   @Override
   public boolean isResp3() {
-    return audible.isResp3();
+    return isResp3.getAsBoolean();
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.Replication;
 import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.thread.Vitals;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,9 @@ public final class EngineStatus {
   private @Nullable String writeRefusal;
   private @Nullable String busyError;
   private boolean paused;
+  private @Nullable Supplier<PrimaryLinkStatus> primaryLink;
+  private boolean applyingForPrimary;
+  private boolean loading;
   private volatile boolean closed;
 
   public EngineStatus(Journal journal, Keyspace keyspace, Vitals vitals) {
@@ -32,7 +36,10 @@ public final class EngineStatus {
     String cause = journal.writeRefusal();
     writeRefusal =
         cause == null || replication != null ? cause : "MISCONF Writes are refused: " + cause;
-    keyspace.readOnly(cause != null || closed || paused);
+    if (primaryLink != null && !applyingForPrimary) {
+      writeRefusal = "READONLY You can't write against a read only replica.";
+    }
+    keyspace.readOnly(writeRefusal != null || closed || paused);
   }
 
   /** The error that a write would get now, or null if the journal takes it. */
@@ -71,6 +78,47 @@ public final class EngineStatus {
   /** Whether the broker is a replica that does not lead its shard. */
   public boolean isFollower() {
     return replication != null && !replication.leads();
+  }
+
+  /** Whether another server decides its writes, be that a cluster's leader or a primary. */
+  public boolean isReadOnlyReplica() {
+    return isFollower() || followsPrimary();
+  }
+
+  /** Whether it follows a Redis or Valkey primary, which alone may then change the data. */
+  public boolean followsPrimary() {
+    return primaryLink != null;
+  }
+
+  /** Null unless it {@link #followsPrimary}. */
+  public @Nullable PrimaryLinkStatus primaryLink() {
+    return primaryLink == null ? null : primaryLink.get();
+  }
+
+  /** Begins to follow the primary of this link, or with null ceases to. */
+  public void followPrimary(@Nullable Supplier<PrimaryLinkStatus> link) {
+    primaryLink = link;
+    reviewJournal();
+  }
+
+  /** While this is set, the primary's commands run: they may write, and nothing expires. */
+  public void setApplyingForPrimary(boolean applying) {
+    applyingForPrimary = applying;
+    keyspace.stepClock().suspendDeadlines(applying);
+    reviewJournal();
+  }
+
+  public boolean isApplyingForPrimary() {
+    return applyingForPrimary;
+  }
+
+  /** Whether a copy of a primary's data is incomplete, so that no command may use it. */
+  public boolean isLoading() {
+    return loading;
+  }
+
+  public void setLoading(boolean loading) {
+    this.loading = loading;
   }
 
   /** Any thread may call. */

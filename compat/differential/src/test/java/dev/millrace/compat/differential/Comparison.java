@@ -128,7 +128,7 @@ final class Comparison {
     return run(client, Command.of("TYPE", key)).redis().text().matches("z?set");
   }
 
-  private static boolean isByLex(Command command) {
+  static boolean isByLex(Command command) {
     return command.name().matches("z.*lex.*") || command.has("BYLEX");
   }
 

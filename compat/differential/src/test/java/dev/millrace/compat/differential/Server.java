@@ -82,6 +82,10 @@ final class Server implements AutoCloseable {
     }
   }
 
+  int port() {
+    return port;
+  }
+
   Connection connect() throws IOException {
     return new Connection(port);
   }

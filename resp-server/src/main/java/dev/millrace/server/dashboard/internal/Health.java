@@ -38,6 +38,11 @@ final class Health {
           } else if (engine.busyError() != null) {
             return "busy with a script";
           }
+          if (engine.status().isLoading()) {
+            return "loading a copy of its primary";
+          } else if (takesWrites && engine.status().followsPrimary()) {
+            return "following a primary";
+          }
           return takesWrites && engine.writeRefusal() != null ? "storage refuses writes" : null;
         });
   }

@@ -28,6 +28,8 @@ final class ConfigCommands {
           "requirepass",
           "masterauth",
           "masteruser",
+          "primaryauth",
+          "primaryuser",
           "tls-key-file-pass",
           "tls-client-key-file-pass",
           "user");

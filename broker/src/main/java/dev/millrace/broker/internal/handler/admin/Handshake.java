@@ -100,7 +100,7 @@ final class Handshake {
     Names.writeField(reply, "proto", reply.isResp3() ? 3 : 2);
     Names.writeField(reply, "id", session.id());
     Names.writeField(reply, "mode", Names.mode(call.isCluster()));
-    Names.writeField(reply, "role", call.status().isFollower() ? "replica" : "master");
+    Names.writeField(reply, "role", call.status().isReadOnlyReplica() ? "replica" : "master");
     reply.bulk("modules");
     reply.array(0);
   }

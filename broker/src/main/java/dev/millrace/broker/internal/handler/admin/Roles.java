@@ -6,9 +6,13 @@ import dev.millrace.broker.internal.journal.Replication;
 import dev.millrace.broker.internal.journal.ReplicationStatus;
 import dev.millrace.broker.internal.journal.ReplicationStatus.Replica;
 import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.step.PrimaryLinkStatus;
+import dev.millrace.broker.internal.step.PrimaryLinkStatus.Phase;
 import java.util.List;
 
-/** {@code ROLE} and {@code INFO replication}. An offset is an index of the Raft log. */
+/**
+ * {@code ROLE} and {@code INFO replication}. In a cluster, an offset is an index of the Raft log.
+ */
 final class Roles {
   private static final ReplicationStatus ALONE = new ReplicationStatus(0, 0, 0, null, List.of());
   private static final Replica UNKNOWN = new Replica("", 0, 0, 0);
@@ -16,16 +20,26 @@ final class Roles {
   private Roles() {}
 
   static void role(Call call, Engine engine) {
+    PrimaryLinkStatus link = call.status().primaryLink();
+    if (link != null) {
+      writeReplicaRole(
+          call.reply(),
+          link.primary().host(),
+          link.primary().port(),
+          link.phase().word,
+          link.appliedOffset());
+      return;
+    }
     ReplicationStatus status = statusOf(engine);
     ReplySink reply = call.reply();
     if (call.status().isFollower()) {
       Replica leader = status.leader() == null ? UNKNOWN : status.leader();
-      reply.array(5);
-      reply.bulk("slave");
-      reply.bulk(leader.host());
-      reply.integer(leader.port());
-      reply.bulk(status.leader() == null ? "connect" : "connected");
-      reply.integer(status.appliedIndex());
+      writeReplicaRole(
+          reply,
+          leader.host(),
+          leader.port(),
+          status.leader() == null ? "connect" : "connected",
+          status.appliedIndex());
       return;
     }
     reply.array(3);
@@ -41,6 +55,11 @@ final class Roles {
   }
 
   static void writeInfo(Engine engine, InfoText out) {
+    PrimaryLinkStatus link = engine.status().primaryLink();
+    if (link != null) {
+      writeInfo(link, out);
+      return;
+    }
     ReplicationStatus status = statusOf(engine);
     out.add("role", engine.isFollower() ? "slave" : "master");
     if (engine.isFollower()) {
@@ -68,6 +87,48 @@ final class Roles {
     if (engine.journal().replication() != null) {
       out.add("raft_term", status.term());
     }
+  }
+
+  private static void writeReplicaRole(
+      ReplySink reply, String host, int port, String state, long offset) {
+    reply.array(5);
+    reply.bulk("slave");
+    reply.bulk(host);
+    reply.integer(port);
+    reply.bulk(state);
+    reply.integer(offset);
+  }
+
+  private static void writeInfo(PrimaryLinkStatus link, InfoText out) {
+    boolean streams = link.phase() == Phase.STREAMING;
+    boolean copies = link.phase() == Phase.RECEIVING_COPY || link.phase() == Phase.LOADING_COPY;
+    out.add("role", "slave");
+    out.add("master_host", link.primary().host());
+    out.add("master_port", link.primary().port());
+    out.add("master_link_status", streams ? "up" : "down");
+    out.add("master_last_io_seconds_ago", streams ? link.silentMillis() / 1000 : -1);
+    out.addFlag("master_sync_in_progress", copies);
+    out.add("slave_read_repl_offset", link.receivedOffset());
+    out.add("slave_repl_offset", link.appliedOffset());
+    if (copies) {
+      out.add("master_sync_read_bytes", link.copiedBytes());
+      out.add("master_sync_last_io_seconds_ago", link.silentMillis() / 1000);
+    } else if (!streams) {
+      out.add("master_link_down_since_seconds", link.silentMillis() / 1000);
+    }
+    out.addFlag("master_link_stopped", link.phase() == Phase.STOPPED);
+    if (link.problem() != null) {
+      out.add("master_link_error", link.problem());
+    }
+    // A Sentinel never promotes a replica of this priority.
+    out.add("slave_priority", 0);
+    out.add("slave_read_only", 1);
+    out.add("connected_slaves", 0);
+    out.add("master_failover_state", "no-failover");
+    if (!link.replicationId().isEmpty()) {
+      out.add("master_replid", link.replicationId());
+    }
+    out.add("master_repl_offset", link.appliedOffset());
   }
 
   private static ReplicationStatus statusOf(Engine engine) {

@@ -88,7 +88,7 @@ final class Snapshots {
   void writeInfo(InfoText out) {
     JournalStatus status = journal.status();
     String snapshotOutcome = status.lastSnapshotFailed() ? "err" : "ok";
-    out.add("loading", 0);
+    out.addFlag("loading", engine.status().isLoading());
     out.add("async_loading", 0);
     out.add("rdb_changes_since_last_save", engine.keyspace().stats().changes() - savedChanges);
     out.addFlag("rdb_bgsave_in_progress", status.snapshotRunning() || scheduled);
@@ -102,7 +102,7 @@ final class Snapshots {
     out.add("aof_rewrites", status.snapshotCount());
     out.add(
         "aof_last_write_status",
-        engine.writeRefusal() == null || engine.isFollower() ? "ok" : "err");
+        journal.writeRefusal() == null || engine.isFollower() ? "ok" : "err");
     if (journal.keepsRecords()) {
       out.add("aof_current_size", status.snapshotBytes() + status.logBytes());
       out.add("aof_base_size", status.snapshotBytes());

@@ -37,7 +37,7 @@ final class WaitCommands {
   }
 
   private void waitForReplicas(Call call) {
-    if (call.status().isFollower()) {
+    if (call.status().isReadOnlyReplica()) {
       throw new ErrorReply("ERR WAIT cannot be used with replica instances.");
     }
     ReplicaWait.begin(
@@ -54,7 +54,7 @@ final class WaitCommands {
     long replicas = call.longArg(2, 0, "ERR value is out of range, must be positive");
     long timeoutMillis = Timeouts.fromMillis(call, 3);
 
-    if (engine.isFollower()) {
+    if (call.status().isReadOnlyReplica()) {
       throw new ErrorReply("ERR WAITAOF cannot be used with replica instances.");
     }
     // A replica forces every record, whatever appendfsync says.

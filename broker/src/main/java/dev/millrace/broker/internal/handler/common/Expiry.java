@@ -41,7 +41,7 @@ public enum Expiry {
   /** Gives an existing key a deadline, or deletes it if that is already past, and announces it. */
   public static void apply(Call call, byte[] key, long deadlineMillis) {
     Database db = call.db();
-    if (deadlineMillis <= call.nowMillis() && !db.isRouted(key)) {
+    if (call.isInThePast(deadlineMillis) && !db.isRouted(key)) {
       db.deleteAndAnnounce(key);
     } else {
       db.expireAt(key, Math.max(deadlineMillis, 0));
@@ -89,6 +89,10 @@ public enum Expiry {
       throw new ErrorReply("ERR invalid expire time, must be >= 0");
     }
     long deadlineMillis = deadlineMillis(call, position);
+    if (call.status().isApplyingForPrimary()) {
+      // Valkey takes any deadline, and one this far off never comes.
+      return Math.min(deadlineMillis, MAX_FIELD_DEADLINE_MILLIS);
+    }
     if (deadlineMillis > MAX_FIELD_DEADLINE_MILLIS) {
       throw invalid(call);
     }

@@ -227,6 +227,6 @@ final class HashExpiryCommands {
   }
 
   private static boolean isPast(Call call, FieldOptions options) {
-    return options.hasDeadline() && options.deadlineMillis <= call.nowMillis();
+    return options.hasDeadline() && call.isInThePast(options.deadlineMillis);
   }
 }

@@ -101,6 +101,7 @@ final class SortedSetRangeCommands {
     SortedSetValue source = call.db().read(call.arg(2), TYPE);
     SortedSetValue copy = call.db().newValue(TYPE);
     if (source != null) {
+      requireDefinedOrder(call, query.measure, source);
       RankRange ranks = query.in(source);
       Scratch scratch = new Scratch(call);
       source.visit(
@@ -125,6 +126,9 @@ final class SortedSetRangeCommands {
   private static void remove(Call call, By by, Event event) {
     SortedSetRange range = by.parse(call.arg(2), call.arg(3), false);
     SortedSetValue set = call.db().write(call.arg(1), TYPE);
+    if (set != null) {
+      requireDefinedOrder(call, by, set);
+    }
     RankRange ranks = set == null ? RankRange.NONE : range.in(set);
     if (set != null && ranks.size() > 0) {
       set.removeRanks(ranks.from(), ranks.to());
@@ -133,10 +137,20 @@ final class SortedSetRangeCommands {
     call.reply().integer(ranks.size());
   }
 
+  /** Names are in order only among equal scores. Otherwise a primary's result cannot be known. */
+  private static void requireDefinedOrder(Call call, By by, SortedSetValue set) {
+    if (by == By.LEX
+        && call.status().isApplyingForPrimary()
+        && set.get(0).score() != set.get(set.size() - 1).score()) {
+      throw new ErrorReply("ERR a range of names has no defined result where the scores differ");
+    }
+  }
+
   /** The bounds and options that follow the key. */
   private static final class Query {
     private static final long NO_LIMIT = -1;
 
+    final By measure;
     private final SortedSetRange range;
     private boolean reversed;
     private boolean withScores;
@@ -176,7 +190,8 @@ final class SortedSetRangeCommands {
         throw new ErrorReply(
             "ERR syntax error, WITHSCORES not supported in combination with BYLEX");
       }
-      range = by.parse(call.arg(keyPosition + 1), call.arg(keyPosition + 2), reversed);
+      measure = by;
+      range = measure.parse(call.arg(keyPosition + 1), call.arg(keyPosition + 2), reversed);
     }
 
     RankRange in(SortedSetValue set) {

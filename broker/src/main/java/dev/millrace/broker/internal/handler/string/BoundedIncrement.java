@@ -137,7 +137,7 @@ final class BoundedIncrement {
     byte[] key = call.arg(1);
     boolean expires =
         expiry != null && (!onlyIfNoDeadline || db.expiresAtMillis(key) == Database.NO_EXPIRY);
-    if (!expires || deadlineMillis > call.nowMillis()) {
+    if (!expires || !call.isInThePast(deadlineMillis)) {
       Counters.store(call, number, event);
     }
     if (expires) {

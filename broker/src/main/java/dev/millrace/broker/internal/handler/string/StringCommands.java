@@ -291,7 +291,7 @@ public final class StringCommands {
   private static void store(Call call, byte[] key, byte[] value, long deadlineMillis) {
     Database db = call.db();
     boolean expires = deadlineMillis > 0;
-    if (expires && deadlineMillis <= call.nowMillis() && !db.isRouted(key)) {
+    if (expires && call.isInThePast(deadlineMillis) && !db.isRouted(key)) {
       db.deleteAndAnnounce(key);
       return;
     }
