@@ -53,6 +53,25 @@ class AclFileTest {
   }
 
   @Test
+  void aMissingFileStopsTheStartAndLeavesARunningBrokerItsUsers() throws IOException {
+    write("user default off\nuser ann on >pw");
+    try (Broker broker = builder().build()) {
+      Files.delete(directory.resolve("users.acl"));
+      assertThat(TestBroker.run(broker, "ACL LOAD")).contains("Error loading ACLs", "users.acl");
+      broker.connectAs("ann", "pw").close();
+      assertThatThrownBy(() -> broker.connectAs("default", "")).hasMessageContaining("WRONGPASS");
+    }
+    assertThatThrownBy(builder()::build).hasMessageContaining("users.acl");
+  }
+
+  @Test
+  void usersInBothAFileAndTheSettingsStopTheStart() throws IOException {
+    write("user ann on nopass");
+    assertThatThrownBy(builder().config("user", "default off")::build)
+        .hasMessageContaining("not both");
+  }
+
+  @Test
   void savingStaysInsideTheDataDirectory() throws IOException {
     write("user ann");
     String elsewhere = directory.resolve("data").toString();

@@ -54,6 +54,37 @@ class AclTest {
   }
 
   @Test
+  void aShardChannelNeedsTheRightToTheChannelAndToNoKey() {
+    signIn("+@all &news ~sport");
+    expect(
+        """
+        SPUBLISH news m => 0
+        SPUBLISH sport m => -NOPERM No permissions to access a channel
+        """);
+  }
+
+  @Test
+  void aPasswordThatIsRemovedByItsHashNoLongerWorks() {
+    signIn("allcommands");
+    String hashOfPw = "30c952fab122c3f9759f02a6d95c3758b246b4fee239957b2d4fee46e26170c4";
+    broker.expect("ACL SETUSER ann >other !" + hashOfPw + " => OK");
+    assertThat(run("AUTH ann pw")).startsWith("-WRONGPASS");
+    expect("AUTH ann other => OK");
+  }
+
+  @Test
+  void aRefusedChangeOfUsersChangesNone() {
+    signIn("+@all");
+    broker.expect(
+        """
+        ACL DELUSER ann default => -ERR The 'default' user cannot be removed
+        ACL SETUSER a\tb on => -ERR Usernames can't contain spaces or null characters
+        ACL USERS => ["ann", "default"]
+        """);
+    expect("PING => PONG");
+  }
+
+  @Test
   void aCommandMustFitOneSelector() {
     signIn("(+copy +get %R~r) (+copy +set %W~w)");
     expect("GET r => nil\nSET w v => OK\nCOPY r w => NO_KEY");

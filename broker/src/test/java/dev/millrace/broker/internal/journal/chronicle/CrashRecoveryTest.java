@@ -101,6 +101,17 @@ class CrashRecoveryTest {
   }
 
   @Test
+  void aDamagedWatermarkStopsTheStart() throws IOException {
+    writeThreeSegments();
+    Path watermark = StoredFiles.of(directory).watermark();
+    int inTheSequence = 12;
+    StoredFiles.flip(watermark, inTheSequence, 1);
+    assertThatThrownBy(() -> recover(directory))
+        .isInstanceOf(JournalException.class)
+        .hasMessageContaining(watermark + " fails its checksum");
+  }
+
+  @Test
   void aMissingSnapshotStopsTheStart() throws IOException {
     try (ListEngine engine = new ListEngine(directory)) {
       engine.commit("a");

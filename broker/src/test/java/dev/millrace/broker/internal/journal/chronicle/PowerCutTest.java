@@ -3,6 +3,9 @@ package dev.millrace.broker.internal.journal.chronicle;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.millrace.broker.Broker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
+import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.SyncPolicy;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,6 +41,31 @@ class PowerCutTest {
         Path remains = scratch.resolve("cut" + cut);
         disk.cut(dice).writeTo(remains);
         assertThat(ListEngine.recover(remains.resolve("data"))).containsExactly("acknowledged");
+      }
+    }
+  }
+
+  @Test
+  void aSwitchToAlwaysProtectsTheNextWriteAndThoseBeforeIt() throws IOException {
+    Path root = Files.createDirectory(scratch.resolve("root"));
+    try (VolatileDisk disk = new VolatileDisk(root)) {
+      Journal journal = new ChronicleJournal(root, SyncPolicy.NO, disk, ListEngine.SEGMENT_BYTES);
+      try (Broker broker =
+          Broker.builder()
+              .config("appendfsync", "no")
+              .customize(EngineAssembly.class, parts -> parts.journal(journal))
+              .build()) {
+        broker.call("RPUSH", "l", "before");
+        broker.call("CONFIG", "SET", "appendfsync", "always");
+        broker.call("RPUSH", "l", "after");
+        Random dice = new Random(1);
+        for (int cut = 0; cut < 4; cut++) {
+          Path remains = scratch.resolve("cut" + cut);
+          disk.cut(dice).writeTo(remains);
+          try (Broker restarted = Broker.open(remains)) {
+            assertThat(restarted.call("LRANGE", "l", 0, -1)).hasToString("[\"before\", \"after\"]");
+          }
+        }
       }
     }
   }
