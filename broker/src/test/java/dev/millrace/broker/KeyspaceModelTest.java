@@ -19,6 +19,8 @@ class KeyspaceModelTest {
 
   private record Held(String value, long deadline, int arrival) {}
 
+  private int tries;
+
   /** Enough keys to split and merge table segments, and to fill several pages of timers. */
   @Property(tries = 6, seed = "20301", shrinking = ShrinkingMode.OFF)
   void keysAndTheirExpiryOrderMatchAModel(@ForAll long seed) {
@@ -26,14 +28,15 @@ class KeyspaceModelTest {
     Map<String, Held> model = new HashMap<>();
     List<String> expired = new ArrayList<>();
     List<String> heard = new CopyOnWriteArrayList<>();
-    try (TestBroker broker = new TestBroker()) {
+    try (TestBroker broker = TestBroker.forTry(tries++)) {
       broker.run("CONFIG SET notify-keyspace-events Ex");
       Subscription events =
           broker.broker().subscribe(message -> heard.add(message.text()), "__keyevent@0__:expired");
+      int scale = broker.isAllCold() ? 100 : 1_000;
       long now = 0;
-      for (int step = 1; step <= 24_000; step++) {
-        String key = "k" + random.nextInt(6_000);
-        boolean shrinking = step > 12_000;
+      for (int step = 1; step <= 24 * scale; step++) {
+        String key = "k" + random.nextInt(6 * scale);
+        boolean shrinking = step > 12 * scale;
         if (random.nextInt(10) < (shrinking ? 9 : 1)) {
           assertThat(broker.broker().del(key)).isEqualTo(model.remove(key) == null ? 0 : 1);
         } else {
@@ -44,13 +47,13 @@ class KeyspaceModelTest {
               random.nextBoolean() ? NEVER : now + 1 + random.nextInt(99),
               step);
         }
-        if (step % 2_000 == 0) {
+        if (step % (2 * scale) == 0) {
           now += 10;
           broker.advance(Duration.ofMillis(10));
           expired.addAll(expire(model, now));
           assertThat(broker.call("DBSIZE").asLong()).isEqualTo(model.size());
         }
-        if (step == 9_000) {
+        if (step == 9 * scale) {
           broker.beginSnapshot();
         }
       }

@@ -9,7 +9,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /** Blocks in a list, which a test can count and damage. None is ever freed. */
-public final class ListBlocks implements BlockStore {
+public class ListBlocks implements BlockStore {
   private final List<byte[]> blocks = new ArrayList<>();
   private long fileBytes;
   private long reads;

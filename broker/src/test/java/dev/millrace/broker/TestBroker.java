@@ -31,6 +31,8 @@ public final class TestBroker implements AutoCloseable {
   private static final Map<String, String> ALL_COLD = Map.of("spill-to-disk", "always");
   private static final Map<String, String> ON_REQUEST = Map.of("spill-to-disk", "no");
 
+  private static final int COMMANDS_PER_SPILL = 23;
+
   private final ManualClock clock = new ManualClock(START);
   private final Map<String, String> settings;
   private final ListBlocks blocks;
@@ -39,6 +41,8 @@ public final class TestBroker implements AutoCloseable {
   private BrokerConnection connection;
   private StateImage image;
   private Map<String, Object> dataAtImage;
+  private boolean spillsNowAndThen;
+  private int commands;
 
   /**
    * With the system property {@code cold}, it is as {@link #allCold}. Otherwise it has no blocks.
@@ -80,6 +84,29 @@ public final class TestBroker implements AutoCloseable {
     engine.run(() -> spiller.spillParts(Long.MAX_VALUE, any -> true, keptBytes));
   }
 
+  /** A broker that now and then moves some of its data to its blocks, however little it has. */
+  public static TestBroker partlyCold() {
+    TestBroker made = new TestBroker(Map.of("spill-to-disk", "yes"));
+    Engine engine = made.broker.unwrap(Engine.class);
+    engine.run(() -> engine.keyspace().coldData().use(made.blocks, true));
+    made.spillsNowAndThen = true;
+    return made;
+  }
+
+  /** For the tries of a property: a plain broker, a partly cold one and an all cold one in turn. */
+  public static TestBroker forTry(int number) {
+    return switch (number % 3) {
+      case 0 -> new TestBroker();
+      case 1 -> partlyCold();
+      default -> allCold();
+    };
+  }
+
+  /** Whether it spills before each command, which is slow with much data. */
+  public boolean isAllCold() {
+    return settings.equals(ALL_COLD);
+  }
+
   public ListBlocks blocks() {
     return blocks;
   }
@@ -99,6 +126,7 @@ public final class TestBroker implements AutoCloseable {
 
   /** Runs a command split at spaces, and gives its reply as {@link Reply#toString} shows it. */
   public String run(String line) {
+    spillIfDue();
     return run(connection, line);
   }
 
@@ -113,6 +141,7 @@ public final class TestBroker implements AutoCloseable {
   }
 
   public Reply call(String command, Object... arguments) {
+    spillIfDue();
     return connection.call(command, arguments);
   }
 
@@ -185,6 +214,18 @@ public final class TestBroker implements AutoCloseable {
       if (blocks != null) {
         assertThat(dumpOf(localSnapshot(journal.freeze()))).as("local snapshot").isEqualTo(data);
       }
+    }
+  }
+
+  private void spillIfDue() {
+    if (spillsNowAndThen && ++commands % COMMANDS_PER_SPILL == 0) {
+      Engine engine = broker.unwrap(Engine.class);
+      engine.run(
+          () -> {
+            Spiller spiller = new Spiller(engine.keyspace(), blocks);
+            spiller.spillParts(Long.MAX_VALUE, value -> true, 1L << (commands % 15));
+            spiller.spillWhole(1 << 10, 256);
+          });
     }
   }
 

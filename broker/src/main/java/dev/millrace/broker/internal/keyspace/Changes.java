@@ -145,6 +145,11 @@ final class Changes {
     selected = entry;
   }
 
+  /** Has the next effect on a value name its key, as it must after one whose replay settles. */
+  void deselect() {
+    selected = null;
+  }
+
   EffectWriter beginOnValue(Entry entry, int operation) {
     if (effects.isKeeping() && selected != entry) {
       begin(Operation.SELECT, entry.database.index(), entry.key());

@@ -28,6 +28,19 @@ final class KeyExpiry {
       ExpiryRouter router = db.isRouted(key) ? db.changes.router : null;
       // A damaged block must be met before anything has changed.
       Value value = router == null ? entry.value : ColdValue.load(entry.value);
+      // A value with parts on disk may be too large for a record, so it is copied by its key. A slot
+      // move cannot follow such a copy, because the two keys may be in different slots.
+      byte[] keptAt =
+          router != null && value.diskBytes() > 0 && db.changes.export == null
+              ? router.placeFor(db, key)
+              : null;
+      if (keptAt != null) {
+        if (entry.removed) {
+          // The search has expired another key, whose route has met this one.
+          return true;
+        }
+        KeyWrites.copyOverdue(db, entry, keptAt);
+      }
       db.changes.keyExpiring(key);
       KeyWrites.delete(db, key);
       db.changes.stats.expiredKeys++;
@@ -35,7 +48,7 @@ final class KeyExpiry {
       if (router == null) {
         return false;
       }
-      router.route(db, key, value);
+      router.route(db, key, value, keptAt);
       return true;
     } catch (RecordTooLarge ofTheWholeStep) {
       throw ofTheWholeStep;

@@ -140,6 +140,18 @@ final class KeyWrites {
     db.changes.publish(target.index(), targetKey, Event.NEW);
   }
 
+  /** Copies an overdue entry's value to a free key with no deadline, and announces nothing. */
+  static void copyOverdue(Database db, Entry entry, byte[] targetKey) {
+    db.changes.deselect();
+    db.changes
+        .begin(Operation.COPY, db.index(), entry.key())
+        .putLong(db.index())
+        .putBytes(targetKey);
+    db.changes.begin(Operation.EXPIRE_AT, db.index(), targetKey).putLong(Database.NO_EXPIRY);
+    install(db, targetKey, entry.value.fork(), Database.NO_EXPIRY);
+    db.changes.keyChanged(db.index(), targetKey);
+  }
+
   static Entry install(Database db, byte[] key, Value value, long expiresAtMillis) {
     Entry entry = newEntry(db, key, value, expiresAtMillis);
     db.table.put(key, entry);

@@ -255,7 +255,12 @@ class SetAsideTest {
       }
 
       @Override
-      public void route(Database database, byte[] key, Value value) {
+      public byte[] placeFor(Database database, byte[] key) {
+        throw new IllegalStateException("no such place");
+      }
+
+      @Override
+      public void route(Database database, byte[] key, Value value, byte[] keptAt) {
         throw new IllegalStateException("no such place");
       }
 

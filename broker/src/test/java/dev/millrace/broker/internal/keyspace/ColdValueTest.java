@@ -3,7 +3,10 @@ package dev.millrace.broker.internal.keyspace;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.config.HeapShares;
+import dev.millrace.broker.internal.engine.Engine;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -89,6 +92,33 @@ class ColdValueTest {
         MGET s n => ["text", "2"]
         SCARD set => 2
         """);
+  }
+
+  @Test
+  void aRoutedListIsKeptWithoutBeingRead() {
+    broker.run("EXPIRY.ROUTE SET r l q");
+    broker.run("RPUSH l a b");
+    broker.run("PEXPIRE l 5");
+    broker.advance(Duration.ofMillis(10));
+    assertThat(broker.blocks().reads()).isZero();
+    broker.expect(
+        """
+        EXISTS l => 0
+        TTL l:expired => -1
+        LRANGE l:expired 0 -1 => ["a", "b"]
+        """);
+    assertThat(broker.run("JOB.TAKE q")).contains("l:expired");
+  }
+
+  @Test
+  void sourcesThatOutgrowTheHeapAreRefused() {
+    broker.call("SET", "large", "x".repeat(1 << 19));
+    Engine engine = broker.broker().unwrap(Engine.class);
+    engine.run(() -> engine.settings().setHeap(new HeapShares(8 << 20)));
+    for (String command : List.of("BITOP OR result", "MGET")) {
+      assertThat(broker.run(command + " large".repeat(20))).startsWith("-OOM the Java heap");
+    }
+    engine.run(() -> engine.settings().setHeap(HeapShares.WHOLE));
   }
 
   @Test

@@ -4,9 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.ListBlocks;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
 import dev.millrace.broker.internal.assembly.EngineAssembly;
+import dev.millrace.broker.internal.block.Block;
+import dev.millrace.broker.internal.block.BlockAddress;
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.NoJournal;
@@ -95,12 +99,13 @@ class EstimatesTest {
     private final ManualClock clock = new ManualClock(TestBroker.START);
     private final Tape tape = new Tape();
     private final List<String> misses = new ArrayList<>();
-    private Broker broker = open();
+    private Broker broker;
     private String job = "";
     private long emptyBytes;
 
     Run(Shape shape) {
       this.shape = shape;
+      broker = open();
     }
 
     void loadClasses() {
@@ -154,6 +159,7 @@ class EstimatesTest {
     private Broker open() {
       return Broker.builder()
           .customize(EngineAssembly.class, parts -> parts.journal(tape))
+          .config("spill-to-disk", shape.name.startsWith("cold ") ? "always" : "yes")
           .clock(clock)
           .seed(1)
           .build();
@@ -199,10 +205,34 @@ class EstimatesTest {
     }
   }
 
+  /** Blocks where the collector does not count them. */
+  private static final class OffHeapBlocks extends ListBlocks {
+    private static final ByteBuffer BYTES = ByteBuffer.allocateDirect(32 << 20);
+
+    OffHeapBlocks() {
+      BYTES.clear();
+    }
+
+    @Override
+    public synchronized BlockAddress append(byte[] bytes, int offset, int length) {
+      BlockAddress address = new BlockAddress(0, BYTES.position(), length, 0);
+      BYTES.put(bytes, offset, length);
+      return address;
+    }
+
+    @Override
+    public synchronized byte[] read(BlockAddress address) {
+      byte[] bytes = new byte[address.length()];
+      BYTES.get(address.offset(), bytes);
+      return bytes;
+    }
+  }
+
   /** A journal outside the heap, where the collector does not count it. */
   private static final class Tape extends NoJournal {
     private static final ByteBuffer RECORDS = ByteBuffer.allocateDirect(32 << 20);
 
+    private final BlockStore blocks = new OffHeapBlocks();
     private JournaledState state;
 
     Tape() {
@@ -211,13 +241,14 @@ class EstimatesTest {
 
     void replaceWithSnapshot() {
       try (StateImage image = state.freeze(RECORDS::clear)) {
-        image.writeTo(this::append);
+        image.namingBlocks(Block::address).writeTo(this::append);
       }
     }
 
     @Override
     public void open(JournaledState opened) {
       state = opened;
+      opened.useBlocks(blocks);
       opened.rebuild(
           out -> {
             for (ByteBuffer rest = RECORDS.duplicate().flip(); rest.hasRemaining(); ) {

@@ -121,25 +121,38 @@ public final class ExpiryRoutes implements ExpiryRouter {
   }
 
   @Override
-  public void route(Database db, byte[] key, Value value) {
+  public byte[] placeFor(Database db, byte[] key) {
+    return destinationsOf(db, key)
+        .firstUsable(Bytes.text(key) + ":expired", name -> !db.contains(name));
+  }
+
+  @Override
+  public void route(Database db, byte[] key, Value value, byte @Nullable [] keptAt) {
     ExpiryRoute route = requireNonNull(find(db.index(), key));
-    // The key's own slot always counts, so that there is a place even while every slot is leaving.
-    Destinations destinations =
-        new Destinations(
-            jobs, db, other -> isServed.test(other) || HashSlot.of(other) == HashSlot.of(key));
+    Destinations destinations = destinationsOf(db, key);
     byte[] payload;
     byte[] queue = route.queue();
     if (value instanceof StringValue string) {
       payload = string.toBytes();
       byte[] chosen = route.conditions().isEmpty() ? queue : route.choose(json(), payload);
       queue = destinations.mayTakeJobs(chosen) ? chosen : queue;
+    } else if (keptAt != null) {
+      payload = keptAt;
+      db.announce(keptAt, Event.NEW);
+      db.announce(keptAt, KEPT);
     } else {
-      payload = destinations.firstUsable(Bytes.text(key) + ":expired", name -> !db.contains(name));
+      payload = placeFor(db, key);
       db.store(payload, value.fork(), KEPT);
     }
     NewJob job = new NewJob(payload, new JobOptions());
     job.options.name = key;
     destinations.add(queue, job);
+  }
+
+  private Destinations destinationsOf(Database db, byte[] key) {
+    // The key's own slot always counts, so that there is a place even while every slot is leaving.
+    return new Destinations(
+        jobs, db, other -> isServed.test(other) || HashSlot.of(other) == HashSlot.of(key));
   }
 
   /** Made on first use, so that a broker without routes loads no JSON class. */

@@ -13,6 +13,8 @@ import net.jqwik.api.ShrinkingMode;
 import org.junit.jupiter.api.Test;
 
 class BitmapCommandsTest {
+  private int tries;
+
   @Test
   void fieldsWrapSaturateOrFail() {
     try (TestBroker broker = new TestBroker()) {
@@ -90,7 +92,7 @@ class BitmapCommandsTest {
     Random random = new Random(seed);
     BitSet model = new BitSet();
     int bits = 8 * (1 + random.nextInt(100));
-    try (TestBroker broker = new TestBroker()) {
+    try (TestBroker broker = TestBroker.forTry(tries++)) {
       byte[] start = new byte[bits / 8];
       if (random.nextBoolean()) {
         Arrays.fill(start, (byte) 0xFF);
@@ -121,7 +123,7 @@ class BitmapCommandsTest {
   @Property(tries = 10, seed = "30120", shrinking = ShrinkingMode.OFF)
   void operatorsMatchTheirDefinitions(@ForAll long seed) {
     Random random = new Random(seed);
-    try (TestBroker broker = new TestBroker()) {
+    try (TestBroker broker = TestBroker.forTry(tries++)) {
       byte[][] sources = new byte[3][];
       for (int i = 0; i < sources.length; i++) {
         sources[i] = new byte[1 + random.nextInt(10_000)];

@@ -27,11 +27,13 @@ class CollectionModelTest {
 
   private record Field(String value, long deadline) {}
 
+  private int tries;
+
   @Property(tries = 6, seed = "4101", shrinking = ShrinkingMode.OFF)
   void aListMatchesAModel(@ForAll long seed) {
     Random random = new Random(seed);
     List<String> model = new ArrayList<>();
-    try (TestBroker broker = new TestBroker()) {
+    try (TestBroker broker = TestBroker.forTry(tries++)) {
       run(
           broker,
           random,
@@ -53,7 +55,7 @@ class CollectionModelTest {
   void aListOfManyChunksFindsEachIndexAfterAnyChange(@ForAll long seed) {
     Random random = new Random(seed);
     List<String> model = new ArrayList<>();
-    try (TestBroker broker = new TestBroker()) {
+    try (TestBroker broker = TestBroker.forTry(tries++)) {
       for (int step = 0; step < 600; step++) {
         if (model.size() < 15_000) {
           List<String> added = random.ints(3_000).mapToObj(String::valueOf).toList();
@@ -79,7 +81,7 @@ class CollectionModelTest {
     Random random = new Random(seed);
     Map<String, Field> model = new HashMap<>();
     long[] now = {TestBroker.START.toEpochMilli()};
-    try (TestBroker broker = new TestBroker()) {
+    try (TestBroker broker = TestBroker.forTry(tries++)) {
       run(
           broker,
           random,
@@ -158,11 +160,12 @@ class CollectionModelTest {
   /** Takes steps on the key {@code k}. A copy and an open snapshot must not see the later ones. */
   private static <M> void run(
       TestBroker broker, Random random, Function<String, M> read, M model, Consumer<Boolean> step) {
-    int snapshotStep = random.nextInt(STEPS);
-    int copyStep = random.nextInt(STEPS / 2);
+    int steps = broker.isAllCold() ? STEPS / 4 : STEPS;
+    int snapshotStep = random.nextInt(steps);
+    int copyStep = random.nextInt(steps / 2);
     M copied = null;
-    for (int i = 0; i < STEPS; i++) {
-      step.accept(random.nextInt(10) < (i < STEPS / 2 ? 9 : 2));
+    for (int i = 0; i < steps; i++) {
+      step.accept(random.nextInt(10) < (i < steps / 2 ? 9 : 2));
       if (i == snapshotStep) {
         broker.beginSnapshot();
       }

@@ -56,10 +56,12 @@ class StreamModelTest {
     }
   }
 
+  private int tries;
+
   @Property(tries = 12, seed = "20305", shrinking = ShrinkingMode.OFF)
   void entriesAndDeliveriesMatchAModel(@ForAll long seed) {
     Random random = new Random(seed);
-    try (TestBroker broker = new TestBroker()) {
+    try (TestBroker broker = TestBroker.forTry(tries++)) {
       broker.call("CONFIG", "SET", "stream-node-max-entries", random.nextInt(12));
       broker.run("XGROUP CREATE s g 0 MKSTREAM");
       List<Model> models = new ArrayList<>(List.of(new Model("s")));
