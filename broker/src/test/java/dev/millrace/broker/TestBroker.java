@@ -219,13 +219,9 @@ public final class TestBroker implements AutoCloseable {
 
   private void spillIfDue() {
     if (spillsNowAndThen && ++commands % COMMANDS_PER_SPILL == 0) {
+      spill(1L << (commands % 15));
       Engine engine = broker.unwrap(Engine.class);
-      engine.run(
-          () -> {
-            Spiller spiller = new Spiller(engine.keyspace(), blocks);
-            spiller.spillParts(Long.MAX_VALUE, value -> true, 1L << (commands % 15));
-            spiller.spillWhole(1 << 10, 256);
-          });
+      engine.run(() -> new Spiller(engine.keyspace(), blocks).spillWhole(1 << 10, 256));
     }
   }
 

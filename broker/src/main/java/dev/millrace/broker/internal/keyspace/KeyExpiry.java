@@ -28,7 +28,8 @@ final class KeyExpiry {
       ExpiryRouter router = db.isRouted(key) ? db.changes.router : null;
       // A damaged block must be met before anything has changed.
       Value value = router == null ? entry.value : ColdValue.load(entry.value);
-      // A value with parts on disk may be too large for a record, so it is copied by its key. A slot
+      // A value with parts on disk may be too large for a record, so it is copied by its key. A
+      // slot
       // move cannot follow such a copy, because the two keys may be in different slots.
       byte[] keptAt =
           router != null && value.diskBytes() > 0 && db.changes.export == null
