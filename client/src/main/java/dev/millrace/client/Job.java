@@ -124,18 +124,13 @@ public final class Job<T> {
     return delivery.report("JOB.LOG", line.getBytes(UTF_8));
   }
 
-  /** How the job's children ended, in the order they were added, those of earlier steps first. */
+  /**
+   * How the job's children ended, in the order they were added, those of earlier steps first. A
+   * long list is fetched in pages as it is read, so read it in order, and before the handler
+   * returns.
+   */
   public List<JobOutcome> children() {
-    return delivery.children().stream()
-        .map(
-            child ->
-                new JobOutcome(
-                    queue.client,
-                    child.item(0).text(),
-                    child.item(1).text(),
-                    child.item(2).text(),
-                    child.item(3)))
-        .toList();
+    return new ChildOutcomes(queue.client, delivery);
   }
 
   @Override

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** A handler adds children, and runs again when they are done. */
@@ -66,6 +68,29 @@ class ResumingTest extends OnEachTransport {
     Rig.untilCount(queue, JobState.WAITING_CHILDREN, 1);
     assertThat(queue.get(id).orElseThrow().failures()).isZero();
     assertThat(parts.counts()).containsEntry(JobState.WAITING, 1L);
+  }
+
+  @Test
+  void aParentReadsMoreChildrenThanOnePageHolds() {
+    JobQueue<Integer> parts = rig.client.queue("{work}parts", Integer.class);
+    List<Integer> numbers = IntStream.range(0, 1100).boxed().toList();
+    parts.worker(job -> job.complete(job.payload())).start();
+    List<Integer> read = new CopyOnWriteArrayList<>();
+    queue
+        .worker(
+            job -> {
+              if (job.step() == 0) {
+                job.resumeAfter(numbers.stream().map(n -> JobFlow.of(parts, n)).toList());
+              } else {
+                List<JobOutcome> children = job.children();
+                children.forEach(child -> read.add(child.result(Integer.class).orElseThrow()));
+                job.complete(children.get(3).result(Integer.class).orElseThrow());
+              }
+            })
+        .start();
+
+    assertThat(queue.outcome(queue.add("x")).join().result(Integer.class)).contains(3);
+    assertThat(read).isEqualTo(numbers);
   }
 
   @Test

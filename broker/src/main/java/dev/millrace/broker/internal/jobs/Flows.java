@@ -87,8 +87,7 @@ public final class Flows {
       AddResult result = JobAdder.add(open, member.job);
       results.add(result);
       byte[] id = requireNonNull(result.id());
-      Child child =
-          new Child(together ? null : open.key, id, member.onFail, Child.Status.PENDING, null);
+      Child child = Child.pending(together ? null : open.key, id, member.onFail);
       Job parent = home.queue.putChild(parentId, index, child);
       if (parent.state != JobState.WAITING_CHILDREN) {
         parent = home.queue.beginUpdate(parent);

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.collection.Keyed;
-import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.effect.Fields;
@@ -88,7 +87,7 @@ public final class Job extends Keyed implements Cloneable {
   byte @Nullable [] error;
   byte @Nullable [] progress;
   byte[][] logLines = NO_LINES;
-  @Nullable RankedTree<Child> children;
+  @Nullable Children children;
   int pendingChildren;
   private long attachedBytes;
 
@@ -253,12 +252,17 @@ public final class Job extends Keyed implements Cloneable {
     return key().length <= MAX_PACKED_ID;
   }
 
-  /** Active jobs are about to change, and completed and cancelled ones are trimmed instead. */
+  /**
+   * Whether it may move to disk whole. Active jobs are about to change, and completed and cancelled
+   * ones are trimmed instead. No block may name another, so a parent with cold values stays.
+   */
   boolean canSpill() {
     return state != JobState.ACTIVE
         && state != JobState.COMPLETED
         && state != JobState.CANCELLED
-        && (children == null || attachedBytes <= MAX_SPILLED_FAMILY_BYTES);
+        && (children == null
+            || (children.diskBytes() == 0
+                && attachedBytes + children.heapBytes() <= MAX_SPILLED_FAMILY_BYTES));
   }
 
   boolean isInGroupLine() {
@@ -339,16 +343,16 @@ public final class Job extends Keyed implements Cloneable {
   /** Replaces a child, or adds the next one. */
   void putChild(int index, Child child) {
     if (children == null) {
-      children = new RankedTree<>((unusedFirst, unusedSecond) -> 0);
+      children = new Children();
     }
-    if (index < children.size()) {
-      Child previous = children.removeAt(index);
-      attachedBytes -= previous.heapBytes();
-      pendingChildren -= previous.isAwaited() ? 1 : 0;
-    }
-    children.add(index, child);
-    attachedBytes += child.heapBytes();
+    Child previous = children.put(index, child);
+    pendingChildren -= previous != null && previous.isAwaited() ? 1 : 0;
     pendingChildren += child.isAwaited() ? 1 : 0;
+  }
+
+  void inheritChildren(Job other) {
+    children = other.children == null ? null : new Children(other.children);
+    pendingChildren = other.pendingChildren;
   }
 
   long heapBytes() {
@@ -371,7 +375,7 @@ public final class Job extends Keyed implements Cloneable {
   Job copy() {
     try {
       Job copy = (Job) super.clone();
-      copy.children = children == null ? null : children.fork();
+      copy.inheritChildren(this);
       return copy;
     } catch (CloneNotSupportedException e) {
       throw new AssertionError(e);

@@ -52,7 +52,11 @@ public final class JobAdder {
     JobReplacement replacement = request.replaces ? JobReplacement.begin(open, id, request) : null;
     Job job =
         Job.pack(open.jobs.scratch, id, open.newPlace(request.options), request, open.nowMillis);
-    queue.add(job);
+    if (replacement != null && replacement.hasJob()) {
+      queue.replace(job);
+    } else {
+      queue.add(job);
+    }
     open.emit(EventType.ADDED, id, request.options.name);
     if (dedupKey != null) {
       boolean throttles = request.dedup == NewJob.Dedup.THROTTLE;
@@ -68,7 +72,7 @@ public final class JobAdder {
       }
       return new AddResult(id, AddStatus.ADDED);
     }
-    replacement.finish(job);
+    replacement.finish(id);
     return new AddResult(id, AddStatus.REPLACED);
   }
 

@@ -21,7 +21,12 @@ final class JobImage {
       out.begin(QueueEffect.LOG).putBytes(job.key()).putBytes(line);
     }
     for (int index = 0; index < job.childCount(); index++) {
-      job.child(index).write(out.begin(QueueEffect.CHILD).putBytes(job.key()).putLong(index));
+      Child child = job.child(index);
+      if (child.coldValue() != null && out.namesBlocks()) {
+        child.writeCold(out.begin(QueueEffect.COLD_CHILD).putBytes(job.key()).putLong(index));
+      } else {
+        child.write(out.begin(QueueEffect.CHILD).putBytes(job.key()).putLong(index));
+      }
     }
   }
 

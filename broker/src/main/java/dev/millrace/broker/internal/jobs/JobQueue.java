@@ -195,6 +195,18 @@ public final class JobQueue extends Value {
     store.insert(job);
   }
 
+  /** Puts a new job in the place of the one with its id, whose children it takes over unread. */
+  void replace(Job job) {
+    Job old = require(job.key());
+    record(QueueEffect.REPLACE).putBytes(job.packed);
+    notePlace(job.place);
+    store.delete(old);
+    store.insert(job);
+    if (old.childCount() > 0) {
+      amend(job.key(), heir -> heir.inheritChildren(old));
+    }
+  }
+
   /** Begins a change to a job. Change the returned object, and pass it to {@link #commitUpdate}. */
   Job beginUpdate(Job job) {
     return store.beginUpdate(job);
@@ -305,7 +317,10 @@ public final class JobQueue extends Value {
 
   /** Returns the parent as it now is. */
   Job putChild(byte[] parentId, int index, Child child) {
-    child.write(record(QueueEffect.CHILD).putBytes(parentId).putLong(index));
+    EffectWriter out = record(QueueEffect.CHILD);
+    if (out.isKeeping()) {
+      child.write(out.putBytes(parentId).putLong(index));
+    }
     return amend(parentId, job -> job.putChild(index, child));
   }
 
@@ -356,17 +371,20 @@ public final class JobQueue extends Value {
 
   @Override
   public long diskBytes() {
-    return store.cold == null ? 0 : store.cold.diskBytes();
+    return store.childValues.diskBytes + (store.cold == null ? 0 : store.cold.diskBytes());
   }
 
   @Override
   public long spillableBytes() {
-    return store.spillableBytes();
+    return store.childValues.spillableBytes + store.spillableBytes();
   }
 
   @Override
   public void spill(BlockStore blocks, long keptBytes) {
-    JobSpiller.spill(store, blocks, keptBytes);
+    store.childValues.spill(store, blocks, keptBytes);
+    if (store.childValues.spillableBytes == 0) {
+      JobSpiller.spill(store, blocks, keptBytes);
+    }
   }
 
   @Override

@@ -23,7 +23,7 @@ final class JobReplacement {
     this.tombstone = tombstone;
   }
 
-  /** Frees the id for the request. Returns null if it was free. */
+  /** Prepares to give the id to the request. Returns null if it is free. */
   static @Nullable JobReplacement begin(OpenQueue open, byte[] id, NewJob request) {
     Job old = open.queue.find(id);
     if (old == null) {
@@ -34,7 +34,7 @@ final class JobReplacement {
       open.queue.eraseTombstone(id, open.nowMillis);
       return new JobReplacement(open, null, tombstone);
     }
-    open.queue.delete(old);
+
     open.emit(EventType.REMOVED, id, REPLACED);
     JobAdder.releaseClaim(open, old);
     request.options.flow = old.options.flow;
@@ -42,12 +42,14 @@ final class JobReplacement {
     return new JobReplacement(open, old, Tombstone.of(old, open.nowMillis));
   }
 
-  /** Hands on to the new job, which has been added, what must outlast the old one. */
-  void finish(Job added) {
-    Job job = added;
-    for (int index = 0; old != null && index < old.childCount(); index++) {
-      job = open.queue.putChild(job.key(), index, old.child(index));
-    }
+  /** Whether there is a job to replace, and not only a tombstone. */
+  boolean hasJob() {
+    return old != null;
+  }
+
+  /** Hands on to the new job, which has been stored, what else must outlast the old one. */
+  void finish(byte[] id) {
+    Job job = open.queue.require(id);
     if (job.pendingChildren > 0 || tombstone.endedToken() != Job.UNSET) {
       job = open.queue.beginUpdate(job);
       // A resend of the old job's last acknowledgement still gets its first answer.

@@ -33,6 +33,7 @@ final class JobStore {
   final ByteTable<ParentQueue> parentQueues;
 
   final JobGroups groups;
+  final ChildValues childValues;
   final DeadlineIndex<RevokedLease> revokedLeases;
 
   /** Packed jobs and {@link Job}s. */
@@ -88,6 +89,7 @@ final class JobStore {
     tombstones = new Tombstones(seed);
     parentQueues = new ByteTable<>(seed + 1);
     groups = new JobGroups(seed + 2, settings);
+    childValues = new ChildValues();
     revokedLeases = new DeadlineIndex<>(QueueEffect.REVOKED_LEASE, seed);
     Arrays.setAll(indexes, at -> new JobIndex(at == 0 ? JobState.WAITING : STATES[at - 1]));
   }
@@ -100,6 +102,7 @@ final class JobStore {
     tombstones = new Tombstones(original.tombstones);
     parentQueues = original.parentQueues.fork();
     groups = new JobGroups(original.groups, settings);
+    childValues = new ChildValues(original.childValues);
     revokedLeases = new DeadlineIndex<>(original.revokedLeases);
     Arrays.setAll(indexes, at -> new JobIndex(original.indexes[at]));
     seed = original.seed;
@@ -342,6 +345,9 @@ final class JobStore {
   private void count(Job job, JobIndex index, int sign) {
     long bytes = sign * job.heapBytes();
     jobBytes += bytes;
+    if (job.children != null) {
+      childValues.count(job, job.children, sign);
+    }
     if (job.state == JobState.COMPLETED || job.state == JobState.CANCELLED) {
       disposableBytes += bytes + (long) sign * INDEX_SLOT_BYTES;
     } else if (job.canSpill()) {

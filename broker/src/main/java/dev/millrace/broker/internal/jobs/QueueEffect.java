@@ -115,5 +115,13 @@ final class QueueEffect {
   /** Id, place, time. Makes a delayed job wait, and leaves it packed. */
   static final int PROMOTE_AT = 62;
 
+  /** A packed job, which replaces the job with its id and takes over its children. */
+  static final int REPLACE = 63;
+
+  /**
+   * As {@link #CHILD} without a value, and then the value's block. Only a local snapshot has it.
+   */
+  static final int COLD_CHILD = 64;
+
   private QueueEffect() {}
 }

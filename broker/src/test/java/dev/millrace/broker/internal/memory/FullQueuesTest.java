@@ -2,12 +2,14 @@ package dev.millrace.broker.internal.memory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
 import dev.millrace.broker.internal.memory.SmallHeap.Held;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Random;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
@@ -125,7 +127,43 @@ class FullQueuesTest {
   }
 
   @Test
-  void aFlowWhoseResultsDoNotFitLeavesOtherQueuesServed() {
+  void aFlowWhoseResultsDoNotFitDrainsAndItsParentReadsThemAll() {
+    try (SmallHeap durable = new SmallHeap(TestBroker.spillingAt("0"))) {
+      List<Object> flow =
+          new ArrayList<>(List.of(2, "parents", "children", "JOB", "parents", 0, "p"));
+      Collections.nCopies(1000, List.of("JOB", "children", 1, "c")).forEach(flow::addAll);
+      durable.broker.call("FLOW.ADD", flow.toArray());
+      for (int i = 0; i < 1000; i++) {
+        Held child = durable.take("children");
+        assertThat(durable.completes(child, resultOf(child.id()))).isTrue();
+      }
+
+      Held parent = durable.take("parents");
+      assertThat(durable.broker.run("JOB.CHILDREN parents @1")).contains("read them in pages");
+      int read = 0;
+      do {
+        List<Reply> page =
+            durable
+                .broker
+                .call("JOB.CHILDREN", "parents", "@1", "FROM", read, "COUNT", 1000)
+                .asList();
+        for (Reply child : page.get(1).asList()) {
+          assertThat(child.asList().get(3).asBytes()).isEqualTo(resultOf("@" + ++read));
+        }
+        assertThat(page.get(0).asLong()).isEqualTo(read % 1000);
+      } while (read < 1000);
+      assertThat(durable.completes(parent, PAYLOAD)).isTrue();
+    }
+  }
+
+  private static byte[] resultOf(String id) {
+    byte[] result = new byte[10_000];
+    new Random(id.hashCode()).nextBytes(result);
+    return result;
+  }
+
+  @Test
+  void withoutADiskSuchAFlowLeavesOtherQueuesServed() {
     addHealthyJobs();
     List<Object> flow =
         new ArrayList<>(List.of(2, "parents", "children", "JOB", "parents", 0, "p"));

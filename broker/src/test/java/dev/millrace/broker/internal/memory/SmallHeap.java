@@ -16,11 +16,16 @@ final class SmallHeap implements AutoCloseable {
   static final long LIMIT_BYTES = HEAP_BYTES / 5 * 2;
   static final long CEILING_BYTES = HEAP_BYTES / 2;
 
-  final TestBroker broker = new TestBroker();
+  final TestBroker broker;
 
   record Held(String queue, String id, String token) {}
 
   SmallHeap() {
+    this(new TestBroker());
+  }
+
+  SmallHeap(TestBroker broker) {
+    this.broker = broker;
     shrinkHeap();
   }
 

@@ -8,7 +8,6 @@ import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.time.Duration;
-import java.util.List;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -103,9 +102,13 @@ public final class Delivery {
 
   /** Asks the broker how often the job has spawned. */
   public int step() {
+    return storedNumber("step");
+  }
+
+  private int storedNumber(String field) {
     Response job = partition.call(partition.request("JOB.GET").add(fields.item(0).bytes()));
-    Response step = job.isNil() ? job : job.field("step");
-    return step.isNil() ? 0 : Math.toIntExact(step.number());
+    Response number = job.isNil() ? job : job.field(field);
+    return number.isNil() ? 0 : Math.toIntExact(number.number());
   }
 
   /**
@@ -134,12 +137,15 @@ public final class Delivery {
     verdict = null;
   }
 
-  /** Asks the broker for the queue, id, state and result of each child. */
-  public List<Response> children() {
-    return partition
-        .call(partition.request("JOB.CHILDREN").add(fields.item(0).bytes()))
-        .item(1)
-        .items();
+  /** Asks the broker for a page of the queue, id, state and result of each child. */
+  public Response children(int from, int count) {
+    Request request = partition.request("JOB.CHILDREN").add(fields.item(0).bytes());
+    return partition.call(request.add("FROM").add(from).add("COUNT").add(count));
+  }
+
+  /** Asks the broker how many children the job has. */
+  public int childCount() {
+    return storedNumber("children");
   }
 
   @Override

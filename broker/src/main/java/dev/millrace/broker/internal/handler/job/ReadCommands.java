@@ -25,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reading jobs. */
 final class ReadCommands {
+  private static final int ALL_CHILDREN = Integer.MAX_VALUE;
   private static final Blocking FOR_OUTCOME =
       new Blocking(JobQueue.TYPE, Blocking.Mode.OBSERVING_LOSS, ReplySink::nullArray);
 
@@ -154,14 +155,37 @@ final class ReadCommands {
     }
   }
 
+  /**
+   * Ends a page of children with the one that reaches the size of a take. A caller that gave no
+   * count expects all the children, so it gets those or an error.
+   */
+  private static void fitResults(Call call, Job parent, Page page) {
+    boolean wantsAll = page.count == ALL_CHILDREN;
+    long maxBytes = wantsAll ? call.memory().heap().replyBytes() : TakeCommand.maxBytes(call);
+    int available = Math.min(page.count, parent.childCount() - page.from);
+    int count = 0;
+    long bytes = 0;
+    while (count < available && bytes < maxBytes) {
+      bytes += parent.child(page.from + count++).valueLength();
+    }
+    if (wantsAll && bytes >= maxBytes) {
+      throw new ErrorReply(
+          "ERR the children's results are too large for one reply; read them in pages, with FROM and COUNT");
+    }
+    page.count = count;
+  }
+
   private void children(Call call) {
-    Page page = Page.parse(new Args(call, 3), Integer.MAX_VALUE);
+    Page page = Page.parse(new Args(call, 3), ALL_CHILDREN);
     Job parent = read(call).find(call.arg(2));
     if (parent != null && call.isRestricted()) {
       call.requireAccess(
           LinkedQueues.queuesBelow(parent, page.from, page.count).stream()
               .map(queue -> Reach.key(queue, KeyUse.READ))
               .toList());
+    }
+    if (parent != null) {
+      fitResults(call, parent, page);
     }
     page.write(
         call.reply(),

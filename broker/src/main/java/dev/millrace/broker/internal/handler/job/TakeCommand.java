@@ -21,7 +21,7 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** JobTaker jobs, and waiting for them without taking any. */
+/** Taking jobs, and waiting for them without taking any. */
 final class TakeCommand {
   private static final long DEFAULT_LEASE_MILLIS = 30_000;
 
@@ -59,6 +59,11 @@ final class TakeCommand {
         .key(KeyUse.INSPECT);
   }
 
+  /** A reply ends with the job that reaches this size. */
+  static long maxBytes(Call call) {
+    return Math.min(MAX_TAKE_BYTES, call.memory().heap().takeBytes());
+  }
+
   private void ready(Call call) {
     Args args = new Args(call, 2);
     Long blockMillis = args.skip("BLOCK") ? args.millis("BLOCK", 0) : null;
@@ -75,7 +80,7 @@ final class TakeCommand {
     Request request = new Request(new Args(call, 2));
     OpenQueue open = jobs.open(call.db(), call.arg(1));
     StepMemory memory = call.memory();
-    long maxBytes = Math.min(MAX_TAKE_BYTES, memory.heap().takeBytes());
+    long maxBytes = maxBytes(call);
     request.fitInto(memory.deliveryRoomBytes());
     List<Job> resent = open == null ? null : request.retake(open);
     List<Job> taken =
