@@ -122,6 +122,29 @@ class CrossShardTest {
   }
 
   @Test
+  void aRoutedJobReachesAnotherShardPastItsLimitOrAKeyOfAnotherType() {
+    Replica source = cluster.leaderOf("expiring");
+    // With the hash tag, the fallback queue is in the queue's own slot.
+    String queue = "{" + cluster.keyOutside(source) + "}";
+    String fallback = queue + ":fallback";
+    Broker target = cluster.leaderOf(queue).broker();
+    target.call("QUEUE.CONFIG", queue, "max-waiting", 0);
+    source.broker().call("EXPIRY.ROUTE", "SET", "across", "expiring", queue);
+    try {
+      source.broker().call("SET", "expiring", "first", "PX", 1);
+      assertThat(awaitPayload(target, queue)).isEqualTo("first");
+
+      target.call("SET", queue, "no queue");
+      source.broker().call("SET", "expiring", "second", "PX", 1);
+      assertThat(awaitPayload(target, fallback)).isEqualTo("second");
+      assertThat(target.call("GET", queue).asString()).isEqualTo("no queue");
+    } finally {
+      source.broker().call("EXPIRY.ROUTE", "DEL", "across");
+      target.call("DEL", queue, fallback);
+    }
+  }
+
+  @Test
   void aRouteCannotChangeInsideATransaction() throws IOException {
     try (Wire client = new Wire(cluster.leaderOf("a").ports().plain())) {
       client
@@ -158,6 +181,10 @@ class CrossShardTest {
           .contains("millrace_shard_leader{" + label + "} 0\n", "millrace_cluster_moving_slots 0\n")
           .doesNotContain("mail");
     }
+  }
+
+  private static String awaitPayload(Broker broker, String queue) {
+    return broker.call("JOB.TAKE", queue, "BLOCK", 0).asList().get(0).asList().get(3).asString();
   }
 
   /** Returns a key of the new shard. */
