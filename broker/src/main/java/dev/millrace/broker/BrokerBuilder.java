@@ -45,7 +45,7 @@ public final class BrokerBuilder {
     return this;
   }
 
-  /** By default, the system's. */
+  /** Sets the broker's clock, which by default is the system's. */
   public BrokerBuilder clock(Clock clock) {
     this.clock = clock;
     return this;

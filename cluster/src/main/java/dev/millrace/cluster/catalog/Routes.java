@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record Routes(long version, Map<String, String> byName) {
   public static final Routes NONE = new Routes(0, Map.of());
 
-  /** With one route set, or if it is null, deleted. */
+  /** Returns these routes with the named one set, or deleted if {@code route} is null. */
   public Routes with(String name, @Nullable String route) {
     if (Objects.equals(byName.get(name), route)) {
       return this;

@@ -110,7 +110,7 @@ public final class Users implements Accounts {
     return log;
   }
 
-  /** By name. */
+  /** The users, in the order of their names. */
   public List<User> all() {
     return List.copyOf(byName.values());
   }

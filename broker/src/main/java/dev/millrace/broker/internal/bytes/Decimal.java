@@ -49,7 +49,7 @@ record Decimal(long digits, int exponent) {
     }
   }
 
-  /** Of a finite double above zero. */
+  /** The value must be finite and above zero. */
   static Decimal of(double value) {
     long raw = Double.doubleToRawLongBits(value);
     int biased = (int) (raw >> FRACTION_BITS);

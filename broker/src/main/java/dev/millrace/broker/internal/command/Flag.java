@@ -2,23 +2,35 @@ package dev.millrace.broker.internal.command;
 
 /** A command's traits. {@code COMMAND} shows them by name in lower case, in this order. */
 public enum Flag {
+  /** May change data. */
   WRITE,
+  /** Reads data, and changes none. */
   READONLY,
   /** May use more memory. */
   DENYOOM,
+  /** Is for operators: it is in {@code @admin} and {@code @dangerous}, and no monitor sees it. */
   ADMIN,
+  /** Belongs to publishing and subscribing, so it must declare its {@link Channels}. */
   PUBSUB,
+  /** May not be called from a script. */
   NOSCRIPT,
+  /** May wait, which puts it in {@code @blocking}. */
   BLOCKING,
   LOADING,
   STALE,
   SKIP_MONITOR,
   SKIP_SLOWLOG,
+  /**
+   * Takes constant or logarithmic time, which puts it in {@code @fast} instead of {@code @slow}.
+   */
   FAST,
+  /** May run before the client has authenticated. */
   NO_AUTH,
   NO_MANDATORY_KEYS,
   NO_ASYNC_LOADING,
+  /** Is refused inside {@code MULTI}. */
   NO_MULTI,
+  /** May run while a slow script makes other commands get {@code BUSY}. */
   ALLOW_BUSY,
   /** Runs at once inside {@code MULTI}. Not shown. */
   NEVER_QUEUED,

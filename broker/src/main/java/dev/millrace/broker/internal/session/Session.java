@@ -99,7 +99,7 @@ public final class Session {
     return lastCommandId;
   }
 
-  /** With those that its scripts called. */
+  /** How many of its commands have finished, counting those that its scripts called. */
   public long finishedCommands() {
     return finishedCommands;
   }
