@@ -49,6 +49,9 @@ final class BulkAdd {
   /** Returns each job's part of the replies, in the order of the jobs. */
   static <T> List<Response> of(JobQueue<T> queue, List<NewJob<T>> all, boolean withStatus) {
     queue.deferredAdds.awaitSent();
+    if (all.stream().anyMatch(job -> job.options().placement() != null)) {
+      queue.partitions.awaitOutbox();
+    }
     BulkAdd bulk = new BulkAdd(queue.partitions, all.size(), withStatus);
     for (int position = 0; position < all.size(); position++) {
       NewJob<T> job = all.get(position);

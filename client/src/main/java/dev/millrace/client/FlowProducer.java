@@ -1,6 +1,6 @@
 package dev.millrace.client;
 
-
+import dev.millrace.client.internal.outbox.Outbox;
 import dev.millrace.client.internal.worker.HandlerLoop;
 import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
@@ -23,11 +23,15 @@ public final class FlowProducer {
    * share a slot.
    */
   public List<String> add(JobFlow root) {
-    return send(root, false).stream().map(Response::text).toList();
+    Outbox outbox = client.outbox.inTransaction();
+    return outbox != null
+        ? OutboxWrites.add(outbox, root)
+        : send(root, false).stream().map(Response::text).toList();
   }
 
   /** As {@link #add}, and says whether the tree was added. All its jobs have the same status. */
   public List<AddResult> tryAdd(JobFlow root) {
+    OutboxWrites.requireNoTransaction(client);
     return send(root, true).stream().map(AddResult::of).toList();
   }
 

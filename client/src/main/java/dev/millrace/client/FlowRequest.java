@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class FlowRequest {
   private final List<JobFlow> nodes;
   private final List<Integer> parentPositions;
+  private final List<String> ids = new ArrayList<>();
 
   /** By the queue's name. */
   private final Map<String, Integer> partitions = new HashMap<>();
@@ -53,6 +54,7 @@ final class FlowRequest {
   }
 
   Request writeTo(Request request) {
+    ids.clear();
     List<String> keys = keys();
     keys.forEach(request.add(keys.size())::addKey);
     for (int i = 0; i < nodes.size(); i++) {
@@ -60,12 +62,20 @@ final class FlowRequest {
       request.add("JOB").add(keyOf(node)).add(parentPositions.get(i)).add(node.payload);
       node.options.writeTo(request);
       // Always with an id, so that the reply names every job even when the root is known.
-      if (!node.options.hasId()) {
-        request.add("ID").add(newId(node));
+      String id = node.options.givenId();
+      if (id == null) {
+        id = newId(node);
+        request.add("ID").add(id);
       }
+      ids.add(id);
       request.add("ONFAIL").add(node.onFailure.name());
     }
     return request;
+  }
+
+  /** The ids that {@link #writeTo} gave its jobs. */
+  List<String> ids() {
+    return List.copyOf(ids);
   }
 
   private int partitionOf(JobFlow node) {

@@ -2,6 +2,7 @@ package dev.millrace.client;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.millrace.client.internal.outbox.OutboxSlot;
 import dev.millrace.client.internal.payload.Codec;
 import dev.millrace.client.internal.payload.DefaultMapper;
 import dev.millrace.client.internal.support.Batches;
@@ -28,6 +29,7 @@ import java.util.concurrent.CountDownLatch;
 public final class JobClient implements AutoCloseable {
   final Transport transport;
   final ObjectMapper mapper;
+  final OutboxSlot outbox = new OutboxSlot();
   final UniqueNames ids = new UniqueNames();
   final Producers producers = new Producers(this::sendJobs);
 
@@ -162,6 +164,16 @@ public final class JobClient implements AutoCloseable {
       close();
       throw e;
     }
+  }
+
+  /**
+   * Gives an internal part of this client. Millrace's own modules use it; the types that it accepts
+   * are not part of the API.
+   *
+   * @throws ClassCastException if the client has no part of this type
+   */
+  public <T> T unwrap(Class<T> type) {
+    return type.cast(outbox);
   }
 
   /**

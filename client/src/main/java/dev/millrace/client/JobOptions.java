@@ -139,8 +139,8 @@ public final class JobOptions {
     return with(Kind.DEDUPLICATION, key, out -> out.add("DEBOUNCE").add(key).add(quiet));
   }
 
-  boolean hasId() {
-    return given.containsKey(Kind.ID);
+  @Nullable String givenId() {
+    return keyOf(Kind.ID);
   }
 
   /** The id of the job that this one is to replace, if any. */

@@ -2,6 +2,7 @@ package dev.millrace.client;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.client.internal.outbox.Outbox;
 import dev.millrace.client.internal.payload.Codec;
 import dev.millrace.client.internal.support.Threads;
 import dev.millrace.client.transport.MillraceException;
@@ -19,6 +20,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /** A named queue, plain or sharded, whose payloads are of one type. Any thread may call. */
 public final class JobQueue<T> {
@@ -57,7 +59,10 @@ public final class JobQueue<T> {
    * @throws IllegalStateException if it was to replace a job that is running
    */
   public String add(T payload, JobOptions options) {
-    return idIn(sendAndWait(payload, options, false), options);
+    Outbox outbox = client.outbox.inTransaction();
+    return outbox != null
+        ? store(outbox, payload, options)
+        : idIn(sendAndWait(payload, options, false), options);
   }
 
   /**
@@ -65,16 +70,21 @@ public final class JobQueue<T> {
    * that depend on the future must not block.
    */
   public CompletableFuture<String> addAsync(T payload, JobOptions options) {
-    return sendAsync(payload, options, false).thenApply(reply -> idIn(reply, options));
+    Outbox outbox = client.outbox.inTransaction();
+    return outbox != null
+        ? CompletableFuture.completedFuture(store(outbox, payload, options))
+        : sendAsync(payload, options, false).thenApply(reply -> idIn(reply, options));
   }
 
   /** As {@link #add}, and says whether the job was added, or why not. */
   public AddResult tryAdd(T payload, JobOptions options) {
+    OutboxWrites.requireNoTransaction(client);
     return AddResult.of(sendAndWait(payload, options, true));
   }
 
   /** As {@link #addAsync}, and says whether the job was added, or why not. */
   public CompletableFuture<AddResult> tryAddAsync(T payload, JobOptions options) {
+    OutboxWrites.requireNoTransaction(client);
     return sendAsync(payload, options, true).thenApply(AddResult::of);
   }
 
@@ -91,6 +101,10 @@ public final class JobQueue<T> {
    */
   public List<String> addJobs(Collection<NewJob<T>> jobs) {
     List<NewJob<T>> all = List.copyOf(jobs);
+    Outbox outbox = client.outbox.inTransaction();
+    if (outbox != null) {
+      return all.stream().map(job -> store(outbox, job.payload(), job.options())).toList();
+    }
     List<String> ids = new ArrayList<>(all.size());
     for (Response reply : BulkAdd.of(this, all, false)) {
       ids.add(idIn(reply, all.get(ids.size()).options()));
@@ -100,6 +114,7 @@ public final class JobQueue<T> {
 
   /** As {@link #addJobs}, and says of each job whether it was added, or why not. */
   public List<AddResult> tryAddJobs(Collection<NewJob<T>> jobs) {
+    OutboxWrites.requireNoTransaction(client);
     return BulkAdd.of(this, List.copyOf(jobs), true).stream().map(AddResult::of).toList();
   }
 
@@ -169,7 +184,7 @@ public final class JobQueue<T> {
    * Cancels an unfinished job, and interrupts its handler if it is running. False for any other.
    */
   public boolean cancel(String id) {
-    return changes(onJob("JOB.CANCEL", id));
+    return changes("JOB.CANCEL", id, UnaryOperator.identity());
   }
 
   /**
@@ -177,32 +192,32 @@ public final class JobQueue<T> {
    * False for any other, and while another job has its deduplication key.
    */
   public boolean retry(String id) {
-    return changes(onJob("JOB.RETRY", id));
+    return changes("JOB.RETRY", id, UnaryOperator.identity());
   }
 
   /** Ends a delayed job's delay. False for any other. */
   public boolean promote(String id) {
-    return changes(onJob("JOB.PROMOTE", id));
+    return changes("JOB.PROMOTE", id, UnaryOperator.identity());
   }
 
   /** Deletes a job. False if it is active or unknown. */
   public boolean remove(String id) {
-    return changes(onJob("JOB.REMOVE", id));
+    return changes("JOB.REMOVE", id, UnaryOperator.identity());
   }
 
   /** False if the job is active, completed or unknown. */
   public boolean changePriority(String id, int priority) {
-    return changes(onJob("JOB.UPDATE", id).add("PRIORITY").add(priority));
+    return changes("JOB.UPDATE", id, update -> update.add("PRIORITY").add(priority));
   }
 
   /** Holds the job back for this long from now. False if it is active, finished or unknown. */
   public boolean changeDelay(String id, Duration delay) {
-    return changes(onJob("JOB.UPDATE", id).add("DELAY").add(delay));
+    return changes("JOB.UPDATE", id, update -> update.add("DELAY").add(delay));
   }
 
   /** False if the job is active, completed or unknown. */
   public boolean changePayload(String id, T payload) {
-    return changes(onJob("JOB.UPDATE", id).add("PAYLOAD").add(codec.write(payload)));
+    return changes("JOB.UPDATE", id, update -> update.add("PAYLOAD").add(codec.write(payload)));
   }
 
   /** Begins to describe a worker that handles one job at a time on each of its threads. */
@@ -233,8 +248,15 @@ public final class JobQueue<T> {
     return client.transport.call(request);
   }
 
+  private String store(Outbox outbox, T payload, JobOptions options) {
+    return OutboxWrites.add(outbox, partitions, codec.write(payload), options);
+  }
+
   private Response sendAndWait(T payload, JobOptions options, boolean withStatus) {
     byte[] bytes = codec.write(payload);
+    if (options.placement() != null) {
+      partitions.awaitOutbox();
+    }
     deferredAdds.awaitSent();
     return MillraceException.await(send(bytes, options, withStatus));
   }
@@ -259,8 +281,19 @@ public final class JobQueue<T> {
     return reply.text();
   }
 
-  private boolean changes(Request request) {
-    return call(request).number() == 1;
+  /** In a transaction it returns true, since the change is made only after the commit. */
+  private boolean changes(String command, String id, UnaryOperator<Request> arguments) {
+    Outbox outbox = client.outbox.get();
+    if (outbox != null && outbox.isInTransaction()) {
+      OutboxWrites.change(
+          outbox, partitions, id, key -> arguments.apply(new Request(command).add(key).add(id)));
+      return true;
+    }
+    if (outbox != null) {
+      // Otherwise a job that is still in the outbox would escape its cancellation.
+      partitions.possibleKeys(id).forEach(outbox::awaitAll);
+    }
+    return call(arguments.apply(onJob(command, id))).number() == 1;
   }
 
   private Request onJob(String command, String id) {

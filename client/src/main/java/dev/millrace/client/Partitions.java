@@ -3,6 +3,7 @@ package dev.millrace.client;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.client.internal.outbox.Outbox;
 import dev.millrace.client.internal.support.Threads;
 import dev.millrace.client.internal.worker.HandlerLoop;
 import dev.millrace.client.transport.MillraceException;
@@ -218,8 +219,22 @@ final class Partitions {
     return replies.stream().map(MillraceException::await).toList();
   }
 
+  /** The keys that may have a job with this id, as far as the id itself shows. */
+  List<String> possibleKeys(String id) {
+    return MARKED_ID.matcher(id).find() ? List.of(likelyKey(id)) : keys.get();
+  }
+
+  /** Keeps a call from overtaking the adds that this process has committed to an outbox. */
+  void awaitOutbox() {
+    Outbox outbox = client.outbox.get();
+    if (outbox != null) {
+      keys.get().forEach(outbox::awaitOwn);
+    }
+  }
+
   /** The key that knows this job, or any if none does. */
   String locate(String id) {
+    awaitOutbox();
     return count() == 1 ? keys.get().get(0) : search(id).orElseGet(() -> likelyKey(id));
   }
 

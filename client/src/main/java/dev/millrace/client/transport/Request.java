@@ -82,6 +82,13 @@ public final class Request {
     return copy;
   }
 
+  /** The command's name and its arguments, as they are sent. */
+  public List<byte[]> words() {
+    List<byte[]> words = new ArrayList<>(List.of(bytesOf(command)));
+    arguments.forEach(argument -> words.add(bytesOf(argument)));
+    return words;
+  }
+
   /** The size of its binary arguments, which are the ones that can be large. */
   long valueBytes() {
     return arguments.stream()

@@ -16,9 +16,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param serial of the command's first job; each further job has the next, but a flow has only one
  * @param oldestAwaited the producer will not send a lower serial to this queue again
+ * @param rememberMillis the least time for which the queue remembers the producer
  */
 @SuppressWarnings("ArrayRecordComponent") // Producers are never compared.
-public record Producer(byte[] name, long serial, long oldestAwaited) {
+public record Producer(byte[] name, long serial, long oldestAwaited, long rememberMillis) {
   public static final int MAX_NAME_BYTES = 100;
   public static final long MAX_SERIAL = 999_999_999_999_999_999L;
 
@@ -102,7 +103,8 @@ public record Producer(byte[] name, long serial, long oldestAwaited) {
 
   private void recordSerials(OpenQueue open, ProducerState.@Nullable Range range) {
     if (range != null) {
-      long untilMillis = open.nowMillis + open.queue.get(QueueSetting.RESEND_WINDOW);
+      long untilMillis =
+          open.nowMillis + Math.max(rememberMillis, open.queue.get(QueueSetting.RESEND_WINDOW));
       open.queue.recordSerials(new ProducerState.Update(name, untilMillis, oldestAwaited, range));
     }
   }

@@ -4,7 +4,10 @@ import dev.millrace.client.JobClient;
 import dev.millrace.spring.internal.health.Boot3HealthIndicator;
 import dev.millrace.spring.internal.health.Boot4HealthIndicator;
 import dev.millrace.spring.internal.health.HealthReport;
+import dev.millrace.spring.internal.outbox.OutboxRelay;
 import java.util.Map;
+import java.util.TreeMap;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnExpression;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -17,9 +20,11 @@ import org.springframework.context.annotation.Configuration;
 @ConditionalOnExpression(
     "${management.health.millrace.enabled:${management.health.defaults.enabled:true}}")
 class HealthConfiguration {
-  private static HealthReport report(JobClient client) {
+  private static HealthReport report(JobClient client, ObjectProvider<OutboxRelay> outbox) {
     boolean connected = client.isConnected();
-    return new HealthReport(connected, Map.of("connected", connected));
+    Map<String, Object> details = new TreeMap<>(Map.of("connected", connected));
+    outbox.ifAvailable(relay -> details.put("outbox", relay.backlog()));
+    return new HealthReport(connected, details);
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -27,8 +32,9 @@ class HealthConfiguration {
   static class Boot3 {
     @Bean
     @ConditionalOnMissingBean(name = "millraceHealthIndicator")
-    Boot3HealthIndicator millraceHealthIndicator(JobClient client) {
-      return new Boot3HealthIndicator(() -> report(client));
+    Boot3HealthIndicator millraceHealthIndicator(
+        JobClient client, ObjectProvider<OutboxRelay> outbox) {
+      return new Boot3HealthIndicator(() -> report(client, outbox));
     }
   }
 
@@ -38,8 +44,9 @@ class HealthConfiguration {
   static class Boot4 {
     @Bean
     @ConditionalOnMissingBean(name = "millraceHealthIndicator")
-    Boot4HealthIndicator millraceHealthIndicator(JobClient client) {
-      return new Boot4HealthIndicator(() -> report(client));
+    Boot4HealthIndicator millraceHealthIndicator(
+        JobClient client, ObjectProvider<OutboxRelay> outbox) {
+      return new Boot4HealthIndicator(() -> report(client, outbox));
     }
   }
 }

@@ -1,7 +1,10 @@
 package dev.millrace.spring.internal.autoconfigure;
 
 import dev.millrace.client.JobClient;
+import dev.millrace.client.internal.outbox.Outbox;
+import dev.millrace.client.internal.outbox.OutboxSlot;
 import dev.millrace.client.transport.NetworkTransport;
+import dev.millrace.client.transport.Transport;
 import dev.millrace.spring.internal.config.MillraceProperties;
 import dev.millrace.spring.internal.config.SetupException;
 import dev.millrace.spring.internal.connection.BrokerAccess;
@@ -10,17 +13,22 @@ import dev.millrace.spring.internal.json.PayloadMappers;
 import dev.millrace.spring.internal.listener.Listeners;
 import java.nio.file.Path;
 import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigureOrder;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Import;
+import org.springframework.core.Ordered;
 
 /** Gives an application a {@link JobClient}, and workers for its annotated methods. */
+// It comes last, so that the outbox finds a DataSource whichever auto-configuration makes it.
 @AutoConfiguration
+@AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
 @EnableConfigurationProperties(MillraceProperties.class)
-@Import(HealthConfiguration.class)
+@Import({OutboxConfiguration.class, HealthConfiguration.class})
 public class MillraceAutoConfiguration {
   @Bean
   @ConditionalOnMissingBean({BrokerAccess.class, JobClient.class})
@@ -41,9 +49,18 @@ public class MillraceAutoConfiguration {
   }
 
   @Bean
+  @ConditionalOnMissingBean(JobClient.class)
+  Transport millraceTransport(BrokerAccess broker) {
+    return broker.connect();
+  }
+
+  @Bean
   @ConditionalOnMissingBean
-  JobClient jobClient(BrokerAccess broker, ListableBeanFactory beans) {
-    return JobClient.on(broker.connect(), PayloadMappers.create(beans));
+  JobClient jobClient(
+      Transport millraceTransport, ObjectProvider<Outbox> outbox, ListableBeanFactory beans) {
+    JobClient client = JobClient.on(millraceTransport, PayloadMappers.create(beans));
+    outbox.ifAvailable(client.unwrap(OutboxSlot.class)::set);
+    return client;
   }
 
   @Bean

@@ -19,6 +19,7 @@ public record MillraceProperties(
     @Nullable String url,
     @DefaultValue Embedded embedded,
     @DefaultValue Listener listener,
+    @DefaultValue Outbox outbox,
     @DefaultValue Map<String, Queue> queues) {
 
   /**
@@ -57,6 +58,23 @@ public record MillraceProperties(
       @DefaultValue("30s") Duration lease,
       @DefaultValue("30s") Duration shutdownGrace,
       @DefaultValue("2000") int maxPrefetch) {}
+
+  /**
+   * The table through which jobs that are added in a database transaction are sent.
+   *
+   * @param enabled Whether a job that is added in a database transaction is sent only if that
+   *     commits. Otherwise it is sent at once.
+   * @param dataSource Name of the DataSource bean. By default it is the only or primary one.
+   * @param table Name of the table, which may have a schema.
+   * @param createTable Whether the table is created at the start if it is missing.
+   * @param pollInterval How often the table is searched for what a crash or an outage has left.
+   */
+  public record Outbox(
+      @DefaultValue("true") boolean enabled,
+      @Nullable String dataSource,
+      @DefaultValue("millrace_outbox") String table,
+      @DefaultValue("true") boolean createTable,
+      @DefaultValue("1s") Duration pollInterval) {}
 
   /**
    * One queue. What is not set follows {@link Listener}.

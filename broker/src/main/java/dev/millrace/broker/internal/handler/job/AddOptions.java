@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 /** The options that apply to a whole add command. They may stand among those of any of its jobs. */
 final class AddOptions {
   static final String SYNTAX =
-      "[WITHSTATUS] [FOLLOWUP] [OVERLIMIT] [PRODUCER producer serial:int oldest-serial:int]";
+      "[WITHSTATUS] [FOLLOWUP] [OVERLIMIT]"
+          + " [PRODUCER producer serial:int oldest-serial:int [REMEMBER milliseconds:int]]";
 
   @Nullable Producer producer;
   boolean overLimit;
@@ -56,6 +57,8 @@ final class AddOptions {
       throw new ErrorReply("ERR PRODUCER takes at most " + Producer.MAX_NAME_BYTES + " bytes");
     }
     long serial = args.number("the serial", 1, Producer.MAX_SERIAL);
-    producer = new Producer(name, serial, args.number("the oldest serial", 1, serial));
+    long oldest = args.number("the oldest serial", 1, serial);
+    long rememberMillis = args.skip("REMEMBER") ? args.millis("REMEMBER", 0) : 0;
+    producer = new Producer(name, serial, oldest, rememberMillis);
   }
 }

@@ -59,6 +59,24 @@ class ProducerTest {
   }
 
   @Test
+  void aProducerIsRememberedForAsLongAsItAsks() {
+    ManualClock clock = new ManualClock(Instant.EPOCH.plusSeconds(1));
+    try (Broker broker = Broker.builder().clock(clock).build()) {
+      Object[] add = {"q", "x", "PRODUCER", "p", 1, 1, "REMEMBER", Duration.ofDays(2).toMillis()};
+      broker.call("JOB.ADD", add);
+      broker.call("JOB.REMOVE", "q", "p:1");
+
+      clock.advance(Duration.ofDays(1));
+      broker.call("JOB.ADD", add);
+      assertThat(broker.call("JOB.GET", "q", "p:1").isNil()).isTrue();
+
+      clock.advance(Duration.ofDays(2));
+      broker.call("JOB.ADD", add);
+      assertThat(broker.call("JOB.GET", "q", "p:1").isNil()).isFalse();
+    }
+  }
+
+  @Test
   void lateOrRefusedSerialIsStillAdded() {
     run(
         """
