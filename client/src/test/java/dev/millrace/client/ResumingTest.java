@@ -2,8 +2,14 @@ package dev.millrace.client;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.client.transport.ForwardingTransport;
+import dev.millrace.client.transport.InProcessTransport;
+import dev.millrace.client.transport.Request;
+import dev.millrace.client.transport.Response;
+import dev.millrace.client.transport.Transport;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -91,6 +97,35 @@ class ResumingTest extends OnEachTransport {
 
     assertThat(queue.outcome(queue.add("x")).join().result(Integer.class)).contains(3);
     assertThat(read).isEqualTo(numbers);
+  }
+
+  @Test
+  void childrenAreAddedOnceThoughTheirCommandIsSentTwice() {
+    Transport twice =
+        new ForwardingTransport(new InProcessTransport(rig.broker)) {
+          @Override
+          public CompletableFuture<Response> send(Request request) {
+            // Only the command with the child names a group.
+            return request.hasGroup()
+                ? super.send(request).thenCompose(lost -> super.send(request))
+                : super.send(request);
+          }
+
+          @Override
+          protected void beforeBlockingCall(Request request) {}
+        };
+    try (JobClient client = JobClient.on(twice)) {
+      JobQueue<String> own = client.queue("work", String.class);
+      own.worker(
+              job -> {
+                if (job.payload().equals("parent") && job.step() == 0) {
+                  job.resumeAfter(JobFlow.of(own, "child", OPTIONS.group("g")));
+                }
+              })
+          .start();
+      own.outcome(own.add("parent")).join();
+    }
+    assertThat(payloads(JobState.COMPLETED)).containsExactly("child", "parent");
   }
 
   @Test

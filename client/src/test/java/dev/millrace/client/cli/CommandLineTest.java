@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.millrace.broker.Broker;
 import dev.millrace.client.JobDetails;
 import dev.millrace.client.JobOptions;
 import dev.millrace.client.JobState;
@@ -45,6 +46,21 @@ class CommandLineTest {
     assertThat(List.of(first, second))
         .map(added -> added.get("status").asText())
         .containsExactly("added", "throttled");
+  }
+
+  @Test
+  void anAddFollowsItsQueuesDefaultsAndLimit() throws Exception {
+    Broker broker = shell.broker;
+    broker.call("QUEUE.CONFIG", "q", "default-attempts", 3, "default-timeout", 9, "max-waiting", 2);
+    shell.run("add q x --id usual");
+    shell.run("add q x --id own --attempts 1 --timeout none");
+
+    assertThat(broker.call("JOB.GET", "q", "usual").toString())
+        .contains("\"attempts\": 3", "\"timeout\": 9");
+    assertThat(broker.call("JOB.GET", "q", "own").toString())
+        .contains("\"attempts\": 1")
+        .doesNotContain("timeout");
+    assertThat(shell.start("add", "q", "x").ends(Exit.REFUSED).err()).contains("max-waiting is 2");
   }
 
   @Test
