@@ -138,17 +138,18 @@ class ClusterView:
 class Cluster(ClusterView):
     """Three nodes, on the port and the two after it."""
 
-    def __init__(self, directory: Path, java_options: str = "") -> None:
+    def __init__(self, directory: Path, java_options: str = "", *directives: str) -> None:
         super().__init__(free_node_ports())
         self._data = directory / "data"
         self._java_options = java_options
+        self._directives = directives
         self._earlier_log = ""
         self._start()
 
     def _start(self) -> None:
         command = [str(LAUNCHER), "local", "--port", str(self.port), "--dir", str(self._data)]
         log = self._data.with_name("cluster.log")
-        self.program = Program(log, *command, java_options=self._java_options)
+        self.program = Program(log, *command, *self._directives, java_options=self._java_options)
 
     def restart(self) -> None:
         """Kills every node, and starts them again."""

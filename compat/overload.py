@@ -1,4 +1,4 @@
-"""Overloads a broker on a small heap, and fails unless it survives and ends drained.
+"""Overloads a broker on a small heap and disk, and fails unless it survives and ends drained.
 
 Each round fills the broker while its workers are away, lets everybody run together, and then kills
 and restarts it. The seed fixes what each actor does, but not how they interleave. See
@@ -90,11 +90,12 @@ class Caller:
                 return client.execute_command(*command)
             except redis.exceptions.MovedError as moved:
                 self._ports[slot_of(key)] = moved.port
-            except redis.OutOfMemoryError as refusal:
-                self._tally["refusals"] += 1
-                self._tally["of them for want of a gap"] += "in one piece" in str(refusal)
-                return refusal
             except redis.RedisError as failure:
+                if is_refusal(failure):
+                    self._tally["refusals"] += 1
+                    self._tally["of them at maxdisk"] += "maxdisk" in str(failure)
+                    self._tally["of them for want of a gap"] += "in one piece" in str(failure)
+                    return failure
                 lost = isinstance(failure, redis.ConnectionError | redis.exceptions.ClusterError)
                 passing = isinstance(failure, redis.exceptions.TryAgainError)
                 if not (lost or passing or str(failure).startswith(PASSING)):
@@ -107,7 +108,7 @@ class Caller:
         """For a command that must never be refused, and is harmless twice."""
         deadline = time.monotonic() + 2 * PATIENCE_SECONDS
         while isinstance(reply := self.try_call(key, *command), redis.RedisError):
-            if isinstance(reply, redis.OutOfMemoryError) or time.monotonic() > deadline:
+            if is_refusal(reply) or time.monotonic() > deadline:
                 raise AssertionError(f"{command[:2]} got {reply}")
         return reply
 
@@ -120,6 +121,10 @@ class Caller:
             client.response_callbacks.clear()
             self._clients[port] = client
         return self._clients[port]
+
+
+def is_refusal(error: redis.RedisError) -> bool:
+    return isinstance(error, redis.OutOfMemoryError) or "maxdisk" in str(error)
 
 
 def filler(dice: random.Random) -> bytes:
@@ -260,9 +265,11 @@ def overload(broker: Broker, seed: int, seconds: float) -> Counter[str]:
         wait_until(holds, patience_seconds)
 
     def run_round(dice: random.Random) -> None:
-        full_at = load.tally["refusals"] + REFUSALS_WHEN_FULL
+        full_at = load.tally["of them at maxdisk"] + REFUSALS_WHEN_FULL
         load.working.clear()
-        wait_for(lambda: load.tally["refusals"] >= full_at, DRAIN_PATIENCE_SECONDS)
+        wait_for(lambda: load.tally["of them at maxdisk"] >= full_at, DRAIN_PATIENCE_SECONDS)
+        if all(b"\nspilled_data:0\r" in caller.call(queue, "INFO") for queue in QUEUES):
+            raise AssertionError("maxdisk was met before any data had moved to disk")
         load.working.set()
         until = time.monotonic() + MIXING_SECONDS * dice.uniform(0.5, 1.5) * (4 if seconds else 1)
         wait_for(lambda: time.monotonic() > until, PATIENCE_SECONDS)
@@ -323,16 +330,21 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=0, help="by default, one short round")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--heap", default="128m")
+    parser.add_argument("--maxdisk", default="200mb")
     options = parser.parse_args()
+    limit = ("--maxdisk", options.maxdisk)
     heap = f"-Xmx{options.heap}"
     os.environ["JAVA_OPTS"] = heap
 
     def start_cluster(directory: Path) -> Cluster:
-        cluster = Cluster(directory, f"{heap} -XX:TieredStopAtLevel=1")
+        cluster = Cluster(directory, f"{heap} -XX:TieredStopAtLevel=1", *limit)
         cluster.await_ready()
         return cluster
 
-    check(start_cluster if options.cluster else Server, options.seed, options.minutes * 60)
+    def start_server(directory: Path) -> Server:
+        return Server(directory, *limit)
+
+    check(start_cluster if options.cluster else start_server, options.seed, options.minutes * 60)
 
 
 if __name__ == "__main__":

@@ -169,7 +169,7 @@ def test_import_killed_half_way_is_done_again(start_peer, start_server, tmp_path
         try:
             assert any("Storing the imported data" in line for line in first.stdout)
             draft = data / "millrace-journal/draft"
-            wait_until(lambda: draft.exists() or any(data.glob("*/snapshot-*")))
+            wait_until(lambda: draft.exists() or any(data.glob("*/snapshot-[0-9]*")))
         finally:
             first.kill()
     second = start_server(*arguments, directory=tmp_path)

@@ -204,11 +204,11 @@ def repeat_until_killed(action, client):
 def write_and_kill(server, workloads, steps):
     """Kills the server once a snapshot has ended and every workload has taken that many steps."""
     goals = {workload: workload.acknowledged + steps for workload in workloads}
-    old_snapshots = set(server.data.glob("*/snapshot-*"))
+    old_snapshots = set(server.data.glob("*/snapshot-[0-9]*"))
     actions = [workload.write for workload in workloads] + [move_list_elements, take_snapshot]
 
     def far_enough():
-        return set(server.data.glob("*/snapshot-*")) - old_snapshots and all(
+        return set(server.data.glob("*/snapshot-[0-9]*")) - old_snapshots and all(
             workload.acknowledged >= goal for workload, goal in goals.items()
         )
 
@@ -227,9 +227,11 @@ def write_and_kill(server, workloads, steps):
     assert not stopped_early, server.log()
 
 
-@pytest.mark.parametrize("policy", ["always", "everysec"])
-def test_kill_9_loses_no_acknowledged_write(start_server, request, policy):
-    server = start_server("--appendfsync", policy)
+@pytest.mark.parametrize(
+    ("policy", "spill"), [("always", "yes"), ("everysec", "yes"), ("everysec", "always")]
+)
+def test_kill_9_loses_no_acknowledged_write(start_server, request, policy, spill):
+    server = start_server("--appendfsync", policy, "--spill-to-disk", spill)
     workloads = [Strings(), Lists(), Hashes(), Transactions(), Scripts(), Streams(), Jobs()]
     dice = random.Random(policy)
     for _ in range(request.config.getoption("--crash-rounds")):
@@ -238,4 +240,5 @@ def test_kill_9_loses_no_acknowledged_write(start_server, request, policy):
         with server.client() as client:
             for workload in workloads:
                 workload.check(client)
+            assert (client.info("memory")["spilled_data"] > 0) == (spill == "always")
     print({type(workload).__name__: workload.acknowledged for workload in workloads})

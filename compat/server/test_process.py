@@ -73,8 +73,10 @@ def test_a_damaged_directory_is_refused_then_salvaged(start_server, tmp_path):
 def test_the_documented_backup_restores(start_server, tmp_path):
     manual = (ROOT / "docs/operations.md").read_text()
     (backup,) = [block for block in manual.split("```") if block.startswith("sh\nredis-cli")]
-    server = start_server()
+    server = start_server("--maxmemory", "1mb")
     server.client().set("saved", "yes")
+    for _ in range(30):
+        server.client().rpush("backlog", "x" * 100_000)
     script = backup.removeprefix("sh\n").replace("redis-cli", " ".join(server.cli_command()))
     script = script.replace("/var/lib/millrace", str(server.data))
     script = script.replace("/backup", str(tmp_path))
@@ -84,3 +86,5 @@ def test_the_documented_backup_restores(start_server, tmp_path):
     server.data = tmp_path / "monday"
     server.start()
     assert server.client().get("saved") == "yes"
+    assert server.client().info("memory")["spilled_data"] > 0
+    assert server.client().lrange("backlog", 0, -1) == ["x" * 100_000] * 30

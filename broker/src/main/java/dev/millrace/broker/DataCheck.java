@@ -1,11 +1,13 @@
 package dev.millrace.broker;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.disk.blocks.CheckedBlocks;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.RecordConsumer;
-import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.journal.chronicle.StoredJournal;
 import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.keyspace.Salvage;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.broker.time.ManualClock;
 import java.io.IOException;
@@ -17,15 +19,14 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a data directory holds. A check replays it into memory as a start would, and changes nothing
- * in it.
+ * What a data directory holds. A check replays it as a start would, reads every block that its
+ * snapshot names, and changes nothing in it.
  *
  * @param keys how many keys the sound part holds
- * @param damage why a broker would refuse to start, with each file and position
+ * @param damage what cannot be read, with each file and position
  * @param losses what the sound part lacks
  */
 public record DataCheck(long keys, List<String> damage, List<String> losses) {
@@ -51,40 +52,54 @@ public record DataCheck(long keys, List<String> damage, List<String> losses) {
     // No timer fires, and no key expires at the start of time, so the data stays as it was stored.
     try (StoredJournal journal = new StoredJournal(directory);
         Broker broker = Broker.builder().clock(new ManualClock(Instant.EPOCH)).build()) {
-      Keyspace keyspace = broker.unwrap(Engine.class).keyspace();
-      broker.unwrap(Engine.class).run(() -> keyspace.firesTimers(false));
-      broker.unwrap(Engine.class).run(broker.unwrap(Engine.class).commands()::complete);
-      DataCheck check = broker.unwrap(Engine.class).call(() -> load(journal, keyspace));
-      if (target != null) {
-        try (StateImage image = broker.unwrap(Engine.class).call(keyspace::freeze)) {
-          StoredJournal.create(target, image);
+      Engine engine = broker.unwrap(Engine.class);
+      try (CheckedBlocks blocks = journal.blocks(engine.storedState().vitals())) {
+        List<String> damage = new ArrayList<>();
+        List<String> losses = new ArrayList<>();
+        try (Salvage salvage = engine.call(() -> load(journal, blocks, engine, damage, losses))) {
+          if (!damage.isEmpty()) {
+            losses.addAll(0, salvage.findLosses());
+          }
+          if (target != null) {
+            StoredJournal.create(target, salvage.image());
+          }
+          return new DataCheck(salvage.soundKeys(), List.copyOf(damage), List.copyOf(losses));
         }
       }
-      return check;
-    } catch (IOException | UncheckedIOException e) {
+    } catch (IOException | UncheckedIOException | DamagedBlockException e) {
       throw new JournalException("The check of " + directory + " failed: " + e, e);
     }
   }
 
-  private static DataCheck load(StoredJournal journal, Keyspace keyspace) {
+  /** Replays what is sound, adds what it finds to the two lists, and freezes the outcome. */
+  private static Salvage load(
+      StoredJournal journal,
+      CheckedBlocks blocks,
+      Engine engine,
+      List<String> damage,
+      List<String> losses) {
+    Keyspace keyspace = engine.keyspace();
+    keyspace.firesTimers(false);
+    engine.commands().complete();
+    engine.memory().useBlocks(blocks);
     AtomicReference<StoredJournal.Reading> first = new AtomicReference<>();
-    keyspace.rebuild(out -> first.set(read(journal, out)));
+    keyspace.rebuild(out -> first.set(read(journal, engine.memory().spillingAfter(out))));
     StoredJournal.Reading reading = Objects.requireNonNull(first.get());
-    List<String> losses = new ArrayList<>(reading.losses());
+    damage.addAll(blocks.endCheck());
+    damage.addAll(reading.damage());
+    losses.addAll(reading.losses());
     if (!reading.damage().isEmpty()) {
       // Once more, because the record that stopped the first reading may be half applied.
       byte[] cutKey =
           keyspace.rebuild(
-              out -> read(journal, limit(out, reading.soundRecords())), reading.snapshotIsCut());
+              out ->
+                  read(journal, limit(engine.memory().spillingAfter(out), reading.soundRecords())),
+              reading.snapshotIsCut());
       if (cutKey != null) {
         losses.add(0, "the key " + Bytes.quote(cutKey) + ", which may be incomplete");
       }
     }
-    long keys =
-        IntStream.range(0, Keyspace.DATABASE_COUNT)
-            .mapToLong(index -> keyspace.database(index).size())
-            .sum();
-    return new DataCheck(keys, List.copyOf(reading.damage()), List.copyOf(losses));
+    return new Salvage(keyspace);
   }
 
   private static StoredJournal.Reading read(StoredJournal journal, RecordConsumer out) {

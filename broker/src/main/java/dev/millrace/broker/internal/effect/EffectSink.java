@@ -1,5 +1,7 @@
 package dev.millrace.broker.internal.effect;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
+
 /** Takes the effects on one value: from its changes, or from its description in a snapshot. */
 @FunctionalInterface
 public interface EffectSink {
@@ -36,6 +38,15 @@ public interface EffectSink {
    */
   default boolean namesBlocks() {
     return false;
+  }
+
+  /**
+   * Hears that a description cannot read a part of its value. Only a salvage goes on without it.
+   *
+   * @param part names what is lost, such as "3 elements from index 7"
+   */
+  default void leaveOut(String part, DamagedBlockException damage) {
+    throw damage;
   }
 
   /** Says that a change may copy this much of what the value shares with a fork. */

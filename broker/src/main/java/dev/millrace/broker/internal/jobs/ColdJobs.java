@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.block.Block;
 import dev.millrace.broker.internal.block.BlockStore;
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.bytes.ByteHash;
 import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.collection.RowTree;
@@ -61,6 +62,15 @@ final class ColdJobs {
       }
       lastLocator = locator;
       return job(runs.get(rankOf(locator)), locator, isInSequence());
+    }
+
+    /** As {@link #read}, but damage to the other jobs of its run does not matter. */
+    Job readDespiteOthers(long locator) {
+      try {
+        return read(locator);
+      } catch (DamagedBlockException e) {
+        return job(runs.get(rankOf(locator)), locator, false);
+      }
     }
 
     boolean isInSequence() {

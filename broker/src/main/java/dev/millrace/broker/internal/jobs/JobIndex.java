@@ -2,10 +2,10 @@ package dev.millrace.broker.internal.jobs;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.collection.RowTree;
 import java.util.Comparator;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -163,14 +163,21 @@ final class JobIndex {
    *
    * @param reader null to leave out the cold jobs
    */
-  void forEach(ColdJobs.@Nullable Reader reader, Consumer<Object> visitor) {
+  void forEach(ColdJobs.@Nullable Reader reader, JobVisitor visitor) {
     int coldCount = reader == null ? 0 : size() - hot.size();
     int hotRank = 0;
     for (int coldRank = 0; coldRank < coldCount; coldRank++) {
       while (hotRank < hot.size() && isHotFirst(hotRank, coldRank)) {
         visitor.accept(hotAt(hotRank++));
       }
-      visitor.accept(requireNonNull(reader).read(coldAt(coldRank, LOCATOR)).stored());
+      Job job;
+      try {
+        job = requireNonNull(reader).readDespiteOthers(coldAt(coldRank, LOCATOR));
+      } catch (DamagedBlockException e) {
+        visitor.unreadable(e);
+        continue;
+      }
+      visitor.accept(job.stored());
     }
     hot.visit(
         hotRank,

@@ -6,9 +6,9 @@ import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.collection.ByteTable;
 import dev.millrace.broker.internal.collection.DeadlineIndex;
 import dev.millrace.broker.internal.collection.Keyed;
+import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.effect.Fields;
 import java.util.Arrays;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -150,15 +150,24 @@ final class JobStore {
   }
 
   /** Visits the jobs state by state, each state in its order. It changes nothing. */
-  void forEach(Consumer<Object> visitor) {
+  void forEach(JobVisitor visitor) {
     forEach(cold == null ? null : cold.new Reader(), visitor);
   }
 
-  void forEachHot(Consumer<Object> visitor) {
+  /** Describes every job with its content. */
+  void describeContent(EffectSink out) {
+    ColdJobs.Reader reader = cold == null ? null : cold.new Reader();
+    for (JobState state : STATES) {
+      IndexImage.describe(index(state), state.label(), reader, out);
+    }
+    IndexImage.describe(grouped(), "grouped waiting", reader, out);
+  }
+
+  void forEachHot(JobVisitor visitor) {
     forEach(null, visitor);
   }
 
-  private void forEach(ColdJobs.@Nullable Reader reader, Consumer<Object> visitor) {
+  private void forEach(ColdJobs.@Nullable Reader reader, JobVisitor visitor) {
     for (JobState state : STATES) {
       index(state).forEach(reader, visitor);
     }

@@ -40,7 +40,7 @@ final class QueueImage {
 
   private static void describeJobs(JobStore store, EffectSink out) {
     if (store.cold == null || !out.namesBlocks()) {
-      store.forEach(stored -> JobImage.write(stored, out));
+      store.describeContent(out);
       store.revokedLeases.describe(out);
       return;
     }

@@ -92,6 +92,9 @@ final class KeyWrites {
     } else if (entry.bookkeepingChanged) {
       db.table.refresh(entry);
       db.changes.bookkeepingChanged(db.index(), entry.key());
+    } else if (db.changes.isReplaying()) {
+      // An effect that only snapshots hold adds to its value without recording a change.
+      db.table.refresh(entry);
     }
   }
 

@@ -362,10 +362,15 @@ public final class Keyspace {
   /** The state as it is now, which stays readable from another thread until it is closed. */
   public StateImage freeze() {
     changes.stats.changesAtFreeze = changes.stats.changes;
+    return new KeyspaceImage(describeMetadata(), freezeKeys(), stored -> true);
+  }
+
+  /** The effects with which an image starts. */
+  EffectWriter describeMetadata() {
     EffectWriter start = new EffectWriter();
     metadata.describe(start);
     changes.cursorMarks.describe(start);
-    return new KeyspaceImage(start, freezeKeys(), stored -> true);
+    return start;
   }
 
   /** As {@link #freeze}, for a reader that wants the values themselves. */

@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.keyspace;
 
 import dev.millrace.broker.internal.block.BlockNamer;
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.effect.EffectWriter;
@@ -17,6 +18,7 @@ final class KeyspaceImage implements StateImage {
   private final EffectWriter effects;
   private final FrozenKeys keys;
   private final Predicate<Object> wanted;
+  private boolean leavesOutDamage;
 
   KeyspaceImage(EffectWriter start, FrozenKeys keys, Predicate<Object> wanted) {
     this.wanted = wanted;
@@ -36,6 +38,12 @@ final class KeyspaceImage implements StateImage {
   @Override
   public StateImage namingBlocks(BlockNamer namer) {
     effects.nameBlocksTo(namer);
+    return this;
+  }
+
+  /** Has large values go on without the parts that cannot be read. It returns this image. */
+  KeyspaceImage leavingOutDamage() {
+    leavesOutDamage = true;
     return this;
   }
 
@@ -98,6 +106,13 @@ final class KeyspaceImage implements StateImage {
           @Override
           public boolean namesBlocks() {
             return effects.namesBlocks();
+          }
+
+          @Override
+          public void leaveOut(String part, DamagedBlockException damage) {
+            if (!leavesOutDamage) {
+              throw damage;
+            }
           }
         });
     if (expiresAtMillis != Database.NO_EXPIRY) {

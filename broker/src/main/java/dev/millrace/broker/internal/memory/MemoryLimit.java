@@ -13,6 +13,7 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.step.EngineStatus;
 import dev.millrace.broker.internal.timer.Alarm;
 import dev.millrace.broker.internal.timer.Alarms;
+import dev.millrace.broker.internal.types.Value;
 import dev.millrace.broker.journal.JournalException;
 import java.lang.ref.Reference;
 import java.util.function.Consumer;
@@ -135,10 +136,19 @@ public final class MemoryLimit {
    * between steps, or between the records or keys of a load.
    */
   public boolean spill() {
-    boolean evicts =
-        isLimitChosen() && keyspace.usage().policy().order() != EvictionPolicy.Order.NOEVICTION;
     return spilling != null
-        && spilling.spill(configured.limitBytes(), evicts, diskShortage != null);
+        && spilling.spill(configured.limitBytes(), evicts(), diskShortage != null);
+  }
+
+  /** As {@link #spill()}, for a value that an import is building, and that no key holds yet. */
+  public void spill(Value unattached) {
+    if (spilling != null && !(evicts() && unattached.isEvictable())) {
+      spilling.spillUnattached(unattached, configured.limitBytes());
+    }
+  }
+
+  private boolean evicts() {
+    return isLimitChosen() && keyspace.usage().policy().order() != EvictionPolicy.Order.NOEVICTION;
   }
 
   /** How the heap is divided, given the present data. */
@@ -328,20 +338,22 @@ public final class MemoryLimit {
     }
   }
 
+  /** Wraps the consumer of a load, so that data moves to disk between its records. */
+  public RecordConsumer spillingAfter(RecordConsumer records) {
+    return (record, length) -> {
+      records.accept(record, length);
+      while (spill()) {}
+      if (keyspace.heapBytes() > HeapShares.LOADABLE_BYTES) {
+        throw new OutOfMemoryError("the data would leave the collector no room");
+      }
+    };
+  }
+
   private void loadLeavingRoom(Consumer<RecordConsumer> replay) {
     // If loading runs out of heap, this array is freed, which leaves room to report the error.
     byte[] ballast = new byte[BALLAST_BYTES];
     try {
-      keyspace.rebuild(
-          records ->
-              replay.accept(
-                  (record, length) -> {
-                    records.accept(record, length);
-                    while (spill()) {}
-                    if (keyspace.heapBytes() > HeapShares.LOADABLE_BYTES) {
-                      throw new OutOfMemoryError("the data would leave the collector no room");
-                    }
-                  }));
+      keyspace.rebuild(records -> replay.accept(spillingAfter(records)));
     } finally {
       Reference.reachabilityFence(ballast);
     }

@@ -66,7 +66,7 @@ final class SpillPolicy {
    * @return whether another portion should follow soon
    */
   boolean spill(long limitBytes, boolean evicts, boolean isDiskShort) {
-    long markBytes = limitBytes / 8 * 7;
+    long markBytes = markOf(limitBytes);
     cold.thawBelow(forced || isDiskShort ? 0 : markBytes);
     Predicate<Value> chosen = evicts ? value -> !value.isEvictable() : value -> true;
     if (forced && !store.isFailing()) {
@@ -97,6 +97,19 @@ final class SpillPolicy {
         || (!evicts
             && cold.wholeBytes() > limitBytes / 5
             && spiller.spillWhole(wantedBytes, PORTION_KEYS) > 0);
+  }
+
+  /** Moves a value's parts as it grows, once it no longer fits under the mark with the rest. */
+  void spillUnattached(Value value, long limitBytes) {
+    if (value.spillableBytes() > 2 * PORTION_BYTES
+        && heldBytes.getAsLong() + value.heapBytes() > markOf(limitBytes)
+        && !store.isFailing()) {
+      value.spill(store, PORTION_BYTES);
+    }
+  }
+
+  private static long markOf(long limitBytes) {
+    return limitBytes / 8 * 7;
   }
 
   /** Takes from the first kind of data that gives anything, in the order of how little it hurts. */

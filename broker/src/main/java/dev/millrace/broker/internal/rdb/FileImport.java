@@ -207,7 +207,10 @@ public final class FileImport {
   private void readKey(int type, byte[] key) {
     try {
       RdbException.check(!database.contains(key), "it occurs twice");
-      Value value = new ValueReader(in, version, database, roomBytes()).read(type);
+      Value value =
+          new ValueReader(in, version, database, roomBytes())
+              .spillingWith(memory::spill)
+              .read(type);
       if (!value.isEmpty()) {
         database.put(key, value, deadlineMillis);
         keyspace.settle();

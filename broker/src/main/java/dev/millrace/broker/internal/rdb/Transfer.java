@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.rdb;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.engine.Engine;
@@ -40,7 +41,7 @@ final class Transfer {
 
   void run() {
     try (export) {
-      export.chooseVersion();
+      chooseVersion();
       byte[] header = Bytes.of("$EOF:" + Bytes.text(mark) + "\r\n");
       send(header, header.length);
       export.writeTo(new RdbOutput(PIECE_BYTES, this::send));
@@ -51,6 +52,15 @@ final class Transfer {
     } catch (RuntimeException | VirtualMachineError e) {
       LoggerFactory.getLogger(Transfer.class).warn("An export was given up: {}", e.toString());
       engine.run(() -> session.client().disconnect(false));
+    }
+  }
+
+  /** No byte of the file has left yet, so the client can still be told of damage. */
+  private void chooseVersion() {
+    try {
+      export.chooseVersion();
+    } catch (DamagedBlockException e) {
+      throw new RdbException(String.valueOf(e.getMessage()));
     }
   }
 

@@ -21,6 +21,7 @@ import dev.millrace.broker.internal.types.stream.StreamValue;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * Reads a value of any encoding. It is built apart from the keyspace, so a failure leaves nothing.
@@ -38,6 +39,7 @@ final class ValueReader {
   private final Database database;
   private final long roomBytes;
   private long deadlineBytes;
+  private Consumer<Value> spiller = value -> {};
 
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Deadline(byte[] field, long millis) {}
@@ -48,6 +50,12 @@ final class ValueReader {
     this.in = in;
     this.version = version;
     this.database = database;
+  }
+
+  /** Offers a value that is being built to an action between its parts. It returns this reader. */
+  ValueReader spillingWith(Consumer<Value> action) {
+    spiller = action;
+    return this;
   }
 
   Value read(int type) {
@@ -287,13 +295,19 @@ final class ValueReader {
 
   private <V extends Value> V create(ValueType<V> type) {
     V value = database.newValue(type);
-    in.limitMemory(() -> roomBytes - value.heapBytes());
+    in.limitMemory(() -> makeRoomBeside(value));
     return value;
   }
 
   private BulkLoader watch(Value value, BulkLoader loader) {
-    in.limitMemory(() -> roomBytes - value.heapBytes() - loader.heapBytes() - deadlineBytes);
+    in.limitMemory(() -> makeRoomBeside(value) - loader.heapBytes() - deadlineBytes);
     return loader;
+  }
+
+  /** The input asks for the room before it reads a string, which is between the value's changes. */
+  private long makeRoomBeside(Value value) {
+    spiller.accept(value);
+    return roomBytes - value.heapBytes();
   }
 
   private long finish(BulkLoader loader) {

@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.types;
 
 import dev.millrace.broker.internal.block.BlockStore;
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.collection.Chunk;
 import dev.millrace.broker.internal.collection.ChunkRemover;
@@ -296,15 +297,21 @@ public final class ListValue extends Value {
 
   @Override
   public void describe(EffectSink out) {
+    int end = 0;
     for (int distance = 0; distance < chunks.count(); distance++) {
       Chunk chunk = chunks.get(End.LEFT, distance);
+      end += chunk.size();
       if (chunk instanceof ColdRun cold && out.namesBlocks()) {
         cold.describe(out.begin(COLD_RUN));
         continue;
       }
-      Strings elements = chunk.load();
-      for (int i = 0; i < elements.size(); i++) {
-        elements.writeTo(out.begin(PUSH_RIGHT), i);
+      try {
+        Strings elements = chunk.load();
+        for (int i = 0; i < elements.size(); i++) {
+          elements.writeTo(out.begin(PUSH_RIGHT), i);
+        }
+      } catch (DamagedBlockException e) {
+        out.leaveOut("the elements at " + (end - chunk.size()) + " to " + (end - 1), e);
       }
     }
   }

@@ -42,6 +42,16 @@ final class BlockReader {
   }
 
   byte[] read(BlockAddress address) {
+    try {
+      return readChecked(address);
+    } catch (DamagedBlockException e) {
+      // The file may have been put back from a backup since it was opened.
+      closeFiles(file -> file == address.file());
+      return readChecked(address);
+    }
+  }
+
+  private byte[] readChecked(BlockAddress address) {
     byte[] bytes = new byte[address.length()];
     int writtenBytes = appender.copyUnwritten(address, bytes);
     if (writtenBytes > 0) {
@@ -52,8 +62,6 @@ final class BlockReader {
       }
     }
     if (FrameFormat.checksum(bytes, 0, bytes.length) != address.checksum()) {
-      // A file that is put back from a backup must be opened anew.
-      closeFiles(file -> file == address.file());
       throw damage(address, "has a wrong checksum", null);
     }
     return bytes;

@@ -3,8 +3,10 @@ package dev.millrace.broker.internal.journal.chronicle;
 import dev.millrace.broker.internal.disk.DirectoryLock;
 import dev.millrace.broker.internal.disk.FrameReader;
 import dev.millrace.broker.internal.disk.LocalDisk;
+import dev.millrace.broker.internal.disk.blocks.CheckedBlocks;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
+import dev.millrace.broker.internal.thread.Vitals;
 import dev.millrace.broker.journal.JournalException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -40,7 +42,7 @@ public final class StoredJournal implements Closeable {
     files = JournalFiles.of(dataDirectory.toAbsolutePath(), new LocalDisk());
     if (!files.holdsData()) {
       files.refuseMisplacedFiles();
-      throw new JournalException(files.root() + " is missing or holds no journal");
+      throw new JournalException(files.root() + " is missing or holds no journal or snapshot");
     }
     lock = DirectoryLock.isLockable(files.root()) ? new DirectoryLock(files.root()) : null;
   }
@@ -55,6 +57,11 @@ public final class StoredJournal implements Closeable {
       }
     }
     JournalFiles.in(dataDirectory.toAbsolutePath(), new LocalDisk()).storeFirstSnapshot(image);
+  }
+
+  /** The block files, for a state that {@link #read} will fill. The caller closes them. */
+  public CheckedBlocks blocks(Vitals vitals) {
+    return new CheckedBlocks(files.root(), vitals);
   }
 
   /** Gives {@code out} what a start would replay, as far as it is sound. */

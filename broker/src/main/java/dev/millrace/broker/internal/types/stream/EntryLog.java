@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.types.stream;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.block.BlockStore;
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.block.ReadAhead;
 import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.effect.EffectReader;
@@ -289,7 +290,11 @@ public final class EntryLog {
       if (part instanceof ColdBlocks cold && out.namesBlocks()) {
         cold.describe(out.begin(StreamEffect.COLD_BLOCKS));
       } else {
-        part.blocks().forEach(block -> block.writeTo(out.begin(StreamEffect.BLOCK)));
+        try {
+          part.blocks().forEach(block -> block.writeTo(out.begin(StreamEffect.BLOCK)));
+        } catch (DamagedBlockException e) {
+          out.leaveOut(part.live() + " entries from " + part.firstId() + " on", e);
+        }
       }
     }
   }

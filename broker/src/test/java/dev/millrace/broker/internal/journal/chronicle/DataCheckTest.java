@@ -10,10 +10,8 @@ import dev.millrace.broker.journal.JournalException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.BeforeEach;
@@ -46,20 +44,12 @@ class DataCheckTest {
     }
   }
 
-  private Map<Path, Integer> fingerprint() throws IOException {
-    Map<Path, Integer> hashes = new TreeMap<>();
-    for (Path path : StoredFiles.walk(data)) {
-      hashes.put(path, Files.isDirectory(path) ? 0 : Arrays.hashCode(Files.readAllBytes(path)));
-    }
-    return hashes;
-  }
-
   @Test
   void aSoundDirectoryIsReadAndLeftAsItWas() throws IOException {
     session("SET a 1", "SAVE", "JOB.ADD jobs work", "SET brief 1 EX 100");
-    Map<Path, Integer> before = fingerprint();
+    Map<Path, Integer> before = StoredFiles.fingerprint(data);
     assertThat(DataCheck.of(data)).isEqualTo(new DataCheck(3, List.of(), List.of()));
-    assertThat(fingerprint()).isEqualTo(before);
+    assertThat(StoredFiles.fingerprint(data)).isEqualTo(before);
   }
 
   @Test
@@ -68,7 +58,7 @@ class DataCheckTest {
     session("SET later 1");
     int payload = StoredFiles.offsetOf(files.segment(2), "third");
     StoredFiles.flip(files.segment(2), payload, 1);
-    Map<Path, Integer> before = fingerprint();
+    Map<Path, Integer> before = StoredFiles.fingerprint(data);
 
     assertThatThrownBy(() -> Broker.open(data))
         .hasMessageContainingAll(files.segment(2) + " has no valid record at byte", "--salvage-to");
@@ -76,7 +66,7 @@ class DataCheckTest {
 
     assertThat(check.damage()).singleElement().asString().contains(files.segment(2).toString());
     assertThat(check.losses()).containsExactly("the newest writes: records 3 to 5");
-    assertThat(fingerprint()).isEqualTo(before);
+    assertThat(StoredFiles.fingerprint(data)).isEqualTo(before);
     assertThat(ask(target, "LRANGE list 0 -1")).isEqualTo("[\"first\", \"second\"]");
     assertThat(ask(target, "DBSIZE")).isEqualTo("1");
   }

@@ -132,6 +132,16 @@ final class FaultyDisk implements Disk {
   }
 
   @Override
+  public long totalBytes(Path directory) {
+    return real instanceof SmallDisk ? real.totalBytes(directory) : 0;
+  }
+
+  @Override
+  public long usableBytes(Path directory) {
+    return real.usableBytes(directory);
+  }
+
+  @Override
   public void forceDirectory(Path directory) throws IOException {
     run(Operation.FORCE, directory, () -> real.forceDirectory(directory));
   }

@@ -2,6 +2,10 @@ package dev.millrace.broker.internal.journal.chronicle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.block.Block;
+import dev.millrace.broker.internal.block.BlockAddress;
+import dev.millrace.broker.internal.block.BlockNamer;
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.journal.Durability;
@@ -14,7 +18,9 @@ import dev.millrace.broker.internal.thread.Vitals;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -22,16 +28,28 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
-/** A model engine with an open journal. Its state is the list of its records. */
+/**
+ * A model engine with an open journal. Its state is the list of its records. A snapshot names the
+ * block of a record that has been spilled.
+ */
 final class ListEngine implements JournaledState, AutoCloseable {
   static final int SEGMENT_BYTES = 256 << 10;
+
+  /** Starts a snapshot's record that names a block. */
+  private static final String BLOCK = "\0block ";
 
   final Journal journal;
   final AtomicInteger rebuilds = new AtomicInteger();
   final AtomicInteger openImages = new AtomicInteger();
   volatile Runnable beforeImageRecord = () -> {};
   private final List<String> records = new ArrayList<>();
+
+  /** By the index of the record. */
+  private final Map<Integer, Block> blocks = new HashMap<>();
+
+  private BlockStore store;
 
   ListEngine(Path directory) {
     this(directory, SyncPolicy.ALWAYS, new LocalDisk());
@@ -75,6 +93,33 @@ final class ListEngine implements JournaledState, AutoCloseable {
         (record + "spare").getBytes(StandardCharsets.ISO_8859_1), record.length());
   }
 
+  /** Writes some records to blocks. The earlier block of such a record is then unused. */
+  synchronized void spill(Random dice) {
+    for (int count = dice.nextInt(6); count > 0 && !records.isEmpty(); count--) {
+      int index = dice.nextInt(records.size());
+      byte[] bytes = records.get(index).getBytes(StandardCharsets.ISO_8859_1);
+      blocks.put(index, store.write(bytes, bytes.length));
+    }
+  }
+
+  /** A stored record's text. If it names a block, that is read and given to {@code named}. */
+  static String load(byte[] record, int length, BlockStore store, Consumer<Block> named) {
+    String text = new String(record, 0, length, StandardCharsets.ISO_8859_1);
+    if (!text.startsWith(BLOCK)) {
+      return text;
+    }
+    int[] fields =
+        Stream.of(text.substring(BLOCK.length()).split(" ")).mapToInt(Integer::parseInt).toArray();
+    BlockAddress address = new BlockAddress(fields[0], fields[1], fields[2], fields[3]);
+    store.adopt(address);
+    named.accept(new Block(store, address));
+    return new String(store.read(address), StandardCharsets.ISO_8859_1);
+  }
+
+  private static String nameOf(BlockAddress at) {
+    return BLOCK + at.file() + " " + at.offset() + " " + at.length() + " " + at.checksum();
+  }
+
   void commit(String... batch) {
     for (String record : batch) {
       assertThat(settled(append(record))).isEqualTo(Durability.DURABLE);
@@ -110,23 +155,40 @@ final class ListEngine implements JournaledState, AutoCloseable {
   }
 
   @Override
+  public void useBlocks(BlockStore store) {
+    this.store = store;
+  }
+
+  @Override
   public synchronized void rebuild(Consumer<RecordConsumer> replay) {
     records.clear();
+    blocks.clear();
     replay.accept(
         (record, length) ->
-            records.add(new String(record, 0, length, StandardCharsets.ISO_8859_1)));
+            records.add(load(record, length, store, block -> blocks.put(records.size(), block))));
     rebuilds.incrementAndGet();
   }
 
   @Override
   public synchronized StateImage freeze(Runnable atFreeze) {
     List<String> frozen = records();
+    Map<Integer, Block> frozenBlocks = Map.copyOf(blocks);
     atFreeze.run();
     openImages.incrementAndGet();
     return new StateImage() {
+      private BlockNamer namer;
+
+      @Override
+      public StateImage namingBlocks(BlockNamer namer) {
+        this.namer = namer;
+        return this;
+      }
+
       @Override
       public void writeTo(RecordConsumer out) {
-        for (String record : frozen) {
+        for (int index = 0; index < frozen.size(); index++) {
+          Block block = frozenBlocks.get(index);
+          String record = block == null ? frozen.get(index) : nameOf(namer.name(block));
           beforeImageRecord.run();
           out.accept(record.getBytes(StandardCharsets.ISO_8859_1), record.length());
         }

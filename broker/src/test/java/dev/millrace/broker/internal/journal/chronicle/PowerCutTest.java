@@ -71,8 +71,8 @@ class PowerCutTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {".cq4", "draft", "millrace-journal"})
-  void theSimulationNoticesAMissingForce(String nameSuffix) {
+  @ValueSource(strings = {".*\\.cq4", "draft", "millrace-journal", "snapshot-blocks-.*"})
+  void theSimulationNoticesAMissingForce(String namePattern) {
     assertThatThrownBy(
             () ->
                 simulate(
@@ -80,7 +80,7 @@ class PowerCutTest {
                     5000,
                     (operation, path) ->
                         operation == FaultyDisk.Operation.FORCE
-                            && path.toString().endsWith(nameSuffix)))
+                            && path.getFileName().toString().matches(namePattern)))
         .isInstanceOf(AssertionError.class)
         .hasMessageContaining("seed");
   }

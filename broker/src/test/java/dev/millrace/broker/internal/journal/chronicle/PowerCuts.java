@@ -2,12 +2,13 @@ package dev.millrace.broker.internal.journal.chronicle;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.internal.disk.blocks.CheckedBlocks;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.SyncPolicy;
+import dev.millrace.broker.internal.thread.Vitals;
 import dev.millrace.broker.journal.JournalException;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -19,9 +20,9 @@ import java.util.function.BiPredicate;
 
 /**
  * The history of one data directory, through several boots of its machine. In each boot, processes
- * recover, append, rotate and take snapshots until they stop or are killed. Between any two file
- * operations or appends, the power may be cut. Each cut is checked, and the next boot starts from
- * one of them.
+ * recover, append, rotate, spill and take snapshots until they stop or are killed. Between any two
+ * file operations or appends, the power may be cut. Each cut is checked, and the next boot starts
+ * from one of them.
  *
  * <p>The seed fixes the work and the dice, but not how the journal's threads interleave.
  */
@@ -123,6 +124,8 @@ final class PowerCuts {
         promised = recovered.size();
         run = new Run(engine.journal, policy, recovered.size(), new CopyOnWriteArrayList<>());
       }
+      // With no room under the limit, each snapshot compacts a block file if it can.
+      engine.journal.diskLimit(steps.nextInt(2));
       for (int step = steps.nextInt(30); step > 0 && !isKilled(); step--) {
         takeStep(engine, steps);
       }
@@ -139,8 +142,10 @@ final class PowerCuts {
   }
 
   private void takeStep(ListEngine engine, Random steps) throws IOException {
-    int choice = steps.nextInt(20);
-    if (choice == 0) {
+    int choice = steps.nextInt(24);
+    if (choice >= 21) {
+      engine.spill(steps);
+    } else if (choice == 0 || choice == 20) {
       if (engine.snapshot()) {
         promised = written.size();
       }
@@ -198,11 +203,12 @@ final class PowerCuts {
     cut.remains.writeTo(root);
     List<String> recovered = new ArrayList<>();
     if (StoredFiles.of(root.resolve("data")).holdsData()) {
-      try (StoredJournal journal = new StoredJournal(root.resolve("data"))) {
+      try (StoredJournal journal = new StoredJournal(root.resolve("data"));
+          CheckedBlocks blocks = journal.blocks(new Vitals())) {
         StoredJournal.Reading reading =
             journal.read(
                 (record, length) ->
-                    recovered.add(new String(record, 0, length, StandardCharsets.ISO_8859_1)));
+                    recovered.add(ListEngine.load(record, length, blocks, block -> {})));
         assertThat(reading.damage()).as("seed %d, %s", seed, cut.moment).isEmpty();
       }
     }

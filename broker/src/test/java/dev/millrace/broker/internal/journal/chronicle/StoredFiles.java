@@ -13,6 +13,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Looks at, copies and damages the files of a data directory. */
@@ -30,6 +32,15 @@ final class StoredFiles {
     try (Stream<Path> paths = Files.walk(directory)) {
       return paths.sorted().toList();
     }
+  }
+
+  /** Changes with any file's name or content. */
+  static Map<Path, Integer> fingerprint(Path directory) throws IOException {
+    Map<Path, Integer> hashes = new TreeMap<>();
+    for (Path path : walk(directory)) {
+      hashes.put(path, Files.isDirectory(path) ? 0 : Arrays.hashCode(Files.readAllBytes(path)));
+    }
+    return hashes;
   }
 
   /** Copies the files as a killed process would leave them. */
