@@ -125,6 +125,34 @@ class ListenerTest {
             });
   }
 
+  @Test
+  void theBrokerGetsAQueuesDefaults() {
+    Apps.on(server)
+        .withPropertyValues(
+            "millrace.queues.mail.attempts=4",
+            "millrace.queues.mail.backoff=2s",
+            "millrace.queues.mail.max-backoff=1m",
+            "millrace.queues.mail.timeout=5s",
+            "millrace.queues.mail.halt-groups=true",
+            "millrace.queues.mail.config.rate-limit=7")
+        .run(app -> assertThat(app).hasNotFailed());
+
+    assertThat(
+            List.of(
+                "default-attempts",
+                "default-backoff",
+                "default-backoff-exponential",
+                "default-max-backoff",
+                "default-timeout",
+                "halt-groups",
+                "rate-limit"))
+        .map(name -> server.call("QUEUE.INFO", "mail").asMap().get(name).asLong())
+        .containsExactly(4L, 2000L, 1L, 60_000L, 5000L, 1L, 7L);
+    Apps.on(server)
+        .withPropertyValues("millrace.queues.mail.attempts=0")
+        .run(app -> assertThat(app).getFailure().hasMessageContaining("millrace.queues.mail"));
+  }
+
   static class Nightly {
     final BlockingQueue<String> runs = new LinkedBlockingQueue<>();
 
@@ -311,7 +339,6 @@ class ListenerTest {
             app ->
                 assertThat(app)
                     .getFailure()
-                    .cause()
                     .hasMessageContainingAll(bean.getName() + ".", message));
   }
 

@@ -10,12 +10,14 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * The properties under {@code millrace}. Editors show the text of each parameter.
  *
+ * @param enabled Whether the starter does anything.
  * @param url URL of a server, or of one or more nodes of a cluster, such as redis://localhost:6379.
  *     It takes precedence over an embedded broker.
  * @param queues Settings of single queues, by the queue's name.
  */
 @ConfigurationProperties(prefix = "millrace", ignoreUnknownFields = false)
 public record MillraceProperties(
+    @DefaultValue("true") boolean enabled,
     @Nullable String url,
     @DefaultValue Embedded embedded,
     @DefaultValue Listener listener,
@@ -77,21 +79,37 @@ public record MillraceProperties(
       @DefaultValue("1s") Duration pollInterval) {}
 
   /**
-   * One queue. What is not set follows {@link Listener}.
+   * One queue. What is not set follows {@link Listener}, or stays as the broker has it.
    *
    * @param enabled Whether this instance works the queue's jobs.
    * @param concurrency How many calls of the queue's method may run at once in this instance.
    * @param virtualThreads Whether the queue's method runs on virtual threads.
    * @param batchSize The most jobs that the queue's method gets in one call.
    * @param partitions Makes it a sharded queue with this many partitions.
+   * @param attempts How often a job is tried, unless it has a number of its own.
+   * @param backoff The pause after a job's first failed attempt.
+   * @param exponentialBackoff Whether that pause doubles with each further failure.
+   * @param maxBackoff The longest pause.
+   * @param timeout The longest that one attempt may run.
+   * @param haltGroups Whether a job that fails for good halts its group until it is retried or
+   *     removed.
+   * @param config Other settings of the queue, by their names in QUEUE.CONFIG, such as rate-limit.
    */
   public record Queue(
       @Nullable Boolean enabled,
       @Nullable Integer concurrency,
       @Nullable Boolean virtualThreads,
       @Nullable Integer batchSize,
-      @Nullable Integer partitions) {
-    private static final Queue UNSET = new Queue(null, null, null, null, null);
+      @Nullable Integer partitions,
+      @Nullable Integer attempts,
+      @Nullable Duration backoff,
+      @DefaultValue("true") boolean exponentialBackoff,
+      @Nullable Duration maxBackoff,
+      @Nullable Duration timeout,
+      @Nullable Boolean haltGroups,
+      @DefaultValue Map<String, String> config) {
+    private static final Queue UNSET =
+        new Queue(null, null, null, null, null, null, null, true, null, null, null, Map.of());
   }
 
   public Queue queue(String name) {

@@ -10,6 +10,8 @@ import dev.millrace.spring.internal.config.MillraceProperties;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.system.JavaVersion;
 import org.springframework.context.ApplicationListener;
 import org.springframework.context.ConfigurableApplicationContext;
@@ -23,12 +25,17 @@ import org.springframework.core.task.VirtualThreadTaskExecutor;
  * the workers start after all that they may use, and stop before it. It can be started again.
  */
 public final class Listeners
-    implements SmartLifecycle, ApplicationListener<ContextClosedEvent>, Ordered {
+    implements SmartInitializingSingleton,
+        SmartLifecycle,
+        DisposableBean,
+        ApplicationListener<ContextClosedEvent>,
+        Ordered {
   private final ConfigurableApplicationContext context;
   private final JobClient client;
   private final MillraceProperties properties;
   private final List<Worker<Object>> workers = new ArrayList<>();
-  private @Nullable List<Listener> listeners;
+  private List<WorkerBuilder<Object>> builders = List.of();
+  private boolean running;
   private @Nullable QueueSetup setup;
 
   public Listeners(
@@ -38,36 +45,42 @@ public final class Listeners
     this.properties = properties;
   }
 
+  /** The queues get their settings here, before a web server can bring requests that add jobs. */
+  @Override
+  public synchronized void afterSingletonsInstantiated() {
+    List<Listener> listeners =
+        ListenerScanner.scan(context.getBeanFactory(), context.getEnvironment());
+    builders = listeners.stream().filter(this::isEnabled).map(this::describeWorker).toList();
+    setup = QueueSetup.begin(client, properties, listeners);
+  }
+
   @Override
   public synchronized void start() {
-    if (setup != null) {
-      return;
+    if (!running) {
+      running = true;
+      builders.forEach(builder -> workers.add(builder.start()));
     }
-    if (listeners == null) {
-      listeners = ListenerScanner.scan(context.getBeanFactory(), context.getEnvironment());
-    }
-    // Every mistake is found before any job is taken.
-    List<WorkerBuilder<Object>> builders =
-        listeners.stream().filter(this::isEnabled).map(this::describeWorker).toList();
-    setup = QueueSetup.begin(client, properties, listeners);
-    builders.forEach(builder -> workers.add(builder.start()));
   }
 
   /** Waits for running methods. Spring's timeout for a phase would cut their grace period short. */
   @Override
   public synchronized void stop() {
-    if (setup != null) {
-      workers.forEach(Worker::beginClose);
-      workers.forEach(Worker::close);
-      workers.clear();
-      setup.cancel();
-      setup = null;
-    }
+    workers.forEach(Worker::beginClose);
+    workers.forEach(Worker::close);
+    workers.clear();
+    running = false;
   }
 
   @Override
   public synchronized boolean isRunning() {
-    return setup != null;
+    return running;
+  }
+
+  @Override
+  public synchronized void destroy() {
+    if (setup != null) {
+      setup.cancel();
+    }
   }
 
   /** Spring's executors refuse tasks from this event on, which comes before any phase stops. */

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import dev.millrace.client.JobClient;
 import dev.millrace.client.JobOptions;
 import dev.millrace.client.JobQueue;
+import dev.millrace.client.QueueSettings;
 import dev.millrace.client.Schedule;
 import dev.millrace.client.Schedules;
 import dev.millrace.client.transport.MillraceException;
@@ -14,12 +15,14 @@ import dev.millrace.spring.internal.config.SetupException;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Tells the broker of the application's schedules. If the broker is up, that is part of the start,
- * so that a mistake stops it. Otherwise a thread does it once the broker answers.
+ * Tells the broker of the application's queue settings and schedules. If the broker is up, that is
+ * part of the start, so that a mistake stops it. Otherwise a thread does it once the broker
+ * answers.
  */
 final class QueueSetup {
   private static final Logger LOG = LoggerFactory.getLogger(QueueSetup.class);
@@ -40,6 +43,12 @@ final class QueueSetup {
   static QueueSetup begin(
       JobClient client, MillraceProperties properties, List<Listener> listeners) {
     QueueSetup setup = new QueueSetup(client, properties);
+    properties
+        .queues()
+        .keySet()
+        .forEach(
+            name ->
+                setup.steps.add(new Step("millrace.queues." + name, () -> setup.configure(name))));
     for (Listener listener : listeners) {
       if (listener.recurring()) {
         setup.steps.add(
@@ -62,6 +71,22 @@ final class QueueSetup {
 
   void cancel() {
     latecomer.interrupt();
+  }
+
+  private void configure(String name) {
+    MillraceProperties.Queue given = properties.queue(name);
+    QueueSettings settings = new QueueSettings();
+    Optional.ofNullable(given.attempts()).ifPresent(settings::defaultAttempts);
+    Optional.ofNullable(given.backoff())
+        .ifPresent(
+            given.exponentialBackoff()
+                ? settings::defaultExponentialBackoff
+                : settings::defaultFixedBackoff);
+    Optional.ofNullable(given.maxBackoff()).ifPresent(settings::defaultMaxBackoff);
+    Optional.ofNullable(given.timeout()).ifPresent(settings::defaultTimeout);
+    Optional.ofNullable(given.haltGroups()).ifPresent(settings::haltGroupsOnFailure);
+    given.config().forEach(settings::set);
+    open(client, name, TEXT, given).admin().configure(settings);
   }
 
   private void schedule(Listener listener) {

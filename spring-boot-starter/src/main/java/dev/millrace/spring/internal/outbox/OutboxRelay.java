@@ -81,11 +81,15 @@ public final class OutboxRelay implements SmartLifecycle, AutoCloseable {
     return round.isDone() && !round.isCompletedExceptionally() ? null : round;
   }
 
-  /** Waits a few seconds at most for this process's rows. The rest stay in the table. */
+  /** As {@link #awaitSent}, unless the broker is known to be down. */
   public void settle() {
-    if (!transport.isConnected()) {
-      return;
+    if (transport.isConnected()) {
+      awaitSent();
     }
+  }
+
+  /** Waits a few seconds at most for this process's rows. The rest stay in the table. */
+  public void awaitSent() {
     CompletableFuture<?>[] rounds =
         byKey.keySet().stream()
             .map(this::unsent)
