@@ -43,7 +43,7 @@ class ApiTest {
           "dev.millrace.server.dashboard",
           "Dashboard",
           "dev.millrace.server.junit",
-          "FaultBuilder MillraceServer MillraceServerBuilder MillraceTest ReceivedCommand",
+          "EnqueuedJob FaultBuilder MillraceServer MillraceServerBuilder MillraceTest ReceivedCommand",
           "dev.millrace.client",
           "AddResult BatchHandler FlowProducer Job JobClient JobDetails JobEvent JobFlow JobHandler"
               + " JobOptions JobOutcome JobQueue JobState NewJob Page QueueAdmin QueueEvents"

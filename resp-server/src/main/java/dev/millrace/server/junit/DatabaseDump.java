@@ -36,12 +36,17 @@ final class DatabaseDump {
    */
   static String word(byte[] bytes) {
     String text = new String(bytes, UTF_8);
-    if (text.chars().anyMatch(letter -> Character.isISOControl(letter) || letter == 0xFFFD)) {
+    if (!isText(text)) {
       return Bytes.quote(bytes);
     }
     String escaped = text.replace("\\", "\\\\").replace("\"", "\\\"");
     boolean bare = escaped.equals(text) && !text.isEmpty() && !text.contains(" ");
     return bare ? text : '"' + escaped + '"';
+  }
+
+  /** Whether decoded bytes were valid UTF-8 without control characters. */
+  static boolean isText(String decoded) {
+    return decoded.chars().noneMatch(letter -> Character.isISOControl(letter) || letter == 0xFFFD);
   }
 
   private static String describe(Commands database, byte[] key) {
@@ -66,7 +71,7 @@ final class DatabaseDump {
           Stream.concat(
               each(database.call("XRANGE", key, "-", "+")).map(DatabaseDump::streamEntry),
               each(database.call("XINFO", "GROUPS", key)).map(DatabaseDump::group));
-      case "queue" -> pairs(database.call("QUEUE.COUNTS", key));
+      case "queue" -> QueueDump.lines(database, key);
       default -> Stream.of();
     };
   }
@@ -92,7 +97,7 @@ final class DatabaseDump {
     return word(parts.get(0)) + " " + pairs(parts.get(1)).collect(joining(", "));
   }
 
-  private static Stream<String> pairs(Reply reply) {
+  static Stream<String> pairs(Reply reply) {
     List<Reply> flat = reply instanceof Reply.Pairs map ? map.keysAndValues() : reply.asList();
     return IntStream.range(0, flat.size() / 2)
         .mapToObj(pair -> word(flat.get(2 * pair)) + ": " + word(flat.get(2 * pair + 1)));
@@ -102,7 +107,7 @@ final class DatabaseDump {
     return reply.asList().stream();
   }
 
-  private static String word(Reply reply) {
+  static String word(Reply reply) {
     if (reply instanceof Reply.Real real) {
       return Bytes.text(Doubles.format(real.value()));
     }
@@ -110,7 +115,7 @@ final class DatabaseDump {
   }
 
   /** Formats a duration, such as {@code 1h30m}. */
-  private static String duration(long millis) {
+  static String duration(long millis) {
     return Duration.ofMillis(millis).toString().substring("PT".length()).toLowerCase(Locale.ROOT);
   }
 }

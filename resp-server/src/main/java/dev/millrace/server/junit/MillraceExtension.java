@@ -3,6 +3,7 @@ package dev.millrace.server.junit;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -225,6 +226,7 @@ final class MillraceExtension
   private static MillraceServer start(MillraceTest options) {
     MillraceServerBuilder builder =
         MillraceServer.builder().password(options.password()).seed(options.seed());
+    builder.patience(Duration.ofSeconds(options.patienceSeconds()));
     if (options.cluster()) {
       builder.cluster();
     }

@@ -50,13 +50,17 @@ public final class MillraceServer implements Commands, AutoCloseable {
   private final Faults faults;
   private final LoadedScripts scripts = new LoadedScripts();
   private final WorkerLeases workers;
+  private final JobLog jobs = new JobLog();
+  private final Duration patience;
   private final int port;
   private @Nullable RespServer listener;
   private Checkpoint kept;
   private SavedKeys keptKeys = new SavedKeys();
   private @Nullable Dashboard dashboard;
 
-  MillraceServer(BrokerBuilder builder, TestClock clock, long seed, int wantedPort) {
+  MillraceServer(
+      BrokerBuilder builder, TestClock clock, long seed, int wantedPort, Duration patience) {
+    this.patience = patience;
     this.clock = clock;
     this.seed = seed;
     random = new Random(seed);
@@ -69,6 +73,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
         () -> {
           engine.dispatcher().intercept(this::intercept);
           engine.sessions().listenToLeases(workers);
+          engine.keyspace().listenToJobAdds(jobs);
         });
     try {
       NETTY_LOADED.join();
@@ -160,6 +165,71 @@ public final class MillraceServer implements Commands, AutoCloseable {
     engine.runWithInnerBatches(() -> clock.advance(step));
   }
 
+  /**
+   * Lets the workers run until no job is left that they could run, now or later. Whenever all have
+   * finished, it moves the clock to the end of the next delay, backoff or rate limit. It does not
+   * wait for a schedule's next tick, since there is always another; {@link #runFor} reaches those.
+   *
+   * @param queues those that have workers; with none, every queue
+   * @throws AssertionError if the workers outlast the {@linkplain MillraceServerBuilder#patience
+   *     patience}, or if jobs remain after 10,000 such ends
+   */
+  public void runUntilIdle(String... queues) {
+    jobRunner(queues).runUntilIdle();
+  }
+
+  /**
+   * As {@link #advance}, but it stops at each timer on the way until the workers have finished. So
+   * every job runs at its own time, and those that are due later stay delayed.
+   *
+   * @param queues those that have workers; with none, every queue
+   * @throws AssertionError if the workers outlast the {@linkplain MillraceServerBuilder#patience
+   *     patience}
+   */
+  public void runFor(Duration span, String... queues) {
+    requireForward(span);
+    jobRunner(queues).runFor(span);
+  }
+
+  /**
+   * The jobs that were added to this queue, oldest first, whatever has become of them.
+   *
+   * @throws IllegalStateException if more than 32 MB of jobs were added since {@link
+   *     #clearEnqueued}
+   */
+  public List<EnqueuedJob> enqueued(String queue) {
+    return enqueuedTo(queue).all();
+  }
+
+  /**
+   * Asserts that exactly one of the {@link #enqueued} jobs has this payload, and returns it. Text
+   * and bytes are compared as they are. Anything else is compared as JSON, which needs Jackson.
+   */
+  public EnqueuedJob assertEnqueued(String queue, Object payload) {
+    return enqueuedTo(queue)
+        .requireOne(Payloads.matching(payload), "with the payload " + Payloads.show(payload));
+  }
+
+  /** Asserts that exactly one of the {@link #enqueued} jobs meets the condition, and returns it. */
+  public EnqueuedJob assertEnqueued(String queue, Predicate<EnqueuedJob> condition) {
+    return enqueuedTo(queue).requireOne(condition, "that meets the condition");
+  }
+
+  /** Asserts that none of the {@link #enqueued} jobs meets the condition. */
+  public void assertNotEnqueued(String queue, Predicate<EnqueuedJob> condition) {
+    enqueuedTo(queue).requireNone(condition, " that meets the condition");
+  }
+
+  /** Asserts that {@link #enqueued} is empty. */
+  public void assertNothingEnqueued(String queue) {
+    enqueuedTo(queue).requireNone(job -> true, "");
+  }
+
+  /** Forgets which jobs were {@link #enqueued}. The jobs themselves stay. */
+  public void clearEnqueued() {
+    engine.run(jobs::clear);
+  }
+
   /** Every key of every database as text, in sorted order, for a person to read. */
   public String dump() {
     StringBuilder text = new StringBuilder();
@@ -231,8 +301,8 @@ public final class MillraceServer implements Commands, AutoCloseable {
 
   /**
    * Undoes what a test did to data, scripts, functions, expiry routes, settings, users, statistics,
-   * faults, the record, the clock and the random numbers. Connections and their subscriptions stay,
-   * and so does what the last {@link #checkpoint} found.
+   * faults, the records, the clock and the random numbers. Connections and their subscriptions
+   * stay, and so does what the last {@link #checkpoint} found.
    */
   public synchronized void reset() {
     returnTo(kept, keptKeys, 0);
@@ -304,6 +374,15 @@ public final class MillraceServer implements Commands, AutoCloseable {
     call("LATENCY", "RESET");
     call("CONFIG", "RESETSTAT");
     clearReceived();
+    clearEnqueued();
+  }
+
+  private JobRunner jobRunner(String[] queues) {
+    return new JobRunner(engine, workers, this::advance, patience, List.of(queues));
+  }
+
+  private EnqueuedJobs enqueuedTo(String queue) {
+    return new EnqueuedJobs(queue, engine.call(jobs::all));
   }
 
   private boolean intercept(Session session, byte[][] args) {

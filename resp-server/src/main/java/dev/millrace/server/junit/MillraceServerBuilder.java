@@ -4,12 +4,16 @@ import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerBuilder;
 import dev.millrace.broker.time.Clock;
 import dev.millrace.broker.time.ManualClock;
+import java.time.Duration;
 import java.time.Instant;
 
 /** Chooses a {@link MillraceServer}'s options. */
 public final class MillraceServerBuilder {
+  static final int DEFAULT_PATIENCE_SECONDS = 30;
+
   private final BrokerBuilder broker = Broker.builder();
   private Clock clock = Clock.system();
+  private Duration patience = Duration.ofSeconds(DEFAULT_PATIENCE_SECONDS);
   private long seed;
   private int port;
 
@@ -42,6 +46,18 @@ public final class MillraceServerBuilder {
     return this;
   }
 
+  /**
+   * How long, in real time, {@link MillraceServer#runUntilIdle} and {@link MillraceServer#runFor}
+   * wait for the workers before each move of the clock. The default is 30 seconds.
+   */
+  public MillraceServerBuilder patience(Duration patience) {
+    if (patience.isNegative() || patience.isZero()) {
+      throw new IllegalArgumentException("the patience must be positive, not " + patience);
+    }
+    this.patience = patience;
+    return this;
+  }
+
   /** By default, a free one. */
   public MillraceServerBuilder port(int port) {
     this.port = port;
@@ -60,6 +76,6 @@ public final class MillraceServerBuilder {
 
   /** Returns once the server is listening. */
   public MillraceServer start() {
-    return new MillraceServer(broker, new TestClock(clock), seed, port);
+    return new MillraceServer(broker, new TestClock(clock), seed, port, patience);
   }
 }

@@ -40,6 +40,9 @@ public @interface MillraceTest {
   /** Decides random replies and the order of keys. */
   long seed() default 0;
 
+  /** See {@link MillraceServerBuilder#patience}. */
+  int patienceSeconds() default MillraceServerBuilder.DEFAULT_PATIENCE_SECONDS;
+
   /** Settings, each a name, a space and a value: {@code "notify-keyspace-events Ex"}. */
   String[] config() default {};
 }

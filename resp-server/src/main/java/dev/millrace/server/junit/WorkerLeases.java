@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 
 /**
  * Keeps a <i>leap</i>, in which a test moves the clock forward, from taking jobs away from
@@ -60,6 +61,12 @@ final class WorkerLeases implements LeaseListener {
         LockSupport.parkNanos(POLL_NANOS);
       }
     }
+  }
+
+  /** The deliveries that connected workers have yet to end. */
+  Stream<Lease> held() {
+    prune();
+    return byToken.values().stream().map(Held::lease);
   }
 
   /** Runs a leap of this length, which counts against no job of a connected worker. */

@@ -25,6 +25,14 @@ public class Delivery {
     return token;
   }
 
+  public final byte[] queueKey() {
+    return key;
+  }
+
+  public final byte[] jobId() {
+    return id;
+  }
+
   /** Whether it still holds its job, or has a {@link RevokedLease}. */
   public final boolean isHeld() {
     return db.lookupRaw(key) instanceof JobQueue queue

@@ -56,6 +56,7 @@ public final class JobAdder {
       queue.replace(job);
     } else {
       queue.add(job);
+      open.db.announceJob(open.key, job.packed);
     }
     open.emit(EventType.ADDED, id, request.options.name);
     if (dedupKey != null) {

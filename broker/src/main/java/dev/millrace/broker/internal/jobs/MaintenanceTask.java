@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.jobs;
 import dev.millrace.broker.internal.collection.RankedTree;
 import dev.millrace.broker.internal.timer.TimerQueue;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * What a queue does by itself as time passes. Each task says when it is next due, and works in
@@ -44,6 +45,15 @@ enum MaintenanceTask {
       earliest = Math.min(earliest, task.dueAtMillis(queue));
     }
     return earliest;
+  }
+
+  /** When time alone next brings an unfinished job closer to a worker. */
+  static long nextProgressMillis(JobQueue queue) {
+    Stream<MaintenanceTask> tasks = Stream.of(EXPIRE_LEASE, EXPIRE_REVOKED_LEASE, PROMOTE);
+    if (queue.count(JobState.WAITING) > 0) {
+      tasks = Stream.concat(tasks, Stream.of(END_PAUSE, END_PERIOD, END_GROUP_PERIOD));
+    }
+    return tasks.mapToLong(task -> task.dueAtMillis(queue)).min().orElseThrow();
   }
 
   /** Does a bounded share of each task that is due, so that a backlog in one delays no other. */

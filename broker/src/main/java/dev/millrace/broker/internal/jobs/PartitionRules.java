@@ -78,6 +78,12 @@ public final class PartitionRules {
     return Bytes.of(Bytes.text(name) + "#");
   }
 
+  /** The name of the queue that has this key, as its own or as a partition's. */
+  public static byte[] queueOf(byte[] key) {
+    Matcher parts = KEY.matcher(Bytes.text(key));
+    return parts.matches() ? Bytes.of(parts.group(1)) : key;
+  }
+
   public static boolean isPartitionOf(byte[] name, byte[] key) {
     Matcher parts = KEY.matcher(Bytes.text(key));
     return parts.matches() && parts.group(1).equals(Bytes.text(name));

@@ -83,4 +83,17 @@ public final class QueueQueries {
   public static Schedule scheduleAt(JobQueue queue, int rank) {
     return queue.schedules.at(rank);
   }
+
+  /**
+   * When the next delay, backoff, lease, pause or rate period ends that holds a job back, or never.
+   * A schedule's tick is none of those.
+   */
+  public static long nextProgressMillis(JobQueue queue) {
+    return MaintenanceTask.nextProgressMillis(queue);
+  }
+
+  /** A job as it was added, from its {@link Job#packed} array. */
+  public static Job unpack(byte[] packed) {
+    return Job.of(packed);
+  }
 }

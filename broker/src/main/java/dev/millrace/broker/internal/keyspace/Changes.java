@@ -47,6 +47,7 @@ final class Changes {
   boolean postponesRoutes;
 
   @Nullable Savepoint savepoint;
+  @Nullable JobAddListener jobAddListener;
 
   /**
    * The bytes that have left {@link #heapBytes}, or were copied on write, since the oldest live

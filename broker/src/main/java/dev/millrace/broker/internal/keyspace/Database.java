@@ -282,6 +282,17 @@ public final class Database {
     return changes.notifier.wantsSubkeys();
   }
 
+  /** Tells the {@link JobAddListener}, if there is one. */
+  public void announceJob(byte[] queueKey, byte[] packed) {
+    JobAddListener listener = changes.jobAddListener;
+    if (listener != null) {
+      Runnable undo = listener.added(queueKey, packed);
+      if (changes.savepoint != null) {
+        changes.savepoint.onRollBack(undo, 0);
+      }
+    }
+  }
+
   public KeyListing keys() {
     return new KeyListing(this, random);
   }

@@ -96,6 +96,10 @@ public final class Keyspace {
     changes.signals = listener;
   }
 
+  public void listenToJobAdds(JobAddListener listener) {
+    changes.jobAddListener = listener;
+  }
+
   public void addListener(KeyListener listener) {
     changes.addListener(listener);
   }

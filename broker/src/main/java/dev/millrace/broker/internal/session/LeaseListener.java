@@ -8,6 +8,10 @@ public interface LeaseListener {
     /** Tells this delivery from every other. */
     long token();
 
+    byte[] queueKey();
+
+    byte[] jobId();
+
     /** Whether the delivery has yet to end. */
     boolean isHeld();
 
