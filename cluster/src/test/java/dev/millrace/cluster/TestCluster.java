@@ -122,6 +122,11 @@ public final class TestCluster implements AutoCloseable {
     running.put(index, new ClusterNode(settings.get(index), key, electionTimeout));
   }
 
+  /** Starts a stopped node again, which tells the others that it reads another storage format. */
+  public void startInFormat(int index, int format) {
+    running.put(index, new ClusterNode(settings.get(index), key.inFormat(format), electionTimeout));
+  }
+
   /** Stops a node with no word to the others, who must notice and elect. */
   public void kill(int index) throws IOException {
     running.remove(index).abandon();

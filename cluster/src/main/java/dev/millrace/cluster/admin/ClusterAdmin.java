@@ -3,6 +3,7 @@ package dev.millrace.cluster.admin;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.millrace.broker.internal.cluster.Overrides;
 import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.CatalogChanges;
 import dev.millrace.cluster.catalog.CatalogLog;
@@ -113,6 +114,34 @@ public final class ClusterAdmin implements AutoCloseable {
 
   public void removeShard(int number) throws IOException {
     updateIfDataFits(catalog -> CatalogChanges.removeShard(catalog, number));
+  }
+
+  /** The newest that any node knows. It needs no majority. */
+  public Overrides overrides() throws IOException {
+    survey();
+    return catalog().overridesOrNone();
+  }
+
+  /** Lets each node's files and flags decide these users and settings again. */
+  public void dropOverrides(List<String> users, List<String> settings) throws IOException {
+    survey();
+    for (String name : users) {
+      requireOverridden(catalog().overridesOrNone().users(), "user", name);
+    }
+    for (String name : settings) {
+      requireOverridden(catalog().overridesOrNone().settings(), "setting", name);
+    }
+    update(
+        catalog ->
+            catalog.withOverrides(
+                catalog
+                    .overridesOrNone()
+                    .changeUsers(all -> users.forEach(all::remove))
+                    .changeSettings(all -> settings.forEach(all::remove))));
+    String unconfirmed = NodeCalls.confirmEverywhere(client, catalog());
+    if (unconfirmed != null) {
+      throw new IOException(unconfirmed);
+    }
   }
 
   /** Asks every node. It needs no majority. */
@@ -256,6 +285,12 @@ public final class ClusterAdmin implements AutoCloseable {
     }
     requireAlike(List.of(node, catalog().nodes().get(0)));
     return node;
+  }
+
+  private static void requireOverridden(Map<String, String> all, String kind, String name) {
+    if (!all.containsKey(name)) {
+      throw new RefusedChange("no command has set the " + kind + " '" + name + "'");
+    }
   }
 
   private static void requireAlike(List<NodeEntry> nodes) {

@@ -1,6 +1,8 @@
 package dev.millrace.cluster.catalog;
 
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import dev.millrace.broker.internal.cluster.Overrides;
 import dev.millrace.cluster.rpc.Peer;
 import java.security.SecureRandom;
 import java.util.HashMap;
@@ -20,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param voters the Raft group that stores the catalog
  * @param owners the shard that last claimed each slot, which is where clients are sent
  * @param wanted where the slots are to be; a slot is moving while the two maps differ on it
+ * @param overrides null until there are any, since the first release refuses a name that it lacks
  */
 public record Catalog(
     String id,
@@ -29,7 +32,8 @@ public record Catalog(
     List<ShardEntry> shards,
     SlotMap owners,
     SlotMap wanted,
-    Routes routes) {
+    Routes routes,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Overrides overrides) {
   static final long FIRST_VERSION = 1;
   private static final int ID_BYTES = 20;
 
@@ -160,31 +164,41 @@ public record Catalog(
   }
 
   public Catalog withOwners(SlotMap owners) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
   }
 
   public Catalog withRoutes(Routes routes) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
+  }
+
+  public Overrides overridesOrNone() {
+    return overrides == null ? Overrides.NONE : overrides;
+  }
+
+  public Catalog withOverrides(Overrides changed) {
+    return changed.equals(overridesOrNone())
+        ? this
+        : new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, changed);
   }
 
   public Catalog withVoters(Memberships voters) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
   }
 
   /** As the version that follows this one's. */
   public Catalog next() {
-    return new Catalog(id, version + 1, nodes, voters, shards, owners, wanted, routes);
+    return new Catalog(id, version + 1, nodes, voters, shards, owners, wanted, routes, overrides);
   }
 
   Catalog withNodes(List<NodeEntry> nodes) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
   }
 
   Catalog withShards(List<ShardEntry> shards) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
   }
 
   Catalog withWanted(SlotMap wanted) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
   }
 }

@@ -45,7 +45,8 @@ public final class CatalogChanges {
             shards,
             slots,
             slots,
-            Routes.NONE);
+            Routes.NONE,
+            null);
     for (NodeEntry node : nodes) {
       catalog = enroll(catalog, node);
     }

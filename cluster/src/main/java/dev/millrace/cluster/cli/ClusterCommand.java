@@ -27,6 +27,7 @@ import picocli.CommandLine.ScopeType;
       NodeCommand.class,
       ChangeCommand.Create.class,
       StatusCommand.class,
+      OverridesCommand.class,
       ChangeCommand.AddNode.class,
       ChangeCommand.ReplaceNode.class,
       ChangeCommand.RemoveNode.class,

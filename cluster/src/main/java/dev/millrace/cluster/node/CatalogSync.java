@@ -25,6 +25,9 @@ final class CatalogSync {
   private static final long SILENCE_NANOS = SECONDS.toNanos(3);
   private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
+  /** The first calls of a process are slow. */
+  private static final Duration CATCH_UP_TIMEOUT = Duration.ofSeconds(5);
+
   private final NodeClient calls;
   private final NodeCatalog store;
   private final HostedGroups groups;
@@ -58,6 +61,18 @@ final class CatalogSync {
     return copy == null ? 0 : copy.version();
   }
 
+  /**
+   * Takes the newest copy of any node that answers. A node does this before it serves clients,
+   * since a password may have been changed while it was away.
+   */
+  void catchUp(Catalog catalog, String ownId) {
+    catalog.nodes().stream()
+        .filter(node -> !node.id().equals(ownId))
+        .map(node -> ask(node, CATCH_UP_TIMEOUT).handle((done, failure) -> true))
+        .toList()
+        .forEach(CompletableFuture::join);
+  }
+
   void round(Catalog catalog) throws IOException {
     RaftMember voter = groups.voter();
     if (voter != null && voter.isReadyLeader()) {
@@ -70,7 +85,9 @@ final class CatalogSync {
       contacts.clear();
       if (System.nanoTime() - lastCalledNanos > SILENCE_NANOS) {
         lastCalledNanos = System.nanoTime();
-        ask(catalog.nodes().get(Math.floorMod(nextAsked++, catalog.nodes().size())));
+        // If it fails, another node is asked after the next silence.
+        var unused =
+            ask(catalog.nodes().get(Math.floorMod(nextAsked++, catalog.nodes().size())), TIMEOUT);
       }
     }
   }
@@ -90,9 +107,8 @@ final class CatalogSync {
     }
   }
 
-  @SuppressWarnings("FutureReturnValueIgnored") // Another node is asked after the next silence.
-  private void ask(NodeEntry node) {
-    NodeCalls.describe(calls, node.busAddress(), TIMEOUT)
+  private CompletableFuture<?> ask(NodeEntry node, Duration timeout) {
+    return NodeCalls.describe(calls, node.busAddress(), timeout)
         .thenAccept(report -> Optional.ofNullable(report.catalog()).ifPresent(store::offer));
   }
 

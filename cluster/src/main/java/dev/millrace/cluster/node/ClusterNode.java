@@ -38,6 +38,7 @@ public final class ClusterNode implements AutoCloseable {
   private final RaftNode raft;
   private final NodeCatalog catalog;
   private final CrossShard crossShard;
+  private final OverrideSync overrideSync;
   private final HostedGroups groups;
   private final LeaderDuties duties;
 
@@ -68,6 +69,8 @@ public final class ClusterNode implements AutoCloseable {
       raft.vitals().onFailure(cause -> LOG.error("A vital thread of this node has died", cause));
       catalog = own(new NodeCatalog(directory.catalogFile(), raft));
       crossShard = own(new CrossShard(self.id(), raft, catalog));
+      overrideSync =
+          own(new OverrideSync(catalog, own(new OverridePublisher(catalog, raft.dataCalls()))));
       groups = own(new HostedGroups(settings, directory, raft, catalog, new NodeHost(stopReason)));
       duties = new LeaderDuties(self.id(), catalog, groups);
       run();
@@ -181,8 +184,11 @@ public final class ClusterNode implements AutoCloseable {
             crossShard.detach(replica.myShardId());
           }
         });
-    NodeCalls.serve(raft, this::report, catalogSync, catalog);
+
+    groups.listeners.add(0, overrideSync);
+    NodeCalls.serve(raft, this::report, catalogSync, overrideSync, catalog);
     if (catalog.copy() != null) {
+      catalogSync.catchUp(catalog.current(), self.id());
       groups.reconcile(catalog.current());
     }
     loops.add(reconciling);

@@ -60,6 +60,9 @@ public final class Replica implements ClusterView, AutoCloseable {
                 parts ->
                     parts.settings(settings).journal(journal).host(node.host()).replicaOf(this))
             .build();
+    // Nobody, not even the dashboard, may meet this replica with only its node's own users.
+    Engine engine = broker.unwrap(Engine.class);
+    engine.run(() -> engine.sharedConfig().adopt(node.catalog().current().overridesOrNone()));
   }
 
   public Broker broker() {

@@ -113,6 +113,11 @@ public final class NodeClient implements AutoCloseable {
     }
   }
 
+  /** Whether a call failed because the node cannot read what this one stores. */
+  public static boolean isTooOld(Throwable failure) {
+    return Throwables.getRootCause(failure) instanceof PeerFormat.TooOldException;
+  }
+
   /** The next call connects anew, rather than wait out the backoff of gRPC or TCP. */
   private synchronized void forget(String address, ManagedChannel channel) {
     if (channels.remove(address, channel)) {

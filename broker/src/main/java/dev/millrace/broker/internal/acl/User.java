@@ -82,7 +82,12 @@ public final class User {
 
   /** The name and the rules that make this user, with no password. */
   public String describe() {
-    StringJoiner words = new StringJoiner(" ").add(name);
+    return name + " " + rules();
+  }
+
+  /** The rules that make this user out of a new one, with hashes for its passwords. */
+  String rules() {
+    StringJoiner words = new StringJoiner(" ");
     flags().forEach(words::add);
     passwordHashes.forEach(hash -> words.add("#" + hash));
     words.add(selectors.get(0).describe());

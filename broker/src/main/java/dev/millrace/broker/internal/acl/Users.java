@@ -36,6 +36,7 @@ public final class Users implements Accounts {
   private final Engine engine;
   private final DenialLog log;
   private Map<String, User> byName = new TreeMap<>();
+  private Map<String, User> declared = Map.of();
   private long countedBytes;
 
   public Users(Engine engine, DenialLog log) {
@@ -99,11 +100,7 @@ public final class Users implements Accounts {
   public Runnable checkpoint() {
     // A shallow copy is enough, because a change replaces a user and never alters one.
     Map<String, User> kept = new TreeMap<>(byName);
-    return () -> {
-      byName = new TreeMap<>(kept);
-      recount();
-      reviewSessions(name -> true);
-    };
+    return () -> replaceAll(kept);
   }
 
   public DenialLog log() {
@@ -130,12 +127,8 @@ public final class Users implements Accounts {
 
   /** Applies all of the rules to a user, who may be new, or throws {@link ErrorReply}. */
   public void change(String name, List<String> rules) {
-    if (!isName(name)) {
-      throw new ErrorReply("ERR " + BAD_NAME);
-    }
     User known = byName.get(name);
-    User user = known == null ? blankUser(name) : new User(known);
-    Rules.applyArguments(user, rules);
+    User user = changed(name, known, rules);
     long growth = user.heapBytes() - (known == null ? 0 : known.heapBytes());
     // A full broker must still let a password or a right be changed.
     if (growth > 0 && countedBytes + growth > UNCOUNTED_BYTES) {
@@ -146,6 +139,16 @@ public final class Users implements Accounts {
     reviewSessions(name::equals);
   }
 
+  /** A copy of a user, or a new one, with the rules applied. It throws {@link ErrorReply}. */
+  User changed(String name, @Nullable User known, List<String> rules) {
+    if (!isName(name)) {
+      throw new ErrorReply("ERR " + BAD_NAME);
+    }
+    User user = known == null ? blankUser(name) : new User(known);
+    Rules.applyArguments(user, rules);
+    return user;
+  }
+
   /** Makes {@code requirepass} the default user's only password. */
   public void applyRequirepass() {
     change(DEFAULT_USER, passwordRules());
@@ -153,9 +156,7 @@ public final class Users implements Accounts {
 
   /** Deletes users, ends their connections, and counts them. */
   public int delete(Set<String> names) {
-    if (names.contains(DEFAULT_USER)) {
-      throw new ErrorReply("ERR The 'default' user cannot be removed");
-    }
+    requireRemovable(names);
     int before = byName.size();
     for (String name : names) {
       User removed = byName.remove(name);
@@ -165,10 +166,32 @@ public final class Users implements Accounts {
     return before - byName.size();
   }
 
+  static void requireRemovable(Set<String> names) {
+    if (names.contains(DEFAULT_USER)) {
+      throw new ErrorReply("ERR The 'default' user cannot be removed");
+    }
+  }
+
   /** Replaces all users by those that the settings name, or throws {@code SettingException}. */
   public void load() {
-    byName = UserReader.read(engine.settings(), this::blankUser);
-    byName.putIfAbsent(DEFAULT_USER, undeclaredDefault());
+    Map<String, User> loaded = read();
+    loaded.putIfAbsent(DEFAULT_USER, undeclaredDefault());
+    declared = loaded;
+    replaceAll(loaded);
+  }
+
+  /** Only reads the users that the settings name, or throws {@code SettingException}. */
+  public Map<String, User> read() {
+    return UserReader.read(engine.settings(), this::blankUser);
+  }
+
+  /** The users as they were last {@linkplain #load loaded}. */
+  Map<String, User> declared() {
+    return declared;
+  }
+
+  void replaceAll(Map<String, User> users) {
+    byName = new TreeMap<>(users);
     recount();
     reviewSessions(name -> true);
   }
@@ -269,11 +292,14 @@ public final class Users implements Accounts {
   }
 
   private List<String> passwordRules() {
-    String password = engine.settings().get(Directives.REQUIREPASS);
+    return passwordRules(engine.settings().get(Directives.REQUIREPASS));
+  }
+
+  static List<String> passwordRules(String password) {
     return password.isEmpty() ? List.of("nopass") : List.of("resetpass", ">" + password);
   }
 
-  private User blankUser(String name) {
+  User blankUser(String name) {
     return new User(name, this::blankSelector);
   }
 

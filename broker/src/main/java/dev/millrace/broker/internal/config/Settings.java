@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.journal.SyncPolicy;
@@ -10,13 +11,17 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /**
  * One broker's values of the {@link Directives}. Any thread may read them, for the price of a hash
  * lookup. Text holds one byte in each char.
  */
 public final class Settings {
-  /** Never changed in place. It has only the values that were given. */
+  // These maps are never changed in place. They have only the values that were given: to this
+  // broker, to its whole cluster, and to either, where the cluster's prevail.
+  private volatile Map<Setting<?>, Object> own = Map.of();
+  private volatile Map<Setting<?>, Object> overriding = Map.of();
   private volatile Map<Setting<?>, Object> given = Map.of();
 
   private volatile HeapShares heap = HeapShares.WHOLE;
@@ -59,9 +64,42 @@ public final class Settings {
    * @throws IllegalArgumentException if the text is no value of this setting, naming the cause
    */
   public synchronized <T> void set(Setting<T> setting, String text) {
-    Map<Setting<?>, Object> changed = new HashMap<>(given);
+    Map<Setting<?>, Object> changed = new HashMap<>(own);
     changed.put(setting, setting.read(text, get(setting)));
-    given = changed;
+    own = changed;
+    merge();
+  }
+
+  /**
+   * Lets a cluster's values, by the settings' names, hide this broker's own until the next call. A
+   * setting or value that only a newer release knows is passed over. Like {@link #set}, it does not
+   * put the change into effect.
+   */
+  public synchronized void override(Map<String, String> texts) {
+    Map<Setting<?>, Object> values = new HashMap<>();
+    texts.forEach(
+        (name, text) -> {
+          try {
+            Setting<?> setting = Directives.find(name);
+            Syntax.require(setting != null, "there is no such setting");
+            values.put(setting, readAnew(requireNonNull(setting), text));
+          } catch (IllegalArgumentException e) {
+            LoggerFactory.getLogger(Settings.class)
+                .warn("The cluster's '{}' has no effect on this node: {}", name, e.getMessage());
+          }
+        });
+    overriding = values;
+    merge();
+  }
+
+  private static <T> T readAnew(Setting<T> setting, String text) {
+    return setting.read(text, setting.defaultValue);
+  }
+
+  private void merge() {
+    Map<Setting<?>, Object> all = new HashMap<>(own);
+    all.putAll(overriding);
+    given = all;
   }
 
   public Settings copy() {
@@ -72,6 +110,8 @@ public final class Settings {
 
   /** Takes over all values of {@code other} at once. */
   public synchronized void replaceWith(Settings other) {
+    own = other.own;
+    overriding = other.overriding;
     given = other.given;
     heap = other.heap;
   }

@@ -8,6 +8,7 @@ import dev.millrace.broker.internal.blocking.ClientPause;
 import dev.millrace.broker.internal.blocking.Resumer;
 import dev.millrace.broker.internal.cluster.Router;
 import dev.millrace.broker.internal.cluster.Routing;
+import dev.millrace.broker.internal.cluster.SharedConfig;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.CommandContext;
 import dev.millrace.broker.internal.command.CommandTable;
@@ -97,6 +98,7 @@ public final class Engine implements Batches, AutoCloseable {
   private final StoredState storedState;
   private final Admission admission;
   private final @Nullable Router router;
+  private final SharedConfig sharedConfig = new SharedConfig();
   private final Dispatcher dispatcher;
   private final ClockWatch clockWatch;
   private final TimerThread timerThread;
@@ -462,6 +464,11 @@ public final class Engine implements Batches, AutoCloseable {
   /** Only in a cluster. */
   public Router router() {
     return Objects.requireNonNull(router);
+  }
+
+  /** What a cluster shares of this broker's users and settings. */
+  public SharedConfig sharedConfig() {
+    return sharedConfig;
   }
 
   public RandomGenerator random() {

@@ -7,9 +7,11 @@ import static dev.millrace.broker.internal.command.Flag.STALE;
 import dev.millrace.broker.internal.acl.Denial;
 import dev.millrace.broker.internal.acl.DenialLog;
 import dev.millrace.broker.internal.acl.Selector;
+import dev.millrace.broker.internal.acl.SharedUsers;
 import dev.millrace.broker.internal.acl.User;
 import dev.millrace.broker.internal.acl.Users;
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.cluster.SharedConfig;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Category;
 import dev.millrace.broker.internal.command.CommandSpec;
@@ -30,6 +32,9 @@ import java.util.Arrays;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** {@code ACL}. */
 final class AclCommands {
@@ -38,15 +43,19 @@ final class AclCommands {
   private static final int MAX_PASSWORD_BITS = 4096;
 
   private final Users users;
+  private final SharedUsers sharedUsers;
+  private final SharedConfig cluster;
   private final CommandTable table;
 
-  private AclCommands(Users users, CommandTable table) {
+  private AclCommands(Engine engine, Users users, SharedUsers sharedUsers) {
     this.users = users;
-    this.table = table;
+    this.sharedUsers = sharedUsers;
+    cluster = engine.sharedConfig();
+    table = engine.commands();
   }
 
-  static void install(Engine engine, Users users) {
-    AclCommands commands = new AclCommands(users, engine.commands());
+  static void install(Engine engine, Users users, SharedUsers sharedUsers) {
+    AclCommands commands = new AclCommands(engine, users, sharedUsers);
     Declaration acl =
         engine
             .commands()
@@ -62,10 +71,7 @@ final class AclCommands {
                 .syntax("username")
                 .summary("Describes a user.")
                 .secrets(Secrets.from(2)),
-            acl.subcommand(
-                    "DELUSER",
-                    -3,
-                    call -> call.reply().integer(users.delete(new HashSet<>(texts(call, 2)))))
+            acl.subcommand("DELUSER", -3, commands::deleteUsers)
                 .syntax("username...")
                 .summary("Deletes users and ends their connections.")
                 .secrets(Secrets.from(2)),
@@ -100,8 +106,30 @@ final class AclCommands {
   }
 
   private void setUser(Call call) {
-    users.change(call.text(2), texts(call, 3));
-    call.reply().ok();
+    String name = call.text(2);
+    List<String> rules = texts(call, 3);
+    if (cluster.isShared()) {
+      cluster.change(call, before -> sharedUsers.change(before, name, rules), ReplySink::ok);
+    } else {
+      users.change(name, rules);
+      call.reply().ok();
+    }
+  }
+
+  private void deleteUsers(Call call) {
+    Set<String> names = new HashSet<>(texts(call, 2));
+    if (!cluster.isShared()) {
+      call.reply().integer(users.delete(names));
+      return;
+    }
+    AtomicLong existed = new AtomicLong();
+    cluster.change(
+        call,
+        before -> {
+          existed.set(names.stream().filter(name -> sharedUsers.exists(before, name)).count());
+          return sharedUsers.delete(before, names);
+        },
+        reply -> reply.integer(existed.get()));
   }
 
   private void getUser(Call call) {
@@ -178,6 +206,11 @@ final class AclCommands {
   private void load(Call call) {
     aclFile(call);
     try {
+      if (cluster.isShared()) {
+        Map<String, User> loaded = users.read();
+        cluster.change(call, before -> sharedUsers.replace(before, loaded), ReplySink::ok);
+        return;
+      }
       users.load();
     } catch (SettingException e) {
       throw new ErrorReply(

@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.handler.admin;
 
 import dev.millrace.broker.internal.acl.DenialLog;
+import dev.millrace.broker.internal.acl.SharedUsers;
 import dev.millrace.broker.internal.acl.Users;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Flag;
@@ -54,8 +55,11 @@ public final class AdminCommands {
     timings.install();
     snapshots.install();
     info.install();
-    AclCommands.install(engine, users);
-    ConfigCommands.install(engine, host, users, timings::applySettings, info::resetStatistics);
+    SharedUsers sharedUsers = new SharedUsers(users);
+    engine.sharedConfig().onAdopted(sharedUsers::adopt);
+    AclCommands.install(engine, users, sharedUsers);
+    ConfigCommands.install(
+        engine, host, users, sharedUsers, timings::applySettings, info::resetStatistics);
     CommandCommands.install(engine);
     ServerCommands.install(engine, host);
     WaitCommands.install(engine);

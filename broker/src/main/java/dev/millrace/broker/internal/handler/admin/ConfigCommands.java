@@ -1,7 +1,9 @@
 package dev.millrace.broker.internal.handler.admin;
 
+import dev.millrace.broker.internal.acl.SharedUsers;
 import dev.millrace.broker.internal.acl.Users;
 import dev.millrace.broker.internal.bytes.Bytes;
+import dev.millrace.broker.internal.cluster.Overrides;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.command.Declaration;
 import dev.millrace.broker.internal.command.Group;
@@ -10,6 +12,7 @@ import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.Setting;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.config.SharedDirectives;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.io.IOException;
@@ -37,10 +40,13 @@ final class ConfigCommands {
   private final Engine engine;
   private final @Nullable Host host;
   private final Users users;
+  private final SharedUsers sharedUsers;
   private final Runnable onChange;
 
-  private ConfigCommands(Engine engine, @Nullable Host host, Users users, Runnable onChange) {
+  private ConfigCommands(
+      Engine engine, @Nullable Host host, Users users, SharedUsers sharedUsers, Runnable onChange) {
     this.users = users;
+    this.sharedUsers = sharedUsers;
     this.onChange = onChange;
     this.engine = engine;
     this.host = host;
@@ -50,9 +56,11 @@ final class ConfigCommands {
       Engine engine,
       @Nullable Host host,
       Users users,
+      SharedUsers sharedUsers,
       Runnable onChange,
       Runnable resetStatistics) {
-    ConfigCommands commands = new ConfigCommands(engine, host, users, onChange);
+    ConfigCommands commands = new ConfigCommands(engine, host, users, sharedUsers, onChange);
+    engine.sharedConfig().onAdopted(commands::adopt);
     Declaration config =
         engine
             .commands()
@@ -114,15 +122,19 @@ final class ConfigCommands {
       throw ErrorReply.syntax();
     }
     Map<Setting<?>, String> values = requestedValues(call);
-    Settings changed = engine.settings().copy();
-    values.forEach((setting, text) -> change(changed, setting, text));
+    // All values are checked before any takes effect, here or in a cluster.
+    Settings changed = withValues(values);
+    if (engine.sharedConfig().isShared()
+        && values.keySet().stream().anyMatch(ConfigCommands::isShared)) {
+      share(call, values);
+      return;
+    }
+
     boolean storesEvents = values.containsKey(Directives.NOTIFY_KEYSPACE_EVENTS);
     if (storesEvents) {
       AdminCommands.requireWritable(engine);
     }
-    engine.settings().replaceWith(changed);
-    LiveSettings.apply(engine);
-    onChange.run();
+    putIntoEffect(changed);
     if (values.containsKey(Directives.REQUIREPASS)) {
       users.applyRequirepass();
     }
@@ -130,6 +142,70 @@ final class ConfigCommands {
       LiveSettings.storeEventLetters(engine);
     }
     call.reply().ok();
+  }
+
+  private static boolean isShared(Setting<?> setting) {
+    return setting == Directives.REQUIREPASS || SharedDirectives.contains(setting);
+  }
+
+  /** Changes the shared settings in the whole cluster, and then the others on this replica. */
+  private void share(Call call, Map<Setting<?>, String> values) {
+    Map<Setting<?>, String> local = new LinkedHashMap<>(values);
+    local.keySet().removeIf(ConfigCommands::isShared);
+    engine
+        .sharedConfig()
+        .change(
+            call,
+            before -> override(before, values),
+            reply -> {
+              putIntoEffect(withValues(local));
+              reply.ok();
+            });
+  }
+
+  private Overrides override(Overrides before, Map<Setting<?>, String> values) {
+    Overrides after =
+        before.changeSettings(
+            texts ->
+                values.forEach(
+                    (setting, text) -> {
+                      if (SharedDirectives.contains(setting)) {
+                        texts.put(
+                            setting.name(), wholeText(setting, texts.get(setting.name()), text));
+                      }
+                    }));
+    // The password becomes a hash among the default user's rules, and is never stored itself.
+    String password = values.get(Directives.REQUIREPASS);
+    return password == null ? after : sharedUsers.requirePassword(after, password);
+  }
+
+  /** A list may be given in part, as one class of output limits is, and keeps the rest. */
+  private String wholeText(Setting<?> setting, @Nullable String overridden, String text) {
+    if (!setting.takesList()) {
+      return text;
+    }
+    Settings whole = new Settings();
+    whole.set(setting, overridden == null ? engine.settings().text(setting) : overridden);
+    whole.set(setting, text);
+    return whole.text(setting);
+  }
+
+  private void adopt(Overrides overrides) {
+    Settings changed = engine.settings().copy();
+    changed.override(overrides.settings());
+    putIntoEffect(changed);
+  }
+
+  private Settings withValues(Map<Setting<?>, String> values) {
+    Settings changed = engine.settings().copy();
+    values.forEach((setting, text) -> change(changed, setting, text));
+    return changed;
+  }
+
+  private void putIntoEffect(Settings changed) {
+    engine.settings().replaceWith(changed);
+    LiveSettings.apply(engine);
+    onChange.run();
   }
 
   private static Map<Setting<?>, String> requestedValues(Call call) {
