@@ -17,13 +17,18 @@ import net.jqwik.api.lifecycle.BeforeProperty;
 import net.jqwik.api.lifecycle.PerProperty;
 
 class DifferentialTest {
+  /** The share of the sequences for which Millrace moves nearly all its data to disk. */
+  private static final int COLD_PERCENT = Integer.getInteger("cold.percent", 30);
+
   private final Set<String> ran = new HashSet<>();
   private Servers servers;
+  private Servers coldServers;
   private List<CommandDescription> included;
 
   @BeforeProperty
   void startServers() throws IOException, InterruptedException {
     servers = Servers.start();
+    coldServers = Servers.startCold();
     Exclusions excluded = new Exclusions("excluded-commands.tsv");
     included =
         servers.millraceCommands().values().stream()
@@ -34,12 +39,19 @@ class DifferentialTest {
   @AfterProperty
   void stopServers() throws IOException {
     servers.close();
+    coldServers.close();
   }
 
   @PerProperty(EveryIncludedCommandRan.class)
   @Property(seed = "20270101")
-  void millraceDoesWhatRedisDoes(@ForAll("scenarios") Scenario scenario) throws IOException {
-    ran.addAll(servers.compare(scenario));
+  void millraceDoesWhatRedisDoes(
+      @ForAll("scenarios") Scenario scenario, @ForAll("coldness") boolean cold) throws IOException {
+    ran.addAll((cold ? coldServers : servers).compare(scenario));
+  }
+
+  @Provide
+  Arbitrary<Boolean> coldness() {
+    return Arbitraries.randomValue(random -> random.nextInt(100) < COLD_PERCENT);
   }
 
   @Provide

@@ -35,18 +35,20 @@ final class Server implements AutoCloseable {
     this.control = control;
   }
 
-  static Server start(String name) throws IOException, InterruptedException {
+  /** Starts a server that stores nothing, unless the options say otherwise. */
+  static Server start(String name, String... options) throws IOException, InterruptedException {
     Integer runningPort = Integer.getInteger(name + ".port");
     if (runningPort != null) {
       return new Server(runningPort, null, new Connection(runningPort));
     }
     int port = freePort();
     Path directory = Files.createDirectories(Path.of("target", name));
-    Path log = directory.resolve("server.log");
+    Path log = directory.resolve("server-" + port + ".log");
     List<String> words = new ArrayList<>(List.of(System.getProperty(name + ".command")));
     words.addAll(List.of("--bind", "127.0.0.1", "--port", Integer.toString(port)));
     // Redis serves timeouts and expiry once per tick, so make ticks short.
     words.addAll(List.of("--save", "", "--appendonly", "no", "--hz", "500"));
+    words.addAll(List.of(options));
     Process process =
         new ProcessBuilder(words)
             .directory(directory.toFile())

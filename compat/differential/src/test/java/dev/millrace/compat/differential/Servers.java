@@ -1,7 +1,11 @@
 package dev.millrace.compat.differential;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.millrace.compat.differential.Scenario.Step;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -36,16 +40,40 @@ final class Servers implements AutoCloseable {
     reset.addAll(StartingData.commands());
   }
 
-  static Servers start() throws IOException, InterruptedException {
+  static Servers start(String... millraceOptions) throws IOException, InterruptedException {
     List<Server> started = new ArrayList<>();
     try {
       started.add(Server.start("redis"));
-      started.add(Server.start("millrace"));
+      started.add(Server.start("millrace", millraceOptions));
       return new Servers(started.get(0), started.get(1));
     } catch (IOException | InterruptedException | RuntimeException e) {
       for (Server server : started) {
         server.close();
       }
+      throw e;
+    }
+  }
+
+  /** Millrace is durable here, and moves nearly everything to disk before each command. */
+  static Servers startCold() throws IOException, InterruptedException {
+    Path data = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "cold");
+    Servers servers =
+        start(
+            "--dir",
+            data.toString(),
+            "--appendonly",
+            "yes",
+            "--appendfsync",
+            "no",
+            "--spill-to-disk",
+            "always");
+    try {
+      servers.millrace.control().pipeline(servers.reset);
+      assertThat(servers.millrace.control().call("INFO", "memory").text())
+          .containsPattern("spilled_data:[1-9]");
+      return servers;
+    } catch (IOException | AssertionError e) {
+      servers.close();
       throw e;
     }
   }
