@@ -19,6 +19,7 @@ def pytest_configure() -> None:
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--backlog-mb", type=int, help="Sidekiq's backlog, on a 256 MB heap")
     parser.addoption("--crash-rounds", type=int, default=3, help="kills for each sync policy")
     parser.addoption("--kill-jobs", type=int, default=10_000, help="jobs in the kill test")
     parser.addoption("--kills", type=int, default=5, help="kills in the kill test")

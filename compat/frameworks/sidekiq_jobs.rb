@@ -38,3 +38,23 @@ class Endless
     sleep
   end
 end
+
+# Sets its own bit if its payload has arrived whole.
+class Parcel
+  include Sidekiq::Worker
+  sidekiq_options log_level: :warn
+
+  def self.payload(number)
+    [Random.new(number).bytes(1536)].pack('m0')
+  end
+
+  def self.post(count)
+    (0...count).each_slice(250) { |numbers| perform_bulk(numbers.map { [_1, payload(_1)] }) }
+  end
+
+  def perform(number, payload)
+    raise 'damaged' unless payload == Parcel.payload(number)
+
+    Sidekiq.redis { |redis| redis.setbit('parcels', number, 1) }
+  end
+end

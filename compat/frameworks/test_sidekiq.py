@@ -2,11 +2,13 @@
 
 import json
 import subprocess
+import time
 from pathlib import Path
 
 from millrace import PATIENCE_SECONDS, wait_until
 
 JOBS = Path(__file__).with_name("sidekiq_jobs.rb")
+PARCELS_PER_MB = 512
 
 
 def test_a_process_runs_schedules_retries_and_returns_jobs(server, spawn):
@@ -47,3 +49,31 @@ def test_a_process_runs_schedules_retries_and_returns_jobs(server, spawn):
         "queued": ["Endless"] * 3,
         "processes": 0,
     }
+
+
+def test_a_backlog_larger_than_memory_drains(start_server, spawn, pytestconfig, monkeypatch):
+    megabytes = pytestconfig.getoption("backlog_mb")
+    if megabytes:
+        monkeypatch.setenv("JAVA_OPTS", "-Xmx256m")
+    server = start_server() if megabytes else start_server("--maxmemory", "1mb")
+    count = (megabytes or 4) * PARCELS_PER_MB
+    client = server.client()
+    on_server = ("env", f"REDIS_URL={server.url}")
+
+    def report(phase):
+        info = client.info()
+        names = ("used_memory_human", "spilled_data_human", "used_disk_human")
+        print(phase, {name: info[name] for name in names})
+
+    assert spawn(*on_server, "ruby", "-r", JOBS, "-e", f"Parcel.post({count})").wait() == 0
+    assert client.llen("queue:default") == count
+    report("full")
+
+    spawn(*on_server, "sidekiq", "--require", JOBS, "--concurrency", "25")
+    done = 0
+    while done < count:
+        wait_until(lambda before=done: client.bitcount("parcels") > before)
+        time.sleep(0.1)
+        done = client.bitcount("parcels")
+    assert client.exists("queue:default", "retry") == 0
+    report("drained")

@@ -4,6 +4,7 @@ import "./version5.js";
 import "./cron.js";
 import "./board.js";
 import "./memory.js";
+import "./backlog.js";
 import "./clients.js";
 import "./crash.js";
 import "./migration.js";
