@@ -47,7 +47,7 @@ final class LocalClient implements Client {
     Outcome outcome = new Outcome(this, engine);
     engine.enter();
     try {
-      CommandSpec spec = engine.commands().resolve(args);
+      CommandSpec spec = engine.commands().resolveDeclared(args);
       Session own = admit(spec);
       awaited = outcome;
       replies.clear();

@@ -76,7 +76,7 @@ final class LocalSubscriber implements Client, Subscription {
             ? null
             : rules.refusal(
                 owner,
-                requireNonNull(engine.commands().resolve(args)),
+                requireNonNull(engine.commands().resolveDeclared(args)),
                 args,
                 Restrictions.Stage.DIRECT);
     if (refusal != null) {

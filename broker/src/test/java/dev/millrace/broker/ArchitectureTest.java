@@ -29,7 +29,9 @@ class ArchitectureTest {
     // These select commands by what a user has given, such as an ACL rule, and not by a fixed name.
     assertThat(NameComparisons.in(BROKER))
         .containsExactlyInAnyOrder(
-            "CommandTable.resolve",
+            "CommandTable.narrow",
+            "CommandTable.rename",
+            "CommandTable.enabled",
             "CommandRules.allow",
             "CommandRules.checkName",
             "Rule.names",

@@ -267,7 +267,7 @@ public final class TestBroker implements AutoCloseable {
   public static Map<String, Object> dump(Broker broker) {
     Map<String, Object> data = new TreeMap<>();
     try (BrokerConnection reader = broker.connect()) {
-      for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
+      for (int database = 0; database < Keyspace.FIRST_DATABASES; database++) {
         reader.call("SELECT", database);
         data.put(database + " routes", reader.call("EXPIRY.ROUTE", "LIST"));
         for (Reply key : reader.call("KEYS", "*").asList()) {

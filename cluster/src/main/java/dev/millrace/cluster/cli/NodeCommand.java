@@ -14,6 +14,7 @@ import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigException;
 import dev.millrace.server.main.FatalExit;
 import dev.millrace.server.main.ProcessSetup;
+import dev.millrace.server.main.ServiceManager;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Path;
@@ -94,6 +95,7 @@ final class NodeCommand implements Callable<Integer> {
       if (dashboard != null) {
         log.info("The dashboard is at {}", dashboard.url());
       }
+      ServiceManager.announceReady(settings);
       log.info("Stopping on {}", CompletableFuture.anyOf(stopReason, node.stopReason()).join());
       ProcessSetup.deletePidFile(settings);
     }

@@ -3,6 +3,7 @@ package dev.millrace.server.config;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.config.ConfigText;
 import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.PrimaryDirectives;
 import dev.millrace.broker.internal.config.Setting;
 import dev.millrace.broker.internal.config.Settings;
 import java.io.IOException;
@@ -12,6 +13,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 
 /**
  * Gathers directives into settings. A later one wins, except that {@code save} points and users add
@@ -20,6 +23,14 @@ import java.util.List;
 final class ConfigReader {
   private static final int MAX_FILES = 1000;
   private static final int MAX_INCLUDE_DEPTH = 16;
+
+  /** These name a file that holds a password, which keeps it off the command line. */
+  private static final Map<String, Setting<String>> SECRETS_BY_FILE_DIRECTIVE =
+      Map.of(
+          "requirepass-file",
+          Directives.REQUIREPASS,
+          "masterauth-file",
+          PrimaryDirectives.PASSWORD);
 
   private final Settings settings;
   private int fileCount;
@@ -51,7 +62,8 @@ final class ConfigReader {
   }
 
   void apply(String place, String name, List<String> values) throws ConfigException {
-    Setting<?> setting = Directives.find(name);
+    Setting<String> secret = SECRETS_BY_FILE_DIRECTIVE.get(name.toLowerCase(Locale.ROOT));
+    Setting<?> setting = secret != null ? secret : Directives.find(name);
     // What follows an equals sign or a no-break space is a value, which an error must not show.
     String bareName = name.split("[^\\w.-]", 2)[0];
     String shownName = "'" + Bytes.excerpt(Bytes.of(bareName), 80) + "'";
@@ -70,14 +82,15 @@ final class ConfigReader {
           place, "wrong number of arguments for " + shownName + commentHint(values));
     }
     // A password among a user's rules may hold spaces.
-    boolean quotes = setting == Directives.USER && !values.equals(List.of(""));
+    boolean quotes =
+        setting != null && Directives.isRepeated(setting) && !values.equals(List.of(""));
     String text =
         String.join(" ", quotes ? values.stream().map(ConfigText::quote).toList() : values);
     try {
       if (setting == null) {
         include(place, Path.of(ConfigText.decode(text)));
       } else {
-        set(setting, text);
+        set(setting, secret == null ? text : readSecret(place, Path.of(ConfigText.decode(text))));
       }
     } catch (IllegalArgumentException e) {
       throw new ConfigException(place, shownName + ": " + e.getMessage() + commentHint(values));
@@ -86,6 +99,19 @@ final class ConfigReader {
 
   static ConfigException unreadable(String source, IOException failure) {
     return new ConfigException(source, "cannot be read: " + ConfigText.cause(failure));
+  }
+
+  private static String readSecret(String place, Path file) throws ConfigException {
+    try {
+      List<String> lines = ConfigText.lines(file);
+      // An empty password would leave the server open.
+      if (lines.size() != 1 || lines.get(0).isEmpty()) {
+        throw new ConfigException(place, file + " must hold a password, on one line");
+      }
+      return lines.get(0);
+    } catch (IOException e) {
+      throw unreadable(place + ": " + file, e);
+    }
   }
 
   private static String commentHint(List<String> values) {

@@ -29,7 +29,7 @@ public final class ConfigRewriter {
   private static List<String> merge(List<String> lines, Settings settings) {
     Set<Setting<?>> unwritten =
         Directives.all().stream()
-            .filter(settings::isGiven)
+            .filter(setting -> isWritten(setting, settings))
             .collect(Collectors.toCollection(LinkedHashSet::new));
     int lastInclude =
         lines.stream()
@@ -39,7 +39,7 @@ public final class ConfigRewriter {
     List<String> merged = new ArrayList<>();
     for (int index = 0; index < lines.size(); index++) {
       Setting<?> setting = Directives.find(directive(lines.get(index)));
-      if (setting == null || !settings.isGiven(setting)) {
+      if (setting == null || !isWritten(setting, settings)) {
         merged.add(lines.get(index));
       } else if (index > lastInclude && unwritten.remove(setting)) {
         // A line above an include moves to the end, where the included file cannot override it.
@@ -51,6 +51,12 @@ public final class ConfigRewriter {
     }
     unwritten.forEach(setting -> merged.addAll(lines(setting, settings, lastInclude >= 0)));
     return merged;
+  }
+
+  /** Of the repeated directives only users can change, so the lines of the others stay. */
+  private static boolean isWritten(Setting<?> setting, Settings settings) {
+    return settings.isGiven(setting)
+        && (setting == Directives.USER || !Directives.isRepeated(setting));
   }
 
   private static String directive(String line) {

@@ -157,7 +157,7 @@ final class JobRunner {
 
   private List<NamedQueue> queues() {
     List<NamedQueue> queues = new ArrayList<>();
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < engine.keyspace().databaseCount(); index++) {
       Database database = engine.keyspace().database(index);
       for (byte[] key : database.keys().queuesBeginning(Bytes.EMPTY)) {
         if (isChosen(key) && database.lookupRaw(key) instanceof JobQueue queue) {

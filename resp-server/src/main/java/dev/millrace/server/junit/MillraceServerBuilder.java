@@ -11,7 +11,7 @@ import java.time.Instant;
 public final class MillraceServerBuilder {
   static final int DEFAULT_PATIENCE_SECONDS = 30;
 
-  private final BrokerBuilder broker = Broker.builder();
+  private final BrokerBuilder broker = Broker.builder().config("track-idle-time", "yes");
   private Clock clock = Clock.system();
   private Duration patience = Duration.ofSeconds(DEFAULT_PATIENCE_SECONDS);
   private long seed;

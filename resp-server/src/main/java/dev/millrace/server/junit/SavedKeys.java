@@ -1,6 +1,5 @@
 package dev.millrace.server.junit;
 
-
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.Scheduler;
@@ -27,7 +26,7 @@ final class SavedKeys {
     SavedKeys next = new SavedKeys();
     next.keys.putAll(keys);
     next.keys.keySet().removeIf(chosen);
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < keyspace.databaseCount(); index++) {
       Database db = keyspace.database(index);
       List<byte[]> present = new ArrayList<>();
       db.keys().forEach(present::add);
@@ -51,7 +50,7 @@ final class SavedKeys {
    * TTLs and schedules start over, since a test should not depend on how long others took.
    */
   void restore(Keyspace keyspace) {
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < keyspace.databaseCount(); index++) {
       keyspace.database(index).flush();
     }
     long nowMillis = keyspace.stepClock().nowMillis();

@@ -22,7 +22,7 @@ public final class Main {
         --dir ./millrace-data       where the data is kept
         --appendfsync always        or everysec, or no
         --appendonly no --save ""   keep the data in memory only
-        --requirepass PASSWORD
+        --requirepass-file FILE     holds the password that clients must give
         --dashboard-port 8080       serve the dashboard, /metrics and /health
 
       docs/configuration.md lists them all.

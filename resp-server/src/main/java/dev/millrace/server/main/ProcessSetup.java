@@ -48,6 +48,10 @@ public final class ProcessSetup {
     if (settings.get(Directives.DAEMONIZE)) {
       log().warn("A JVM cannot daemonize, so Millrace stays in the foreground");
     }
+    List<String> modules = settings.get(Directives.LOADMODULE);
+    if (!modules.isEmpty()) {
+      log().warn("Millrace has no modules, so the commands of {} are unknown", modules);
+    }
   }
 
   public static void writePidFile(Settings settings) {

@@ -96,6 +96,7 @@ final class ServerProcess implements Host {
               Version.MILLRACE,
               addresses(server),
               durability());
+      ServiceManager.announceReady(settings);
       log().info("Stopping on {}", stopReason.join());
     } catch (SettingException e) {
       return fail(Exit.BAD_CONFIGURATION, e);

@@ -80,8 +80,9 @@ class CommandLineTest {
           port 7000 # secret         | a comment needs a line of its own
           save 60 1 # secret         | a comment needs a line of its own
           port secret                | integer
-          rename-command secret x      | does not support
-          rename-command FLUSHALL "" | does not support
+          rename-command CONFIG secret x | its new name
+          loadmodule /opt/secret.so  | does not support
+          requirepass-file no-such   | no such file
           syslog-enabled yes         | does not support
           include no-such-file       | no such file
           """)
@@ -89,6 +90,26 @@ class CommandLineTest {
     assertThatThrownBy(() -> read("port 1\n" + line))
         .hasMessageContainingAll("redis.conf, line 2", cause)
         .hasMessageNotContaining("secret");
+  }
+
+  @Test
+  void aPasswordComesFromAFileOfOneLine() throws Exception {
+    Path secret = Files.writeString(directory.resolve("password"), "two \"words\n");
+    assertThat(read("", "--requirepass-file", secret.toString()).get(Directives.REQUIREPASS))
+        .isEqualTo("two \"words");
+    for (String text : new String[] {"", "\n", "a\nb"}) {
+      Files.writeString(secret, text);
+      assertThatThrownBy(() -> read("requirepass-file '" + secret + "'"))
+          .hasMessageContaining("must hold a password");
+    }
+  }
+
+  @Test
+  void rewritingLeavesRenamingsAndModulesAlone() throws Exception {
+    String text = "rename-command KEYS \"\"\nrename-command CONFIG c\nloadmodule /m/rejson.so\n";
+    Settings settings = read(text);
+    ConfigRewriter.rewrite(file(), settings);
+    assertThat(file()).hasContent(text);
   }
 
   @Test

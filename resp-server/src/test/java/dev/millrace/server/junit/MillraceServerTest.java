@@ -306,4 +306,12 @@ class MillraceServerTest {
       LockSupport.parkNanos(10_000);
     }
   }
+
+  @Test
+  void idleTimesFollowTheClock() throws IOException {
+    redis.advance(ofHours(1));
+    client.ask("SET k v");
+    redis.advance(ofHours(2));
+    assertThat(client.ask("OBJECT IDLETIME k")).isEqualTo(":7200");
+  }
 }

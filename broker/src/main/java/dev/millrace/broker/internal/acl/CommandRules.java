@@ -9,21 +9,14 @@ import dev.millrace.broker.internal.command.Category;
 import dev.millrace.broker.internal.command.CommandSpec;
 import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Flag;
+import dev.millrace.broker.internal.command.ForeignCommands;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** Which commands a selector allows. The last rule that names a command decides. */
 final class CommandRules {
-  /**
-   * Redis's ACL files often have these names, which Millrace may lack. A rule may use them without
-   * an error.
-   */
-  private static final Set<String> REDIS_ONLY_NAMES =
-      Set.of("@array", "failover", "module", "psync", "trimslots");
-
   private final CommandTable table;
   private final List<Rule> rules = new ArrayList<>();
 
@@ -109,15 +102,15 @@ final class CommandRules {
     String[] words = name.split("\\|", -1);
     if (name.startsWith("@")) {
       require(
-          Category.named(name.substring(1)) != null || REDIS_ONLY_NAMES.contains(name),
+          Category.named(name.substring(1)) != null || ForeignCommands.contains(name),
           UNKNOWN_NAME);
       return;
     }
     require(Selector.isOneWord(name), SYNTAX);
-    CommandSpec command = table.find(Bytes.of(words[0]));
+    CommandSpec command = table.findDeclared(Bytes.of(words[0]));
     if (command == null) {
-      require(REDIS_ONLY_NAMES.contains(words[0]), UNKNOWN_NAME);
-    } else if (words.length > 1) {
+      require(ForeignCommands.contains(words[0]), UNKNOWN_NAME);
+    } else if (words.length > 1 && !ForeignCommands.contains(name)) {
       require(!allows || !name.endsWith("|"), SYNTAX);
       boolean isSubcommand =
           command.subcommands().stream().anyMatch(sub -> isWithin(name, sub.name()));

@@ -97,8 +97,13 @@ public final class Selector {
         channels.clear();
         allChannels = !lowerCase.equals("resetchannels");
       }
+      // Valkey writes this into every user. Here a user always has all databases.
+      case "alldbs" -> {}
       case "allcommands", "nocommands" -> commands.add(lowerCase.equals("allcommands"), "@all");
       default -> {
+        require(
+            !lowerCase.equals("resetdbs") && !lowerCase.startsWith("db="),
+            "Millrace cannot limit a user to some databases; limit its keys instead");
         switch (rule.charAt(0)) {
           case '+', '-' -> commands.add(rule.charAt(0) == '+', lowerCase.substring(1));
           case '~', '%' -> addKeys(rule);

@@ -5,6 +5,8 @@ import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.PrimaryDirectives;
+import dev.millrace.broker.internal.config.Renaming;
+import dev.millrace.broker.internal.config.SettingException;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.handler.admin.AdminCommands;
 import dev.millrace.broker.internal.handler.bitmap.BitmapCommands;
@@ -49,6 +51,13 @@ final class Families {
         || engine.settings().isGiven(Directives.DIR)
         || engine.settings().isGiven(PrimaryDirectives.REPLICAOF)) {
       commands.complete();
+    }
+    for (Renaming renaming : engine.settings().get(Directives.RENAME_COMMAND)) {
+      try {
+        commands.rename(renaming.oldName(), renaming.newName());
+      } catch (IllegalArgumentException e) {
+        throw new SettingException("rename-command " + renaming.oldName() + ": " + e.getMessage());
+      }
     }
   }
 

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It uses extendible hashing: a directory, indexed by a hash's first bits, points at small
  * segments that split and merge one at a time, so no resize is a long pause. Entries lie in hash
- * order, so a scan's cursor is simply the next hash, and holds across any resize. A fork shares the
- * segments, and each side copies a segment before it first writes there.
+ * order, so a scan's cursor only has to name the next hash, and holds across any resize. A fork
+ * shares the segments, and each side copies a segment before it first writes there.
  *
  * <p>Give every table its own seed: with equal seeds, copying one table into another would crowd
  * the entries into few slots.
@@ -161,17 +161,22 @@ public final class ByteTable<E> {
    * Visits about {@code count} entries from {@code cursor} on, and returns the next cursor, or 0 at
    * the end. An entry present from the first call to the last is visited exactly once. The visitor
    * must not change the table.
+   *
+   * <p>A cursor is the next hash with its bits reversed. A step ends at a round hash, so cursors
+   * are about as large as the table, and clients that parse them as an {@code int} work.
    */
   public long scan(long cursor, long count, Consumer<? super E> visitor) {
-    long from = cursor & (HASH_LIMIT - 1);
+    long from = reversed(cursor);
     long wanted = from == 0 && count >= size ? Long.MAX_VALUE : count;
     while (from < HASH_LIMIT && wanted > 0) {
       TableSegment segment = directory[indexOf((int) from)];
       // One walk covers many home slots, since each walk has to go on to the end of a run of full
       // slots.
       int slot = segment.homeOf((int) from);
-      int homes = (int) Math.min(wanted, segment.capacity() - slot);
-      long to = segment.firstHashOf(slot + homes, (int) from);
+      int end = slot + (int) Math.min(wanted, segment.capacity() - slot);
+      long grain = Math.max(1, (HASH_LIMIT >>> segment.depth) / SEGMENT_CAPACITY);
+      long to = (segment.firstHashOf(end, (int) from) + grain - 1) & -grain;
+      int homes = segment.homeOf((int) (to - 1)) - slot + 1;
       for (int walked = 0; walked < segment.capacity(); walked++, slot = segment.next(slot)) {
         E entry = entryAt(segment, slot);
         if (entry == null && walked >= homes - 1) {
@@ -185,7 +190,11 @@ public final class ByteTable<E> {
       }
       from = to;
     }
-    return from & (HASH_LIMIT - 1);
+    return reversed(from);
+  }
+
+  private static long reversed(long bits) {
+    return Integer.toUnsignedLong(Integer.reverse((int) bits));
   }
 
   /** An entry of a table that is not empty, each with the same chance. */

@@ -5,10 +5,16 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.session.Session;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +37,11 @@ public final class CommandTable {
   private final @Nullable CommandSpec[] slots = new CommandSpec[SLOTS];
   private final byte[][] slotNames = new byte[SLOTS][];
   private final long[] slotEndings = new long[SLOTS];
+
+  /** The commands that {@link #rename} has moved or disabled, by their declared names. */
+  private final Map<String, CommandSpec> renamed = new HashMap<>();
+
+  private int maxNameBytes = MAX_NAME_BYTES;
 
   /** Declares commands of one group. */
   public final class Family {
@@ -85,9 +96,9 @@ public final class CommandTable {
     return id == Session.NO_COMMAND ? null : all.get(id);
   }
 
-  /** The command of this name in any letter case. */
+  /** The command that clients call by this name, in any letter case. */
   public @Nullable CommandSpec find(byte[] name) {
-    if (name.length > MAX_NAME_BYTES) {
+    if (name.length > maxNameBytes) {
       return null;
     }
     CommandSpec spec = slots[slotOf(name)];
@@ -98,9 +109,65 @@ public final class CommandTable {
     return spec;
   }
 
+  /** As {@link #find}, but a command that was renamed or disabled has its declared name too. */
+  public @Nullable CommandSpec findDeclared(byte[] name) {
+    CommandSpec spec =
+        renamed.isEmpty() || name.length > MAX_NAME_BYTES
+            ? null
+            : renamed.get(Bytes.text(name).toLowerCase(Locale.ROOT));
+    return spec != null ? spec : find(name);
+  }
+
   /** The command or subcommand that these arguments call. */
   public @Nullable CommandSpec resolve(byte[][] args) {
-    CommandSpec spec = find(args[0]);
+    return narrow(find(args[0]), args);
+  }
+
+  /** As {@link #resolve}, for a caller in this process, which goes by the declared names. */
+  public @Nullable CommandSpec resolveDeclared(byte[][] args) {
+    return narrow(findDeclared(args[0]), args);
+  }
+
+  /** The commands and subcommands that clients can call. */
+  public List<CommandSpec> enabled() {
+    complete();
+    Set<String> names = new HashSet<>();
+    Arrays.stream(slots).filter(Objects::nonNull).forEach(spec -> names.add(spec.name()));
+    return all.stream().filter(spec -> names.contains(spec.name().split("\\|", 2)[0])).toList();
+  }
+
+  /**
+   * Has clients and scripts call a command by another name, or not at all if that is empty.
+   *
+   * @throws IllegalArgumentException if there is no such command, or the new name is taken
+   */
+  public void rename(String oldName, String newName) {
+    complete();
+    CommandSpec spec = find(Bytes.of(oldName));
+    if (spec == null) {
+      if (ForeignCommands.contains(oldName.toLowerCase(Locale.ROOT))) {
+        return;
+      }
+      throw new IllegalArgumentException("there is no such command");
+    }
+    renamed.put(spec.name(), spec);
+    // Emptying one slot would hide the names that had probed past it.
+    @Nullable CommandSpec[] before = slots.clone();
+    byte[][] namesBefore = slotNames.clone();
+    Arrays.fill(slots, null);
+    Arrays.fill(slotNames, null);
+    for (int slot = 0; slot < SLOTS; slot++) {
+      CommandSpec other = before[slot];
+      if (other != null && other.id() != spec.id()) {
+        place(namesBefore[slot], other);
+      }
+    }
+    if (!newName.isEmpty() && !place(Bytes.of(newName), spec)) {
+      throw new IllegalArgumentException("another command has the new name");
+    }
+  }
+
+  private static @Nullable CommandSpec narrow(@Nullable CommandSpec spec, byte[][] args) {
     if (spec == null || args.length == 1 || spec.subcommands().isEmpty()) {
       return spec;
     }
@@ -140,16 +207,28 @@ public final class CommandTable {
   public void seal() {
     for (Declaration declaration : declarations) {
       CommandSpec spec = declaration.build(all);
-      byte[] name = Bytes.of(spec.name().toUpperCase(Locale.ROOT));
-      int slot = slotOf(name);
-      if (slots[slot] != null) {
+      if (!place(Bytes.of(spec.name()), spec)) {
         throw new IllegalStateException(spec.name() + " is declared twice");
       }
-      slots[slot] = spec;
-      slotNames[slot] = name;
-      slotEndings[slot] = endingOf(name);
     }
     declarations.clear();
+  }
+
+  /** Returns false if the name is taken. */
+  private boolean place(byte[] name, CommandSpec spec) {
+    int slot = slotOf(name);
+    if (slots[slot] != null) {
+      return false;
+    }
+    byte[] upperCase = new byte[name.length];
+    for (int i = 0; i < name.length; i++) {
+      upperCase[i] = (byte) Bytes.toUpperCase(name[i]);
+    }
+    slots[slot] = spec;
+    slotNames[slot] = upperCase;
+    slotEndings[slot] = endingOf(name);
+    maxNameBytes = Math.max(maxNameBytes, name.length);
+    return true;
   }
 
   /** The name's slot, or the empty one where it would be. */

@@ -52,6 +52,10 @@ public final class Directives {
   public static final Setting<List<String>> USER =
       new Setting<>("user", AT_START, new Syntax<>(Directives::addUser, users -> "", true), "");
 
+  /** {@code CONFIG} does not know this one either, since a new name may be a secret. */
+  public static final Setting<List<Renaming>> RENAME_COMMAND =
+      new Setting<>("rename-command", AT_START, Renaming.LIST, "");
+
   public static final Setting<String> ACLFILE = new Setting<>("aclfile", AT_START, TEXT, "");
   public static final Setting<String> ACL_PUBSUB_DEFAULT =
       new Setting<>(
@@ -137,7 +141,7 @@ public final class Directives {
   public static final Setting<Long> AUTO_AOF_REWRITE_MIN_SIZE =
       new Setting<>("auto-aof-rewrite-min-size", LIVE, BYTES, "64mb");
   public static final Setting<Long> DATABASES =
-      new Setting<>("databases", AT_START, integer(1, Keyspace.DATABASE_COUNT), "16");
+      new Setting<>("databases", AT_START, integer(1, Keyspace.MAX_DATABASES), "16");
   public static final Setting<Boolean> CLUSTER_ENABLED =
       new Setting<>("cluster-enabled", AT_START, YES_OR_NO, "no");
   public static final Setting<Long> CLUSTER_PORT =
@@ -168,6 +172,12 @@ public final class Directives {
   public static final Setting<String> PIDFILE = new Setting<>("pidfile", AT_START, TEXT, "");
   public static final Setting<Boolean> DAEMONIZE =
       new Setting<>("daemonize", AT_START, YES_OR_NO, "no");
+  public static final Setting<String> SUPERVISED =
+      new Setting<>("supervised", AT_START, oneOf("upstart", "systemd", "auto", "no"), "no");
+
+  /** The names of the modules that were asked for. None is loaded. */
+  public static final Setting<List<String>> LOADMODULE =
+      new Setting<>("loadmodule", AT_START, BundledModules.LIST, "");
 
   public static final Setting<String> ENABLE_DEBUG_COMMAND =
       new Setting<>("enable-debug-command", AT_START, GATE, "no");
@@ -184,9 +194,13 @@ public final class Directives {
   public static final Setting<Boolean> RDB_EXPORT_OMIT_QUEUES =
       new Setting<>("rdb-export-omit-queues", LIVE, YES_OR_NO, "no");
   public static final Setting<Long> SLOWLOG_LOG_SLOWER_THAN =
-      new Setting<>("slowlog-log-slower-than", LIVE, integer(-1, Long.MAX_VALUE), "10000");
+      new Setting<>(
+          "slowlog-log-slower-than commandlog-execution-slower-than",
+          LIVE,
+          integer(-1, Long.MAX_VALUE),
+          "10000");
   public static final Setting<Long> SLOWLOG_MAX_LEN =
-      new Setting<>("slowlog-max-len", LIVE, LARGE_COUNT, "128");
+      new Setting<>("slowlog-max-len commandlog-slow-execution-max-len", LIVE, LARGE_COUNT, "128");
   public static final Setting<Long> SLOWLOG_ENTRY_MAX_ARGC =
       new Setting<>("slowlog-entry-max-argc", LIVE, integer(2, Integer.MAX_VALUE), "32");
   public static final Setting<Long> SLOWLOG_ENTRY_MAX_STRING_LEN =
@@ -219,6 +233,7 @@ public final class Directives {
                   PROTECTED_MODE,
                   REQUIREPASS,
                   USER,
+                  RENAME_COMMAND,
                   ACLFILE,
                   ACL_PUBSUB_DEFAULT,
                   ACLLOG_MAX_LEN,
@@ -263,6 +278,8 @@ public final class Directives {
                   LOGLEVEL,
                   PIDFILE,
                   DAEMONIZE,
+                  SUPERVISED,
+                  LOADMODULE,
                   ENABLE_DEBUG_COMMAND,
                   ENABLE_PROTECTED_CONFIGS,
                   DBFILENAME,
@@ -296,6 +313,11 @@ public final class Directives {
   /** The setting with this name or alias, in any letter case. */
   public static @Nullable Setting<?> find(String name) {
     return BY_NAME.get(name.toLowerCase(Locale.ROOT));
+  }
+
+  /** Whether it may be given many times, in words that are quoted, and is hidden from CONFIG. */
+  public static boolean isRepeated(Setting<?> setting) {
+    return setting == USER || setting == RENAME_COMMAND || setting == LOADMODULE;
   }
 
   /** Empty text drops the users so far. */

@@ -14,9 +14,9 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * Redis's settings for things that Millrace lacks. Each line of a table is {@code name=default},
- * with any aliases after the name. The switch of a missing feature accepts only its default; the
- * feature's other settings then do no harm.
+ * Redis's and Valkey's settings for things that Millrace lacks. Each line of a table is {@code
+ * name=default}, with any aliases after the name. The switch of a missing feature accepts only its
+ * default; the feature's other settings then do no harm.
  */
 final class ForeignDirectives {
   private static final Syntax<Long> SIGNED = Syntax.integer(Integer.MIN_VALUE, Integer.MAX_VALUE);
@@ -35,14 +35,17 @@ final class ForeignDirectives {
     table.replication();
     table.cluster();
     table.tls();
+    table.valkey();
+    table.retiredAndHidden();
     return table.settings;
   }
 
   private void unsupportedFeatures() {
-    add(DEFAULT_ONLY, WORDS, "rename-command=\nloadmodule=");
     add(DEFAULT_ONLY, COUNT, "min-replicas-to-write min-slaves-to-write=0");
     add(DEFAULT_ONLY, YES_OR_NO, "syslog-enabled=no");
-    add(DEFAULT_ONLY, oneOf("upstart", "systemd", "auto", "no"), "supervised=no");
+    add(DEFAULT_ONLY, YES_OR_NO, "import-mode=no");
+    add(DEFAULT_ONLY, COUNT, "cluster-databases=1\nrdma-port=0\ntls-auto-reload-interval=0");
+    add(DEFAULT_ONLY, TEXT, "unixsocketgroup=");
   }
 
   private void encodings() {
@@ -270,6 +273,69 @@ final class ForeignDirectives {
         TEXT,
         """
         tls-dh-params-file=
+        """);
+  }
+
+  private void valkey() {
+    add(
+        NO_EFFECT,
+        YES_OR_NO,
+        """
+        dual-channel-replication-enabled=no
+        extended-redis-compatibility=no
+        mptcp=no
+        repl-mptcp=no
+        """);
+    add(
+        NO_EFFECT,
+        LARGE_COUNT,
+        """
+        active-defrag-cycle-us=500
+        cluster-announce-client-port=0
+        cluster-announce-client-tls-port=0
+        cluster-blacklist-ttl=60
+        cluster-manual-failover-timeout=5000
+        cluster-slot-migration-log-max-len=1000
+        commandlog-large-reply-max-len=128
+        commandlog-large-request-max-len=128
+        prefetch-batch-max-size=16
+        """);
+    add(
+        NO_EFFECT,
+        TEXT,
+        """
+        availability-zone=
+        cluster-announce-client-ipv4=
+        cluster-announce-client-ipv6=
+        cluster-config-save-behavior=sync
+        commandlog-reply-larger-than=1048576
+        commandlog-request-larger-than=1048576
+        hash-seed=
+        log-format=legacy
+        log-timestamp-format=legacy
+        rdb-version-check=strict
+        rdma-completion-vector=-1
+        rdma-rx-size=1048576
+        slot-migration-max-failover-repl-bytes=0
+        """);
+    add(NO_EFFECT, WORDS, "rdma-bind=");
+  }
+
+  /** Redis and Valkey accept these in a file, though {@code CONFIG GET *} does not list them. */
+  private void retiredAndHidden() {
+    add(
+        NO_EFFECT,
+        TEXT,
+        """
+        events-per-io-thread=2
+        key-load-delay=0
+        list-max-ziplist-entries=512
+        list-max-ziplist-value=64
+        loading-process-events-interval-bytes=2097152
+        lua-replicate-commands=yes
+        rdb-key-save-delay=0
+        use-exit-on-panic=no
+        watchdog-period=0
         """);
   }
 

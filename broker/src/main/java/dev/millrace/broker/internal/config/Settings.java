@@ -203,6 +203,12 @@ public final class Settings {
     return get(Directives.APPENDONLY) || !get(Directives.SAVE).isEmpty();
   }
 
+  /** Whether systemd waits to be told that the process is ready, and {@code supervised} agrees. */
+  public boolean isSupervisedBySystemd() {
+    return List.of("systemd", "auto").contains(get(Directives.SUPERVISED))
+        && System.getenv("NOTIFY_SOCKET") != null;
+  }
+
   public SyncPolicy syncPolicy() {
     return SyncPolicy.valueOf(get(Directives.APPENDFSYNC).toUpperCase(Locale.ROOT));
   }

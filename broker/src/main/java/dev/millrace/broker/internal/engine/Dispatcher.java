@@ -108,7 +108,8 @@ public final class Dispatcher {
 
   /** As {@link #execute}, for a command that is past the interceptor. */
   public void dispatch(Session session, byte[][] args) {
-    dispatch(session, commands.resolve(args), args);
+    boolean isInProcess = session.client().isInProcess();
+    dispatch(session, isInProcess ? commands.resolveDeclared(args) : commands.resolve(args), args);
   }
 
   private void dispatch(Session session, @Nullable CommandSpec spec, byte[][] args) {

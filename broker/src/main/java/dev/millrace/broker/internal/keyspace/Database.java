@@ -33,6 +33,10 @@ public final class Database {
   final RandomGenerator random;
   private int index;
 
+  // Where the searches for keys to evict and for values to spill go on.
+  long evictionCursor;
+  long spillCursor;
+
   Database(int index, Changes changes, StepClock stepClock, RandomGenerator random) {
     this.index = index;
     this.changes = changes;

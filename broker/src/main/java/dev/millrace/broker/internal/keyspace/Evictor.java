@@ -19,7 +19,6 @@ public final class Evictor {
 
   private final Keyspace keyspace;
   private final RandomGenerator random;
-  private final long[] cursors = new long[Keyspace.DATABASE_COUNT];
 
   private record Victim(Database database, Object stored, long score) {}
 
@@ -38,7 +37,7 @@ public final class Evictor {
     if (policy.order() == EvictionPolicy.Order.NOEVICTION) {
       return false;
     }
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < keyspace.databaseCount(); index++) {
       sample(keyspace.database(index), policy);
     }
     Victim chosen = victim;
@@ -72,9 +71,9 @@ public final class Evictor {
       if (policy.onlyExpiring()) {
         consider(database, table.timers.get((int) ((start + visits * STRIDE) % size)), policy);
       } else {
-        int index = database.index();
-        cursors[index] =
-            table.keys.scan(cursors[index], 1, stored -> consider(database, stored, policy));
+        database.evictionCursor =
+            table.keys.scan(
+                database.evictionCursor, 1, stored -> consider(database, stored, policy));
       }
     }
   }

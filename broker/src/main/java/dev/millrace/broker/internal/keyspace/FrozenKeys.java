@@ -25,7 +25,7 @@ public final class FrozenKeys implements AutoCloseable {
   }
 
   public int size(int database) {
-    return tables.get(database).size();
+    return database < tables.size() ? tables.get(database).size() : 0;
   }
 
   public void forEach(int database, Visitor visitor) {

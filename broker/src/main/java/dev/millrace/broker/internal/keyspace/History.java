@@ -66,7 +66,7 @@ public final class History {
 
   private List<Entry> holders() {
     List<Entry> holders = new ArrayList<>();
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < keyspace.databaseCount(); index++) {
       holders.addAll(keyspace.database(index).table.withHistory);
     }
     return holders;

@@ -14,32 +14,31 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyIndex<E extends Keyed> {
   private final List<ByteTable<E>> tables = new ArrayList<>();
+  private final RandomGenerator seeds;
   private int size;
 
   public KeyIndex(RandomGenerator seeds) {
-    for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
-      tables.add(new ByteTable<>(seeds.nextLong()));
-    }
+    this.seeds = seeds;
+    growTo(Keyspace.FIRST_DATABASES);
   }
 
   public @Nullable E get(int database, byte[] key) {
-    return size == 0 ? null : tables.get(database).get(key);
+    return size == 0 ? null : table(database).get(key);
   }
 
   /** Adds an entry for a key that has none. */
   public void add(int database, E entry) {
-    tables.get(database).put(entry.key(), entry);
+    table(database).put(entry.key(), entry);
     size++;
   }
 
   public void remove(int database, E entry) {
-    tables.get(database).remove(entry.key());
+    table(database).remove(entry.key());
     size--;
   }
 
   public void forEach(int database, Predicate<byte[]> filter, Consumer<E> action) {
-    tables
-        .get(database)
+    table(database)
         .forEach(
             entry -> {
               if (filter.test(entry.key())) {
@@ -50,5 +49,16 @@ public final class KeyIndex<E extends Keyed> {
 
   public int size() {
     return size;
+  }
+
+  private ByteTable<E> table(int database) {
+    growTo(database + 1);
+    return tables.get(database);
+  }
+
+  private void growTo(int databases) {
+    while (tables.size() < databases) {
+      tables.add(new ByteTable<>(seeds.nextLong()));
+    }
   }
 }

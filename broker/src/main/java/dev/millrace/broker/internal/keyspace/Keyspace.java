@@ -28,9 +28,13 @@ import org.jspecify.annotations.Nullable;
 
 /** All that is durable: the databases and the metadata. Only the engine's holder may call. */
 public final class Keyspace {
-  public static final int DATABASE_COUNT = 16;
+  /** The databases that exist from the start. Further ones are made when they are first used. */
+  public static final int FIRST_DATABASES = 16;
 
-  private final Database[] databases = new Database[DATABASE_COUNT];
+  public static final int MAX_DATABASES = 10_000;
+
+  private final RandomGenerator random;
+  private Database[] databases = {};
   private final Map<Integer, ValueType<?>> typesByCode = new ConcurrentHashMap<>();
   private final Map<Integer, DueHandler> dueHandlers = new HashMap<>();
   private final Changes changes;
@@ -54,7 +58,8 @@ public final class Keyspace {
     metadata = new Metadata(changes);
     usage = new Usage(this, random);
     history = new History(this, changes);
-    Arrays.setAll(databases, index -> new Database(index, changes, stepClock, random));
+    this.random = random;
+    growTo(FIRST_DATABASES);
     register(StringValue.TYPE);
   }
 
@@ -105,7 +110,26 @@ public final class Keyspace {
   }
 
   public Database database(int index) {
+    if (index >= databases.length) {
+      growTo(index + 1);
+    }
     return databases[index];
+  }
+
+  /** The databases that exist so far. Stored data may have more than the settings allow now. */
+  public int databaseCount() {
+    return databases.length;
+  }
+
+  private void growTo(int count) {
+    if (count > MAX_DATABASES) {
+      throw new IllegalArgumentException("there is no database " + (count - 1));
+    }
+    int first = databases.length;
+    databases = Arrays.copyOf(databases, count);
+    for (int index = first; index < count; index++) {
+      databases[index] = new Database(index, changes, stepClock, random);
+    }
   }
 
   public Metadata metadata() {
@@ -155,8 +179,8 @@ public final class Keyspace {
     changes.settle();
     changes.begin(Operation.SWAP).putLong(first).putLong(second);
     changes.onRollBack(() -> swap(first, second));
-    Database wasFirst = databases[first];
-    Database wasSecond = databases[second];
+    Database wasFirst = database(first);
+    Database wasSecond = database(second);
     if (first != second) {
       for (Database database : List.of(wasFirst, wasSecond)) {
         database.table.queueNames.forEachOwn(changes.cursorMarks::raise);
@@ -365,7 +389,7 @@ public final class Keyspace {
 
   /** The state as it is now, which stays readable from another thread until it is closed. */
   public StateImage freeze() {
-    changes.stats.changesAtFreeze = changes.stats.changes;
+    noteSnapshotStart();
     return new KeyspaceImage(describeMetadata(), freezeKeys(), stored -> true);
   }
 
@@ -375,6 +399,11 @@ public final class Keyspace {
     metadata.describe(start);
     changes.cursorMarks.describe(start);
     return start;
+  }
+
+  /** Tells the statistics that a snapshot of the present state begins. */
+  public void noteSnapshotStart() {
+    changes.stats.changesAtFreeze = changes.stats.changes;
   }
 
   /** As {@link #freeze}, for a reader that wants the values themselves. */

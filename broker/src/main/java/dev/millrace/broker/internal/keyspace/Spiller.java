@@ -24,7 +24,6 @@ public final class Spiller {
   private final ColdData cold;
   private final BlockStore store;
   private final EffectWriter scratch = new EffectWriter();
-  private final long[] cursors = new long[Keyspace.DATABASE_COUNT];
   private final List<Object> found = new ArrayList<>();
   private int sweptDatabase;
 
@@ -43,7 +42,7 @@ public final class Spiller {
    */
   public long spillParts(long wantedBytes, Predicate<Value> chosen, long keptBytes) {
     long freedBytes = 0;
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < keyspace.databaseCount(); index++) {
       for (Entry entry : nextWithParts(index, chosen, keptBytes, wantedBytes - freedBytes)) {
         long spillableBytes = entry.value.spillableBytes();
         // Less than a typical block is moved only if that is all there is to give.
@@ -72,9 +71,9 @@ public final class Spiller {
       Database db = keyspace.database(sweptDatabase);
       boolean done = db.table.cold.wholeBytes() == 0;
       if (!done) {
-        cursors[sweptDatabase] = db.table.keys.scan(cursors[sweptDatabase], SWEEP_KEYS, this::find);
+        db.spillCursor = db.table.keys.scan(db.spillCursor, SWEEP_KEYS, this::find);
         keysLeft -= Math.min(SWEEP_KEYS, db.size());
-        done = cursors[sweptDatabase] == 0;
+        done = db.spillCursor == 0;
       }
       for (int i = 0; i < found.size() && freedBytes < wantedBytes; i++) {
         byte[] key = PackedEntry.keyOf(found.get(i));
@@ -83,14 +82,14 @@ public final class Spiller {
         }
       }
       found.clear();
-      sweptDatabase = (sweptDatabase + (done ? 1 : 0)) % Keyspace.DATABASE_COUNT;
+      sweptDatabase = (sweptDatabase + (done ? 1 : 0)) % keyspace.databaseCount();
     }
     return freedBytes;
   }
 
   private long keysWorthSweeping() {
     long keys = 0;
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < keyspace.databaseCount(); index++) {
       KeyTable table = keyspace.database(index).table;
       keys += table.cold.wholeBytes() > 0 ? table.keys.size() : 0;
     }

@@ -37,7 +37,7 @@ public final class Usage implements KeyListener {
   public void follow(EvictionPolicy newPolicy) {
     if (newPolicy.order() != policy.order() || newPolicy.tracksUse() != policy.tracksUse()) {
       trackedSinceMillis = nowMillis();
-      for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+      for (int index = 0; index < keyspace.databaseCount(); index++) {
         keyspace.database(index).table.keepUses(null);
       }
     }

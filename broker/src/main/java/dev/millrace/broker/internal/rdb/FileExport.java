@@ -9,7 +9,6 @@ import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.route.ExpiryRoutes;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.keyspace.FrozenKeys;
-import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.script.Scripting;
 import dev.millrace.broker.internal.types.Value;
 import java.util.ArrayList;
@@ -29,13 +28,33 @@ final class FileExport implements AutoCloseable {
   private final boolean functionsOnly;
   private int version = Code.VERSION_REDIS_5;
 
-  /** Freezes the data. The engine is held. */
+  /** Freezes the data, for the file that the settings ask for. The engine is held. */
   FileExport(Engine engine, Scripting scripting, boolean functionsOnly) {
+    this(
+        engine,
+        scripting,
+        engine.settings().rdbFormat(),
+        engine.settings().get(Directives.RDB_EXPORT_OMIT_QUEUES),
+        functionsOnly);
+  }
+
+  /** Freezes the data, for a file that leaves nothing out. The engine is held. */
+  static FileExport ofEverything(Engine engine, Scripting scripting) {
+    return new FileExport(engine, scripting, RdbFormat.MILLRACE, false, false);
+  }
+
+  private FileExport(
+      Engine engine,
+      Scripting scripting,
+      RdbFormat format,
+      boolean omitsQueues,
+      boolean functionsOnly) {
     this.functionsOnly = functionsOnly;
-    format = engine.settings().rdbFormat();
-    omitsQueues = engine.settings().get(Directives.RDB_EXPORT_OMIT_QUEUES);
+    this.format = format;
+    this.omitsQueues = omitsQueues;
     libraries = scripting.librarySources();
-    for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
+    int databases = ExpiryRoutes.databaseCount(engine.keyspace(), engine.settings());
+    for (int database = 0; database < databases; database++) {
       routes.add(
           functionsOnly || omitsQueues
               ? List.of()
@@ -52,7 +71,7 @@ final class FileExport implements AutoCloseable {
     if (!routes.stream().allMatch(List::isEmpty)) {
       admit(Code.MILLRACE_ROUTE);
     }
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < routes.size(); index++) {
       int database = index;
       forEachKey(
           database,
@@ -73,7 +92,7 @@ final class FileExport implements AutoCloseable {
         .string(Bytes.of("millrace-ver"))
         .string(Bytes.of(Version.MILLRACE));
     Payloads.writeFunctions(libraries, out);
-    for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
+    for (int database = 0; database < routes.size(); database++) {
       // An empty database is left out, because a server with fewer databases refuses a file that
       // names it.
       if (!functionsOnly && (keys.size(database) > 0 || !routes.get(database).isEmpty())) {
@@ -109,7 +128,7 @@ final class FileExport implements AutoCloseable {
   }
 
   private void forEachKey(int database, FrozenKeys.Visitor visitor) {
-    if (!functionsOnly) {
+    if (!functionsOnly && keys.size(database) > 0) {
       keys.forEach(
           database,
           (key, value, deadlineMillis) -> {

@@ -166,7 +166,7 @@ public final class FileImport {
       case Code.IDLE_TIME -> skipNumbers(1);
       case Code.TABLE_SIZES -> skipNumbers(2);
       case Code.SLOT_SIZES -> skipNumbers(3);
-      case Code.MODULE_DATA -> throw ValueReader.unsupportedModule(in);
+      case Code.MODULE_DATA -> Modules.skipAuxiliaryData(in);
       case Code.KEY_METADATA ->
           throw RdbException.unsupported(
               version == Code.VERSION_VALKEY_9
@@ -180,7 +180,11 @@ public final class FileImport {
   private void select(long index) {
     if (index < 0 || index >= databaseCount) {
       throw new RdbException(
-          "it uses database " + index + ", and Millrace has " + databaseCount + " databases");
+          "it uses database "
+              + index
+              + ", and Millrace has "
+              + databaseCount
+              + " databases; raise the setting databases");
     }
     database = keyspace.database((int) index);
   }

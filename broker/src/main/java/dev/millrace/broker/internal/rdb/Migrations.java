@@ -3,7 +3,6 @@ package dev.millrace.broker.internal.rdb;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.KeyListener;
-import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.memory.ClientMemory;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import java.util.ArrayList;
@@ -32,7 +31,7 @@ final class Migrations implements KeyListener {
         .storedState()
         .onRestored(
             () -> {
-              for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
+              for (int database = 0; database < engine.keyspace().databaseCount(); database++) {
                 migrations.keysChanged(database, key -> true);
               }
             });

@@ -31,8 +31,6 @@ final class ValueReader {
   private static final int DEADLINE_BYTES = Heap.objectBytes(32);
   private static final int PLAIN_NODE = 1;
   private static final int PACKED_NODE = 2;
-  private static final String MODULE_NAME_DIGITS =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
   private final RdbInput in;
   private final int version;
@@ -81,23 +79,12 @@ final class ValueReader {
           Code.STREAM_WITH_RELEASES ->
           new StreamReader(in, type, create(StreamValue.TYPE)).read();
       case Code.MILLRACE_QUEUE -> queue();
-      case Code.MODULE -> throw unsupportedModule(in);
+      case Code.MODULE -> throw Modules.unsupportedValue(in);
       case Code.ARRAY -> throw RdbException.unsupported("arrays");
       case Code.KEY_METADATA ->
           throw RdbException.unsupported("the metadata that modules attach to keys");
       default -> throw unknown(type);
     };
-  }
-
-  /** Reads a module's id, whose first 54 bits spell its name. */
-  static RdbException unsupportedModule(RdbInput in) {
-    long id = in.number();
-    StringBuilder name = new StringBuilder();
-    for (int shift = 58; shift >= 10; shift -= 6) {
-      name.append(MODULE_NAME_DIGITS.charAt((int) (id >>> shift) & 0x3F));
-    }
-    return RdbException.unsupported(
-        "vectorset".contentEquals(name) ? "vector sets" : "the module type " + name);
   }
 
   private ListValue list(int type) {

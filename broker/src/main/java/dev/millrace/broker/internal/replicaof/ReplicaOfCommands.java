@@ -173,7 +173,7 @@ public final class ReplicaOfCommands {
   /** What a copy would destroy that no Redis can give back, or null if there is nothing. */
   private @Nullable String obstacle() {
     Keyspace keyspace = engine.keyspace();
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < ExpiryRoutes.databaseCount(keyspace, engine.settings()); index++) {
       List<byte[]> queues =
           keyspace.database(index).keys().queues(Bytes.EMPTY, 1, false, key -> true);
       if (!queues.isEmpty() || !ExpiryRoutes.export(keyspace.metadata(), index).isEmpty()) {

@@ -70,7 +70,7 @@ final class StreamApplier implements Client {
 
   private void apply(PrimaryCommand command) {
     byte[][] args = command.args();
-    CommandSpec spec = engine.commands().resolve(args);
+    CommandSpec spec = engine.commands().resolveDeclared(args);
     if (spec == null || !spec.accepts(args.length)) {
       throw cannotApply(null, args, "Millrace has no such command");
     }

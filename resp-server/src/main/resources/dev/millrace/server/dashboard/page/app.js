@@ -13,6 +13,7 @@ import { timeline } from "./views/timeline.js";
 import { Visit } from "./visit.js";
 
 const DATABASES = 16;
+const MAX_DATABASES = 10_000;
 const TABS = {
   overview: "Overview",
   queues: "Queues",
@@ -90,7 +91,9 @@ function navigation(visit, current) {
 
 /** @param {Visit} visit */
 function databaseChoice(visit) {
-  const numbers = Array.from({ length: DATABASES }, (_, db) => [db, String(db)]);
+  // A further database is reached by its number in the address.
+  const length = Math.min(Math.max(DATABASES, Number(visit.parameters.db) + 1 || 0), MAX_DATABASES);
+  const numbers = Array.from({ length }, (_, db) => [db, String(db)]);
   return select("Database", "db", Object.fromEntries(numbers), visit.parameters.db);
 }
 

@@ -161,7 +161,7 @@ final class AclCommands {
       throw new ErrorReply("ERR User '" + Bytes.excerpt(call.arg(2)) + "' not found");
     }
     byte[][] args = Arrays.copyOfRange(call.args(), 3, call.count());
-    CommandSpec spec = table.resolve(args);
+    CommandSpec spec = table.resolveDeclared(args);
     if (spec == null) {
       throw new ErrorReply("ERR Command '" + Bytes.excerpt(args[0]) + "' not found");
     }

@@ -53,7 +53,7 @@ public final class AdminCommands {
   public void installRest(Scripting scripting) {
     Info info = new Info(engine, host, scripting, timings, snapshots, users.log(), startedNanos);
     timings.install();
-    snapshots.install();
+    snapshots.install(scripting);
     info.install();
     SharedUsers sharedUsers = new SharedUsers(users);
     engine.sharedConfig().onAdopted(sharedUsers::adopt);
@@ -61,7 +61,7 @@ public final class AdminCommands {
     ConfigCommands.install(
         engine, host, users, sharedUsers, timings::applySettings, info::resetStatistics);
     CommandCommands.install(engine);
-    ServerCommands.install(engine, host);
+    ServerCommands.install(engine, host, snapshots);
     WaitCommands.install(engine);
     ClusterCommands.install(engine);
     Monitors.install(engine);

@@ -76,7 +76,7 @@ final class CommandCommands {
   }
 
   private List<CommandSpec> topLevel() {
-    return table.all().stream().filter(spec -> !spec.isSubcommand()).toList();
+    return table.enabled().stream().filter(spec -> !spec.isSubcommand()).toList();
   }
 
   private void info(Call call) {
@@ -109,7 +109,7 @@ final class CommandCommands {
   }
 
   private void list(Call call) {
-    List<CommandSpec> specs = table.all().stream().filter(listFilter(call)).toList();
+    List<CommandSpec> specs = table.enabled().stream().filter(listFilter(call)).toList();
     call.reply().array(specs.size());
     specs.forEach(spec -> call.reply().bulk(spec.name()));
   }

@@ -108,7 +108,7 @@ final class ConfigCommands {
         setting.names().stream().filter(matches).forEach(name -> found.putIfAbsent(name, setting));
       }
     }
-    found.values().removeIf(setting -> setting == Directives.USER);
+    found.values().removeIf(Directives::isRepeated);
     call.reply().map(found.size());
     found.forEach(
         (name, setting) -> {
@@ -213,7 +213,7 @@ final class ConfigCommands {
     for (int position = 2; position < call.count(); position += 2) {
       String name = Bytes.excerpt(call.arg(position));
       Setting<?> setting = Directives.find(name);
-      if (setting == null || setting == Directives.USER) {
+      if (setting == null || Directives.isRepeated(setting)) {
         throw new ErrorReply(
             "ERR Unknown option or number of arguments for CONFIG SET - '" + name + "'");
       }

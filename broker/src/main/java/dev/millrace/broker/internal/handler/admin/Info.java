@@ -16,7 +16,6 @@ import dev.millrace.broker.internal.config.Host;
 import dev.millrace.broker.internal.config.Version;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.Database;
-import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.keyspace.KeyspaceStats;
 import dev.millrace.broker.internal.pubsub.Scope;
 import dev.millrace.broker.internal.script.Scripting;
@@ -140,7 +139,7 @@ final class Info {
     out.add("arch_bits", System.getProperty("sun.arch.data.model", "64"));
     out.add("java_version", Runtime.version());
     out.add("process_id", ProcessHandle.current().pid());
-    out.add("process_supervised", "no");
+    out.add("process_supervised", engine.settings().isSupervisedBySystemd() ? "systemd" : "no");
     out.add("run_id", runId());
     out.add("tcp_port", engine.settings().port());
     out.add("server_time_usec", engine.clock().wallMicros());
@@ -235,7 +234,7 @@ final class Info {
   }
 
   private void keyspace(InfoText out) {
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < engine.keyspace().databaseCount(); index++) {
       Database database = engine.keyspace().database(index);
       if (database.size() > 0) {
         out.add(

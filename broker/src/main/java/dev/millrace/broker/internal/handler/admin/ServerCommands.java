@@ -30,7 +30,7 @@ final class ServerCommands {
 
   private ServerCommands() {}
 
-  static void install(Engine engine, @Nullable Host host) {
+  static void install(Engine engine, @Nullable Host host, Snapshots snapshots) {
     CommandTable.Family family = engine.commands().family(Group.SERVER);
     family
         .add("TIME", 1, call -> time(call, engine.clock()))
@@ -47,7 +47,7 @@ final class ServerCommands {
         .flags(NOSCRIPT, LOADING, STALE, FAST)
         .categories(Category.ADMIN, Category.DANGEROUS);
     family
-        .add("SHUTDOWN", -1, call -> shutDown(call, engine, host))
+        .add("SHUTDOWN", -1, call -> shutDown(call, engine, host, snapshots))
         .syntax("[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]")
         .summary("Forces every write to disk, and ends a standalone server.")
         .flags(AdminCommands.OPERATOR)
@@ -80,7 +80,7 @@ final class ServerCommands {
             + "\n");
   }
 
-  private static void shutDown(Call call, Engine engine, @Nullable Host host) {
+  private static void shutDown(Call call, Engine engine, @Nullable Host host, Snapshots snapshots) {
     Set<String> options =
         call.argsFrom(1).stream().map(Names::lowerCase).collect(Collectors.toSet());
     if (!SHUTDOWN_OPTIONS.containsAll(options)
@@ -97,6 +97,9 @@ final class ServerCommands {
     }
     if (host == null) {
       throw new ErrorReply("ERR This broker is embedded, so only its application can close it");
+    }
+    if (options.contains("save")) {
+      snapshots.saveBeforeShutdown();
     }
     if (busyError != null) {
       // Stopping the server would otherwise wait forever for the thread that runs the script.

@@ -19,15 +19,18 @@ import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.DiskStatus;
 import dev.millrace.broker.internal.journal.Journal;
 import dev.millrace.broker.internal.journal.JournalStatus;
+import dev.millrace.broker.internal.rdb.DumpFile;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
+import dev.millrace.broker.internal.script.Scripting;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * {@code SAVE}, {@code BGSAVE} and the like. They all ask the journal for a snapshot, during which
- * other clients go on.
+ * other clients go on. A memory-only broker writes an RDB file instead.
  */
 final class Snapshots {
   private static final String UNDER_WAY = "ERR Background save already in progress";
@@ -46,6 +49,9 @@ final class Snapshots {
   /** Whether a client has asked for the snapshot under way. */
   private boolean requested;
 
+  /** Null unless the broker is memory-only, and has a directory. */
+  private @Nullable DumpFile dumpFile;
+
   private boolean scheduled;
   private long savedChanges;
 
@@ -55,7 +61,10 @@ final class Snapshots {
     startedMillis = engine.clock().wallMillis();
   }
 
-  void install() {
+  void install(Scripting scripting) {
+    if (!journal.keepsRecords() && DumpFile.isNamed(engine.settings())) {
+      dumpFile = new DumpFile(engine, scripting, this::onSnapshotEnd);
+    }
     journal.afterEachSnapshot(() -> engine.run(this::onSnapshotEnd));
     engine.storedState().onRestored(() -> savedChanges = engine.keyspace().stats().changes());
     CommandTable.Family family = engine.commands().family(Group.SERVER);
@@ -71,11 +80,7 @@ final class Snapshots {
         .summary("Starts a snapshot.")
         .flags(flags);
     family
-        .add(
-            "BGREWRITEAOF",
-            1,
-            call ->
-                call.reply().simple("Background append only file rewriting " + startOrSchedule()))
+        .add("BGREWRITEAOF", 1, this::rewriteJournal)
         .summary("Starts a snapshot, which lets the older journal go.")
         .flags(flags);
     family
@@ -86,7 +91,7 @@ final class Snapshots {
   }
 
   void writeInfo(InfoText out) {
-    JournalStatus status = journal.status();
+    JournalStatus status = status();
     String snapshotOutcome = status.lastSnapshotFailed() ? "err" : "ok";
     out.addFlag("loading", engine.status().isLoading());
     out.add("async_loading", 0);
@@ -96,10 +101,10 @@ final class Snapshots {
     out.add("rdb_last_bgsave_status", snapshotOutcome);
     out.add("rdb_saves", status.snapshotCount());
     out.addFlag("aof_enabled", journal.keepsRecords());
-    out.addFlag("aof_rewrite_in_progress", status.snapshotRunning());
+    out.addFlag("aof_rewrite_in_progress", journal.status().snapshotRunning());
     out.addFlag("aof_rewrite_scheduled", scheduled);
     out.add("aof_last_bgrewrite_status", snapshotOutcome);
-    out.add("aof_rewrites", status.snapshotCount());
+    out.add("aof_rewrites", journal.status().snapshotCount());
     out.add(
         "aof_last_write_status",
         journal.writeRefusal() == null || engine.isFollower() ? "ok" : "err");
@@ -144,16 +149,35 @@ final class Snapshots {
     }
   }
 
+  private void rewriteJournal(Call call) {
+    if (!journal.keepsRecords()) {
+      throw new ErrorReply("ERR This broker keeps its data in memory only, so it has no journal");
+    }
+    call.reply().simple("Background append only file rewriting " + startOrSchedule());
+  }
+
+  /** For {@code SHUTDOWN SAVE}. A durable broker has stored everything already. */
+  void saveBeforeShutdown() {
+    if (dumpFile != null && !dumpFile.saveNow()) {
+      throw new ErrorReply("ERR Errors trying to SHUTDOWN. Check logs.");
+    }
+  }
+
+  private JournalStatus status() {
+    return dumpFile == null ? journal.status() : dumpFile.status();
+  }
+
   private String startOrSchedule() {
     scheduled = !start();
     return scheduled ? "scheduled" : "started";
   }
 
   private boolean start() {
-    if (!journal.keepsRecords()) {
-      throw new ErrorReply("ERR This broker keeps its data in memory only, so it cannot save");
+    if (!journal.keepsRecords() && dumpFile == null) {
+      throw new ErrorReply(
+          "ERR This broker keeps its data in memory only, and needs dir and dbfilename to save it");
     }
-    boolean started = journal.startSnapshot();
+    boolean started = dumpFile == null ? journal.startSnapshot() : dumpFile.start();
     requested |= started;
     if (started) {
       saving.addAll(savingNext);
@@ -163,7 +187,7 @@ final class Snapshots {
   }
 
   private void onSnapshotEnd() {
-    JournalStatus status = journal.status();
+    JournalStatus status = status();
     if (!status.lastSnapshotFailed()) {
       savedChanges = engine.keyspace().stats().changesAtFreeze();
     }
@@ -184,6 +208,6 @@ final class Snapshots {
 
   private long lastSaveSeconds() {
     return MILLISECONDS.toSeconds(
-        journal.keepsRecords() ? journal.status().lastSnapshotMillis() : startedMillis);
+        journal.keepsRecords() || dumpFile != null ? status().lastSnapshotMillis() : startedMillis);
   }
 }

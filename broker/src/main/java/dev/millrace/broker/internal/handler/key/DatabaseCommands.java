@@ -17,7 +17,6 @@ import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Group;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.keyspace.Database;
-import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.tracking.Tracking;
 import java.util.Locale;
@@ -41,7 +40,7 @@ public final class DatabaseCommands {
         .family(Group.CONNECTION)
         .add("SELECT", 2, DatabaseCommands::select)
         .syntax("index:int")
-        .summary("Points this connection at one of the 16 databases.")
+        .summary("Points this connection at one of the numbered databases.")
         .flags(LOADING, STALE, FAST, STATEFUL, UNDOABLE);
     CommandTable.Family server = engine.commands().family(Group.SERVER);
     server
@@ -99,7 +98,7 @@ public final class DatabaseCommands {
 
   private void flushAll(Call call) {
     checkFlushMode(call);
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < call.keyspace().databaseCount(); index++) {
       call.keyspace().database(index).flush();
     }
     finishFlush(call);

@@ -121,7 +121,7 @@ public final class ObjectCommands {
   private static void stats(Call call) {
     Keyspace keyspace = call.keyspace();
     long keys = 0;
-    for (int index = 0; index < Keyspace.DATABASE_COUNT; index++) {
+    for (int index = 0; index < keyspace.databaseCount(); index++) {
       keys += keyspace.database(index).size();
     }
     Runtime runtime = Runtime.getRuntime();

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Glob;
 import dev.millrace.broker.internal.bytes.HashSlot;
+import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.jobs.JobOptions;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.NewJob;
@@ -52,7 +53,14 @@ public final class ExpiryRoutes implements ExpiryRouter {
 
   /** In the order in which they are tried. */
   public List<ExpiryRoute> list(Database db) {
-    return byDatabase.get(db.index());
+    return list(db.index());
+  }
+
+  private List<ExpiryRoute> list(int database) {
+    while (byDatabase.size() <= database) {
+      byDatabase.add(load(byDatabase.size()));
+    }
+    return byDatabase.get(database);
   }
 
   public void set(Database db, ExpiryRoute route) {
@@ -61,13 +69,13 @@ public final class ExpiryRoutes implements ExpiryRouter {
       throw new ErrorReply("ERR a database has at most " + MAX_ROUTES + " expiry routes");
     }
     metadata.put(section(db.index()), name, route.toBytes());
-    byDatabase.set(db.index(), load(db.index()));
+    reload(db.index());
   }
 
   public boolean delete(Database db, byte[] name) {
     boolean present = metadata.section(section(db.index())).containsKey(Bytes.text(name));
     metadata.remove(section(db.index()), Bytes.text(name));
-    byDatabase.set(db.index(), load(db.index()));
+    reload(db.index());
     return present;
   }
 
@@ -76,7 +84,12 @@ public final class ExpiryRoutes implements ExpiryRouter {
     List.copyOf(metadata.section(section(database)).keySet())
         .forEach(name -> metadata.remove(section(database), name));
     routes.forEach(route -> restore(metadata, database, route));
-    byDatabase.set(database, load(database));
+    reload(database);
+  }
+
+  /** The databases that may have keys or routes. One with routes alone need not exist yet. */
+  public static int databaseCount(Keyspace keyspace, Settings settings) {
+    return Math.max(keyspace.databaseCount(), settings.databases());
   }
 
   /** A database's routes in their stored form. */
@@ -89,11 +102,17 @@ public final class ExpiryRoutes implements ExpiryRouter {
     metadata.put(section(database), Bytes.text(ExpiryRoute.fromBytes(route).name()), route);
   }
 
-  /** Reads the routes from the stored state again. */
+  /** Reads the routes from the stored state again, those of further databases as they are used. */
   public void reload() {
     byDatabase.clear();
-    for (int database = 0; database < Keyspace.DATABASE_COUNT; database++) {
+    for (int database = 0; database < Keyspace.FIRST_DATABASES; database++) {
       byDatabase.add(load(database));
+    }
+  }
+
+  private void reload(int database) {
+    if (database < byDatabase.size()) {
+      byDatabase.set(database, load(database));
     }
   }
 
@@ -112,7 +131,7 @@ public final class ExpiryRoutes implements ExpiryRouter {
   }
 
   private @Nullable ExpiryRoute find(int database, byte[] key) {
-    for (ExpiryRoute route : byDatabase.get(database)) {
+    for (ExpiryRoute route : list(database)) {
       if (Glob.matches(route.pattern(), key)) {
         return route;
       }

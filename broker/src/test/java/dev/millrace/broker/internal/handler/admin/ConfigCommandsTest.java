@@ -102,4 +102,12 @@ class ConfigCommandsTest {
                     .as(setting.name())
                     .isTrue());
   }
+
+  @Test
+  void valkeysRulesAreAcceptedUnlessTheyLimitDatabases() {
+    assertThat(broker.run("ACL SETUSER a alldbs +client|capa -commandlog (alldbs +@json)"))
+        .isEqualTo("OK");
+    assertThat(broker.run("ACL SETUSER a db=1")).contains("cannot limit a user to some databases");
+    assertThat(broker.run("ACL SETUSER a resetdbs")).contains("cannot limit");
+  }
 }
