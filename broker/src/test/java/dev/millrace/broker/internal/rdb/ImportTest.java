@@ -54,7 +54,7 @@ class ImportTest {
 
   @Test
   void aModulesAuxiliaryDataIsLeftOut() throws IOException {
-    String start = "REDIS0009\u00f7\u0081" + "\u007e\u00df".repeat(4);
+    String start = "REDIS0009\u00f7\u0081" + "~\u00df".repeat(4);
     // When it was written, and then an integer, a float, a double and a string.
     String items = "\2\2" + "\1\7" + "\3ffff" + "\4dddddddd" + "\5\3idx";
     String rest = "\0" + "\0\1k\1v" + "\u00ff" + "\0".repeat(8);
