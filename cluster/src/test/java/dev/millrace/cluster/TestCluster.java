@@ -11,12 +11,14 @@ import dev.millrace.cluster.admin.ClusterStatus;
 import dev.millrace.cluster.admin.NodeDashboard;
 import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.node.ClusterNode;
+import dev.millrace.cluster.node.NodeSettings;
 import dev.millrace.cluster.node.Replica;
 import dev.millrace.cluster.raft.Elections;
 import dev.millrace.cluster.raft.RaftNode;
 import dev.millrace.cluster.rpc.ClusterKey;
 import dev.millrace.cluster.thread.ParallelClose;
 import dev.millrace.server.TestServer;
+import io.netty.util.NetUtil;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -152,12 +154,16 @@ public final class TestCluster implements AutoCloseable {
 
   /** What operators call the node. */
   public String nameOf(int index) {
-    return HOST + ":" + port(index);
+    return addressOf(index, port(index));
   }
 
   /** Where {@link #admin} reaches the node. */
   public String busOf(int index) {
-    return HOST + ":" + settings.get(index).get(Directives.CLUSTER_PORT);
+    return addressOf(index, settings.get(index).get(Directives.CLUSTER_PORT).intValue());
+  }
+
+  private String addressOf(int index, int port) {
+    return NetUtil.toSocketAddressString(NodeSettings.of(settings.get(index)).host(), port);
   }
 
   public Set<HostAndPort> seeds() {

@@ -88,6 +88,7 @@ final class LocalCommand implements Callable<Integer> {
     DirectoryUse.refuseBrokersDirectory(directory);
     Settings settings = CommandLine.parse(directives, InputStream.nullInputStream()).settings();
     settings.set(Directives.DIR, Bytes.text(directory.toString().getBytes(UTF_8)));
+    NodeSettings.unreadFiles(settings).forEach(spec.commandLine().getErr()::println);
     Path keyFile = directory.resolve(settings.path(Directives.CLUSTER_KEY_FILE));
     ClusterKey key = NewKeyCommand.create(keyFile);
     program.onSignal(() -> stopped.complete(true));

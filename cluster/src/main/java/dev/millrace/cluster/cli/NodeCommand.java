@@ -9,6 +9,7 @@ import dev.millrace.broker.internal.journal.SyncPolicy;
 import dev.millrace.broker.internal.thread.Daemons;
 import dev.millrace.cluster.admin.NodeDashboard;
 import dev.millrace.cluster.node.ClusterNode;
+import dev.millrace.cluster.node.NodeSettings;
 import dev.millrace.cluster.rpc.ClusterKey;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigException;
@@ -69,6 +70,7 @@ final class NodeCommand implements Callable<Integer> {
     if (!settings.isDurable() || settings.syncPolicy() != SyncPolicy.ALWAYS) {
       log.warn("A node forces every write to disk, whatever appendonly and appendfsync say");
     }
+    NodeSettings.unreadFiles(settings).forEach(log::warn);
     Path keyFile =
         settings.path(Directives.DIR).resolve(settings.path(Directives.CLUSTER_KEY_FILE));
     CompletableFuture<String> stopReason = new CompletableFuture<>();

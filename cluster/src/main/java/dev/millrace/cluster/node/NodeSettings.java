@@ -10,10 +10,12 @@ import dev.millrace.broker.internal.config.SettingException;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.cluster.catalog.Membership;
 import dev.millrace.cluster.catalog.ShardEntry;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What a node makes of the directives of {@code redis.conf}.
@@ -58,6 +60,16 @@ public record NodeSettings(Settings settings, String host, String busHost, int b
 
   public Path directory() {
     return settings.path(Directives.DIR);
+  }
+
+  /** A warning for each file in {@code dir} that Redis or a single broker would have loaded. */
+  public static List<String> unreadFiles(Settings settings) {
+    return Stream.of(Directives.DBFILENAME, Directives.APPENDDIRNAME, Directives.APPENDFILENAME)
+        .filter(name -> !settings.get(name).isEmpty())
+        .map(name -> settings.path(Directives.DIR).resolve(settings.path(name)))
+        .filter(Files::exists)
+        .map(file -> file + " is not read: a cluster imports no file from its directory")
+        .toList();
   }
 
   /** The ports of the node's first replica. */

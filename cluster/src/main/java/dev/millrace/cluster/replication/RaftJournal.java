@@ -49,6 +49,7 @@ public final class RaftJournal implements Journal, Replication {
   private final String group;
   private final List<Peer> founders;
   private final ReplicaSnapshotter snapshots = new ReplicaSnapshotter();
+  private final LoadProgress load = new LoadProgress();
   private final RoleManager.Controls controls = new RoleManager.Controls();
   private volatile Function<String, @Nullable InetSocketAddress> addresses = nodeId -> null;
   private volatile @Nullable ReplicaState replica;
@@ -104,8 +105,12 @@ public final class RaftJournal implements Journal, Replication {
     }
     snapshots.open(stored, state, machine.files(), node.disk(), controls.wakeUps::release);
     ReplicatedState engine = stored.asReplica();
-    Runnable reviewDisks = () -> disks.review(leads() ? member().members() : List.of(), engine);
-    roleManager = new RoleManager(group, member(), state, snapshots, controls, reviewDisks);
+    Runnable review =
+        () -> {
+          load.review(member());
+          disks.review(leads() ? member().members() : List.of(), engine);
+        };
+    roleManager = new RoleManager(group, member(), state, snapshots, controls, review);
     roleManager.start(node.vitals());
   }
 
@@ -236,6 +241,11 @@ public final class RaftJournal implements Journal, Replication {
   @Override
   public boolean leads() {
     return leading() != null;
+  }
+
+  @Override
+  public boolean hasLoaded() {
+    return leads() || load.isLoaded();
   }
 
   @Override

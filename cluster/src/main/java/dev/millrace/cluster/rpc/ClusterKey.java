@@ -112,6 +112,7 @@ public final class ClusterKey {
 
   private GrpcTlsConfig tls(int leastFormat) {
     GrpcLog.quiet();
+    GrpcTarget.registerResolver();
     return GrpcTlsConfig.newBuilder()
         .setPrivateKey(new TlsConf.PrivateKeyConf(own.key()))
         .setKeyCertificates(new TlsConf.CertificatesConf(own.certificate()))

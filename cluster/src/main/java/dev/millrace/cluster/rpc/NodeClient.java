@@ -101,7 +101,7 @@ public final class NodeClient implements AutoCloseable {
       return channels.computeIfAbsent(
           address,
           unused ->
-              NettyChannelBuilder.forTarget("dns:///" + address)
+              NettyChannelBuilder.forTarget(GrpcTarget.of(address))
                   .proxyDetector(target -> null)
                   .disableServiceConfigLookUp()
                   .sslContext(tls)

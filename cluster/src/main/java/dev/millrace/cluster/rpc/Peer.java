@@ -11,12 +11,17 @@ import org.apache.ratis.protocol.RaftPeer;
  */
 public record Peer(String id, String address) {
   public static Peer of(RaftPeer peer) {
-    return new Peer(peer.getId().toString(), peer.getAddress());
+    return new Peer(peer.getId().toString(), GrpcTarget.addressOf(peer.getAddress()));
   }
 
   public static List<RaftPeer> toRatis(List<Peer> peers) {
     return peers.stream()
-        .map(peer -> RaftPeer.newBuilder().setId(peer.id).setAddress(peer.address).build())
+        .map(
+            peer ->
+                RaftPeer.newBuilder()
+                    .setId(peer.id)
+                    .setAddress(GrpcTarget.of(peer.address))
+                    .build())
         .toList();
   }
 }

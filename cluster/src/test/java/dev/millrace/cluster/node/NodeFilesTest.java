@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.cluster.TestCluster;
+import dev.millrace.cluster.TestJvm;
+import dev.millrace.cluster.cli.ClusterCommand;
 import dev.millrace.cluster.rpc.ClusterKey;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,7 +20,7 @@ import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The files that a node refuses to start on. */
+/** The files that a node refuses to start on, or does not read. */
 class NodeFilesTest {
   @TempDir Path directory;
 
@@ -43,6 +45,19 @@ class NodeFilesTest {
           .containsExactlyInAnyOrder(
               "The log of shard 1 is missing", "The log of the catalog is missing");
     }
+  }
+
+  @Test
+  void aNodeNamesTheFilesOfRedisThatItDoesNotRead() throws Exception {
+    Path dump = Files.createFile(directory.resolve("dump.rdb"));
+    Path aof = Files.createDirectory(directory.resolve("appendonlydir"));
+
+    // It has no key, so it ends by itself after the warnings.
+    TestJvm node =
+        TestJvm.run(
+            directory, ClusterCommand.class.getName(), "node", "--dir", directory.toString());
+
+    assertThat(node.output()).contains(dump + " is not read", aof + " is not read");
   }
 
   @Test

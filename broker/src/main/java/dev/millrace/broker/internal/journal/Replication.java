@@ -7,6 +7,12 @@ public interface Replication {
   /** Whether this replica executes writes. It changes only while the engine is held. */
   boolean leads();
 
+  /**
+   * Whether this replica has held all of its shard's data at some time since it started. Until then
+   * it may have any part of it, or nothing. Any thread may call.
+   */
+  boolean hasLoaded();
+
   /** Any thread may call. */
   ReplicationStatus replicas();
 

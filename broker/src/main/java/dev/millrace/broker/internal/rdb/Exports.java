@@ -3,6 +3,7 @@ package dev.millrace.broker.internal.rdb;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.journal.Replication;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.script.Scripting;
 import dev.millrace.broker.internal.session.Session;
@@ -61,6 +62,11 @@ final class Exports {
       throw new ErrorReply(NO_REPLICAS);
     }
 
+    Replication replication = engine.journal().replication();
+    if (replication != null && !replication.hasLoaded()) {
+      throw new ErrorReply(
+          "LOADING This replica has not loaded its data, for which its shard needs a leader. Export from the leader, or try again once there is one");
+    }
     if (running.get() >= MAX_RUNNING) {
       throw new ErrorReply("ERR " + MAX_RUNNING + " exports are running already");
     }
