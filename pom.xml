@@ -32,6 +32,9 @@
     <lettuce.version>7.9.0.RELEASE</lettuce.version>
     <jedis.version>8.0.2</jedis.version>
     <ratis.version>3.3.0</ratis.version>
+    <spring-boot.version>3.5.16</spring-boot.version>
+    <micrometer.version>1.15.12</micrometer.version>
+    <h2.version>2.3.232</h2.version>
     <jmh.version>1.37</jmh.version>
     <slf4j.version>2.0.20</slf4j.version>
     <formatter.version>1.28.0</formatter.version>

@@ -14,7 +14,6 @@
 
   <!-- It is compiled on Spring Boot 3. An application's own Boot replaces these versions. -->
   <properties>
-    <spring-boot.version>3.5.16</spring-boot.version>
     <spring.version>6.2.19</spring.version>
     <maven.compiler.parameters>true</maven.compiler.parameters>
     <api.sources>dev/millrace/spring/*.java,dev/millrace/spring/test/*.java</api.sources>
@@ -95,13 +94,13 @@
     <dependency>
       <groupId>com.h2database</groupId>
       <artifactId>h2</artifactId>
-      <version>2.3.232</version>
+      <version>${h2.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
-      <version>1.15.12</version>
+      <version>${micrometer.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
