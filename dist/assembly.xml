@@ -30,6 +30,9 @@
         <include>compat/differential/src/test/resources/excluded-commands.tsv</include>
         <include>jmh/src/main/resources/dev/millrace/bench/compare/*</include>
       </includes>
+      <excludes>
+        <exclude>examples/*/target/**</exclude>
+      </excludes>
     </fileSet>
     <fileSet>
       <directory>../dist</directory>

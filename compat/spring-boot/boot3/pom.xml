@@ -31,15 +31,45 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-actuator</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-jdbc</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-json</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+    </dependency>
+    <dependency>
       <groupId>dev.millrace</groupId>
-      <artifactId>millrace-resp-server</artifactId>
+      <artifactId>millrace-spring-boot-starter</artifactId>
       <version>0.1.0-SNAPSHOT</version>
-      <scope>test</scope>
     </dependency>
   </dependencies>
 
   <build>
     <sourceDirectory>../src/main/java</sourceDirectory>
     <testSourceDirectory>../src/test/java</testSourceDirectory>
+    <resources>
+      <resource>
+        <directory>../src/main/resources</directory>
+      </resource>
+    </resources>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <testExcludes>
+            <testExclude>guide/Boot4Test.java</testExclude>
+          </testExcludes>
+        </configuration>
+      </plugin>
+    </plugins>
   </build>
 </project>

@@ -6,6 +6,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import org.springframework.beans.factory.InitializingBean;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.PropertySource;
 import org.springframework.context.event.EventListener;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.core.RedisKeyExpiredEvent;
@@ -16,6 +17,7 @@ import org.springframework.data.redis.listener.RedisMessageListenerContainer;
 
 /** Sets things up once, at its start, which no test's reset may undo. */
 @SpringBootApplication
+@PropertySource("classpath:without-starter.properties")
 class Application {
   final BlockingQueue<String> expiredSessions = new LinkedBlockingQueue<>();
 

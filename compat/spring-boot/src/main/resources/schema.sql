@@ -1,0 +1,1 @@
+CREATE TABLE users (address VARCHAR(200) PRIMARY KEY, welcomed BOOLEAN NOT NULL);

@@ -1,0 +1,3 @@
+package com.example.orders;
+
+record Mail(String to, String subject) {}

@@ -1,0 +1,11 @@
+package com.example.orders;
+
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+
+@SpringBootApplication
+public class OrderApplication {
+  public static void main(String[] args) {
+    SpringApplication.run(OrderApplication.class, args);
+  }
+}
