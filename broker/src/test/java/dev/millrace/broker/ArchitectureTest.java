@@ -53,6 +53,19 @@ class ArchitectureTest {
   }
 
   @Test
+  void aBrokerInMemoryNeedsNoBlockFiles() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages("..journal.chronicle", "..disk.blocks")
+        .and()
+        .doNotBelongToAnyOf(DataCheck.class)
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("..disk.blocks")
+        .check(BROKER);
+  }
+
+  @Test
   void onlyItsJournalNamesChronicle() {
     noClasses()
         .that()

@@ -1,5 +1,7 @@
 package dev.millrace.broker.internal.jobs;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
+import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
 
@@ -25,8 +27,20 @@ final class JobImage {
       if (child.coldValue() != null && out.namesBlocks()) {
         child.writeCold(out.begin(QueueEffect.COLD_CHILD).putBytes(job.key()).putLong(index));
       } else {
-        child.write(out.begin(QueueEffect.CHILD).putBytes(job.key()).putLong(index));
+        loaded(child, job, out)
+            .write(out.begin(QueueEffect.CHILD).putBytes(job.key()).putLong(index));
       }
+    }
+  }
+
+  private static Child loaded(Child child, Job parent, EffectSink out) {
+    try {
+      return child.coldValue() == null ? child : child.with(child.status(), child.value());
+    } catch (DamagedBlockException e) {
+      String holder = Bytes.quote(parent.key());
+      out.leaveOut(
+          "the result that " + holder + " holds of its child " + Bytes.quote(child.id()), e);
+      return child.with(child.status(), null);
     }
   }
 

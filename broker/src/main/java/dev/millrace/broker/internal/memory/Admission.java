@@ -286,6 +286,10 @@ public final class Admission {
       // Only a producer answers for what a snapshot keeps of the data that it replaces.
       growth += Math.max(0, memory.overdraftBytes() - step.overdraftBefore);
     }
+    if (step.role != Role.PRODUCER && memory.isDiskShort()) {
+      // What it has only brought back from disk takes no further room there.
+      growth = Math.min(growth, heldBytes - step.heldBefore);
+    }
     if ((step.mustFree && growth >= 0)
         || (historyGrowth > marks.sparedHistoryBytes()
             && heldBytes + historyGrowth > marks.ceilingBytes())) {

@@ -216,11 +216,16 @@ public final class MemoryLimit {
     if (diskShortage == null) {
       return heapHeldBytes();
     }
-    // While the disk is short, moving data there makes no room. Bringing it back takes none either,
-    // as long as the heap has some.
+    // The watermarks now measure what the disk must hold, wherever that lies. The heap still
+    // counts,
+    // with what a snapshot keeps alive, once it is as near to its own ceiling.
     long spilledBytes = keyspace.coldData().diskBytes() - diskBytesAtShortage;
     long spareHeapBytes = Math.max(0, configured.ceilingBytes() - marks.ceilingBytes());
-    return heapHeldBytes() + Math.max(-spareHeapBytes, spilledBytes);
+    return Math.max(untrimmableBytes() + spilledBytes, heapHeldBytes() - spareHeapBytes);
+  }
+
+  boolean isDiskShort() {
+    return diskShortage != null;
   }
 
   private long heapHeldBytes() {

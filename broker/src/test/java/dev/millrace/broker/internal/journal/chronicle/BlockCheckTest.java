@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.DataCheck;
+import dev.millrace.broker.Reply;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -116,7 +118,6 @@ class BlockCheckTest {
       String group = number == DAMAGED ? "alone" : "shared";
       broker.call("JOB.ADD", "queue", Backlog.payload(number), "GROUP", group);
     }
-    rig.close();
     store();
 
     assertThat(salvage(rig.flip(DAMAGED))).contains("1 grouped waiting job");
@@ -124,6 +125,30 @@ class BlockCheckTest {
     Backlog.QUEUE.drain(rig.broker, 0, DAMAGED);
     Backlog.QUEUE.drain(rig.broker, DAMAGED + 1, ITEMS);
     assertThat(rig.broker.call("JOB.TAKE", "queue").asList()).isEmpty();
+  }
+
+  @Test
+  void aParentGoesOnWithoutItsLostResult() throws IOException {
+    Broker broker = rig.start();
+    List<Object> flow = new ArrayList<>(List.of(1, "queue", "JOB", "queue", 0, "", "ID", "parent"));
+    for (int number = 0; number < ITEMS; number++) {
+      flow.addAll(List.of("JOB", "queue", 1, "", "ID", "child" + number));
+    }
+    broker.call("FLOW.ADD", flow.toArray());
+    for (int number = 0; number < ITEMS; number++) {
+      List<Reply> job = broker.call("JOB.TAKE", "queue").asList().get(0).asList();
+      String result = Backlog.payload(number);
+      broker.call(
+          "JOB.DONE", "queue", job.get(0).asBytes(), job.get(1).asBytes(), "RESULT", result);
+    }
+    broker.call("QUEUE.CLEAN", "queue", "completed");
+    store();
+
+    assertThat(salvage(rig.flip(DAMAGED)))
+        .endsWith("the result that \"parent\" holds of its child \"child100\"");
+
+    Reply taken = rig.broker.call("JOB.TAKE", "queue").asList().get(0);
+    assertThat(taken.asList().get(0).asString()).isEqualTo("parent");
   }
 
   @Test
