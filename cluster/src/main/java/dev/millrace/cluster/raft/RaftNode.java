@@ -1,5 +1,6 @@
 package dev.millrace.cluster.raft;
 
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
@@ -105,13 +106,15 @@ public final class RaftNode implements AutoCloseable {
     GrpcConfigKeys.Server.setPort(properties, port);
     GrpcConfigKeys.TLS.setConf(parameters, key.tls());
     GrpcConfigKeys.Server.setTlsConf(parameters, key.tlsForData());
-    GrpcConfigKeys.Server.setServicesCustomizer(
+    dataCalls = new NodeClient(key.tlsForData());
+parameters.put(RatisSettings.DATA_CALLS, dataCalls, NodeClient.class);
+GrpcConfigKeys.Server.setServicesCustomizer(
         parameters,
         // Without keep-alives, the streams of a peer that has vanished would stay for good.
         (builder, types) ->
             builder
                 .fallbackHandlerRegistry(service)
-                .intercept(new SnapshotGate(this::acceptsSnapshot, disk))
+                .intercept(new SnapshotGate(this::startedMachine, disk))
                 .intercept(new UpgradeGate())
                 .keepAliveTime(30, SECONDS));
     service.handle(Redialer.PING, request -> CompletableFuture.completedFuture(disk.report()));
@@ -128,10 +131,11 @@ public final class RaftNode implements AutoCloseable {
     RaftServerConfigKeys.setStorageDir(server.getProperties(), List.of(directory.toFile()));
     server.start();
     calls = new NodeClient(key);
-    dataCalls = new NodeClient(key.tlsForData());
+    
     redialer = new Redialer(calls, server.getServerRpc(), disk, this::otherPeers);
     closes = new CloseWatch(machines.values(), CLOSE_TIMEOUT);
     disk.reserve.start(vitals);
+var unused = watermarkTimer.scheduleWithFixedDelay(() -> machines.values().forEach(DurableMachine::discardStalledSnapshot), 1, 1, MINUTES);
   }
 
   /**
@@ -334,10 +338,7 @@ public final class RaftNode implements AutoCloseable {
     }
   }
 
-  private boolean acceptsSnapshot(RaftGroupId group) {
-    DurableMachine machine = machines.get(group);
-    return machine != null && members.containsKey(group) && machine.acceptsSnapshot();
-  }
+  private @Nullable DurableMachine startedMachine(RaftGroupId group) { return members.containsKey(group) ? machines.get(group) : null; }
 
   private List<Peer> otherPeers() {
     return members.values().stream()
@@ -345,6 +346,11 @@ public final class RaftNode implements AutoCloseable {
         .filter(peer -> !peer.id().equals(id()))
         .distinct()
         .toList();
+  }
+
+  /** Where all of a group's files are. */
+  public Path directoryOf(String group) {
+    return directoryOf(idOf(group));
   }
 
   private Path directoryOf(RaftGroupId group) {

@@ -1,5 +1,7 @@
 package dev.millrace.cluster.ratis;
 
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
+import org.apache.ratis.proto.RaftProtos.StateMachineLogEntryProto;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.cluster.disk.DurableFiles;
@@ -46,8 +48,14 @@ public abstract class DurableMachine extends BaseStateMachine {
 
   private static final CompletableFuture<Void> DONE = CompletableFuture.completedFuture(null);
 
+  /** An entry further than this beyond the applied ones waits for its turn on disk. */
+  private static final long MAX_HELD_ENTRIES = 32;
+
+  private static final Object LEFT_ON_DISK = new Object();
+
   private final AtomicBoolean failed = new AtomicBoolean();
-  private volatile @Nullable NodeDisk disk;
+  private final IncomingSnapshot incoming = new IncomingSnapshot(this::incomingDirectory);
+private volatile @Nullable NodeDisk disk;
   private volatile @Nullable RaftStorageDirectory directory;
   private volatile RaftServer.@Nullable Division division;
 
@@ -74,11 +82,35 @@ public abstract class DurableMachine extends BaseStateMachine {
     return transaction;
   }
 
-  /** Ratis calls this before a follower appends an entry. */
+  /**
+   * Ratis calls this before a follower appends an entry, and keeps the result until the entry is
+   * applied. A follower that catches up appends faster than it applies, so the result then lacks
+   * the data, which would fill the heap.
+   */
   @Override
   public final TransactionContext startTransaction(LogEntryProto entry, RaftPeerRole role) {
     beforeWrite(entry.getStateMachineLogEntry().getLogData().size());
-    return super.startTransaction(entry, role);
+    if (entry.getIndex() <= getLastAppliedTermIndex().getIndex() + MAX_HELD_ENTRIES) {
+      return super.startTransaction(entry, role);
+    }
+    LogEntryProto bare =
+        entry.toBuilder().setStateMachineLogEntry(StateMachineLogEntryProto.getDefaultInstance()).build();
+    return super.startTransaction(bare, role).setStateMachineContext(LEFT_ON_DISK);
+  }
+
+  /** Ratis calls this just before it has an entry applied. */
+  @Override
+  public final TransactionContext applyTransactionSerial(TransactionContext transaction) {
+    if (!LEFT_ON_DISK.equals(transaction.getStateMachineContext())) {
+      return transaction;
+    }
+    try {
+      LogEntryProto entry = division().getRaftLog().get(transaction.getLogEntry().getIndex());
+      return super.startTransaction(
+          requireNonNull(entry, "a snapshot has replaced the entry"), transaction.getServerRole());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /**
@@ -123,7 +155,7 @@ public abstract class DurableMachine extends BaseStateMachine {
   /** Ratis calls this before it drops the log in favour of a snapshot that it has received. */
   @Override
   public void pause() {
-    try (Stream<Path> paths = Files.walk(requireNonNull(directory).getTmpDir().toPath())) {
+    try (Stream<Path> paths = Files.walk(incomingDirectory())) {
       paths.forEach(DurableFiles::forceUnchecked);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -176,6 +208,28 @@ public abstract class DurableMachine extends BaseStateMachine {
    */
   public final boolean acceptsSnapshot() {
     return division().getInfo().isAlive() && !RatisInternals.isLoadingSnapshot(division());
+  }
+
+  /** Deletes what has come of a snapshot, if its sender has long been silent. */
+  public final void discardStalledSnapshot() {
+    incoming.discardIfStalled();
+  }
+
+  /** Has Ratis store a chunk of a leader's snapshot, and says whether it could be let in. */
+  final boolean receive(InstallSnapshotRequestProto request, Runnable store) {
+    if (!acceptsSnapshot()) {
+      return false;
+    }
+    if (request.getLeaderTerm() < division().getInfo().getCurrentTerm()) {
+      // Ratis only tells the sender that it no longer leads.
+      store.run();
+      return true;
+    }
+    return incoming.receive(request.getSnapshotChunk(), store);
+  }
+
+  private Path incomingDirectory() {
+    return requireNonNull(directory).getTmpDir().toPath();
   }
 
   final Path root() {

@@ -1,5 +1,7 @@
 package dev.millrace.cluster.ratis;
 
+import dev.millrace.cluster.rpc.NodeClient;
+import org.apache.ratis.statemachine.SnapshotInfo;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.apache.ratis.conf.Parameters;
@@ -20,13 +22,40 @@ import org.jspecify.annotations.Nullable;
  * Sends entries to one follower. It sends what Ratis's own sender does, but at other times.
  *
  * <p>Ratis floods a busy follower with heartbeats, and can miss the signal that a new entry has
- * come. This class can go when it does neither.
+ * come. This class can go when it does neither, and {@link SnapshotSender} has gone.
  */
 final class PacedAppender extends GrpcLogAppender {
   private final AwaitForSignal signal = new KeptSignal();
 
-  private PacedAppender(RaftServer.Division server, LeaderState leader, FollowerInfo follower) {
+  /** Null if Ratis sends this group's snapshots, as it does the catalog's small ones. */
+  private final @Nullable SnapshotSender snapshots;
+
+  /** Whether the follower needs a snapshot that it has yet to get. */
+  private volatile boolean lacksSnapshot;
+
+  private PacedAppender(
+      RaftServer.Division server, LeaderState leader, FollowerInfo follower, NodeClient calls) {
     super(server, leader, follower);
+    snapshots =
+        server.getStateMachine() instanceof OutgoingSnapshot.Source source
+            ? new SnapshotSender(this, source, calls)
+            : null;
+  }
+
+  /** Ratis asks before each request. A snapshot that is due is sent here, and Ratis sees none. */
+  @Override
+  public @Nullable SnapshotInfo shouldInstallSnapshot() {
+    if (snapshots == null) {
+      return super.shouldInstallSnapshot();
+    }
+    // The log may have moved on during a transfer, so that another must follow.
+    lacksSnapshot = super.shouldInstallSnapshot() != null && (!snapshots.trySend() || super.shouldInstallSnapshot() != null);
+    return null;
+  }
+
+  @Override
+  public long getWaitTimeMs() {
+    return lacksSnapshot ? getHeartbeatWaitTimeMs() : super.getWaitTimeMs();
   }
 
   /**
@@ -37,9 +66,10 @@ final class PacedAppender extends GrpcLogAppender {
   @Override
   public @Nullable AppendEntriesRequestProto newAppendEntriesRequest(long callId, boolean heartbeat)
       throws RaftLogIOException {
-    return heartbeat && hasPendingDataRequests() && getHeartbeatWaitTimeMs() > 0
+    boolean mustWait = lacksSnapshot || (heartbeat && hasPendingDataRequests());
+    return mustWait && getHeartbeatWaitTimeMs() > 0
         ? null
-        : super.newAppendEntriesRequest(callId, heartbeat);
+        : super.newAppendEntriesRequest(callId, heartbeat || lacksSnapshot);
   }
 
   @Override
@@ -90,7 +120,7 @@ final class PacedAppender extends GrpcLogAppender {
         @Override
         public LogAppender newLogAppender(
             RaftServer.Division server, LeaderState leader, FollowerInfo follower) {
-          return new PacedAppender(server, leader, follower);
+          return new PacedAppender(server, leader, follower, parameters.getNonNull(RatisSettings.DATA_CALLS, NodeClient.class));
         }
       };
     }

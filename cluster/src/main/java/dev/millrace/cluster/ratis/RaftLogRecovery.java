@@ -49,7 +49,7 @@ public final class RaftLogRecovery {
   public void run() throws IOException {
     // These temporary files go first, as they may have filled the disk.
     FileUtils.deleteFully(group.resolve(RaftStorageDirectory.TMP_DIR_NAME));
-    Files.deleteIfExists(group.resolve(SnapshotStorage.DRAFT));
+    FileUtils.deleteFully(group.resolve(SnapshotStorage.DRAFT));
     restoreSnapshots();
     long snapshotIndex = snapshotIndex();
     List<RaftLogFile> segments = readSegments();
@@ -99,12 +99,11 @@ public final class RaftLogRecovery {
   }
 
   /**
-   * Finishes or undoes the installing of a received snapshot, for which Ratis first moves the old
-   * ones aside.
+   * Finishes or undoes the installing of a snapshot, for which the old one is first moved aside.
    */
   private void restoreSnapshots() throws IOException {
     for (Path aside : list(group)) {
-      if (nameOf(aside).startsWith(nameOf(snapshots) + ".tmp")) {
+      if (nameOf(aside).startsWith(SnapshotStorage.ASIDE)) {
         if (Files.exists(snapshots)) {
           FileUtils.deleteFully(aside);
         } else {

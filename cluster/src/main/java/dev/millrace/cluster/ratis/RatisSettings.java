@@ -19,6 +19,9 @@ import org.apache.ratis.util.TimeDuration;
  * fault say when they can go. The others are choices, and stay.
  */
 public final class RatisSettings {
+  /** The key, among a server's parameters, of the {@link NodeClient} that sends its snapshots. */
+  public static final String DATA_CALLS = "millrace.data-calls";
+
   private RatisSettings() {}
 
   public static RaftProperties properties(Duration timeout) {

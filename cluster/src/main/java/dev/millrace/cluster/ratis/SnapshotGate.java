@@ -1,5 +1,7 @@
 package dev.millrace.cluster.ratis;
 
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import dev.millrace.cluster.disk.NodeDisk;
 import java.util.function.Predicate;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
@@ -25,12 +27,13 @@ public final class SnapshotGate implements ServerInterceptor {
   private static final String INSTALL_SNAPSHOT =
       RaftServerProtocolServiceGrpc.getInstallSnapshotMethod().getFullMethodName();
 
-  private final Predicate<RaftGroupId> isReady;
+  private final Function<RaftGroupId, @Nullable DurableMachine> started;
   private final NodeDisk disk;
 
-  public SnapshotGate(Predicate<RaftGroupId> isReady, NodeDisk disk) {
+  /** The function gives the machine of a group whose member has started. */
+public SnapshotGate(Function<RaftGroupId, @Nullable DurableMachine> started, NodeDisk disk) {
     this.disk = disk;
-    this.isReady = isReady;
+    this.started = started;
   }
 
   @Override
@@ -49,10 +52,13 @@ public final class SnapshotGate implements ServerInterceptor {
           return;
         }
         InstallSnapshotRequestProto request = (InstallSnapshotRequestProto) chunk;
-        if (isReady.test(groupOf(request))) {
-          disk.beforeWrite(request.getSerializedSize());
-          super.onMessage(chunk);
-        } else {
+        DurableMachine machine = started.apply(groupOf(request));
+        Runnable store =
+            () -> {
+              disk.beforeWrite(request.getSerializedSize());
+              ratis.onMessage(chunk);
+            };
+        if (machine == null || !machine.receive(request, store)) {
           refused = true;
           call.close(
               Status.FAILED_PRECONDITION.withDescription("the member is not ready"),

@@ -3,6 +3,7 @@ package dev.millrace.cluster.replication;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.disk.DiskReserve;
+import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 import dev.millrace.broker.internal.journal.DiskStatus;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.Journal;
@@ -19,6 +20,7 @@ import dev.millrace.cluster.raft.RaftNode;
 import dev.millrace.cluster.rpc.Peer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntSupplier;
@@ -55,6 +57,7 @@ public final class RaftJournal implements Journal, Replication {
   private volatile @Nullable ReplicaState replica;
   private volatile @Nullable RaftMember member;
   private @Nullable RoleManager roleManager;
+private @Nullable BlockFiles blocks;
 
   /** The arguments are those of {@link RaftNode#host}. */
   public RaftJournal(RaftNode node, String group, List<Peer> founders) {
@@ -91,23 +94,30 @@ public final class RaftJournal implements Journal, Replication {
   @Override
   public void open(JournaledState stored) {
     ReplicaState state = new ReplicaState(stored);
-    ShardMachine machine = new ShardMachine(state, controls.wakeUps::release);
+    Path blockDirectory = node.directoryOf(group).resolve(SnapshotFiles.BLOCKS);
+    BlockFiles store = new BlockFiles(reserve, blockDirectory, node.vitals(), stored.heapBytes());
+    blocks = store;
+    stored.useBlocks(store);
+    ShardMachine machine = new ShardMachine(state, store, controls);
     replica = state;
     try {
       member = node.host(group, founders, machine);
     } catch (IOException | RuntimeException e) {
-      String cause = Throwables.getRootCause(e).getMessage();
+      store.close();
+String cause = Throwables.getRootCause(e).getMessage();
       throw Throwables.getCausalChain(e).stream()
           .filter(JournalException.class::isInstance)
           .map(JournalException.class::cast)
           .findFirst()
           .orElseGet(() -> new JournalException("Cannot open " + group + ": " + cause, e));
     }
-    snapshots.open(stored, state, machine.files(), node.disk(), controls.wakeUps::release);
+    LogRetention log = new LogRetention(member(), machine.files(), reserve, stored::heapBytes);
+    snapshots.open(stored, state, machine.files(), log, node.disk(), controls.wakeUps::release);
     ReplicatedState engine = stored.asReplica();
     Runnable review =
         () -> {
           load.review(member());
+          log.review();
           disks.review(leads() ? member().members() : List.of(), engine);
         };
     roleManager = new RoleManager(group, member(), state, snapshots, controls, review);
@@ -266,7 +276,11 @@ public final class RaftJournal implements Journal, Replication {
       roleManager.close();
       roleManager = null;
       snapshots.close();
-      member().close();
+      try {
+member().close();
+} finally {
+requireNonNull(blocks).close();
+}
     }
   }
 

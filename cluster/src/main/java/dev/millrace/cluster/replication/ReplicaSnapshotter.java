@@ -3,6 +3,7 @@ package dev.millrace.cluster.replication;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.millrace.broker.internal.disk.BlockUsage;
 import dev.millrace.broker.internal.disk.DiskAccount;
 import dev.millrace.broker.internal.disk.SnapshotTrigger;
 import dev.millrace.broker.internal.journal.JournalStatus;
@@ -27,7 +28,7 @@ final class ReplicaSnapshotter {
 
   /** The parts that exist once the journal is open. */
   private record Source(
-      JournaledState stored, ReplicaState replica, SnapshotFiles files, NodeDisk disk) {}
+      JournaledState stored, ReplicaState replica, SnapshotFiles files, LogRetention log, NodeDisk disk) {}
 
   private final SnapshotTrigger trigger = new SnapshotTrigger();
   private volatile @Nullable DiskAccount account;
@@ -47,11 +48,9 @@ final class ReplicaSnapshotter {
   void open(
       JournaledState stored,
       ReplicaState replica,
-      SnapshotFiles files,
-      NodeDisk disk,
-      Runnable onWanted) {
+      SnapshotFiles files, LogRetention log, NodeDisk disk, Runnable onWanted) {
     synchronized (this) {
-      source = new Source(stored, replica, files, disk);
+      source = new Source(stored, replica, files, log, disk);
     }
     account =
         disk.reserve.open(
@@ -76,6 +75,21 @@ final class ReplicaSnapshotter {
               @Override
               public long slackBytes() {
                 return 2 * disk.segmentBytes();
+              }
+
+              @Override
+              public boolean hasUnusedBlocks() {
+                return files.blocks.wantsSnapshot(stored.blockBytes(), files.latestBytes());
+              }
+
+              @Override
+              public BlockUsage blocks() {
+                return files.blocks.usage(stored.blockBytes());
+              }
+
+              @Override
+              public long otherBytes() {
+                return log.keptBytes() + files.listBytes();
               }
 
               @Override
@@ -109,6 +123,11 @@ final class ReplicaSnapshotter {
     thread = RaftThreads.daemon("snapshot", () -> run(from, previous));
     thread.start();
     return true;
+  }
+
+  /** Whether a follower is being sent a snapshot. */
+  synchronized boolean isSending() {
+    return source != null && !source.files.indexesBeingSent().isEmpty();
   }
 
   synchronized JournalStatus status(long unsyncedBytes) {
@@ -151,7 +170,7 @@ final class ReplicaSnapshotter {
             .warn("A snapshot failed: {}", e.toString());
       }
     } finally {
-      from.files.deleteDraft();
+      
       noteOutcome(taken, bytesBefore);
       account().endSnapshot(taken);
       synchronized (this) {
@@ -162,25 +181,44 @@ final class ReplicaSnapshotter {
   }
 
   private void take(Source from) throws IOException {
-    CompletableFuture<CompletableFuture<LogCursor.Point>> marked = new CompletableFuture<>();
-    LogCursor.Point point;
-    MD5Hash checksum;
-    try (StateImage image = from.stored.freeze(() -> marked.complete(from.replica.mark()))) {
-      // A leader's image holds effects that are not yet committed, so this waits for their commit.
-      point = marked.join().join();
-      if (point.entry().getIndex() <= from.files.latestIndex()) {
-        return;
+    Freeze freeze = new Freeze(from);
+    StateImage image = from.stored.freeze(freeze);
+    try (SnapshotDraft draft = requireNonNull(freeze.draft)) {
+      try (image) {
+        // A leader's image holds effects that are not yet committed, so this waits for their commit.
+        LogCursor.Point point = requireNonNull(freeze.point).join();
+        if (!from.files.gainsBy(point.entry())) {
+          return;
+        }
+        from.disk.beforeWrite(0);
+        draft.write(image, point, bytes -> beforeWrite(from, bytes));
       }
-      from.disk.beforeWrite(0);
-      checksum = from.files.writeDraft(image, point.last(), bytes -> beforeWrite(from, bytes));
+      from.replica.publish(draft);
     }
     // The log's space counts as free once this method returns, so it waits for the purge. The wait
     // is bounded, because a log that has failed never answers.
-    from.replica
-        .publishDraft(point.entry(), checksum)
+    from.log
+        .purge()
         .handle((index, failure) -> true)
         .completeOnTimeout(true, PURGE_TIMEOUT_SECONDS, SECONDS)
         .join();
+  }
+
+  /** What is noted while the engine is held for the image. */
+  private static final class Freeze implements Runnable {
+    private final Source from;
+    @Nullable CompletableFuture<LogCursor.Point> point;
+    @Nullable SnapshotDraft draft;
+
+    Freeze(Source from) {
+      this.from = from;
+    }
+
+    @Override
+    public void run() {
+      point = from.replica.mark();
+      draft = from.files.beginDraft(from.stored.blockBytes());
+    }
   }
 
   private void beforeWrite(Source from, int bytes) throws IOException {

@@ -2,12 +2,14 @@ package dev.millrace.cluster.replication;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.ReplicatedState;
 import dev.millrace.broker.journal.JournalException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.apache.ratis.io.MD5Hash;
@@ -46,6 +48,9 @@ final class ReplicaState {
   private volatile @Nullable LeaderEpoch leading;
 
   private volatile boolean tainted;
+
+/** Whether an entry could not be applied. Ratis then closes the member. */
+private boolean failed;
   private volatile boolean expectsSnapshot;
 
   ReplicaState(JournaledState stored) {
@@ -151,16 +156,18 @@ final class ReplicaState {
   }
 
   /**
-   * Replaces the log up to a place with the drafted snapshot, unless there is a newer one. The
-   * result completes once the log's files are deleted.
+   * Makes a written draft the replica's snapshot, unless a leader's has taken its place.
+   *
+   * @throws CancellationException if a rebuild has freed blocks that the draft may name
    */
-  synchronized CompletableFuture<?> publishDraft(TermIndex place, MD5Hash checksum)
-      throws IOException {
-    if (expectsSnapshot || place.getIndex() <= files().latestIndex()) {
-      return CompletableFuture.completedFuture(true);
+  synchronized void publish(SnapshotDraft draft) throws IOException {
+    if (expectsSnapshot || draft.place().getIndex() < files().latestIndex()) {
+      return;
     }
-    files().publishDraft(place, checksum);
-    return requireNonNull(division).getRaftLog().purge(place.getIndex());
+    if (draft.census.isOvertaken()) {
+      throw new CancellationException("the replica was rebuilt meanwhile");
+    }
+    files().publish(draft);
   }
 
   /** Stops using the snapshot files, since Ratis is about to replace them with the leader's. */
@@ -222,8 +229,10 @@ final class ReplicaState {
           .info("Passing over entry {}, whose author no longer led: {}", place, entry.stamp());
     } else if (!tainted) {
       tainted = true;
-      give(records, engine::follow);
-      tainted = false;
+failed = true;
+give(records, engine::follow);
+failed = false;
+tainted = false;
     }
   }
 
@@ -234,7 +243,7 @@ final class ReplicaState {
       leading = null;
       engine.demote();
     }
-    if (tainted && !expectsSnapshot) {
+    if (tainted && !expectsSnapshot && !failed) {
       rebuild();
     }
     LeaderEpoch current = epoch;
@@ -254,6 +263,8 @@ final class ReplicaState {
             replay(out);
           } catch (IOException e) {
             throw new JournalException("A shard's files cannot be read: " + e, e);
+          } catch (DamagedBlockException e) {
+            throw SnapshotFiles.damage(e);
           }
         });
     tainted = false;

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.replication;
 
+import java.util.concurrent.atomic.AtomicBoolean;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -36,6 +37,7 @@ final class RoleManager {
     final Semaphore wakeUps = new Semaphore(0);
     final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     volatile @Nullable String preferredLeader;
+final AtomicBoolean cannotSendSnapshot = new AtomicBoolean();
   }
 
   private record Role(boolean leads, @Nullable String leaderId, long term, boolean alive) {}
@@ -79,12 +81,8 @@ final class RoleManager {
     controls.wakeUps.release();
     RaftThreads.join(thread);
     if (replica.leading() != null) {
-      String successor = new FollowerProgress(member).bestFollower();
-      replica.retire(DRAIN_MILLIS);
-      if (successor != null && replica.leading() == null) {
-        transferTo(successor);
-      }
-    }
+retireFor(new FollowerProgress(member).bestFollower());
+}
     endEpoch();
   }
 
@@ -120,9 +118,10 @@ final class RoleManager {
     }
     announce();
     eachStep.run();
-    handOverIfDue();
-    if (member.isAlive()) {
-      snapshots.startIfDue();
+    handOverIfDamaged();
+handOverIfDue();
+if (member.isAlive()) {
+snapshots.startIfDue();
     }
   }
 
@@ -164,7 +163,9 @@ final class RoleManager {
     earlierCommitIndex = member.division().getRaftLog().getLastCommittedIndex();
     if (preferred == null
         || replica.leading() == null
-        || !new FollowerProgress(member).keepsUp(preferred, passedIndex)) {
+// The next leader would have to begin the transfer again.
+|| snapshots.isSending()
+|| !new FollowerProgress(member).keepsUp(preferred, passedIndex)) {
       handOverNanos = Math.max(handOverNanos - nowNanos, STEADY_NANOS) + nowNanos;
     } else if (nowNanos - handOverNanos > 0) {
       replica.retire(DRAIN_MILLIS);
@@ -173,6 +174,24 @@ final class RoleManager {
       retryNanos = handedOver ? STEADY_NANOS : Math.min(2 * retryNanos, MAX_RETRY_NANOS);
       handOverNanos = System.nanoTime() + retryNanos;
       controls.wakeUps.release();
+    }
+  }
+
+  /** Lets a sound replica send the snapshot that this one cannot. */
+  private void handOverIfDamaged() {
+    if (controls.cannotSendSnapshot.getAndSet(false) && replica.leading() != null) {
+      FollowerProgress progress = new FollowerProgress(member);
+      String successor = progress.bestFollower();
+      if (successor != null && progress.keepsUp(successor, earlierCommitIndex)) {
+        retireFor(successor);
+      }
+    }
+  }
+
+  private void retireFor(@Nullable String successor) {
+    replica.retire(DRAIN_MILLIS);
+    if (successor != null && replica.leading() == null) {
+      transferTo(successor);
     }
   }
 

@@ -2,7 +2,11 @@ package dev.millrace.cluster.replication;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
+import dev.millrace.broker.internal.disk.blocks.BlockFiles;
+import dev.millrace.broker.journal.JournalException;
 import dev.millrace.cluster.ratis.DurableMachine;
+import dev.millrace.cluster.ratis.OutgoingSnapshot;
 import dev.millrace.cluster.ratis.SnapshotStorage;
 import java.io.IOException;
 import java.util.Collection;
@@ -19,23 +23,28 @@ import org.apache.ratis.statemachine.StateMachineStorage;
 import org.apache.ratis.statemachine.TransactionContext;
 import org.apache.ratis.util.LifeCycle;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * A shard's state machine, which passes Ratis's calls on to the replica. Ratis holds its own lock
  * while it tells of a change of role, so those methods must not wait.
  */
-final class ShardMachine extends DurableMachine {
-  private static final CompletableFuture<Message> APPLIED =
+final class ShardMachine extends DurableMachine implements OutgoingSnapshot.Source {
+  private static final Logger LOG = LoggerFactory.getLogger(ShardMachine.class);
+private static final CompletableFuture<Message> APPLIED =
       CompletableFuture.completedFuture(Message.EMPTY);
 
   private final SnapshotStorage storage = new SnapshotStorage();
   private final ReplicaState replica;
-  private final Runnable onChange;
+  private final BlockFiles blocks;
+private final RoleManager.Controls controls;
   private volatile @Nullable SnapshotFiles files;
 
-  ShardMachine(ReplicaState replica, Runnable onChange) {
+  ShardMachine(ReplicaState replica, BlockFiles blocks, RoleManager.Controls controls) {
     this.replica = replica;
-    this.onChange = onChange;
+    this.blocks = blocks;
+this.controls = controls;
   }
 
   SnapshotFiles files() {
@@ -46,14 +55,20 @@ final class ShardMachine extends DurableMachine {
   public void initialize(RaftServer server, RaftGroupId group, RaftStorage raft)
       throws IOException {
     super.initialize(server, group, raft);
-    files = new SnapshotFiles(storage, raft);
+    files = new SnapshotFiles(storage, raft, blocks);
     setLastAppliedTermIndex(replica.load(files(), division()));
   }
 
   @Override
   public CompletableFuture<Message> applyTransaction(TransactionContext transaction) {
     LogEntryProto entry = transaction.getLogEntry();
-    replica.apply(entry);
+    try {
+      replica.apply(entry);
+    } catch (DamagedBlockException e) {
+      JournalException failure = SnapshotFiles.damage(e);
+      LOG.error("This replica stops. {}", failure.getMessage());
+      throw failure;
+    }
     // A leader has counted its records as it made them.
     if (replica.leading() == null) {
       disk().reserve.logged(entry.getStateMachineLogEntry().getLogData().size());
@@ -64,7 +79,8 @@ final class ShardMachine extends DurableMachine {
 
   @Override
   public void pause() {
-    super.pause();
+    files().completeIncoming();
+super.pause();
     replica.expectSnapshot();
   }
 
@@ -72,6 +88,19 @@ final class ShardMachine extends DurableMachine {
   public void reinitialize() throws IOException {
     super.reinitialize();
     setLastAppliedTermIndex(replica.adoptSnapshot());
+  }
+
+  @Override
+  public OutgoingSnapshot openSnapshot() throws IOException {
+    return files().open();
+  }
+
+  @Override
+  public void foundDamage(String finding) {
+    LOG.error(
+        "A follower cannot be sent a snapshot, because {}; replace this node by a new one", finding);
+    controls.cannotSendSnapshot.set(true);
+    controls.wakeUps.release();
   }
 
   @Override
@@ -91,17 +120,17 @@ final class ShardMachine extends DurableMachine {
 
   @Override
   public void notifyLeaderChanged(RaftGroupMemberId member, RaftPeerId leader) {
-    onChange.run();
+    controls.wakeUps.release();
   }
 
   @Override
   public void notifyLeaderReady() {
-    onChange.run();
+    controls.wakeUps.release();
   }
 
   @Override
   public void notifyNotLeader(Collection<TransactionContext> pending) {
     replica.endEpoch();
-    onChange.run();
+    controls.wakeUps.release();
   }
 }

@@ -2,22 +2,27 @@ package dev.millrace.cluster.replication;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.FrameReader;
 import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.disk.SnapshotReader;
 import dev.millrace.broker.internal.disk.SnapshotWriter;
+import dev.millrace.broker.internal.disk.blocks.BlockCensus;
+import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.journal.StorageFormat;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.cluster.disk.DurableFiles;
+import dev.millrace.cluster.ratis.OutgoingSnapshot;
 import dev.millrace.cluster.ratis.SnapshotStorage;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -25,6 +30,9 @@ import java.nio.file.StandardCopyOption;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 import org.apache.ratis.io.MD5Hash;
 import org.apache.ratis.server.protocol.TermIndex;
 import org.apache.ratis.server.storage.FileInfo;
@@ -35,28 +43,52 @@ import org.apache.ratis.util.MD5FileUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A shard's snapshots, in the directory where Ratis looks for them. Each is written by {@link
- * SnapshotWriter}, with the {@link Stamp} of its last entry. Ratis also needs its MD5 sum, in a
- * file beside it.
+ * A shard's one snapshot, in the directory where Ratis looks for it. Beside it lie its {@link
+ * BlockList}, if it names blocks, and the MD5 sum of each. A new snapshot replaces the whole
+ * directory, whether it is written here or received. So the block files have a directory of their
+ * own.
+ *
+ * <p>{@link ReplicaState} keeps loading, publishing and adopting apart. Any thread may call the
+ * other methods.
  */
 final class SnapshotFiles {
+  /** The directory of the block files, in the group's own. */
+  static final String BLOCKS = "blocks";
 
-  /** A snapshot of format 1 starts with these bytes. A newer one starts with a frame's length. */
-  private static final byte[] FORMAT_1_MAGIC = "Millrace".getBytes(US_ASCII);
-
-  private static final int BUFFER_BYTES = 1 << 16;
+  final BlockFiles blocks;
 
   private final SnapshotStorage storage;
+  private final Path root;
+  private final Path directory;
   private final Path incoming;
-  private final Path draft;
+  private final List<Long> indexesBeingSent = new CopyOnWriteArrayList<>();
   private volatile @Nullable SingleFileSnapshotInfo latest;
+  private volatile @Nullable Contents contents;
+  private volatile long durableIndex = -1;
 
-  SnapshotFiles(SnapshotStorage storage, RaftStorage raft) throws IOException {
+  /** What is known of the snapshot once it has been written or read. */
+  private record Contents(BlockCensus census, long blockBytes, @Nullable FileInfo list) {
+    Contents(BlockCensus census, @Nullable FileInfo list) {
+      this(census, census.totalBytes(), list);
+    }
+  }
+
+  SnapshotFiles(SnapshotStorage storage, RaftStorage raft, BlockFiles blocks) throws IOException {
     this.storage = storage;
+    this.blocks = blocks;
+    root = raft.getStorageDir().getRoot().toPath();
+    directory = raft.getStorageDir().getStateMachineDir().toPath();
     incoming = raft.getStorageDir().getTmpDir().toPath();
-    draft = raft.getStorageDir().getRoot().toPath().resolve(SnapshotStorage.DRAFT);
+    DurableFiles.createDirectory(root.resolve(BLOCKS));
     storage.init(raft);
-    latest = storage.getLatestSnapshot();
+    // A crash may have come before the files of a received snapshot were all moved.
+    adoptIncoming();
+  }
+
+  /** The error with which a replica stops at a block that it cannot do without. */
+  static JournalException damage(DamagedBlockException cause) {
+    return new JournalException(
+        "Stored data is damaged: " + cause.getMessage() + "; replace this node by a new one", cause);
   }
 
   /** Ratis asks at every append, so it must not list the directory. */
@@ -69,98 +101,160 @@ final class SnapshotFiles {
     return snapshot == null ? -1 : snapshot.getIndex();
   }
 
+  /** Up to this entry, the log is needless even after a power cut. */
+  long durableIndex() {
+    return durableIndex;
+  }
+
   long latestBytes() {
     SingleFileSnapshotInfo snapshot = latest;
     return snapshot == null ? 0 : snapshot.getFile().getFileSize();
   }
 
+  long listBytes() {
+    Contents known = contents;
+    return known == null || known.list == null ? 0 : known.list.getFileSize();
+  }
+
+  /** About what a follower that needs the snapshot is sent. */
+  long transferBytes() {
+    Contents known = contents;
+    return latestBytes() + (known == null ? 0 : known.blockBytes);
+  }
+
+  /** The entries at which the snapshots stand that are on their way to followers. */
+  List<Long> indexesBeingSent() {
+    return indexesBeingSent;
+  }
+
+  /** Whether a snapshot at this place is of use. One at the old place can still free blocks. */
+  boolean gainsBy(TermIndex place) {
+    return place.getIndex() > latestIndex() || (latest != null && blocks.fileBytes() > 0);
+  }
+
+  /**
+   * Comes before Ratis puts a received snapshot in place. A leader leaves out the block files that
+   * it has sent before, so they are taken from this replica's own.
+   *
+   * @throws UncheckedIOException if one is missing, which makes the leader send them all
+   */
+  void completeIncoming() {
+    try (Stream<Path> paths = Files.walk(incoming)) {
+      for (Path list : paths.filter(path -> path.endsWith(BlockList.NAME)).toList()) {
+        for (int file : BlockList.filesIn(list)) {
+          Path own = blocks.pathOf(file);
+          Path received = list.resolveSibling(own.getFileName());
+          if (Files.notExists(received)) {
+            Files.createLink(received, own);
+          }
+        }
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /**
    * Switches to the snapshot that Ratis has received, and deletes any that were received only in
-   * part.
+   * part. It must be {@linkplain #read read} next.
    */
-  void adoptIncoming() throws IOException {
+  synchronized void adoptIncoming() throws IOException {
+    contents = null;
+    blocks.takeFrom(directory);
     latest = storage.loadLatestSnapshot();
     FileUtils.deleteFully(incoming);
   }
 
-  /** Gives the newest snapshot's records, if there is one, and returns where the log goes on. */
+  /**
+   * Gives the snapshot's records, if there is one, and returns where the log goes on. It frees the
+   * blocks that the snapshot does not name, so the state must have been emptied.
+   */
   LogCursor.Point read(RecordConsumer out) throws IOException {
     SingleFileSnapshotInfo snapshot = latest;
-    if (snapshot == null) {
-      return LogCursor.Point.START;
+    try (BlockCensus census = blocks.beginLoad()) {
+      LogCursor.Point point = LogCursor.Point.START;
+      if (snapshot != null) {
+        Path file = verified(snapshot.getFile());
+        point = new LogCursor.Point(snapshot.getTermIndex(), SnapshotFormats.read(file, out));
+      }
+      FileInfo list = null;
+      if (!census.files().isEmpty()) {
+        Path file = directory.resolve(BlockList.NAME);
+        list = new FileInfo(file, MD5FileUtil.readStoredMd5ForFile(file.toFile()));
+        verified(list);
+      }
+      contents = new Contents(census, list);
+      commit(census);
+      return point;
     }
-    Path file = snapshot.getFile().getPath();
-    if (!checksumOf(file).equals(snapshot.getFile().getFileDigest())) {
+  }
+
+  /** Comes as the state is frozen, while the engine is held. */
+  SnapshotDraft beginDraft(long blockBytes) {
+    return new SnapshotDraft(root.resolve(SnapshotStorage.DRAFT), blocks, blockBytes);
+  }
+
+  /** Exchanges the draft and the snapshot. A start undoes or finishes that after a crash. */
+  synchronized void publish(SnapshotDraft draft) throws IOException {
+    Path aside = root.resolve(SnapshotStorage.ASIDE);
+    FileUtils.deleteFully(aside);
+    Files.move(directory, aside, StandardCopyOption.ATOMIC_MOVE);
+    try {
+      Files.move(draft.directory, directory, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      Files.move(aside, directory, StandardCopyOption.ATOMIC_MOVE);
+      throw e;
+    }
+    latest = new SingleFileSnapshotInfo(draft.snapshotIn(directory), draft.place());
+    contents = new Contents(draft.census, draft.listIn(directory));
+    try {
+      commit(draft.census);
+    } finally {
+      Files.move(aside, draft.directory, StandardCopyOption.ATOMIC_MOVE);
+    }
+  }
+
+  /** Opens the snapshot for a follower. Its files stay, whatever snapshots follow. */
+  synchronized OutgoingSnapshot open() throws IOException {
+    SingleFileSnapshotInfo snapshot = latest;
+    Contents known = contents;
+    if (snapshot == null || known == null) {
+      throw new IOException("the snapshot is being loaded");
+    }
+    Long index = snapshot.getIndex();
+    OutgoingSnapshot outgoing = new OutgoingSnapshot(snapshot.getTermIndex());
+    indexesBeingSent.add(index);
+    outgoing.onClose(() -> indexesBeingSent.remove(index));
+    try {
+      outgoing.add(snapshot.getFile());
+      if (known.list != null) {
+        outgoing.onClose(known.census.retain()::run);
+        outgoing.add(known.list);
+        BlockList.Reader list = new BlockList.Reader(known.list.getPath());
+        outgoing.onClose(list);
+        outgoing.addBlockFiles(known.census.files(), share -> list.readUpTo(share, blocks::verify));
+      }
+      return outgoing;
+    } catch (IOException | RuntimeException e) {
+      outgoing.close();
+      throw e;
+    }
+  }
+
+  /** Lets go of what only older snapshots need, once a power cut cannot bring them back. */
+  private void commit(BlockCensus census) throws IOException {
+    DurableFiles.force(root);
+    census.commit();
+    durableIndex = latestIndex();
+  }
+
+  private static Path verified(FileInfo file) throws IOException {
+    if (!checksumOf(file.getPath()).equals(file.getFileDigest())) {
       throw new JournalException(
-          file + " is damaged: it does not match its checksum; replace this node by a new one");
+          file.getPath()
+              + " is damaged: it does not match its checksum; replace this node by a new one");
     }
-    Stamp last = isFormat1(file) ? readFormat1(file, out) : readFrames(file, out);
-    return new LogCursor.Point(snapshot.getTermIndex(), last);
-  }
-
-  private static Stamp readFrames(Path file, RecordConsumer out) throws IOException {
-    try (FrameReader frames = new FrameReader(file)) {
-      SnapshotReader snapshot = new SnapshotReader(frames);
-      if (snapshot.stamp().length != Stamp.BYTES) {
-        throw new JournalException(file + " is not a snapshot of a Millrace shard");
-      }
-      if (!snapshot.readRecords(out)) {
-        throw new JournalException(
-            "%s is damaged: it has no valid record at byte %d; replace this node by a new one"
-                .formatted(file, frames.validBytes()));
-      }
-      return Stamp.read(ByteBuffer.wrap(snapshot.stamp()));
-    }
-  }
-
-  private static boolean isFormat1(Path file) throws IOException {
-    try (InputStream in = Files.newInputStream(file)) {
-      return Arrays.equals(in.readNBytes(FORMAT_1_MAGIC.length), FORMAT_1_MAGIC);
-    }
-  }
-
-  /** Such a file is on disk after an upgrade, and a leader that is not yet upgraded sends one. */
-  private static Stamp readFormat1(Path file, RecordConsumer out) throws IOException {
-    try (DataInputStream in =
-        new DataInputStream(new BufferedInputStream(Files.newInputStream(file), BUFFER_BYTES))) {
-      in.skipNBytes(FORMAT_1_MAGIC.length);
-      StorageFormat.requireReadable(in.readByte(), file);
-      Stamp last = Stamp.read(ByteBuffer.wrap(in.readNBytes(Stamp.BYTES)));
-      for (int length = in.readInt(); length > 0; length = in.readInt()) {
-        byte[] record = new byte[length];
-        in.readFully(record);
-        out.accept(record, length);
-      }
-      return last;
-    }
-  }
-
-  /** Writes and forces a snapshot that does not count yet, and returns its checksum. */
-  MD5Hash writeDraft(StateImage image, Stamp last, SnapshotWriter.Guard guard) throws IOException {
-    MessageDigest digest = MD5FileUtil.newMD5();
-    byte[] stamp = last.write(ByteBuffer.allocate(Stamp.BYTES)).array();
-    try (Disk.OpenFile file = new LocalDisk().open(draft)) {
-      file.resize(0);
-      new SnapshotWriter(file, guard).digestedBy(digest).write(image, 0, stamp);
-      file.force();
-    }
-    return MD5Hash.newInstance(digest.digest());
-  }
-
-  /** Makes the draft the one snapshot. */
-  void publishDraft(TermIndex place, MD5Hash checksum) throws IOException {
-    Path file = storage.getSnapshotFile(place.getTerm(), place.getIndex()).toPath();
-    MD5FileUtil.saveMD5File(file.toFile(), checksum);
-    Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-    DurableFiles.force(file.resolveSibling(""));
-    latest =
-        storage.updateLatestSnapshot(
-            new SingleFileSnapshotInfo(new FileInfo(file, checksum), place));
-    storage.keepOnlyTheNewest();
-  }
-
-  void deleteDraft() {
-    FileUtils.deletePathQuietly(draft);
+    return file.getPath();
   }
 
   /** Ratis's own method for this fails on a file of more than 2 GB. */

@@ -14,6 +14,7 @@ import org.apache.ratis.grpc.GrpcUtil;
 import org.apache.ratis.thirdparty.com.google.common.base.Throwables;
 import org.apache.ratis.thirdparty.io.grpc.CallOptions;
 import org.apache.ratis.thirdparty.io.grpc.ManagedChannel;
+import org.apache.ratis.thirdparty.io.grpc.MethodDescriptor;
 import org.apache.ratis.thirdparty.io.grpc.Status;
 import org.apache.ratis.thirdparty.io.grpc.netty.NettyChannelBuilder;
 import org.apache.ratis.thirdparty.io.grpc.stub.ClientCalls;
@@ -52,21 +53,26 @@ public final class NodeClient implements AutoCloseable {
    */
   public CompletableFuture<byte[]> call(
       String address, String name, byte[] request, Duration timeout) {
+    return call(address, CallService.method(name), request, timeout);
+  }
+
+  /** Calls any method of another node, such as one of Ratis's, for its first reply. */
+  public <Q, R> CompletableFuture<R> call(
+      String address, MethodDescriptor<Q, R> method, Q request, Duration timeout) {
     ManagedChannel channel;
     try {
       channel = channelTo(address);
     } catch (IOException e) {
       return CompletableFuture.failedFuture(e);
     }
-    CompletableFuture<byte[]> result = new CompletableFuture<>();
+    CompletableFuture<R> result = new CompletableFuture<>();
     ClientCalls.asyncUnaryCall(
-        channel.newCall(
-            CallService.method(name),
+        channel.newCall(method,
             CallOptions.DEFAULT.withDeadlineAfter(timeout.toNanos(), NANOSECONDS)),
         request,
         new StreamObserver<>() {
           @Override
-          public void onNext(byte[] reply) {
+          public void onNext(R reply) {
             result.complete(reply);
           }
 

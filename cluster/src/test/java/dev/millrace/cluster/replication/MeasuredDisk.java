@@ -14,7 +14,9 @@ final class MeasuredDisk implements Disk {
   volatile long totalBytes;
   private final Disk real = new LocalDisk();
 
-  MeasuredDisk(long totalBytes) {
+  volatile Runnable beforeMeasuring = () -> {};
+
+MeasuredDisk(long totalBytes) {
     this.totalBytes = totalBytes;
   }
 
@@ -25,7 +27,8 @@ final class MeasuredDisk implements Disk {
 
   @Override
   public long usableBytes(Path directory) {
-    long freeBytes = totalBytes - sizeOf(directory.toFile());
+    beforeMeasuring.run();
+long freeBytes = totalBytes - sizeOf(directory.toFile());
     leastFreeBytes.accumulateAndGet(freeBytes, Math::min);
     return Math.max(0, freeBytes);
   }

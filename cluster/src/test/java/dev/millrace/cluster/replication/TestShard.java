@@ -1,5 +1,11 @@
 package dev.millrace.cluster.replication;
 
+import java.util.Map;
+import java.util.function.Consumer;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto.SnapshotChunkProto;
+import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.config.Directives;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
@@ -38,7 +44,9 @@ public final class TestShard implements AutoCloseable {
 
   private static final Set<String> CUT_OFF = ConcurrentHashMap.newKeySet();
 
-  static {
+  private static final Map<String, Consumer<SnapshotChunkProto>> CHUNK_HOOKS = new ConcurrentHashMap<>();
+
+static {
     System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.org.apache.ratis", "off");
     for (String request : List.of("appendEntries", "requestVote", "installSnapshot")) {
       CodeInjectionForTesting.put(
@@ -46,6 +54,9 @@ public final class TestShard implements AutoCloseable {
           (receiver, sender, arguments) -> {
             if (CUT_OFF.contains(receiver.toString()) || CUT_OFF.contains(sender.toString())) {
               throw new IllegalStateException("cut off");
+            }
+            if (arguments.length > 0 && arguments[0] instanceof InstallSnapshotRequestProto sent) {
+              CHUNK_HOOKS.getOrDefault(receiver.toString(), chunk -> {}).accept(sent.getSnapshotChunk());
             }
             return false;
           });
@@ -55,6 +66,7 @@ public final class TestShard implements AutoCloseable {
   final List<Member> members = new CopyOnWriteArrayList<>();
 
   private final Path directory;
+private final String maxmemory;
   private final ClusterKey key = ClusterKey.random();
 
   public TestShard(Path directory, int size) throws IOException {
@@ -64,6 +76,17 @@ public final class TestShard implements AutoCloseable {
   /** Gives each of the first members, by its index, a disk and the format that it claims. */
   TestShard(Path directory, int size, IntFunction<Disk> disks, IntUnaryOperator formats)
       throws IOException {
+    this(directory, size, disks, formats, "0");
+  }
+
+  /** Three replicas, which move data to disk beyond this {@code maxmemory}. */
+  static TestShard spillingAt(Path directory, IntFunction<Disk> disks, String maxmemory) throws IOException {
+    return new TestShard(directory, 3, disks, index -> StorageFormat.CURRENT, maxmemory);
+  }
+
+  private TestShard(Path directory, int size, IntFunction<Disk> disks, IntUnaryOperator formats, String maxmemory)
+      throws IOException {
+    this.maxmemory = maxmemory;
     this.directory = directory;
     for (int i = 0; i < size; i++) {
       members.add(new Member(disks.apply(i), formats.applyAsInt(i)));
@@ -136,8 +159,9 @@ public final class TestShard implements AutoCloseable {
                   .map(member -> InetSocketAddress.createUnresolved(HOST, member.server.port()))
                   .findAny()
                   .orElse(null));
-      broker =
-          Broker.builder().customize(EngineAssembly.class, parts -> parts.journal(journal)).build();
+      Settings settings = new Settings();
+      settings.set(Directives.MAXMEMORY, maxmemory);
+      broker = Broker.builder().customize(EngineAssembly.class, parts -> parts.settings(settings).journal(journal)).build();
       server = RespServer.start(broker);
     }
 
@@ -150,7 +174,8 @@ public final class TestShard implements AutoCloseable {
     }
 
     void close() {
-      try (node) {
+      CHUNK_HOOKS.remove(id);
+try (node) {
         stop();
       } catch (IOException e) {
         throw new UncheckedIOException(e);
@@ -163,6 +188,11 @@ public final class TestShard implements AutoCloseable {
       } else {
         CUT_OFF.remove(id);
       }
+    }
+
+    /** Sets what runs as each chunk of a snapshot comes. It may wait, or throw to refuse it. */
+    void beforeSnapshotChunk(Consumer<SnapshotChunkProto> action) {
+      CHUNK_HOOKS.put(id, action);
     }
 
     Wire connect() throws IOException {

@@ -36,6 +36,11 @@ public final class DiskAccount implements AutoCloseable {
       return false;
     }
 
+    /** What it stores beside its snapshot, the log after that, and its blocks. */
+    default long otherBytes() {
+      return 0;
+    }
+
     default BlockUsage blocks() {
       return BlockUsage.NONE;
     }

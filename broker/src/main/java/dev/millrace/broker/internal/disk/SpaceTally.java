@@ -38,7 +38,8 @@ final class SpaceTally {
     long neededBytes = account.neededSnapshotBytes();
     storedBytes +=
         status.snapshotBytes() + status.logBytes() + holder.unwrittenBytes() + blocks.fileBytes();
-    unwrittenBytes += holder.unwrittenBytes() + blocks.unwrittenBytes();
+    storedBytes += holder.otherBytes();
+unwrittenBytes += holder.unwrittenBytes() + blocks.unwrittenBytes();
     draftBytes += account.draftBytes();
     snapshotBytes += neededBytes;
     consumerBytes += neededBytes / 4 + holder.slackBytes();

@@ -99,6 +99,11 @@ public final class StoredState implements JournaledState {
   }
 
   @Override
+  public long heapBytes() {
+    return memory.heap().heapBytes();
+  }
+
+  @Override
   public void useBlocks(BlockStore store) {
     memory.useBlocks(store);
   }

@@ -30,6 +30,11 @@ public interface JournaledState {
     return 0;
   }
 
+  /** The part of the heap that this broker has. Any thread may call, as with {@link #dataBytes}. */
+  default long heapBytes() {
+    return Runtime.getRuntime().maxMemory();
+  }
+
   /**
    * Gives the state a place for its cold data. A journal that has one calls it as it opens, before
    * the first rebuild.

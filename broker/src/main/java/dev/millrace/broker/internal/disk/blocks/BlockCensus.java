@@ -71,6 +71,21 @@ public final class BlockCensus implements BlockNamer, Closeable {
     return namedBytes.keySet().stream().sorted().map(store.directory::pathOf).toList();
   }
 
+  /** The size of the named blocks. */
+  public long totalBytes() {
+    return namedBytes.values().stream().mapToLong(Long::longValue).sum();
+  }
+
+  /** Keeps its {@link #files} through later snapshots, until the returned action runs. */
+  public Runnable retain() {
+    return store.collector.retain(Set.copyOf(namedBytes.keySet()));
+  }
+
+  /** Whether a load has begun since, which frees files that this snapshot may name. */
+  public boolean isOvertaken() {
+    return !store.isLatest(this);
+  }
+
   /** Says that no older snapshot will be loaded again, so the other files may go. */
   public void commit() {
     if (!committed) {

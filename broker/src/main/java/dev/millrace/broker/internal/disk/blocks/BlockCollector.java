@@ -1,5 +1,7 @@
 package dev.millrace.broker.internal.disk.blocks;
 
+import java.util.ArrayList;
+import java.util.Set;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -24,6 +26,12 @@ final class BlockCollector {
   /** Each unused file, with the last pin that may still read it. */
   private final Map<Integer, Long> unused = new HashMap<>();
 
+  /** The files of each snapshot that is being sent away. */
+  private final List<Set<Integer>> retained = new ArrayList<>();
+
+  /** Is held while files are deleted, and taken before the monitor. */
+  private final Object deleting = new Object();
+
   BlockCollector(BlockDirectory directory, BlockAppender appender, BlockReader reader) {
     this.directory = directory;
     this.appender = appender;
@@ -41,9 +49,24 @@ final class BlockCollector {
     };
   }
 
+  /** Keeps these files, unlike a pin no others, until the returned action runs. */
+  synchronized Runnable retain(Set<Integer> files) {
+    retained.add(files);
+    return () -> {
+      synchronized (this) {
+        retained.remove(files);
+      }
+      deleteUnused();
+    };
+  }
+
   /** Says that a snapshot from elsewhere may name files that were thought unused. */
-  synchronized void forgetUnused() {
-    unused.clear();
+  void forgetUnused() {
+    synchronized (deleting) {
+      synchronized (this) {
+        unused.clear();
+      }
+    }
   }
 
   /** Takes the files that nothing names any more, apart from the images that are open now. */
@@ -55,14 +78,25 @@ final class BlockCollector {
   }
 
   private void deleteUnused() {
-    List<Integer> files;
+    // Whoever has nothing to delete must not wait for another thread's deletions.
+    if (!deletable().isEmpty()) {
+      synchronized (deleting) {
+        delete(deletable());
+      }
+    }
+  }
+
+  private synchronized List<Integer> deletable() {
+    long oldestPin = pins.isEmpty() ? Long.MAX_VALUE : pins.first();
+    return unused.entrySet().stream()
+        .filter(each -> each.getValue() < oldestPin && !appender.isWriting(each.getKey()))
+        .map(Map.Entry::getKey)
+        .filter(file -> retained.stream().noneMatch(some -> some.contains(file)))
+        .toList();
+  }
+
+  private void delete(List<Integer> files) {
     synchronized (this) {
-      long oldestPin = pins.isEmpty() ? Long.MAX_VALUE : pins.first();
-      files =
-          unused.entrySet().stream()
-              .filter(each -> each.getValue() < oldestPin && !appender.isWriting(each.getKey()))
-              .map(Map.Entry::getKey)
-              .toList();
       files.forEach(unused::remove);
     }
     for (int file : files) {

@@ -30,7 +30,7 @@ public final class BlockFiles implements BlockStore, Closeable {
   final BlockReader reader;
 
   private final BlockCache cache;
-  private final BlockCollector collector;
+  final BlockCollector collector;
   private final AtomicLong appendedBytes = new AtomicLong();
   private volatile long releasedBytesAtCommit;
   private volatile SparseFiles sparse = SparseFiles.NONE;
@@ -74,6 +74,33 @@ public final class BlockFiles implements BlockStore, Closeable {
    */
   public BlockCensus beginSnapshot(long liveBytes) {
     return begin(sparse.plan(directory.space).files(), releasedBytes(liveBytes));
+  }
+
+  /**
+   * Moves in the block files that have come to another directory with another replica's snapshot.
+   * A load of that snapshot must follow. After a crash it can be done again.
+   */
+  public void takeFrom(Path other) throws IOException {
+    collector.forgetUnused();
+    Set<Integer> files = BlockDirectory.list(other).keySet();
+    for (int file : files) {
+      Path source = other.resolve(pathOf(file).getFileName());
+      directory.disk.rename(source, pathOf(file));
+      // Renaming does nothing if both names are links to one file.
+      directory.disk.delete(source);
+    }
+    directory.disk.forceDirectory(directory.path);
+    reader.closeFiles(files::contains);
+  }
+
+  /** Where the file with this id is, or would be. */
+  public Path pathOf(int file) {
+    return directory.pathOf(file);
+  }
+
+  /** Reads a block past the cache, and throws if it is damaged. */
+  public void verify(BlockAddress address) {
+    reader.read(address);
   }
 
   /** The figures for the reserve of disk space. */
@@ -184,8 +211,12 @@ public final class BlockFiles implements BlockStore, Closeable {
   }
 
   @SuppressWarnings("ReferenceEquality")
+  boolean isLatest(BlockCensus census) {
+    return census == latest;
+  }
+
   synchronized void commit(BlockCensus census) {
-    if (census == latest) {
+    if (isLatest(census)) {
       releasedBytesAtCommit = census.releasedBytes;
       sparse = sparse.after(census);
       collector.collect(
