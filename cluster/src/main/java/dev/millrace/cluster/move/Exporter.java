@@ -1,5 +1,6 @@
 package dev.millrace.cluster.move;
 
+import dev.millrace.broker.internal.keyspace.Keyspace;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.broker.internal.bytes.Bytes;
@@ -82,7 +83,7 @@ final class Exporter {
         FIRST_MAX_FREEZE.multipliedBy(1L << Math.min(failures, MAX_FREEZE_DOUBLINGS));
     int earlierFailures = failures;
     failures = Math.min(earlierFailures + 1, MAX_HALVINGS);
-    frozenNanos = new SlotTransfer(shard, target, attempt).handOver(maxFreeze);
+    frozenNanos = shard.steps.call(() -> new SlotTransfer(shard, target, attempt)).handOver(maxFreeze);
     handedAttempt = attempt.number();
     failures = Math.max(earlierFailures - 1, 0);
     return true;
@@ -186,12 +187,13 @@ final class Exporter {
   }
 
   private long batchSize() {
-    long fitting =
+    Keyspace keyspace = shard.engine.keyspace();
+long fitting =
         shard.steps.call(
             () ->
                 BATCH_BYTES
                     * shard.slotsWith(Standing.SERVED).cardinality()
-                    / Math.max(1, shard.engine.keyspace().heapBytes()));
+                    / Math.max(1, keyspace.heapBytes() + keyspace.coldData().diskBytes()));
     return Math.max(1, Math.min(MAX_BATCH_SLOTS, Math.max(MIN_BATCH_SLOTS, fitting)) >> failures);
   }
 

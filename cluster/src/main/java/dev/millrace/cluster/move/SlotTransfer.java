@@ -1,5 +1,6 @@
 package dev.millrace.cluster.move;
 
+import dev.millrace.broker.internal.memory.MemoryLimit;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.Reply;
@@ -32,40 +33,43 @@ final class SlotTransfer {
   private final Attempt attempt;
   private final Chunker chunker = new Chunker();
 
+  private final long maxBacklogBytes;
+  private final KeyExport export;
+  private final ChangeSpool spool;
+  private long sentBytes;
+
+  /** Takes the image of the keys. The engine is held, and {@link #handOver} must follow. */
   SlotTransfer(LocalShard shard, TargetShard target, Attempt attempt) {
     this.shard = shard;
     this.target = target;
     this.attempt = attempt;
+    MemoryLimit memory = shard.engine.memory();
+    maxBacklogBytes = memory.heap().moveBacklogBytes();
+    export = shard.keyTransfer.export(key -> attempt.slots().get(HashSlot.of(key)), maxBacklogBytes);
+    spool = new ChangeSpool(memory.maySpill() ? shard.engine.keyspace().coldData().store() : null);
   }
 
   /** Returns when the freeze began, on {@link LocalShard#nowNanos}. */
   long handOver(Duration maxFreeze) {
-    KeyExport export =
-        shard.steps.call(
-            () ->
-                shard.keyTransfer.export(
-                    key -> attempt.slots().get(HashSlot.of(key)),
-                    shard.engine.memory().heap().moveBacklogBytes()));
-    try {
-      sendImage(export);
+    try (spool) {
+      export.writeImageTo((record, length) -> send(Arrays.copyOf(record, length)));
+      sendAll(Kind.RECORDS);
       sendLibraries();
-      catchUp(export);
-      return finish(export, maxFreeze);
+      catchUp();
+      return finish(maxFreeze);
     } finally {
       shard.engine.run(export::close);
     }
   }
 
-  private void sendImage(KeyExport export) {
-    export.writeImageTo(
-        (record, length) -> {
-          chunker.add(Arrays.copyOf(record, length));
-          while (chunker.waitingBytes() >= Chunker.CHUNK_BYTES) {
-            shard.steps.run(() -> requireSound(export));
-            target.ask(Kind.RECORDS, chunker.nextChunk());
-          }
-        });
-    sendAll(Kind.RECORDS);
+  /** Each chunk waits for the target's commit of the one before, which bounds both heaps. */
+  private void send(byte[] record) {
+    chunker.add(record);
+    sentBytes += record.length;
+    while (chunker.waitingBytes() >= Chunker.CHUNK_BYTES) {
+      shard.steps.run(this::collectChanges);
+      target.ask(Kind.RECORDS, chunker.nextChunk());
+    }
   }
 
   private void sendLibraries() {
@@ -75,31 +79,37 @@ final class SlotTransfer {
     sendAll(Kind.LIBRARIES);
   }
 
-  private void catchUp(KeyExport export) {
+  private void catchUp() {
     long bytes = Long.MAX_VALUE;
     for (int round = 0; round < MAX_ROUNDS && bytes > CAUGHT_UP_BYTES; round++) {
-      shard.steps.call(() -> changesOf(export)).forEach(chunker::add);
-      bytes = chunker.waitingBytes();
+      shard.steps.run(this::collectChanges);
+      bytes = spool.bytes();
+      for (int left = spool.size(); left > 0; left--) {
+        send(spool.remove());
+      }
       sendAll(Kind.RECORDS);
     }
   }
 
-  private long finish(KeyExport export, Duration maxFreeze) {
+  private long finish(Duration maxFreeze) {
     long frozenNanos = shard.nowNanos();
     shard.steps.run(
         () -> {
-          changesOf(export).forEach(chunker::add);
+          collectChanges();
           shard.slots.set(attempt.slots(), new Standing(State.FROZEN, attempt.target()));
         });
     // Even an empty chunk is sent, because its answer shows that the target still has all the
     // others.
     do {
+      while (spool.size() > 0 && chunker.waitingBytes() < Chunker.CHUNK_BYTES) {
+        chunker.add(spool.remove());
+      }
       Duration left = maxFreeze.minusNanos(shard.nowNanos() - frozenNanos);
       target.ask(Kind.RECORDS, chunker.nextChunk(), left);
-    } while (!chunker.isEmpty());
+    } while (!chunker.isEmpty() || spool.size() > 0);
     shard.steps.runCommitted(
         () -> {
-          if (!changesOf(export).isEmpty()) {
+          if (!takeChanges().isEmpty()) {
             throw new MoveException("a frozen slot was written to");
           }
           shard.slots.set(attempt.slots(), new Standing(State.HANDED_OVER, attempt.target()));
@@ -107,16 +117,25 @@ final class SlotTransfer {
     return frozenNanos;
   }
 
-  private List<byte[]> changesOf(KeyExport export) {
-    requireSound(export);
+  /** The engine is held. */
+  private void collectChanges() {
+    takeChanges().forEach(spool::add);
+    if (spool.heapBytes() > maxBacklogBytes || spool.bytes() > maxBacklogBytes + sentBytes) {
+      throw restart("they change faster than they can be copied");
+    }
+  }
+
+  private List<byte[]> takeChanges() {
+    shard.ledger.requireOpen(attempt);
+    String failure = export.failure();
+    if (failure != null) {
+      throw restart(failure);
+    }
     return export.takeChanges();
   }
 
-  private void requireSound(KeyExport export) {
-    shard.ledger.requireOpen(attempt);
-    if (export.failure() != null) {
-      throw new MoveException("the keys must be copied again, because " + export.failure());
-    }
+  private static MoveException restart(String cause) {
+    return new MoveException("the keys must be copied again, because " + cause);
   }
 
   private void sendAll(Kind kind) {

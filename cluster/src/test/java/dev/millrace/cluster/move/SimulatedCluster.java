@@ -1,5 +1,7 @@
 package dev.millrace.cluster.move;
 
+import dev.millrace.broker.internal.block.BlockStore;
+import org.jspecify.annotations.Nullable;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
@@ -44,6 +46,7 @@ final class SimulatedCluster implements AutoCloseable {
   Runnable beforeWait = () -> {};
 
   private final SplittableRandom random;
+private final @Nullable BlockStore blocksOfFirst;
   private final List<Broker> brokers = new ArrayList<>();
   private final Map<String, BitSet> listed = new TreeMap<>();
   private final Map<String, BitSet> wanted = new TreeMap<>();
@@ -76,6 +79,7 @@ final class SimulatedCluster implements AutoCloseable {
 
     void startFrom(List<byte[]> records) {
       log = new SimulatedLog(records, () -> beforeWait.run());
+log.blocks = id.equals("a") ? blocksOfFirst : null;
       broker =
           Broker.builder()
               .clock(clock)
@@ -152,6 +156,11 @@ final class SimulatedCluster implements AutoCloseable {
   }
 
   SimulatedCluster(long seed) {
+this(seed, null);
+}
+
+SimulatedCluster(long seed, @Nullable BlockStore blocksOfFirst) {
+this.blocksOfFirst = blocksOfFirst;
     random = new SplittableRandom(seed);
     a = new Shard("a", 7001, HashSlot.COUNT);
     b = new Shard("b", 7002, 0);

@@ -1,5 +1,7 @@
 package dev.millrace.cluster.move;
 
+import dev.millrace.broker.internal.block.BlockStore;
+import org.jspecify.annotations.Nullable;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.NoJournal;
@@ -22,7 +24,9 @@ final class SimulatedLog extends NoJournal {
   private volatile boolean lostMajority;
   private volatile boolean awaitedInVain;
 
-  SimulatedLog(List<byte[]> records, Runnable beforeWait) {
+  @Nullable BlockStore blocks;
+
+SimulatedLog(List<byte[]> records, Runnable beforeWait) {
     this.records = new ArrayList<>(records);
     this.beforeWait = beforeWait;
     committed = records.size();
@@ -58,6 +62,7 @@ final class SimulatedLog extends NoJournal {
   @Override
   public void open(JournaledState state) {
     this.state = state;
+if (blocks != null) { state.useBlocks(blocks); }
     state.rebuild(out -> records.forEach(record -> out.accept(record, record.length)));
   }
 

@@ -147,7 +147,13 @@ public final class MemoryLimit {
     }
   }
 
-  private boolean evicts() {
+  /** Whether cold data may move to disk at all. */
+  public boolean maySpill() {
+    return spilling != null;
+  }
+
+  /** Whether keys are evicted at the limit, and not moved to disk. */
+  public boolean evicts() {
     return isLimitChosen() && keyspace.usage().policy().order() != EvictionPolicy.Order.NOEVICTION;
   }
 

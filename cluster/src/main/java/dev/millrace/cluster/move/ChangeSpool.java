@@ -1,0 +1,66 @@
+package dev.millrace.cluster.move;
+
+import dev.millrace.broker.internal.block.Block;
+import dev.millrace.broker.internal.block.BlockStore;
+import dev.millrace.cluster.chunking.Chunker;
+import java.util.ArrayDeque;
+import java.util.Queue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The changes to moving keys that wait to be sent, in order. Copying a backlog takes minutes, so
+ * all but the first of them wait on disk if they can. For one thread.
+ */
+final class ChangeSpool implements AutoCloseable {
+  private final @Nullable BlockStore store;
+  private final Runnable unpin;
+
+  /** Each is an array or a block. */
+  private final Queue<Object> records = new ArrayDeque<>();
+
+  private long bytes;
+  private long heapBytes;
+
+  /** Without a store, all stays in the heap. */
+  ChangeSpool(@Nullable BlockStore store) {
+    this.store = store;
+    // No snapshot names these blocks, so only the pin keeps them.
+    unpin = store == null ? () -> {} : store.pin();
+  }
+
+  /** The engine is held. */
+  void add(byte[] record) {
+    bytes += record.length;
+    if (heapBytes > Chunker.CHUNK_BYTES && store != null && store.hasRoom() && !store.isFailing()) {
+      records.add(store.write(record, record.length));
+    } else {
+      records.add(record);
+      heapBytes += record.length;
+    }
+  }
+
+  byte[] remove() {
+    Object first = records.remove();
+    byte[] record = first instanceof Block block ? block.read() : (byte[]) first;
+    bytes -= record.length;
+    heapBytes -= first instanceof Block ? 0 : record.length;
+    return record;
+  }
+
+  int size() {
+    return records.size();
+  }
+
+  long bytes() {
+    return bytes;
+  }
+
+  long heapBytes() {
+    return heapBytes;
+  }
+
+  @Override
+  public void close() {
+    unpin.run();
+  }
+}
