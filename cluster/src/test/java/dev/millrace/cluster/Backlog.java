@@ -14,7 +14,7 @@ import java.util.concurrent.CompletableFuture;
 public final class Backlog {
   private static final int JOB_BYTES = 8 << 10;
   private static final int BATCH_JOBS = 32;
-private static final int PAYLOAD_FIELD = 3;
+  private static final int PAYLOAD_FIELD = 3;
 
   private final String queue;
   private int added;

@@ -41,7 +41,12 @@ public record ClusterStatus(
       String state,
       @JsonProperty("keeper") boolean voter) {}
 
-  /** The figures are the leader's, and zero without one. */
+  /**
+   * The figures are the leader's, and zero without one.
+   *
+   * @param usedBytes its data in the heap
+   * @param diskBytes its data that has moved to disk
+   */
   public record Shard(
       int number,
       String id,
@@ -49,6 +54,7 @@ public record ClusterStatus(
       int wantedSlots,
       long keys,
       long usedBytes,
+      long diskBytes,
       List<Member> replicas) {
     public boolean isLed() {
       return replicas.stream().anyMatch(member -> member.role().equals("leader"));
@@ -130,7 +136,7 @@ public record ClusterStatus(
 
   private static Shard shard(Catalog catalog, ShardEntry shard, Map<String, NodeReport> reports) {
     List<Member> members = new ArrayList<>();
-    ReplicaReport leader = new ReplicaReport(shard.id(), false, 0, 0, 0, "");
+    ReplicaReport leader = new ReplicaReport(shard.id(), false, 0, 0, 0, 0, 0, "");
     for (Membership membership : shard.memberships().all()) {
       NodeEntry node = requireNonNull(catalog.node(membership.node()));
       NodeReport report = reports.get(node.id());
@@ -153,6 +159,7 @@ public record ClusterStatus(
         catalog.wanted().slotsOf(shard.id()).cardinality(),
         leader.keys(),
         leader.usedBytes(),
+        leader.diskBytes(),
         members);
   }
 

@@ -51,7 +51,7 @@ final class StatusCommand implements Callable<Integer> {
           List.of(node.address(), node.clusterPort(), node.state(), node.voter() ? "keeper" : ""));
     }
     List<List<?>> shards = new ArrayList<>();
-    shards.add(List.of("SHARD", "SLOTS", "KEYS", "LEADER", "OTHER REPLICAS"));
+    shards.add(List.of("SHARD", "SLOTS", "KEYS", "IN HEAP", "ON DISK", "LEADER", "OTHER REPLICAS"));
     status.shards().forEach(shard -> shards.add(row(shard)));
     String work = work(status);
     out.println(
@@ -102,7 +102,18 @@ final class StatusCommand implements Callable<Integer> {
     }
     String slots =
         shard.slots() + (shard.slots() == shard.wantedSlots() ? "" : " -> " + shard.wantedSlots());
-    return List.of(shard.number(), slots, shard.isLed() ? shard.keys() : "", leaders, others);
+    return List.of(
+        shard.number(),
+        slots,
+        shard.isLed() ? shard.keys() : "",
+        shard.isLed() ? megabytes(shard.usedBytes()) : "",
+        shard.isLed() ? megabytes(shard.diskBytes()) : "",
+        leaders,
+        others);
+  }
+
+  private static String megabytes(long bytes) {
+    return Math.round(bytes / 1048576.0) + " MB";
   }
 
   private static String table(List<List<?>> rows) {

@@ -1,11 +1,11 @@
 package dev.millrace.cluster.move;
 
-import dev.millrace.broker.internal.keyspace.Keyspace;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
 import dev.millrace.broker.internal.cluster.SlotOwnership.State;
+import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.cluster.move.Ledger.Attempt;
 import dev.millrace.cluster.move.Request.Kind;
 import java.time.Duration;
@@ -83,7 +83,8 @@ final class Exporter {
         FIRST_MAX_FREEZE.multipliedBy(1L << Math.min(failures, MAX_FREEZE_DOUBLINGS));
     int earlierFailures = failures;
     failures = Math.min(earlierFailures + 1, MAX_HALVINGS);
-    frozenNanos = shard.steps.call(() -> new SlotTransfer(shard, target, attempt)).handOver(maxFreeze);
+    frozenNanos =
+        shard.steps.call(() -> new SlotTransfer(shard, target, attempt)).handOver(maxFreeze);
     handedAttempt = attempt.number();
     failures = Math.max(earlierFailures - 1, 0);
     return true;
@@ -188,7 +189,7 @@ final class Exporter {
 
   private long batchSize() {
     Keyspace keyspace = shard.engine.keyspace();
-long fitting =
+    long fitting =
         shard.steps.call(
             () ->
                 BATCH_BYTES

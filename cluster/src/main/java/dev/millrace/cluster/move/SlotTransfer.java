@@ -1,6 +1,5 @@
 package dev.millrace.cluster.move;
 
-import dev.millrace.broker.internal.memory.MemoryLimit;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.Reply;
@@ -8,6 +7,7 @@ import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
 import dev.millrace.broker.internal.cluster.SlotOwnership.State;
 import dev.millrace.broker.internal.keyspace.KeyExport;
+import dev.millrace.broker.internal.memory.MemoryLimit;
 import dev.millrace.cluster.chunking.Chunker;
 import dev.millrace.cluster.move.Ledger.Attempt;
 import dev.millrace.cluster.move.Request.Kind;
@@ -45,7 +45,8 @@ final class SlotTransfer {
     this.attempt = attempt;
     MemoryLimit memory = shard.engine.memory();
     maxBacklogBytes = memory.heap().moveBacklogBytes();
-    export = shard.keyTransfer.export(key -> attempt.slots().get(HashSlot.of(key)), maxBacklogBytes);
+    export =
+        shard.keyTransfer.export(key -> attempt.slots().get(HashSlot.of(key)), maxBacklogBytes);
     spool = new ChangeSpool(memory.maySpill() ? shard.engine.keyspace().coldData().store() : null);
   }
 

@@ -223,8 +223,9 @@ public final class ClusterNode implements AutoCloseable {
         self,
         catalog.copy(),
         settings.settings().dataLimitBytes(),
+        raft.disk().reserve.headroomBytes(),
         replicas().stream()
-            .filter(Replica::isListening)
+            .filter(replica -> replica.isListening() && replica.journal().member().isAlive())
             .map(replica -> NodeReport.ReplicaReport.of(replica, crossShard))
             .toList());
   }

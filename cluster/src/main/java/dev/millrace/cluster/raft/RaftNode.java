@@ -1,9 +1,9 @@
 package dev.millrace.cluster.raft;
 
-import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.internal.disk.Disk;
@@ -107,8 +107,8 @@ public final class RaftNode implements AutoCloseable {
     GrpcConfigKeys.TLS.setConf(parameters, key.tls());
     GrpcConfigKeys.Server.setTlsConf(parameters, key.tlsForData());
     dataCalls = new NodeClient(key.tlsForData());
-parameters.put(RatisSettings.DATA_CALLS, dataCalls, NodeClient.class);
-GrpcConfigKeys.Server.setServicesCustomizer(
+    parameters.put(RatisSettings.DATA_CALLS, dataCalls, NodeClient.class);
+    GrpcConfigKeys.Server.setServicesCustomizer(
         parameters,
         // Without keep-alives, the streams of a peer that has vanished would stay for good.
         (builder, types) ->
@@ -131,11 +131,13 @@ GrpcConfigKeys.Server.setServicesCustomizer(
     RaftServerConfigKeys.setStorageDir(server.getProperties(), List.of(directory.toFile()));
     server.start();
     calls = new NodeClient(key);
-    
+
     redialer = new Redialer(calls, server.getServerRpc(), disk, this::otherPeers);
     closes = new CloseWatch(machines.values(), CLOSE_TIMEOUT);
     disk.reserve.start(vitals);
-var unused = watermarkTimer.scheduleWithFixedDelay(() -> machines.values().forEach(DurableMachine::discardStalledSnapshot), 1, 1, MINUTES);
+    var unused =
+        watermarkTimer.scheduleWithFixedDelay(
+            () -> machines.values().forEach(DurableMachine::discardStalledSnapshot), 1, 1, MINUTES);
   }
 
   /**
@@ -338,7 +340,9 @@ var unused = watermarkTimer.scheduleWithFixedDelay(() -> machines.values().forEa
     }
   }
 
-  private @Nullable DurableMachine startedMachine(RaftGroupId group) { return members.containsKey(group) ? machines.get(group) : null; }
+  private @Nullable DurableMachine startedMachine(RaftGroupId group) {
+    return members.containsKey(group) ? machines.get(group) : null;
+  }
 
   private List<Peer> otherPeers() {
     return members.values().stream()

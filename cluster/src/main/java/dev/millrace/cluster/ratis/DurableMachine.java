@@ -1,7 +1,5 @@
 package dev.millrace.cluster.ratis;
 
-import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
-import org.apache.ratis.proto.RaftProtos.StateMachineLogEntryProto;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.cluster.disk.DurableFiles;
@@ -15,9 +13,11 @@ import java.nio.file.attribute.FileTime;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.proto.RaftProtos.RaftPeerRole;
+import org.apache.ratis.proto.RaftProtos.StateMachineLogEntryProto;
 import org.apache.ratis.protocol.RaftGroupId;
 import org.apache.ratis.server.RaftConfiguration;
 import org.apache.ratis.server.RaftServer;
@@ -55,7 +55,7 @@ public abstract class DurableMachine extends BaseStateMachine {
 
   private final AtomicBoolean failed = new AtomicBoolean();
   private final IncomingSnapshot incoming = new IncomingSnapshot(this::incomingDirectory);
-private volatile @Nullable NodeDisk disk;
+  private volatile @Nullable NodeDisk disk;
   private volatile @Nullable RaftStorageDirectory directory;
   private volatile RaftServer.@Nullable Division division;
 
@@ -94,7 +94,9 @@ private volatile @Nullable NodeDisk disk;
       return super.startTransaction(entry, role);
     }
     LogEntryProto bare =
-        entry.toBuilder().setStateMachineLogEntry(StateMachineLogEntryProto.getDefaultInstance()).build();
+        entry.toBuilder()
+            .setStateMachineLogEntry(StateMachineLogEntryProto.getDefaultInstance())
+            .build();
     return super.startTransaction(bare, role).setStateMachineContext(LEFT_ON_DISK);
   }
 

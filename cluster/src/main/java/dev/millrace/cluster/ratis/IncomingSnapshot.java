@@ -81,7 +81,8 @@ final class IncomingSnapshot {
       }
     } catch (IOException e) {
       // A second force would succeed without having written anything.
-      LoggerFactory.getLogger(IncomingSnapshot.class).warn("Cannot store {}: {}", file, e.toString());
+      LoggerFactory.getLogger(IncomingSnapshot.class)
+          .warn("Cannot store {}: {}", file, e.toString());
       discard();
     }
   }

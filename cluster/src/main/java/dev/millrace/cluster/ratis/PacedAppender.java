@@ -1,7 +1,6 @@
 package dev.millrace.cluster.ratis;
 
 import dev.millrace.cluster.rpc.NodeClient;
-import org.apache.ratis.statemachine.SnapshotInfo;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.apache.ratis.conf.Parameters;
@@ -15,6 +14,7 @@ import org.apache.ratis.server.leader.FollowerInfo;
 import org.apache.ratis.server.leader.LeaderState;
 import org.apache.ratis.server.leader.LogAppender;
 import org.apache.ratis.server.raftlog.RaftLogIOException;
+import org.apache.ratis.statemachine.SnapshotInfo;
 import org.apache.ratis.util.AwaitForSignal;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +49,9 @@ final class PacedAppender extends GrpcLogAppender {
       return super.shouldInstallSnapshot();
     }
     // The log may have moved on during a transfer, so that another must follow.
-    lacksSnapshot = super.shouldInstallSnapshot() != null && (!snapshots.trySend() || super.shouldInstallSnapshot() != null);
+    lacksSnapshot =
+        super.shouldInstallSnapshot() != null
+            && (!snapshots.trySend() || super.shouldInstallSnapshot() != null);
     return null;
   }
 
@@ -120,7 +122,11 @@ final class PacedAppender extends GrpcLogAppender {
         @Override
         public LogAppender newLogAppender(
             RaftServer.Division server, LeaderState leader, FollowerInfo follower) {
-          return new PacedAppender(server, leader, follower, parameters.getNonNull(RatisSettings.DATA_CALLS, NodeClient.class));
+          return new PacedAppender(
+              server,
+              leader,
+              follower,
+              parameters.getNonNull(RatisSettings.DATA_CALLS, NodeClient.class));
         }
       };
     }

@@ -1,9 +1,7 @@
 package dev.millrace.cluster.ratis;
 
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.cluster.disk.NodeDisk;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
 import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
 import org.apache.ratis.protocol.RaftGroupId;
@@ -14,6 +12,7 @@ import org.apache.ratis.thirdparty.io.grpc.ServerCallHandler;
 import org.apache.ratis.thirdparty.io.grpc.ServerInterceptor;
 import org.apache.ratis.thirdparty.io.grpc.Status;
 import org.apache.ratis.util.ProtoUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Refuses a leader's snapshot while the member starts, or loads another. The leader then tries
@@ -31,7 +30,7 @@ public final class SnapshotGate implements ServerInterceptor {
   private final NodeDisk disk;
 
   /** The function gives the machine of a group whose member has started. */
-public SnapshotGate(Function<RaftGroupId, @Nullable DurableMachine> started, NodeDisk disk) {
+  public SnapshotGate(Function<RaftGroupId, @Nullable DurableMachine> started, NodeDisk disk) {
     this.disk = disk;
     this.started = started;
   }

@@ -1,17 +1,14 @@
 package dev.millrace.cluster.ratis;
 
-import org.apache.ratis.io.MD5Hash;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.journal.Backoff;
 import dev.millrace.cluster.ratis.OutgoingSnapshot.Part;
 import dev.millrace.cluster.rpc.NodeClient;
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
-import java.nio.file.NoSuchFileException;
 import java.security.MessageDigest;
 import java.time.Duration;
 import java.util.List;
@@ -19,11 +16,11 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.stream.Collectors;
+import org.apache.ratis.io.MD5Hash;
 import org.apache.ratis.proto.RaftProtos.FileChunkProto;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotReplyProto;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
 import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto.SnapshotChunkProto;
-import org.apache.ratis.proto.RaftProtos.InstallSnapshotResult;
 import org.apache.ratis.proto.grpc.RaftServerProtocolServiceGrpc;
 import org.apache.ratis.server.leader.FollowerInfo;
 import org.apache.ratis.server.leader.LogAppender;
@@ -175,10 +172,11 @@ final class SnapshotSender {
         throw new IOException("this replica no longer leads");
       }
       if (isLast) {
-  // If the follower no longer has those files, it refuses this chunk, and is next sent them all.
-  delivered = Set.of();
-}
-InstallSnapshotReplyProto reply = call(request);
+        // If the follower no longer has those files, it refuses this chunk, and is next sent them
+        // all.
+        delivered = Set.of();
+      }
+      InstallSnapshotReplyProto reply = call(request);
       return switch (reply.getResult()) {
         case SUCCESS -> true;
         case ALREADY_INSTALLED -> false;

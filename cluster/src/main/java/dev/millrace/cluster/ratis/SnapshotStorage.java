@@ -1,7 +1,6 @@
 package dev.millrace.cluster.ratis;
 
 import org.apache.ratis.server.storage.RaftStorageDirectory;
-import java.io.IOException;
 import org.apache.ratis.statemachine.SnapshotRetentionPolicy;
 import org.apache.ratis.statemachine.impl.SimpleStateMachineStorage;
 

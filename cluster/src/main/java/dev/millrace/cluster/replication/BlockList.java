@@ -1,9 +1,9 @@
 package dev.millrace.cluster.replication;
 
-import dev.millrace.broker.internal.disk.Disk;
-import dev.millrace.broker.internal.disk.SnapshotWriter;
 import dev.millrace.broker.internal.block.BlockAddress;
+import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.LocalDisk;
+import dev.millrace.broker.internal.disk.SnapshotWriter;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;

@@ -1,21 +1,20 @@
 package dev.millrace.cluster.replication;
 
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.util.stream.Stream;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.internal.disk.DiskReserve;
 import dev.millrace.cluster.raft.RaftMember;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.ratis.server.raftlog.RaftLog;
-import org.apache.ratis.server.raftlog.segmented.LogSegmentPath;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -31,7 +30,7 @@ final class LogRetention {
 
   private static final Pattern CLOSED_SEGMENT = Pattern.compile("log_\\d+-(\\d+)");
 
-private final RaftMember member;
+  private final RaftMember member;
   private final SnapshotFiles files;
   private final DiskReserve reserve;
   private final LongSupplier heapBytes;

@@ -57,7 +57,7 @@ public final class RaftJournal implements Journal, Replication {
   private volatile @Nullable ReplicaState replica;
   private volatile @Nullable RaftMember member;
   private @Nullable RoleManager roleManager;
-private @Nullable BlockFiles blocks;
+  private @Nullable BlockFiles blocks;
 
   /** The arguments are those of {@link RaftNode#host}. */
   public RaftJournal(RaftNode node, String group, List<Peer> founders) {
@@ -104,7 +104,7 @@ private @Nullable BlockFiles blocks;
       member = node.host(group, founders, machine);
     } catch (IOException | RuntimeException e) {
       store.close();
-String cause = Throwables.getRootCause(e).getMessage();
+      String cause = Throwables.getRootCause(e).getMessage();
       throw Throwables.getCausalChain(e).stream()
           .filter(JournalException.class::isInstance)
           .map(JournalException.class::cast)
@@ -277,10 +277,10 @@ String cause = Throwables.getRootCause(e).getMessage();
       roleManager = null;
       snapshots.close();
       try {
-member().close();
-} finally {
-requireNonNull(blocks).close();
-}
+        member().close();
+      } finally {
+        requireNonNull(blocks).close();
+      }
     }
   }
 

@@ -14,7 +14,6 @@ import dev.millrace.cluster.thread.RaftThreads;
 import java.io.IOException;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import org.apache.ratis.io.MD5Hash;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -28,7 +27,11 @@ final class ReplicaSnapshotter {
 
   /** The parts that exist once the journal is open. */
   private record Source(
-      JournaledState stored, ReplicaState replica, SnapshotFiles files, LogRetention log, NodeDisk disk) {}
+      JournaledState stored,
+      ReplicaState replica,
+      SnapshotFiles files,
+      LogRetention log,
+      NodeDisk disk) {}
 
   private final SnapshotTrigger trigger = new SnapshotTrigger();
   private volatile @Nullable DiskAccount account;
@@ -48,7 +51,10 @@ final class ReplicaSnapshotter {
   void open(
       JournaledState stored,
       ReplicaState replica,
-      SnapshotFiles files, LogRetention log, NodeDisk disk, Runnable onWanted) {
+      SnapshotFiles files,
+      LogRetention log,
+      NodeDisk disk,
+      Runnable onWanted) {
     synchronized (this) {
       source = new Source(stored, replica, files, log, disk);
     }
@@ -170,7 +176,7 @@ final class ReplicaSnapshotter {
             .warn("A snapshot failed: {}", e.toString());
       }
     } finally {
-      
+
       noteOutcome(taken, bytesBefore);
       account().endSnapshot(taken);
       synchronized (this) {
@@ -185,7 +191,8 @@ final class ReplicaSnapshotter {
     StateImage image = from.stored.freeze(freeze);
     try (SnapshotDraft draft = requireNonNull(freeze.draft)) {
       try (image) {
-        // A leader's image holds effects that are not yet committed, so this waits for their commit.
+        // A leader's image holds effects that are not yet committed, so this waits for their
+        // commit.
         LogCursor.Point point = requireNonNull(freeze.point).join();
         if (!from.files.gainsBy(point.entry())) {
           return;

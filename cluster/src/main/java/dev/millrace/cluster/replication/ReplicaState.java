@@ -12,7 +12,6 @@ import java.io.UncheckedIOException;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
-import org.apache.ratis.io.MD5Hash;
 import org.apache.ratis.proto.RaftProtos.LogEntryProto;
 import org.apache.ratis.server.RaftServer;
 import org.apache.ratis.server.protocol.TermIndex;
@@ -49,8 +48,9 @@ final class ReplicaState {
 
   private volatile boolean tainted;
 
-/** Whether an entry could not be applied. Ratis then closes the member. */
-private boolean failed;
+  /** Whether an entry could not be applied. Ratis then closes the member. */
+  private boolean failed;
+
   private volatile boolean expectsSnapshot;
 
   ReplicaState(JournaledState stored) {
@@ -229,10 +229,10 @@ private boolean failed;
           .info("Passing over entry {}, whose author no longer led: {}", place, entry.stamp());
     } else if (!tainted) {
       tainted = true;
-failed = true;
-give(records, engine::follow);
-failed = false;
-tainted = false;
+      failed = true;
+      give(records, engine::follow);
+      failed = false;
+      tainted = false;
     }
   }
 

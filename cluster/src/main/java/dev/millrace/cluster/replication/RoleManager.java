@@ -1,6 +1,5 @@
 package dev.millrace.cluster.replication;
 
-import java.util.concurrent.atomic.AtomicBoolean;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -12,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -37,7 +37,7 @@ final class RoleManager {
     final Semaphore wakeUps = new Semaphore(0);
     final List<Runnable> listeners = new CopyOnWriteArrayList<>();
     volatile @Nullable String preferredLeader;
-final AtomicBoolean cannotSendSnapshot = new AtomicBoolean();
+    final AtomicBoolean cannotSendSnapshot = new AtomicBoolean();
   }
 
   private record Role(boolean leads, @Nullable String leaderId, long term, boolean alive) {}
@@ -81,8 +81,8 @@ final AtomicBoolean cannotSendSnapshot = new AtomicBoolean();
     controls.wakeUps.release();
     RaftThreads.join(thread);
     if (replica.leading() != null) {
-retireFor(new FollowerProgress(member).bestFollower());
-}
+      retireFor(new FollowerProgress(member).bestFollower());
+    }
     endEpoch();
   }
 
@@ -119,9 +119,9 @@ retireFor(new FollowerProgress(member).bestFollower());
     announce();
     eachStep.run();
     handOverIfDamaged();
-handOverIfDue();
-if (member.isAlive()) {
-snapshots.startIfDue();
+    handOverIfDue();
+    if (member.isAlive()) {
+      snapshots.startIfDue();
     }
   }
 
@@ -163,9 +163,9 @@ snapshots.startIfDue();
     earlierCommitIndex = member.division().getRaftLog().getLastCommittedIndex();
     if (preferred == null
         || replica.leading() == null
-// The next leader would have to begin the transfer again.
-|| snapshots.isSending()
-|| !new FollowerProgress(member).keepsUp(preferred, passedIndex)) {
+        // The next leader would have to begin the transfer again.
+        || snapshots.isSending()
+        || !new FollowerProgress(member).keepsUp(preferred, passedIndex)) {
       handOverNanos = Math.max(handOverNanos - nowNanos, STEADY_NANOS) + nowNanos;
     } else if (nowNanos - handOverNanos > 0) {
       replica.retire(DRAIN_MILLIS);

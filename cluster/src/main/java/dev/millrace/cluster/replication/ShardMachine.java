@@ -32,19 +32,19 @@ import org.slf4j.LoggerFactory;
  */
 final class ShardMachine extends DurableMachine implements OutgoingSnapshot.Source {
   private static final Logger LOG = LoggerFactory.getLogger(ShardMachine.class);
-private static final CompletableFuture<Message> APPLIED =
+  private static final CompletableFuture<Message> APPLIED =
       CompletableFuture.completedFuture(Message.EMPTY);
 
   private final SnapshotStorage storage = new SnapshotStorage();
   private final ReplicaState replica;
   private final BlockFiles blocks;
-private final RoleManager.Controls controls;
+  private final RoleManager.Controls controls;
   private volatile @Nullable SnapshotFiles files;
 
   ShardMachine(ReplicaState replica, BlockFiles blocks, RoleManager.Controls controls) {
     this.replica = replica;
     this.blocks = blocks;
-this.controls = controls;
+    this.controls = controls;
   }
 
   SnapshotFiles files() {
@@ -80,7 +80,7 @@ this.controls = controls;
   @Override
   public void pause() {
     files().completeIncoming();
-super.pause();
+    super.pause();
     replica.expectSnapshot();
   }
 
@@ -98,7 +98,8 @@ super.pause();
   @Override
   public void foundDamage(String finding) {
     LOG.error(
-        "A follower cannot be sent a snapshot, because {}; replace this node by a new one", finding);
+        "A follower cannot be sent a snapshot, because {}; replace this node by a new one",
+        finding);
     controls.cannotSendSnapshot.set(true);
     controls.wakeUps.release();
   }

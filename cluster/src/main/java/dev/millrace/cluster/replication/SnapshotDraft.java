@@ -1,8 +1,8 @@
 package dev.millrace.cluster.replication;
 
-import dev.millrace.broker.internal.disk.Disk;
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.disk.SnapshotWriter;
 import dev.millrace.broker.internal.disk.blocks.BlockCensus;

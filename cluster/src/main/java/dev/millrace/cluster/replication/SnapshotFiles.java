@@ -1,35 +1,22 @@
 package dev.millrace.cluster.replication;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.millrace.broker.internal.block.DamagedBlockException;
-import dev.millrace.broker.internal.disk.Disk;
-import dev.millrace.broker.internal.disk.FrameReader;
-import dev.millrace.broker.internal.disk.LocalDisk;
-import dev.millrace.broker.internal.disk.SnapshotReader;
-import dev.millrace.broker.internal.disk.SnapshotWriter;
 import dev.millrace.broker.internal.disk.blocks.BlockCensus;
 import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 import dev.millrace.broker.internal.journal.RecordConsumer;
-import dev.millrace.broker.internal.journal.StateImage;
-import dev.millrace.broker.internal.journal.StorageFormat;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.cluster.disk.DurableFiles;
 import dev.millrace.cluster.ratis.OutgoingSnapshot;
 import dev.millrace.cluster.ratis.SnapshotStorage;
-import java.io.BufferedInputStream;
-import java.io.DataInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
@@ -88,7 +75,8 @@ final class SnapshotFiles {
   /** The error with which a replica stops at a block that it cannot do without. */
   static JournalException damage(DamagedBlockException cause) {
     return new JournalException(
-        "Stored data is damaged: " + cause.getMessage() + "; replace this node by a new one", cause);
+        "Stored data is damaged: " + cause.getMessage() + "; replace this node by a new one",
+        cause);
   }
 
   /** Ratis asks at every append, so it must not list the directory. */

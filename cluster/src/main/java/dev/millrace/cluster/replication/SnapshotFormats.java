@@ -2,37 +2,19 @@ package dev.millrace.cluster.replication;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.FrameReader;
-import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.disk.SnapshotReader;
-import dev.millrace.broker.internal.disk.SnapshotWriter;
 import dev.millrace.broker.internal.journal.RecordConsumer;
-import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.journal.StorageFormat;
 import dev.millrace.broker.journal.JournalException;
-import dev.millrace.cluster.disk.DurableFiles;
-import dev.millrace.cluster.ratis.SnapshotStorage;
 import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.security.DigestOutputStream;
-import java.security.MessageDigest;
 import java.util.Arrays;
-import org.apache.ratis.io.MD5Hash;
-import org.apache.ratis.server.protocol.TermIndex;
-import org.apache.ratis.server.storage.FileInfo;
-import org.apache.ratis.server.storage.RaftStorage;
-import org.apache.ratis.statemachine.impl.SingleFileSnapshotInfo;
-import org.apache.ratis.util.FileUtils;
-import org.apache.ratis.util.MD5FileUtil;
-import org.jspecify.annotations.Nullable;
 
 /** Reads a shard's snapshot file, of any storage format. */
 final class SnapshotFormats {
@@ -84,5 +66,4 @@ final class SnapshotFormats {
       return last;
     }
   }
-
 }

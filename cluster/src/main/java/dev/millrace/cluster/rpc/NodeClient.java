@@ -67,8 +67,8 @@ public final class NodeClient implements AutoCloseable {
     }
     CompletableFuture<R> result = new CompletableFuture<>();
     ClientCalls.asyncUnaryCall(
-        channel.newCall(method,
-            CallOptions.DEFAULT.withDeadlineAfter(timeout.toNanos(), NANOSECONDS)),
+        channel.newCall(
+            method, CallOptions.DEFAULT.withDeadlineAfter(timeout.toNanos(), NANOSECONDS)),
         request,
         new StreamObserver<>() {
           @Override

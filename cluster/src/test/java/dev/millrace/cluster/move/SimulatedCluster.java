@@ -1,11 +1,10 @@
 package dev.millrace.cluster.move;
 
-import dev.millrace.broker.internal.block.BlockStore;
-import org.jspecify.annotations.Nullable;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.assembly.EngineAssembly;
+import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.cluster.ClusterView;
@@ -23,6 +22,7 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Three shards of one broker each, whose moves run on the test's thread. The first starts with all
@@ -46,7 +46,7 @@ final class SimulatedCluster implements AutoCloseable {
   Runnable beforeWait = () -> {};
 
   private final SplittableRandom random;
-private final @Nullable BlockStore blocksOfFirst;
+  private final @Nullable BlockStore blocksOfFirst;
   private final List<Broker> brokers = new ArrayList<>();
   private final Map<String, BitSet> listed = new TreeMap<>();
   private final Map<String, BitSet> wanted = new TreeMap<>();
@@ -79,7 +79,7 @@ private final @Nullable BlockStore blocksOfFirst;
 
     void startFrom(List<byte[]> records) {
       log = new SimulatedLog(records, () -> beforeWait.run());
-log.blocks = id.equals("a") ? blocksOfFirst : null;
+      log.blocks = id.equals("a") ? blocksOfFirst : null;
       broker =
           Broker.builder()
               .clock(clock)
@@ -156,11 +156,11 @@ log.blocks = id.equals("a") ? blocksOfFirst : null;
   }
 
   SimulatedCluster(long seed) {
-this(seed, null);
-}
+    this(seed, null);
+  }
 
-SimulatedCluster(long seed, @Nullable BlockStore blocksOfFirst) {
-this.blocksOfFirst = blocksOfFirst;
+  SimulatedCluster(long seed, @Nullable BlockStore blocksOfFirst) {
+    this.blocksOfFirst = blocksOfFirst;
     random = new SplittableRandom(seed);
     a = new Shard("a", 7001, HashSlot.COUNT);
     b = new Shard("b", 7002, 0);

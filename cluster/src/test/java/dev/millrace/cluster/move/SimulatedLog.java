@@ -1,7 +1,6 @@
 package dev.millrace.cluster.move;
 
 import dev.millrace.broker.internal.block.BlockStore;
-import org.jspecify.annotations.Nullable;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.NoJournal;
@@ -10,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One leader's log. A record is committed only once somebody waits for it. A deposed leader is
@@ -26,7 +26,7 @@ final class SimulatedLog extends NoJournal {
 
   @Nullable BlockStore blocks;
 
-SimulatedLog(List<byte[]> records, Runnable beforeWait) {
+  SimulatedLog(List<byte[]> records, Runnable beforeWait) {
     this.records = new ArrayList<>(records);
     this.beforeWait = beforeWait;
     committed = records.size();
@@ -62,7 +62,9 @@ SimulatedLog(List<byte[]> records, Runnable beforeWait) {
   @Override
   public void open(JournaledState state) {
     this.state = state;
-if (blocks != null) { state.useBlocks(blocks); }
+    if (blocks != null) {
+      state.useBlocks(blocks);
+    }
     state.rebuild(out -> records.forEach(record -> out.accept(record, record.length)));
   }
 

@@ -1,14 +1,12 @@
 package dev.millrace.cluster.replication;
 
-import dev.millrace.broker.internal.engine.Engine;
-import dev.millrace.broker.internal.journal.Durability;
-import java.time.Duration;
-import java.util.Comparator;
 import static dev.millrace.cluster.replication.TestShard.await;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.BrokerException;
+import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.cluster.Backlog;
 import dev.millrace.cluster.replication.TestShard.Member;
@@ -16,6 +14,8 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -33,8 +33,10 @@ class BacklogTest {
 
   private final Backlog backlog = new Backlog("jobs");
   private final List<SnapshotChunkProto> chunks = new CopyOnWriteArrayList<>();
+
   /** On a disk of this size a log segment has 1 MB, so a snapshot cuts even a short log. */
-  private final List<MeasuredDisk> disks = Stream.generate(() -> new MeasuredDisk(256 * MB)).limit(3).toList();
+  private final List<MeasuredDisk> disks =
+      Stream.generate(() -> new MeasuredDisk(256 * MB)).limit(3).toList();
 
   private TestShard shard;
   private Member leader;
@@ -77,7 +79,9 @@ class BacklogTest {
 
   @Test
   void aFollowerThatIsALittleBehindGetsTheLogThoughSnapshotsHavePassedIt() {
-    backlog.add(leader.broker, 6 * MB); lagging.caughtUp().stop(); backlog.add(leader.broker, 3 * MB / 2);
+    backlog.add(leader.broker, 6 * MB);
+    lagging.caughtUp().stop();
+    backlog.add(leader.broker, 3 * MB / 2);
     leader.broker.call("SAVE");
     other.caughtUp().broker.call("SAVE");
     leader.stop();
@@ -92,7 +96,8 @@ class BacklogTest {
     leaveBehind();
     CompletableFuture<Boolean> released = holdUpTheTransfer();
     try {
-      backlog.add(leader.broker, 3 * MB / 2); leader.broker.call("SAVE");
+      backlog.add(leader.broker, 3 * MB / 2);
+      leader.broker.call("SAVE");
     } finally {
       released.complete(true);
     }
@@ -201,7 +206,11 @@ class BacklogTest {
       await("it has frozen its state", frozen::isDone);
       Engine engine = other.broker.unwrap(Engine.class);
       engine.run(() -> other.journal.reset(new IllegalStateException("a defect")));
-      await("it is rebuilt", () -> other.journal.durability(engine.call(other.journal::readBarrier)) == Durability.DURABLE);
+      await(
+          "it is rebuilt",
+          () ->
+              other.journal.durability(engine.call(other.journal::readBarrier))
+                  == Durability.DURABLE);
       rebuilt.complete(true);
       await("the older files are freed", () -> named.stream().noneMatch(Files::exists));
       await("the snapshot has ended", () -> !other.journal.status().snapshotRunning());

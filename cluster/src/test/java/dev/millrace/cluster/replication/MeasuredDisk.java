@@ -16,7 +16,7 @@ final class MeasuredDisk implements Disk {
 
   volatile Runnable beforeMeasuring = () -> {};
 
-MeasuredDisk(long totalBytes) {
+  MeasuredDisk(long totalBytes) {
     this.totalBytes = totalBytes;
   }
 
@@ -28,7 +28,7 @@ MeasuredDisk(long totalBytes) {
   @Override
   public long usableBytes(Path directory) {
     beforeMeasuring.run();
-long freeBytes = totalBytes - sizeOf(directory.toFile());
+    long freeBytes = totalBytes - sizeOf(directory.toFile());
     leastFreeBytes.accumulateAndGet(freeBytes, Math::min);
     return Math.max(0, freeBytes);
   }

@@ -1,15 +1,11 @@
 package dev.millrace.cluster.replication;
 
-import java.util.Map;
-import java.util.function.Consumer;
-import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
-import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto.SnapshotChunkProto;
-import dev.millrace.broker.internal.config.Settings;
-import dev.millrace.broker.internal.config.Directives;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.internal.assembly.EngineAssembly;
+import dev.millrace.broker.internal.config.Directives;
+import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.disk.Disk;
 import dev.millrace.broker.internal.disk.LocalDisk;
 import dev.millrace.broker.internal.journal.StorageFormat;
@@ -26,6 +22,7 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -33,8 +30,11 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.IntUnaryOperator;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto;
+import org.apache.ratis.proto.RaftProtos.InstallSnapshotRequestProto.SnapshotChunkProto;
 import org.apache.ratis.util.CodeInjectionForTesting;
 
 /** One shard's replicas in this JVM, each on a node of its own, without routing. */
@@ -44,9 +44,10 @@ public final class TestShard implements AutoCloseable {
 
   private static final Set<String> CUT_OFF = ConcurrentHashMap.newKeySet();
 
-  private static final Map<String, Consumer<SnapshotChunkProto>> CHUNK_HOOKS = new ConcurrentHashMap<>();
+  private static final Map<String, Consumer<SnapshotChunkProto>> CHUNK_HOOKS =
+      new ConcurrentHashMap<>();
 
-static {
+  static {
     System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.org.apache.ratis", "off");
     for (String request : List.of("appendEntries", "requestVote", "installSnapshot")) {
       CodeInjectionForTesting.put(
@@ -56,7 +57,9 @@ static {
               throw new IllegalStateException("cut off");
             }
             if (arguments.length > 0 && arguments[0] instanceof InstallSnapshotRequestProto sent) {
-              CHUNK_HOOKS.getOrDefault(receiver.toString(), chunk -> {}).accept(sent.getSnapshotChunk());
+              CHUNK_HOOKS
+                  .getOrDefault(receiver.toString(), chunk -> {})
+                  .accept(sent.getSnapshotChunk());
             }
             return false;
           });
@@ -66,7 +69,7 @@ static {
   final List<Member> members = new CopyOnWriteArrayList<>();
 
   private final Path directory;
-private final String maxmemory;
+  private final String maxmemory;
   private final ClusterKey key = ClusterKey.random();
 
   public TestShard(Path directory, int size) throws IOException {
@@ -80,11 +83,13 @@ private final String maxmemory;
   }
 
   /** Three replicas, which move data to disk beyond this {@code maxmemory}. */
-  static TestShard spillingAt(Path directory, IntFunction<Disk> disks, String maxmemory) throws IOException {
+  static TestShard spillingAt(Path directory, IntFunction<Disk> disks, String maxmemory)
+      throws IOException {
     return new TestShard(directory, 3, disks, index -> StorageFormat.CURRENT, maxmemory);
   }
 
-  private TestShard(Path directory, int size, IntFunction<Disk> disks, IntUnaryOperator formats, String maxmemory)
+  private TestShard(
+      Path directory, int size, IntFunction<Disk> disks, IntUnaryOperator formats, String maxmemory)
       throws IOException {
     this.maxmemory = maxmemory;
     this.directory = directory;
@@ -161,7 +166,10 @@ private final String maxmemory;
                   .orElse(null));
       Settings settings = new Settings();
       settings.set(Directives.MAXMEMORY, maxmemory);
-      broker = Broker.builder().customize(EngineAssembly.class, parts -> parts.settings(settings).journal(journal)).build();
+      broker =
+          Broker.builder()
+              .customize(EngineAssembly.class, parts -> parts.settings(settings).journal(journal))
+              .build();
       server = RespServer.start(broker);
     }
 
@@ -175,7 +183,7 @@ private final String maxmemory;
 
     void close() {
       CHUNK_HOOKS.remove(id);
-try (node) {
+      try (node) {
         stop();
       } catch (IOException e) {
         throw new UncheckedIOException(e);

@@ -39,7 +39,7 @@ final class SpaceTally {
     storedBytes +=
         status.snapshotBytes() + status.logBytes() + holder.unwrittenBytes() + blocks.fileBytes();
     storedBytes += holder.otherBytes();
-unwrittenBytes += holder.unwrittenBytes() + blocks.unwrittenBytes();
+    unwrittenBytes += holder.unwrittenBytes() + blocks.unwrittenBytes();
     draftBytes += account.draftBytes();
     snapshotBytes += neededBytes;
     consumerBytes += neededBytes / 4 + holder.slackBytes();

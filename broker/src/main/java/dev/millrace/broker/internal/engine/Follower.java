@@ -61,8 +61,8 @@ final class Follower implements ReplicatedState {
       storedState.restore();
     }
     steps.end();
-// A follower admits no commands, so nothing else would make room.
-while (memory.spill()) {}
+    // A follower admits no commands, so nothing else would make room.
+    while (memory.spill()) {}
   }
 
   @Override

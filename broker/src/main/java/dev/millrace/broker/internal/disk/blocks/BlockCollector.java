@@ -1,11 +1,11 @@
 package dev.millrace.broker.internal.disk.blocks;
 
-import java.util.ArrayList;
-import java.util.Set;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;

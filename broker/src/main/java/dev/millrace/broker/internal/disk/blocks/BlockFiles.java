@@ -77,8 +77,8 @@ public final class BlockFiles implements BlockStore, Closeable {
   }
 
   /**
-   * Moves in the block files that have come to another directory with another replica's snapshot.
-   * A load of that snapshot must follow. After a crash it can be done again.
+   * Moves in the block files that have come to another directory with another replica's snapshot. A
+   * load of that snapshot must follow. After a crash it can be done again.
    */
   public void takeFrom(Path other) throws IOException {
     collector.forgetUnused();

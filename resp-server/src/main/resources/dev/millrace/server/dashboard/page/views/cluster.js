@@ -17,6 +17,7 @@ import { Visit } from "../visit.js";
  * @property {number} slots
  * @property {number} keys
  * @property {number} usedBytes
+ * @property {number} diskBytes
  * @property {Member[]} replicas
  */
 
@@ -86,6 +87,7 @@ function shards(visit, { shards }) {
       count(shard.slots),
       leader ? count(shard.keys) : "–",
       leader ? bytes(shard.usedBytes) : "–",
+      leader ? bytes(shard.diskBytes) : "–",
       lines(shard.replicas, (member) => [member.address || member.node, " ", badge(member.role)]),
       lines(shard.replicas, (member) => [lag(member, leader)]),
     ];
@@ -98,7 +100,8 @@ function shards(visit, { shards }) {
         Share: "text",
         Slots: "number",
         Keys: "number",
-        Data: "number",
+        "In heap": "number",
+        "On disk": "number",
         Members: "text",
         "Entries behind": "number",
       },
