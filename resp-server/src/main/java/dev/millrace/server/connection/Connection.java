@@ -99,6 +99,7 @@ final class Connection {
       receivedBytes += bytes.readableBytes();
       idleTimer.restart();
       engine.traffic().count(Counter.TOTAL_NET_INPUT_BYTES).add(bytes.readableBytes());
+      engine.traffic().count(Counter.TOTAL_READS_PROCESSED).increment();
       input.append(bytes);
       memory.countInput(input.heldBytes());
       if (memory.isRunningAway()) {
@@ -275,7 +276,10 @@ final class Connection {
     }
     long sentBefore = output.sentBytes();
     boolean sentAll = output.send(channel);
-    engine.traffic().count(Counter.TOTAL_NET_OUTPUT_BYTES).add(output.sentBytes() - sentBefore);
+    if (output.sentBytes() > sentBefore) {
+      engine.traffic().count(Counter.TOTAL_NET_OUTPUT_BYTES).add(output.sentBytes() - sentBefore);
+      engine.traffic().count(Counter.TOTAL_WRITES_PROCESSED).increment();
+    }
     if (!sentAll) {
       if (channel.isWritable()) {
         wake();

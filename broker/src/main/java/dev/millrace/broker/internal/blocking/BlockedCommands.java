@@ -185,6 +185,14 @@ public final class BlockedCommands implements Blocker, KeyListener, SignalListen
     }
   }
 
+  /** How many blocked commands have a timeout. */
+  public long countTimed() {
+    return sessions.listed().stream()
+        .map(BlockedCall::of)
+        .filter(wait -> wait != null && wait.deadlineNanos != TimerQueue.NEVER)
+        .count();
+  }
+
   /** How many keys have a command blocked on them in one of these modes. */
   public long countKeys(Predicate<Blocking.Mode> modes) {
     return sessions.listed().stream()

@@ -166,6 +166,7 @@ final class KeyTable {
     long useBytes = uses == null ? 0 : uses.heapBytes();
     long bytes = keys.isEmpty() ? 0 : keys.heapBytes() + entryBytes + useBytes;
     changes.heapBytes += bytes - countedBytes;
+    changes.peakHeapBytes = Math.max(changes.peakHeapBytes, changes.heapBytes);
     countedBytes = bytes;
   }
 

@@ -33,6 +33,7 @@ public final class Keyspace {
 
   public static final int MAX_DATABASES = 10_000;
 
+  private final Clock clock;
   private final RandomGenerator random;
   private Database[] databases = {};
   private final Map<Integer, ValueType<?>> typesByCode = new ConcurrentHashMap<>();
@@ -58,6 +59,7 @@ public final class Keyspace {
     metadata = new Metadata(changes);
     usage = new Usage(this, random);
     history = new History(this, changes);
+    this.clock = clock;
     this.random = random;
     growTo(FIRST_DATABASES);
     register(StringValue.TYPE);
@@ -168,6 +170,13 @@ public final class Keyspace {
   /** An estimate of the heap that the data takes. */
   public long heapBytes() {
     return changes.heapBytes;
+  }
+
+  /** The most that {@link #heapBytes} has been since the last call. */
+  public long takePeakHeapBytes() {
+    long peakBytes = Math.max(changes.peakHeapBytes, changes.heapBytes);
+    changes.peakHeapBytes = changes.heapBytes;
+    return peakBytes;
   }
 
   /** An estimate of the deleted or replaced data that a snapshot under way still keeps alive. */
@@ -404,6 +413,7 @@ public final class Keyspace {
   /** Tells the statistics that a snapshot of the present state begins. */
   public void noteSnapshotStart() {
     changes.stats.changesAtFreeze = changes.stats.changes;
+    changes.stats.frozenAtNanos = clock.monotonicNanos();
   }
 
   /** As {@link #freeze}, for a reader that wants the values themselves. */

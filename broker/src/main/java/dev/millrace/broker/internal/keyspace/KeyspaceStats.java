@@ -11,6 +11,7 @@ public final class KeyspaceStats {
   private long expiredFields;
   long fieldsExpiredByTimers;
   long changesAtFreeze;
+  long frozenAtNanos;
 
   public long hits() {
     return hits;
@@ -52,6 +53,11 @@ public final class KeyspaceStats {
   /** What {@link #changes} was when the newest snapshot began. */
   public long changesAtFreeze() {
     return changesAtFreeze;
+  }
+
+  /** The monotonic time at which the newest snapshot began. */
+  public long frozenAtNanos() {
+    return frozenAtNanos;
   }
 
   public void reset() {

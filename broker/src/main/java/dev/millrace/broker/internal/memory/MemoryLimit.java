@@ -66,6 +66,7 @@ public final class MemoryLimit {
   private boolean evicting;
 
   private long outsideBytes;
+  private long peakBytes;
   private long latestHistoryBytes;
   private long reviewedBytes;
 
@@ -167,6 +168,16 @@ public final class MemoryLimit {
     return keyspace.heapBytes() + outsideBytes;
   }
 
+  /** The most that {@link #usedBytes} has been. */
+  public long peakBytes() {
+    notePeak();
+    return peakBytes;
+  }
+
+  private void notePeak() {
+    peakBytes = Math.max(peakBytes, keyspace.takePeakHeapBytes() + outsideBytes);
+  }
+
   /** The part of {@link #usedBytes} that can move to disk. */
   public long spillableBytes() {
     return spilling == null ? 0 : Math.min(usedBytes(), keyspace.spillableBytes());
@@ -174,6 +185,7 @@ public final class MemoryLimit {
 
   /** Adds to what is kept outside the keyspace, such as scripts and users, or takes from it. */
   public void countOutsideBytes(long change) {
+    notePeak();
     outsideBytes += change;
     measureAgain();
   }

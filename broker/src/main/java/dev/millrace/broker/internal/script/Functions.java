@@ -239,6 +239,10 @@ final class Functions {
     }
   }
 
+  long heapBytes() {
+    return countedBytes;
+  }
+
   private void count(long change) {
     countedBytes += change;
     engine.memory().countOutsideBytes(change);

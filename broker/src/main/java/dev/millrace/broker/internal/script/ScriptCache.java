@@ -33,6 +33,7 @@ final class ScriptCache {
   private ByteTable<Entry> entries;
   private long uses;
   private long evictions;
+  private long countedBytes;
 
   private static final class Entry extends Keyed {
     final byte[] source;
@@ -77,7 +78,7 @@ final class ScriptCache {
     }
 
     void clear() {
-      memory.countOutsideBytes(-codeBytes);
+      count(-codeBytes);
       members.clear();
       codeBytes = 0;
     }
@@ -88,7 +89,7 @@ final class ScriptCache {
       while (members.size() > (codeBytes > maxBytes ? 1 : maxEntries)) {
         Entry oldest = Collections.min(members, Comparator.comparingLong(entry -> entry.lastUse));
         remove(oldest);
-        memory.countOutsideBytes(-oldest.codeBytes);
+        count(-oldest.codeBytes);
         onRemoval.accept(oldest);
       }
     }
@@ -104,6 +105,15 @@ final class ScriptCache {
     return entries.size();
   }
 
+  long heapBytes() {
+    return countedBytes;
+  }
+
+  private void count(long change) {
+    countedBytes += change;
+    memory.countOutsideBytes(change);
+  }
+
   long evictions() {
     return evictions;
   }
@@ -113,7 +123,7 @@ final class ScriptCache {
   }
 
   void clear() {
-    entries.forEach(entry -> memory.countOutsideBytes(-entry.heapBytes()));
+    entries.forEach(entry -> count(-entry.heapBytes()));
     entries = new ByteTable<>(seed);
     evictable.clear();
     loadedAndCompiled.clear();
@@ -162,7 +172,7 @@ final class ScriptCache {
   private Script add(Entry entry, Group group) {
     Script script = use(entry, group);
     entries.put(entry.key(), entry);
-    memory.countOutsideBytes(entry.heapBytes());
+    count(entry.heapBytes());
     return script;
   }
 
@@ -174,7 +184,7 @@ final class ScriptCache {
       script = compile(entry);
       entry.script = script;
       entry.codeBytes = Interpreter.keptBytes(script);
-      memory.countOutsideBytes(entry.codeBytes);
+      count(entry.codeBytes);
       group.add(entry);
       trim();
     }
@@ -185,7 +195,7 @@ final class ScriptCache {
     evictable.trim(
         entry -> {
           entries.remove(entry.key());
-          memory.countOutsideBytes(-entry.heapBytes());
+          count(-entry.heapBytes());
           evictions++;
         });
     loadedAndCompiled.trim(entry -> entry.script = null);

@@ -46,6 +46,14 @@ public final class Scripting {
     return scripts.size();
   }
 
+  public long scriptBytes() {
+    return scripts.heapBytes();
+  }
+
+  public long functionBytes() {
+    return functions.heapBytes();
+  }
+
   public int libraryCount() {
     return functions.libraries().size();
   }

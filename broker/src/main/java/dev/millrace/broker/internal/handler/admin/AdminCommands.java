@@ -51,7 +51,8 @@ public final class AdminCommands {
   }
 
   public void installRest(Scripting scripting) {
-    Info info = new Info(engine, host, scripting, timings, snapshots, users.log(), startedNanos);
+    HotKeyCommands hotKeys = HotKeyCommands.install(engine);
+    Info info = new Info(engine, host, scripting, timings, snapshots, hotKeys, users.log(), startedNanos);
     timings.install();
     snapshots.install(scripting);
     info.install();
@@ -65,7 +66,6 @@ public final class AdminCommands {
     WaitCommands.install(engine);
     ClusterCommands.install(engine);
     Monitors.install(engine);
-    HotKeyCommands.install(engine);
     DebugCommand.install(engine);
   }
 

@@ -27,7 +27,7 @@ final class HotKeyCommands {
     this.engine = engine;
   }
 
-  static void install(Engine engine) {
+  static HotKeyCommands install(Engine engine) {
     HotKeyCommands commands = new HotKeyCommands(engine);
     Declaration hotKeys =
         engine
@@ -53,6 +53,14 @@ final class HotKeyCommands {
         .subcommand("RESET", 2, commands::reset)
         .summary("Drops the results.")
         .flags(ADMIN, NOSCRIPT);
+    return commands;
+  }
+
+  /** As on Redis, the section is empty until a survey has begun. */
+  void writeInfo(InfoText out) {
+    if (survey != null) {
+      out.addFlag("hotkeys-tracking-active", survey.isActive());
+    }
   }
 
   private void start(Call call) {

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.handler.admin;
 
+import dev.millrace.broker.internal.session.ClientDetails;
 import static dev.millrace.broker.internal.command.Flag.LOADING;
 import static dev.millrace.broker.internal.command.Flag.STALE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -48,7 +49,9 @@ final class Info {
   private final Timings timings;
   private final DenialLog denials;
   private final List<Section> sections;
-  private final CommandRate commandRate;
+  private final Rate commandRate;
+  private final Rate inputRate;
+  private final Rate outputRate;
   private @Nullable String runId;
   private long connectionsAtReset;
 
@@ -60,6 +63,7 @@ final class Info {
       Scripting scripting,
       Timings timings,
       Snapshots snapshots,
+      HotKeyCommands hotKeys,
       DenialLog denials,
       long startedNanos) {
     this.scripting = scripting;
@@ -68,7 +72,9 @@ final class Info {
     this.timings = timings;
     this.denials = denials;
     this.startedNanos = startedNanos;
-    commandRate = new CommandRate(engine.clock());
+    commandRate = new Rate(engine.clock());
+    inputRate = new Rate(engine.clock());
+    outputRate = new Rate(engine.clock());
     sections =
         List.of(
             new Section("Server", true, this::server),
@@ -78,6 +84,7 @@ final class Info {
             new Section("Stats", true, this::stats),
             new Section("Replication", true, out -> Roles.writeInfo(engine, out)),
             new Section("CPU", true, ProcessFigures::writeCpu),
+            new Section("Hotkeys", true, hotKeys::writeInfo),
             new Section("Modules", true, out -> {}),
             new Section("Commandstats", false, timings::writeCommandStats),
             new Section("Errorstats", true, this::errorStats),
@@ -105,7 +112,7 @@ final class Info {
     engine.traffic().reset();
     timings.reset();
     denials.resetCounts();
-    commandRate.restart(0);
+    List.of(commandRate, inputRate, outputRate).forEach(rate -> rate.restart(0));
     connectionsAtReset = engine.sessions().totalOpened();
   }
 
@@ -163,6 +170,14 @@ final class Info {
     Collection<Session> sessions = engine.sessions().listed();
     out.add("connected_clients", sessions.size());
     out.add("maxclients", engine.settings().maxClients());
+    // Redis gives the largest of the last few seconds, and Millrace that of this moment.
+    List<ClientDetails> details = sessions.stream().map(session -> session.client().details()).toList();
+    out.add("client_recent_max_input_buffer", details.stream().mapToLong(ClientDetails::inputBytes).max().orElse(0));
+    out.add("client_recent_max_output_buffer", details.stream().mapToLong(ClientDetails::outputBytes).max().orElse(0));
+    out.add("clients_in_timeout_table", engine.blocked().countTimed());
+    if (engine.journal().replication() == null) {
+      out.add("cluster_connections", 0);
+    }
     out.add("blocked_clients", sessions.stream().filter(Session::isBlocked).count());
     out.add(
         "tracking_clients",
@@ -179,7 +194,16 @@ final class Info {
   }
 
   private void memory(InfoText out) {
-    out.addBytes("used_memory", engine.memory().usedBytes());
+    long usedBytes = engine.memory().usedBytes();
+    long peakBytes = engine.memory().peakBytes();
+    out.addBytes("used_memory", usedBytes);
+    out.addBytes("used_memory_peak", peakBytes);
+    out.add("used_memory_peak_perc", InfoText.decimal(100.0 * usedBytes / Math.max(1, peakBytes), 2) + "%");
+    out.add("used_memory_dataset", engine.keyspace().heapBytes());
+    out.add("used_memory_overhead", usedBytes - engine.keyspace().heapBytes());
+    out.add("used_memory_scripts_eval", scripting.scriptBytes());
+    out.add("used_memory_functions", scripting.functionBytes());
+    out.addBytes("used_memory_scripts", scripting.scriptBytes() + scripting.functionBytes());
     out.add("used_memory_spillable", engine.memory().spillableBytes());
     out.addBytes("spilled_data", engine.keyspace().coldData().diskBytes());
     out.add("number_of_cached_scripts", scripting.scriptCount());
@@ -187,8 +211,11 @@ final class Info {
     out.add("number_of_libraries", scripting.libraryCount());
     ProcessFigures.writeMemory(out);
     // All of used_memory counts for eviction, and a deleted value stops counting at once.
-    out.add("mem_not_counted_for_evict", 0);
-    out.add("lazyfree_pending_objects", 0);
+    out.addZeros("mem_not_counted_for_evict lazyfree_pending_objects lazyfreed_objects");
+    out.addZeros("active_defrag_running");
+    if (engine.journal().replication() == null) {
+      out.addZeros("mem_clients_slaves mem_replication_backlog mem_total_replication_buffers");
+    }
     out.addBytes("maxmemory", engine.settings().dataLimitBytes());
     out.add("maxmemory_policy", engine.settings().get(Directives.MAXMEMORY_POLICY));
     out.add("mem_clients_normal", engine.clientMemory().totalBytes());
@@ -200,6 +227,8 @@ final class Info {
     long calls = engine.stats().totalCalls();
     out.add("total_commands_processed", calls);
     out.add("instantaneous_ops_per_sec", commandRate.perSecond(calls));
+    out.add("instantaneous_input_kbps", kilobytesPerSecond(inputRate, Traffic.Counter.TOTAL_NET_INPUT_BYTES));
+    out.add("instantaneous_output_kbps", kilobytesPerSecond(outputRate, Traffic.Counter.TOTAL_NET_OUTPUT_BYTES));
     for (Traffic.Counter counter : Traffic.Counter.values()) {
       out.add(Names.of(counter), engine.traffic().count(counter).sum());
     }
@@ -224,6 +253,16 @@ final class Info {
     out.add("tracking_total_keys", engine.tracking().keyCount());
     out.add("tracking_total_items", engine.tracking().itemCount());
     out.add("tracking_total_prefixes", engine.tracking().prefixCount());
+    timings.writeSlowCommands(out);
+    out.addZeros("total_forks latest_fork_usec slave_expires_tracked_keys");
+    out.addZeros("active_defrag_hits active_defrag_misses active_defrag_key_hits active_defrag_key_misses");
+    if (engine.journal().replication() == null) {
+      out.addZeros("sync_full sync_partial_ok sync_partial_err");
+    }
+  }
+
+  private String kilobytesPerSecond(Rate rate, Traffic.Counter bytes) {
+    return InfoText.decimal(rate.perSecond(engine.traffic().count(bytes).sum()) / 1024.0, 2);
   }
 
   private void errorStats(InfoText out) {

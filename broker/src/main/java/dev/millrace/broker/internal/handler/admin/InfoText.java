@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.handler.admin;
 
+import java.util.Arrays;
 import java.util.Locale;
 
 /** The text of an {@code INFO} reply. */
@@ -15,6 +16,11 @@ final class InfoText {
   void add(String name, Object value) {
     String oneLine = value.toString().replace('\r', ' ').replace('\n', ' ');
     text.append(name).append(':').append(oneLine).append("\r\n");
+  }
+
+  /** Adds counts of things that never happen in Millrace. The names have spaces between them. */
+  void addZeros(String names) {
+    Arrays.stream(names.split(" ")).forEach(name -> add(name, 0));
   }
 
   void addFlag(String name, boolean value) {

@@ -14,10 +14,10 @@ final class ProcessFigures {
   private static final Pattern RESIDENT = Pattern.compile("VmRSS:\\s*(\\d+) kB");
 
   /**
-   * The user and system time are fields 14 and 15 of the process's {@code stat} file. Fields are
+   * The user and system time are fields 14 and 15 of the process's {@code stat} file, and its children's follow. Fields are
    * counted from the end of the second, which is in parentheses and may hold spaces.
    */
-  private static final Pattern CPU_TICKS = Pattern.compile("(?s).*\\)(?: \\S+){11} (\\d+) (\\d+)");
+  private static final Pattern CPU_TICKS = Pattern.compile("(?s).*\\)(?: \\S+){11} (\\d+) (\\d+) (\\d+) (\\d+)");
 
   private static final long MILLIS_PER_TICK = 10;
 
@@ -38,11 +38,17 @@ final class ProcessFigures {
   }
 
   static void writeCpu(InfoText out) {
-    CpuTime time = cpuTime();
-    if (time != null) {
-      out.add("used_cpu_sys", InfoText.decimal(time.systemMillis() / 1000.0, 6));
-      out.add("used_cpu_user", InfoText.decimal(time.userMillis() / 1000.0, 6));
+    Matcher ticks = CPU_TICKS.matcher(read("stat"));
+    if (ticks.lookingAt()) {
+      out.add("used_cpu_sys", seconds(ticks.group(2)));
+      out.add("used_cpu_user", seconds(ticks.group(1)));
+      out.add("used_cpu_sys_children", seconds(ticks.group(4)));
+      out.add("used_cpu_user_children", seconds(ticks.group(3)));
     }
+  }
+
+  private static String seconds(String ticks) {
+    return InfoText.decimal(Long.parseLong(ticks) * MILLIS_PER_TICK / 1000.0, 6);
   }
 
   static @Nullable CpuTime cpuTime() {

@@ -86,6 +86,9 @@ final class Roles {
     out.add("master_repl_offset", status.commitIndex());
     if (engine.journal().replication() != null) {
       out.add("raft_term", status.term());
+    } else {
+      out.add("second_repl_offset", -1);
+      out.addZeros("repl_backlog_active repl_backlog_first_byte_offset repl_backlog_histlen");
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.handler.admin;
 
+import java.util.LongSummaryStatistics;
 import static dev.millrace.broker.internal.command.Flag.ADMIN;
 import static dev.millrace.broker.internal.command.Flag.LOADING;
 import static dev.millrace.broker.internal.command.Flag.STALE;
@@ -31,6 +32,7 @@ final class SlowLog {
   private final RecentEntries<Entry> entries;
 
   private long nextId;
+  private LongSummaryStatistics slowMicros = new LongSummaryStatistics();
 
   private record Entry(
       long id, long unixSeconds, long micros, List<String> args, String address, String name) {
@@ -76,6 +78,7 @@ final class SlowLog {
   }
 
   void add(Call call, long micros) {
+    slowMicros.accept(micros);
     Session session = call.session();
     entries.add(
         new Entry(
@@ -86,6 +89,16 @@ final class SlowLog {
             session.client().details().address(),
             session.labels().name),
         engine.settings().get(Directives.SLOWLOG_MAX_LEN));
+  }
+
+  void writeInfo(InfoText out) {
+    out.add("slowlog_commands_count", slowMicros.getCount());
+    out.add("slowlog_commands_time_ms_max", InfoText.decimal(Math.max(0, slowMicros.getMax()) / 1e3, 2));
+    out.add("slowlog_commands_time_ms_sum", InfoText.decimal(slowMicros.getSum() / 1e3, 2));
+  }
+
+  void resetStatistics() {
+    slowMicros = new LongSummaryStatistics();
   }
 
   private List<String> abridge(List<byte[]> args) {

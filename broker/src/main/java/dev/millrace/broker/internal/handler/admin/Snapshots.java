@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.handler.admin;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static dev.millrace.broker.internal.command.Flag.ADMIN;
 import static dev.millrace.broker.internal.command.Flag.FAST;
 import static dev.millrace.broker.internal.command.Flag.LOADING;
@@ -54,6 +55,7 @@ final class Snapshots {
 
   private boolean scheduled;
   private long savedChanges;
+  private long lastDurationSeconds = -1;
 
   Snapshots(Engine engine) {
     this.engine = engine;
@@ -100,6 +102,13 @@ final class Snapshots {
     out.add("rdb_last_save_time", lastSaveSeconds());
     out.add("rdb_last_bgsave_status", snapshotOutcome);
     out.add("rdb_saves", status.snapshotCount());
+    long runningSeconds = status.snapshotRunning() ? secondsSinceFreeze() : -1;
+    out.add("rdb_last_bgsave_time_sec", lastDurationSeconds);
+    out.add("rdb_current_bgsave_time_sec", runningSeconds);
+    out.add("aof_last_rewrite_time_sec", journal.keepsRecords() ? lastDurationSeconds : -1);
+    out.add("aof_current_rewrite_time_sec", journal.keepsRecords() ? runningSeconds : -1);
+    // These describe a forked process.
+    out.addZeros("rdb_last_cow_size aof_last_cow_size module_fork_in_progress module_fork_last_cow_size");
     out.addFlag("aof_enabled", journal.keepsRecords());
     out.addFlag("aof_rewrite_in_progress", journal.status().snapshotRunning());
     out.addFlag("aof_rewrite_scheduled", scheduled);
@@ -196,6 +205,7 @@ final class Snapshots {
     if (status.snapshotRunning()) {
       return;
     }
+    lastDurationSeconds = secondsSinceFreeze();
     Consumer<ReplySink> outcome =
         status.lastSnapshotFailed()
             ? sink -> sink.error("ERR The snapshot failed; the log says why")
@@ -204,6 +214,10 @@ final class Snapshots {
     saving.clear();
     requested = false;
     scheduled = scheduled && !start();
+  }
+
+  private long secondsSinceFreeze() {
+    return NANOSECONDS.toSeconds(engine.clock().monotonicNanos() - engine.keyspace().stats().frozenAtNanos());
   }
 
   private long lastSaveSeconds() {

@@ -63,7 +63,12 @@ final class Timings implements Stopwatch.Listener {
             spikeNanos != NEVER || slowNanos < MICROSECONDS.toNanos(SAMPLING_THRESHOLD_MICROS));
   }
 
+  void writeSlowCommands(InfoText out) {
+    slowLog.writeInfo(out);
+  }
+
   void reset() {
+    slowLog.resetStatistics();
     histograms = new Histogram[CommandTable.CAPACITY];
     totalNanos = new long[histograms.length];
   }

@@ -48,6 +48,43 @@ class StatisticsTest {
   }
 
   @Test
+  void thePeakOfMemoryIsKeptThoughNobodyLooked() {
+    try (Broker memory = Broker.inMemory()) {
+      memory.call("SET", "large", new byte[1_000_000]);
+      memory.call("DEL", "large");
+      memory.call("SCRIPT", "LOAD", "return 1");
+      assertThat(field(memory, "used_memory_peak")).isBetween(1_000_000L, 2_200_000L);
+      assertThat(field(memory, "used_memory_dataset")).isLessThan(1000);
+      assertThat(field(memory, "used_memory_scripts"))
+          .isPositive()
+          .isLessThanOrEqualTo(field(memory, "used_memory_overhead"));
+      memory.call("SCRIPT", "FLUSH");
+      assertThat(field(memory, "used_memory_scripts")).isZero();
+    }
+  }
+
+  @Test
+  void infoShowsTimedWaitsSlowCommandsAndHotKeySurveys() {
+    var unused = broker.start("BLPOP a 100");
+    unused = broker.start("BLPOP a 0");
+    assertThat(broker.run("INFO")).contains("blocked_clients:2", "clients_in_timeout_table:1");
+    broker.run("CONFIG SET slowlog-log-slower-than 0");
+    broker.run("CONFIG RESETSTAT");
+    long before = field(broker.broker(), "slowlog_commands_count");
+    broker.run("GET b");
+    assertThat(field(broker.broker(), "slowlog_commands_count")).isEqualTo(before + 2);
+    assertThat(broker.run("INFO hotkeys")).contains("# Hotkeys").doesNotContain("tracking");
+    broker.run("HOTKEYS START METRICS 1 CPU");
+    assertThat(broker.run("INFO hotkeys")).contains("hotkeys-tracking-active:1");
+    broker.run("HOTKEYS STOP");
+    assertThat(broker.run("INFO hotkeys")).contains("hotkeys-tracking-active:0");
+  }
+
+  private static long field(Broker of, String name) {
+    return Long.parseLong(of.call("INFO").asString().replaceAll("(?s).*\n" + name + ":(\\d+).*", "$1"));
+  }
+
+  @Test
   void theVersionIsThatOfTheBuild() throws IOException {
     assertThat(Files.readString(Path.of("pom.xml"))).contains("<version>" + Version.MILLRACE + "<");
   }
