@@ -21,14 +21,45 @@ is_stale() {
     find pom.xml ./*/pom.xml ./*/src/main -newer "$jar" -print -quit)" ]
 }
 
-# Holds the lock until this shell exits. It is a link to a process id, as macOS has no flock.
+# Whether one of the JVM's options matches a pattern, in any of the variables that it may come from.
+names_option() {
+  [[ "${JAVA_OPTS:-} ${JDK_JAVA_OPTIONS:-} ${JAVA_TOOL_OPTIONS:-} ${_JAVA_OPTIONS:-}" =~ $1 ]]
+}
+
+# On one processor or under 1.8 GB, the JVM would pick the serial collector, whose pauses are long.
+# It refuses to start with two collectors, and a file of options may name one.
+choose_collector() {
+  names_option '-XX:[+-]Use(Serial|Parallel|G1|Z|Shenandoah|Epsilon)GC|(^|[[:space:]])@|-XX:(VMOptionsFile|Flags)=' ||
+    launch_options+=(-XX:+UseG1GC)
+}
+
+# The JVM would take a quarter of a container's memory. The argument is where cgroups are mounted.
+share_container_memory() {
+  local file limit
+  ! names_option '-Xmx|-XX:(MaxHeapSize|MaxRAM)' || return 0
+  for file in "$1/memory.max" "$1/memory/memory.limit_in_bytes"; do
+    # Without a limit, the first file says "max", and the second has a number of 19 digits.
+    if [ -r "$file" ] && limit=$(<"$file") && [[ $limit =~ ^[0-9]{1,18}$ ]]; then
+      launch_options+=("-XX:MaxRAMPercentage=$((limit < 1 << 30 ? 50 : 70))")
+      return
+    fi
+  done
+}
+
+# Holds the lock until this shell exits. It is a file with a process id, as macOS has no flock, and
+# Git Bash has no symbolic links.
 lock() {
-  local owner
+  local owner misses=0 announced=''
   millrace_lock=$1
-  until ln -s "$$" "$millrace_lock" 2>/dev/null; do
-    [ -w "${millrace_lock%/*}" ] || die "cannot write to ${millrace_lock%/*}"
-    if owner=$(readlink "$millrace_lock") && ! kill -0 "$owner" 2>/dev/null; then
-      [ "$(readlink "$millrace_lock")" != "$owner" ] || rm -f "$millrace_lock"
+  until (set -o noclobber && echo "$$" >"$millrace_lock") 2>/dev/null; do
+    owner=$(cat "$millrace_lock" 2>/dev/null) || true
+    if [ -n "$owner" ] && kill -0 "$owner" 2>/dev/null; then
+      [ -n "$announced" ] || echo "Waiting for process $owner, which holds $millrace_lock..." >&2
+      announced=yes misses=0
+    elif ((++misses > 25)); then
+      die "cannot take $millrace_lock; check that its directory is writable, and delete it"
+    elif [ -n "$owner" ] && [ "$(cat "$millrace_lock" 2>/dev/null)" = "$owner" ]; then
+      rm -f "$millrace_lock"
     fi
     sleep 0.2
   done
@@ -42,7 +73,7 @@ build() (
   command -v mvn >/dev/null || die "Maven (mvn) is needed to build the jar"
   cd "$millrace_home" || exit
   mkdir -p "${jar%/*}"
-  lock "${jar%/*}/lock"
+  lock "${jar%/*}/build.pid"
   is_stale "$jar" || exit 0
   echo "Building $module..." >&2
   touch "$jar.started"

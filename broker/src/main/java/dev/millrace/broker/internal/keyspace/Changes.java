@@ -39,6 +39,7 @@ final class Changes {
 
   /** An estimate of the heap that all databases and the metadata take. */
   long heapBytes;
+
   long peakHeapBytes;
 
   /** The part of {@link #heapBytes} that only remembers finished work. */

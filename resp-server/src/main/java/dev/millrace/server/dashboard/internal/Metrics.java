@@ -44,6 +44,7 @@ final class Metrics {
       maxdisk disk_max_bytes What the data directory may take, by maxdisk or by its file system.
       disk_headroom disk_headroom_bytes What may still be stored before producers are refused.
       aof_rewrites snapshots_total Snapshots completed.
+      set_aside_items set_aside_items Keys and stored items that failed, and are set aside.
       expired_keys expired_keys_total Keys that expired.
       keyspace_hits keyspace_hits_total Reads that found their key.
       keyspace_misses keyspace_misses_total Reads that found no key.

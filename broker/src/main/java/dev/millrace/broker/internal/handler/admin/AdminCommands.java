@@ -52,7 +52,8 @@ public final class AdminCommands {
 
   public void installRest(Scripting scripting) {
     HotKeyCommands hotKeys = HotKeyCommands.install(engine);
-    Info info = new Info(engine, host, scripting, timings, snapshots, hotKeys, users.log(), startedNanos);
+    Info info =
+        new Info(engine, host, scripting, timings, snapshots, hotKeys, users.log(), startedNanos);
     timings.install();
     snapshots.install(scripting);
     info.install();

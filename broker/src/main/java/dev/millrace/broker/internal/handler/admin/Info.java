@@ -1,6 +1,5 @@
 package dev.millrace.broker.internal.handler.admin;
 
-import dev.millrace.broker.internal.session.ClientDetails;
 import static dev.millrace.broker.internal.command.Flag.LOADING;
 import static dev.millrace.broker.internal.command.Flag.STALE;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -20,6 +19,7 @@ import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.keyspace.KeyspaceStats;
 import dev.millrace.broker.internal.pubsub.Scope;
 import dev.millrace.broker.internal.script.Scripting;
+import dev.millrace.broker.internal.session.ClientDetails;
 import dev.millrace.broker.internal.session.Session;
 import dev.millrace.broker.internal.stats.Traffic;
 import dev.millrace.broker.internal.tracking.Tracker;
@@ -171,9 +171,14 @@ final class Info {
     out.add("connected_clients", sessions.size());
     out.add("maxclients", engine.settings().maxClients());
     // Redis gives the largest of the last few seconds, and Millrace that of this moment.
-    List<ClientDetails> details = sessions.stream().map(session -> session.client().details()).toList();
-    out.add("client_recent_max_input_buffer", details.stream().mapToLong(ClientDetails::inputBytes).max().orElse(0));
-    out.add("client_recent_max_output_buffer", details.stream().mapToLong(ClientDetails::outputBytes).max().orElse(0));
+    List<ClientDetails> details =
+        sessions.stream().map(session -> session.client().details()).toList();
+    out.add(
+        "client_recent_max_input_buffer",
+        details.stream().mapToLong(ClientDetails::inputBytes).max().orElse(0));
+    out.add(
+        "client_recent_max_output_buffer",
+        details.stream().mapToLong(ClientDetails::outputBytes).max().orElse(0));
     out.add("clients_in_timeout_table", engine.blocked().countTimed());
     if (engine.journal().replication() == null) {
       out.add("cluster_connections", 0);
@@ -198,7 +203,9 @@ final class Info {
     long peakBytes = engine.memory().peakBytes();
     out.addBytes("used_memory", usedBytes);
     out.addBytes("used_memory_peak", peakBytes);
-    out.add("used_memory_peak_perc", InfoText.decimal(100.0 * usedBytes / Math.max(1, peakBytes), 2) + "%");
+    out.add(
+        "used_memory_peak_perc",
+        InfoText.decimal(100.0 * usedBytes / Math.max(1, peakBytes), 2) + "%");
     out.add("used_memory_dataset", engine.keyspace().heapBytes());
     out.add("used_memory_overhead", usedBytes - engine.keyspace().heapBytes());
     out.add("used_memory_scripts_eval", scripting.scriptBytes());
@@ -227,8 +234,12 @@ final class Info {
     long calls = engine.stats().totalCalls();
     out.add("total_commands_processed", calls);
     out.add("instantaneous_ops_per_sec", commandRate.perSecond(calls));
-    out.add("instantaneous_input_kbps", kilobytesPerSecond(inputRate, Traffic.Counter.TOTAL_NET_INPUT_BYTES));
-    out.add("instantaneous_output_kbps", kilobytesPerSecond(outputRate, Traffic.Counter.TOTAL_NET_OUTPUT_BYTES));
+    out.add(
+        "instantaneous_input_kbps",
+        kilobytesPerSecond(inputRate, Traffic.Counter.TOTAL_NET_INPUT_BYTES));
+    out.add(
+        "instantaneous_output_kbps",
+        kilobytesPerSecond(outputRate, Traffic.Counter.TOTAL_NET_OUTPUT_BYTES));
     for (Traffic.Counter counter : Traffic.Counter.values()) {
       out.add(Names.of(counter), engine.traffic().count(counter).sum());
     }
@@ -255,7 +266,8 @@ final class Info {
     out.add("tracking_total_prefixes", engine.tracking().prefixCount());
     timings.writeSlowCommands(out);
     out.addZeros("total_forks latest_fork_usec slave_expires_tracked_keys");
-    out.addZeros("active_defrag_hits active_defrag_misses active_defrag_key_hits active_defrag_key_misses");
+    out.addZeros(
+        "active_defrag_hits active_defrag_misses active_defrag_key_hits active_defrag_key_misses");
     if (engine.journal().replication() == null) {
       out.addZeros("sync_full sync_partial_ok sync_partial_err");
     }

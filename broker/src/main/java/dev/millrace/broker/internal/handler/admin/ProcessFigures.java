@@ -14,10 +14,12 @@ final class ProcessFigures {
   private static final Pattern RESIDENT = Pattern.compile("VmRSS:\\s*(\\d+) kB");
 
   /**
-   * The user and system time are fields 14 and 15 of the process's {@code stat} file, and its children's follow. Fields are
-   * counted from the end of the second, which is in parentheses and may hold spaces.
+   * The user and system time are fields 14 and 15 of the process's {@code stat} file, and its
+   * children's follow. Fields are counted from the end of the second, which is in parentheses and
+   * may hold spaces.
    */
-  private static final Pattern CPU_TICKS = Pattern.compile("(?s).*\\)(?: \\S+){11} (\\d+) (\\d+) (\\d+) (\\d+)");
+  private static final Pattern CPU_TICKS =
+      Pattern.compile("(?s).*\\)(?: \\S+){11} (\\d+) (\\d+) (\\d+) (\\d+)");
 
   private static final long MILLIS_PER_TICK = 10;
 

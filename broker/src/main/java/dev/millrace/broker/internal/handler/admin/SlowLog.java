@@ -1,6 +1,5 @@
 package dev.millrace.broker.internal.handler.admin;
 
-import java.util.LongSummaryStatistics;
 import static dev.millrace.broker.internal.command.Flag.ADMIN;
 import static dev.millrace.broker.internal.command.Flag.LOADING;
 import static dev.millrace.broker.internal.command.Flag.STALE;
@@ -20,6 +19,7 @@ import dev.millrace.broker.internal.stats.RecentEntries;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 
 /** {@code SLOWLOG}: the latest commands that held the engine for long. */
 final class SlowLog {
@@ -93,7 +93,9 @@ final class SlowLog {
 
   void writeInfo(InfoText out) {
     out.add("slowlog_commands_count", slowMicros.getCount());
-    out.add("slowlog_commands_time_ms_max", InfoText.decimal(Math.max(0, slowMicros.getMax()) / 1e3, 2));
+    out.add(
+        "slowlog_commands_time_ms_max",
+        InfoText.decimal(Math.max(0, slowMicros.getMax()) / 1e3, 2));
     out.add("slowlog_commands_time_ms_sum", InfoText.decimal(slowMicros.getSum() / 1e3, 2));
   }
 

@@ -1,6 +1,5 @@
 package dev.millrace.broker.internal.handler.admin;
 
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static dev.millrace.broker.internal.command.Flag.ADMIN;
 import static dev.millrace.broker.internal.command.Flag.FAST;
 import static dev.millrace.broker.internal.command.Flag.LOADING;
@@ -9,6 +8,7 @@ import static dev.millrace.broker.internal.command.Flag.NO_ASYNC_LOADING;
 import static dev.millrace.broker.internal.command.Flag.NO_MULTI;
 import static dev.millrace.broker.internal.command.Flag.STALE;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.millrace.broker.internal.block.BlockStore;
 import dev.millrace.broker.internal.command.Call;
@@ -108,7 +108,8 @@ final class Snapshots {
     out.add("aof_last_rewrite_time_sec", journal.keepsRecords() ? lastDurationSeconds : -1);
     out.add("aof_current_rewrite_time_sec", journal.keepsRecords() ? runningSeconds : -1);
     // These describe a forked process.
-    out.addZeros("rdb_last_cow_size aof_last_cow_size module_fork_in_progress module_fork_last_cow_size");
+    out.addZeros(
+        "rdb_last_cow_size aof_last_cow_size module_fork_in_progress module_fork_last_cow_size");
     out.addFlag("aof_enabled", journal.keepsRecords());
     out.addFlag("aof_rewrite_in_progress", journal.status().snapshotRunning());
     out.addFlag("aof_rewrite_scheduled", scheduled);
@@ -217,7 +218,8 @@ final class Snapshots {
   }
 
   private long secondsSinceFreeze() {
-    return NANOSECONDS.toSeconds(engine.clock().monotonicNanos() - engine.keyspace().stats().frozenAtNanos());
+    return NANOSECONDS.toSeconds(
+        engine.clock().monotonicNanos() - engine.keyspace().stats().frozenAtNanos());
   }
 
   private long lastSaveSeconds() {

@@ -65,8 +65,8 @@ class StatisticsTest {
 
   @Test
   void infoShowsTimedWaitsSlowCommandsAndHotKeySurveys() {
-    var unused = broker.start("BLPOP a 100");
-    unused = broker.start("BLPOP a 0");
+    var unused = broker.broker().connect().callAsync("BLPOP", "a", 100);
+    unused = broker.broker().connect().callAsync("BLPOP", "a", 0);
     assertThat(broker.run("INFO")).contains("blocked_clients:2", "clients_in_timeout_table:1");
     broker.run("CONFIG SET slowlog-log-slower-than 0");
     broker.run("CONFIG RESETSTAT");
@@ -81,7 +81,8 @@ class StatisticsTest {
   }
 
   private static long field(Broker of, String name) {
-    return Long.parseLong(of.call("INFO").asString().replaceAll("(?s).*\n" + name + ":(\\d+).*", "$1"));
+    return Long.parseLong(
+        of.call("INFO").asString().replaceAll("(?s).*\n" + name + ":(\\d+).*", "$1"));
   }
 
   @Test
