@@ -29,6 +29,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=3, help="times that each fault strikes")
     parser.add_argument("--faults", nargs="+", choices=FAULTS, default=list(FAULTS))
     parser.add_argument("--seed", type=int, default=1, help="for the order and the operations")
+    parser.add_argument(
+        "--untimed", action="store_true", help="do not judge how soon the nodes react to a fault"
+    )
     return parser.parse_args()
 
 
@@ -74,7 +77,8 @@ def main() -> bool:
     for client in clients:
         client.result()
 
-    findings = [verdicts.survived(episode, ledgers) for episode in episodes]
+    timed = not arguments.untimed
+    findings = [verdicts.survived(episode, ledgers, timed) for episode in episodes]
     findings += [verdicts.nothing_lost(cluster, ledger) for ledger in ledgers]
     for node in cluster.nodes:
         node.kill()

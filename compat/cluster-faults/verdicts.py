@@ -119,10 +119,10 @@ def _longest_gap(ledger: Ledger, since: float, until: float) -> float:
     return max(later - earlier for earlier, later in itertools.pairwise(times))
 
 
-def survived(episode: Episode, ledgers: list[Ledger]) -> bool:
+def survived(episode: Episode, ledgers: list[Ledger], timed: bool) -> bool:
     during = max(_longest_gap(each, episode.begun, episode.lifted) for each in ledgers)
     after = max(_longest_gap(each, episode.lifted, episode.healed) for each in ledgers)
-    sound = not episode.effect.has_majority or max(during, after) <= RESUME_SECONDS
+    sound = not timed or not episode.effect.has_majority or max(during, after) <= RESUME_SECONDS
     report = f"{episode.name}: writes stopped for {during:.2f} s, and {after:.2f} s while it healed"
     if episode.effect.minority:
         hosts = [node.host for node in episode.effect.minority]
@@ -135,6 +135,7 @@ def survived(episode: Episode, ledgers: list[Ledger]) -> bool:
         acknowledged = sum(write.outcome == "acknowledged" for write in tried)
         errors = Counter(write.error.split()[0] for write in tried if write.error)
         report += f"; the minority acknowledged {acknowledged} of {len(tried)} {dict(errors)}"
-        sound &= bool(errors) and not acknowledged
+        # A minority refuses writes only once it has noticed, but must never acknowledge one.
+        sound &= not acknowledged and (bool(errors) or not timed)
     print(report + ("" if sound else "  FAILED"))
     return sound
