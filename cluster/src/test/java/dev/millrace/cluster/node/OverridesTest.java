@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.millrace.broker.internal.journal.StorageFormat;
 import dev.millrace.cluster.TestCluster;
+import dev.millrace.cluster.TestJvm;
+import dev.millrace.cluster.cli.ClusterCommand;
 import dev.millrace.server.Wire;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -61,7 +63,7 @@ class OverridesTest {
   }
 
   @Test
-  void commandsOverrideANodesFilesUntilTheOverrideIsDropped() throws IOException {
+  void commandsOverrideANodesFilesUntilTheOverrideIsDropped() throws Exception {
     Path aclFile = Files.writeString(directory.resolve("users.acl"), "user filed on >one +ping\n");
     Map<String, String> directives = Map.of("aclfile", aclFile.toString(), "timeout", "500");
     try (TestCluster cluster = new TestCluster(directory, 1, directives)) {
@@ -104,7 +106,19 @@ class OverridesTest {
 
       assertThatThrownBy(() -> cluster.admin.dropOverrides(List.of("defualt"), List.of()))
           .hasMessage("no command has set the user 'defualt'");
-      cluster.admin.dropOverrides(List.of("default", "filed"), List.of("timeout"));
+      TestJvm command =
+          TestJvm.run(
+              directory,
+              ClusterCommand.class.getName(),
+              "overrides",
+              "--dir=" + directory.resolve("node-0"),
+              "--key-file=" + directory.resolve("cluster.key"),
+              "--drop-user=default",
+              "--drop-user=filed",
+              "--drop-setting=timeout");
+      assertThat(command.output())
+          .contains("user app (deleted)", "user loaded on")
+          .doesNotContain("user default", "timeout");
       assertThat(askAll(cluster, 3, "PING")).containsOnly("+PONG");
       assertThat(askAll(cluster, 3, "AUTH filed one")).containsOnly("+OK");
       assertThat(settingEverywhere(cluster, 3, "timeout")).containsOnly("500");
@@ -112,7 +126,7 @@ class OverridesTest {
   }
 
   @Test
-  void nothingIsSharedBeforeAllNodesAreUpgradedAndLocalSettingsNeedNoMajority() throws IOException {
+  void onlyLocalSettingsChangeDuringAnUpgradeOrWithoutAMajority() throws IOException {
     try (TestCluster cluster = new TestCluster(directory, 1, Map.of())) {
       Replica replica = followerOf(cluster);
       int leader = cluster.indexOf(cluster.leaderOf("a"));
@@ -124,6 +138,7 @@ class OverridesTest {
       cluster.kill(third);
       cluster.kill(leader);
       assertThat(ask(replica, "CONFIG SET rdb-export-format millrace")).isEqualTo("+OK");
+      assertThat(ask(replica, "CONFIG SET requirepass secret")).startsWith("-CLUSTERDOWN");
       assertThat(cluster.catalog().overrides()).isNull();
     }
   }
