@@ -36,6 +36,12 @@ public final class MemoryLimit {
   /** The heap is divided anew whenever the memory taken has changed by this fraction of it. */
   private static final int RESHARE_FRACTION = 128;
 
+  /**
+   * Once data is on disk, more follows whenever the heap has gained this fraction of the limit. A
+   * limit far below the heap's size would otherwise be looked at only when it is reached.
+   */
+  private static final int SPILL_FRACTION = 16;
+
   private final Settings settings;
   private final Journal journal;
   private final EngineStatus status;
@@ -414,6 +420,9 @@ public final class MemoryLimit {
             && (spilling == null || !spilling.isForced());
     quietFromBytes = heap().takenBytes() - stepBytes;
     quietToBytes = quiet ? Math.min(marks.limitBytes(), heap().takenBytes() + stepBytes) : -1;
+    if (keyspace.coldData().diskBytes() > 0) {
+      quietToBytes = Math.min(quietToBytes, takenBytes() + marks.limitBytes() / SPILL_FRACTION);
+    }
   }
 
   private void followDisk() {
