@@ -46,6 +46,7 @@ public final class ColdData {
   private @Nullable BlockStore store;
   private boolean forced;
   private long thawBelowBytes;
+  private long thawAllowanceBytes;
 
   /** The hashes of keys that were used lately. Nothing is noted until a value has spilled whole. */
   private int @Nullable [] recentKeys;
@@ -84,6 +85,11 @@ public final class ColdData {
     thawBelowBytes = heapBytes;
   }
 
+  /** Lets the reads of the step that begins bring back about this much for good. */
+  public void allowThawing(long heapBytes) {
+    thawAllowanceBytes = heapBytes;
+  }
+
   static boolean isCold(Object stored) {
     return stored instanceof Entry entry
         ? entry.value instanceof ColdValue
@@ -119,10 +125,14 @@ public final class ColdData {
 
   /** The value for a reading command. One that is read again soon comes back for good. */
   Value read(Database db, byte[] key, Object stored) {
-    if (noteUse(key) && db.changes.heapBytes < thawBelowBytes) {
-      return thaw(db, key, stored).value;
+    Value cold = StoredValues.valueOf(stored, this);
+    long heapBytes = db.changes.heapBytes;
+    if (!noteUse(key) || heapBytes >= thawBelowBytes || cold.diskBytes() > thawAllowanceBytes) {
+      return ColdValue.load(cold);
     }
-    return ColdValue.load(StoredValues.valueOf(stored, this));
+    Value thawed = thaw(db, key, stored).value;
+    thawAllowanceBytes -= db.changes.heapBytes - heapBytes;
+    return thawed;
   }
 
   /** Brings a cold value back into the heap. */

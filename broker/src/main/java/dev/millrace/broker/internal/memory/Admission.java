@@ -33,6 +33,12 @@ public final class Admission {
   /** What an argument may come to take beside its own bytes, once it is stored. */
   private static final int ARGUMENT_BYTES = 128;
 
+  /**
+   * What a script or transaction brings back from disk counts among its writes. Its reads need not
+   * bring anything back, so they may use only this part of its share.
+   */
+  private static final int THAW_FRACTION = 8;
+
   private final Recorder recorder;
   private final PendingOutput output;
   private final Watches watches;
@@ -176,6 +182,9 @@ public final class Admission {
     Transaction transaction =
         spec.has(Flag.RUNS_TRANSACTION) ? Transaction.of(call.session()) : null;
     boolean composite = transaction != null || spec.has(Flag.RUNS_SCRIPT);
+    keyspace
+        .coldData()
+        .allowThawing(composite ? memory.heap().writtenBytes() / THAW_FRACTION : Long.MAX_VALUE);
     if (!composite && !spec.has(Flag.WRITE)) {
       return false;
     }

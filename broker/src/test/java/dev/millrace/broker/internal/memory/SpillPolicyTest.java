@@ -59,6 +59,25 @@ class SpillPolicyTest {
   }
 
   @Test
+  void aScriptThatReadsMuchColdDataCanStillWrite() {
+    try (SmallHeap heap = new SmallHeap(TestBroker.spillingAt("0"))) {
+      for (int i = 0; i < 4000; i++) {
+        heap.broker.call("HSET", "job:" + i, "data", valueOf(i));
+      }
+      heap.broker.advance(Duration.ZERO);
+      String readsEachTwice =
+          """
+          for i = 0, 3999 do
+            redis.call('HGET', 'job:' .. i, 'parent')
+            redis.call('HGET', 'job:' .. i, 'owner')
+          end
+          return redis.call('DEL', 'job:0')
+          """;
+      assertThat(heap.broker.call("EVAL", readsEachTwice, 0).asLong()).isEqualTo(1);
+    }
+  }
+
+  @Test
   void producersAreRefusedOnlyWhenWhatCannotMoveFillsTheLimit() {
     fill(0, 1500);
     int members = 0;
