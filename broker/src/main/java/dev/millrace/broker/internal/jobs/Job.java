@@ -1,4 +1,5 @@
 package dev.millrace.broker.internal.jobs;
+import java.util.ArrayList;
 
 import static java.util.Objects.requireNonNull;
 
@@ -33,7 +34,7 @@ public final class Job extends Keyed implements Cloneable {
   /** Up to here an id's length takes one byte, which is how a {@link ByteTable} reads a key. */
   private static final int MAX_PACKED_ID = 127;
 
-  static final int OBJECT_BYTES = Heap.objectBytes(200);
+  static final int OBJECT_BYTES = Heap.objectBytes(204);
 
   /** A parent thaws whole at each report of a child, so one with more than this stays hot. */
   private static final int MAX_SPILLED_FAMILY_BYTES = 128 << 10;
@@ -87,6 +88,10 @@ public final class Job extends Keyed implements Cloneable {
   byte @Nullable [] error;
   byte @Nullable [] progress;
   byte[][] logLines = NO_LINES;
+
+/** Packed {@link Attempt}s, oldest first. */
+byte[][] history = NO_LINES;
+
   @Nullable Children children;
   int pendingChildren;
   private long attachedBytes;
@@ -244,7 +249,17 @@ public final class Job extends Keyed implements Cloneable {
     return Arrays.asList(logLines);
   }
 
-  boolean isView() {
+  /** The attempts that it remembers, oldest first. One that has completed it is the last. */
+public List<Attempt> history() {
+List<Attempt> attempts = new ArrayList<>();
+Arrays.stream(history).map(Attempt::unpack).forEach(attempts::add);
+if (state == JobState.COMPLETED) {
+attempts.add(Attempt.of(this, finishedAtMillis, Ending.DONE, null, null));
+}
+return attempts;
+}
+
+boolean isView() {
     return owner == null;
   }
 
@@ -325,7 +340,17 @@ public final class Job extends Keyed implements Cloneable {
     options = changed.options;
   }
 
-  void appendLogLine(byte[] line) {
+  void appendAttempt(byte[] attempt) {
+attachedBytes -= historyBytes();
+history = Attempt.append(history, attempt);
+attachedBytes += historyBytes();
+}
+
+private long historyBytes() {
+return history.length == 0 ? 0 : Bytes.heapBytes(history.length * Heap.REFERENCE_BYTES) + Arrays.stream(history).mapToLong(Fields::heapBytes).sum();
+}
+
+void appendLogLine(byte[] line) {
     int dropped = logLines.length == MAX_LOG_LINES ? 1 : 0;
     attachedBytes += Fields.heapBytes(line) - (dropped == 0 ? 0 : Fields.heapBytes(logLines[0]));
     logLines = Arrays.copyOfRange(logLines, dropped, logLines.length + 1);

@@ -1,4 +1,9 @@
 package dev.millrace.broker.internal.jobs;
+import java.util.Objects;
+import java.util.Collections;
+import java.util.Arrays;
+import java.util.ArrayList;
+import java.util.List;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
@@ -11,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 /** What is said about a job when it is added. Filled in once, and never changed after that. */
 public final class JobOptions {
   public static final int MAX_PRIORITY = (1 << 21) - 1;
+public static final int MAX_HEADERS = 64;
+public static final int MAX_HEADER_BYTES = 16 << 10;
 
   /** The order is stored. */
   public enum Backoff {
@@ -19,7 +26,7 @@ public final class JobOptions {
     EXPONENTIAL
   }
 
-  private static final int OBJECT_BYTES = Heap.objectBytes(80);
+  private static final int OBJECT_BYTES = Heap.objectBytes(88);
 
   private static final int HAS_NAME = 1;
   private static final int HAS_TUNING = 2;
@@ -29,7 +36,8 @@ public final class JobOptions {
   private static final int IS_LIFO = 32;
   private static final int IS_THROTTLED = 128;
   private static final int HAS_SERIAL_ID = 64;
-  private static final int HAS_STEP = 1 << 12;
+  private static final int HAS_HEADERS = 1 << 8;
+private static final int HAS_STEP = 1 << 12;
 
   // An option is pinned if it was given with the value that it has when it is left out. Then the
   // queue's default does not replace it. Only a schedule stores these bits, for its future jobs.
@@ -48,6 +56,9 @@ public final class JobOptions {
   public long timeoutMillis = Job.UNSET;
   public byte @Nullable [] group;
   public byte @Nullable [] dedupKey;
+
+/** Each name, and then its value. No name comes twice. */
+private List<byte[]> headers = List.of();
 
   /** Whether its deduplication key is held for a time, and not for as long as it is unfinished. */
   public boolean throttled;
@@ -71,7 +82,28 @@ public final class JobOptions {
     return (pins & option) != 0;
   }
 
-  /** The job's part in a flow, or null if it has none. */
+  /** Each header's name, and then its value. */
+public List<byte[]> headers() {
+return headers;
+}
+
+/** Sets a header, in place of any of the same name. Says whether the headers are within their limits. */
+public boolean putHeader(byte[] headerName, byte[] value) {
+List<byte[]> changed = new ArrayList<>(headers);
+int at = 0;
+while (at < changed.size() && !Arrays.equals(changed.get(at), headerName)) {
+at += 2;
+}
+if (at < changed.size()) {
+changed.set(at + 1, value);
+} else {
+Collections.addAll(changed, headerName, value);
+}
+headers = changed;
+return changed.size() <= 2 * MAX_HEADERS && changed.stream().mapToLong(each -> each.length).sum() <= MAX_HEADER_BYTES;
+}
+
+/** The job's part in a flow, or null if it has none. */
   public @Nullable FlowLink flow() {
     return flow;
   }
@@ -80,11 +112,15 @@ public final class JobOptions {
     return OBJECT_BYTES
         + (name.length == 0 ? 0 : Fields.heapBytes(name))
         + Fields.heapBytes(group)
-        + Fields.heapBytes(dedupKey)
+        + Fields.heapBytes(dedupKey) + (headers.isEmpty() ? 0 : headersHeapBytes())
         + (flow == null ? 0 : flow.heapBytes());
   }
 
-  /** The pause after so many failures. */
+  private long headersHeapBytes() {
+return Heap.objectBytes(40) + headers.stream().mapToLong(each -> Heap.REFERENCE_BYTES + Fields.heapBytes(each)).sum();
+}
+
+/** The pause after so many failures. */
   long pauseMillis(int failures, RandomGenerator random) {
     double pause =
         backoff == Backoff.EXPONENTIAL
@@ -113,7 +149,7 @@ public final class JobOptions {
                 | (throttled ? IS_THROTTLED : 0)
                 | (hasSerialId ? HAS_SERIAL_ID : 0)
                 | pins
-                | (step > 0 ? HAS_STEP : 0)
+                | (step > 0 ? HAS_STEP : 0) | (headers.isEmpty() ? 0 : HAS_HEADERS)
                 | (lifo ? IS_LIFO : 0));
     if (name.length > 0) {
       out.putBytes(name);
@@ -134,6 +170,9 @@ public final class JobOptions {
     if (step > 0) {
       out.putLong(step);
     }
+if (!headers.isEmpty()) {
+headers.forEach(out.putLong(headers.size() / 2)::putBytes);
+}
   }
 
   static JobOptions read(EffectReader in) {
@@ -159,6 +198,11 @@ public final class JobOptions {
     options.dedupKey = (parts & HAS_DEDUP) != 0 ? in.getBytes() : null;
     options.flow = (parts & HAS_FLOW) != 0 ? FlowLink.read(in) : null;
     options.step = (parts & HAS_STEP) != 0 ? in.getInt() : 0;
+if ((parts & HAS_HEADERS) != 0) {
+byte[][] words = new byte[2 * Objects.checkIndex(in.getInt(), MAX_HEADERS + 1)][];
+Arrays.setAll(words, unused -> in.getBytes());
+options.headers = Arrays.asList(words);
+}
     return options;
   }
 }

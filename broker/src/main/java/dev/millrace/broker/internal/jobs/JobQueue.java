@@ -310,7 +310,13 @@ public final class JobQueue extends Value {
     return amend(changed.key(), job -> job.repack(changed));
   }
 
-  void appendLogLine(byte[] id, byte[] line) {
+  /** Returns the job as it now is. */
+Job appendAttempt(byte[] id, byte[] attempt) {
+record(QueueEffect.ATTEMPT).putBytes(id).putBytes(attempt);
+return amend(id, job -> job.appendAttempt(attempt));
+}
+
+void appendLogLine(byte[] id, byte[] line) {
     record(QueueEffect.LOG).putBytes(id).putBytes(line);
     amend(id, job -> job.appendLogLine(line));
   }

@@ -67,8 +67,9 @@ public final class Leases {
   }
 
   /** Uses up an attempt. The pause may also be {@link #OWN_BACKOFF} or {@link #FATAL}. */
-  public static void fail(OpenQueue open, Job held, byte[] reason, long pauseMillis) {
-    useAttempt(open, end(open, held, Ending.FAILED), reason, pauseMillis);
+  public static void fail(OpenQueue open, Job held, byte[] reason, byte @Nullable [] trace, long pauseMillis) {
+Job noted = noteAttempt(open, held, Ending.FAILED, reason, trace);
+useAttempt(open, end(open, noted, Ending.FAILED), reason, pauseMillis);
   }
 
   public static void snooze(OpenQueue open, Job held, long pauseMillis) {
@@ -104,13 +105,14 @@ public final class Leases {
     long leaseUntilMillis = endMillis(open.queue, active);
     if (active.timeoutAtMillis() <= active.leaseUntilMillis) {
       open.emit(EventType.TIMED_OUT, active.key(), null);
-      useAttempt(open, revoke(open, active, Ending.TIMED_OUT), TIMED_OUT, OWN_BACKOFF);
+      Job noted = noteAttempt(open, active, Ending.TIMED_OUT, null, null);
+useAttempt(open, revoke(open, noted, Ending.TIMED_OUT), TIMED_OUT, OWN_BACKOFF);
     } else if (leaseUntilMillis > active.leaseUntilMillis) {
       Job job = open.queue.beginUpdate(active);
       job.leaseUntilMillis = leaseUntilMillis;
       open.queue.commitUpdate(job);
     } else {
-      stall(open, end(open, active, Ending.STALLED));
+      stall(open, end(open, noteAttempt(open, active, Ending.STALLED, null, null), Ending.STALLED));
     }
   }
 
@@ -146,7 +148,11 @@ public final class Leases {
     }
   }
 
-  private static void stall(OpenQueue open, Job job) {
+  private static Job noteAttempt(OpenQueue open, Job active, Ending how, byte @Nullable [] reason, byte @Nullable [] trace) {
+return open.queue.appendAttempt(active.key(), Attempt.of(active, open.nowMillis, how, reason, trace).pack());
+}
+
+private static void stall(OpenQueue open, Job job) {
     open.emit(EventType.STALLED, job.key(), null);
     if (++job.stalls > open.queue.get(QueueSetting.MAX_STALLS)) {
       open.finish(job, JobState.FAILED, STALLED);

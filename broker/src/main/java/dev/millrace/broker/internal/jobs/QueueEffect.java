@@ -77,7 +77,10 @@ final class QueueEffect {
   /** The id of the last event that is dropped. */
   static final int DROP_EVENTS = 23;
 
-  /** A whole {@link ProducerState}. */
+  /** Id, a packed {@link Attempt}. */
+static final int ATTEMPT = 30;
+
+/** A whole {@link ProducerState}. */
   static final int PRODUCER = 40;
 
   /** Producer, time, its oldest awaited serial, and a range of serials that have now run. */

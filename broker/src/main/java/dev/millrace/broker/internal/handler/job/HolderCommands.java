@@ -32,7 +32,8 @@ import org.jspecify.annotations.Nullable;
  * reports progress. Each needs the lease's token.
  */
 final class HolderCommands {
-  private static final String HELD = "queue:key id token";
+  private static final long ROOM_FOR_TRACES_BYTES = 1 << 20;
+private static final String HELD = "queue:key id token";
 
   private final Jobs jobs;
 
@@ -80,8 +81,8 @@ final class HolderCommands {
             family,
             "JOB.FAIL",
             -5,
-            args -> fail(args.bytes(), args.token(), args.bytes(), pauseAfterFailure(args)))
-        .syntax(HELD + " reason [FATAL|DELAY delay-ms:int]")
+            args -> fail(args.bytes(), args.token(), args.bytes(), pauseAfterFailure(args), trace(args)))
+        .syntax(HELD + " reason [FATAL|DELAY delay-ms:int] [TRACE trace]")
         .summary("Uses up an attempt of a held job.")
         .flags(CONSUMES);
     single(family, "JOB.SNOOZE", 5, HolderCommands::snooze)
@@ -117,7 +118,7 @@ final class HolderCommands {
     family
         .add("JOB.ACK", -6, call -> many(new Args(call, 2), HolderCommands::acknowledgement))
         .syntax(
-            "queue:key (DONE id token result|FAIL id token reason|FATAL id token reason|SNOOZE id token delay-ms:int)...")
+            "queue:key (DONE id token result|FAIL id token reason [TRACE trace]|FATAL id token reason [TRACE trace]|SNOOZE id token delay-ms:int)...")
         .summary("Completes, fails or snoozes several held jobs.")
         .flags(WRITE, CONSUMES)
         .key(KeyUse.UPDATE)
@@ -183,16 +184,16 @@ final class HolderCommands {
       args.expect("FAIL");
     }
     return fail(
-        args.bytes(), args.token(), args.bytes(), fatal ? Leases.FATAL : Leases.OWN_BACKOFF);
+        args.bytes(), args.token(), args.bytes(), fatal ? Leases.FATAL : Leases.OWN_BACKOFF, trace(args));
   }
 
   private static Statement done(byte[] id, long token, byte @Nullable [] result) {
     return new Statement(id, token, Ending.DONE, (open, job) -> Leases.complete(open, job, result));
   }
 
-  private static Statement fail(byte[] id, long token, byte[] reason, long pauseMillis) {
+  private static Statement fail(byte[] id, long token, byte[] reason, long pauseMillis, byte @Nullable [] trace) {
     return new Statement(
-        id, token, Ending.FAILED, (open, job) -> Leases.fail(open, job, reason, pauseMillis));
+        id, token, Ending.FAILED, (open, job) -> Leases.fail(open, job, reason, trace, pauseMillis));
   }
 
   private static Statement extend(byte[] id, long token, long leaseMillis) {
@@ -237,7 +238,13 @@ final class HolderCommands {
     return statement;
   }
 
-  private static long pauseAfterFailure(Args args) {
+  /** A broker that is nearly out of room drops the trace, so that it can take the failure itself. */
+private static byte @Nullable [] trace(Args args) {
+byte[] trace = args.skip("TRACE") ? args.bytes() : null;
+return args.call.memory().deliveryRoomBytes() < ROOM_FOR_TRACES_BYTES ? null : trace;
+}
+
+private static long pauseAfterFailure(Args args) {
     if (args.skip("FATAL")) {
       return Leases.FATAL;
     }

@@ -12,7 +12,7 @@ final class JobParser {
   static final String TUNING_SYNTAX =
       "[NAME name] [PRIORITY priority:int] [LIFO] [ATTEMPTS attempts:int]"
           + " [BACKOFF (FIXED|EXPONENTIAL) pause-ms:int] [MAXBACKOFF longest-ms:int]"
-          + " [JITTER percent:int] [TIMEOUT (timeout-ms:int|NONE)] [GROUP group]";
+          + " [JITTER percent:int] [TIMEOUT (timeout-ms:int|NONE)] [GROUP group] [HEADER (header-name header-value)]...";
   static final String SINGLE_SYNTAX =
       "[ID id] [DELAY delay-ms:int|AT unix-ms:time] " + TUNING_SYNTAX;
   static final String SYNTAX =
@@ -107,7 +107,11 @@ final class JobParser {
       options.pin(JobOptions.PINS_TIMEOUT, options.timeoutMillis == Job.UNSET);
     } else if (args.skip("GROUP")) {
       options.group = args.bytes();
-    } else {
+} else if (args.skip("HEADER")) {
+if (!options.putHeader(args.nonEmpty("a HEADER's name"), args.bytes())) {
+throw new ErrorReply("ERR a job has at most %s headers, and %s bytes of them".formatted(JobOptions.MAX_HEADERS, JobOptions.MAX_HEADER_BYTES));
+}
+} else {
       return false;
     }
     return true;

@@ -1,4 +1,5 @@
 package dev.millrace.broker.internal.handler.job;
+import dev.millrace.broker.internal.jobs.Attempt;
 
 import static dev.millrace.broker.internal.command.Flag.BLOCKING;
 import static dev.millrace.broker.internal.command.Flag.FAST;
@@ -48,7 +49,8 @@ final class ReadCommands {
         .summary("Gives a job's log lines, oldest first.")
         .flags(READONLY)
         .key(KeyUse.READ);
-    family
+    family.add("JOB.HISTORY", 3, this::history).syntax("queue:key id").summary("Gives a job's attempts, oldest first, each with its error.").flags(READONLY).key(KeyUse.READ);
+family
         .add("JOB.LIST", -3, this::list)
         .syntax("queue:key state " + Page.SYNTAX + " [NAME name] [CONTAINS text] [REV]")
         .summary("Lists the jobs of one state, a page at a time.")
@@ -88,7 +90,14 @@ final class ReadCommands {
     call.reply().bulks(lines);
   }
 
-  private void list(Call call) {
+  private void history(Call call) {
+Job job = read(call).find(call.arg(2));
+List<Attempt> attempts = job == null ? List.of() : job.history();
+call.reply().array(attempts.size());
+attempts.forEach(attempt -> JobReplies.writeAttempt(call.reply(), attempt));
+}
+
+private void list(Call call) {
     Args args = new Args(call, 2);
     JobState state = args.state();
     Page page = new Page(Page.DEFAULT_COUNT);

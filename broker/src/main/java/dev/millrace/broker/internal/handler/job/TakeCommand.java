@@ -46,7 +46,7 @@ final class TakeCommand {
     family
         .add("JOB.TAKE", -2, this::take)
         .syntax(
-            "queue:key [COUNT count:int] [LEASE lease-ms:int] [BLOCK block-ms:int] [HOLDER name [SERIAL serial:int]]")
+            "queue:key [COUNT count:int] [LEASE lease-ms:int] [BLOCK block-ms:int] [HOLDER name [SERIAL serial:int]] [DETAILS]")
         .summary("Leases the next jobs of a queue, or waits for one.")
         .flags(WRITE, BLOCKING, CONSUMES)
         .key(KeyUse.READ_UPDATE)
@@ -91,7 +91,7 @@ final class TakeCommand {
     }
     call.reply().array(taken.size());
     for (Job job : taken) {
-      JobReplies.writeDelivery(call.reply(), job);
+      JobReplies.writeDelivery(call.reply(), job, request.withDetails);
       ReportedLease.report(call, requireNonNull(open), job);
     }
   }
@@ -102,6 +102,7 @@ final class TakeCommand {
     @Nullable Long blockMillis;
     byte @Nullable [] holder;
     @Nullable Long serial;
+boolean withDetails;
 
     Request(Args args) {
       while (args.hasMore()) {
@@ -111,7 +112,9 @@ final class TakeCommand {
           leaseMillis = args.millis("LEASE", 1);
         } else if (args.skip("BLOCK")) {
           blockMillis = args.millis("BLOCK", 0);
-        } else if (args.skip("HOLDER")) {
+        } else if (args.skip("DETAILS")) {
+withDetails = true;
+} else if (args.skip("HOLDER")) {
           holder = args.bytes();
         } else {
           args.expect("SERIAL");
