@@ -319,7 +319,11 @@ public final class TestBroker implements AutoCloseable {
           reader.call("JOB.LIST", key, state, "COUNT", 10_000).asList().get(1).asList()) {
         byte[] id = job.asMap().get("id").asBytes();
         facts.addAll(
-            List.of(job, reader.call("JOB.LOGS", key, id), reader.call("JOB.HISTORY", key, id), reader.call("JOB.CHILDREN", key, id)));
+            List.of(
+                job,
+                reader.call("JOB.LOGS", key, id),
+                reader.call("JOB.HISTORY", key, id),
+                reader.call("JOB.CHILDREN", key, id)));
       }
     }
     facts.add(reader.call("QUEUE.LIST", "FROM", key, "COUNT", 2));

@@ -6,6 +6,7 @@ import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** Adds trees of jobs. Any thread may call. */
 public final class FlowProducer {
@@ -24,19 +25,26 @@ public final class FlowProducer {
    */
   public List<String> add(JobFlow root) {
     Outbox outbox = client.outbox.inTransaction();
-    return outbox != null
-        ? OutboxWrites.add(outbox, root)
-        : send(root, false).stream().map(Response::text).toList();
+    return client.interceptors.aroundAdd(
+        root.queue.name(),
+        1,
+        amend ->
+            outbox != null
+                ? OutboxWrites.add(outbox, root, amend)
+                : send(root, amend, false).stream().map(Response::text).toList());
   }
 
   /** As {@link #add}, and says whether the tree was added. All its jobs have the same status. */
   public List<AddResult> tryAdd(JobFlow root) {
     OutboxWrites.requireNoTransaction(client);
-    return send(root, true).stream().map(AddResult::of).toList();
+    return client.interceptors.aroundAdd(
+        root.queue.name(),
+        1,
+        amend -> send(root, amend, true).stream().map(AddResult::of).toList());
   }
 
-  private List<Response> send(JobFlow root, boolean withStatus) {
-    FlowRequest flow = new FlowRequest(List.of(root), null);
+  private List<Response> send(JobFlow root, UnaryOperator<JobOptions> amend, boolean withStatus) {
+    FlowRequest flow = new FlowRequest(List.of(root), null, amend);
     Request request = flow.writeTo(new Request("FLOW.ADD"));
     if (flow.keys().stream().anyMatch(HandlerLoop::isHandlerOf)) {
       request.add("OVERLIMIT");

@@ -10,12 +10,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Trees of jobs as {@code FLOW.ADD} and {@code JOB.SPAWN} take them: level by level. */
 final class FlowRequest {
   private final List<JobFlow> nodes;
+  private final UnaryOperator<JobOptions> amend;
   private final List<Integer> parentPositions;
   private final List<String> ids = new ArrayList<>();
 
@@ -25,8 +27,10 @@ final class FlowRequest {
   /**
    * @param tops the jobs whose parent is given as 0
    * @param homeKey the partition of the running job that is their parent, if there is one
+   * @param amend gives each job the headers of the client's interceptors
    */
-  FlowRequest(List<JobFlow> tops, @Nullable String homeKey) {
+  FlowRequest(List<JobFlow> tops, @Nullable String homeKey, UnaryOperator<JobOptions> amend) {
+    this.amend = amend;
     nodes = new ArrayList<>(tops);
     parentPositions = new ArrayList<>(Collections.nCopies(tops.size(), 0));
     for (int position = 1; position <= nodes.size(); position++) {
@@ -60,7 +64,7 @@ final class FlowRequest {
     for (int i = 0; i < nodes.size(); i++) {
       JobFlow node = nodes.get(i);
       request.add("JOB").add(keyOf(node)).add(parentPositions.get(i)).add(node.payload);
-      node.options.writeTo(request);
+      amend.apply(node.options).writeTo(request);
       // Always with an id, so that the reply names every job even when the root is known.
       String id = node.options.givenId();
       if (id == null) {

@@ -7,6 +7,8 @@ import dev.millrace.client.internal.payload.Codec;
 import dev.millrace.client.internal.worker.Delivery;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * One delivery of a job to a handler. The first of {@link #complete}, {@link #fail}, {@link
@@ -28,6 +30,10 @@ public final class Job<T> {
     return delivery.id();
   }
 
+  public String queueName() {
+    return queue.name();
+  }
+
   public String name() {
     return delivery.name();
   }
@@ -39,6 +45,20 @@ public final class Job<T> {
   /** Counts from 1. A delivery after a lapsed lease or a snooze keeps its number. */
   public int attempt() {
     return delivery.attempt();
+  }
+
+  /** Whether the job fails for good if this attempt does. */
+  public boolean isLastAttempt() {
+    return delivery.attempt() >= delivery.allowedAttempts();
+  }
+
+  public Optional<String> group() {
+    return delivery.group();
+  }
+
+  /** The values that were added beside its payload. */
+  public Map<String, String> headers() {
+    return delivery.headers();
   }
 
   /**
@@ -89,7 +109,11 @@ public final class Job<T> {
    * thrown that error.
    */
   public void resumeAfter(List<JobFlow> children) {
-    delivery.spawn(new FlowRequest(children, delivery.key())::writeTo);
+    String queueName = children.isEmpty() ? queue.name() : children.get(0).queue.name();
+    FlowRequest flow =
+        queue.client.interceptors.aroundAdd(
+            queueName, children.size(), amend -> new FlowRequest(children, delivery.key(), amend));
+    delivery.spawn(flow::writeTo);
   }
 
   /** As {@link #resumeAfter(List)}. */
@@ -99,7 +123,7 @@ public final class Job<T> {
 
   /**
    * How often the job has waited through {@link #resumeAfter}, so 0 on its first run. A retry keeps
-   * the step. It asks the broker.
+   * the step.
    */
   public int step() {
     return delivery.step();

@@ -29,6 +29,7 @@ import java.util.concurrent.CountDownLatch;
 public final class JobClient implements AutoCloseable {
   final Transport transport;
   final ObjectMapper mapper;
+  final Interceptors interceptors = new Interceptors();
   final OutboxSlot outbox = new OutboxSlot();
   final UniqueNames ids = new UniqueNames();
   final Producers producers = new Producers(this::sendJobs);
@@ -66,6 +67,15 @@ public final class JobClient implements AutoCloseable {
   /** As {@link #on(Transport)}, with your own mapper for payloads and results. */
   public static JobClient on(Transport transport, ObjectMapper mapper) {
     return new JobClient(transport, mapper);
+  }
+
+  /**
+   * Has an interceptor wrap the adds and the handlers of this client from now on, inside those that
+   * were added before it. Returns this client.
+   */
+  public JobClient intercept(JobInterceptor interceptor) {
+    interceptors.add(interceptor);
+    return this;
   }
 
   /** A {@code String} or {@code byte[]} payload is stored as it is, and any other as JSON. */

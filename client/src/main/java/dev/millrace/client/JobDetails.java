@@ -3,6 +3,7 @@ package dev.millrace.client;
 import com.fasterxml.jackson.core.type.TypeReference;
 import dev.millrace.client.transport.Response;
 import java.time.Instant;
+import java.util.Map;
 import java.util.Optional;
 
 /** A job as it was when it was read. */
@@ -57,6 +58,10 @@ public final class JobDetails<T> {
 
   public Optional<String> group() {
     return map.field("group").optionalText();
+  }
+
+  public Map<String, String> headers() {
+    return map.field("headers").texts();
   }
 
   public Instant createdAt() {

@@ -60,9 +60,13 @@ public final class JobQueue<T> {
    */
   public String add(T payload, JobOptions options) {
     Outbox outbox = client.outbox.inTransaction();
-    return outbox != null
-        ? store(outbox, payload, options)
-        : idIn(sendAndWait(payload, options, false), options);
+    return client.interceptors.aroundAdd(
+        name,
+        1,
+        amend ->
+            outbox != null
+                ? store(outbox, payload, amend.apply(options))
+                : idIn(sendAndWait(payload, amend.apply(options), false), options));
   }
 
   /**
@@ -71,21 +75,27 @@ public final class JobQueue<T> {
    */
   public CompletableFuture<String> addAsync(T payload, JobOptions options) {
     Outbox outbox = client.outbox.inTransaction();
-    return outbox != null
-        ? CompletableFuture.completedFuture(store(outbox, payload, options))
-        : sendAsync(payload, options, false).thenApply(reply -> idIn(reply, options));
+    return client.interceptors.aroundAsyncAdd(
+        name,
+        amend ->
+            outbox != null
+                ? CompletableFuture.completedFuture(store(outbox, payload, amend.apply(options)))
+                : sendAsync(payload, amend.apply(options), false)
+                    .thenApply(reply -> idIn(reply, options)));
   }
 
   /** As {@link #add}, and says whether the job was added, or why not. */
   public AddResult tryAdd(T payload, JobOptions options) {
     OutboxWrites.requireNoTransaction(client);
-    return AddResult.of(sendAndWait(payload, options, true));
+    return client.interceptors.aroundAdd(
+        name, 1, amend -> AddResult.of(sendAndWait(payload, amend.apply(options), true)));
   }
 
   /** As {@link #addAsync}, and says whether the job was added, or why not. */
   public CompletableFuture<AddResult> tryAddAsync(T payload, JobOptions options) {
     OutboxWrites.requireNoTransaction(client);
-    return sendAsync(payload, options, true).thenApply(AddResult::of);
+    return client.interceptors.aroundAsyncAdd(
+        name, amend -> sendAsync(payload, amend.apply(options), true).thenApply(AddResult::of));
   }
 
   public List<String> addAll(Collection<? extends T> payloads) {
@@ -100,7 +110,19 @@ public final class JobQueue<T> {
    * @throws IllegalStateException if one was to replace a job that is running; the others are added
    */
   public List<String> addJobs(Collection<NewJob<T>> jobs) {
-    List<NewJob<T>> all = List.copyOf(jobs);
+    return client.interceptors.aroundAdd(
+        name, jobs.size(), amend -> addInOrder(amended(jobs, amend)));
+  }
+
+  private List<NewJob<T>> amended(Collection<NewJob<T>> jobs, UnaryOperator<JobOptions> amend) {
+    return client.interceptors.isEmpty()
+        ? List.copyOf(jobs)
+        : jobs.stream()
+            .map(job -> new NewJob<>(job.payload(), amend.apply(job.options())))
+            .toList();
+  }
+
+  private List<String> addInOrder(List<NewJob<T>> all) {
     Outbox outbox = client.outbox.inTransaction();
     if (outbox != null) {
       return all.stream().map(job -> store(outbox, job.payload(), job.options())).toList();
@@ -115,7 +137,10 @@ public final class JobQueue<T> {
   /** As {@link #addJobs}, and says of each job whether it was added, or why not. */
   public List<AddResult> tryAddJobs(Collection<NewJob<T>> jobs) {
     OutboxWrites.requireNoTransaction(client);
-    return BulkAdd.of(this, List.copyOf(jobs), true).stream().map(AddResult::of).toList();
+    return client.interceptors.aroundAdd(
+        name,
+        jobs.size(),
+        amend -> BulkAdd.of(this, amended(jobs, amend), true).stream().map(AddResult::of).toList());
   }
 
   /** Empty if the job is unknown, or has been trimmed. */
@@ -136,6 +161,11 @@ public final class JobQueue<T> {
   /** What the job's handlers have logged, oldest first. */
   public List<String> logs(String id) {
     return call(onJob("JOB.LOGS", id)).items().stream().map(Response::text).toList();
+  }
+
+  /** The job's attempts, oldest first: the very first, and the latest nine. */
+  public List<JobAttempt> history(String id) {
+    return call(onJob("JOB.HISTORY", id)).items().stream().map(JobAttempt::of).toList();
   }
 
   /** How many jobs are in each state. */

@@ -4,6 +4,7 @@ import dev.millrace.client.internal.outbox.Outbox;
 import dev.millrace.client.transport.Request;
 import java.util.List;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 
 /**
  * Gives an {@link Outbox} the adds and changes that are made in a transaction. The broker is not
@@ -28,8 +29,8 @@ final class OutboxWrites {
   }
 
   /** Returns the ids of the flow's jobs. */
-  static List<String> add(Outbox outbox, JobFlow root) {
-    FlowRequest flow = new FlowRequest(List.of(root), null);
+  static List<String> add(Outbox outbox, JobFlow root, UnaryOperator<JobOptions> amend) {
+    FlowRequest flow = new FlowRequest(List.of(root), null, amend);
     outbox.store(flow.keyOf(root), root.options.groupKey(), flow.writeTo(new Request("FLOW.ADD")));
     return flow.ids();
   }

@@ -28,7 +28,7 @@ final class TypedHandler<T> implements DeliveryHandler {
       jobs = batch.stream().map(this::read).filter(Objects::nonNull).toList();
     }
     if (!jobs.isEmpty()) {
-      handler.handle(jobs);
+      queue.client.interceptors.aroundHandler(jobs, () -> handler.handle(jobs));
     }
   }
 

@@ -45,7 +45,8 @@ class ApiTest {
           "dev.millrace.server.junit",
           "EnqueuedJob FaultBuilder MillraceServer MillraceServerBuilder MillraceTest ReceivedCommand",
           "dev.millrace.client",
-          "AddResult BatchHandler FlowProducer Job JobClient JobDetails JobEvent JobFlow JobHandler"
+          "AddResult BatchHandler FlowProducer Job JobAttempt JobClient JobDetails JobEvent JobFlow"
+              + " JobHandler JobInterceptor PendingAdd"
               + " JobOptions JobOutcome JobQueue JobState NewJob Page QueueAdmin QueueEvents"
               + " QueueSettings Schedule Schedules UnrecoverableException Worker WorkerBuilder",
           "dev.millrace.client.transport",

@@ -19,6 +19,7 @@ import java.io.InputStream;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -47,6 +48,12 @@ final class AddCommand extends Subcommand.OnQueue {
       paramLabel = "PAYLOAD",
       description = "The payload, or - for all of standard input.")
   @Nullable String payload;
+
+  @Option(
+      names = "--header",
+      paramLabel = "NAME=VALUE",
+      description = "A value that travels beside the payload. Repeat it for more.")
+  Map<String, String> headers = new LinkedHashMap<>();
 
   @Option(
       names = "--file",
@@ -101,6 +108,14 @@ final class AddCommand extends Subcommand.OnQueue {
   }
 
   private List<NewJob<byte[]>> readJobs(InputStream standardInput) throws IOException {
+    List<NewJob<byte[]>> jobs = new ArrayList<>(readWithoutHeaders(standardInput));
+    headers.forEach(
+        (name, value) ->
+            jobs.replaceAll(job -> new NewJob<>(job.payload(), job.options().header(name, value))));
+    return jobs;
+  }
+
+  private List<NewJob<byte[]>> readWithoutHeaders(InputStream standardInput) throws IOException {
     Map<JobOption, String> flags = flags();
     if (payload != null && file == null && !envelopes) {
       JobOptions options = JobOption.read(flags);

@@ -2,11 +2,13 @@ package dev.millrace.client.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.millrace.client.JobAttempt;
 import dev.millrace.client.JobDetails;
 import dev.millrace.client.JobQueue;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
@@ -24,6 +26,9 @@ final class ShowCommand extends Subcommand.OnQueue {
                 .get(id)
                 .orElseThrow(() -> Exit.NO_SUCH_JOB.because(queueName + " has no job " + id)));
     queue.logs(id).forEach(job.putArray("log")::add);
+    queue.history(id).stream()
+        .filter(attempt -> attempt.outcome() != JobAttempt.Outcome.COMPLETED)
+        .forEach(attempt -> job.withArray("/history").add(fields(attempt)));
     app.print(job, describe(job));
     return Exit.OK;
   }
@@ -48,11 +53,40 @@ final class ShowCommand extends Subcommand.OnQueue {
     job.startedAt().ifPresent(time -> fields.put("started-at", time.toString()));
     job.finishedAt().ifPresent(time -> fields.put("finished-at", time.toString()));
     job.group().ifPresent(text -> fields.put("group", text));
+    job.headers().forEach((name, value) -> fields.withObject("/headers").put(name, value));
     job.holder().ifPresent(text -> fields.put("holder", text));
     job.progress(String.class).ifPresent(text -> fields.put("progress", text));
     job.error().ifPresent(text -> fields.put("error", text));
     job.result(String.class).ifPresent(text -> fields.put("result", text));
     return fields;
+  }
+
+  /** Named as {@code JOB.HISTORY} names them. */
+  private static ObjectNode fields(JobAttempt attempt) {
+    ObjectNode fields =
+        Json.object()
+            .put("attempt", attempt.number())
+            .put("started-at", attempt.startedAt().toString())
+            .put("ended-at", attempt.endedAt().toString())
+            .put("outcome", attempt.outcome().toString());
+    attempt.holder().ifPresent(text -> fields.put("holder", text));
+    attempt.error().ifPresent(text -> fields.put("error", text));
+    attempt.trace().ifPresent(text -> fields.put("trace", text));
+    return fields;
+  }
+
+  /** A trace begins with its error, so only one of them is shown. */
+  private static Stream<String> linesOf(JsonNode attempt) {
+    String title =
+        "attempt %s %s at %s"
+            .formatted(
+                attempt.get("attempt"),
+                attempt.get("outcome").asText(),
+                attempt.get("ended-at").asText());
+    String cause = attempt.path(attempt.has("trace") ? "trace" : "error").asText();
+    return Stream.concat(
+        Stream.of(title),
+        RunReport.describe(cause).stream().map(line -> "  " + line.replace("\t", "  ")));
   }
 
   private static List<String> describe(ObjectNode job) {
@@ -62,6 +96,12 @@ final class ShowCommand extends Subcommand.OnQueue {
       List<String> lines =
           switch (field.getKey()) {
             case "log" -> value.valueStream().map(JsonNode::asText).toList();
+            case "headers" ->
+                value
+                    .propertyStream()
+                    .map(header -> header.getKey() + ": " + header.getValue().asText())
+                    .toList();
+            case "history" -> value.valueStream().flatMap(ShowCommand::linesOf).toList();
             case "progress", "error", "result" -> RunReport.describe(value.asText());
             default -> value.asText().lines().toList();
           };

@@ -54,7 +54,12 @@ public final class Request {
 
   /** Adds milliseconds, rounded up so that a positive duration never becomes zero. */
   public Request add(Duration duration) {
-    return add(duration.plusNanos(999_999).toMillis());
+    return add(millisOf(duration));
+  }
+
+  /** Rounded up, so that nothing comes early. */
+  public static long millisOf(Duration duration) {
+    return duration.plusNanos(999_999).toMillis();
   }
 
   public Request add(Instant time) {

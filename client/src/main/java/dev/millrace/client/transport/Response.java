@@ -5,7 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -74,6 +77,15 @@ public final class Response {
   }
 
   /** Empty for nil. */
+  /** A map of texts, in its order. Nil gives an empty one. */
+  public Map<String, String> texts() {
+    Map<String, String> texts = new LinkedHashMap<>();
+    for (int i = 0; !isNil() && i < items().size(); i += 2) {
+      texts.put(item(i).text(), item(i + 1).text());
+    }
+    return Collections.unmodifiableMap(texts);
+  }
+
   public Optional<Response> optional() {
     return isNil() ? Optional.empty() : Optional.of(this);
   }

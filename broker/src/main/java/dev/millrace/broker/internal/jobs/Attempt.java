@@ -30,7 +30,11 @@ public record Attempt(
 
   /** The delivery of an active job, as it ends now. Long texts are cut. */
   static Attempt of(
-      Job active, long nowMillis, Ending ending, byte @Nullable [] reason, byte @Nullable [] trace) {
+      Job active,
+      long nowMillis,
+      Ending ending,
+      byte @Nullable [] reason,
+      byte @Nullable [] trace) {
     return new Attempt(
         active.failures + 1,
         active.startedAtMillis,
@@ -53,7 +57,10 @@ public record Attempt(
         Fields.getOptional(in));
   }
 
-  /** Adds one, and drops the oldest that no longer fit. The very first stays, as it often tells most. */
+  /**
+   * Adds one, and drops the oldest that no longer fit. The very first stays, as it often tells
+   * most.
+   */
   static byte[][] append(byte[][] history, byte[] packed) {
     int firstKept = 1;
     long bytes = packed.length + Arrays.stream(history).mapToLong(each -> each.length).sum();

@@ -1,5 +1,4 @@
 package dev.millrace.broker.internal.jobs;
-import java.util.ArrayList;
 
 import static java.util.Objects.requireNonNull;
 
@@ -10,6 +9,7 @@ import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.effect.Fields;
 import dev.millrace.broker.internal.timer.TimerQueue;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -89,8 +89,8 @@ public final class Job extends Keyed implements Cloneable {
   byte @Nullable [] progress;
   byte[][] logLines = NO_LINES;
 
-/** Packed {@link Attempt}s, oldest first. */
-byte[][] history = NO_LINES;
+  /** Packed {@link Attempt}s, oldest first. */
+  byte[][] history = NO_LINES;
 
   @Nullable Children children;
   int pendingChildren;
@@ -250,16 +250,16 @@ byte[][] history = NO_LINES;
   }
 
   /** The attempts that it remembers, oldest first. One that has completed it is the last. */
-public List<Attempt> history() {
-List<Attempt> attempts = new ArrayList<>();
-Arrays.stream(history).map(Attempt::unpack).forEach(attempts::add);
-if (state == JobState.COMPLETED) {
-attempts.add(Attempt.of(this, finishedAtMillis, Ending.DONE, null, null));
-}
-return attempts;
-}
+  public List<Attempt> history() {
+    List<Attempt> attempts = new ArrayList<>();
+    Arrays.stream(history).map(Attempt::unpack).forEach(attempts::add);
+    if (state == JobState.COMPLETED) {
+      attempts.add(Attempt.of(this, finishedAtMillis, Ending.DONE, null, null));
+    }
+    return attempts;
+  }
 
-boolean isView() {
+  boolean isView() {
     return owner == null;
   }
 
@@ -341,16 +341,19 @@ boolean isView() {
   }
 
   void appendAttempt(byte[] attempt) {
-attachedBytes -= historyBytes();
-history = Attempt.append(history, attempt);
-attachedBytes += historyBytes();
-}
+    attachedBytes -= historyBytes();
+    history = Attempt.append(history, attempt);
+    attachedBytes += historyBytes();
+  }
 
-private long historyBytes() {
-return history.length == 0 ? 0 : Bytes.heapBytes(history.length * Heap.REFERENCE_BYTES) + Arrays.stream(history).mapToLong(Fields::heapBytes).sum();
-}
+  private long historyBytes() {
+    return history.length == 0
+        ? 0
+        : Bytes.heapBytes(history.length * Heap.REFERENCE_BYTES)
+            + Arrays.stream(history).mapToLong(Fields::heapBytes).sum();
+  }
 
-void appendLogLine(byte[] line) {
+  void appendLogLine(byte[] line) {
     int dropped = logLines.length == MAX_LOG_LINES ? 1 : 0;
     attachedBytes += Fields.heapBytes(line) - (dropped == 0 ? 0 : Fields.heapBytes(logLines[0]));
     logLines = Arrays.copyOfRange(logLines, dropped, logLines.length + 1);

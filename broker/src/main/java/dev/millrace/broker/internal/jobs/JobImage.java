@@ -20,9 +20,9 @@ final class JobImage {
     out.begin(QueueEffect.ADD).putBytes(job.packed);
     job.writeState(out.begin(QueueEffect.STATE).putBytes(job.key()));
     for (byte[] attempt : job.history) {
-out.begin(QueueEffect.ATTEMPT).putBytes(job.key()).putBytes(attempt);
-}
-for (byte[] line : job.logLines) {
+      out.begin(QueueEffect.ATTEMPT).putBytes(job.key()).putBytes(attempt);
+    }
+    for (byte[] line : job.logLines) {
       out.begin(QueueEffect.LOG).putBytes(job.key()).putBytes(line);
     }
     for (int index = 0; index < job.childCount(); index++) {
@@ -58,7 +58,7 @@ for (byte[] line : job.logLines) {
       switch (operation) {
         case QueueEffect.STATE -> job.readState(in);
         case QueueEffect.ATTEMPT -> job.appendAttempt(in.getBytes());
-case QueueEffect.LOG -> job.appendLogLine(in.getBytes());
+        case QueueEffect.LOG -> job.appendLogLine(in.getBytes());
         case QueueEffect.CHILD -> job.putChild(in.getInt(), Child.read(in));
         default -> throw new IllegalArgumentException("unknown part " + operation + " of a job");
       }

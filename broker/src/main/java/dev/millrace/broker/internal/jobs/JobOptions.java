@@ -1,23 +1,23 @@
 package dev.millrace.broker.internal.jobs;
-import java.util.Objects;
-import java.util.Collections;
-import java.util.Arrays;
-import java.util.ArrayList;
-import java.util.List;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Heap;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.effect.Fields;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** What is said about a job when it is added. Filled in once, and never changed after that. */
 public final class JobOptions {
   public static final int MAX_PRIORITY = (1 << 21) - 1;
-public static final int MAX_HEADERS = 64;
-public static final int MAX_HEADER_BYTES = 16 << 10;
+  public static final int MAX_HEADERS = 64;
+  public static final int MAX_HEADER_BYTES = 16 << 10;
 
   /** The order is stored. */
   public enum Backoff {
@@ -37,7 +37,7 @@ public static final int MAX_HEADER_BYTES = 16 << 10;
   private static final int IS_THROTTLED = 128;
   private static final int HAS_SERIAL_ID = 64;
   private static final int HAS_HEADERS = 1 << 8;
-private static final int HAS_STEP = 1 << 12;
+  private static final int HAS_STEP = 1 << 12;
 
   // An option is pinned if it was given with the value that it has when it is left out. Then the
   // queue's default does not replace it. Only a schedule stores these bits, for its future jobs.
@@ -57,8 +57,8 @@ private static final int HAS_STEP = 1 << 12;
   public byte @Nullable [] group;
   public byte @Nullable [] dedupKey;
 
-/** Each name, and then its value. No name comes twice. */
-private List<byte[]> headers = List.of();
+  /** Each name, and then its value. No name comes twice. */
+  private List<byte[]> headers = List.of();
 
   /** Whether its deduplication key is held for a time, and not for as long as it is unfinished. */
   public boolean throttled;
@@ -83,27 +83,31 @@ private List<byte[]> headers = List.of();
   }
 
   /** Each header's name, and then its value. */
-public List<byte[]> headers() {
-return headers;
-}
+  public List<byte[]> headers() {
+    return headers;
+  }
 
-/** Sets a header, in place of any of the same name. Says whether the headers are within their limits. */
-public boolean putHeader(byte[] headerName, byte[] value) {
-List<byte[]> changed = new ArrayList<>(headers);
-int at = 0;
-while (at < changed.size() && !Arrays.equals(changed.get(at), headerName)) {
-at += 2;
-}
-if (at < changed.size()) {
-changed.set(at + 1, value);
-} else {
-Collections.addAll(changed, headerName, value);
-}
-headers = changed;
-return changed.size() <= 2 * MAX_HEADERS && changed.stream().mapToLong(each -> each.length).sum() <= MAX_HEADER_BYTES;
-}
+  /**
+   * Sets a header, in place of any of the same name. Says whether the headers are within their
+   * limits.
+   */
+  public boolean putHeader(byte[] headerName, byte[] value) {
+    List<byte[]> changed = new ArrayList<>(headers);
+    int at = 0;
+    while (at < changed.size() && !Arrays.equals(changed.get(at), headerName)) {
+      at += 2;
+    }
+    if (at < changed.size()) {
+      changed.set(at + 1, value);
+    } else {
+      Collections.addAll(changed, headerName, value);
+    }
+    headers = changed;
+    return changed.size() <= 2 * MAX_HEADERS
+        && changed.stream().mapToLong(each -> each.length).sum() <= MAX_HEADER_BYTES;
+  }
 
-/** The job's part in a flow, or null if it has none. */
+  /** The job's part in a flow, or null if it has none. */
   public @Nullable FlowLink flow() {
     return flow;
   }
@@ -112,15 +116,17 @@ return changed.size() <= 2 * MAX_HEADERS && changed.stream().mapToLong(each -> e
     return OBJECT_BYTES
         + (name.length == 0 ? 0 : Fields.heapBytes(name))
         + Fields.heapBytes(group)
-        + Fields.heapBytes(dedupKey) + (headers.isEmpty() ? 0 : headersHeapBytes())
+        + Fields.heapBytes(dedupKey)
+        + (headers.isEmpty() ? 0 : headersHeapBytes())
         + (flow == null ? 0 : flow.heapBytes());
   }
 
   private long headersHeapBytes() {
-return Heap.objectBytes(40) + headers.stream().mapToLong(each -> Heap.REFERENCE_BYTES + Fields.heapBytes(each)).sum();
-}
+    return Heap.objectBytes(40)
+        + headers.stream().mapToLong(each -> Heap.REFERENCE_BYTES + Fields.heapBytes(each)).sum();
+  }
 
-/** The pause after so many failures. */
+  /** The pause after so many failures. */
   long pauseMillis(int failures, RandomGenerator random) {
     double pause =
         backoff == Backoff.EXPONENTIAL
@@ -149,7 +155,8 @@ return Heap.objectBytes(40) + headers.stream().mapToLong(each -> Heap.REFERENCE_
                 | (throttled ? IS_THROTTLED : 0)
                 | (hasSerialId ? HAS_SERIAL_ID : 0)
                 | pins
-                | (step > 0 ? HAS_STEP : 0) | (headers.isEmpty() ? 0 : HAS_HEADERS)
+                | (step > 0 ? HAS_STEP : 0)
+                | (headers.isEmpty() ? 0 : HAS_HEADERS)
                 | (lifo ? IS_LIFO : 0));
     if (name.length > 0) {
       out.putBytes(name);
@@ -170,9 +177,9 @@ return Heap.objectBytes(40) + headers.stream().mapToLong(each -> Heap.REFERENCE_
     if (step > 0) {
       out.putLong(step);
     }
-if (!headers.isEmpty()) {
-headers.forEach(out.putLong(headers.size() / 2)::putBytes);
-}
+    if (!headers.isEmpty()) {
+      headers.forEach(out.putLong(headers.size() / 2)::putBytes);
+    }
   }
 
   static JobOptions read(EffectReader in) {
@@ -198,11 +205,11 @@ headers.forEach(out.putLong(headers.size() / 2)::putBytes);
     options.dedupKey = (parts & HAS_DEDUP) != 0 ? in.getBytes() : null;
     options.flow = (parts & HAS_FLOW) != 0 ? FlowLink.read(in) : null;
     options.step = (parts & HAS_STEP) != 0 ? in.getInt() : 0;
-if ((parts & HAS_HEADERS) != 0) {
-byte[][] words = new byte[2 * Objects.checkIndex(in.getInt(), MAX_HEADERS + 1)][];
-Arrays.setAll(words, unused -> in.getBytes());
-options.headers = Arrays.asList(words);
-}
+    if ((parts & HAS_HEADERS) != 0) {
+      byte[][] words = new byte[2 * Objects.checkIndex(in.getInt(), MAX_HEADERS + 1)][];
+      Arrays.setAll(words, unused -> in.getBytes());
+      options.headers = Arrays.asList(words);
+    }
     return options;
   }
 }

@@ -311,12 +311,12 @@ public final class JobQueue extends Value {
   }
 
   /** Returns the job as it now is. */
-Job appendAttempt(byte[] id, byte[] attempt) {
-record(QueueEffect.ATTEMPT).putBytes(id).putBytes(attempt);
-return amend(id, job -> job.appendAttempt(attempt));
-}
+  Job appendAttempt(byte[] id, byte[] attempt) {
+    record(QueueEffect.ATTEMPT).putBytes(id).putBytes(attempt);
+    return amend(id, job -> job.appendAttempt(attempt));
+  }
 
-void appendLogLine(byte[] id, byte[] line) {
+  void appendLogLine(byte[] id, byte[] line) {
     record(QueueEffect.LOG).putBytes(id).putBytes(line);
     amend(id, job -> job.appendLogLine(line));
   }

@@ -67,9 +67,10 @@ public final class Leases {
   }
 
   /** Uses up an attempt. The pause may also be {@link #OWN_BACKOFF} or {@link #FATAL}. */
-  public static void fail(OpenQueue open, Job held, byte[] reason, byte @Nullable [] trace, long pauseMillis) {
-Job noted = noteAttempt(open, held, Ending.FAILED, reason, trace);
-useAttempt(open, end(open, noted, Ending.FAILED), reason, pauseMillis);
+  public static void fail(
+      OpenQueue open, Job held, byte[] reason, byte @Nullable [] trace, long pauseMillis) {
+    Job noted = noteAttempt(open, held, Ending.FAILED, reason, trace);
+    useAttempt(open, end(open, noted, Ending.FAILED), reason, pauseMillis);
   }
 
   public static void snooze(OpenQueue open, Job held, long pauseMillis) {
@@ -106,7 +107,7 @@ useAttempt(open, end(open, noted, Ending.FAILED), reason, pauseMillis);
     if (active.timeoutAtMillis() <= active.leaseUntilMillis) {
       open.emit(EventType.TIMED_OUT, active.key(), null);
       Job noted = noteAttempt(open, active, Ending.TIMED_OUT, null, null);
-useAttempt(open, revoke(open, noted, Ending.TIMED_OUT), TIMED_OUT, OWN_BACKOFF);
+      useAttempt(open, revoke(open, noted, Ending.TIMED_OUT), TIMED_OUT, OWN_BACKOFF);
     } else if (leaseUntilMillis > active.leaseUntilMillis) {
       Job job = open.queue.beginUpdate(active);
       job.leaseUntilMillis = leaseUntilMillis;
@@ -148,11 +149,13 @@ useAttempt(open, revoke(open, noted, Ending.TIMED_OUT), TIMED_OUT, OWN_BACKOFF);
     }
   }
 
-  private static Job noteAttempt(OpenQueue open, Job active, Ending how, byte @Nullable [] reason, byte @Nullable [] trace) {
-return open.queue.appendAttempt(active.key(), Attempt.of(active, open.nowMillis, how, reason, trace).pack());
-}
+  private static Job noteAttempt(
+      OpenQueue open, Job active, Ending how, byte @Nullable [] reason, byte @Nullable [] trace) {
+    return open.queue.appendAttempt(
+        active.key(), Attempt.of(active, open.nowMillis, how, reason, trace).pack());
+  }
 
-private static void stall(OpenQueue open, Job job) {
+  private static void stall(OpenQueue open, Job job) {
     open.emit(EventType.STALLED, job.key(), null);
     if (++job.stalls > open.queue.get(QueueSetting.MAX_STALLS)) {
       open.finish(job, JobState.FAILED, STALLED);

@@ -78,9 +78,9 @@ final class QueueEffect {
   static final int DROP_EVENTS = 23;
 
   /** Id, a packed {@link Attempt}. */
-static final int ATTEMPT = 30;
+  static final int ATTEMPT = 30;
 
-/** A whole {@link ProducerState}. */
+  /** A whole {@link ProducerState}. */
   static final int PRODUCER = 40;
 
   /** Producer, time, its oldest awaited serial, and a range of serials that have now run. */

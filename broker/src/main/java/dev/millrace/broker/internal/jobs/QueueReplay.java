@@ -40,7 +40,7 @@ final class QueueReplay {
       case QueueEffect.PRODUCER_UPDATE -> queue.recordSerials(ProducerState.Update.read(in));
       case QueueEffect.REPACK -> queue.repack(Job.of(in.getBytes()));
       case QueueEffect.ATTEMPT -> queue.appendAttempt(in.getBytes(), in.getBytes());
-case QueueEffect.LOG -> queue.appendLogLine(in.getBytes(), in.getBytes());
+      case QueueEffect.LOG -> queue.appendLogLine(in.getBytes(), in.getBytes());
       case QueueEffect.REPLACE -> queue.replace(Job.of(in.getBytes()));
       case QueueEffect.COLD_CHILD -> queue.putChild(in.getBytes(), in.getInt(), Child.readCold(in));
       case QueueEffect.CHILD -> queue.putChild(in.getBytes(), in.getInt(), Child.read(in));

@@ -63,8 +63,9 @@ public final class QueueRestorer {
     switch (operation) {
       case QueueEffect.ADD -> add(Job.of(in.getBytes()));
       case QueueEffect.STATE -> readState(queue.beginUpdate(known(in.getBytes())), in);
-      case QueueEffect.ATTEMPT -> queue.appendAttempt(known(in.getBytes()).key(), Attempt.unpack(in.getBytes()).pack());
-case QueueEffect.LOG -> queue.appendLogLine(known(in.getBytes()).key(), in.getBytes());
+      case QueueEffect.ATTEMPT ->
+          queue.appendAttempt(known(in.getBytes()).key(), Attempt.unpack(in.getBytes()).pack());
+      case QueueEffect.LOG -> queue.appendLogLine(known(in.getBytes()).key(), in.getBytes());
       case QueueEffect.CHILD -> {
         Job parent = known(in.getBytes());
         check(in.getInt() == parent.childCount(), "child");

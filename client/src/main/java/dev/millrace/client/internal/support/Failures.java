@@ -5,11 +5,13 @@ import java.io.InterruptedIOException;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileLockInterruptionException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 
@@ -19,6 +21,8 @@ import org.slf4j.Logger;
  */
 public final class Failures {
   /** Causes can form a cycle. */
+  private static final int MAX_TRACE_CHARS = 10_000;
+
   private static final int MAX_CAUSES = 64;
 
   /**
@@ -79,6 +83,36 @@ public final class Failures {
 
   public static String describe(Throwable failure) {
     return text(failure, failure::toString);
+  }
+
+  /**
+   * The failure and its causes, each with the top of its stack. A deep stack is cut for each of
+   * them, so that the root cause fits what a broker stores.
+   */
+  public static String traceOf(Throwable failure) {
+    List<Throwable> causes = causes(failure);
+    List<String> parts = new ArrayList<>();
+    int charsEach = MAX_TRACE_CHARS / Math.max(1, causes.size());
+    for (Throwable cause : causes) {
+      String title = (parts.isEmpty() ? "" : "Caused by: ") + describe(cause);
+      StringBuilder part =
+          new StringBuilder(title.substring(0, Math.min(title.length(), charsEach / 2)));
+      String stack =
+          text(
+              cause,
+              () ->
+                  Arrays.stream(cause.getStackTrace())
+                      .map(frame -> "\n\tat " + frame)
+                      .collect(Collectors.joining()));
+      int room = charsEach - part.length();
+      parts.add(
+          part.append(
+                  stack.length() <= room
+                      ? stack
+                      : stack.substring(0, stack.lastIndexOf('\n', room) + 1) + "\t...")
+              .toString());
+    }
+    return String.join("\n", parts);
   }
 
   public static void warn(Logger log, String message, Throwable failure) {

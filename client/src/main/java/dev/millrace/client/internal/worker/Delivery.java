@@ -8,6 +8,8 @@ import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -25,11 +27,12 @@ public final class Delivery {
   final long takenNanos;
   final PartitionState partition;
 
-  /** As {@code JOB.TAKE} gives them: id, token, name, payload and attempt. */
+  /** As {@code JOB.TAKE} gives them: id, token, name, payload, attempt and details. */
   private final Response fields;
 
   private @Nullable String verdict;
   private byte[] verdictDetail = NO_RESULT;
+  private byte[] trace = NO_RESULT;
   private volatile @Nullable Request spawn;
   private volatile boolean lost;
 
@@ -82,6 +85,14 @@ public final class Delivery {
     decide("FATAL", shorten(reason));
   }
 
+  /** Fails it for a handler that threw, unless the handler had decided already. */
+  synchronized void failWith(String reason, boolean forGood, String stackTrace) {
+    if (verdict == null) {
+      decide(forGood ? "FATAL" : "FAIL", shorten(reason));
+      trace = stackTrace.getBytes(UTF_8);
+    }
+  }
+
   public void snooze(Duration delay) {
     decide("SNOOZE", Long.toString(delay.toMillis()).getBytes(UTF_8));
   }
@@ -100,15 +111,29 @@ public final class Delivery {
     }
   }
 
-  /** Asks the broker how often the job has spawned. */
+  /** How often the job has spawned. */
   public int step() {
-    return storedNumber("step");
+    return numberOr(0, detail("step"));
   }
 
-  private int storedNumber(String field) {
-    Response job = partition.call(partition.request("JOB.GET").add(fields.item(0).bytes()));
-    Response number = job.isNil() ? job : job.field(field);
-    return number.isNil() ? 0 : Math.toIntExact(number.number());
+  public int allowedAttempts() {
+    return numberOr(1, detail("attempts"));
+  }
+
+  public Optional<String> group() {
+    return detail("group").optionalText();
+  }
+
+  public Map<String, String> headers() {
+    return detail("headers").texts();
+  }
+
+  private Response detail(String name) {
+    return fields.item(5).field(name);
+  }
+
+  private static int numberOr(int absent, Response number) {
+    return number.isNil() ? absent : Math.toIntExact(number.number());
   }
 
   /**
@@ -145,7 +170,8 @@ public final class Delivery {
 
   /** Asks the broker how many children the job has. */
   public int childCount() {
-    return storedNumber("children");
+    Response job = partition.call(partition.request("JOB.GET").add(fields.item(0).bytes()));
+    return job.isNil() ? 0 : numberOr(0, job.field("children"));
   }
 
   @Override
@@ -174,10 +200,13 @@ public final class Delivery {
   /** Adds its part of {@code JOB.ACK}. */
   synchronized void writeVerdict(Request request) {
     identify(request.add(requireNonNull(verdict))).add(verdictDetail);
+    if (trace.length > 0) {
+      request.add("TRACE").add(trace);
+    }
   }
 
   synchronized int verdictBytes() {
-    return verdictDetail.length;
+    return verdictDetail.length + trace.length;
   }
 
   /** Replaces a result that the broker will not take with a failure that says so. */
@@ -200,6 +229,7 @@ public final class Delivery {
     if (verdict == null) {
       verdict = newVerdict;
       verdictDetail = detail;
+      trace = NO_RESULT;
     }
   }
 

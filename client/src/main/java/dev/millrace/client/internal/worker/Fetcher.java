@@ -151,7 +151,8 @@ final class Fetcher {
         .add("HOLDER")
         .add(holder)
         .add("SERIAL")
-        .add(serial);
+        .add(serial)
+        .add("DETAILS");
   }
 
   /**

@@ -90,7 +90,8 @@ final class HandlerInvoker {
     }
     Failures.warn(WorkerLog.get(), "The handler failed on " + first, failure);
     String reason = fatal.orElseGet(() -> Failures.describe(failure));
-    return fatal.isPresent() ? job -> job.failForGood(reason) : job -> job.fail(reason);
+    String trace = Failures.traceOf(failure);
+    return job -> job.failWith(reason, fatal.isPresent(), trace);
   }
 
   /**

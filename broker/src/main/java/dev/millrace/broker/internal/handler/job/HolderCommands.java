@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class HolderCommands {
   private static final long ROOM_FOR_TRACES_BYTES = 1 << 20;
-private static final String HELD = "queue:key id token";
+  private static final String HELD = "queue:key id token";
 
   private final Jobs jobs;
 
@@ -81,7 +81,9 @@ private static final String HELD = "queue:key id token";
             family,
             "JOB.FAIL",
             -5,
-            args -> fail(args.bytes(), args.token(), args.bytes(), pauseAfterFailure(args), trace(args)))
+            args ->
+                fail(
+                    args.bytes(), args.token(), args.bytes(), pauseAfterFailure(args), trace(args)))
         .syntax(HELD + " reason [FATAL|DELAY delay-ms:int] [TRACE trace]")
         .summary("Uses up an attempt of a held job.")
         .flags(CONSUMES);
@@ -184,16 +186,24 @@ private static final String HELD = "queue:key id token";
       args.expect("FAIL");
     }
     return fail(
-        args.bytes(), args.token(), args.bytes(), fatal ? Leases.FATAL : Leases.OWN_BACKOFF, trace(args));
+        args.bytes(),
+        args.token(),
+        args.bytes(),
+        fatal ? Leases.FATAL : Leases.OWN_BACKOFF,
+        trace(args));
   }
 
   private static Statement done(byte[] id, long token, byte @Nullable [] result) {
     return new Statement(id, token, Ending.DONE, (open, job) -> Leases.complete(open, job, result));
   }
 
-  private static Statement fail(byte[] id, long token, byte[] reason, long pauseMillis, byte @Nullable [] trace) {
+  private static Statement fail(
+      byte[] id, long token, byte[] reason, long pauseMillis, byte @Nullable [] trace) {
     return new Statement(
-        id, token, Ending.FAILED, (open, job) -> Leases.fail(open, job, reason, trace, pauseMillis));
+        id,
+        token,
+        Ending.FAILED,
+        (open, job) -> Leases.fail(open, job, reason, trace, pauseMillis));
   }
 
   private static Statement extend(byte[] id, long token, long leaseMillis) {
@@ -238,13 +248,15 @@ private static final String HELD = "queue:key id token";
     return statement;
   }
 
-  /** A broker that is nearly out of room drops the trace, so that it can take the failure itself. */
-private static byte @Nullable [] trace(Args args) {
-byte[] trace = args.skip("TRACE") ? args.bytes() : null;
-return args.call.memory().deliveryRoomBytes() < ROOM_FOR_TRACES_BYTES ? null : trace;
-}
+  /**
+   * A broker that is nearly out of room drops the trace, so that it can take the failure itself.
+   */
+  private static byte @Nullable [] trace(Args args) {
+    byte[] trace = args.skip("TRACE") ? args.bytes() : null;
+    return args.call.memory().deliveryRoomBytes() < ROOM_FOR_TRACES_BYTES ? null : trace;
+  }
 
-private static long pauseAfterFailure(Args args) {
+  private static long pauseAfterFailure(Args args) {
     if (args.skip("FATAL")) {
       return Leases.FATAL;
     }

@@ -107,11 +107,13 @@ final class JobParser {
       options.pin(JobOptions.PINS_TIMEOUT, options.timeoutMillis == Job.UNSET);
     } else if (args.skip("GROUP")) {
       options.group = args.bytes();
-} else if (args.skip("HEADER")) {
-if (!options.putHeader(args.nonEmpty("a HEADER's name"), args.bytes())) {
-throw new ErrorReply("ERR a job has at most %s headers, and %s bytes of them".formatted(JobOptions.MAX_HEADERS, JobOptions.MAX_HEADER_BYTES));
-}
-} else {
+    } else if (args.skip("HEADER")) {
+      if (!options.putHeader(args.nonEmpty("a HEADER's name"), args.bytes())) {
+        throw new ErrorReply(
+            "ERR a job has at most %s headers, and %s bytes of them"
+                .formatted(JobOptions.MAX_HEADERS, JobOptions.MAX_HEADER_BYTES));
+      }
+    } else {
       return false;
     }
     return true;

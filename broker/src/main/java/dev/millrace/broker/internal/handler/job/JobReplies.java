@@ -1,10 +1,9 @@
 package dev.millrace.broker.internal.handler.job;
-import dev.millrace.broker.internal.jobs.Ending;
-import dev.millrace.broker.internal.jobs.Attempt;
-import java.util.List;
 
 import dev.millrace.broker.internal.bytes.Longs;
+import dev.millrace.broker.internal.jobs.Attempt;
 import dev.millrace.broker.internal.jobs.Child;
+import dev.millrace.broker.internal.jobs.Ending;
 import dev.millrace.broker.internal.jobs.FlowLink;
 import dev.millrace.broker.internal.jobs.GroupHalt;
 import dev.millrace.broker.internal.jobs.Job;
@@ -22,6 +21,7 @@ import dev.millrace.broker.internal.jobs.schedule.TickPlanner;
 import dev.millrace.broker.internal.jobs.schedule.Timetable;
 import dev.millrace.broker.internal.reply.ReplySink;
 import dev.millrace.broker.internal.timer.TimerQueue;
+import java.util.List;
 import java.util.Objects;
 
 /** Jobs, children, groups and schedules as replies show them. */
@@ -29,22 +29,32 @@ final class JobReplies {
   private JobReplies() {}
 
   static void writeDelivery(ReplySink reply, Job job, boolean withDetails) {
-reply.array(withDetails ? 6 : 5);
+    reply.array(withDetails ? 6 : 5);
     reply.bulk(job.key());
     reply.bulk(Longs.format(job.token()));
     reply.bulk(job.options().name);
     writePayload(reply, job);
     reply.integer(job.failures() + 1L);
-if (withDetails) {
-writeDetails(reply, job.options());
-}
-}
+    if (withDetails) {
+      writeDetails(reply, job.options());
+    }
+  }
 
-static void writeAttempt(ReplySink reply, Attempt attempt) {
-new MapReply().number("attempt", attempt.number()).number("started-at", attempt.startedAtMillis()).number("ended-at", attempt.endedAtMillis())
-.bytesIfSet("holder", attempt.holder()).text("outcome", attempt.ending() == Ending.DONE ? JobState.COMPLETED.label() : Labels.of(attempt.ending()))
-.bytesIfSet("error", attempt.reason()).bytesIfSet("trace", attempt.trace()).writeTo(reply);
-}
+  static void writeAttempt(ReplySink reply, Attempt attempt) {
+    new MapReply()
+        .number("attempt", attempt.number())
+        .number("started-at", attempt.startedAtMillis())
+        .number("ended-at", attempt.endedAtMillis())
+        .bytesIfSet("holder", attempt.holder())
+        .text(
+            "outcome",
+            attempt.ending() == Ending.DONE
+                ? JobState.COMPLETED.label()
+                : Labels.of(attempt.ending()))
+        .bytesIfSet("error", attempt.reason())
+        .bytesIfSet("trace", attempt.trace())
+        .writeTo(reply);
+  }
 
   static void writeJob(ReplySink reply, byte[] queueKey, JobQueue queue, Job job) {
     JobOptions options = job.options();
@@ -169,26 +179,36 @@ new MapReply().number("attempt", attempt.number()).number("started-at", attempt.
   }
 
   /** Most jobs have none of these, and then cost no map. */
-private static void writeDetails(ReplySink reply, JobOptions options) {
-if (options.attempts == 1 && options.group == null && options.step == 0 && options.headers().isEmpty()) {
-reply.map(0);
-return;
-}
-MapReply map = new MapReply().numberIfSet("attempts", options.attempts == 1 ? Job.UNSET : options.attempts)
-.bytesIfSet("group", options.group).numberIfSet("step", options.step);
-putHeaders(map, options).writeTo(reply);
-}
+  private static void writeDetails(ReplySink reply, JobOptions options) {
+    if (options.attempts == 1
+        && options.group == null
+        && options.step == 0
+        && options.headers().isEmpty()) {
+      reply.map(0);
+      return;
+    }
+    MapReply map =
+        new MapReply()
+            .numberIfSet("attempts", options.attempts == 1 ? Job.UNSET : options.attempts)
+            .bytesIfSet("group", options.group)
+            .numberIfSet("step", options.step);
+    putHeaders(map, options).writeTo(reply);
+  }
 
-private static MapReply putHeaders(MapReply map, JobOptions options) {
-List<byte[]> headers = options.headers();
-return headers.isEmpty() ? map : map.put("headers", sink -> {
-sink.map(headers.size() / 2);
-headers.forEach(sink::bulk);
-});
-}
+  private static MapReply putHeaders(MapReply map, JobOptions options) {
+    List<byte[]> headers = options.headers();
+    return headers.isEmpty()
+        ? map
+        : map.put(
+            "headers",
+            sink -> {
+              sink.map(headers.size() / 2);
+              headers.forEach(sink::bulk);
+            });
+  }
 
-private static MapReply putOptions(MapReply map, JobOptions options) {
-putHeaders(map, options);
+  private static MapReply putOptions(MapReply map, JobOptions options) {
+    putHeaders(map, options);
     if (options.lifo) {
       map.number("lifo", 1);
     }

@@ -1,5 +1,4 @@
 package dev.millrace.broker.internal.handler.job;
-import dev.millrace.broker.internal.jobs.Attempt;
 
 import static dev.millrace.broker.internal.command.Flag.BLOCKING;
 import static dev.millrace.broker.internal.command.Flag.FAST;
@@ -12,6 +11,7 @@ import dev.millrace.broker.internal.command.CommandTable;
 import dev.millrace.broker.internal.command.Interest;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Reach;
+import dev.millrace.broker.internal.jobs.Attempt;
 import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.JobSearch;
@@ -49,8 +49,13 @@ final class ReadCommands {
         .summary("Gives a job's log lines, oldest first.")
         .flags(READONLY)
         .key(KeyUse.READ);
-    family.add("JOB.HISTORY", 3, this::history).syntax("queue:key id").summary("Gives a job's attempts, oldest first, each with its error.").flags(READONLY).key(KeyUse.READ);
-family
+    family
+        .add("JOB.HISTORY", 3, this::history)
+        .syntax("queue:key id")
+        .summary("Gives a job's attempts, oldest first, each with its error.")
+        .flags(READONLY)
+        .key(KeyUse.READ);
+    family
         .add("JOB.LIST", -3, this::list)
         .syntax("queue:key state " + Page.SYNTAX + " [NAME name] [CONTAINS text] [REV]")
         .summary("Lists the jobs of one state, a page at a time.")
@@ -91,13 +96,13 @@ family
   }
 
   private void history(Call call) {
-Job job = read(call).find(call.arg(2));
-List<Attempt> attempts = job == null ? List.of() : job.history();
-call.reply().array(attempts.size());
-attempts.forEach(attempt -> JobReplies.writeAttempt(call.reply(), attempt));
-}
+    Job job = read(call).find(call.arg(2));
+    List<Attempt> attempts = job == null ? List.of() : job.history();
+    call.reply().array(attempts.size());
+    attempts.forEach(attempt -> JobReplies.writeAttempt(call.reply(), attempt));
+  }
 
-private void list(Call call) {
+  private void list(Call call) {
     Args args = new Args(call, 2);
     JobState state = args.state();
     Page page = new Page(Page.DEFAULT_COUNT);

@@ -102,7 +102,7 @@ final class TakeCommand {
     @Nullable Long blockMillis;
     byte @Nullable [] holder;
     @Nullable Long serial;
-boolean withDetails;
+    boolean withDetails;
 
     Request(Args args) {
       while (args.hasMore()) {
@@ -113,8 +113,8 @@ boolean withDetails;
         } else if (args.skip("BLOCK")) {
           blockMillis = args.millis("BLOCK", 0);
         } else if (args.skip("DETAILS")) {
-withDetails = true;
-} else if (args.skip("HOLDER")) {
+          withDetails = true;
+        } else if (args.skip("HOLDER")) {
           holder = args.bytes();
         } else {
           args.expect("SERIAL");

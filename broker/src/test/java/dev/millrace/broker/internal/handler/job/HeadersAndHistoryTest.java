@@ -43,7 +43,8 @@ class HeadersAndHistoryTest {
 
   @Test
   void headersAreBounded() {
-    String many = IntStream.range(0, 65).mapToObj(n -> " HEADER h" + n + " v").collect(Collectors.joining());
+    String many =
+        IntStream.range(0, 65).mapToObj(n -> " HEADER h" + n + " v").collect(Collectors.joining());
     String error = "-ERR a job has at most 64 headers, and 16384 bytes of them";
     assertThat(broker.run("JOB.ADD q x" + many)).isEqualTo(error);
     assertThat(broker.run("JOB.ADD q x HEADER k " + "v".repeat(16_384))).isEqualTo(error);
@@ -65,10 +66,13 @@ class HeadersAndHistoryTest {
     broker.call("RESTORE", "q", 0, broker.call("DUMP", "q").asBytes(), "REPLACE");
 
     List<Map<String, Reply>> history = history();
-    assertThat(history.stream().map(attempt -> attempt.get("attempt") + " " + attempt.get("outcome").asString()))
+    assertThat(
+            history.stream()
+                .map(attempt -> attempt.get("attempt") + " " + attempt.get("outcome").asString()))
         .containsExactly("1 stalled", "1 timed-out", "2 failed", "1 completed");
     assertThat(history.get(1).get("holder").asString()).isEqualTo("second");
-    assertThat(history.get(1).get("ended-at").asLong() - history.get(1).get("started-at").asLong()).isEqualTo(5000);
+    assertThat(history.get(1).get("ended-at").asLong() - history.get(1).get("started-at").asLong())
+        .isEqualTo(5000);
     assertThat(history.get(2).get("error").asString()).isEqualTo("why");
     assertThat(history.get(2).get("trace").asString()).isEqualTo("where");
   }
