@@ -1,6 +1,5 @@
 package dev.millrace.spring.test;
 
-import dev.millrace.client.JobClient;
 import dev.millrace.client.transport.NetworkTransport;
 import dev.millrace.client.transport.Transport;
 import dev.millrace.server.junit.MillraceServer;
@@ -44,10 +43,9 @@ final class TestBroker implements BrokerAccess {
    */
   synchronized void endTest() {
     server.clearFaults();
-    if (!beans.getBean(JobClient.class).isConnected()) {
-      server.restart();
-    }
     beans.getBean(Listeners.class).stop();
+    // The first reset mends whatever kept rows in the outbox, and the second removes their jobs.
+    server.reset();
     beans.getBeanProvider(OutboxRelay.class).ifAvailable(TestBroker::empty);
     server.reset();
   }
