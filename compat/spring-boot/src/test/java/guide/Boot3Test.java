@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import dev.millrace.client.JobClient;
 import dev.millrace.spring.test.MillraceSpringTest;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
@@ -20,6 +21,7 @@ class Boot3Test {
 
   @Autowired JobClient jobs;
   @Autowired HealthEndpoint health;
+  @Autowired MeterRegistry meters;
 
   @Test
   void theApplicationsJackson2ComponentsWritePayloads() {
@@ -30,9 +32,11 @@ class Boot3Test {
   }
 
   @Test
-  void actuatorHasItsHealth() {
+  void actuatorHasItsHealthAndMetrics() {
+    jobs.queue("timed", String.class).add("a");
 
     assertThat(health.healthForPath("millrace").getStatus().getCode()).isEqualTo("UP");
+    assertThat(meters.get("millrace.add").tag("queue", "timed").timer().count()).isOne();
   }
 }
 

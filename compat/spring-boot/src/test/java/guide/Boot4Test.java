@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.client.JobClient;
 import dev.millrace.spring.test.MillraceSpringTest;
+import io.micrometer.core.instrument.MeterRegistry;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.health.actuate.endpoint.HealthEndpoint;
@@ -19,6 +20,7 @@ class Boot4Test {
 
   @Autowired JobClient jobs;
   @Autowired HealthEndpoint health;
+  @Autowired MeterRegistry meters;
 
   @Test
   void theApplicationsJackson3ComponentsWritePayloads() {
@@ -29,9 +31,11 @@ class Boot4Test {
   }
 
   @Test
-  void actuatorHasItsHealth() {
+  void actuatorHasItsHealthAndMetrics() {
+    jobs.queue("timed", String.class).add("a");
 
     assertThat(health.healthForPath("millrace").getStatus().getCode()).isEqualTo("UP");
+    assertThat(meters.get("millrace.add").tag("queue", "timed").timer().count()).isOne();
   }
 }
 

@@ -1,6 +1,7 @@
 package dev.millrace.spring.internal.autoconfigure;
 
 import dev.millrace.client.JobClient;
+import dev.millrace.client.JobInterceptor;
 import dev.millrace.client.internal.outbox.Outbox;
 import dev.millrace.client.internal.outbox.OutboxSlot;
 import dev.millrace.client.transport.NetworkTransport;
@@ -11,6 +12,8 @@ import dev.millrace.spring.internal.connection.BrokerAccess;
 import dev.millrace.spring.internal.connection.EmbeddedBroker;
 import dev.millrace.spring.internal.json.PayloadMappers;
 import dev.millrace.spring.internal.listener.Listeners;
+import dev.millrace.spring.internal.observation.JobObservations;
+import io.micrometer.observation.ObservationRegistry;
 import java.nio.file.Path;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -59,9 +62,15 @@ public class MillraceAutoConfiguration {
   @Bean
   @ConditionalOnMissingBean
   JobClient jobClient(
-      Transport millraceTransport, ObjectProvider<Outbox> outbox, ListableBeanFactory beans) {
+      Transport millraceTransport,
+      ObjectProvider<Outbox> outbox,
+      ObjectProvider<ObservationRegistry> observations,
+      ObjectProvider<JobInterceptor> interceptors,
+      ListableBeanFactory beans) {
     JobClient client = JobClient.on(millraceTransport, PayloadMappers.create(beans));
     outbox.ifAvailable(client.unwrap(OutboxSlot.class)::set);
+    observations.ifUnique(registry -> client.intercept(new JobObservations(registry)));
+    interceptors.orderedStream().forEach(client::intercept);
     return client;
   }
 
