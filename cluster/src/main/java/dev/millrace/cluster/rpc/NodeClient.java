@@ -35,6 +35,14 @@ public final class NodeClient implements AutoCloseable {
     }
   }
 
+  private static final class UnknownCallException extends IOException {
+    private static final long serialVersionUID = 1L;
+
+    UnknownCallException(String message) {
+      super(message);
+    }
+  }
+
   private final SslContext tls;
   private final Map<String, ManagedChannel> channels = new HashMap<>();
   private boolean closed;
@@ -119,9 +127,10 @@ public final class NodeClient implements AutoCloseable {
     }
   }
 
-  /** Whether a call failed because the node cannot read what this one stores. */
+  /** Whether a call failed because the node lacks it, or cannot read what this one stores. */
   public static boolean isTooOld(Throwable failure) {
-    return Throwables.getRootCause(failure) instanceof PeerFormat.TooOldException;
+    Throwable root = Throwables.getRootCause(failure);
+    return root instanceof PeerFormat.TooOldException || root instanceof UnknownCallException;
   }
 
   /** The next call connects anew, rather than wait out the backoff of gRPC or TCP. */
@@ -135,6 +144,9 @@ public final class NodeClient implements AutoCloseable {
     String why = String.valueOf(status.getDescription());
     if (status.getCode() == Status.Code.ABORTED) {
       return new RefusedException(why);
+    }
+    if (status.getCode() == Status.Code.UNIMPLEMENTED) {
+      return new UnknownCallException("Cannot call the node at " + address + ": " + why);
     }
     if (status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
       why = "no answer in time";
