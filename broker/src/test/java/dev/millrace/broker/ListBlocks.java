@@ -14,6 +14,7 @@ public class ListBlocks implements BlockStore {
   private long fileBytes;
   private long reads;
   private boolean damaged;
+  private boolean failsNextWrite;
 
   public synchronized int writes() {
     return blocks.size();
@@ -28,8 +29,17 @@ public class ListBlocks implements BlockStore {
     this.damaged = damaged;
   }
 
+  /** Has the next write find no heap. */
+  public synchronized void failNextWrite() {
+    failsNextWrite = true;
+  }
+
   @Override
   public synchronized BlockAddress append(byte[] bytes, int offset, int length) {
+    if (failsNextWrite) {
+      failsNextWrite = false;
+      throw new OutOfMemoryError("no heap for a block");
+    }
     byte[] block = Arrays.copyOfRange(bytes, offset, offset + length);
     blocks.add(block);
     fileBytes += length;

@@ -70,6 +70,8 @@ public final class Spiller {
     while (freedBytes < wantedBytes && keysLeft > 0 && cold.wholeBytes > 0) {
       Database db = keyspace.database(sweptDatabase);
       boolean done = db.table.cold.wholeBytes() == 0;
+      // A sweep that failed has left keys here, which may have changed since.
+      found.clear();
       if (!done) {
         db.spillCursor = db.table.keys.scan(db.spillCursor, SWEEP_KEYS, this::find);
         keysLeft -= Math.min(SWEEP_KEYS, db.size());
