@@ -3,6 +3,7 @@ package dev.millrace.broker;
 import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.journal.JournaledState;
 import dev.millrace.broker.internal.journal.NoJournal;
+import dev.millrace.broker.internal.journal.ReplicatedState;
 import dev.millrace.broker.internal.journal.StateImage;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -35,6 +36,10 @@ public final class ListJournal extends NoJournal {
 
   public StateImage freeze() {
     return state.freeze(() -> {});
+  }
+
+  public ReplicatedState asReplica() {
+    return state.asReplica();
   }
 
   public static List<byte[]> recordsOf(StateImage image) {

@@ -44,6 +44,7 @@ public final class ColdData {
 
   private final Map<Integer, ValueType<?>> typesByCode;
   private @Nullable BlockStore store;
+  private Runnable spill = () -> {};
   private boolean forced;
   private long thawBelowBytes;
   private long thawAllowanceBytes;
@@ -63,6 +64,15 @@ public final class ColdData {
   public void use(BlockStore store, boolean forced) {
     this.store = store;
     this.forced = forced;
+  }
+
+  /** Sets what makes room in the middle of a replayed record that has thawed much. */
+  public void spillWith(Runnable action) {
+    spill = action;
+  }
+
+  void spill() {
+    spill.run();
   }
 
   /** Null if no data can move to disk. Any thread may call. */

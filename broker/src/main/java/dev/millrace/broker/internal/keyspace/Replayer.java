@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * Applies journal and snapshot records to a keyspace. Arguments are read in their written order.
  */
 final class Replayer {
+  /** How much one record may add to the heap before data has to spill. */
+  private static final int MAX_GROWTH_BYTES = 4 << 20;
+
   private final Keyspace keyspace;
   private final Map<Integer, ValueType<?>> typesByCode;
 
@@ -32,14 +35,11 @@ final class Replayer {
 
   void apply(byte[] record, int length) {
     EffectReader in = new EffectReader(record, length).withBlocks(blocks);
-    while (in.hasMore()) {
-      int operation = in.getInt();
-      if (operation < Operation.FIRST_OF_VALUE) {
-        applyToKeyspace(operation, in);
-      } else if (selected != null) {
-        selected.replay(operation - Operation.FIRST_OF_VALUE, in);
-      } else {
-        throw new IllegalArgumentException("an effect on a value comes before any key is selected");
+    if (keyspace.coldData().diskBytes() > 0) {
+      applySpilling(in);
+    } else {
+      while (in.hasMore()) {
+        applyEffect(in);
       }
     }
     selected = null;
@@ -53,6 +53,40 @@ final class Replayer {
     }
     KeyWrites.delete(openDatabase, openKey);
     return openKey;
+  }
+
+  /** A few bytes of a record can thaw a large job or value, so it may thaw more than fits. */
+  private void applySpilling(EffectReader in) {
+    long grownBytes = 0;
+    while (in.hasMore()) {
+      // The keyspace counts a value's growth only once that value is settled.
+      Value value = selected;
+      long heapBytes = heapBytesWith(value);
+      applyEffect(in);
+      grownBytes += heapBytesWith(value) - heapBytes;
+      Database database = openDatabase;
+      if (grownBytes > MAX_GROWTH_BYTES && database != null && in.hasMore()) {
+        keyspace.settle();
+        keyspace.coldData().spill();
+        select(database, openKey);
+        grownBytes = 0;
+      }
+    }
+  }
+
+  private long heapBytesWith(@Nullable Value value) {
+    return keyspace.heapBytes() + (value == null ? 0 : value.heapBytes());
+  }
+
+  private void applyEffect(EffectReader in) {
+    int operation = in.getInt();
+    if (operation < Operation.FIRST_OF_VALUE) {
+      applyToKeyspace(operation, in);
+    } else if (selected != null) {
+      selected.replay(operation - Operation.FIRST_OF_VALUE, in);
+    } else {
+      throw new IllegalArgumentException("an effect on a value comes before any key is selected");
+    }
   }
 
   private void applyToKeyspace(int operation, EffectReader in) {

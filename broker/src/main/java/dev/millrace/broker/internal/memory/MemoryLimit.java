@@ -134,13 +134,14 @@ public final class MemoryLimit {
     String mode = settings.get(Directives.SPILL_TO_DISK);
     boolean forced = mode.equals("always");
     keyspace.coldData().use(store, forced);
+    keyspace.coldData().spillWith(this::spillAllThatIsDue);
     spilling =
         mode.equals("no") ? null : new SpillPolicy(keyspace, store, this::heapHeldBytes, forced);
   }
 
   /**
    * Moves cold data to disk if there is need, and says whether more should follow soon. It comes
-   * between steps, or between the records or keys of a load.
+   * between steps, or between the effects or keys of a load.
    */
   public boolean spill() {
     return spilling != null
@@ -371,11 +372,15 @@ public final class MemoryLimit {
   public RecordConsumer spillingAfter(RecordConsumer records) {
     return (record, length) -> {
       records.accept(record, length);
-      while (spill()) {}
+      spillAllThatIsDue();
       if (keyspace.heapBytes() > HeapShares.LOADABLE_BYTES) {
         throw new OutOfMemoryError("the data would leave the collector no room");
       }
     };
+  }
+
+  private void spillAllThatIsDue() {
+    while (spill()) {}
   }
 
   private void loadLeavingRoom(Consumer<RecordConsumer> replay) {
