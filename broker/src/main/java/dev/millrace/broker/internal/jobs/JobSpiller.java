@@ -35,8 +35,8 @@ final class JobSpiller {
   }
 
   /**
-   * Bounds the heap of a step that changes many cold jobs. The caller may hold no job, as each may
-   * move.
+   * Bounds the heap of a step that changes many cold jobs. The caller may hold only active jobs, as
+   * any other may move.
    *
    * @param spillableBytes what the store could spill when the step began
    */

@@ -71,6 +71,7 @@ public final class JobTaker {
     }
     List<Job> taken = new ArrayList<>(allowed);
     long bytes = 0;
+    long spillableBytes = queue.store.spillableBytes();
     while (taken.size() < allowed && bytes < maxBytes) {
       Job next = taken.isEmpty() ? queue.next() : nextUnlessDamaged(queue);
       if (next == null || AgeLimit.isOverdue(open, next)) {
@@ -90,6 +91,8 @@ public final class JobTaker {
       open.emit(EventType.ACTIVE, job.key(), holder);
       taken.add(job);
       bytes += job.packed.length;
+      // Groups take turns, so each delivery may thaw the rest of another run.
+      JobSpiller.spillThawed(queue.store, spillableBytes);
     }
     useRate(open, taken.size());
     return taken;

@@ -67,6 +67,23 @@ class ColdJobsTest {
   }
 
   @Test
+  void aTakeThatLeavesManyRunsSparseKeepsFewJobsInTheHeap() {
+    // Each group fills one run, which is just over half full until its first job goes.
+    add(24 * 64, i -> "x".repeat(i % 64 == 0 ? 30_000 : 12_000) + " ID " + i + " GROUP " + i / 64);
+    broker.spill(0);
+    for (int i = 0; i < 24 * 64; i++) {
+      if (i % 64 >= 32) {
+        broker.call("JOB.REMOVE", "q", i);
+      }
+    }
+
+    assertThat(take(24)).hasSize(24);
+
+    assertThat(diskBytes()).isGreaterThan(4_000_000);
+    broker.expect("QUEUE.DRAIN q => " + 24 * 31);
+  }
+
+  @Test
   void aDamagedBlockIsAnErrorThatNamesItAndLosesNothing() {
     add(10, i -> "x ID " + i);
     broker.spill(0);
