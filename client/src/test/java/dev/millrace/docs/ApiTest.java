@@ -48,7 +48,7 @@ class ApiTest {
           "AddResult BatchHandler FlowProducer Job JobAttempt JobClient JobDetails JobEvent JobFlow"
               + " JobHandler JobInterceptor PendingAdd"
               + " JobOptions JobOutcome JobQueue JobState NewJob Page QueueAdmin QueueEvents"
-              + " QueueSettings Schedule Schedules UnrecoverableException Worker WorkerBuilder",
+              + " QueueSettings Schedule Schedules TestJob UnrecoverableException Worker WorkerBuilder",
           "dev.millrace.client.transport",
           "InProcessTransport MillraceException NetworkTransport QueueFullException Request"
               + " Response Transport");

@@ -18,7 +18,7 @@ public sealed class MillraceException extends RuntimeException permits QueueFull
   }
 
   /** The exception for an error reply. */
-  static MillraceException of(String line, @Nullable Throwable cause) {
+  public static MillraceException of(String line, @Nullable Throwable cause) {
     return line.startsWith("FULL ")
         ? new QueueFullException(line, cause)
         : new MillraceException(line, cause);

@@ -24,15 +24,17 @@ public final class Response {
     this.value = value;
   }
 
-  static Response of(byte[] bytes) {
+  /** For a {@link Transport} of your own. The response keeps the array. */
+  public static Response of(byte[] bytes) {
     return new Response(bytes);
   }
 
-  static Response of(long number) {
+  public static Response of(long number) {
     return new Response(number);
   }
 
-  static Response of(Response[] items) {
+  /** The response keeps the array. */
+  public static Response of(Response[] items) {
     return new Response(items);
   }
 

@@ -2,6 +2,7 @@ package dev.millrace.server.junit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.PartitionRules;
 import dev.millrace.broker.internal.jobs.QueueQueries;
@@ -9,7 +10,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** A job as it was added, with the defaults of its queue. Later changes do not show in it. */
@@ -59,6 +63,15 @@ public final class EnqueuedJob {
     return Optional.ofNullable(job.options().group).map(EnqueuedJob::text);
   }
 
+  public Map<String, String> headers() {
+    List<byte[]> words = job.options().headers();
+    Map<String, String> headers = new LinkedHashMap<>();
+    for (int i = 0; i < words.size(); i += 2) {
+      headers.put(text(words.get(i)), text(words.get(i + 1)));
+    }
+    return Collections.unmodifiableMap(headers);
+  }
+
   public int priority() {
     return job.options().priority;
   }
@@ -97,6 +110,13 @@ public final class EnqueuedJob {
     }
     if (!delay().isZero()) {
       facts.add("delay: " + DatabaseDump.duration(delay().toMillis()));
+    }
+    if (!job.options().headers().isEmpty()) {
+      facts.add(
+          "headers: "
+              + QueueDump.headers(
+                  new Reply.Pairs(
+                      job.options().headers().stream().<Reply>map(Reply.Bulk::new).toList())));
     }
     return QueueDump.line(job.key(), facts, payloadBytes());
   }

@@ -46,6 +46,10 @@ final class QueueDump {
     return DatabaseDump.word(id) + between + Payloads.show(payload);
   }
 
+  static String headers(Reply map) {
+    return DatabaseDump.pairs(map).collect(joining(", ", "{", "}"));
+  }
+
   private static String job(Map<String, Reply> job) {
     List<String> facts = new ArrayList<>(List.of(field(job, "state").asString()));
     facts.addAll(facts(job, JOB_FACTS));
@@ -79,7 +83,7 @@ final class QueueDump {
     return switch (name) {
       case "due-at", "next" -> Instant.ofEpochMilli(value.asLong()).toString();
       case "every" -> DatabaseDump.duration(value.asLong());
-      case "headers" -> DatabaseDump.pairs(value).collect(joining(", ", "{", "}"));
+      case "headers" -> headers(value);
       case "result" -> Payloads.show(value.asBytes());
       default -> DatabaseDump.word(value);
     };

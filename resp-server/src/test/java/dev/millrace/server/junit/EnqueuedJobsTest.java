@@ -52,6 +52,17 @@ class EnqueuedJobsTest {
   }
 
   @Test
+  void headersShowInTheRecordAndTheDump() {
+    redis.call("JOB.ADD", "q", "x", "HEADER", "tenant", "a b");
+
+    EnqueuedJob job = redis.assertEnqueued("q", "x");
+
+    assertThat(job.headers()).isEqualTo(Map.of("tenant", "a b"));
+    assertThat(job).hasToString("@1 (headers: {tenant: \"a b\"}) x");
+    assertThat(redis.dump()).contains("job @1 (waiting, headers: {tenant: \"a b\"}) x");
+  }
+
+  @Test
   void everyWayOfAddingIsRecordedInOrder() {
     redis.call("JOB.MADD", "q", "JOB", "1", "ID", "a", "JOB", "twice", "ID", "a", "JOB", "2");
     redis.call("FLOW.ADD", 1, "q", "JOB", "q", 0, "3", "JOB", "q", 1, "4");

@@ -209,6 +209,15 @@ public final class Delivery {
     return verdictDetail.length + trace.length;
   }
 
+  /** Its word in {@code JOB.ACK}, or {@code SPAWN}, or empty if there is none yet. */
+  synchronized String verdictWord() {
+    return verdict == null ? "" : spawn == null ? verdict : "SPAWN";
+  }
+
+  synchronized byte[] verdictDetail() {
+    return verdictDetail;
+  }
+
   /** Replaces a result that the broker will not take with a failure that says so. */
   synchronized void dropResult(String cause) {
     verdict = null;
