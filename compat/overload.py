@@ -330,9 +330,9 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=0, help="by default, one short round")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--heap", default="128m")
-    parser.add_argument("--maxdisk", default="200mb")
+    parser.add_argument("--maxdisk", help="by default, a little more than a full heap needs")
     options = parser.parse_args()
-    limit = ("--maxdisk", options.maxdisk)
+    limit = ("--maxdisk", options.maxdisk or ("200mb" if options.cluster else "140mb"))
     heap = f"-Xmx{options.heap}"
     os.environ["JAVA_OPTS"] = heap
 

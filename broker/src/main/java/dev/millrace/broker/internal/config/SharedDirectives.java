@@ -19,6 +19,7 @@ public final class SharedDirectives {
           Directives.CLIENT_QUERY_BUFFER_LIMIT,
           Directives.CLIENT_OUTPUT_BUFFER_LIMIT,
           Directives.MAXMEMORY,
+          Directives.MAXDISK,
           Directives.MAXMEMORY_POLICY,
           Directives.MAXMEMORY_SAMPLES,
           Directives.MAXMEMORY_CLIENTS,
