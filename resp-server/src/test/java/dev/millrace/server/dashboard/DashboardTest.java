@@ -306,6 +306,31 @@ class DashboardTest {
     }
   }
 
+  @Test
+  void theMetricsShowWhatIsOnDiskAndBothLimits(@TempDir Path directory) throws Exception {
+    try (Broker durable =
+            Broker.builder()
+                .config("dir", directory.toString())
+                .config("dashboard-port", "0")
+                .config("maxmemory", "1mb")
+                .config("maxdisk", "50mb")
+                .config("spill-to-disk", "always")
+                .build();
+        Dashboard own = Dashboard.start(durable);
+        Socket socket = new Socket(InetAddress.getLoopbackAddress(), own.port())) {
+      durable.call("SET", "cold", "x".repeat(5000));
+      durable.call("SAVE");
+
+      assertThat(Http.read(Http.send(socket, "GET /metrics", HOST)).body())
+          .contains(
+              "millrace_data_spilled_bytes 5000\n",
+              "millrace_block_files_bytes 5012\n",
+              "millrace_data_max_bytes 1048576\n",
+              "millrace_disk_max_bytes 52428800\n",
+              "millrace_disk_headroom_bytes ");
+    }
+  }
+
   private static SSLContext trusting(Path certificate) throws Exception {
     KeyStore store = KeyStore.getInstance("PKCS12");
     store.load(null, null);
