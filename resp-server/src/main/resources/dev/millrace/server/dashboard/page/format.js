@@ -1,6 +1,9 @@
 const whole = new Intl.NumberFormat("en");
 const rounded = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
-const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const CLOCK = /** @type {const} */ ({ hour: "numeric", minute: "2-digit", second: "2-digit" });
+const DATE = /** @type {const} */ ({ year: "numeric", month: "short", day: "numeric" });
+const clock = new Intl.DateTimeFormat(undefined, { ...CLOCK, timeZoneName: "short" });
+const calendar = new Intl.DateTimeFormat(undefined, { ...DATE, ...CLOCK, timeZoneName: "short" });
 
 /** @param {number | string} value */
 export const count = (value) => whole.format(Number(value));
@@ -8,8 +11,29 @@ export const count = (value) => whole.format(Number(value));
 /** @param {number} value */
 export const compact = (value) => rounded.format(value);
 
+/**
+ * The date and time in the browser's zone, which is named. A job may be due later than any date.
+ * @param {number} unixMillis
+ */
+export const time = (unixMillis) =>
+  Number.isNaN(new Date(unixMillis).getTime()) ? "the far future" : calendar.format(unixMillis);
+
 /** @param {number} unixMillis */
-export const time = (unixMillis) => calendar.format(unixMillis);
+export const timeOfDay = (unixMillis) => clock.format(unixMillis);
+
+/**
+ * The date and time in another zone, or null if the browser does not know that zone.
+ * @param {number} unixMillis
+ * @param {string} zone as Java names it, which includes forms such as Z and UTC+02:00
+ */
+export function timeIn(unixMillis, zone) {
+  const timeZone = zone === "Z" ? "UTC" : zone.replace(/^(UTC|GMT|UT)(?=[+-])/, "");
+  try {
+    return `${new Date(unixMillis).toLocaleString(undefined, { ...DATE, ...CLOCK, timeZone })} ${zone}`;
+  } catch {
+    return null;
+  }
+}
 
 /** @param {number} value */
 export const bytes = (value) => inUnits(value, { GB: 2 ** 30, MB: 2 ** 20, KB: 2 ** 10, B: 1 });
