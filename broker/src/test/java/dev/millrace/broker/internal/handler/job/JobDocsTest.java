@@ -17,7 +17,8 @@ class JobDocsTest {
   private static final Pattern PAUSE = Pattern.compile("# (\\d+) seconds later");
 
   @ParameterizedTest
-  @ValueSource(strings = {"cron.md", "job-commands.md", "jobs.md", "sharded-queues.md"})
+  @ValueSource(
+      strings = {"backlogs.md", "cron.md", "job-commands.md", "jobs.md", "sharded-queues.md"})
   void examplesRunAsShown(String page) throws IOException {
     String text = Files.readString(Path.of("..", "docs", page));
     List<String> lines =
