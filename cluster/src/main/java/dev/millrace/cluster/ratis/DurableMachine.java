@@ -227,7 +227,7 @@ public abstract class DurableMachine extends BaseStateMachine {
       store.run();
       return true;
     }
-    return incoming.receive(request.getSnapshotChunk(), store);
+    return incoming.receive(request.getSnapshotChunk(), disk().reserve, store);
   }
 
   private Path incomingDirectory() {

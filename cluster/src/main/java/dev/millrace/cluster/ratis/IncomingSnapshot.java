@@ -1,5 +1,6 @@
 package dev.millrace.cluster.ratis;
 
+import dev.millrace.broker.internal.disk.DiskReserve;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 import dev.millrace.cluster.disk.DurableFiles;
@@ -36,12 +37,23 @@ final class IncomingSnapshot {
     this.directory = directory;
   }
 
-  /** Has Ratis store a chunk, unless the earlier ones of its transfer are gone. */
-  boolean receive(SnapshotChunkProto chunk, Runnable store) {
+  /**
+   * Has Ratis store a chunk, unless the earlier ones of its transfer are gone, or the snapshot would
+   * fill the disk that the node's other members write to.
+   */
+  boolean receive(SnapshotChunkProto chunk, DiskReserve space, Runnable store) {
     lock.lock();
     try {
       if (chunk.getRequestIndex() == 0) {
         discard();
+        if (chunk.getTotalSize() > space.freeBytes()) {
+          LoggerFactory.getLogger(IncomingSnapshot.class)
+              .warn(
+                  "A leader's snapshot of {} MB does not fit the disk of {}; free or add disk space, or replace this node",
+                  chunk.getTotalSize() >> 20,
+                  directory.get().getParent());
+          return false;
+        }
         transferId = chunk.getRequestId();
       }
       if (!chunk.getRequestId().equals(transferId)) {

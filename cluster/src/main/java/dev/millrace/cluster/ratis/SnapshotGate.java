@@ -60,7 +60,7 @@ public final class SnapshotGate implements ServerInterceptor {
         if (machine == null || !machine.receive(request, store)) {
           refused = true;
           call.close(
-              Status.FAILED_PRECONDITION.withDescription("the member is not ready"),
+              Status.FAILED_PRECONDITION.withDescription("the member cannot take a snapshot now"),
               new Metadata());
         }
       }

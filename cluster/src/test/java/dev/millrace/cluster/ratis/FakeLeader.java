@@ -28,6 +28,11 @@ public final class FakeLeader {
   /** Sends an empty snapshot, and says whether the member has taken it. */
   public static boolean offerSnapshot(RaftNode node, RaftGroupId group, long index)
       throws IOException {
+    return offerSnapshot(node, group, index, 0);
+  }
+
+  /** As above, but it announces this size. */
+  static boolean offerSnapshot(RaftNode node, RaftGroupId group, long index, long totalBytes) throws IOException {
     InstallSnapshotRequestProto request =
         InstallSnapshotRequestProto.newBuilder()
             .setServerRequest(
@@ -38,7 +43,7 @@ public final class FakeLeader {
             .setLeaderTerm(1)
             .setSnapshotChunk(
                 SnapshotChunkProto.newBuilder()
-                    .setRequestId("of-" + index)
+                    .setRequestId("of-" + index).setTotalSize(totalBytes)
                     .setTermIndex(TermIndex.valueOf(1, index).toProto())
                     .addFileChunks(
                         FileChunkProto.newBuilder()

@@ -116,6 +116,15 @@ class MemberFailureTest {
   }
 
   @Test
+  void aSnapshotThatCannotFitTheDiskIsRefusedAtOnce() throws IOException {
+    member = node.host(group, List.of(), machine);
+    machine.outcome.complete(null);
+
+    assertThat(offerSnapshot(node, machine.getGroupId(), 10, 1L << 60)).isFalse();
+    assertThat(offerSnapshot(node, machine.getGroupId(), 10, 1)).isTrue();
+  }
+
+  @Test
   void aSnapshotWaitsUntilThePreviousOneIsLoaded() throws IOException {
     loadSnapshot(10);
     boolean taken = offerSnapshot(node, machine.getGroupId(), 20);

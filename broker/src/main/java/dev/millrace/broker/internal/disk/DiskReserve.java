@@ -243,7 +243,7 @@ public final class DiskReserve implements Closeable {
   }
 
   /** What the file system has left, with what the reserve file holds. */
-  private long freeBytes() {
+  public long freeBytes() {
     return totalBytes == 0 ? UNLIMITED_BYTES : reserveFile.bytes() + disk.usableBytes(directory);
   }
 
