@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ChangeSpool implements AutoCloseable {
   private final @Nullable BlockStore store;
+  private final long keptBytes;
   private final Runnable unpin;
 
   /** Each is an array or a block. */
@@ -21,8 +22,9 @@ final class ChangeSpool implements AutoCloseable {
   private long bytes;
   private long heapBytes;
 
-  /** Without a store, all stays in the heap. */
-  ChangeSpool(@Nullable BlockStore store) {
+  /** About {@code keptBytes} stay in the heap, or all of them if there is no store. */
+  ChangeSpool(@Nullable BlockStore store, long keptBytes) {
+    this.keptBytes = Math.min(keptBytes, Chunker.CHUNK_BYTES);
     this.store = store;
     // No snapshot names these blocks, so only the pin keeps them.
     unpin = store == null ? () -> {} : store.pin();
@@ -31,7 +33,10 @@ final class ChangeSpool implements AutoCloseable {
   /** The engine is held. */
   void add(byte[] record) {
     bytes += record.length;
-    if (heapBytes > Chunker.CHUNK_BYTES && store != null && store.hasRoom() && !store.isFailing()) {
+    if (heapBytes + record.length > keptBytes
+        && store != null
+        && store.hasRoom()
+        && !store.isFailing()) {
       records.add(store.write(record, record.length));
     } else {
       records.add(record);

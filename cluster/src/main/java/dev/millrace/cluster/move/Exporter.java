@@ -84,7 +84,10 @@ final class Exporter {
     int earlierFailures = failures;
     failures = Math.min(earlierFailures + 1, MAX_HALVINGS);
     frozenNanos =
-        shard.steps.call(() -> new SlotTransfer(shard, target, attempt)).handOver(maxFreeze);
+        shard
+            .steps
+            .call(() -> new SlotTransfer(shard, target, attempt))
+            .handOver(maxFreeze, FIRST_MAX_FREEZE.multipliedBy(1L << MAX_FREEZE_DOUBLINGS));
     handedAttempt = attempt.number();
     failures = Math.max(earlierFailures - 1, 0);
     return true;

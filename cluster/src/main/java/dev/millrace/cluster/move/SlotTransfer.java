@@ -28,6 +28,9 @@ final class SlotTransfer {
 
   private static final int MAX_ROUNDS = 16;
 
+  /** Repeating a larger copy would cost more than a longer freeze does. */
+  private static final long COSTLY_BYTES = 64 << 20;
+
   private final LocalShard shard;
   private final TargetShard target;
   private final Attempt attempt;
@@ -47,17 +50,24 @@ final class SlotTransfer {
     maxBacklogBytes = memory.heap().moveBacklogBytes();
     export =
         shard.keyTransfer.export(key -> attempt.slots().get(HashSlot.of(key)), maxBacklogBytes);
-    spool = new ChangeSpool(memory.maySpill() ? shard.engine.keyspace().coldData().store() : null);
+    spool =
+        new ChangeSpool(
+            memory.maySpill() ? shard.engine.keyspace().coldData().store() : null,
+            maxBacklogBytes / 4);
   }
 
-  /** Returns when the freeze began, on {@link LocalShard#nowNanos}. */
-  long handOver(Duration maxFreeze) {
+  /**
+   * Returns when the freeze began, on {@link LocalShard#nowNanos}.
+   *
+   * @param longestFreeze takes the place of {@code maxFreeze} if the copy was costly
+   */
+  long handOver(Duration maxFreeze, Duration longestFreeze) {
     try (spool) {
       export.writeImageTo((record, length) -> send(Arrays.copyOf(record, length)));
-      sendAll(Kind.RECORDS);
+      sendRest();
       sendLibraries();
       catchUp();
-      return finish(maxFreeze);
+      return finish(sentBytes > COSTLY_BYTES ? longestFreeze : maxFreeze);
     } finally {
       shard.engine.run(export::close);
     }
@@ -68,16 +78,24 @@ final class SlotTransfer {
     chunker.add(record);
     sentBytes += record.length;
     while (chunker.waitingBytes() >= Chunker.CHUNK_BYTES) {
-      shard.steps.run(this::collectChanges);
-      target.ask(Kind.RECORDS, chunker.nextChunk());
+      sendChunk();
     }
+  }
+
+  /** Changes are collected meanwhile, because a slow answer would let them outgrow the heap. */
+  private void sendChunk() {
+    Runnable collect = () -> shard.steps.run(this::collectChanges);
+    collect.run();
+    target.sendRecords(chunker.nextChunk(), collect);
   }
 
   private void sendLibraries() {
     for (Reply library : BoundedCalls.call(shard.broker, "FUNCTION", "LIST", "WITHCODE").asList()) {
       chunker.add(requireNonNull(library.asMap().get("library_code")).asBytes());
     }
-    sendAll(Kind.LIBRARIES);
+    while (!chunker.isEmpty()) {
+      target.ask(Kind.LIBRARIES, chunker.nextChunk());
+    }
   }
 
   private void catchUp() {
@@ -88,7 +106,7 @@ final class SlotTransfer {
       for (int left = spool.size(); left > 0; left--) {
         send(spool.remove());
       }
-      sendAll(Kind.RECORDS);
+      sendRest();
     }
   }
 
@@ -139,9 +157,9 @@ final class SlotTransfer {
     return new MoveException("the keys must be copied again, because " + cause);
   }
 
-  private void sendAll(Kind kind) {
+  private void sendRest() {
     while (!chunker.isEmpty()) {
-      target.ask(kind, chunker.nextChunk());
+      sendChunk();
     }
   }
 }

@@ -1,8 +1,8 @@
 package dev.millrace.cluster.ratis;
 
-import dev.millrace.broker.internal.disk.DiskReserve;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
+import dev.millrace.broker.internal.disk.DiskReserve;
 import dev.millrace.cluster.disk.DurableFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -38,8 +38,8 @@ final class IncomingSnapshot {
   }
 
   /**
-   * Has Ratis store a chunk, unless the earlier ones of its transfer are gone, or the snapshot would
-   * fill the disk that the node's other members write to.
+   * Has Ratis store a chunk, unless the earlier ones of its transfer are gone, or the snapshot
+   * would fill the disk that the node's other members write to.
    */
   boolean receive(SnapshotChunkProto chunk, DiskReserve space, Runnable store) {
     lock.lock();

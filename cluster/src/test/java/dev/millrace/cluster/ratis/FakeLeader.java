@@ -32,7 +32,8 @@ public final class FakeLeader {
   }
 
   /** As above, but it announces this size. */
-  static boolean offerSnapshot(RaftNode node, RaftGroupId group, long index, long totalBytes) throws IOException {
+  static boolean offerSnapshot(RaftNode node, RaftGroupId group, long index, long totalBytes)
+      throws IOException {
     InstallSnapshotRequestProto request =
         InstallSnapshotRequestProto.newBuilder()
             .setServerRequest(
@@ -43,7 +44,8 @@ public final class FakeLeader {
             .setLeaderTerm(1)
             .setSnapshotChunk(
                 SnapshotChunkProto.newBuilder()
-                    .setRequestId("of-" + index).setTotalSize(totalBytes)
+                    .setRequestId("of-" + index)
+                    .setTotalSize(totalBytes)
                     .setTermIndex(TermIndex.valueOf(1, index).toProto())
                     .addFileChunks(
                         FileChunkProto.newBuilder()
