@@ -103,6 +103,22 @@ def test_a_new_primary_goes_on_with_the_stream_of_the_old(follower, start_peer, 
     assert second.info("stats")["sync_full"] == 1
 
 
+def test_it_follows_a_replica_in_the_database_of_its_stream(follower, start_peer, tmp_path):
+    (tmp_path / "replica").mkdir()
+    primary = start_peer("redis-server", tmp_path)
+    replica = start_peer("redis-server", tmp_path / "replica")
+    replica.replicaof(HOST, port_of(primary))
+    in_database_3 = redis.Redis(HOST, port_of(primary), db=3)
+    await_follower(in_database_3)
+    follower.replicaof(HOST, port_of(replica))
+    wait_until(lambda: link_of(follower)["master_link_status"] == "up")
+
+    in_database_3.set("later", "with no SELECT before it")
+
+    wait_until(lambda: follower.role()[4] == link_of(primary)["master_repl_offset"])
+    assert redis.Redis(HOST, port_of(follower), db=3).exists("later")
+
+
 def test_a_password_is_asked_for_and_used(follower, start_peer, tmp_path):
     primary = start_peer("redis-server", tmp_path)
     primary.execute_command("ACL", "SETUSER", "copy", "on", ">secret", "+psync", "+replconf")

@@ -41,6 +41,7 @@ public final class FileImport {
   private long deadlineMillis = Database.NO_EXPIRY;
   private long keys;
   private int version;
+  private int streamDatabase;
 
   public FileImport(InputStream source, long totalBytes, Engine engine) {
     in = new RdbInput(source, totalBytes);
@@ -85,6 +86,14 @@ public final class FileImport {
       throw new RdbException("a function library does not load: " + e.line());
     }
     return false;
+  }
+
+  /**
+   * The database that a primary's stream has selected where it follows this file. A primary that is
+   * itself a replica passes its stream on unchanged, so it does not select one again.
+   */
+  public int streamDatabase() {
+    return streamDatabase;
   }
 
   private void readAll(Path file, Scripting scripting) {
@@ -158,10 +167,7 @@ public final class FileImport {
       case Code.DEADLINE_MILLIS -> deadlineMillis = Math.max(0, in.signed(Long.BYTES));
       case Code.DEADLINE_SECONDS -> deadlineMillis = Math.max(0, in.signed(Integer.BYTES) * 1000);
       case Code.FUNCTION -> libraries.add(in.string());
-      case Code.AUXILIARY -> {
-        in.string();
-        in.string();
-      }
+      case Code.AUXILIARY -> readAuxiliary(Bytes.text(in.string()), Bytes.text(in.string()));
       case Code.FREQUENCY -> in.unsignedByte();
       case Code.IDLE_TIME -> skipNumbers(1);
       case Code.TABLE_SIZES -> skipNumbers(2);
@@ -174,6 +180,12 @@ public final class FileImport {
                   : "the metadata that modules attach to keys");
       case Code.MILLRACE_ROUTE -> readRoute(in.string());
       default -> readKey(code, in.string());
+    }
+  }
+
+  private void readAuxiliary(String name, String value) {
+    if (name.equals("repl-stream-db") && value.matches("\\d{1,9}")) {
+      streamDatabase = Integer.parseInt(value);
     }
   }
 

@@ -48,8 +48,8 @@ final class FullCopy implements AutoCloseable {
     in.copyFileTo(Channels.newOutputStream(file));
   }
 
-  /** Returns once the copy is durable. */
-  void load(StreamPosition position, Scripting scripting) throws IOException {
+  /** Returns where the stream goes on, once the copy is durable. */
+  StreamPosition load(StreamPosition position, Scripting scripting) throws IOException {
     FileImport reader =
         new FileImport(Channels.newInputStream(file.position(0)), file.size(), engine);
     long rebuilds =
@@ -66,6 +66,7 @@ final class FullCopy implements AutoCloseable {
       throw new IOException("this broker's storage failed during the copy");
     }
     steps.run(() -> engine.status().setLoading(false));
+    return position.inDatabase(reader.streamDatabase());
   }
 
   /** Removes all data, journalled or not, and marks the copy as incomplete. The engine is held. */
@@ -96,7 +97,11 @@ final class FullCopy implements AutoCloseable {
               } catch (RdbException e) {
                 throw new CannotApply("its RDB file does not load: " + e.getMessage());
               }
-              steps.stored.endCopy(position);
+              if (reader.streamDatabase() >= engine.settings().databases()) {
+                throw new CannotApply(
+                    "it uses database " + reader.streamDatabase() + "; raise the setting databases");
+              }
+              steps.stored.endCopy(position.inDatabase(reader.streamDatabase()));
               return false;
             });
   }

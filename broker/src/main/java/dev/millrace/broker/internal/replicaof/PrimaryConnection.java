@@ -113,7 +113,9 @@ final class PrimaryConnection {
     if (reply.startsWith("-NOAUTH")) {
       throw new IOException("it wants a password; set masterauth");
     } else if (reply.startsWith("-")) {
-      throw new IOException("it answers " + command + " with: " + reply.substring(1));
+      // A server that lacks a command repeats its arguments, and those of AUTH are secret.
+      String error = reply.substring(1).split(", with args", 2)[0];
+      throw new IOException("it answers " + command + " with: " + error);
     }
   }
 }

@@ -131,10 +131,7 @@ final class PrimaryLink {
       try (Acknowledger acknowledger =
               new Acknowledger(connection, engine.journal(), this::forcesEachWrite);
           opened) {
-        if (start.needsCopy()) {
-          copy(connection.in, start.position());
-        }
-        applied = start.needsCopy() ? start.position() : stored;
+        applied = start.needsCopy() ? copy(connection.in, start.position()) : stored;
         stream(connection.in, start.position(), acknowledger);
       }
     }
@@ -151,14 +148,14 @@ final class PrimaryLink {
     return steps.stored.position();
   }
 
-  private void copy(PrimaryInput input, StreamPosition position) throws IOException {
+  private StreamPosition copy(PrimaryInput input, StreamPosition position) throws IOException {
     LOG.info("Copying all data from {}", primary);
     problem = null;
     phase = Phase.RECEIVING_COPY;
     try (FullCopy copy = new FullCopy(steps)) {
       copy.receive(input);
       phase = Phase.LOADING_COPY;
-      copy.load(position, scripting);
+      return copy.load(position, scripting);
     }
   }
 

@@ -25,7 +25,6 @@ public final class ReplicaOfCommands {
   private final @Nullable Host host;
   private final StoredLink stored;
   private @Nullable PrimaryLink link;
-  private boolean started;
 
   private ReplicaOfCommands(Engine engine, Scripting scripting, @Nullable Host host) {
     this.engine = engine;
@@ -88,23 +87,25 @@ public final class ReplicaOfCommands {
     call.reply().ok();
   }
 
-  /** Goes on with the directive's primary after a start, or else with the stored one. */
+  /**
+   * Goes on with the directive's primary, or else with the stored one. That is needed after a
+   * start, and after a failure of storage has undone {@code REPLICAOF NO ONE}.
+   */
   private void resume() {
-    if (started) {
+    if (link != null) {
       return;
     }
-    started = true;
     PrimaryAddress primary =
         engine.settings().get(PrimaryDirectives.REPLICAOF).orElse(stored.primary());
     if (primary == null) {
       return;
     }
-    if (primary.equals(stored.left())) {
-      // A full copy would replace all that clients have written here since.
+    if (stored.left() != null) {
+      // Whichever primary it names, a copy would replace all that clients have written here since.
       LoggerFactory.getLogger(PrimaryLink.class)
           .warn(
               "The replicaof directive is ignored, as REPLICAOF NO ONE has left {}. Remove it.",
-              primary);
+              stored.left());
       engine.settings().set(PrimaryDirectives.REPLICAOF, "");
       return;
     }
@@ -139,10 +140,13 @@ public final class ReplicaOfCommands {
       return;
     }
     boolean incomplete = engine.status().isLoading();
-    if (!forced && (incomplete || (isStopped(link) && stored.primary() != null))) {
+    // A failure is stored a moment before the link shows it, unless storage is what has failed.
+    String failure =
+        isStopped(link) && stored.primary() != null ? link.status().problem() : stored.failure();
+    if (!forced && (incomplete || failure != null)) {
       throw new ErrorReply(
           "ERR this server lacks data of its primary: "
-              + (isStopped(link) ? link.status().problem() : "the copy is not complete")
+              + (failure != null ? failure : "the copy is not complete")
               + ". REPLICAOF NO ONE FORCE makes it a primary all the same"
               + (incomplete ? ", with no data" : ""));
     }

@@ -18,6 +18,10 @@ record StreamPosition(String replicationId, long offset, int database) {
     return new StreamPosition(Bytes.text(in.getBytes()), in.getLong(), in.getInt());
   }
 
+  StreamPosition inDatabase(int selected) {
+    return new StreamPosition(replicationId, offset, selected);
+  }
+
   byte[] toBytes() {
     return new EffectWriter()
         .putBytes(Bytes.of(replicationId))

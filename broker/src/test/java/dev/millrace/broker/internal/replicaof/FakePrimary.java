@@ -41,6 +41,14 @@ final class FakePrimary implements AutoCloseable {
     return command;
   }
 
+  /** Takes the next connection, and answers its first command with an error. */
+  void refuse(String error) throws IOException {
+    socket = listener.accept();
+    in = new PrimaryInput(socket.getInputStream());
+    receive();
+    write("-" + error + "\r\n");
+  }
+
   void sendCopy(byte[] file) throws IOException {
     write("+FULLRESYNC " + ID + " " + offset + "\r\n\n$" + file.length + "\r\n" + Bytes.text(file));
   }

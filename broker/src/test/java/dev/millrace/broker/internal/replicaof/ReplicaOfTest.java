@@ -10,6 +10,7 @@ import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.Durability;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -166,6 +167,65 @@ class ReplicaOfTest {
     }
   }
 
+  @Test
+  void theStreamBeginsInTheDatabaseThatTheCopyNames() throws IOException {
+    // A primary that is itself a replica passes its stream on, and adds no SELECT.
+    follow(Bytes.of("REDIS0009\372\16repl-stream-db\300\3\377\0\0\0\0\0\0\0\0"));
+    primary.send("SET k v");
+    primary.awaitAcknowledgement();
+    assertThat(run("INFO keyspace")).contains("db3:keys=1").doesNotContain("db0");
+  }
+
+  @Test
+  void noDirectiveReplacesWhatWasWrittenAfterLeaving() throws IOException {
+    follow(FakePrimary.EMPTY_FILE);
+    run("REPLICAOF NO ONE");
+    broker.close();
+
+    // It is the same primary under another name.
+    String directive = "localhost " + primary.port();
+    broker = Broker.builder().directory(directory).config("replicaof", directive).build();
+
+    assertThat(run("SET k v")).isEqualTo("OK");
+  }
+
+  @Test
+  void aPasswordThatThePrimaryRepeatsIsNotShown() throws IOException {
+    run("CONFIG SET masterauth hunter2");
+    run("REPLICAOF 127.0.0.1 " + primary.port());
+    primary.refuse("ERR unknown command 'AUTH', with args beginning with: 'hunter2' ");
+    awaitInfo("master_link_error");
+    assertThat(run("INFO replication")).contains("unknown command").doesNotContain("hunter2");
+  }
+
+  @Test
+  void itCannotBeLeftOnceAFailureIsStored() throws IOException {
+    follow(FakePrimary.EMPTY_FILE);
+    // The link stores a failure a moment before it shows as stopped.
+    Engine engine = broker.unwrap(Engine.class);
+    engine.run(() -> new StoredLink(engine.keyspace().metadata()).fail("a write failed"));
+    assertThat(run("REPLICAOF NO ONE")).startsWith("-ERR").contains("a write failed");
+  }
+
+  @Test
+  void itFollowsAgainIfStorageLosesItsLeaving() {
+    try (TestBroker failing = new TestBroker()) {
+      failing.run("REPLICAOF 127.0.0.1 " + primary.port());
+      List<byte[]> stored = failing.journal().records();
+      failing.run("REPLICAOF NO ONE");
+
+      failing
+          .broker()
+          .unwrap(Engine.class)
+          .storedState()
+          .rebuild(out -> stored.forEach(record -> out.accept(record, record.length)));
+
+      // The next start would follow the primary, and so overwrite this.
+      assertThat(failing.run("SET k v")).startsWith("-READONLY");
+      failing.run("REPLICAOF NO ONE");
+    }
+  }
+
   private void follow(byte[] file) throws IOException {
     assertThat(run("REPLICAOF 127.0.0.1 " + primary.port())).isEqualTo("OK");
     primary.accept();
@@ -174,7 +234,11 @@ class ReplicaOfTest {
   }
 
   private void awaitStop() {
-    while (!run("INFO replication").contains("master_link_stopped:1")) {
+    awaitInfo("master_link_stopped:1");
+  }
+
+  private void awaitInfo(String text) {
+    while (!run("INFO replication").contains(text)) {
       Thread.onSpinWait();
     }
   }
