@@ -40,6 +40,9 @@ final class FlowRequest {
     }
     nodes.forEach(node -> node.queue.deferredAdds.awaitSent());
     nodes.stream()
+        .filter(node -> node.options.placement() != null)
+        .forEach(node -> node.queue.partitions.awaitOutbox());
+    nodes.stream()
         .collect(groupingBy(node -> node.queue.name()))
         .forEach((name, members) -> partitions.put(name, choosePartition(members, homeKey)));
   }

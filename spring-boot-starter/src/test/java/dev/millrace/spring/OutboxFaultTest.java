@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.zaxxer.hikari.HikariDataSource;
+import dev.millrace.client.JobFlow;
 import dev.millrace.client.JobOptions;
 import dev.millrace.client.JobState;
 import dev.millrace.server.junit.MillraceServer;
@@ -21,6 +22,8 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** The outbox through outages, crashes, refusals and rival instances. */
 @MillraceTest
@@ -62,6 +65,66 @@ class OutboxFaultTest {
 
     assertThat(shop.sent())
         .containsExactly("zero", "committed first", "inserted first", "outside a transaction");
+  }
+
+  @Test
+  void aJobThatIsAddedOnceACommitIsCompleteFollowsItsJobs() {
+    server.on("JOB.MADD").fail("OOM no room");
+    shop.commit(
+        () -> {
+          shop.orders.add("pay", ANN);
+          // A @TransactionalEventListener runs here.
+          TransactionSynchronizationManager.registerSynchronization(
+              new TransactionSynchronization() {
+                @Override
+                public void afterCompletion(int status) {
+                  shop.orders.add("ship", ANN);
+                }
+              });
+        });
+    server.clearFaults();
+
+    assertThat(shop.sent()).containsExactly("pay", "ship");
+  }
+
+  @Test
+  void aFlowDoesNotOvertakeItsGroup() {
+    server.on("JOB.MADD").fail("OOM no room");
+    shop.commit(() -> shop.orders.add("pay", ANN));
+
+    assertThatThrownBy(() -> shop.client.flows().add(JobFlow.of(shop.orders, "ship", ANN)))
+        .hasMessageStartingWith("OOM");
+  }
+
+  @Test
+  void aCallbackThatThrowsDoesNotDelayTheJobs() {
+    assertThatThrownBy(
+            () ->
+                shop.commit(
+                    () -> {
+                      TransactionSynchronizationManager.registerSynchronization(
+                          new TransactionSynchronization() {
+                            @Override
+                            public void afterCommit() {
+                              throw new IllegalStateException("too late");
+                            }
+                          });
+                      shop.orders.add("a", JobOptions.defaults().id("a"));
+                    }))
+        .hasMessage("too late");
+
+    assertThat(shop.orders.get("a")).isPresent();
+  }
+
+  @Test
+  void jobsThatWaitedForTheBrokerGetTheirQueuesDefaults() {
+    shop.close();
+    server.stop();
+    shop = new Shop(server, database, "millrace.queues.orders.attempts=5");
+    shop.commit(() -> shop.orders.add("early", JobOptions.defaults().id("e")));
+    server.restart();
+
+    assertThat(shop.orders.get("e").orElseThrow().attempts()).isEqualTo(5);
   }
 
   @Test

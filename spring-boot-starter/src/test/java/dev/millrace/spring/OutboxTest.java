@@ -182,6 +182,19 @@ class OutboxTest {
   }
 
   @Test
+  void aTransactionElsewhereIsRefusedEvenAfterItHasReadThisDatabase() {
+    try (HikariDataSource other = new HikariDataSource()) {
+      other.setJdbcUrl("jdbc:h2:mem:");
+      new TransactionTemplate(new JdbcTransactionManager(other))
+          .executeWithoutResult(
+              unused -> {
+                shop.rows();
+                assertThatIllegalStateException().isThrownBy(() -> shop.orders.add("a"));
+              });
+    }
+  }
+
+  @Test
   void aReadOnlyTransactionSendsAtOnce() {
     TransactionTemplate reading = shop.template(PROPAGATION_REQUIRED);
     reading.setReadOnly(true);

@@ -99,7 +99,9 @@ final class FullCopy implements AutoCloseable {
               }
               if (reader.streamDatabase() >= engine.settings().databases()) {
                 throw new CannotApply(
-                    "it uses database " + reader.streamDatabase() + "; raise the setting databases");
+                    "it uses database "
+                        + reader.streamDatabase()
+                        + "; raise the setting databases");
               }
               steps.stored.endCopy(position.inDatabase(reader.streamDatabase()));
               return false;

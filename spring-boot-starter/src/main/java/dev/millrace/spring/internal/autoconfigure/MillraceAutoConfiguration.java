@@ -13,6 +13,7 @@ import dev.millrace.spring.internal.connection.EmbeddedBroker;
 import dev.millrace.spring.internal.json.PayloadMappers;
 import dev.millrace.spring.internal.listener.Listeners;
 import dev.millrace.spring.internal.observation.JobObservations;
+import dev.millrace.spring.internal.outbox.OutboxRelay;
 import io.micrometer.observation.ObservationRegistry;
 import java.nio.file.Path;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -76,7 +77,13 @@ public class MillraceAutoConfiguration {
 
   @Bean
   Listeners millraceListeners(
-      ConfigurableApplicationContext context, JobClient client, MillraceProperties properties) {
-    return new Listeners(context, client, properties);
+      ConfigurableApplicationContext context,
+      JobClient client,
+      MillraceProperties properties,
+      ObjectProvider<OutboxRelay> outbox) {
+    Listeners listeners = new Listeners(context, client, properties);
+    // A job gets its queue's defaults as it arrives, so they must reach the broker first.
+    outbox.ifAvailable(relay -> relay.beforeSending(listeners::configureQueueOf));
+    return listeners;
   }
 }

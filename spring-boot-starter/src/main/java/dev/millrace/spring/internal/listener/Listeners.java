@@ -36,7 +36,7 @@ public final class Listeners
   private final List<Worker<Object>> workers = new ArrayList<>();
   private List<WorkerBuilder<Object>> builders = List.of();
   private boolean running;
-  private @Nullable QueueSetup setup;
+  private volatile @Nullable QueueSetup setup;
 
   public Listeners(
       ConfigurableApplicationContext context, JobClient client, MillraceProperties properties) {
@@ -52,6 +52,14 @@ public final class Listeners
         ListenerScanner.scan(context.getBeanFactory(), context.getEnvironment());
     builders = listeners.stream().filter(this::isEnabled).map(this::describeWorker).toList();
     setup = QueueSetup.begin(client, properties, listeners);
+  }
+
+  /** Sends the settings of this key's queue, if the broker was down at the start and lacks them. */
+  public void configureQueueOf(String key) {
+    QueueSetup begun = setup;
+    if (begun != null) {
+      begun.configureQueueOf(key);
+    }
   }
 
   @Override

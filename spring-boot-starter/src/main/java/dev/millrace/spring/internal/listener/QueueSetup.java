@@ -16,6 +16,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,11 +35,13 @@ final class QueueSetup {
   private final JobClient client;
   private final MillraceProperties properties;
   private final Deque<Step> steps = new ArrayDeque<>();
+  private final Set<String> unconfigured = ConcurrentHashMap.newKeySet();
   private final Thread latecomer = new Thread(this::finishLater, "millrace-setup");
 
   private QueueSetup(JobClient client, MillraceProperties properties) {
     this.client = client;
     this.properties = properties;
+    unconfigured.addAll(properties.queues().keySet());
   }
 
   static QueueSetup begin(
@@ -69,6 +73,26 @@ final class QueueSetup {
         : client.shardedQueue(name, type, settings.partitions());
   }
 
+  /**
+   * Sends the settings of the queue that has this key, unless the broker has them. It waits as any
+   * call does, and any thread may call.
+   */
+  void configureQueueOf(String key) {
+    for (String name : List.copyOf(unconfigured)) {
+      try {
+        if (key.equals(name) || key.startsWith(name + "#")) {
+          configure(name);
+        }
+      } catch (MillraceException e) {
+        if (mayPass(e)) {
+          throw e;
+        }
+        // The queue's own step reports the mistake.
+        unconfigured.remove(name);
+      }
+    }
+  }
+
   void cancel() {
     latecomer.interrupt();
   }
@@ -87,6 +111,11 @@ final class QueueSetup {
     Optional.ofNullable(given.haltGroups()).ifPresent(settings::haltGroupsOnFailure);
     given.config().forEach(settings::set);
     open(client, name, TEXT, given).admin().configure(settings);
+    unconfigured.remove(name);
+  }
+
+  private static boolean mayPass(MillraceException e) {
+    return e.isUnreachable() || e.isBrokerFull();
   }
 
   private void schedule(Listener listener) {
@@ -108,7 +137,7 @@ final class QueueSetup {
       try {
         step.action().run();
       } catch (MillraceException e) {
-        if (!e.isUnreachable() && !e.isBrokerFull()) {
+        if (!mayPass(e)) {
           throw new SetupException(
               "The broker refuses " + step.subject() + ": " + e.getMessage() + ".",
               "Correct it, and start again.",

@@ -1,14 +1,18 @@
 package dev.millrace.spring.internal.outbox;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.client.internal.outbox.Outbox;
 import dev.millrace.client.transport.MillraceException;
 import dev.millrace.client.transport.Request;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.UncategorizedSQLException;
@@ -23,6 +27,11 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
 public final class JdbcOutbox implements Outbox {
   private final OutboxTable table;
   private final OutboxRelay relay;
+
+  /** The transactions that have committed rows, by the connections that they may still hold. */
+  private final Set<ConnectionHolder> committed =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
   private volatile boolean commitsWait;
 
   public JdbcOutbox(OutboxTable table, OutboxRelay relay) {
@@ -37,27 +46,37 @@ public final class JdbcOutbox implements Outbox {
     commitsWait = true;
   }
 
+  /**
+   * The callbacks that follow a commit count as a part of it if it has rows. Their jobs must not
+   * overtake those, and they cannot wait for the relay while they hold a connection of its pool.
+   */
   @Override
   public boolean isInTransaction() {
-    if (!TransactionSynchronizationManager.isSynchronizationActive()
-        || !TransactionSynchronizationManager.isActualTransactionActive()
+    if (!TransactionSynchronizationManager.isActualTransactionActive()
         || TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
       return false;
     }
-    try {
-      return !connection().getAutoCommit();
-    } catch (SQLException e) {
-      throw new UncategorizedSQLException("getAutoCommit", null, e);
+    ConnectionHolder holder = table.transactionsConnection();
+    if (!TransactionSynchronizationManager.isSynchronizationActive()) {
+      return committed.contains(holder);
     }
+    if (holder == null) {
+      throw new IllegalStateException(
+          "this transaction is not on the outbox's DataSource, so a job cannot join it; add the job"
+              + " outside it, or set millrace.outbox.data-source or millrace.outbox.enabled=false");
+    }
+    return true;
   }
 
   @Override
   public void store(String key, @Nullable String group, Request request) {
     long id = table.insert(key, group, Row.encode(request));
-    Writes writes = currentWrites();
-    writes.ids.add(id);
-    writes.keys.add(key);
-    writes.precedeCommit = false;
+    if (TransactionSynchronizationManager.isSynchronizationActive()) {
+      currentWrites().add(key, id);
+    } else {
+      commitLateRows();
+      send(Set.of(key));
+    }
   }
 
   @Override
@@ -75,14 +94,24 @@ public final class JdbcOutbox implements Outbox {
     }
   }
 
-  private Connection connection() {
-    if (TransactionSynchronizationManager.getResource(table.dataSource)
-        instanceof ConnectionHolder holder) {
-      return holder.getConnection();
+  /** Spring still shows a transaction to the callbacks after its commit, but commits no more. */
+  private void commitLateRows() {
+    Connection connection = requireNonNull(table.transactionsConnection()).getConnection();
+    try {
+      if (!connection.getAutoCommit()) {
+        connection.commit();
+      }
+    } catch (SQLException e) {
+      throw new UncategorizedSQLException("commit", null, e);
     }
-    throw new IllegalStateException(
-        "this transaction is not on the outbox's DataSource, so a job cannot join it; add the job"
-            + " outside it, or set millrace.outbox.data-source or millrace.outbox.enabled=false");
+  }
+
+  private void send(Set<String> keys) {
+    committed.add(requireNonNull(table.transactionsConnection()));
+    keys.forEach(relay::committed);
+    if (commitsWait) {
+      relay.settle();
+    }
   }
 
   private Writes currentWrites() {
@@ -105,6 +134,15 @@ public final class JdbcOutbox implements Outbox {
     /** Whether all of them are known to have been written before the commit. */
     boolean precedeCommit;
 
+    boolean allSent;
+
+    void add(String key, long id) {
+      ids.add(id);
+      keys.add(key);
+      precedeCommit = false;
+      allSent = false;
+    }
+
     /**
      * A transaction may add a job, then wait for another's lock, and so commit after that one. With
      * new ids its rows follow those of every transaction that it has waited for or read from.
@@ -121,32 +159,16 @@ public final class JdbcOutbox implements Outbox {
 
     @Override
     public void afterCommit() {
-      send();
+      send(keys);
+      allSent = precedeCommit;
     }
 
+    /** Rows may have come later, and Spring skips afterCommit once another callback has thrown. */
     @Override
     public void afterCompletion(int status) {
-      if (status == STATUS_COMMITTED && !precedeCommit) {
+      if (status == STATUS_COMMITTED && !allSent) {
         commitLateRows();
-        send();
-      }
-    }
-
-    /** Spring still shows the transaction to an afterCommit callback, but commits nothing more. */
-    private void commitLateRows() {
-      try {
-        if (!connection().getAutoCommit()) {
-          connection().commit();
-        }
-      } catch (SQLException e) {
-        throw new UncategorizedSQLException("commit", null, e);
-      }
-    }
-
-    private void send() {
-      keys.forEach(relay::committed);
-      if (commitsWait) {
-        relay.settle();
+        send(keys);
       }
     }
   }

@@ -19,6 +19,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
@@ -40,6 +41,7 @@ public final class OutboxRelay implements SmartLifecycle, AutoCloseable {
   private final ScheduledExecutorService poller = Executors.newScheduledThreadPool(1, threads);
   private final OutageReporter pollOutage;
   private volatile Backlog backlog = new Backlog(0, 0);
+  private volatile Consumer<String> beforeSending = key -> {};
   private @Nullable Future<?> polling;
 
   public OutboxRelay(OutboxTable table, Transport transport, Duration pollInterval) {
@@ -48,6 +50,11 @@ public final class OutboxRelay implements SmartLifecycle, AutoCloseable {
     this.pollInterval = pollInterval;
     pollOutage = new OutageReporter("read the table", table.toString(), unused -> {});
     threads.setDaemon(true);
+  }
+
+  /** Sets what must succeed before a key's rows are sent. It may wait for the broker. */
+  public void beforeSending(Consumer<String> action) {
+    beforeSending = action;
   }
 
   /** What the latest poll found. */
@@ -163,6 +170,7 @@ public final class OutboxRelay implements SmartLifecycle, AutoCloseable {
 
   /** Runs one key's sender. The requests that come during a round share the next one. */
   private final class Rounds {
+    private final String key;
     private final KeySender sender;
     private final OutageReporter outage;
     private @Nullable CompletableFuture<Void> next;
@@ -170,6 +178,7 @@ public final class OutboxRelay implements SmartLifecycle, AutoCloseable {
     private volatile CompletableFuture<Void> afterLastCommit = CompletableFuture.allOf();
 
     Rounds(String key) {
+      this.key = key;
       sender = new KeySender(key, table, transport);
       outage = new OutageReporter("send the outbox's jobs to", key, unused -> {});
     }
@@ -192,6 +201,7 @@ public final class OutboxRelay implements SmartLifecycle, AutoCloseable {
     private void run() {
       for (CompletableFuture<Void> round = take(); round != null; round = take()) {
         try {
+          beforeSending.accept(key);
           sender.sendAll();
           outage.succeeded();
           round.complete(null);

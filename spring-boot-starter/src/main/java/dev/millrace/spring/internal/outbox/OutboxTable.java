@@ -17,9 +17,13 @@ import java.util.UUID;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.ConnectionHandle;
+import org.springframework.jdbc.datasource.ConnectionHolder;
+import org.springframework.jdbc.datasource.SimpleConnectionHandle;
 import org.springframework.jdbc.support.GeneratedKeyHolder;
 import org.springframework.jdbc.support.JdbcTransactionManager;
 import org.springframework.transaction.support.TransactionCallback;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** The outbox's SQL. Each method joins the calling thread's transaction. */
@@ -48,7 +52,20 @@ public final class OutboxTable {
   /** How many rows wait to be sent, and how many the broker has refused for good. */
   public record Backlog(long waiting, long refused) {}
 
-  final DataSource dataSource;
+  /** It is a subclass only because Spring keeps this question protected. */
+  @SuppressWarnings("serial") // It is never serialized.
+  private static final class Manager extends JdbcTransactionManager {
+    Manager(DataSource dataSource) {
+      super(dataSource);
+    }
+
+    boolean hasTransaction() {
+      return isExistingTransaction(doGetTransaction());
+    }
+  }
+
+  private final DataSource dataSource;
+  private final Manager manager;
   private final JdbcTemplate jdbc;
   private final TransactionTemplate transactions;
   private final String name;
@@ -58,9 +75,25 @@ public final class OutboxTable {
     jdbc = new JdbcTemplate(dataSource);
     // It keeps a backlog of large payloads from being read all at once.
     jdbc.setFetchSize(50);
-    transactions = new TransactionTemplate(new JdbcTransactionManager(dataSource));
+    manager = new Manager(dataSource);
+    transactions = new TransactionTemplate(manager);
     name = settings.table();
     OutboxSchema.prepare(jdbc, transactions, settings);
+  }
+
+  /**
+   * The connection of the calling thread's transaction, or null if that is not on this database. A
+   * transaction elsewhere also holds a connection once it has read here, but never commits it.
+   */
+  @Nullable ConnectionHolder transactionsConnection() {
+    if (TransactionSynchronizationManager.getResource(dataSource)
+        instanceof ConnectionHolder holder) {
+      // JPA lends its connection through a handle of its own.
+      ConnectionHandle handle = holder.getConnectionHandle();
+      boolean isLent = handle != null && !(handle instanceof SimpleConnectionHandle);
+      return isLent || manager.hasTransaction() ? holder : null;
+    }
+    return null;
   }
 
   /** Runs {@code work} in a transaction, since a pool may not commit by itself. */
