@@ -39,8 +39,8 @@ tests:
       - {series: 'millrace_data_bytes{instance="b"}', values: 95x40}
       - {series: 'millrace_data_spillable_bytes{instance="a"}', values: 0x40}
       - {series: 'millrace_data_spillable_bytes{instance="b"}', values: 50x40}
-      - {series: 'millrace_data_max_bytes{instance="a"}', values: 100x40}
-      - {series: 'millrace_data_max_bytes{instance="b"}', values: 100x40}
+      - {series: 'millrace_data_limit_bytes{instance="a"}', values: 100x40}
+      - {series: 'millrace_data_limit_bytes{instance="b"}', values: 100x40}
     alert_rule_test:
       - alertname: MillraceMemoryNearlyFull
         eval_time: 30m

@@ -21,7 +21,7 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has little disk left for producers"
       - alert: MillraceMemoryNearlyFull
-        expr: millrace_data_bytes - millrace_data_spillable_bytes > 0.9 * millrace_data_max_bytes
+        expr: millrace_data_bytes - millrace_data_spillable_bytes > 0.9 * millrace_data_limit_bytes
         for: 10m
         labels: {severity: warning}
         annotations:

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { after, afterEach, before, test } from "node:test";
-import type { Page } from "playwright-core";
 import { type Fixture, start, take } from "./fixture.js";
 import { addSamples, VIEWS } from "./samples.js";
+import { link, press, see, state } from "./steps.js";
 
 const MARKUP = `<img src=x onerror="document.title='run'"></pre><script>document.title='run'</script>`;
 
@@ -19,14 +19,6 @@ after(() => {
   endSamples();
   return fixture.close();
 });
-
-const link = (page: Page, name: string) => page.getByRole("link", { name, exact: true });
-const press = (page: Page, name: string) => page.getByRole("button", { name, exact: true }).click();
-// A schedule's name is also in a hidden tooltip, in the hour before its tick.
-const see = (page: Page, text: string) =>
-  page.locator("main").getByText(text).filter({ visible: true }).first().waitFor();
-const state = (page: Page, name: string) =>
-  page.locator("h1 ~ .badge", { hasText: name }).waitFor();
 
 test("a failed job is found, read, retried and seen to complete", async () => {
   const { redis } = fixture;
@@ -151,7 +143,9 @@ test("BullMQ's jobs are counted, and promtool accepts the metrics", async () => 
 
 test("a password is asked for once the broker has one", async () => {
   await fixture.redis.config("SET", "requirepass", "sesame");
-  const httpCredentials = { username: "default", password: "sesame" };
   assert.equal((await fetch(`${fixture.url}metrics`)).status, 401);
-  await see(await fixture.open("keys", { httpCredentials }), "session:42");
+  const page = await fixture.open("keys");
+  await page.getByLabel("Password").fill("sesame");
+  await page.keyboard.press("Enter");
+  await see(page, "session:42");
 });

@@ -56,7 +56,12 @@ export async function start(): Promise<Fixture> {
       const page = await browser.newPage(options);
       page.setDefaultTimeout(PATIENCE_MILLIS);
       page.on("pageerror", (error) => errors.push(String(error)));
-      page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+      page.on("console", (message) => {
+        // Chromium logs each request to the API that is refused or fails, which pages must expect.
+        if (message.type() === "error" && !message.location().url.includes("/api/")) {
+          errors.push(message.text());
+        }
+      });
       await page.goto(`${url}#/${view}`);
       return page;
     },

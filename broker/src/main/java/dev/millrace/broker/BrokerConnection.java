@@ -53,15 +53,24 @@ public final class BrokerConnection implements Commands, AutoCloseable {
   }
 
   /**
-   * For showing values of any size: later replies cut a longer string to {@code maxBytes}, without
-   * copying the rest, and add its length as in {@code … (5000 bytes)}. Reports such as {@code INFO}
-   * stay whole.
+   * For showing values of any size: later replies cut a longer string to {@code maxBytes}, less any
+   * part of a UTF-8 character, without copying the rest, and add its length as in {@code … (5000
+   * bytes)}. Reports such as {@code INFO} stay whole.
    */
   public void abridgeStrings(int maxBytes) {
     if (maxBytes < 0) {
       throw new IllegalArgumentException("maxBytes must not be negative");
     }
     client.abridgeStrings(maxBytes);
+  }
+
+  /**
+   * As {@link Broker#unwrap}, for a part of this connection.
+   *
+   * @throws ClassCastException if the connection has no part of this type
+   */
+  public <T> T unwrap(Class<T> type) {
+    return type.cast(client.session());
   }
 
   /** Drops any transaction, and fails a command that is blocked. */

@@ -83,6 +83,10 @@ final class LocalClient implements Client {
     return subscriber;
   }
 
+  Session session() {
+    return engine.call(this::openSession);
+  }
+
   void abridgeStrings(int maxBytes) {
     replies.maxStringBytes = maxBytes;
   }

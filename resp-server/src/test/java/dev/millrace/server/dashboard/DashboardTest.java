@@ -10,7 +10,6 @@ import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.server.ForeignSchedule;
 import dev.millrace.server.dashboard.Http.Answer;
 import dev.millrace.server.junit.MillraceServer;
-import java.io.IOException;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
@@ -28,10 +27,12 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class DashboardTest {
   private static final String ADD = "POST /api/action?action=add&queue=q";
+  private static final String TAIL = "POST /api/tail?kind=channel&name=news&id=7";
 
   private final Broker broker = Broker.inMemory();
   private final Dashboard dashboard = Dashboard.start(broker);
@@ -95,12 +96,15 @@ class DashboardTest {
   @Test
   void itAsksForTheBrokersPassword() {
     broker.call("CONFIG", "SET", "requirepass", "sé:same");
-    for (String path : List.of("/metrics", "/api/keys", "/api/tail?kind=channel", "/sign-in")) {
-      assertThat(ask("GET " + path).head()).contains(" 401 ", "Basic realm");
-      assertThat(ask("GET " + path, basic("default:wrong")).status()).isEqualTo(401);
+    for (String path : List.of("GET /metrics", "GET /api/keys", "GET /api/status", TAIL)) {
+      assertThat(ask(path).status()).isEqualTo(401);
+      assertThat(ask(path, basic("default:wrong")).status()).isEqualTo(401);
     }
+    assertThat(ask("GET /metrics").head()).contains("Basic realm");
+    assertThat(ask("GET /api/keys").head()).doesNotContain("Basic realm");
     assertThat(ask("GET /metrics", basic(":sé:same")).status()).isEqualTo(200);
-    assertThat(ask("GET /sign-in", basic("default:sé:same")).status()).isEqualTo(303);
+    assertThat(ask("GET /api/status", basic("default:sé:same")).head())
+        .contains("user=default&signedIn=yes");
     assertThat(ask("GET /health").body()).isEqualTo("ready\n");
   }
 
@@ -128,29 +132,89 @@ class DashboardTest {
         .contains("pay")
         .doesNotContain("secret");
     assertThat(ask("GET /api/job?queue=pay&id=@1").status()).isEqualTo(403);
-    assertThat(ask("POST /api/action?action=pause&queue=mail").body()).startsWith("NOPERM");
-    assertThat(ask("GET /api/tail?kind=channel&name=news").status()).isEqualTo(403);
+    assertThat(ask("POST /api/action?action=pause&queue=mail").status()).isEqualTo(403);
+    assertThat(ask(TAIL).status()).isEqualTo(403);
   }
 
-  @Test
-  void aTailEndsWhenItsUserLosesTheChannel() throws IOException {
+  @ParameterizedTest
+  @CsvSource({"resetchannels, 403", "off, 401"})
+  void aTailEndsWhenItsUserMayNoLongerListen(String rule, int status) throws InterruptedException {
     broker.call("ACL", "SETUSER", "ann", "on", ">p", "+@all", "&news");
-    assertThat(ask("GET /api/tail?kind=pattern&name=*", basic("ann:p")).status()).isEqualTo(403);
-    try (Socket tail = openTail(basic("ann:p"))) {
-      broker.publish("news", "before");
-      broker.call("ACL", "SETUSER", "ann", "resetchannels");
-      broker.publish("news", "after");
-      assertThat(Http.read(tail).body()).contains("before").doesNotContain("after");
-    }
-  }
-
-  @Test
-  void aTailUnsubscribesWhenItsPageCloses() throws Exception {
-    openTail().close();
-    while (broker.publish("news", "anyone?") > 0) {
+    assertThat(ask("POST /api/tail?kind=pattern&name=*&id=1", basic("ann:p")).status())
+        .isEqualTo(403);
+    assertThat(ask(TAIL, basic("ann:p")).body()).contains("\"isNew\":true");
+    broker.publish("news", "before");
+    while (!ask(TAIL, basic("ann:p")).body().contains("before")) {
       Thread.sleep(5);
     }
-    assertThat(broker.call("PUBSUB", "CHANNELS").asList()).isEmpty();
+    broker.call("ACL", "SETUSER", "ann", rule);
+    // The subscription ends on a thread of its own.
+    while (ask(TAIL, basic("ann:p")).status() != status) {
+      Thread.sleep(5);
+    }
+    assertThat(broker.publish("news", "after")).isZero();
+  }
+
+  @Test
+  void tailsAreBoundedAndEndWithTheirPageOrTheDashboard() {
+    for (int i = 0; i < 32; i++) {
+      assertThat(ask(TAIL + i).status()).isEqualTo(200);
+    }
+    assertThat(ask(TAIL).body()).startsWith("32 tails are open already");
+    ask("DELETE /api/tail?id=70");
+    assertThat(broker.publish("news", "anyone?")).isEqualTo(31);
+    dashboard.close();
+    assertThat(broker.publish("news", "anyone?")).isZero();
+  }
+
+  @Test
+  void itsOwnCommandsStayOutOfTheStatistics() {
+    broker.call("ACL", "SETUSER", "default", "-pttl");
+    broker.set("greeting", "hello");
+    broker.call("CONFIG", "RESETSTAT");
+    broker.call("CONFIG", "SET", "slowlog-log-slower-than", 0);
+    assertThat(ask("GET /api/keys").head()).contains("keys=all&denied=pttl");
+    assertThat(ask("GET /api/queue?queue=greeting").status()).isEqualTo(400);
+
+    assertThat(ask("GET /api/slow-commands").body()).contains("CONFIG").doesNotContain("dashboard");
+    assertThat(ask("GET /metrics").body())
+        .contains("millrace_error_replies_total 0\n", "command=\"config|set\"")
+        .doesNotContain("command=\"hello\"", "command=\"pttl\"", "command=\"scan\"");
+  }
+
+  @Test
+  void aFullBrokerStaysReadyAndSaysThatItIsFull() {
+    broker.set("large", "x".repeat(2 << 20));
+    assertThat(ask("GET /metrics").body()).contains("millrace_accepting_producers 1\n");
+    broker.call("CONFIG", "SET", "maxmemory", "1mb");
+    assertThat(ask("GET /health"))
+        .returns(200, Answer::status)
+        .returns("ready, but refusing producers: memory is full\n", Answer::body);
+    assertThat(ask("GET /metrics").body())
+        .contains("millrace_accepting_producers 0\n", "millrace_data_limit_bytes 1048576\n");
+    broker.call("DEL", "large");
+    assertThat(ask("GET /health").body()).isEqualTo("ready\n");
+    assertThat(ask("GET /metrics").body()).contains("millrace_accepting_producers 1\n");
+  }
+
+  @Test
+  void aFullDiskIsNamedAsTheCause(@TempDir Path directory) {
+    try (Broker durable = Broker.builder().directory(directory).build();
+        Dashboard watching = Dashboard.start(durable)) {
+      durable.set("greeting", "hello");
+      durable.call("CONFIG", "SET", "maxdisk", "1");
+      assertThat(Http.ask(watching.port(), "GET /health", HOST).body())
+          .isEqualTo("ready, but refusing producers: the disk is full\n");
+      assertThat(Http.ask(watching.port(), "GET /metrics", HOST).body())
+          .contains("millrace_accepting_producers 0\n");
+    }
+  }
+
+  @Test
+  void aPauseIsNamedAndHoldsUpNoRequest() {
+    broker.call("CLIENT", "PAUSE", 600_000);
+    assertThat(ask("GET /api/queues").body()).startsWith("CLIENT PAUSE holds back");
+    assertThat(ask("GET /health").body()).isEqualTo("ready, but paused by CLIENT PAUSE\n");
   }
 
   @Test
@@ -325,7 +389,7 @@ class DashboardTest {
           .contains(
               "millrace_data_spilled_bytes 5000\n",
               "millrace_block_files_bytes 5012\n",
-              "millrace_data_max_bytes 1048576\n",
+              "millrace_data_limit_bytes 1048576\n",
               "millrace_disk_max_bytes 52428800\n",
               "millrace_disk_headroom_bytes ");
     }
@@ -343,18 +407,6 @@ class DashboardTest {
     SSLContext context = SSLContext.getInstance("TLS");
     context.init(null, trust.getTrustManagers(), null);
     return context;
-  }
-
-  private Socket openTail(String... headers) throws IOException {
-    Socket socket =
-        Http.send(
-            new Socket(InetAddress.getLoopbackAddress(), dashboard.port()),
-            "GET /api/tail?kind=channel&name=news",
-            withOwn(headers));
-    while (broker.call("PUBSUB", "CHANNELS").asList().isEmpty()) {
-      Thread.onSpinWait();
-    }
-    return socket;
   }
 
   private Answer ask(String request, String... headers) {

@@ -42,6 +42,11 @@ final class Enforcer implements Restrictions {
     return user.selectors().stream().anyMatch(selector -> selector.allowsKey(key, KeyUse.READ));
   }
 
+  @Override
+  public boolean mayReadEveryKey() {
+    return user.selectors().stream().anyMatch(Selector::readsEveryKey);
+  }
+
   @Nullable Denial check(Session session, CommandSpec spec, byte[][] args) {
     Denial denial = user.check(spec, args, List.of());
     if (denial != null) {

@@ -114,6 +114,11 @@ public final class Selector {
     }
   }
 
+  boolean readsEveryKey() {
+    return allKeys
+        || keys.values().stream().anyMatch(rule -> rule.reads && rule.pattern.equals("*"));
+  }
+
   boolean allowsEverything() {
     return allKeys && allChannels && commands.allowAll();
   }

@@ -68,6 +68,11 @@ public final class ClientPause {
     return status.isPaused();
   }
 
+  /** Whether every command is held back, and not only those that write. */
+  public boolean holdsReads() {
+    return holdsReads;
+  }
+
   /** Holds the command back and returns true, unless the active pause lets it run. */
   public boolean hold(Call call) {
     Transaction transaction = Transaction.of(call.session());

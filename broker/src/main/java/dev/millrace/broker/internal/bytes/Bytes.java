@@ -44,15 +44,34 @@ public final class Bytes {
     return excerpt(argument, QUOTED_BYTES);
   }
 
-  /** A copy of a range. If that is too long, a copy of its start with a note of its length. */
+  /**
+   * A copy of a range. If that is too long, a copy of its start with a note of its length. No UTF-8
+   * character is cut in two.
+   */
   public static byte[] abridge(byte[] bytes, int offset, int length, int maxLength) {
     if (length <= maxLength) {
       return Arrays.copyOfRange(bytes, offset, offset + length);
     }
+    int kept = characterStart(bytes, offset, offset + maxLength) - offset;
     byte[] note = ("… (" + length + " bytes)").getBytes(UTF_8);
-    byte[] copy = Arrays.copyOfRange(bytes, offset, offset + maxLength + note.length);
-    System.arraycopy(note, 0, copy, maxLength, note.length);
+    byte[] copy = Arrays.copyOfRange(bytes, offset, offset + kept + note.length);
+    System.arraycopy(note, 0, copy, kept, note.length);
     return copy;
+  }
+
+  /**
+   * Where the UTF-8 character begins that the byte at {@code index} is part of, looking no further
+   * back than {@code first}. A byte that is part of none stands for itself.
+   */
+  public static int characterStart(byte[] bytes, int first, int index) {
+    for (int start = index; start >= Math.max(first, index - 3); start--) {
+      // A character's first byte has as many leading ones as the character has bytes.
+      int leadingOnes = Integer.numberOfLeadingZeros(~bytes[start] << 24);
+      if (leadingOnes != 1) {
+        return start + leadingOnes > index ? start : index;
+      }
+    }
+    return index;
   }
 
   /** Whether {@code bytes} spell {@code upperCaseWord} in any ASCII letter case. */

@@ -30,4 +30,7 @@ public interface Restrictions extends Attachment {
 
   /** Whether any rule lets the user read this key. */
   boolean mayRead(byte[] key);
+
+  /** Whether one rule lets the user read whatever key there may be. */
+  boolean mayReadEveryKey();
 }

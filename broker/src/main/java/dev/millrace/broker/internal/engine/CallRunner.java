@@ -184,7 +184,7 @@ final class CallRunner {
   /** Answers a command that does not run. That also dooms the transaction that it is in. */
   void refuse(Session session, @Nullable CommandSpec spec, String error) {
     if (spec != null) {
-      stats.countRejection(spec);
+      stats.of(session).countRejection(spec);
     }
     if (spec != null && spec.has(Flag.RUNS_TRANSACTION)) {
       session.endTransaction();
@@ -201,12 +201,12 @@ final class CallRunner {
   }
 
   private void answerError(Session session, String error) {
-    stats.countError(error);
+    stats.of(session).countError(error);
     session.replies().error(error);
   }
 
   private void fail(Call call, String error) {
-    stats.countFailure(call.spec(), error);
+    stats.of(call.session()).countFailure(call.spec(), error);
     call.reply().error(error);
   }
 
@@ -218,7 +218,7 @@ final class CallRunner {
     session.requestDelivery();
     session.select(databaseBefore);
     if (session.client().retractReply(session.replyStartBytes())) {
-      stats.uncountCall(call.spec());
+      stats.of(session).uncountCall(call.spec());
       refuse(session, call.spec(), error);
     } else {
       session.client().disconnect(false);

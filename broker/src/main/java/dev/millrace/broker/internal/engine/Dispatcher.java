@@ -145,7 +145,7 @@ public final class Dispatcher {
     if (transaction != null && transaction.mayRunScript() && spec.has(Flag.RUNS_TRANSACTION)) {
       output.holdAll();
     }
-    stats.countCall(spec);
+    stats.of(session).countCall(spec);
     runner.runAlone(call);
     steps.end();
     if (session.closesAfterReply()) {
@@ -169,7 +169,7 @@ public final class Dispatcher {
     if (denial != null) {
       runner.refuse(call.session(), call.spec(), denial);
     } else {
-      stats.countCall(call.spec());
+      stats.of(call.session()).countCall(call.spec());
       runner.runQueued(call);
     }
   }
@@ -202,7 +202,7 @@ public final class Dispatcher {
     } else if (routing.isTransient(refusal)) {
       blocked.keepWaiting(call, Routing.RETRY_MILLIS);
     } else {
-      stats.uncountCall(call.spec());
+      stats.of(call.session()).uncountCall(call.spec());
       runner.refuse(call.session(), call.spec(), refusal);
     }
   }

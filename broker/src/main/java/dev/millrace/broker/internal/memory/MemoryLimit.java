@@ -249,7 +249,8 @@ public final class MemoryLimit {
     return Math.max(untrimmableBytes() + spilledBytes, heapHeldBytes() - spareHeapBytes);
   }
 
-  boolean isDiskShort() {
+  /** Whether the last review found the disk short of space. */
+  public boolean isDiskShort() {
     return diskShortage != null;
   }
 
@@ -269,14 +270,22 @@ public final class MemoryLimit {
    * The error for a step that has found no room. The first one after a time with room is logged.
    */
   String refuse() {
-    String error =
-        diskShortage != null
-            ? MemoryErrors.diskShort(diskShortage)
-            : MemoryErrors.memoryFull(
-                    marks.limitBytes(), isLimitChosen(), untrimmableBytes(), overdraftBytes())
-                + (spilling == null || overdraftBytes() > 0 ? "" : spilling.obstacle());
+    String error = shortageError();
     log.refused(error);
     return error;
+  }
+
+  /** The error that producers get for lack of memory or of disk, or null if there is room. */
+  public @Nullable String producerRefusal() {
+    return isFull() ? shortageError() : null;
+  }
+
+  private String shortageError() {
+    return diskShortage != null
+        ? MemoryErrors.diskShort(diskShortage)
+        : MemoryErrors.memoryFull(
+                marks.limitBytes(), isLimitChosen(), untrimmableBytes(), overdraftBytes())
+            + (spilling == null || overdraftBytes() > 0 ? "" : spilling.obstacle());
   }
 
   /**

@@ -20,7 +20,9 @@ public final class Session {
     NO_TOUCH,
     /** In a cluster, a follower may answer its reads. */
     READ_REPLICA,
-    ASKING
+    ASKING,
+    /** Its commands stay out of the command statistics and the slow log, as the dashboard's do. */
+    UNCOUNTED
   }
 
   /** The {@link #lastCommandId} before the first command, and after an unknown one. */

@@ -2,12 +2,14 @@ package dev.millrace.broker.internal.stats;
 
 import dev.millrace.broker.internal.command.CommandSpec;
 import dev.millrace.broker.internal.command.CommandTable;
+import dev.millrace.broker.internal.session.Session;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** How often each command ran, failed, or was refused before it ran. */
 public final class CommandStats {
@@ -21,6 +23,18 @@ public final class CommandStats {
   private final long[] calls = new long[CommandTable.CAPACITY];
   private final long[] failures = new long[CommandTable.CAPACITY];
   private final long[] rejections = new long[CommandTable.CAPACITY];
+  private @Nullable CommandStats unreported;
+
+  /** Where a session's commands are counted: here, unless they are to be left out. */
+  public CommandStats of(Session session) {
+    if (!session.is(Session.Mode.UNCOUNTED)) {
+      return this;
+    }
+    if (unreported == null) {
+      unreported = new CommandStats();
+    }
+    return unreported;
+  }
 
   public void countCall(CommandSpec spec) {
     calls[spec.id()]++;

@@ -24,6 +24,10 @@ final class BasicCredentials {
     return new BasicCredentials("", "");
   }
 
+  boolean isAnonymous() {
+    return user.equals(Accounts.DEFAULT_USER) && password.isEmpty();
+  }
+
   static @Nullable BasicCredentials of(Request request) {
     String header = request.headers.get("authorization", "");
     if (!header.regionMatches(true, 0, SCHEME, 0, SCHEME.length())) {

@@ -26,6 +26,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The dashboard's listening sockets, and the threads that serve them. Any thread may call. */
@@ -38,13 +39,13 @@ public final class DashboardServer implements AutoCloseable {
   private final Semaphore places = new Semaphore(MAX_CONNECTIONS);
   private final AtomicLong heldBytes = new AtomicLong();
   private final RequestRouter site;
+  private final Tails tails;
   private final @Nullable Tls tls;
   private final Listeners listeners;
   private final EventLoop loop;
   private final ExecutorService workers;
 
-  private DashboardServer(RequestRouter site, Settings settings, int port) {
-    this.site = site;
+  private DashboardServer(Function<Tails, RequestRouter> router, Settings settings, int port) {
     tls = settings.tlsPort() == 0 ? null : new Tls(settings);
     listeners =
         Listeners.bind(settings.get(Directives.DASHBOARD_BIND), port, settings.tcpBacklog());
@@ -59,19 +60,20 @@ public final class DashboardServer implements AutoCloseable {
             new LinkedBlockingQueue<>(),
             this::newThread,
             (task, pool) -> task.run());
+    tails = new Tails(loop, workers);
+    site = router.apply(tails);
   }
 
   /** Serves one broker, on a free port if {@code port} is zero. */
   public static DashboardServer start(Broker broker, int port) {
-
     return new DashboardServer(
-            new RequestRouter(broker), broker.unwrap(Engine.class).settings(), port)
+            tails -> new RequestRouter(broker, tails), broker.unwrap(Engine.class).settings(), port)
         .serve();
   }
 
   /** Serves a cluster's node. */
   public static DashboardServer start(NodeView node, Settings settings, int port) {
-    return new DashboardServer(new RequestRouter(node), settings, port).serve();
+    return new DashboardServer(tails -> new RequestRouter(node, tails), settings, port).serve();
   }
 
   public int port() {
@@ -101,6 +103,7 @@ public final class DashboardServer implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    tails.close();
   }
 
   private DashboardServer serve() {

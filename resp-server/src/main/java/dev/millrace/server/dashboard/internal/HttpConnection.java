@@ -2,18 +2,13 @@ package dev.millrace.server.dashboard.internal;
 
 import static io.netty.handler.codec.http.HttpResponseStatus.INTERNAL_SERVER_ERROR;
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.BrokerException;
-import dev.millrace.broker.Subscription;
-import dev.millrace.broker.internal.bytes.Bytes;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.socket.SocketChannel;
-import io.netty.handler.codec.http.DefaultHttpContent;
 import io.netty.handler.codec.http.FullHttpRequest;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpContent;
@@ -21,12 +16,10 @@ import io.netty.handler.codec.http.HttpObjectAggregator;
 import io.netty.handler.codec.http.HttpServerCodec;
 import io.netty.handler.codec.http.HttpServerKeepAliveHandler;
 import io.netty.handler.codec.http.HttpUtil;
-import io.netty.handler.codec.http.LastHttpContent;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -86,7 +79,7 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
   }
 
   /** Any thread may call. */
-  void respond(FullHttpResponse wanted) {
+  private void respond(FullHttpResponse wanted) {
     FullHttpResponse response =
         hasRoom(wanted.content().readableBytes())
             ? wanted
@@ -103,34 +96,6 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
                     allHeldBytes.addAndGet(-bytes);
                     serving = false;
                   });
-        });
-  }
-
-  /** Sends what is supplied at each interval, until the page or the subscription ends. */
-  void stream(String type, long intervalMillis, Supplier<byte[]> output, Subscription source) {
-    Runnable send =
-        () -> {
-          byte[] bytes = channel.isWritable() ? output.get() : Bytes.EMPTY;
-          if (bytes.length > 0) {
-            channel.writeAndFlush(new DefaultHttpContent(Unpooled.wrappedBuffer(bytes)));
-          }
-        };
-    Runnable end =
-        () -> {
-          send.run();
-          channel.writeAndFlush(LastHttpContent.EMPTY_LAST_CONTENT);
-          channel.close();
-        };
-    channel.closeFuture().addListener(closed -> workers.execute(source::close));
-    onLoop(
-        () -> {
-          channel.writeAndFlush(Responses.stream(type));
-          Future<?> sending =
-              channel
-                  .eventLoop()
-                  .scheduleWithFixedDelay(send, intervalMillis, intervalMillis, MILLISECONDS);
-          channel.closeFuture().addListener(closed -> sending.cancel(false));
-          source.ended().whenComplete((unused, failure) -> onLoop(end));
         });
   }
 
@@ -181,12 +146,12 @@ final class HttpConnection extends SimpleChannelInboundHandler<FullHttpRequest> 
   private void serve(Request request) {
     try {
       if (channel.isOpen()) {
-        site.serve(request, this);
+        respond(site.answer(request));
       }
     } catch (HttpError refusal) {
-      respond(refusal.toResponse());
+      respond(refusal.toResponse(request));
     } catch (BrokerException error) {
-      respond(HttpError.of(error).toResponse());
+      respond(HttpError.of(error).toResponse(request));
     } catch (RuntimeException | VirtualMachineError failure) {
       LoggerFactory.getLogger(LOGGER_NAME).error("A dashboard request failed", failure);
       respond(

@@ -3,6 +3,7 @@ package dev.millrace.server.dashboard.internal;
 import dev.millrace.broker.BrokerException;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import java.util.Locale;
 
 /** Why a request is not served, in words for its sender. */
 final class HttpError extends RuntimeException {
@@ -27,16 +28,45 @@ final class HttpError extends RuntimeException {
         switch (error.code()) {
           case "NOAUTH", "WRONGPASS" -> HttpResponseStatus.UNAUTHORIZED;
           case "NOPERM" -> HttpResponseStatus.FORBIDDEN;
-          case "BUSY", "MISCONF", "OOM", "CLUSTERDOWN", "TRYAGAIN" ->
+          case "BUSY", "MISCONF", "OOM", "CLUSTERDOWN", "TRYAGAIN", "LOADING" ->
               HttpResponseStatus.SERVICE_UNAVAILABLE;
           default -> HttpResponseStatus.BAD_REQUEST;
         };
-    return new HttpError(status, line);
+    return new HttpError(status, sentenceOf(error.code(), line));
+  }
+
+  /** Leaves out the error's code, which is for programs. */
+  private static String sentenceOf(String code, String line) {
+    String words = line.substring(Math.min(code.length(), line.length())).strip();
+    return switch (code) {
+      case "NOAUTH", "WRONGPASS" ->
+          "The user name or password is wrong, or the user is turned off.";
+      case "BUSY" -> "The broker is busy with a script. SCRIPT KILL or FUNCTION KILL can end it.";
+      case "LOADING" -> "The broker is loading a copy of its primary.";
+      case "READONLY" -> "The broker follows another, and takes no writes.";
+      case "WRONGTYPE" -> "That name belongs to a key of another type.";
+      case "OOM" -> "The broker is short of memory. " + sentence(words);
+      default -> sentence(words.isEmpty() ? line : words);
+    };
+  }
+
+  private static String sentence(String words) {
+    return words.substring(0, 1).toUpperCase(Locale.ROOT)
+        + words.substring(1)
+        + (words.endsWith(".") ? "" : ".");
   }
 
   FullHttpResponse toResponse() {
-    FullHttpResponse response = Responses.text(status, getMessage() + "\n");
-    if (status.equals(HttpResponseStatus.UNAUTHORIZED)) {
+    return Responses.text(status, getMessage() + "\n");
+  }
+
+  /**
+   * Only a scraper is challenged for credentials. The page has a form of its own, because a browser
+   * cannot be made to forget what was typed into its prompt.
+   */
+  FullHttpResponse toResponse(Request request) {
+    FullHttpResponse response = toResponse();
+    if (status.equals(HttpResponseStatus.UNAUTHORIZED) && !request.path.startsWith("/api/")) {
       response.headers().set("www-authenticate", "Basic realm=\"Millrace\", charset=\"UTF-8\"");
     }
     return response;

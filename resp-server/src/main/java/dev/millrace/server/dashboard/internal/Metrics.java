@@ -35,7 +35,7 @@ final class Metrics {
       total_net_output_bytes network_sent_bytes_total Bytes sent to clients.
       used_memory data_bytes An estimate of the heap that the data takes.
       used_memory_spillable data_spillable_bytes The part of that heap which can move to disk.
-      maxmemory data_max_bytes The heap that the data may take.
+      maxmemory data_limit_bytes The heap that the data may take.
       spilled_data data_spilled_bytes The data that has moved to disk.
       block_files_size block_files_bytes The files that hold it, with what they no longer need.
       aof_current_size journal_bytes The latest snapshot and the journal after it.
@@ -46,6 +46,7 @@ final class Metrics {
       aof_rewrites snapshots_total Snapshots completed.
       set_aside_items set_aside_items Keys and stored items that failed, and are set aside.
       expired_keys expired_keys_total Keys that expired.
+      evicted_keys evicted_keys_total Keys that were evicted at the limit on data.
       keyspace_hits keyspace_hits_total Reads that found their key.
       keyspace_misses keyspace_misses_total Reads that found no key.
       pubsub_channels pubsub_channels Channels with subscribers.
@@ -100,6 +101,11 @@ final class Metrics {
     if (leads) {
       out.family("writable", "1 while the journal takes writes.")
           .add("ok".equals(info.get("aof_last_write_status")) ? 1 : 0);
+      out.family("accepting_producers", "1 while commands that add data are accepted.")
+          .add(number(info, "accepting_producers"));
+    }
+    if (info.containsKey("master_link_stopped")) {
+      migration(info);
     }
     fields(OF_BROKER, info);
     commands(info, Statistics.callsByMicros(latency.orNil()));
@@ -110,6 +116,13 @@ final class Metrics {
           }
         });
     return info;
+  }
+
+  private void migration(Map<String, String> info) {
+    out.family("primary_link_up", "1 while the writes of the primary that is followed arrive.")
+        .add("up".equals(info.get("master_link_status")) ? 1 : 0);
+    out.family("primary_applied_offset_bytes", "How much of the primary's writes is applied.")
+        .add(number(info, "slave_repl_offset"));
   }
 
   private void process(Map<String, String> info) {
@@ -134,7 +147,7 @@ final class Metrics {
         String command = field.getKey().substring("cmdstat_".length());
         Map<String, String> stats = Statistics.fields(field.getValue(), ",", '=');
         double seconds = number(stats, "usec") / MICROS_PER_SECOND;
-        workSeconds += Statistics.isWork(command) ? seconds : 0;
+        workSeconds += seconds;
         out.family("commands_total", "Commands run.")
             .add(number(stats, "calls"), "command", command);
         out.family("command_seconds_total", "Time spent running commands.")

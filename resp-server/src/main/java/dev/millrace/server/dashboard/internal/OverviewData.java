@@ -14,35 +14,48 @@ final class OverviewData {
   private static final int QUEUES_SUMMED = 1000;
   private static final int CLIENTS_SHOWN = 100;
   private static final int SLOW_COMMANDS_SHOWN = 10;
+  private static final List<String> SUMMED_FIELDS =
+      List.of("total-added", "total-completed", "total-failed", "halted-groups");
 
   private OverviewData() {}
 
-  /** Running totals, from which the page works out rates. */
-  static Object sample(UserConnection caller, Request request) {
+  /** The broker's state, and running totals from which the page works out rates. */
+  static Object sample(UserConnection caller, Health health) {
     Pending info =
-        caller.send("INFO", "server", "clients", "memory", "persistence", "stats", "keyspace");
-    long ownCommands = caller.commandsSent();
+        caller.send(
+            "INFO",
+            "server",
+            "clients",
+            "memory",
+            "persistence",
+            "stats",
+            "replication",
+            "keyspace");
     Pending latency = caller.send("LATENCY", "HISTOGRAM");
-    List<Reply> queues = Queues.names(caller, "COUNT", QUEUES_SUMMED);
-    Map<String, Long> jobs = new HashMap<>();
+    Map<String, String> fields = Statistics.info(info.get());
+    List<Reply> queues = Queues.names(caller, "COUNT", QUEUES_SUMMED + 1);
+    return Map.of(
+        "health", health.text(),
+        "info", fields,
+        "latency", Statistics.callsByMicros(latency.orNil()),
+        "jobs", sums(caller, queues.subList(0, Math.min(queues.size(), QUEUES_SUMMED))),
+        "hasMoreQueues", queues.size() > QUEUES_SUMMED,
+        "hasBullMq", !Queues.names(caller, "BULLMQ", "COUNT", 1).isEmpty());
+  }
+
+  /** Adds up fields of {@code QUEUE.INFO}. It is empty if no queue could be read. */
+  private static Map<String, Long> sums(UserConnection caller, List<Reply> queues) {
+    Map<String, Long> sums = new HashMap<>();
     for (Pending pending :
         queues.stream().map(name -> caller.send("QUEUE.INFO", name.asBytes())).toList()) {
       if (pending.orNil() instanceof Reply.Pairs queue) {
         Map<String, Reply> fields = queue.asMap();
-        for (String total : List.of("total-added", "total-completed", "total-failed")) {
-          jobs.merge(total, requireNonNull(fields.get(total)).asLong(), Long::sum);
+        for (String field : SUMMED_FIELDS) {
+          sums.merge(field, requireNonNull(fields.get(field)).asLong(), Long::sum);
         }
       }
     }
-    return Map.of(
-        "info",
-        Statistics.info(info.get()),
-        "latency",
-        Statistics.callsByMicros(latency.orNil()),
-        "jobs",
-        jobs,
-        "ownCommands",
-        ownCommands);
+    return sums;
   }
 
   static Object clients(UserConnection caller, Request request) {
@@ -65,7 +78,10 @@ final class OverviewData {
   private static Map<String, String> client(String line) {
     Map<String, String> client = Statistics.fields(line, " ", '=');
     client.replaceAll(
-        (name, value) -> value.substring(0, Math.min(value.length(), UserConnection.LISTED_BYTES)));
+        (name, value) ->
+            value.length() <= UserConnection.LISTED_BYTES
+                ? value
+                : value.substring(0, UserConnection.LISTED_BYTES) + "…");
     return client;
   }
 }

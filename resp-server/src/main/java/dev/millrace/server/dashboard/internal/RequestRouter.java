@@ -3,7 +3,6 @@ package dev.millrace.server.dashboard.internal;
 import static io.netty.handler.codec.http.HttpResponseStatus.FORBIDDEN;
 import static io.netty.handler.codec.http.HttpResponseStatus.NOT_FOUND;
 import static io.netty.handler.codec.http.HttpResponseStatus.OK;
-import static io.netty.handler.codec.http.HttpResponseStatus.SEE_OTHER;
 import static io.netty.handler.codec.http.HttpResponseStatus.SERVICE_UNAVAILABLE;
 import static io.netty.handler.codec.http.HttpResponseStatus.UNAUTHORIZED;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -11,12 +10,12 @@ import static java.util.Objects.requireNonNullElseGet;
 import static java.util.stream.Collectors.joining;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.time.Clock;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpMethod;
 import java.util.Map;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +24,9 @@ import org.jspecify.annotations.Nullable;
 final class RequestRouter {
   private final Map<String, BiFunction<UserConnection, Request, Object>> routes =
       Map.ofEntries(
-          Map.entry("GET /api/overview", OverviewData::sample),
+          Map.entry("GET /api/status", (caller, request) -> Map.of("health", health().text())),
+          Map.entry(
+              "GET /api/overview", (caller, request) -> OverviewData.sample(caller, health())),
           Map.entry("GET /api/clients", OverviewData::clients),
           Map.entry("GET /api/slow-commands", OverviewData::slowCommands),
           Map.entry("GET /api/queues", QueueData::list),
@@ -39,41 +40,43 @@ final class RequestRouter {
           Map.entry("GET /api/key", KeyData::one),
           Map.entry("GET /api/cluster", this::cluster),
           Map.entry("GET /api/channels", RequestRouter::channels),
+          Map.entry("POST /api/tail", this::tail),
           Map.entry("POST /api/action", Actions::run));
 
   private final Supplier<Broker> home;
   private final @Nullable NodeView node;
   private final Json json = new Json();
-  private final LongAdder commandCount = new LongAdder();
+  private final Tails tails;
 
-  RequestRouter(Broker broker) {
+  RequestRouter(Broker broker, Tails tails) {
     home = () -> broker;
     node = null;
+    this.tails = tails;
   }
 
-  RequestRouter(NodeView node) {
+  RequestRouter(NodeView node, Tails tails) {
     home = () -> firstReplicaOf(node);
     this.node = node;
+    this.tails = tails;
   }
 
-  void serve(Request request, HttpConnection connection) {
+  FullHttpResponse answer(Request request) {
     // A health probe may send any Host header. The answer reveals next to nothing, so it is not
     // checked.
     if (request.path.equals("/health")) {
-      connection.respond(
-          node == null ? Health.of(home.get().unwrap(Engine.class)) : Health.of(node));
-      return;
+      return health().toResponse();
     }
-    Engine engine = home.get().unwrap(Engine.class);
+    Engine engine = homeEngine();
     CrossSiteGuard.check(request, engine.settings());
     String route =
         (request.method.equals(HttpMethod.HEAD) ? "GET" : request.method) + " " + request.path;
-    if (route.equals("GET /api/tail")) {
-      try (UserConnection caller = admit(request)) {
-        new MessageStream(json, engine.clock()).start(caller, request, connection);
+    try {
+      return answer(route, request, engine.clock());
+    } catch (BrokerException | HttpError refusal) {
+      if (route.equals("POST /api/tail")) {
+        tails.end(request);
       }
-    } else {
-      connection.respond(answer(route, request, engine.clock()));
+      throw refusal;
     }
   }
 
@@ -88,6 +91,7 @@ final class RequestRouter {
             Responses.of(OK, Json.TYPE, json.encode(data.apply(caller, request)));
         response.headers().set("x-millrace-time", Long.toString(clock.wallMillis()));
         response.headers().set("x-millrace-took", Long.toString(caller.elapsedMillis()));
+        response.headers().set("x-millrace-access", caller.access());
         if (node != null) {
           response.headers().set("x-millrace-shards", rolesOf(node));
         }
@@ -95,12 +99,25 @@ final class RequestRouter {
       }
     } else if (route.equals("GET /metrics")) {
       return Responses.of(OK, Metrics.TYPE, metrics(request, clock.wallMillis()).getBytes(UTF_8));
-    } else if (route.equals("GET /sign-in")) {
-      return signIn(request);
+    } else if (route.equals("DELETE /api/tail")) {
+      tails.end(request);
+      return Responses.text(OK, "");
     } else if (route.startsWith("GET ")) {
       return Assets.serve(request.path);
     }
     throw new HttpError(NOT_FOUND, "Nothing here takes that method.");
+  }
+
+  private Engine homeEngine() {
+    return home.get().unwrap(Engine.class);
+  }
+
+  private Health health() {
+    return node == null ? Health.of(homeEngine()) : Health.of(node);
+  }
+
+  private Object tail(UserConnection caller, Request request) {
+    return tails.poll(caller, request, homeEngine().clock());
   }
 
   private String metrics(Request request, long nowMillis) {
@@ -173,23 +190,15 @@ final class RequestRouter {
     }
     BasicCredentials credentials = BasicCredentials.of(request);
     if (credentials == null && !open) {
-      throw passwordNeeded();
+      throw new HttpError(UNAUTHORIZED, "The broker asks for a user name and password.");
+    } else if (engine.call(engine::isClosed)) {
+      throw new HttpError(SERVICE_UNAVAILABLE, "The broker is closed.");
+    } else if (engine.call(() -> engine.pause().holdsReads())) {
+      // Requests that waited for the pause to end would leave no worker to answer /health.
+      throw new HttpError(SERVICE_UNAVAILABLE, "CLIENT PAUSE holds back every command.");
     }
     return UserConnection.signIn(
-        broker.connect(),
-        requireNonNullElseGet(credentials, BasicCredentials::anonymous),
-        commandCount);
-  }
-
-  /** Makes the browser ask for credentials, even where the default user needs none. */
-  private FullHttpResponse signIn(Request request) {
-    if (BasicCredentials.of(request) == null) {
-      throw passwordNeeded();
-    }
-    admit(request).close();
-    FullHttpResponse response = Responses.text(SEE_OTHER, "");
-    response.headers().set("location", "./");
-    return response;
+        broker, requireNonNullElseGet(credentials, BasicCredentials::anonymous));
   }
 
   private static Object channels(UserConnection caller, Request request) {
@@ -202,9 +211,5 @@ final class RequestRouter {
                 caller.call(
                     "PUBSUB.SCAN", kind, cursor, "MATCH", Scan.pattern(request), "COUNT", step))
         .inRowsOf(2);
-  }
-
-  private static HttpError passwordNeeded() {
-    return new HttpError(UNAUTHORIZED, "The broker asks for a user name and password.");
   }
 }

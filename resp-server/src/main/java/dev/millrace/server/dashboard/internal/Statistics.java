@@ -5,28 +5,10 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import java.util.Set;
 import java.util.TreeMap;
 
 /** The figures of the whole broker, which the overview and the metrics share. */
 final class Statistics {
-  /**
-   * The dashboard's own commands. They are left out of the latency, which they would dominate on a
-   * quiet broker.
-   */
-  private static final Set<String> WATCHING =
-      Set.of(
-          "hello",
-          "readonly",
-          "cluster|shards",
-          "info",
-          "latency|histogram",
-          "client|list",
-          "slowlog|get",
-          "queue.list",
-          "queue.info",
-          "queue.counts");
-
   private Statistics() {}
 
   static Map<String, String> info(Reply text) {
@@ -55,8 +37,7 @@ final class Statistics {
         .asMap()
         .forEach(
             (command, histogram) -> {
-              if (isWork(command)
-                  && histogram.asMap().get("histogram_usec") instanceof Reply.Pairs buckets) {
+              if (histogram.asMap().get("histogram_usec") instanceof Reply.Pairs buckets) {
                 List<Reply> cumulative = buckets.keysAndValues();
                 for (int i = 0; i < cumulative.size(); i += 2) {
                   long below = i == 0 ? 0 : cumulative.get(i - 1).asLong();
@@ -68,9 +49,5 @@ final class Statistics {
               }
             });
     return calls;
-  }
-
-  static boolean isWork(String command) {
-    return !WATCHING.contains(command);
   }
 }

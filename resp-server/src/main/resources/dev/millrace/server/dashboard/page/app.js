@@ -1,6 +1,8 @@
+import { account, signInForm } from "./account.js";
 import { fromQuery } from "./bytes.js";
 import { h } from "./dom.js";
 import { empty, select } from "./parts.js";
+import { healthNotice } from "./verdict.js";
 import { cluster } from "./views/cluster.js";
 import { job } from "./views/job.js";
 import { key } from "./views/key.js";
@@ -39,7 +41,8 @@ const VIEWS = new Map([
 const header = /** @type {HTMLElement} */ (document.querySelector("header"));
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 
-function show() {
+/** @param {Event} [cause] */
+function show(cause) {
   const [, name = "overview", query = ""] = /^#\/([^?]+)\??(.*)/.exec(location.hash) ?? [];
   const visit = new Visit(name, fromQuery(query));
   const view = VIEWS.get(name);
@@ -48,23 +51,30 @@ function show() {
   document.title = `${id ?? queue ?? key ?? TABS[tab]} · Millrace`;
   const drawHeader = () => header.replaceChildren(...navigation(visit, tab));
   drawHeader();
-  addEventListener("rolechange", drawHeader);
+  const leaving = new AbortController();
+  addEventListener("rolechange", drawHeader, leaving);
   main.replaceChildren(
-    ...(view?.draw(visit) ?? [empty("There is no such page. Choose one above.")]),
+    ...(cause instanceof CustomEvent
+      ? signInForm(cause.detail)
+      : [
+          visit.notices.element,
+          healthNotice(visit),
+          ...(view?.draw(visit) ?? [empty("There is no such page. Choose one above.")]),
+        ]),
   );
-  addEventListener(
-    "hashchange",
-    () => {
-      const field = document.activeElement?.getAttribute("name");
-      visit.end();
-      removeEventListener("rolechange", drawHeader);
-      show();
-      scrollTo(0, 0);
-      // Someone who has just searched can type on. Anyone else goes on from the top of the view.
-      ((field && document.getElementsByName(field)[0]) || main).focus({ preventScroll: true });
-    },
-    { once: true },
-  );
+  for (const type of ["hashchange", "userchange", "signin"]) {
+    addEventListener(type, leave, leaving);
+  }
+  /** @param {Event} event */
+  function leave(event) {
+    const field = event.type === "signin" ? "user" : document.activeElement?.getAttribute("name");
+    visit.end();
+    leaving.abort();
+    show(event);
+    scrollTo(0, 0);
+    // Someone who has just searched can type on. Anyone else goes on from the top of the view.
+    ((field && document.getElementsByName(field)[0]) || main).focus({ preventScroll: true });
+  }
 }
 
 /**
@@ -86,6 +96,7 @@ function navigation(visit, current) {
     h("strong", {}, h("img", { src: "icon.svg", alt: "", width: 24, height: 24 }), "Millrace"),
     h("nav", { class: "tabs", "aria-label": "Views" }, ...links),
     place,
+    account,
   ];
 }
 

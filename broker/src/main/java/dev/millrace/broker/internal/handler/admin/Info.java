@@ -226,6 +226,12 @@ final class Info {
     out.addBytes("maxmemory", engine.settings().dataLimitBytes());
     out.add("maxmemory_policy", engine.settings().get(Directives.MAXMEMORY_POLICY));
     out.add("mem_clients_normal", engine.clientMemory().totalBytes());
+    String refusal =
+        engine.writeRefusal() != null ? engine.writeRefusal() : engine.memory().producerRefusal();
+    out.addFlag("accepting_producers", refusal == null);
+    if (refusal != null) {
+      out.add("producer_error", refusal);
+    }
   }
 
   private void stats(InfoText out) {

@@ -11,6 +11,7 @@ import dev.millrace.broker.internal.command.Flag;
 import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.session.Session;
 import dev.millrace.broker.internal.stats.CommandStats;
 import dev.millrace.broker.internal.stats.Stopwatch;
 import java.util.List;
@@ -76,6 +77,12 @@ final class Timings implements Stopwatch.Listener {
   @Override
   public void timed(Call call, long nanos, int weight) {
     CommandSpec spec = call.spec();
+    if (nanos >= spikeNanos) {
+      latency.add(spec.has(Flag.FAST) ? "fast-command" : "command", NANOSECONDS.toMillis(nanos));
+    }
+    if (call.session().is(Session.Mode.UNCOUNTED)) {
+      return;
+    }
     if (totalNanos.length == 0) {
       reset();
     }
@@ -90,9 +97,6 @@ final class Timings implements Stopwatch.Listener {
     }
     if (nanos >= slowNanos && !spec.has(Flag.SKIP_SLOWLOG)) {
       slowLog.add(call, NANOSECONDS.toMicros(nanos));
-    }
-    if (nanos >= spikeNanos) {
-      latency.add(spec.has(Flag.FAST) ? "fast-command" : "command", NANOSECONDS.toMillis(nanos));
     }
   }
 

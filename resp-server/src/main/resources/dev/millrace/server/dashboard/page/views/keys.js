@@ -1,3 +1,4 @@
+import { notPermitted } from "../account.js";
 import { bytes, count, duration } from "../format.js";
 import {
   badge,
@@ -18,6 +19,8 @@ import {
 /** @import { Page } from "../parts.js" */
 /** @typedef {[key: string, type: string, ttlMillis: number | null, size: number | null]} Key */
 
+/** What PTTL gives for a key that never expires. */
+const NO_DEADLINE = -1;
 const TYPES = Object.fromEntries(
   ["string", "list", "hash", "set", "zset", "stream", "queue"].map((type) => [type, type]),
 );
@@ -34,7 +37,7 @@ export function keys(visit) {
       input("Pattern", { name: "match", value: match, placeholder: "user:*" }),
       select("Type", "type", { "": "Any", ...TYPES }, type),
     ),
-    visit.live(Infinity, async (showProgress) => {
+    visit.search(async (showProgress) => {
       /** @type {Page<Key>} */
       const page = await scan(visit, "keys", showProgress);
       const rows = page.rows.map((row) => {
@@ -64,7 +67,11 @@ export function keys(visit) {
         "Expires in": "number",
       });
       return [
-        card(null, table(columns, rows, ...advice), pager(visit, "cursor", nextCursor(page))),
+        card(
+          null,
+          table(columns, rows, ...visit.unlessHidden(...advice)),
+          pager(visit, "cursor", nextCursor(page)),
+        ),
       ];
     }),
   ];
@@ -73,12 +80,15 @@ export function keys(visit) {
 /** @param {Key} key */
 export function sizeOf([, type, , size]) {
   if (size === null) {
-    return "–";
+    return type !== "queue" ? notPermitted() : "–";
   }
   return type === "string" ? bytes(size) : `${count(size)} ${size === 1 ? "item" : "items"}`;
 }
 
 /** @param {Key} key */
 export function expiryOf([, , ttlMillis]) {
-  return ttlMillis === null || ttlMillis < 0 ? quiet("never") : duration(ttlMillis);
+  if (ttlMillis === null) {
+    return notPermitted();
+  }
+  return ttlMillis === NO_DEADLINE ? quiet("never") : duration(ttlMillis);
 }

@@ -11,7 +11,6 @@ import { card, code, empty, facts, heading, table } from "../parts.js";
  * @property {Record<string, string>} info
  * @property {Record<string, number>} latency calls, by their bucket's bound in microseconds
  * @property {Record<string, number>} jobs
- * @property {number} ownCommands those of the dashboard, which the chart leaves out
  */
 
 const BUCKET_MICROS = Array.from({ length: 32 }, (_, power) => 2 ** power);
@@ -55,7 +54,7 @@ function charts(visit) {
     /** @type {Sample} */
     const sample = await visit.get("overview");
     const { info } = sample;
-    const run = Number(info.total_commands_processed) - sample.ownCommands;
+    const run = Number(info.total_commands_processed);
     const calls = rates.perSecond(
       "latency",
       BUCKET_MICROS.map((bound) => sample.latency[bound] ?? 0),
