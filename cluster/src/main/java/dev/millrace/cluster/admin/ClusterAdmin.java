@@ -43,19 +43,18 @@ import org.jspecify.annotations.Nullable;
  * {@link IOException} if a node or a majority that it needs does not answer.
  */
 public final class ClusterAdmin implements AutoCloseable {
-  private static final Duration TIMEOUT = Duration.ofSeconds(15);
-  private static final Duration SURVEY_TIMEOUT = Duration.ofSeconds(3);
   private static final long POLL_MILLIS = 200;
 
-  private final NodeClient client;
-  private final List<String> seeds;
-  private String seed = "";
-  private @Nullable Catalog known;
+  private final ClusterConnection cluster;
   private boolean forced;
 
   public ClusterAdmin(ClusterKey key, List<String> seeds) {
-    client = new NodeClient(key);
-    this.seeds = List.copyOf(seeds);
+    cluster = new ClusterConnection(key, seeds);
+  }
+
+  /** It closes with this object. */
+  public ClusterConnection connection() {
+    return cluster;
   }
 
   /** From now on a change is made even if the data would not {@linkplain CapacityCheck fit}. */
@@ -66,7 +65,7 @@ public final class ClusterAdmin implements AutoCloseable {
   /** Makes new nodes a cluster. Asking again finishes a creation that was cut short. */
   public void create(List<String> addresses, int shards) throws IOException {
     List<NodeReport> reports =
-        awaitAll(addresses.stream().map(address -> NodeCalls.describe(client, address, TIMEOUT)));
+        ClusterConnection.awaitAll(addresses.stream().map(address -> NodeCalls.describe(cluster.client, address, ClusterConnection.TIMEOUT)));
     List<NodeEntry> nodes = reports.stream().map(NodeReport::node).toList();
     requireAlike(nodes);
     Catalog catalog =
@@ -81,18 +80,18 @@ public final class ClusterAdmin implements AutoCloseable {
         throw new RefusedChange("some of these nodes are part of a cluster already");
       }
     }
-    awaitAll(
+    ClusterConnection.awaitAll(
         nodes.stream()
             .map(
                 node ->
                     NodeCalls.offer(
-                        client, node, new NodeCalls.Offer(node.id(), catalog), TIMEOUT)));
-    remember(catalog);
+                        cluster.client, node, new NodeCalls.Offer(node.id(), catalog), ClusterConnection.TIMEOUT)));
+    cluster.remember(catalog);
   }
 
   public void addNode(String address) throws IOException {
     NodeEntry node = newcomer(address);
-    update(
+    cluster.update(
         catalog ->
             catalog.node(node.id()) == null ? CatalogChanges.addNode(catalog, node) : catalog);
   }
@@ -100,7 +99,7 @@ public final class ClusterAdmin implements AutoCloseable {
   /** The old node is named by its address for clients, or by its id. It may be dead. */
   public void replaceNode(String old, String address) throws IOException {
     NodeEntry node = newcomer(address);
-    update(catalog -> CatalogChanges.replaceNode(catalog, find(catalog, old).id(), node));
+    cluster.update(catalog -> CatalogChanges.replaceNode(catalog, find(catalog, old).id(), node));
   }
 
   /** The node is named by its address for clients, or by its id. It may be dead. */
@@ -118,27 +117,27 @@ public final class ClusterAdmin implements AutoCloseable {
 
   /** The newest that any node knows. It needs no majority. */
   public Overrides overrides() throws IOException {
-    survey();
-    return catalog().overridesOrNone();
+    cluster.survey();
+    return cluster.catalog().overridesOrNone();
   }
 
   /** Lets each node's files and flags decide these users and settings again. */
   public void dropOverrides(List<String> users, List<String> settings) throws IOException {
-    survey();
+    cluster.survey();
     for (String name : users) {
-      requireOverridden(catalog().overridesOrNone().users(), "user", name);
+      requireOverridden(cluster.catalog().overridesOrNone().users(), "user", name);
     }
     for (String name : settings) {
-      requireOverridden(catalog().overridesOrNone().settings(), "setting", name);
+      requireOverridden(cluster.catalog().overridesOrNone().settings(), "setting", name);
     }
-    update(
+    cluster.update(
         catalog ->
             catalog.withOverrides(
                 catalog
                     .overridesOrNone()
                     .changeUsers(all -> users.forEach(all::remove))
                     .changeSettings(all -> settings.forEach(all::remove))));
-    String unconfirmed = NodeCalls.confirmEverywhere(client, catalog());
+    String unconfirmed = NodeCalls.confirmEverywhere(cluster.client, cluster.catalog());
     if (unconfirmed != null) {
       throw new IOException(unconfirmed);
     }
@@ -146,8 +145,8 @@ public final class ClusterAdmin implements AutoCloseable {
 
   /** Asks every node. It needs no majority. */
   public ClusterStatus status() throws IOException {
-    Map<String, NodeReport> reports = survey();
-    return ClusterStatus.of(catalog(), reports);
+    Map<String, NodeReport> reports = cluster.survey();
+    return ClusterStatus.of(cluster.catalog(), reports);
   }
 
   /**
@@ -159,8 +158,8 @@ public final class ClusterAdmin implements AutoCloseable {
       throws IOException, TimeoutException {
     long startNanos = System.nanoTime();
     while (true) {
-      Map<String, NodeReport> reports = survey();
-      Catalog catalog = catalog();
+      Map<String, NodeReport> reports = cluster.survey();
+      Catalog catalog = cluster.catalog();
       ClusterStatus status = ClusterStatus.of(catalog, reports);
       progress.accept(status);
       if (catalog.isSettled()
@@ -177,7 +176,7 @@ public final class ClusterAdmin implements AutoCloseable {
 
   @Override
   public void close() {
-    client.close();
+    cluster.close();
   }
 
   /**
@@ -202,88 +201,22 @@ public final class ClusterAdmin implements AutoCloseable {
 
   private void updateIfDataFits(UnaryOperator<Catalog> change) throws IOException {
     if (forced) {
-      update(change);
+      cluster.update(change);
       return;
     }
-    CapacityCheck capacity = new CapacityCheck(survey());
-    capacity.requireReports(catalog());
-    update(before -> capacity.checked(before, change.apply(before)));
-  }
-
-  private void update(UnaryOperator<Catalog> change) throws IOException {
-    findSeed();
-    CatalogLog log = proposal -> await(NodeCalls.submit(client, seed, proposal, TIMEOUT));
-    remember(log.update(change));
-  }
-
-  /** The reports of the members that answer, by id. */
-  private Map<String, NodeReport> survey() throws IOException {
-    Catalog before = catalog();
-    List<CompletableFuture<Optional<NodeReport>>> answers =
-        before.nodes().stream()
-            .map(
-                node ->
-                    NodeCalls.describe(client, node.busAddress(), SURVEY_TIMEOUT)
-                        .thenApply(Optional::of)
-                        .exceptionally(failure -> Optional.empty()))
-            .toList();
-    Map<String, NodeReport> reports = new HashMap<>();
-    for (NodeReport report : answers.stream().flatMap(each -> each.join().stream()).toList()) {
-      Catalog copy = report.catalog();
-      if (before.node(report.node().id()) != null) {
-        reports.put(report.node().id(), report);
-        if (copy != null && copy.id().equals(before.id())) {
-          remember(copy);
-        }
-      }
-    }
-    Catalog after = catalog();
-    reports.keySet().removeIf(id -> after.node(id) == null);
-    return reports;
-  }
-
-  /** The newest version that any node has shown. */
-  private Catalog catalog() throws IOException {
-    if (known == null) {
-      findSeed();
-    }
-    return requireNonNull(known);
-  }
-
-  private void findSeed() throws IOException {
-    IOException unreachable = null;
-    for (String address : seeds) {
-      try {
-        Catalog copy = describe(address).catalog();
-        if (copy != null) {
-          seed = address;
-          remember(copy);
-          return;
-        }
-      } catch (IOException e) {
-        unreachable = e;
-      }
-    }
-    if (unreachable != null) {
-      throw unreachable;
-    }
-    throw new RefusedChange("the node is not part of a cluster yet");
-  }
-
-  private void remember(Catalog catalog) {
-    if (known == null || catalog.version() > known.version()) {
-      known = catalog;
-    }
+    CapacityCheck capacity = new CapacityCheck(cluster.survey());
+    capacity.requireReports(cluster.catalog());
+    cluster.update(before -> capacity.checked(before, change.apply(before)));
   }
 
   private NodeEntry newcomer(String address) throws IOException {
-    NodeReport report = describe(address);
+    NodeReport report = cluster.describe(address);
     NodeEntry node = report.node();
-    if (report.catalog() != null && catalog().node(node.id()) == null) {
+    if (report.catalog() != null && cluster.catalog().node(node.id()) == null) {
       throw new RefusedChange(
           node.name() + " has been part of a cluster; start it on an empty directory");
     }
-    requireAlike(List.of(node, catalog().nodes().get(0)));
+    requireAlike(List.of(node, cluster.catalog().nodes().get(0)));
     return node;
   }
 
@@ -307,23 +240,4 @@ public final class ClusterAdmin implements AutoCloseable {
         .orElseThrow(() -> new RefusedChange(name + " is no member of the cluster"));
   }
 
-  private NodeReport describe(String address) throws IOException {
-    return await(NodeCalls.describe(client, address, TIMEOUT));
-  }
-
-  private static <T> List<T> awaitAll(Stream<CompletableFuture<T>> calls) throws IOException {
-    List<T> answers = new ArrayList<>();
-    for (CompletableFuture<T> call : calls.toList()) {
-      answers.add(await(call));
-    }
-    return answers;
-  }
-
-  private static <T> T await(CompletableFuture<T> answer) throws IOException {
-    try {
-      return answer.join();
-    } catch (CompletionException e) {
-      throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
-    }
-  }
 }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * A cluster as its nodes have just described it.
  *
  * @param state {@code ok}; {@code changing} while it carries out a change; {@code degraded} if a
- *     replica is missing; {@code down} if a shard has no leader
+ *     replica is missing; {@code down} if a shard has no leader; {@code importing} from the start of an import to its end
  */
 public record ClusterStatus(
     String id,
@@ -97,6 +97,10 @@ public record ClusterStatus(
     String state;
     if (shards.stream().anyMatch(shard -> shard.slots() > 0 && !shard.isLed())) {
       state = "down";
+    } else if (reports.values().stream()
+        .flatMap(report -> report.replicas().stream())
+        .anyMatch(replica -> replica.serving() && replica.importing())) {
+      state = "importing";
     } else if (!catalog.isSettled() || !shards.stream().allMatch(Shard::isLed)) {
       state = "changing";
     } else {
@@ -136,7 +140,7 @@ public record ClusterStatus(
 
   private static Shard shard(Catalog catalog, ShardEntry shard, Map<String, NodeReport> reports) {
     List<Member> members = new ArrayList<>();
-    ReplicaReport leader = new ReplicaReport(shard.id(), false, 0, 0, 0, 0, 0, "");
+    ReplicaReport leader = new ReplicaReport(shard.id(), false, 0, 0, 0, 0, 0, "", false);
     for (Membership membership : shard.memberships().all()) {
       NodeEntry node = requireNonNull(catalog.node(membership.node()));
       NodeReport report = reports.get(node.id());

@@ -8,7 +8,7 @@ public final class RefusedChange extends RuntimeException {
     super(reason);
   }
 
-  static void unless(boolean allowed, String reason) {
+  public static void unless(boolean allowed, String reason) {
     if (!allowed) {
       throw new RefusedChange(reason);
     }

@@ -1,5 +1,6 @@
 package dev.millrace.cluster.catalog;
 
+import dev.millrace.broker.internal.jobs.route.ExpiryRoutes;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -14,6 +15,18 @@ import org.jspecify.annotations.Nullable;
  */
 public record Routes(long version, Map<String, String> byName) {
   public static final Routes NONE = new Routes(0, Map.of());
+
+  /** The routes must stay small, because every change of the catalog carries all of them. */
+  private static final int MAX_BYTES = 128 * 1024;
+
+  public static final String LIMITS =
+      "a cluster has at most %d expiry routes, of %d bytes in all"
+          .formatted(ExpiryRoutes.MAX_ROUTES, MAX_BYTES);
+
+  public boolean areWithinLimits() {
+    return byName.size() <= ExpiryRoutes.MAX_ROUTES
+        && byName.values().stream().mapToLong(String::length).sum() <= MAX_BYTES;
+  }
 
   /** Returns these routes with the named one set, or deleted if {@code route} is null. */
   public Routes with(String name, @Nullable String route) {

@@ -28,6 +28,8 @@ import picocli.CommandLine.ScopeType;
       ChangeCommand.Create.class,
       StatusCommand.class,
       OverridesCommand.class,
+      ImportCommand.class,
+      BackupCommand.class,
       ChangeCommand.AddNode.class,
       ChangeCommand.ReplaceNode.class,
       ChangeCommand.RemoveNode.class,

@@ -8,6 +8,8 @@ import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.cluster.bus.Bus;
 import dev.millrace.cluster.catalog.CatalogStore;
 import dev.millrace.cluster.raft.RaftNode;
+import dev.millrace.cluster.transfer.ShardBackups;
+import dev.millrace.cluster.transfer.ShardImport;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -42,6 +44,16 @@ public final class CrossShard implements AutoCloseable {
           replica(shard).mover.receive(request);
           return Bytes.EMPTY;
         });
+    ShardImport.handlers()
+        .forEach(
+            (name, handler) ->
+                calls.handle(
+                    name, (shard, request) -> handler.apply(replica(shard).fileImport, request)));
+    ShardBackups.handlers()
+        .forEach(
+            (name, handler) ->
+                calls.handle(
+                    name, (shard, id) -> handler.apply(replica(shard).backups, Bytes.text(id))));
   }
 
   /** Connects a replica. Call it before the replica serves clients. */
@@ -59,6 +71,7 @@ public final class CrossShard implements AutoCloseable {
   public void detach(String shardId) {
     LocalReplica replica = replicas.remove(shardId);
     if (replica != null) {
+      replica.backups.close();
       replica.forwarder.close();
       replica.mover.close();
       bus.detach(replica.broker.unwrap(Engine.class));

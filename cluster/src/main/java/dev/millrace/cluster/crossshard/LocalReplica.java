@@ -12,6 +12,8 @@ import dev.millrace.cluster.catalog.Routes;
 import dev.millrace.cluster.move.ClusterContext;
 import dev.millrace.cluster.move.SlotMover;
 import dev.millrace.cluster.move.SlotPlan;
+import dev.millrace.cluster.transfer.ShardBackups;
+import dev.millrace.cluster.transfer.ShardImport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -31,6 +33,8 @@ final class LocalReplica implements ClusterContext {
   final LeaderSteps steps;
   final SlotMover mover;
   final OutboxForwarder forwarder;
+  final ShardImport fileImport;
+  final ShardBackups backups;
   private final CatalogStore store;
   private final PlanCache plans;
   private final ShardCalls calls;
@@ -50,6 +54,8 @@ final class LocalReplica implements ClusterContext {
     steps = new LeaderSteps(broker.unwrap(Engine.class));
     forwarder = new OutboxForwarder(broker, commands);
     mover = new SlotMover(shardId, broker, this);
+    fileImport = new ShardImport(broker, mover, this::adopt);
+    backups = new ShardBackups(broker, forwarder.holds);
   }
 
   @Override

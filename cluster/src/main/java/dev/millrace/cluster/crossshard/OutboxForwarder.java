@@ -11,6 +11,7 @@ import dev.millrace.broker.internal.jobs.route.Destinations;
 import dev.millrace.broker.internal.keyspace.KeyListener;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.cluster.thread.BoundedCalls;
+import dev.millrace.cluster.transfer.Holds;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Semaphore;
@@ -30,6 +31,7 @@ final class OutboxForwarder implements KeyListener, AutoCloseable {
    */
   private static final long RETRY_MILLIS = 500;
 
+  final Holds holds = new Holds();
   private final Broker broker;
   private final RemoteCommands remote;
   private final Semaphore changes = new Semaphore(0);
@@ -69,7 +71,7 @@ final class OutboxForwarder implements KeyListener, AutoCloseable {
         changes.drainPermits();
         for (byte[] outbox : broker.unwrap(Engine.class).call(this::outboxesWithJobs)) {
           try {
-            forward(outbox);
+            holds.runUnlessHeld(() -> forward(outbox));
           } catch (RuntimeException e) {
             note(outbox, e);
           }

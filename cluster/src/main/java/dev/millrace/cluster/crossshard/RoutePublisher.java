@@ -33,9 +33,6 @@ import org.jspecify.annotations.Nullable;
 final class RoutePublisher implements AutoCloseable {
   static final String CALL = "routes";
 
-  /** The routes must stay small, because every change of the catalog carries all of them. */
-  private static final int MAX_BYTES = 128 * 1024;
-
   private static final int MAX_WAITING_CHANGES = 256;
   private static final Duration TIMEOUT = Duration.ofSeconds(5);
   private static final long RETRY_MILLIS = 50;
@@ -135,11 +132,8 @@ final class RoutePublisher implements AutoCloseable {
   }
 
   private static Routes checked(Routes routes) {
-    if (routes.byName().size() > ExpiryRoutes.MAX_ROUTES
-        || routes.byName().values().stream().mapToLong(String::length).sum() > MAX_BYTES) {
-      throw new ErrorReply(
-          "ERR a cluster has at most %d expiry routes, of %d bytes in all"
-              .formatted(ExpiryRoutes.MAX_ROUTES, MAX_BYTES));
+    if (!routes.areWithinLimits()) {
+      throw new ErrorReply("ERR " + Routes.LIMITS);
     }
     return routes;
   }

@@ -47,7 +47,11 @@ public final class ShardCalls {
     if (leader == null) {
       return CompletableFuture.failedFuture(new IOException("it has no leader"));
     }
-    byte[] addressed = new EffectWriter().putBytes(Bytes.of(shardId)).putBytes(request).toBytes();
-    return node.dataCalls().call(leader.busAddress(), name, addressed, timeout);
+    return node.dataCalls().call(leader.busAddress(), name, addressed(shardId, request), timeout);
+  }
+
+  /** A request as the node that hosts the shard must get it. */
+  public static byte[] addressed(String shardId, byte[] request) {
+    return new EffectWriter().putBytes(Bytes.of(shardId)).putBytes(request).toBytes();
   }
 }

@@ -72,6 +72,9 @@ final class Exporter {
     Attempt attempt =
         shard.steps.callCommitted(
             () -> {
+              if (shard.slots.isImporting()) {
+                throw new MoveException("a file is being imported");
+              }
               if (shard.ledger.openAttempt() != null || !shard.allAre(batch.slots, State.SERVED)) {
                 throw new MoveException("another leader has been moving slots");
               }

@@ -108,21 +108,7 @@ final class Importer implements KeyListener {
 
   private void adopt(Request request, byte[] record) {
     arrivalOf(request);
-    shard.engine.memory().review();
-    if (shard.engine.memory().isFull()) {
-      boolean isDiskShort = shard.engine.journal().diskShortage() != null;
-      throw new MoveException(isDiskShort ? "its disk is short of space" : "its memory is full");
-    }
-    // Failing to journal it would cost this replica its lead, at every try.
-    if (record.length > shard.engine.memory().heap().stepBytes() / 10 * 9) {
-      throw new MoveException("a value of " + record.length + " bytes is too large for its heap");
-    }
-    try {
-      shard.keyTransfer.adopt(record, record.length);
-    } catch (RuntimeException | VirtualMachineError failure) {
-      shard.engine.journal().reset(failure);
-      throw failure;
-    }
+    RecordAdoption.adopt(shard.engine, record);
   }
 
   /**

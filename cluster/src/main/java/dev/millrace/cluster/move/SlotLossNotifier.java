@@ -20,16 +20,7 @@ final class SlotLossNotifier {
 
   void review() {
     BitSet gone = held;
-    held = new BitSet();
-    shard
-        .slots
-        .all()
-        .forEach(
-            (standing, slots) -> {
-              if (standing.state() == State.SERVED || standing.state() == State.FROZEN) {
-                held.or(slots);
-              }
-            });
+    held = shard.slots.held();
     gone.andNot(held);
     if (!gone.isEmpty()) {
       announce(name -> gone.get(HashSlot.of(name)));

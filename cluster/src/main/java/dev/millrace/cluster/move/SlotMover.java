@@ -65,6 +65,13 @@ public final class SlotMover implements AutoCloseable {
     shard.engine.run(slotLoss::review);
   }
 
+  /** Whether the shard has slots or keys that are on their way in or out. The engine is held. */
+  public boolean isMoving() {
+    return shard.ledger.openAttempt() != null
+        || !shard.ledger.leftovers().isEmpty()
+        || shard.slots.all().keySet().stream().anyMatch(standing -> !standing.peer().isEmpty());
+  }
+
   /** Why the last try failed, or null if it did not. */
   public @Nullable String problem() {
     return problem;

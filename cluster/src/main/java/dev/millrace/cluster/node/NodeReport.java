@@ -32,6 +32,7 @@ public record NodeReport(
    *     instead
    * @param diskBytes its data that has moved to disk
    * @param moveProblem why it last failed to move slots; empty if it did not
+   * @param importing whether an import has closed it to clients
    */
   @JsonIgnoreProperties(ignoreUnknown = true)
   public record ReplicaReport(
@@ -42,7 +43,8 @@ public record NodeReport(
       long usedBytes,
       long spillableBytes,
       long diskBytes,
-      String moveProblem) {
+      String moveProblem,
+      boolean importing) {
     static ReplicaReport of(Replica replica, CrossShard crossShard) {
       Engine engine = replica.broker().unwrap(Engine.class);
       return engine.call(
@@ -55,7 +57,8 @@ public record NodeReport(
                   engine.memory().usedBytes(),
                   engine.memory().evicts() ? 0 : engine.memory().spillableBytes(),
                   engine.keyspace().coldData().diskBytes(),
-                  crossShard.moveProblem(replica.myShardId())));
+                  crossShard.moveProblem(replica.myShardId()),
+ engine.router().slots().isImporting()));
     }
   }
 

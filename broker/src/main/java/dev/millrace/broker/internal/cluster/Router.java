@@ -33,6 +33,8 @@ import org.jspecify.annotations.Nullable;
  * brief, so a command that meets one waits for its end, and gets the error only if that is late.
  */
 public final class Router implements Routing {
+  public static final String IMPORTING = "LOADING The cluster is importing a file";
+
   private static final String CROSS_SLOT = "CROSSSLOT Keys in request don't hash to the same slot";
   private static final String DOWN = "CLUSTERDOWN The cluster is down";
   private static final String UNSERVED = "CLUSTERDOWN Hash slot not served";
@@ -212,6 +214,9 @@ public final class Router implements Routing {
     Topology topology = view.topology();
     Topology.Shard owner = topology.owner(slot);
     Standing standing = slots.standing(slot);
+    if (standing.state() == State.IMPORTING && view.leads()) {
+      return IMPORTING;
+    }
     boolean listedHere = owner != null && owner.id().equals(view.myShardId());
     boolean asked = standing.state() == State.INCOMING && session.is(Session.Mode.ASKING);
     boolean held = standing.state() == State.SERVED || standing.state() == State.FROZEN;

@@ -28,13 +28,16 @@ public final class SlotOwnership {
     /** The peer has the slot. Commands get {@code ASK} until the topology names another owner. */
     HANDED_OVER,
     /** The slot is arriving from the peer. Commands after {@code ASKING} wait; others are moved. */
-    INCOMING
+    INCOMING,
+    /** A file is being imported. Commands get {@code LOADING}. */
+    IMPORTING
   }
 
   /** The peer is the id of the other shard in a move, and otherwise empty. */
   public record Standing(State state, String peer) {
     public static final Standing FOREIGN = new Standing(State.FOREIGN, "");
     public static final Standing SERVED = new Standing(State.SERVED, "");
+    public static final Standing IMPORTING = new Standing(State.IMPORTING, "");
 
     private String name() {
       return peer.isEmpty() ? state.name() : state.name() + " " + peer;
@@ -67,6 +70,10 @@ public final class SlotOwnership {
     return served != null && has(served, slot);
   }
 
+  public boolean isImporting() {
+    return metadata.section(SECTION).containsKey(State.IMPORTING.name());
+  }
+
   public Standing standing(int slot) {
     for (Map.Entry<String, byte[]> entry : metadata.section(SECTION).entrySet()) {
       if (has(entry.getValue(), slot)) {
@@ -83,6 +90,19 @@ public final class SlotOwnership {
         .section(SECTION)
         .forEach((name, bits) -> all.put(Standing.parse(name), BitSet.valueOf(bits)));
     return all;
+  }
+
+  /** The slots whose keys count as this shard's. One that moves does so until its hand-over. */
+  public BitSet held() {
+    BitSet held = new BitSet();
+    all()
+        .forEach(
+            (standing, slots) -> {
+              if (standing.state() == State.SERVED || standing.state() == State.FROZEN) {
+                held.or(slots);
+              }
+            });
+    return held;
   }
 
   /** Gives slots a standing in place of whichever they had. */

@@ -79,4 +79,20 @@ public final class LinkedQueues {
     }
     return queues;
   }
+
+  /** The other queues that hold a child for which a job of this one waits. */
+  public static Set<String> queuesAwaitedBy(JobQueue queue) {
+    Set<String> queues = new HashSet<>();
+    for (int rank = 0; rank < queue.count(JobState.WAITING_CHILDREN); rank++) {
+      Job parent = queue.at(JobState.WAITING_CHILDREN, rank);
+      for (int index = 0; index < parent.childCount(); index++) {
+        Child child = parent.child(index);
+        byte[] key = child.queue();
+        if (key != null && child.isAwaited()) {
+          queues.add(Bytes.text(key));
+        }
+      }
+    }
+    return queues;
+  }
 }

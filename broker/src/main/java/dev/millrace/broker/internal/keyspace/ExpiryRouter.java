@@ -21,4 +21,10 @@ public interface ExpiryRouter {
 
   /** Replaces a database's routes with these, which are in their stored form. */
   void replaceAll(int database, List<byte[]> routes);
+
+  /**
+   * Adds the jobs that a cluster's backup caught on their way between shards to their queues, since
+   * a single broker forwards none.
+   */
+  void deliverOutboxes(Database db, Runnable afterEachJob);
 }

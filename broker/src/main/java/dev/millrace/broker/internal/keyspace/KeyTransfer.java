@@ -7,6 +7,7 @@ import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.journal.StateImage;
 import java.util.List;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Lets keys of database 0 pass from one keyspace to another. While a key is in both, one side hides
@@ -60,16 +61,36 @@ public final class KeyTransfer {
   /**
    * Applies and journals an exported record. As in a replay, nothing is announced. If it throws,
    * the state may hold changes that no record describes.
+   *
+   * @return the key that the next record may go on with, if any
    */
-  public void adopt(byte[] record, int length) {
+  public byte @Nullable [] adopt(byte[] record, int length) {
+    Replayer replayer = keyspace.replayer();
     changes.replaying(true);
     try {
-      keyspace.replayer().apply(record, length);
+      replayer.apply(record, length);
     } finally {
       changes.replaying(false);
     }
     changes.journalled.copyTo(null);
     changes.journalled.putEffects(record, 0, length);
+    return replayer.openKey();
+  }
+
+  /** Deletes a key without any announcement. */
+  public void discard(byte[] key) {
+    EffectWriter deletion = new EffectWriter().putLong(Operation.DELETE).putLong(0).putBytes(key);
+    adopt(deletion.buffer(), deletion.length());
+  }
+
+  /**
+   * Comes after adopted records have replaced keys that clients may know. It fails their watches,
+   * and has each queue number its events above those of the queues that had its key before.
+   */
+  public void announceReplacement() {
+    keyspace.database(0).table.queueNames.forEachOwn(changes::arrive);
+    changes.settle();
+    changes.keysChanged(0, key -> true);
   }
 
   /**

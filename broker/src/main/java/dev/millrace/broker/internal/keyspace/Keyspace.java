@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.keyspace;
 
+import static java.util.Objects.requireNonNull;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.collection.ByteTable;
 import dev.millrace.broker.internal.effect.EffectWriter;
@@ -97,6 +98,10 @@ public final class Keyspace {
 
   public void routeExpiries(ExpiryRouter router) {
     changes.router = router;
+  }
+
+  public ExpiryRouter expiryRouter() {
+    return requireNonNull(changes.router);
   }
 
   public void sendSignalsTo(SignalListener listener) {

@@ -46,6 +46,11 @@ final class Replayer {
     keyspace.settle();
   }
 
+  /** The key that the next record of a snapshot might continue. */
+  byte @Nullable [] openKey() {
+    return openDatabase == null ? null : openKey;
+  }
+
   /** Deletes the key that the next record of a snapshot might have continued, and returns it. */
   byte @Nullable [] dropOpenKey() {
     if (openDatabase == null) {

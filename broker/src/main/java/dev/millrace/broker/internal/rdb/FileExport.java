@@ -86,20 +86,14 @@ final class FileExport implements AutoCloseable {
   }
 
   void writeTo(RdbOutput out) {
-    byte[] signature = Bytes.of(Code.signature(version));
-    out.bytes(signature, 0, signature.length);
-    out.unsignedByte(Code.AUXILIARY)
-        .string(Bytes.of("millrace-ver"))
-        .string(Bytes.of(Version.MILLRACE));
-    Payloads.writeFunctions(libraries, out);
+    writeStart(version, libraries, out);
     for (int database = 0; database < routes.size(); database++) {
       // An empty database is left out, because a server with fewer databases refuses a file that
       // names it.
       if (!functionsOnly && (keys.size(database) > 0 || !routes.get(database).isEmpty())) {
-        out.unsignedByte(Code.SELECT_DATABASE).number(database);
-        routes.get(database).forEach(route -> out.unsignedByte(Code.MILLRACE_ROUTE).string(route));
+        beginDatabase(database, routes.get(database), out);
         forEachKey(
-            database, (key, value, deadlineMillis) -> writeKey(key, value, deadlineMillis, out));
+            database, (key, value, deadlineMillis) -> writeKey(key, value, deadlineMillis, format, out));
       }
     }
     out.unsignedByte(Code.END).finish();
@@ -110,7 +104,21 @@ final class FileExport implements AutoCloseable {
     keys.close();
   }
 
-  private void writeKey(byte[] key, Value value, long deadlineMillis, RdbOutput out) {
+  static void writeStart(int version, List<byte[]> libraries, RdbOutput out) {
+    byte[] signature = Bytes.of(Code.signature(version));
+    out.bytes(signature, 0, signature.length);
+    out.unsignedByte(Code.AUXILIARY)
+        .string(Bytes.of("millrace-ver"))
+        .string(Bytes.of(Version.MILLRACE));
+    Payloads.writeFunctions(libraries, out);
+  }
+
+  static void beginDatabase(int database, List<byte[]> routes, RdbOutput out) {
+    out.unsignedByte(Code.SELECT_DATABASE).number(database);
+    routes.forEach(route -> out.unsignedByte(Code.MILLRACE_ROUTE).string(route));
+  }
+
+  static void writeKey(byte[] key, Value value, long deadlineMillis, RdbFormat format, RdbOutput out) {
     if (deadlineMillis != Database.NO_EXPIRY) {
       out.unsignedByte(Code.DEADLINE_MILLIS).littleEndian(deadlineMillis, Long.BYTES);
     }

@@ -19,6 +19,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,13 +36,24 @@ public final class FileImport {
   private final RdbInput in;
   private final Keyspace keyspace;
   private final MemoryLimit memory;
-  private final int databaseCount;
+  private int databaseCount;
   private final List<byte[]> libraries = new ArrayList<>();
   private Database database;
   private long deadlineMillis = Database.NO_EXPIRY;
   private long keys;
   private int version;
   private int streamDatabase;
+  private long checksum;
+  private @Nullable Visitor visitor;
+
+  /** Sees the contents of a file, in place of a keyspace that would store them. */
+  public interface Visitor {
+    /** The deadline may be {@link Database#NO_EXPIRY}. */
+    void key(int database, byte[] key, Value value, long deadlineMillis);
+
+    /** An expiry route in its stored form. */
+    void route(int database, byte[] route);
+  }
 
   public FileImport(InputStream source, long totalBytes, Engine engine) {
     in = new RdbInput(source, totalBytes);
@@ -70,16 +82,10 @@ public final class FileImport {
    * @throws RdbException naming the cause, and the key if there is one
    */
   public boolean readSome(long bytes, Scripting scripting) {
-    try {
-      if (readItems(in.offset() + bytes)) {
-        return true;
-      }
-    } catch (RdbException e) {
-      throw new RdbException(e.getMessage() + " (at byte " + in.offset() + ")");
-    } catch (ErrorReply | OutOfMemoryError full) {
-      throw new RdbException(
-          "the heap is full after " + keys + " keys; give the JVM more with -Xmx");
+    if (readUntil(in.offset() + bytes)) {
+      return true;
     }
+    keyspace.expiryRouter().deliverOutboxes(keyspace.database(0), this::settleAndSpill);
     try {
       scripting.loadLibraries(libraries, RestorePolicy.APPEND);
     } catch (ErrorReply e) {
@@ -94,6 +100,36 @@ public final class FileImport {
    */
   public int streamDatabase() {
     return streamDatabase;
+  }
+
+  /**
+   * Reads the whole file and stores nothing, so the engine holds only one value at a time. The
+   * caller holds the engine.
+   *
+   * @return the sources of the function libraries
+   * @throws RdbException naming the cause, and the key if there is one
+   */
+  public List<byte[]> visitAll(Visitor contents) {
+    visitor = contents;
+    databaseCount = Keyspace.MAX_DATABASES;
+    readUntil(Long.MAX_VALUE);
+    return libraries;
+  }
+
+  /** The checksum of what has been read, up to the one that ends the file. */
+  public long checksum() {
+    return checksum;
+  }
+
+  private boolean readUntil(long offset) {
+    try {
+      return readItems(offset);
+    } catch (RdbException e) {
+      throw new RdbException(e.getMessage() + " (at byte " + in.offset() + ")");
+    } catch (ErrorReply | OutOfMemoryError full) {
+      throw new RdbException(
+          "the heap is full after " + keys + " keys; give the JVM more with -Xmx");
+    }
   }
 
   private void readAll(Path file, Scripting scripting) {
@@ -139,11 +175,11 @@ public final class FileImport {
         return true;
       }
     }
+    checksum = in.checksum();
     if (version >= FIRST_VERSION_WITH_CHECKSUM) {
-      long computed = in.checksum();
       long stored = in.signed(Long.BYTES);
       // Under "rdbchecksum no" it is zero.
-      RdbException.check(stored == computed || stored == 0, "its checksum is wrong");
+      RdbException.check(stored == checksum || stored == 0, "its checksum is wrong");
     }
     RdbException.check(
         in.remaining() == 0 || endsWithTransferMark(),
@@ -207,6 +243,9 @@ public final class FileImport {
     } catch (IndexOutOfBoundsException | ArithmeticException | IllegalArgumentException e) {
       throw new RdbException("an expiry route is damaged");
     }
+    if (visitor != null) {
+      visitor.route(database.index(), route);
+    }
   }
 
   private long roomBytes() {
@@ -228,14 +267,26 @@ public final class FileImport {
               .spillingWith(memory::spill)
               .read(type);
       if (!value.isEmpty()) {
-        database.put(key, value, deadlineMillis);
-        keyspace.settle();
+        take(key, value);
         keys++;
-        while (memory.spill()) {}
       }
     } catch (RdbException e) {
       throw e.atKey(database.index(), key);
     }
     deadlineMillis = Database.NO_EXPIRY;
+  }
+
+  private void take(byte[] key, Value value) {
+    if (visitor != null) {
+      visitor.key(database.index(), key, value, deadlineMillis);
+    } else {
+      database.put(key, value, deadlineMillis);
+      settleAndSpill();
+    }
+  }
+
+  private void settleAndSpill() {
+    keyspace.settle();
+    while (memory.spill()) {}
   }
 }

@@ -93,7 +93,7 @@ final class RdbOutput implements BulkSink {
     littleEndian(Crc64.update(crc, buffer, length), Long.BYTES).flush();
   }
 
-  private void flush() {
+  void flush() {
     crc = Crc64.update(crc, buffer, length);
     sink.accept(buffer, length);
     length = 0;

@@ -250,6 +250,9 @@ class SetAsideTest {
   private static ExpiryRouter badRouter() {
     return new ExpiryRouter() {
       @Override
+      public void deliverOutboxes(Database db, Runnable afterEachJob) {}
+
+      @Override
       public boolean routes(int database, byte[] key) {
         return Bytes.text(key).equals("bad");
       }

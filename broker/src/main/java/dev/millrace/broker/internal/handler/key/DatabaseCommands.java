@@ -91,13 +91,13 @@ public final class DatabaseCommands {
   }
 
   private void flush(Call call) {
-    checkFlushMode(call);
+    checkFlush(call);
     call.db().flush();
     finishFlush(call);
   }
 
   private void flushAll(Call call) {
-    checkFlushMode(call);
+    checkFlush(call);
     for (int index = 0; index < call.keyspace().databaseCount(); index++) {
       call.keyspace().database(index).flush();
     }
@@ -114,7 +114,11 @@ public final class DatabaseCommands {
     call.reply().ok();
   }
 
-  private static void checkFlushMode(Call call) {
+  private void checkFlush(Call call) {
+    // The import's next record may go on with a key that the flush would take.
+    if (router != null && router.slots().isImporting()) {
+      throw new ErrorReply(Router.IMPORTING);
+    }
     if (call.count() > 2 || (call.count() == 2 && !call.is(1, "SYNC") && !call.is(1, "ASYNC"))) {
       throw ErrorReply.syntax();
     }

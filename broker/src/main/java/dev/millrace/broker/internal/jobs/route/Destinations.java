@@ -47,9 +47,13 @@ public final class Destinations {
 
   /** The outboxes from which a job could be taken now. It changes nothing. */
   public static List<byte[]> outboxesWithJobs(Database db) {
-    return db.keys().queuesBeginning(OUTBOX_BYTES).stream()
+    return outboxes(db).stream()
         .filter(key -> db.lookupRaw(key) instanceof JobQueue queue && JobTaker.isReady(queue))
         .toList();
+  }
+
+  static List<byte[]> outboxes(Database db) {
+    return db.keys().queuesBeginning(OUTBOX_BYTES);
   }
 
   /** The name of the queue that an outbox is for. */

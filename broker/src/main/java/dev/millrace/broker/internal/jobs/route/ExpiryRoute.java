@@ -90,7 +90,7 @@ public record ExpiryRoute(byte[] name, byte[] pattern, byte[] queue, byte[] stor
     return out.toBytes();
   }
 
-  static ExpiryRoute fromBytes(byte[] bytes) {
+  public static ExpiryRoute fromBytes(byte[] bytes) {
     EffectReader in = new EffectReader(bytes, bytes.length);
     return of(in.getBytes(), in.getBytes(), in.getBytes(), readConditions(in));
   }

@@ -7,7 +7,9 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Glob;
 import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.config.Settings;
+import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.JobOptions;
+import dev.millrace.broker.internal.jobs.JobState;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.NewJob;
 import dev.millrace.broker.internal.keyspace.Database;
@@ -21,6 +23,7 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.types.StringValue;
 import dev.millrace.broker.internal.types.Value;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -166,6 +169,31 @@ public final class ExpiryRoutes implements ExpiryRouter {
     NewJob job = new NewJob(payload, new JobOptions());
     job.options.name = key;
     destinations.add(queue, job);
+  }
+
+  @Override
+  public void deliverOutboxes(Database db, Runnable afterEachJob) {
+    Destinations destinations = new Destinations(jobs, db, key -> true);
+    for (byte[] outbox : Destinations.outboxes(db)) {
+      for (JobState state : List.of(JobState.ACTIVE, JobState.DELAYED, JobState.WAITING)) {
+        for (int rank = 0; rank < jobs.read(db, outbox).count(state); rank++) {
+          destinations.add(
+              Destinations.addresseeOf(outbox), copyOf(jobs.read(db, outbox).at(state, rank)));
+          afterEachJob.run();
+        }
+      }
+      db.deleteAndAnnounce(outbox);
+    }
+  }
+
+  private static NewJob copyOf(Job routed) {
+    byte[] packed = routed.packed();
+    NewJob job =
+        new NewJob(
+            Arrays.copyOfRange(packed, routed.payloadOffset(), packed.length), new JobOptions());
+    job.id = routed.key();
+    job.options.name = routed.options().name;
+    return job;
   }
 
   private Destinations destinationsOf(Database db, byte[] key) {
