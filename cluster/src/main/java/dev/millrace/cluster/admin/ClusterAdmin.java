@@ -1,12 +1,10 @@
 package dev.millrace.cluster.admin;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.millrace.broker.internal.cluster.Overrides;
 import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.CatalogChanges;
-import dev.millrace.cluster.catalog.CatalogLog;
 import dev.millrace.cluster.catalog.Membership;
 import dev.millrace.cluster.catalog.NodeEntry;
 import dev.millrace.cluster.catalog.RefusedChange;
@@ -15,18 +13,12 @@ import dev.millrace.cluster.node.NodeCalls;
 import dev.millrace.cluster.node.NodeReport;
 import dev.millrace.cluster.node.NodeSettings;
 import dev.millrace.cluster.rpc.ClusterKey;
-import dev.millrace.cluster.rpc.NodeClient;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -65,7 +57,11 @@ public final class ClusterAdmin implements AutoCloseable {
   /** Makes new nodes a cluster. Asking again finishes a creation that was cut short. */
   public void create(List<String> addresses, int shards) throws IOException {
     List<NodeReport> reports =
-        ClusterConnection.awaitAll(addresses.stream().map(address -> NodeCalls.describe(cluster.client, address, ClusterConnection.TIMEOUT)));
+        ClusterConnection.awaitAll(
+            addresses.stream()
+                .map(
+                    address ->
+                        NodeCalls.describe(cluster.client, address, ClusterConnection.TIMEOUT)));
     List<NodeEntry> nodes = reports.stream().map(NodeReport::node).toList();
     requireAlike(nodes);
     Catalog catalog =
@@ -85,7 +81,10 @@ public final class ClusterAdmin implements AutoCloseable {
             .map(
                 node ->
                     NodeCalls.offer(
-                        cluster.client, node, new NodeCalls.Offer(node.id(), catalog), ClusterConnection.TIMEOUT)));
+                        cluster.client,
+                        node,
+                        new NodeCalls.Offer(node.id(), catalog),
+                        ClusterConnection.TIMEOUT)));
     cluster.remember(catalog);
   }
 
@@ -239,5 +238,4 @@ public final class ClusterAdmin implements AutoCloseable {
         .min(Comparator.comparing(NodeEntry::leaving))
         .orElseThrow(() -> new RefusedChange(name + " is no member of the cluster"));
   }
-
 }

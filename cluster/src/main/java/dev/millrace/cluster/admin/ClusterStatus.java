@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  * A cluster as its nodes have just described it.
  *
  * @param state {@code ok}; {@code changing} while it carries out a change; {@code degraded} if a
- *     replica is missing; {@code down} if a shard has no leader; {@code importing} from the start of an import to its end
+ *     replica is missing; {@code down} if a shard has no leader; {@code importing} from the start
+ *     of an import to its end
  */
 public record ClusterStatus(
     String id,

@@ -15,7 +15,9 @@ enum Exit {
   FAILED(1, "An unexpected error, such as the death of a vital thread."),
   BAD_INPUT(2, "Bad arguments, settings, key file or file to import."),
   CANNOT_LISTEN(3, "A port is in use, or an address is not this machine's."),
-  STORAGE_UNUSABLE(4, "The directory is locked, damaged, unwritable or a single broker's, or a backup cannot be written."),
+  STORAGE_UNUSABLE(
+      4,
+      "The directory is locked, damaged, unwritable or a single broker's, or a backup cannot be written."),
   UNREACHABLE(5, "A node or a majority did not answer, or has another key."),
   REFUSED(6, "The cluster's state does not allow the change."),
   TIMED_OUT(7, "The change was not complete in time. It goes on."),

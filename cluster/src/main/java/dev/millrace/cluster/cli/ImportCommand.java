@@ -63,7 +63,9 @@ final class ImportCommand implements Callable<Integer> {
       spec.commandLine()
           .getOut()
           .println(
-              file == null ? fileImport.abort() : "Imported " + fileImport.run(file, options) + ".");
+              file == null
+                  ? fileImport.abort()
+                  : "Imported " + fileImport.run(file, options) + ".");
       return Exit.OK.code;
     }
   }

@@ -7,7 +7,6 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.cluster.SharedRoutes;
 import dev.millrace.broker.internal.command.Call;
 import dev.millrace.broker.internal.engine.Engine;
-import dev.millrace.broker.internal.jobs.route.ExpiryRoutes;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
 import dev.millrace.broker.internal.thread.Daemons;

@@ -1,7 +1,6 @@
 package dev.millrace.cluster.move;
 
 import dev.millrace.broker.internal.bytes.HashSlot;
-import dev.millrace.broker.internal.cluster.SlotOwnership.State;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.pubsub.Scope;
 import dev.millrace.broker.internal.pubsub.Subscriber;

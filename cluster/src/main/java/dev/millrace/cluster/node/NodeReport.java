@@ -58,7 +58,7 @@ public record NodeReport(
                   engine.memory().evicts() ? 0 : engine.memory().spillableBytes(),
                   engine.keyspace().coldData().diskBytes(),
                   crossShard.moveProblem(replica.myShardId()),
- engine.router().slots().isImporting()));
+                  engine.router().slots().isImporting()));
     }
   }
 

@@ -68,7 +68,10 @@ public record NodeSettings(Settings settings, String host, String busHost, int b
         .filter(name -> !settings.get(name).isEmpty())
         .map(name -> settings.path(Directives.DIR).resolve(settings.path(name)))
         .filter(Files::exists)
-        .map(file -> file + " is not read: a node loads no file from its directory. To load an RDB file into the cluster, run millrace-cluster import FILE")
+        .map(
+            file ->
+                file
+                    + " is not read: a node loads no file from its directory. To load an RDB file into the cluster, run millrace-cluster import FILE")
         .toList();
   }
 

@@ -82,7 +82,8 @@ final class BackupImages implements AutoCloseable {
   public void close() {
     keeper.shutdownNow();
     callAll(BackupCalls.END)
-        .map(answer -> answer.orTimeout(KEEP_SECONDS, SECONDS).exceptionally(failure -> Bytes.EMPTY))
+        .map(
+            answer -> answer.orTimeout(KEEP_SECONDS, SECONDS).exceptionally(failure -> Bytes.EMPTY))
         .toList()
         .forEach(CompletableFuture::join);
   }
@@ -106,8 +107,7 @@ final class BackupImages implements AutoCloseable {
     }
     ClusterConnection.awaitAll(callAll(BackupCalls.KEEP));
     requireEachSlotOnce(images);
-    var unused =
-        keeper.scheduleWithFixedDelay(this::keep, KEEP_SECONDS, KEEP_SECONDS, SECONDS);
+    var unused = keeper.scheduleWithFixedDelay(this::keep, KEEP_SECONDS, KEEP_SECONDS, SECONDS);
   }
 
   /** An image that is lost all the same shows when it is read. */

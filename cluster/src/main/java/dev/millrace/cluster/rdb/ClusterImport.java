@@ -80,8 +80,7 @@ public final class ClusterImport {
     }
     ImportCheck check = new ImportCheck(file, shards);
     SourceFile.Contents contents = file.read("Checking", check);
-    RefusedChange.unless(
-        withRoutes(catalog, contents).routes().areWithinLimits(), Routes.LIMITS);
+    RefusedChange.unless(withRoutes(catalog, contents).routes().areWithinLimits(), Routes.LIMITS);
     if (earlier != null && resumes) {
       resume(file, contents, earlier, shards);
       return contents.summary();
@@ -159,7 +158,12 @@ public final class ClusterImport {
   private KeySender close(SourceFile file, Run run) throws IOException {
     progress.accept(
         "Clients get LOADING from now on. If this command stops early, run it again, or run import --abort.");
-    int[] shardOfSlot = slotsOf(callAll(ImportCalls.CLOSE, Json.write(run)).stream().map(ClusterImport::inspection).toList()).toArray();
+    int[] shardOfSlot =
+        slotsOf(
+                callAll(ImportCalls.CLOSE, Json.write(run)).stream()
+                    .map(ClusterImport::inspection)
+                    .toList())
+            .toArray();
     RefusedChange.unless(Arrays.stream(shardOfSlot).allMatch(index -> index >= 0), MOVING);
     return new KeySender(file, links, shardOfSlot);
   }
@@ -228,7 +232,8 @@ public final class ClusterImport {
     Arrays.fill(indexes, -1);
     for (int index = 0; index < shards.size(); index++) {
       int shard = index;
-      BitSet.valueOf(shards.get(index).closedSlots()).stream().forEach(slot -> indexes[slot] = shard);
+      BitSet.valueOf(shards.get(index).closedSlots()).stream()
+          .forEach(slot -> indexes[slot] = shard);
     }
     return Arrays.stream(indexes);
   }
@@ -241,7 +246,9 @@ public final class ClusterImport {
   }
 
   private List<Inspection> inspect() throws IOException {
-    return callAll(ImportCalls.INSPECT, Bytes.EMPTY).stream().map(ClusterImport::inspection).toList();
+    return callAll(ImportCalls.INSPECT, Bytes.EMPTY).stream()
+        .map(ClusterImport::inspection)
+        .toList();
   }
 
   private static Inspection inspection(byte[] answer) {

@@ -1,11 +1,11 @@
 package dev.millrace.cluster.rdb;
 
-import dev.millrace.broker.internal.jobs.JobQueue;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.effect.EffectWriter;
+import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.LinkedQueues;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.keyspace.KeyRecorder;
@@ -15,9 +15,6 @@ import dev.millrace.cluster.catalog.RefusedChange;
 import dev.millrace.cluster.catalog.ShardEntry;
 import dev.millrace.cluster.node.NodeReport;
 import dev.millrace.cluster.transfer.ImportCalls.Inspection;
-import dev.millrace.cluster.transfer.ImportCalls.Phase;
-import dev.millrace.cluster.transfer.ImportCalls.Progress;
-import dev.millrace.cluster.transfer.ImportCalls.Run;
 import java.util.Collection;
 import java.util.List;
 
@@ -53,7 +50,9 @@ final class ImportCheck implements SourceFile.KeyVisitor {
             throw file.refusal(
                 "the key '%s' has an element of %s, and a shard takes at most %s; give the nodes more heap"
                     .formatted(
-                        Bytes.excerpt(key), Meter.megabytes(length), Meter.megabytes(maxRecordBytes)));
+                        Bytes.excerpt(key),
+                        Meter.megabytes(length),
+                        Meter.megabytes(maxRecordBytes)));
           }
           storedBytes[slot] += length;
         };

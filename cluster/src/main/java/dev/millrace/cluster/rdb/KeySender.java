@@ -39,7 +39,8 @@ final class KeySender {
   void requireAbsent() throws IOException {
     withFeeds(
         link -> batch -> find(link, batch),
-        feeds -> file.read("Comparing", (key, value, deadline) -> feeds.get(indexOf(key)).add(key)));
+        feeds ->
+            file.read("Comparing", (key, value, deadline) -> feeds.get(indexOf(key)).add(key)));
   }
 
   /** Returns once all keys are committed. */
@@ -69,7 +70,9 @@ final class KeySender {
         Executors.newCachedThreadPool(task -> Daemons.create("millrace-import", task));
     try {
       List<ShardFeed> feeds =
-          links.stream().map(link -> new ShardFeed(senders.apply(link), threads, batchBytes)).toList();
+          links.stream()
+              .map(link -> new ShardFeed(senders.apply(link), threads, batchBytes))
+              .toList();
       SourceFile.Contents contents = reading.apply(feeds);
       feeds.forEach(ShardFeed::finish);
       return contents;

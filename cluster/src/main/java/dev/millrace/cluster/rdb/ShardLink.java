@@ -1,10 +1,10 @@
 package dev.millrace.cluster.rdb;
 
-import dev.millrace.cluster.rpc.NodeClient;
 import dev.millrace.cluster.admin.ClusterConnection;
 import dev.millrace.cluster.catalog.NodeEntry;
 import dev.millrace.cluster.catalog.RefusedChange;
 import dev.millrace.cluster.catalog.ShardEntry;
+import dev.millrace.cluster.rpc.NodeClient;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -34,8 +34,7 @@ final class ShardLink {
   }
 
   byte[] callOnce(String name, byte[] request) throws IOException {
-    NodeEntry node =
-        leader == null ? ClusterConnection.leaderOf(shard, cluster.survey()) : leader;
+    NodeEntry node = leader == null ? ClusterConnection.leaderOf(shard, cluster.survey()) : leader;
     // After a failure the leader is looked for again.
     leader = null;
     byte[] answer = ClusterConnection.await(cluster.call(node, shard, name, request));

@@ -71,7 +71,9 @@ final class SourceFile {
   Contents read(String activity, KeyVisitor visitor) {
     if (!Files.isRegularFile(path)) {
       throw refusal(
-          Files.exists(path) ? "it is no regular file, and so cannot be read twice" : "no such file");
+          Files.exists(path)
+              ? "it is no regular file, and so cannot be read twice"
+              : "no such file");
     }
     try (InputStream source = metered(activity);
         ScratchBroker scratch = new ScratchBroker()) {
@@ -107,7 +109,8 @@ final class SourceFile {
 
       @Override
       public int read(byte[] buffer, int start, int length) throws IOException {
-        meter.show(() -> "%s: %d%% of %s".formatted(activity, offset * 100 / size, Meter.megabytes(size)));
+        meter.show(
+            () -> "%s: %d%% of %s".formatted(activity, offset * 100 / size, Meter.megabytes(size)));
         int count = super.read(buffer, start, length);
         offset += count;
         return count;

@@ -19,7 +19,9 @@ public final class BackupCalls {
   /** Answered with the next piece of the image, or at its end with nothing. */
   public static final String READ = "backup-read";
 
-  /** Gives up the hold and the image. Answered with the number of keys in an image that was read. */
+  /**
+   * Gives up the hold and the image. Answered with the number of keys in an image that was read.
+   */
   public static final String END = "backup-end";
 
   /**

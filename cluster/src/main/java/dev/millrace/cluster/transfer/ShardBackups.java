@@ -5,7 +5,6 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.HashSlot;
 import dev.millrace.broker.internal.bytes.Longs;
 import dev.millrace.broker.internal.cluster.SlotOwnership;
-import dev.millrace.broker.internal.cluster.SlotOwnership.State;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.engine.LeaderSteps;
 import dev.millrace.broker.internal.reply.ErrorReply;

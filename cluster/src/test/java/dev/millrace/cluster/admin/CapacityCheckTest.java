@@ -121,7 +121,15 @@ class CapacityCheckTest {
               .map(
                   shard ->
                       new ReplicaReport(
-                          shard.id(), false, 0, 0, heapMegabytes << 20, 0, diskMegabytes << 20, "", false))
+                          shard.id(),
+                          false,
+                          0,
+                          0,
+                          heapMegabytes << 20,
+                          0,
+                          diskMegabytes << 20,
+                          "",
+                          false))
               .toList();
       reports.put(
           node.id(), new NodeReport(node, before, NODE_LIMIT_BYTES, DISK_ROOM_BYTES, replicas));

@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.keyspace;
 
 import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.collection.ByteTable;
 import dev.millrace.broker.internal.effect.EffectWriter;

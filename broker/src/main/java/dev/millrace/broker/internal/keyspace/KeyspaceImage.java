@@ -1,13 +1,10 @@
 package dev.millrace.broker.internal.keyspace;
 
 import dev.millrace.broker.internal.block.BlockNamer;
-import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.collection.PackedEntry;
-import dev.millrace.broker.internal.effect.EffectSink;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.StateImage;
-import dev.millrace.broker.internal.types.StringValue;
 import dev.millrace.broker.internal.types.Value;
 import java.util.function.Predicate;
 
@@ -73,5 +70,4 @@ final class KeyspaceImage implements StateImage {
     }
     recorder.endRecordIfFull(out);
   }
-
 }

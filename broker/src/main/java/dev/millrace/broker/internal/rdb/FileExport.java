@@ -93,7 +93,8 @@ final class FileExport implements AutoCloseable {
       if (!functionsOnly && (keys.size(database) > 0 || !routes.get(database).isEmpty())) {
         beginDatabase(database, routes.get(database), out);
         forEachKey(
-            database, (key, value, deadlineMillis) -> writeKey(key, value, deadlineMillis, format, out));
+            database,
+            (key, value, deadlineMillis) -> writeKey(key, value, deadlineMillis, format, out));
       }
     }
     out.unsignedByte(Code.END).finish();
@@ -118,7 +119,8 @@ final class FileExport implements AutoCloseable {
     routes.forEach(route -> out.unsignedByte(Code.MILLRACE_ROUTE).string(route));
   }
 
-  static void writeKey(byte[] key, Value value, long deadlineMillis, RdbFormat format, RdbOutput out) {
+  static void writeKey(
+      byte[] key, Value value, long deadlineMillis, RdbFormat format, RdbOutput out) {
     if (deadlineMillis != Database.NO_EXPIRY) {
       out.unsignedByte(Code.DEADLINE_MILLIS).littleEndian(deadlineMillis, Long.BYTES);
     }
