@@ -10,6 +10,7 @@ import dev.millrace.spring.internal.autoconfigure.MillraceAutoConfiguration;
 import dev.millrace.spring.test.MillraceSpringTest;
 import java.time.Duration;
 import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Autowired;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
@@ -40,6 +41,31 @@ class MillraceSpringTestTest {
   @Autowired MillraceServer server;
   @Autowired JobClient client;
   @Autowired TransactionTemplate transactions;
+
+  @Test
+  void anAssertionSeesTheJobsThatAFaultKeptInTheOutbox() {
+    server.on("JOB.MADD").fail("OOM no room");
+    transactions.executeWithoutResult(unused -> client.queue("held", String.class).add("a"));
+    server.assertNothingEnqueued("held");
+
+    server.clearFaults();
+
+    server.assertEnqueued("held", "a");
+  }
+
+  @Test
+  void aRunIncludesTheJobsThatWereCommittedInAnOutage() {
+    server.stop();
+    while (client.isConnected()) {
+      Thread.onSpinWait();
+    }
+    transactions.executeWithoutResult(unused -> client.queue("echo", String.class).add("a"));
+    server.restart();
+
+    server.runUntilIdle();
+
+    assertThat(server.call("QUEUE.COUNTS", "echo").asMap().get("completed").asLong()).isOne();
+  }
 
   @RepeatedTest(2)
   void eachTestFindsTheSetUpAndNothingThatTheLastOneLeft() throws Exception {

@@ -57,6 +57,7 @@ public final class MillraceServer implements Commands, AutoCloseable {
   private Checkpoint kept;
   private SavedKeys keptKeys = new SavedKeys();
   private @Nullable Dashboard dashboard;
+  private Runnable awaitAdds = () -> {};
 
   MillraceServer(
       BrokerBuilder builder, TestClock clock, long seed, int wantedPort, Duration patience) {
@@ -225,6 +226,15 @@ public final class MillraceServer implements Commands, AutoCloseable {
     enqueuedTo(queue).requireNone(job -> true, "");
   }
 
+  /**
+   * Sets how to wait for jobs that are on their way, such as those in an outbox. Each call that
+   * runs workers or looks at the {@link #enqueued} jobs does this first, unless the server is
+   * stopped.
+   */
+  public synchronized void awaitAddsWith(Runnable action) {
+    awaitAdds = action;
+  }
+
   /** Forgets which jobs were {@link #enqueued}. The jobs themselves stay. */
   public void clearEnqueued() {
     engine.run(jobs::clear);
@@ -378,11 +388,17 @@ public final class MillraceServer implements Commands, AutoCloseable {
   }
 
   private JobRunner jobRunner(String[] queues) {
+    addsAwaiter().run();
     return new JobRunner(engine, workers, this::advance, patience, List.of(queues));
   }
 
   private EnqueuedJobs enqueuedTo(String queue) {
+    addsAwaiter().run();
     return new EnqueuedJobs(queue, engine.call(jobs::all));
+  }
+
+  private synchronized Runnable addsAwaiter() {
+    return listener == null ? () -> {} : awaitAdds;
   }
 
   private boolean intercept(Session session, byte[][] args) {

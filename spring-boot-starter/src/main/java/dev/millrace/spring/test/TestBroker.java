@@ -30,7 +30,7 @@ final class TestBroker implements BrokerAccess {
     if (!anyTestBegan) {
       anyTestBegan = true;
       beans.getBeanProvider(JdbcOutbox.class).ifAvailable(JdbcOutbox::makeCommitsWait);
-      beans.getBeanProvider(OutboxRelay.class).ifAvailable(OutboxRelay::settle);
+      beans.getBeanProvider(OutboxRelay.class).ifAvailable(this::watch);
       server.checkpoint();
     }
     beans.getBeanProvider(OutboxRelay.class).ifAvailable(OutboxRelay::start);
@@ -48,6 +48,12 @@ final class TestBroker implements BrokerAccess {
     server.reset();
     beans.getBeanProvider(OutboxRelay.class).ifAvailable(TestBroker::empty);
     server.reset();
+  }
+
+  /** A commit cannot wait for its jobs during an outage or a fault, so the server's checks do. */
+  private void watch(OutboxRelay relay) {
+    relay.settle();
+    server.awaitAddsWith(relay::awaitSent);
   }
 
   private static void empty(OutboxRelay relay) {
