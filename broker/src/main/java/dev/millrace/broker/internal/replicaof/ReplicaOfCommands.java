@@ -45,6 +45,7 @@ public final class ReplicaOfCommands {
           .flags(Flag.ADMIN, Flag.NOSCRIPT, Flag.NO_MULTI, Flag.LOADING, Flag.STALE);
     }
     if (!engine.isCluster()) {
+      engine.storedState().onRestored(commands::hideIncompleteCopy);
       engine.storedState().onResumed(commands::resume);
       engine.onClose(commands::cancelLink);
     }
@@ -87,6 +88,13 @@ public final class ReplicaOfCommands {
     call.reply().ok();
   }
 
+  /** It cannot be left to {@link #resume}, which waits until storage takes writes. */
+  private void hideIncompleteCopy() {
+    if (stored.isIncomplete()) {
+      engine.status().setLoading(true);
+    }
+  }
+
   /**
    * Goes on with the directive's primary, or else with the stored one. That is needed after a
    * start, and after a failure of storage has undone {@code REPLICAOF NO ONE}.
@@ -110,7 +118,6 @@ public final class ReplicaOfCommands {
       return;
     }
     String cause = primary.equals(stored.primary()) ? stored.failure() : obstacle();
-    engine.status().setLoading(stored.isIncomplete());
     if (cause == null) {
       follow(primary).start();
     } else {

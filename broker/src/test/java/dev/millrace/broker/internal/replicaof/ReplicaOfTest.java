@@ -3,8 +3,10 @@ package dev.millrace.broker.internal.replicaof;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Broker;
+import dev.millrace.broker.ListJournal;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
+import dev.millrace.broker.internal.assembly.EngineAssembly;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.journal.Durability;
@@ -223,6 +225,25 @@ class ReplicaOfTest {
       // The next start would follow the primary, and so overwrite this.
       assertThat(failing.run("SET k v")).startsWith("-READONLY");
       failing.run("REPLICAOF NO ONE");
+    }
+  }
+
+  @Test
+  void anIncompleteCopyIsNotServedByAStartThatCannotWrite() {
+    List<byte[]> stored;
+    try (TestBroker crashed = new TestBroker()) {
+      Engine engine = crashed.broker().unwrap(Engine.class);
+      StoredLink link = new StoredLink(engine.keyspace().metadata());
+      engine.run(link::beginCopy);
+      stored = crashed.journal().records();
+      engine.run(() -> link.endCopy(StreamPosition.NONE));
+    }
+    ListJournal journal = new ListJournal(stored);
+    journal.refuseWrites("the disk is full");
+
+    try (Broker full =
+        Broker.builder().customize(EngineAssembly.class, parts -> parts.journal(journal)).build()) {
+      assertThat(TestBroker.run(full, "GET k")).startsWith("-LOADING");
     }
   }
 
