@@ -45,8 +45,8 @@ public final class DiskBacklog {
       run.disturb(queue, server);
     }
     if (args.length < 4) {
-      try (RabbitServer server = new RabbitServer()) {
-        run.compare(new BackloggedQueue.OfRabbit(server), server.directory, server.pid());
+      try (RabbitServer server = new RabbitServer(1)) {
+        run.compare(new BackloggedQueue.OfRabbit(server), server.directory, server.machines().get(0).pid());
       }
     }
     run.print();

@@ -1,4 +1,5 @@
 package dev.millrace.bench.compare;
+import java.util.stream.Stream;
 
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -32,6 +33,11 @@ final class LocalCluster implements AutoCloseable {
     drain.setDaemon(true);
     drain.start();
   }
+
+  String url() { return "redis://127.0.0.1:" + port; }
+
+  /** The launcher's process, and the nodes that it has started. */
+  List<ProcessHandle> nodes() { return Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList(); }
 
   /** Each node's own port is that of the shard that it leads. */
   List<Shard> shards() throws IOException {

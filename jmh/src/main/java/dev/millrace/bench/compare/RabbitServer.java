@@ -4,12 +4,14 @@ import com.rabbitmq.client.ConnectionFactory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 
 /**
- * One RabbitMQ node on its defaults, with a directory of its own and every listener on loopback.
+ * A RabbitMQ cluster on its defaults, with a directory of its own and every listener on loopback.
  */
 final class RabbitServer implements AutoCloseable {
   private static final int START_POLLS = 1200;
@@ -17,42 +19,46 @@ final class RabbitServer implements AutoCloseable {
 
   final Path directory = Files.createTempDirectory("millrace-bench");
 
-  private final int port = Server.freePort();
+  private final int nameServicePort = Server.freePort();
+  private final List<Integer> ports = new ArrayList<>();
+  private final List<Process> started = new ArrayList<>();
 
-  /** Erlang's name service. Left to the node, it would be started as a daemon and outlive it. */
-  private final Process portMapper;
-
-  private final Process node;
-
-  RabbitServer() throws IOException, InterruptedException {
-    Path config = directory.resolve("rabbitmq.conf");
-    Files.writeString(
-        config,
-        """
-        listeners.tcp.default = 127.0.0.1:%d
-        distribution.listener.interface = 127.0.0.1
-        """
-            .formatted(port));
-    Map<String, String> environment =
-        Map.ofEntries(
-            Map.entry("HOME", directory.toString()),
-            Map.entry("ERL_EPMD_ADDRESS", "127.0.0.1"),
-            Map.entry("ERL_EPMD_PORT", Integer.toString(Server.freePort())),
-            Map.entry("RABBITMQ_DIST_PORT", Integer.toString(Server.freePort())),
-            Map.entry("RABBITMQ_NODENAME", "bench@localhost"),
-            Map.entry("RABBITMQ_CONFIG_FILE", config.toString()),
-            Map.entry("RABBITMQ_ENABLED_PLUGINS_FILE", directory.resolve("plugins").toString()),
-            Map.entry("RABBITMQ_MNESIA_BASE", directory.resolve("data").toString()),
-            Map.entry("RABBITMQ_LOG_BASE", directory.resolve("log").toString()));
-    portMapper = start("epmd", environment);
-    node = start("rabbitmq-server", environment);
-    awaitStart();
+  RabbitServer(int nodes) throws IOException, InterruptedException {
+    try {
+      // This is Erlang's name service. Left to a node, it would be a daemon and outlive it.
+      start("epmd", "epmd", Map.of());
+      for (int node = 0; node < nodes; node++) {
+        startNode(node);
+      }
+    } catch (IOException e) {
+      close();
+      throw e;
+    }
   }
 
+  /** Connects to the first node. */
   com.rabbitmq.client.Connection connect() throws IOException {
+    return connect(0);
+  }
+
+  /** The processes of the Erlang machines, which the start scripts have as children. */
+  List<ProcessHandle> machines() {
+    return processes()
+        .filter(process -> process.info().command().orElse("").endsWith("beam.smp"))
+        .toList();
+  }
+
+  @Override
+  public void close() throws IOException {
+    processes().toList().forEach(ProcessHandle::destroyForcibly);
+    started.forEach(process -> process.onExit().join());
+    Server.delete(directory);
+  }
+
+  private com.rabbitmq.client.Connection connect(int node) throws IOException {
     ConnectionFactory factory = new ConnectionFactory();
     factory.setHost("127.0.0.1");
-    factory.setPort(port);
+    factory.setPort(ports.get(node));
     try {
       return factory.newConnection();
     } catch (TimeoutException e) {
@@ -60,46 +66,57 @@ final class RabbitServer implements AutoCloseable {
     }
   }
 
-  /** The process of the Erlang machine, which the start script has as a child. */
-  long pid() {
-    return processes()
-        .filter(process -> process.info().command().orElse("").endsWith("beam.smp"))
-        .findAny()
-        .orElseThrow()
-        .pid();
-  }
-
-  @Override
-  public void close() throws IOException {
-    for (ProcessHandle process :
-        Stream.concat(processes(), Stream.of(portMapper.toHandle())).toList()) {
-      process.destroyForcibly();
-    }
-    node.onExit().join();
-    Server.delete(directory);
-  }
-
   private Stream<ProcessHandle> processes() {
-    return Stream.concat(node.descendants(), Stream.of(node.toHandle()));
+    return started.stream()
+        .flatMap(process -> Stream.concat(process.descendants(), Stream.of(process.toHandle())));
   }
 
-  private Process start(String program, Map<String, String> environment) throws IOException {
-    ProcessBuilder builder = new ProcessBuilder(program).redirectErrorStream(true);
-    builder.environment().putAll(environment);
-    return builder.redirectOutput(directory.resolve(program + ".log").toFile()).start();
-  }
-
-  private void awaitStart() throws IOException, InterruptedException {
-    for (int poll = 0; poll < START_POLLS && node.isAlive(); poll++) {
+  /** Each later node joins the first. */
+  private void startNode(int node) throws IOException, InterruptedException {
+    String name = "bench" + node;
+    ports.add(Server.freePort());
+    Path config = directory.resolve(name + ".conf");
+    Files.writeString(
+        config,
+        """
+        listeners.tcp.default = 127.0.0.1:%d
+        distribution.listener.interface = 127.0.0.1
+        cluster_formation.peer_discovery_backend = classic_config
+        cluster_formation.classic_config.nodes.1 = bench0@localhost
+        """
+            .formatted(ports.get(node)));
+    Process process =
+        start(
+            name,
+            "rabbitmq-server",
+            Map.of(
+                "RABBITMQ_DIST_PORT", Integer.toString(Server.freePort()),
+                "RABBITMQ_NODENAME", name + "@localhost",
+                "RABBITMQ_CONFIG_FILE", config.toString(),
+                "RABBITMQ_ENABLED_PLUGINS_FILE", directory.resolve(name + "-plugins").toString(),
+                "RABBITMQ_MNESIA_BASE", directory.resolve("data").toString(),
+                "RABBITMQ_LOG_BASE", directory.resolve("log").toString()));
+    for (int poll = 0; poll < START_POLLS && process.isAlive(); poll++) {
       try {
-        connect().close();
+        connect(node).close();
         return;
       } catch (IOException notYet) {
         Thread.sleep(POLL_MILLIS);
       }
     }
-    String output = Files.readString(directory.resolve("rabbitmq-server.log"));
-    close();
-    throw new IOException("rabbitmq-server did not start:\n" + output);
+    throw new IOException(
+        "rabbitmq-server did not start:\n" + Files.readString(directory.resolve(name + ".log")));
+  }
+
+  private Process start(String name, String program, Map<String, String> environment)
+      throws IOException {
+    ProcessBuilder builder = new ProcessBuilder(program).redirectErrorStream(true);
+    builder.environment().putAll(environment);
+    builder.environment().put("HOME", directory.toString());
+    builder.environment().put("ERL_EPMD_ADDRESS", "127.0.0.1");
+    builder.environment().put("ERL_EPMD_PORT", Integer.toString(nameServicePort));
+    Process process = builder.redirectOutput(directory.resolve(name + ".log").toFile()).start();
+    started.add(process);
+    return process;
   }
 }
