@@ -55,7 +55,10 @@ public final class FlowProducer {
     // The root's queue keeps the record of the producer.
     return MillraceException.await(
             client.transport.resends()
-                ? client.producers.send(flow.keyOf(root), request, 1, () -> flow.newId(root))
+                ? client
+                    .producers
+                    .issue(flow.keyOf(root), 1, () -> flow.newId(root))
+                    .send(request, client::sendJobs)
                 : client.sendJobs(request))
         .items();
   }

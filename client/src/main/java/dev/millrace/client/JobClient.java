@@ -32,7 +32,8 @@ public final class JobClient implements AutoCloseable {
   final Interceptors interceptors = new Interceptors();
   final OutboxSlot outbox = new OutboxSlot();
   final UniqueNames ids = new UniqueNames();
-  final Producers producers = new Producers(this::sendJobs);
+  final Producers producers = new Producers();
+  final AddCombiner combiner = new AddCombiner();
 
   private final Set<BackgroundTask> running = ConcurrentHashMap.newKeySet();
   private final ConcurrentMap<String, OutcomeWatcher> watchers = new ConcurrentHashMap<>();

@@ -288,19 +288,13 @@ public final class JobQueue<T> {
       partitions.awaitOutbox();
     }
     deferredAdds.awaitSent();
-    return MillraceException.await(send(bytes, options, withStatus));
+    return partitions.addJob(partitions.choose(options), bytes, options, withStatus);
   }
 
   private CompletableFuture<Response> sendAsync(T payload, JobOptions options, boolean withStatus) {
     byte[] bytes = codec.write(payload);
-    return deferredAdds.submit(() -> send(bytes, options, withStatus));
-  }
-
-  private CompletableFuture<Response> send(byte[] payload, JobOptions options, boolean withStatus) {
-    int partition = partitions.choose(options);
-    Request request = partitions.request("JOB.ADD", partition).add(payload);
-    options.writeTo(request);
-    return partitions.sendJobs(partition, withStatus ? request.add("WITHSTATUS") : request, 1);
+    return deferredAdds.submit(
+        () -> partitions.sendJob(partitions.choose(options), bytes, options, withStatus));
   }
 
   private static String idIn(Response reply, JobOptions options) {

@@ -185,7 +185,30 @@ final class Partitions {
   }
 
   /**
-   * Sends new jobs so that they are added once, and notes whether their partition answers.
+   * Adds a job and waits for the reply. Over a network, it may leave with those of other threads.
+   */
+  Response addJob(int partition, byte[] payload, JobOptions options, boolean withStatus) {
+    // A handler's add has options that apply to a whole command.
+    return client.transport.resends()
+            && payload.length <= AddCombiner.MAX_PAYLOAD_BYTES
+            && !HandlerLoop.isHandlerThread()
+        ? client.combiner.add(this, partition, payload, options, withStatus)
+        : MillraceException.await(sendJob(partition, payload, options, withStatus));
+  }
+
+  CompletableFuture<Response> sendJob(
+      int partition, byte[] payload, JobOptions options, boolean withStatus) {
+    return sendJobs(partition, addRequest(partition, payload, options, withStatus), 1);
+  }
+
+  Request addRequest(int partition, byte[] payload, JobOptions options, boolean withStatus) {
+    Request request = request("JOB.ADD", partition).add(payload);
+    options.writeTo(request);
+    return withStatus ? request.add("WITHSTATUS") : request;
+  }
+
+  /**
+   * Sends new jobs so that they are added once.
    *
    * @param serials one for each job, or one for a whole flow
    */
@@ -194,11 +217,18 @@ final class Partitions {
       // If its own handlers were refused, a full queue could never drain.
       request.add("OVERLIMIT");
     }
-    CompletableFuture<Response> reply =
-        sharded || client.transport.resends()
-            ? client.producers.send(
-                keys.get().get(partition), request, serials, () -> newId(partition))
-            : client.sendJobs(request);
+    return sharded || client.transport.resends()
+        ? issueSerials(partition, serials).send(request, marked -> send(partition, marked))
+        : client.sendJobs(request);
+  }
+
+  Producers.Ticket issueSerials(int partition, int count) {
+    return client.producers.issue(keys.get().get(partition), count, () -> newId(partition));
+  }
+
+  /** Sends jobs that have their serials, and notes whether their partition answers. */
+  CompletableFuture<Response> send(int partition, Request request) {
+    CompletableFuture<Response> reply = client.sendJobs(request);
     if (sharded) {
       Sample sample = samples.get(partition);
       if (sample == null || sample.reply.isDone()) {

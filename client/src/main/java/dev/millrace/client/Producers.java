@@ -38,49 +38,57 @@ final class Producers {
   }
 
   /** The serials of one command. */
-  private static final class Ticket {
-    final Producer producer;
-    final long serial;
-    long oldestAwaited;
-    boolean answered;
+  final class Ticket {
+    private final Producer producer;
+    private final long serial;
+    private long oldestAwaited;
+    private boolean answered;
 
-    Ticket(Producer producer) {
+    private Ticket(Producer producer) {
       this.producer = producer;
       serial = producer.nextSerial;
     }
-  }
 
-  private final Function<Request, CompletableFuture<Response>> sender;
+    /** Ends the request with its producer, and the serial at this offset among the ticket's. */
+    Request mark(Request request, int offset) {
+      return request.add("PRODUCER").add(producer.name).add(serial + offset).add(oldestAwaited);
+    }
+
+    /**
+     * Marks and sends the only request that has these serials.
+     *
+     * @param sender resends a request only until it completes that request's future
+     */
+    CompletableFuture<Response> send(
+        Request request, Function<Request, CompletableFuture<Response>> sender) {
+      try {
+        return sender.apply(mark(request, 0)).whenComplete((reply, failure) -> retire());
+      } catch (RuntimeException e) {
+        retire();
+        throw e;
+      }
+    }
+
+    /** Says that nothing with these serials will be sent again. */
+    void retire() {
+      synchronized (Producers.this) {
+        answered = true;
+        while (!producer.tickets.isEmpty() && producer.tickets.element().answered) {
+          producer.tickets.remove();
+        }
+      }
+    }
+  }
 
   /** Least recently used first. This object's lock guards it, and all that is in it. */
   private final Map<String, Producer> byKey = new LinkedHashMap<>(16, 0.75f, true);
 
   /**
-   * @param sender resends a request only until it completes that request's future
-   */
-  Producers(Function<Request, CompletableFuture<Response>> sender) {
-    this.sender = sender;
-  }
-
-  /**
-   * Ends the request with its producer, and sends it.
+   * Gives out the next serials.
    *
-   * @param serials how many the command takes
    * @param newName makes a name that no producer has had
    */
-  CompletableFuture<Response> send(
-      String key, Request request, int serials, Supplier<String> newName) {
-    Ticket ticket = issue(key, serials, newName);
-    request.add("PRODUCER").add(ticket.producer.name).add(ticket.serial).add(ticket.oldestAwaited);
-    try {
-      return sender.apply(request).whenComplete((reply, failure) -> retire(ticket));
-    } catch (RuntimeException e) {
-      retire(ticket);
-      throw e;
-    }
-  }
-
-  private synchronized Ticket issue(String key, int serials, Supplier<String> newName) {
+  synchronized Ticket issue(String key, int serials, Supplier<String> newName) {
     long nowNanos = System.nanoTime();
     Producer producer = byKey.get(key);
     if (producer == null) {
@@ -97,13 +105,5 @@ final class Producers {
     producer.tickets.add(ticket);
     ticket.oldestAwaited = producer.tickets.element().serial;
     return ticket;
-  }
-
-  private synchronized void retire(Ticket ticket) {
-    ticket.answered = true;
-    Deque<Ticket> tickets = ticket.producer.tickets;
-    while (!tickets.isEmpty() && tickets.element().answered) {
-      tickets.remove();
-    }
   }
 }

@@ -87,7 +87,8 @@ abstract class AwaitedQueue implements AutoCloseable {
       client = RedisClient.create(server.url());
       shared = client.connect(ByteArrayCodec.INSTANCE).async();
       shared
-          .xgroupCreate(XReadArgs.StreamOffset.latest(KEY), KEY, XGroupCreateArgs.Builder.mkstream())
+          .xgroupCreate(
+              XReadArgs.StreamOffset.latest(KEY), KEY, XGroupCreateArgs.Builder.mkstream())
           .toCompletableFuture()
           .join();
       worker =

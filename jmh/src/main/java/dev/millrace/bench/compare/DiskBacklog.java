@@ -46,7 +46,8 @@ public final class DiskBacklog {
     }
     if (args.length < 4) {
       try (RabbitServer server = new RabbitServer(1)) {
-        run.compare(new BackloggedQueue.OfRabbit(server), server.directory, server.machines().get(0).pid());
+        run.compare(
+            new BackloggedQueue.OfRabbit(server), server.directory, server.machines().get(0).pid());
       }
     }
     run.print();

@@ -1,5 +1,4 @@
 package dev.millrace.bench.compare;
-import java.util.stream.Stream;
 
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -8,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.Stream;
 
 /** The three nodes of {@code millrace-cluster local}, with a data directory of their own. */
 final class LocalCluster implements AutoCloseable {
@@ -34,10 +34,14 @@ final class LocalCluster implements AutoCloseable {
     drain.start();
   }
 
-  String url() { return "redis://127.0.0.1:" + port; }
+  String url() {
+    return "redis://127.0.0.1:" + port;
+  }
 
   /** The launcher's process, and the nodes that it has started. */
-  List<ProcessHandle> nodes() { return Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList(); }
+  List<ProcessHandle> nodes() {
+    return Stream.concat(Stream.of(process.toHandle()), process.descendants()).toList();
+  }
 
   /** Each node's own port is that of the shard that it leads. */
   List<Shard> shards() throws IOException {

@@ -20,8 +20,8 @@ import java.util.stream.Stream;
  */
 public final class WaitingCallers implements AutoCloseable {
   private static final Duration ROUND = Duration.ofSeconds(3);
-  private static final int WARM_UPS = Integer.getInteger("warmUps", 4);
-  private static final int PAYLOAD_BYTES = Integer.getInteger("bytes", 1024);
+  private static final int WARM_UPS = 4;
+  private static final int PAYLOAD_BYTES = 1024;
 
   private record Round(double perSecond, double serverMicros, double clientMicros, double p99) {}
 

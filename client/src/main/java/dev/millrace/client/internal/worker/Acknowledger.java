@@ -80,6 +80,8 @@ final class Acknowledger {
       boolean renewed = attempt(this::renew, renewing);
       if (!attempt(this::acknowledge, acknowledging) || !renewed) {
         Threads.pause(stopped);
+      } else if (partition.pacer.isPausing()) {
+        Threads.pause(stopped, Pacer.PAUSE);
       }
     }
   }

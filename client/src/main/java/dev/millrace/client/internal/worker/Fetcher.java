@@ -122,7 +122,12 @@ final class Fetcher {
     serial++;
     maxCount = Math.min(maxCount + maxCount / 4 + 1, Batches.MAX_JOBS);
     start(taken);
-    return taken.size() >= count;
+    boolean isFull = taken.size() >= count;
+    partition.pacer.record(taken.size(), isFull, System.nanoTime());
+    if (partition.pacer.isPausing()) {
+      Threads.pause(stopped, Pacer.PAUSE);
+    }
+    return isFull;
   }
 
   private static Request blocking(Request request) {

@@ -20,6 +20,8 @@ final class PartitionState {
   /** How many of its jobs are in the pool, in any state. */
   int held;
 
+  final Pacer pacer = new Pacer(System.nanoTime());
+
   /** The jobs with a verdict that the acknowledger has yet to collect. */
   List<Delivery> finished = new ArrayList<>();
 
