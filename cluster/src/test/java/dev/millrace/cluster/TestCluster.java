@@ -139,6 +139,11 @@ public final class TestCluster implements AutoCloseable {
     running.remove(index).close();
   }
 
+  /** One that knows only what this node tells it. */
+  public ClusterAdmin newAdmin(int index) {
+    return new ClusterAdmin(key, List.of(busOf(index)));
+  }
+
   public ClusterNode node(int index) {
     return requireNonNull(running.get(index), "the node is stopped");
   }

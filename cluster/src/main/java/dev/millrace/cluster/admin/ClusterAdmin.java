@@ -232,7 +232,7 @@ public final class ClusterAdmin implements AutoCloseable {
     }
   }
 
-  private static NodeEntry find(Catalog catalog, String name) {
+  static NodeEntry find(Catalog catalog, String name) {
     return catalog.nodes().stream()
         .filter(node -> node.name().equals(name) || node.id().equals(name))
         .min(Comparator.comparing(NodeEntry::leaving))

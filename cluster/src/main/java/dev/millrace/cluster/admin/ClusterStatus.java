@@ -92,6 +92,7 @@ public record ClusterStatus(
         catalog.shards().stream().map(shard -> shard(catalog, shard, reports)).toList();
     boolean whole =
         reports.size() == nodes.size()
+            && !catalog.lacksReplicas()
             && shards.stream()
                 .flatMap(shard -> shard.replicas().stream())
                 .noneMatch(member -> member.role().equals(UNREACHABLE));

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * @param owners the shard that last claimed each slot, which is where clients are sent
  * @param wanted where the slots are to be; a slot is moving while the two maps differ on it
  * @param overrides null until there are any, since the first release refuses a name that it lacks
+ * @param lost the ids of the nodes that a {@link Recovery} has given up; likewise null until then
  */
 public record Catalog(
     String id,
@@ -33,7 +34,8 @@ public record Catalog(
     SlotMap owners,
     SlotMap wanted,
     Routes routes,
-    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Overrides overrides) {
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable Overrides overrides,
+    @JsonInclude(JsonInclude.Include.NON_NULL) @Nullable List<String> lost) {
   static final long FIRST_VERSION = 1;
   private static final int ID_BYTES = 20;
 
@@ -92,6 +94,11 @@ public record Catalog(
     return group.equals(id)
         ? withVoters(memberships)
         : changeShard(group, shard -> shard.withMemberships(memberships));
+  }
+
+  /** The id of the catalog's own group, then those of the shards. */
+  public List<String> groupIds() {
+    return Stream.concat(Stream.of(id), shards.stream().map(ShardEntry::id)).toList();
   }
 
   /** The voters, then each shard's memberships. */
@@ -164,11 +171,11 @@ public record Catalog(
   }
 
   public Catalog withOwners(SlotMap owners) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides, lost);
   }
 
   public Catalog withRoutes(Routes routes) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides, lost);
   }
 
   public Overrides overridesOrNone() {
@@ -178,27 +185,45 @@ public record Catalog(
   public Catalog withOverrides(Overrides changed) {
     return changed.equals(overridesOrNone())
         ? this
-        : new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, changed);
+        : new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, changed, lost);
   }
 
   public Catalog withVoters(Memberships voters) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides, lost);
   }
 
   /** As the version that follows this one's. */
   public Catalog next() {
-    return new Catalog(id, version + 1, nodes, voters, shards, owners, wanted, routes, overrides);
+    return withVersion(version + 1);
+  }
+
+  public List<String> lostNodes() {
+    return lost == null ? List.of() : lost;
+  }
+
+  /** Whether some group has fewer members than it should, as it has after a {@link Recovery}. */
+  public boolean lacksReplicas() {
+    return groups().stream()
+        .anyMatch(memberships -> memberships.wantedNodes().size() < CatalogChanges.REPLICAS);
+  }
+
+  Catalog withLost(List<String> lost) {
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides, lost);
+  }
+
+  Catalog withVersion(long version) {
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides, lost);
   }
 
   Catalog withNodes(List<NodeEntry> nodes) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides, lost);
   }
 
   Catalog withShards(List<ShardEntry> shards) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides, lost);
   }
 
   Catalog withWanted(SlotMap wanted) {
-    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides);
+    return new Catalog(id, version, nodes, voters, shards, owners, wanted, routes, overrides, lost);
   }
 }

@@ -46,6 +46,7 @@ public final class CatalogChanges {
             slots,
             slots,
             Routes.NONE,
+            null,
             null);
     for (NodeEntry node : nodes) {
       catalog = enroll(catalog, node);
@@ -53,13 +54,23 @@ public final class CatalogChanges {
     return catalog;
   }
 
-  /** The new node takes replicas from the busiest ones, until it has its share. */
+  /**
+   * The new node joins each group that lacks a member. It then takes replicas from the busiest
+   * nodes, until it has its share.
+   */
   public static Catalog addNode(Catalog before, NodeEntry node) {
     requireSettled(before);
     Catalog catalog = enroll(before, node);
-    for (ShardEntry shard : before.shards()) {
+    for (String group : before.groupIds()) {
+      Memberships memberships = before.membershipsOf(group);
+      if (memberships.all().size() < REPLICAS) {
+        catalog = catalog.withMemberships(group, memberships.adding(node.id()));
+      }
+    }
+    for (ShardEntry shard : catalog.shards()) {
       String busiest = Collections.max(shard.memberships().wantedNodes(), byLoadIn(catalog, shard));
-      if (replicasOn(catalog, busiest) > replicasOn(catalog, node.id()) + 1) {
+      if (shard.memberships().on(node.id()) == null
+          && replicasOn(catalog, busiest) > replicasOn(catalog, node.id()) + 1) {
         catalog = moveMembership(catalog, shard.id(), busiest, node.id());
       }
     }

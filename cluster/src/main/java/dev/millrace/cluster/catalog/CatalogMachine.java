@@ -33,6 +33,7 @@ final class CatalogMachine extends DurableMachine {
   private final Consumer<Catalog> onChange;
   private ByteString json = ByteString.EMPTY;
   private long version = Catalog.FIRST_VERSION;
+  private int lostNodes;
 
   CatalogMachine(Consumer<Catalog> onChange) {
     this.onChange = onChange;
@@ -70,7 +71,9 @@ final class CatalogMachine extends DurableMachine {
     ByteString proposal = entry.getStateMachineLogEntry().getLogData();
     if (!proposal.isEmpty()) {
       Catalog catalog = Json.read(proposal.toByteArray(), Catalog.class);
-      if (catalog.version() == version + 1) {
+      // A recovery that bypassed the voters has passed over versions.
+      boolean recovers = catalog.lostNodes().size() > lostNodes && catalog.version() > version;
+      if (catalog.version() == version + 1 || recovers) {
         accept(proposal, catalog);
       }
     }
@@ -110,6 +113,7 @@ final class CatalogMachine extends DurableMachine {
   private void accept(ByteString text, Catalog catalog) {
     json = text;
     version = catalog.version();
+    lostNodes = catalog.lostNodes().size();
     onChange.accept(catalog);
   }
 }

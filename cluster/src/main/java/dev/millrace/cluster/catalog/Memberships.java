@@ -71,11 +71,22 @@ public record Memberships(@JsonValue List<Membership> all) {
   }
 
   Memberships moving(String from, String to) {
-    List<Membership> memberships =
-        new ArrayList<>(change(from, membership -> membership.in(Phase.LEAVING)).all);
-    if (on(to) == null) {
-      memberships.add(Membership.on(to, Phase.JOINING));
+    return change(from, membership -> membership.in(Phase.LEAVING)).adding(to);
+  }
+
+  Memberships adding(String node) {
+    List<Membership> memberships = new ArrayList<>(all);
+    if (on(node) == null) {
+      memberships.add(Membership.on(node, Phase.JOINING));
     }
-    return new Memberships(memberships).change(to, membership -> membership.in(Phase.JOINING));
+    return new Memberships(memberships).change(node, membership -> membership.in(Phase.JOINING));
+  }
+
+  /** The nodes that the group has had before any change that is under way. */
+  public List<String> formerNodes() {
+    return all.stream()
+        .filter(membership -> membership.phase() != Phase.JOINING)
+        .map(Membership::node)
+        .toList();
   }
 }

@@ -49,6 +49,12 @@ public final class NodeCatalog implements CatalogStore, CatalogLog, AutoCloseabl
     return known;
   }
 
+  /** The ids of the nodes that a recovery has given up. */
+  public List<String> lostNodes() {
+    Catalog known = copy;
+    return known == null ? List.of() : known.lostNodes();
+  }
+
   /** Takes a committed version as the copy, if it is newer. The first one must name this node. */
   public void offer(Catalog offered) {
     synchronized (this) {
@@ -106,6 +112,10 @@ public final class NodeCatalog implements CatalogStore, CatalogLog, AutoCloseabl
     }
     byte[] json = reply.getMessage().getContent().toByteArray();
     Catalog after = json.length == 0 ? before : Json.read(json, Catalog.class);
+    if (after.lostNodes().size() < before.lostNodes().size()) {
+      // The copy comes from a recovery, of which the voters' log has yet to learn.
+      return submit(before);
+    }
     offer(after);
     return after;
   }

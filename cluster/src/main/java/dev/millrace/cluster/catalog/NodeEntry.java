@@ -29,4 +29,8 @@ public record NodeEntry(
   NodeEntry asLeaving() {
     return new NodeEntry(id, host, port, busPort, true, down);
   }
+
+  NodeEntry asStaying() {
+    return new NodeEntry(id, host, port, busPort, false, down);
+  }
 }

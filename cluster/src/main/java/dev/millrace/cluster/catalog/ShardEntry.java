@@ -37,4 +37,9 @@ public record ShardEntry(
   ShardEntry asLeaving() {
     return new ShardEntry(id, number, memberships, preferred, leader, term, true);
   }
+
+  /** The term is forgotten, since the other members may have reached a later one than this node. */
+  ShardEntry restartedOn(String node) {
+    return new ShardEntry(id, number, memberships, node, node, 0, leaving);
+  }
 }

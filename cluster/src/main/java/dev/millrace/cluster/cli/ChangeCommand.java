@@ -49,12 +49,14 @@ abstract class ChangeCommand implements Callable<Integer> {
       record(admin);
       spec.commandLine().getErr().println("Recorded. It goes on even if this command is stopped.");
       if (!noWait) {
-        StatusCommand.print(
-            admin.awaitSettled(Duration.ofSeconds(timeoutSeconds), this::showProgress),
-            spec.commandLine().getOut());
+        follow(admin, Duration.ofSeconds(timeoutSeconds));
       }
       return Exit.OK.code;
     }
+  }
+
+  void follow(ClusterAdmin admin, Duration limit) throws IOException, TimeoutException {
+    StatusCommand.print(admin.awaitSettled(limit, this::showProgress), spec.commandLine().getOut());
   }
 
   private void showProgress(ClusterStatus status) {

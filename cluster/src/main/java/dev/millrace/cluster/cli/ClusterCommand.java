@@ -34,7 +34,8 @@ import picocli.CommandLine.ScopeType;
       ChangeCommand.ReplaceNode.class,
       ChangeCommand.RemoveNode.class,
       ChangeCommand.AddShard.class,
-      ChangeCommand.RemoveShard.class
+      ChangeCommand.RemoveShard.class,
+      RecoverCommand.class
     })
 public final class ClusterCommand {
   private final CompletableFuture<Integer> exitCode = new CompletableFuture<>();

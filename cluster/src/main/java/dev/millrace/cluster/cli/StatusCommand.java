@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.millrace.cluster.admin.ClusterAdmin;
 import dev.millrace.cluster.admin.ClusterStatus;
+import dev.millrace.cluster.catalog.CatalogChanges;
 import dev.millrace.cluster.catalog.Json;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -74,6 +75,11 @@ final class StatusCommand implements Callable<Integer> {
               .filter(member -> member.role().equals(role))
               .count());
     }
+    counts.put(
+        "shards with too few replicas (add a node)",
+        status.shards().stream()
+            .filter(s -> s.replicas().size() < CatalogChanges.REPLICAS)
+            .count());
     counts.put("shards without a leader", status.shards().stream().filter(s -> !s.isLed()).count());
     counts.put(
         "nodes unreachable",

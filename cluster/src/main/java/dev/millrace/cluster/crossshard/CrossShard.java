@@ -7,6 +7,7 @@ import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.cluster.bus.Bus;
 import dev.millrace.cluster.catalog.CatalogStore;
+import dev.millrace.cluster.move.SlotRepair;
 import dev.millrace.cluster.raft.RaftNode;
 import dev.millrace.cluster.transfer.ShardBackups;
 import dev.millrace.cluster.transfer.ShardImport;
@@ -44,6 +45,7 @@ public final class CrossShard implements AutoCloseable {
           replica(shard).mover.receive(request);
           return Bytes.EMPTY;
         });
+    calls.handle(SlotRepair.CALL, (shard, request) -> replica(shard).mover.repair(request));
     ShardImport.handlers()
         .forEach(
             (name, handler) ->

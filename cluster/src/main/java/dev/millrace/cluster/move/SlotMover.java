@@ -65,6 +65,11 @@ public final class SlotMover implements AutoCloseable {
     shard.engine.run(slotLoss::review);
   }
 
+  /** Answers {@link SlotRepair#CALL}. */
+  public byte[] repair(byte[] request) {
+    return SlotRepair.answer(shard, request);
+  }
+
   /** Whether the shard has slots or keys that are on their way in or out. The engine is held. */
   public boolean isMoving() {
     return shard.ledger.openAttempt() != null

@@ -103,6 +103,10 @@ final class CatalogSync {
                   version -> {
                     contact.answeredNanos = System.nanoTime();
                     contact.version = version;
+                    // Only a recovery can make a version that the catalog's leader lacks.
+                    if (version > store.current().version()) {
+                      var unused = ask(node, TIMEOUT);
+                    }
                   });
     }
   }

@@ -68,6 +68,7 @@ public final class ClusterNode implements AutoCloseable {
       raft = own(listen(directory, key, electionTimeout));
       raft.vitals().onFailure(cause -> LOG.error("A vital thread of this node has died", cause));
       catalog = own(new NodeCatalog(directory.catalogFile(), raft));
+      raft.shutOut(catalog::lostNodes);
       crossShard = own(new CrossShard(self.id(), raft, catalog));
       overrideSync =
           own(new OverrideSync(catalog, own(new OverridePublisher(catalog, raft.dataCalls()))));

@@ -10,6 +10,7 @@ import dev.millrace.cluster.catalog.Catalog;
 import dev.millrace.cluster.catalog.Membership;
 import dev.millrace.cluster.catalog.Memberships;
 import dev.millrace.cluster.catalog.NodeCatalog;
+import dev.millrace.cluster.catalog.Recovery;
 import dev.millrace.cluster.catalog.ShardEntry;
 import dev.millrace.cluster.node.NodeDirectory.Holding;
 import dev.millrace.cluster.raft.RaftMember;
@@ -81,6 +82,7 @@ final class HostedGroups implements AutoCloseable {
       if (membership == null || !membership.id().equals(holding.getValue().membership())) {
         drop(holding.getKey());
       } else if (membership.phase() != Membership.Phase.LEAVING) {
+        recoverIfDue(catalog, holding.getKey());
         stopIfDead(holding.getKey());
       }
     }
@@ -198,11 +200,7 @@ final class HostedGroups implements AutoCloseable {
 
   /** Ratis stops a member whose disk has failed. It is started again, in case that has passed. */
   private void stopIfDead(String group) {
-    Replica replica = replicas.get(group);
-    RaftMember member =
-        replica != null
-            ? replica.journal().member()
-            : group.equals(store.current().id()) ? voter : null;
+    RaftMember member = memberOf(group);
     if (member != null
         && !member.isAlive()
         && System.nanoTime() - lastRevivalNanos > REVIVAL_GAP_NANOS) {
@@ -210,6 +208,28 @@ final class HostedGroups implements AutoCloseable {
       LOG.warn("The member of group {} has stopped, and is started again", group);
       stop(group);
     }
+  }
+
+  /** The member then starts again, alone. */
+  private void recoverIfDue(Catalog catalog, String group) throws IOException {
+    RaftMember member = memberOf(group);
+    if (member != null) {
+      // The catalog is read after the members, since it lists a new member before Raft does.
+      List<Peer> members = member.members();
+      if (Recovery.isDue(store.current(), group, raft.id(), members)) {
+        LOG.warn("Group {} has lost its majority, and goes on from this node's log", group);
+        stop(group);
+        raft.dropOtherMembers(group, catalog.peers(List.of(raft.id())).get(0));
+      }
+    }
+  }
+
+  private @Nullable RaftMember memberOf(String group) {
+    Replica replica = replicas.get(group);
+    if (replica != null) {
+      return replica.journal().member();
+    }
+    return group.equals(store.current().id()) ? voter : null;
   }
 
   private void drop(String group) throws IOException {

@@ -95,7 +95,8 @@ final class TopologyCache {
         shard.memberships().all().stream()
             .filter(membership -> catalog.isUp(membership.node()))
             .count();
-    boolean led = leader != null && catalog.isUp(leader) && up > CatalogChanges.REPLICAS / 2;
+    int members = Math.min(CatalogChanges.REPLICAS, shard.memberships().formerNodes().size());
+    boolean led = leader != null && catalog.isUp(leader) && up > members / 2;
     return new Lead(led ? leader : null, shard.term());
   }
 

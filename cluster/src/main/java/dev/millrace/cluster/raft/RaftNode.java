@@ -14,6 +14,7 @@ import dev.millrace.cluster.disk.NodeDisk;
 import dev.millrace.cluster.ratis.AppliedWatermark;
 import dev.millrace.cluster.ratis.CloseWatch;
 import dev.millrace.cluster.ratis.DurableMachine;
+import dev.millrace.cluster.ratis.LostNodeGate;
 import dev.millrace.cluster.ratis.RaftLogRecovery;
 import dev.millrace.cluster.ratis.RatisSettings;
 import dev.millrace.cluster.ratis.RatisVersion;
@@ -42,6 +43,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.ratis.client.RaftClient;
 import org.apache.ratis.conf.Parameters;
 import org.apache.ratis.conf.RaftProperties;
@@ -87,6 +89,7 @@ public final class RaftNode implements AutoCloseable {
   private final NodeClient dataCalls;
   private final Redialer redialer;
   private final CloseWatch closes;
+  private volatile Supplier<List<String>> lostNodes = List::of;
 
   private RaftNode(
       Path directory,
@@ -116,6 +119,7 @@ public final class RaftNode implements AutoCloseable {
                 .fallbackHandlerRegistry(service)
                 .intercept(new SnapshotGate(this::startedMachine, disk))
                 .intercept(new UpgradeGate())
+                .intercept(new LostNodeGate(() -> lostNodes.get()))
                 .keepAliveTime(30, SECONDS));
     service.handle(Redialer.PING, request -> CompletableFuture.completedFuture(disk.report()));
     // Ratis would at once start every group that it finds, before their state machines exist.
@@ -290,6 +294,17 @@ public final class RaftNode implements AutoCloseable {
   /** Whether the group has been {@linkplain #prepare prepared} or hosted, and not deleted since. */
   public boolean stores(String group) {
     return AppliedWatermark.existsIn(directoryOf(idOf(group)));
+  }
+
+  /** Refuses the Raft requests of the nodes whose ids this gives. */
+  public void shutOut(Supplier<List<String>> nodeIds) {
+    lostNodes = nodeIds;
+  }
+
+  /** Makes this node a group's only member, without asking the others. It must not be hosted. */
+  public void dropOtherMembers(String group, Peer self) throws IOException {
+    disk.beforeWrite(disk.segmentBytes());
+    new RaftLogRecovery(directoryOf(group), server.getProperties()).appendSoleMember(self);
   }
 
   /** Deletes a group's files, all or none. It must not be hosted. */

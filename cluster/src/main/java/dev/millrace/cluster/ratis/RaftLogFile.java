@@ -2,6 +2,7 @@ package dev.millrace.cluster.ratis;
 
 import dev.millrace.cluster.disk.DurableFiles;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -13,6 +14,7 @@ import org.apache.ratis.server.raftlog.RaftLog;
 import org.apache.ratis.server.raftlog.segmented.LogSegment;
 import org.apache.ratis.server.raftlog.segmented.LogSegmentPath;
 import org.apache.ratis.server.raftlog.segmented.SegmentedRaftLogFormat;
+import org.apache.ratis.server.raftlog.segmented.SegmentedRaftLogOutputStream;
 import org.apache.ratis.thirdparty.com.google.protobuf.CodedOutputStream;
 import org.apache.ratis.util.SizeInBytes;
 import org.slf4j.LoggerFactory;
@@ -70,6 +72,30 @@ final class RaftLogFile {
       Path open = path.resolveSibling("log_inprogress_" + firstIndex);
       Files.move(path, open, StandardCopyOption.ATOMIC_MOVE);
     }
+  }
+
+  /** Renames a segment that is still open, so that another can follow it. */
+  void close() throws IOException {
+    if (!isWhole()) {
+      Path closed = path.resolveSibling("log_" + firstIndex + "-" + lastIndex);
+      Files.move(path, closed, StandardCopyOption.ATOMIC_MOVE);
+      DurableFiles.force(path.resolveSibling(""));
+    }
+  }
+
+  /** Makes an open segment with one small entry, whole or not at all. */
+  static void begin(Path log, LogEntryProto entry) throws IOException {
+    Path draft = log.resolve("draft");
+    Files.deleteIfExists(draft);
+    int bytes = 2 * entry.getSerializedSize() + 64;
+    try (SegmentedRaftLogOutputStream out =
+        new SegmentedRaftLogOutputStream(
+            draft.toFile(), false, bytes, bytes, ByteBuffer.allocateDirect(bytes))) {
+      out.write(entry);
+    }
+    DurableFiles.replace(
+        log.resolve("log_inprogress_" + entry.getIndex()), Files.readAllBytes(draft));
+    Files.delete(draft);
   }
 
   private void count(LogEntryProto entry) {

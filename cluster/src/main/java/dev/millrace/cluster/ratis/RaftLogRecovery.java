@@ -2,6 +2,7 @@ package dev.millrace.cluster.ratis;
 
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.cluster.disk.DurableFiles;
+import dev.millrace.cluster.rpc.Peer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,6 +13,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.ratis.conf.RaftProperties;
+import org.apache.ratis.proto.RaftProtos.LogEntryProto;
+import org.apache.ratis.proto.RaftProtos.RaftConfigurationProto;
 import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.server.raftlog.RaftLog;
 import org.apache.ratis.server.raftlog.segmented.LogSegmentPath;
@@ -84,6 +87,29 @@ public final class RaftLogRecovery {
     if (Files.exists(log)) {
       DurableFiles.force(log);
     }
+  }
+
+  /**
+   * Appends an entry that makes one node the only member, which Ratis would do only with the
+   * consent of a majority. All entries before it are then committed. The group must not be hosted.
+   */
+  public void appendSoleMember(Peer member) throws IOException {
+    run();
+    long end = snapshotIndex();
+    for (RaftLogFile segment : readSegments()) {
+      end = Math.max(end, segment.lastIndex);
+      segment.close();
+    }
+    RaftConfigurationProto.Builder members =
+        RaftConfigurationProto.newBuilder()
+            .addPeers(Peer.toRatis(List.of(member)).get(0).getRaftPeerProto());
+    RaftLogFile.begin(
+        log,
+        LogEntryProto.newBuilder()
+            .setTerm(VoteFile.termIn(log))
+            .setIndex(end + 1)
+            .setConfigurationEntry(members)
+            .build());
   }
 
   /** On a full disk Ratis empties the file of members, and would then start with any others. */

@@ -3,6 +3,8 @@ package dev.millrace.cluster.ratis;
 import dev.millrace.cluster.disk.DurableFiles;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Properties;
 import java.util.function.Consumer;
@@ -30,6 +32,15 @@ final class VoteFile implements RaftStorageMetadataFile {
     file = log.resolve(NAME);
     this.stored = stored;
     this.onFailure = onFailure;
+  }
+
+  /** The term that is stored beside a log. */
+  static long termIn(Path log) throws IOException {
+    Properties properties = new Properties();
+    try (InputStream in = Files.newInputStream(log.resolve(NAME))) {
+      properties.load(in);
+    }
+    return Long.parseLong(properties.getProperty("term"));
   }
 
   @Override
