@@ -197,10 +197,14 @@ class CombinedAddsTest {
     List<CompletableFuture<String>> outcomes =
         IntStream.range(0, callers).mapToObj(n -> onNewThread(() -> add.apply(n))).toList();
     Rig.until(() -> sent.stream().mapToLong(Sent::jobs).sum() == callers);
-    for (Sent command = sent.poll(); command != null; command = sent.poll()) {
-      combinedCommands.addAndGet(command.jobs() > 1 ? 1 : 0);
-      answer.accept(command);
-    }
+    Rig.until(
+        () -> {
+          for (Sent command = sent.poll(); command != null; command = sent.poll()) {
+            combinedCommands.addAndGet(command.jobs() > 1 ? 1 : 0);
+            answer.accept(command);
+          }
+          return outcomes.stream().allMatch(CompletableFuture::isDone);
+        });
     return outcomes.stream().map(CompletableFuture::join).toList();
   }
 
