@@ -42,8 +42,8 @@ def test_a_server_with_the_images_settings(start_server, tmp_path, monkeypatch):
     served = set(re.findall(r"(?m)^millrace_\w+", scrape.getresponse().read().decode()))
     scrape.close()
     watched = set(re.findall(r"millrace_\w+", (DEPLOY / "alerts.yaml").read_text()))
-    # Only a cluster's node has that one.
-    assert watched - served == {"millrace_shard_leader"}
+    # Only a cluster's node has the first, and only a broker that follows a primary has the second.
+    assert watched - served == {"millrace_shard_leader", "millrace_primary_link_up"}
 
     client.flushall()
     client.replicaof(HOST, free_port())

@@ -23,6 +23,31 @@ tests:
             exp_annotations: {summary: "The journal of a takes no writes"}
   - interval: 1m
     input_series:
+      - {series: 'millrace_accepting_producers{instance="a"}', values: 0x40}
+      - {series: 'millrace_accepting_producers{instance="b"}', values: 1x40}
+      - {series: 'millrace_accepting_producers{instance="c"}', values: 0x40}
+      - {series: 'millrace_writable{instance="a"}', values: 1x40}
+      - {series: 'millrace_writable{instance="b"}', values: 1x40}
+      - {series: 'millrace_writable{instance="c"}', values: 1x40}
+      - {series: 'millrace_primary_link_up{instance="c"}', values: 1x40}
+    alert_rule_test:
+      - alertname: MillraceRefusesProducers
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations: {summary: "a is out of memory or disk, and refuses producers"}
+  - interval: 1m
+    input_series:
+      - {series: 'millrace_primary_link_up{instance="a"}', values: 0x40}
+      - {series: 'millrace_primary_link_up{instance="b"}', values: 1x40}
+    alert_rule_test:
+      - alertname: MillraceMigrationLinkDown
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations: {summary: "a gets no writes from the primary that it follows"}
+  - interval: 1m
+    input_series:
       - {series: 'millrace_disk_headroom_bytes{instance="a"}', values: 9x40}
       - {series: 'millrace_disk_headroom_bytes{instance="b"}', values: 11x40}
       - {series: 'millrace_disk_max_bytes{instance="a"}', values: 100x40}

@@ -14,6 +14,19 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The journal of {{ $labels.instance }} takes no writes"
+      - alert: MillraceRefusesProducers
+        # A broker that follows a primary is meant to refuse them.
+        expr: millrace_accepting_producers == 0 and millrace_writable == 1 unless millrace_primary_link_up
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is out of memory or disk, and refuses producers"
+      - alert: MillraceMigrationLinkDown
+        expr: millrace_primary_link_up == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} gets no writes from the primary that it follows"
       - alert: MillraceDiskNearlyFull
         expr: millrace_disk_headroom_bytes < 0.1 * millrace_disk_max_bytes
         for: 5m

@@ -23,53 +23,58 @@ export interface Fixture {
   /** What the pages have thrown, or logged as an error. */
   errors: string[];
   open(view: string, options?: BrowserContextOptions): Promise<Page>;
+  /** Kills the server, and starts it again with the same ports and data. */
+  restart(whileDown: () => Promise<void>): Promise<void>;
   close(): Promise<void>;
 }
 
 export async function start(): Promise<Fixture> {
   const browser = await launchBrowser();
   const directory = await mkdtemp(join(tmpdir(), "millrace-dashboard-"));
-  const server = spawn(LAUNCHER, ["--port", "0", "--dashboard-port", "0", "--dir", directory], {
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  let log = "";
-  for await (const line of createInterface(server.stdout)) {
-    log += `${line}\n`;
-    if (line.includes("Ready to accept")) {
-      break;
-    }
-  }
-  const [, url, port] = /dashboard is at (\S+).*connections on [\d.]+:(\d+)/s.exec(log) ?? [];
-  if (url === undefined || server.pid === undefined) {
+  let server = await launchServer(directory, "0", "0").catch(async (error) => {
     await browser.close();
-    throw new Error(`the server did not start:\n${log}`);
-  }
+    throw error;
+  });
+  const { url, port } = server;
   const redis = new Redis(Number(port), "127.0.0.1", { connectionName: "checks" });
   const errors: string[] = [];
   return {
     url,
     port: Number(port),
-    pid: server.pid,
+    get pid() {
+      return server.pid;
+    },
     redis,
     errors,
     async open(view, options) {
-      const page = await browser.newPage(options);
-      page.setDefaultTimeout(PATIENCE_MILLIS);
+      const page = await (await browser.newContext(options)).newPage();
+      page.context().setDefaultTimeout(PATIENCE_MILLIS);
       page.on("pageerror", (error) => errors.push(String(error)));
       page.on("console", (message) => {
-        // Chromium logs each request to the API that is refused or fails, which pages must expect.
-        if (message.type() === "error" && !message.location().url.includes("/api/")) {
-          errors.push(message.text());
+        // Chromium logs each request that fails. A page must expect that of the API, and the
+        // browser asks for the tab's icon at each new address, even while the server is down.
+        const entry = `${message.location().url} ${message.text()}`;
+        if (message.type() === "error" && !/\/api\/|icon.svg .*CONNECTION_REFUSED/.test(entry)) {
+          errors.push(entry);
         }
       });
       await page.goto(`${url}#/${view}`);
       return page;
     },
+    async restart(whileDown) {
+      redis.disconnect();
+      await server.kill();
+      try {
+        await whileDown();
+      } finally {
+        server = await launchServer(directory, port, new URL(url).port);
+        await redis.connect();
+      }
+    },
     async close() {
       await browser.close();
       redis.disconnect();
-      server.kill("SIGKILL");
-      await once(server, "exit");
+      await server.kill();
       await rm(directory, { recursive: true });
     },
   };
@@ -90,6 +95,28 @@ export async function take(redis: Redis, queue: string): Promise<[string, string
   const jobs = await redis.call("JOB.TAKE", queue, ...options);
   const [[id, token]] = jobs as [[string, string]];
   return [queue, id, token];
+}
+
+async function launchServer(directory: string, respPort: string, dashboardPort: string) {
+  const options = ["--port", respPort, "--dashboard-port", dashboardPort, "--dir", directory];
+  const server = spawn(LAUNCHER, options, { stdio: ["ignore", "pipe", "inherit"] });
+  const exit = once(server, "exit");
+  let log = "";
+  for await (const line of createInterface(server.stdout)) {
+    log += `${line}\n`;
+    if (line.includes("Ready to accept")) {
+      break;
+    }
+  }
+  const [, url, port] = /dashboard is at (\S+).*connections on [\d.]+:(\d+)/s.exec(log) ?? [];
+  if (url === undefined || port === undefined || server.pid === undefined) {
+    throw new Error(`the server did not start:\n${log}`);
+  }
+  const kill = async () => {
+    server.kill("SIGKILL");
+    await exit;
+  };
+  return { url, port, pid: server.pid, kill };
 }
 
 function launchBrowser(): Promise<Browser> {

@@ -32,7 +32,7 @@ try {
     await sleep(view === "overview" ? 40_000 : 1500);
     if (view === "overview") {
       // The picture in the docs.
-      await page.setViewportSize({ width: 1100, height: 568 });
+      await page.setViewportSize({ width: 1100, height: 678 });
       await page.screenshot({ path: `${directory}/dashboard.png` });
     }
     for (const width of [1200, 380]) {

@@ -211,6 +211,25 @@ class DashboardTest {
   }
 
   @Test
+  void theOverviewAndTheMetricsGoOnWhileACopyIsLoaded() {
+    broker.set("greeting", "hello");
+    Engine engine = broker.unwrap(Engine.class);
+    engine.run(() -> engine.status().setLoading(true));
+    assertThat(ask("GET /api/keys").body()).startsWith("The broker is loading");
+    assertThat(ask("GET /api/overview").status()).isEqualTo(200);
+    assertThat(ask("GET /metrics").status()).isEqualTo(200);
+  }
+
+  @Test
+  void aValueIsReadOnlySoFar() {
+    broker.set("large", "x".repeat(5_000_000));
+    assertThat(ask("GET /api/value?key=large&from=4128768").body())
+        .contains("\"length\":5000000", "\"to\":4194304", "\"canGoOn\":false");
+    assertThat(ask("GET /api/value?key=large&from=4194304").status()).isEqualTo(400);
+    assertThat(ask("GET /api/value?key=missing").body()).contains("no such element");
+  }
+
+  @Test
   void aPauseIsNamedAndHoldsUpNoRequest() {
     broker.call("CLIENT", "PAUSE", 600_000);
     assertThat(ask("GET /api/queues").body()).startsWith("CLIENT PAUSE holds back");
@@ -262,12 +281,12 @@ class DashboardTest {
     };
     Random random = new Random(1);
     for (String view :
-        "overview clients slow-commands queues bullmq queue timeline jobs job flow keys key channels"
+        "overview clients slow-commands queues bullmq queue timeline jobs job flow keys key value channels"
             .split(" ", -1)) {
       for (int round = 0; round < 20; round++) {
         StringBuilder request = new StringBuilder("GET /api/" + view + "?");
         for (String name :
-            "queue id state from text prefix key cursor match type kind".split(" ", -1)) {
+            "queue id state from text prefix key cursor match type kind at entry".split(" ", -1)) {
           request.append(name + "=" + values[random.nextInt(values.length)] + "&");
         }
         assertThat(ask(request.toString()).status()).as("%s", request).isIn(200, 400);

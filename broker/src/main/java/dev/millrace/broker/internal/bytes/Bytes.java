@@ -59,6 +59,12 @@ public final class Bytes {
     return copy;
   }
 
+  /** Reads the note at the end of what {@link #abridge} has cut. */
+  public static long lengthBeforeAbridging(byte[] abridged) {
+    String text = text(abridged);
+    return Long.parseLong(text.substring(text.lastIndexOf('(') + 1, text.lastIndexOf(' ')));
+  }
+
   /**
    * Where the UTF-8 character begins that the byte at {@code index} is part of, looking no further
    * back than {@code first}. A byte that is part of none stands for itself.

@@ -37,7 +37,13 @@ final class KeyData {
                 caller.call("SCAN", Stream.concat(Stream.of(cursor), options.stream()).toArray()));
     List<byte[]> keys =
         scan.found().stream().map(Reply::asBytes).sorted(Arrays::compareUnsigned).toList();
-    return Scan.page(describe(caller, keys), scan.cursor());
+    List<List<Object>> rows =
+        new ArrayList<>(describe(caller, keys.stream().filter(KeyData::isWhole).toList()));
+    // An abridged name is not the key's own, so nothing can be asked about it.
+    keys.stream()
+        .filter(key -> !isWhole(key) && caller.seesEveryKey())
+        .forEach(key -> rows.add(List.of(key)));
+    return Scan.page(rows, scan.cursor());
   }
 
   static Object one(UserConnection caller, Request request) {
@@ -45,15 +51,34 @@ final class KeyData {
     String type = caller.call("TYPE", key).asString();
     Map<String, Object> page =
         switch (type) {
-          case "string" -> string(caller, key);
-          case "hash" -> scan(caller, request, "HSCAN").inRowsOf(2);
-          case "set" -> scan(caller, request, "SSCAN").inRowsOf(1);
+          case "hash" -> scan(caller, request, type).inRowsOf(2);
+          case "set" -> scan(caller, request, type).inRowsOf(1);
           case "list" -> list(caller, key, request.offset("cursor"));
           case "zset" -> sortedSet(caller, key, request.offset("cursor"));
-          case "stream" -> stream(caller, key, request.text("cursor", "+"));
+          case "stream" ->
+              request.has("entry")
+                  ? entry(caller, request)
+                  : stream(caller, key, request.text("cursor", "+"));
           default -> Scan.page(List.of(), Scan.START);
         };
     return Map.of("about", describe(caller, List.of(key)), "page", page);
+  }
+
+  /** The fields of the stream's entry that a request names, each followed by its value. */
+  static List<Reply> fieldsOf(UserConnection caller, Request request) {
+    byte[] id = request.bytes("entry");
+    List<Reply> entries = caller.call("XRANGE", request.bytes("key"), id, id, "COUNT", 1).asList();
+    return entries.isEmpty() ? List.of() : entries.get(0).asList().get(1).asList();
+  }
+
+  /** One step through a hash or a set. */
+  static Reply scanStep(UserConnection caller, Request request, String type, String cursor) {
+    String command = type.equals("hash") ? "HSCAN" : "SSCAN";
+    return caller.call(command, request.bytes("key"), cursor, "COUNT", Scan.ROWS_PER_PAGE);
+  }
+
+  private static boolean isWhole(byte[] name) {
+    return name.length <= UserConnection.LISTED_BYTES;
   }
 
   private static List<List<Object>> describe(UserConnection caller, List<byte[]> keys) {
@@ -62,7 +87,7 @@ final class KeyData {
     for (int i = 0; i < keys.size(); i++) {
       byte[] key = keys.get(i);
       Reply type = types.get(i).orNil();
-      if (!type.isNil()) {
+      if (!type.isNil() && !type.asString().equals("none")) {
         String sizeCommand = SIZE_COMMANDS.get(type.asString());
         Pending ttl = caller.send("PTTL", key);
         Pending size = sizeCommand == null ? null : caller.send(sizeCommand, key);
@@ -73,16 +98,8 @@ final class KeyData {
     return rows.stream().map(Supplier::get).toList();
   }
 
-  private static Map<String, Object> string(UserConnection caller, byte[] key) {
-    caller.showDetail();
-    return Scan.page(List.of(List.of(caller.call("GET", key))), Scan.START);
-  }
-
-  private static Scan scan(UserConnection caller, Request request, String command) {
-    return Scan.run(
-        caller,
-        request,
-        cursor -> caller.call(command, request.bytes("key"), cursor, "COUNT", Scan.ROWS_PER_PAGE));
+  private static Scan scan(UserConnection caller, Request request, String type) {
+    return Scan.run(caller, request, cursor -> scanStep(caller, request, type, cursor));
   }
 
   private static Map<String, Object> list(UserConnection caller, byte[] key, long from) {
@@ -107,12 +124,25 @@ final class KeyData {
         entries.stream()
             .map(Reply::asList)
             .map(
-                entry ->
-                    List.<Object>of(
-                        entry.get(0),
-                        entry.get(1).asList().stream().limit(2 * FIELDS_PER_ENTRY).toList()))
+                entry -> {
+                  List<Reply> fields = entry.get(1).asList();
+                  int shown = Math.min(fields.size(), 2 * FIELDS_PER_ENTRY);
+                  return List.<Object>of(entry.get(0), fields.subList(0, shown), fields.size() / 2);
+                })
             .toList();
     return pageOf(rows, () -> entries.get(Scan.ROWS_PER_PAGE).asList().get(0).asString());
+  }
+
+  private static Map<String, Object> entry(UserConnection caller, Request request) {
+    List<Reply> fields = fieldsOf(caller, request);
+    long from = request.offset("cursor");
+    List<List<Reply>> rows =
+        IntStream.range(0, fields.size() / 2)
+            .skip(from)
+            .limit(Scan.ROWS_PER_PAGE + 1)
+            .mapToObj(i -> fields.subList(2 * i, 2 * i + 2))
+            .toList();
+    return pageOf(rows, () -> Long.toString(from + Scan.ROWS_PER_PAGE));
   }
 
   /** Makes a page. The caller passes one row more than fits if another page follows. */

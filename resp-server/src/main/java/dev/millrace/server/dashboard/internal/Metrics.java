@@ -1,5 +1,6 @@
 package dev.millrace.server.dashboard.internal;
 
+import dev.millrace.broker.Reply;
 import dev.millrace.server.dashboard.internal.Queues.Figures;
 import dev.millrace.server.dashboard.internal.UserConnection.Pending;
 import java.math.BigDecimal;
@@ -111,7 +112,7 @@ final class Metrics {
     commands(info, Statistics.callsByMicros(latency.orNil()));
     info.forEach(
         (field, value) -> {
-          if (leads && field.matches("db\\d+")) {
+          if (leads && !Statistics.isLoading(info) && field.matches("db\\d+")) {
             database(caller, field.substring("db".length()), value);
           }
         });
@@ -179,7 +180,11 @@ final class Metrics {
     if (!db.equals("0") && caller.send("SELECT", db).orNil().isNil()) {
       return;
     }
-    for (Figures queue : Queues.read(caller, Queues.names(caller, "COUNT", MAX_QUEUES))) {
+    List<Reply> own = Queues.names(caller, "COUNT", MAX_QUEUES + 1);
+    List<Reply> ofBullMq = Queues.names(caller, "BULLMQ", "COUNT", MAX_QUEUES + 1);
+    out.family("queues_truncated", "1 if the database has more queues than the metrics cover.")
+        .add(Math.max(own.size(), ofBullMq.size()) > MAX_QUEUES ? 1 : 0, "db", db);
+    for (Figures queue : Queues.read(caller, own.stream().limit(MAX_QUEUES).toList())) {
       String[] labels = counts("queue", queue, db);
       long oldestMillis = queue.number("oldest-created-at");
       out.family(
@@ -199,7 +204,7 @@ final class Metrics {
             .add((double) queue.number("total-" + event), labels);
       }
     }
-    Queues.readBullMq(caller, Queues.names(caller, "BULLMQ", "COUNT", MAX_QUEUES))
+    Queues.readBullMq(caller, ofBullMq.stream().limit(MAX_QUEUES).toList())
         .forEach(queue -> counts("bullmq", queue, db));
   }
 

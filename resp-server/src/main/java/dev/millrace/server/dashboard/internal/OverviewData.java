@@ -33,14 +33,21 @@ final class OverviewData {
             "keyspace");
     Pending latency = caller.send("LATENCY", "HISTOGRAM");
     Map<String, String> fields = Statistics.info(info.get());
-    List<Reply> queues = Queues.names(caller, "COUNT", QUEUES_SUMMED + 1);
+    boolean hasData = !Statistics.isLoading(fields);
+    List<Reply> queues = hasData ? Queues.names(caller, "COUNT", QUEUES_SUMMED + 1) : List.of();
     return Map.of(
-        "health", health.text(),
-        "info", fields,
-        "latency", Statistics.callsByMicros(latency.orNil()),
-        "jobs", sums(caller, queues.subList(0, Math.min(queues.size(), QUEUES_SUMMED))),
-        "hasMoreQueues", queues.size() > QUEUES_SUMMED,
-        "hasBullMq", !Queues.names(caller, "BULLMQ", "COUNT", 1).isEmpty());
+        "health",
+        health.text(),
+        "info",
+        fields,
+        "latency",
+        latency.orNil().isNil() ? new Reply.Nil() : Statistics.callsByMicros(latency.get()),
+        "jobs",
+        sums(caller, queues.subList(0, Math.min(queues.size(), QUEUES_SUMMED))),
+        "hasMoreQueues",
+        queues.size() > QUEUES_SUMMED,
+        "hasBullMq",
+        hasData && !Queues.names(caller, "BULLMQ", "COUNT", 1).isEmpty());
   }
 
   /** Adds up fields of {@code QUEUE.INFO}. It is empty if no queue could be read. */

@@ -38,6 +38,7 @@ final class RequestRouter {
           Map.entry("GET /api/flow", JobData::flow),
           Map.entry("GET /api/keys", KeyData::list),
           Map.entry("GET /api/key", KeyData::one),
+          Map.entry("GET /api/value", ValueData::piece),
           Map.entry("GET /api/cluster", this::cluster),
           Map.entry("GET /api/channels", RequestRouter::channels),
           Map.entry("POST /api/tail", this::tail),

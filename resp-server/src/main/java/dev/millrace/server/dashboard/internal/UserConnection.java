@@ -114,6 +114,10 @@ final class UserConnection implements AutoCloseable {
     return credentials.user;
   }
 
+  boolean seesEveryKey() {
+    return seesEveryKey;
+  }
+
   /** Tells the page who has asked, and what was kept from them, in the form of a URL's query. */
   String access() {
     return "user="

@@ -39,6 +39,13 @@ const VIEWS = new Map([
 ]);
 
 const header = /** @type {HTMLElement} */ (document.querySelector("header"));
+// It is made once, since its image could not be loaded again during an outage.
+const brand = h(
+  "strong",
+  {},
+  h("img", { src: "icon.svg", alt: "", width: 24, height: 24 }),
+  "Millrace",
+);
 const main = /** @type {HTMLElement} */ (document.querySelector("main"));
 
 /** @param {Event} [cause] */
@@ -92,12 +99,7 @@ function navigation(visit, current) {
     const { name, value } = /** @type {HTMLSelectElement} */ (event.target);
     location.hash = visit.address(current, { [name]: value });
   });
-  return [
-    h("strong", {}, h("img", { src: "icon.svg", alt: "", width: 24, height: 24 }), "Millrace"),
-    h("nav", { class: "tabs", "aria-label": "Views" }, ...links),
-    place,
-    account,
-  ];
+  return [brand, h("nav", { class: "tabs", "aria-label": "Views" }, ...links), place, account];
 }
 
 /** @param {Visit} visit */

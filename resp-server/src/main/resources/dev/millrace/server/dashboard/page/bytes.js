@@ -34,6 +34,12 @@ export function visible(text) {
   });
 }
 
+/**
+ * Whether the server has cut a text short. It then ends with its full length.
+ * @param {string} text
+ */
+export const isCut = (text) => /… \(\d{4,} bytes\)$/.test(text);
+
 /** @typedef {Record<string, string | number | undefined>} Parameters */
 
 /**

@@ -6,6 +6,7 @@ const SPAN_MILLIS = 120_000;
 const SHORTEST_SPAN_MILLIS = 15_000;
 const SIZE = 100;
 
+/** @import { Child } from "./dom.js" */
 /** @typedef {{ label: string, tone: string }} Series */
 
 /** A line chart of the last two minutes, which begins when it is made. */
@@ -24,8 +25,11 @@ export class Chart {
     this.format = format;
   }
 
-  /** @param {number[] | undefined} values one for each series, once they are known */
-  draw(values) {
+  /**
+   * @param {number[] | undefined} values one for each series, once they are known
+   * @param {...Child} notes
+   */
+  draw(values, ...notes) {
     const now = performance.now();
     this.#points = this.#points.filter((point) => point.millis > now - SPAN_MILLIS);
     if (values) {
@@ -70,6 +74,7 @@ export class Chart {
         h("span", {}, `last ${duration(span)}`),
         h("span", {}, `peak ${this.format(peak)}`),
       ),
+      ...notes,
     );
   }
 }

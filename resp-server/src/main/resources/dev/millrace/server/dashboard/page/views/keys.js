@@ -1,4 +1,5 @@
 import { notPermitted } from "../account.js";
+import { toQuery } from "../bytes.js";
 import { bytes, count, duration } from "../format.js";
 import {
   badge,
@@ -28,6 +29,8 @@ const TYPES = Object.fromEntries(
 /** @param {Visit} visit */
 export function keys(visit) {
   const { match, type, cursor } = visit.parameters;
+  // A key's page leads back to this search.
+  const search = toQuery({ match, type, cursor });
   return [
     heading("Keys"),
     filter(
@@ -42,10 +45,13 @@ export function keys(visit) {
       const page = await scan(visit, "keys", showProgress);
       const rows = page.rows.map((row) => {
         const [key, type] = row;
+        if (!type) {
+          return [key, quiet("name too long to open"), "–", "–"];
+        }
         const link =
           type === "queue"
             ? visit.link("queue", { queue: key }, key)
-            : visit.link("key", { key }, key || quiet("(empty name)"));
+            : visit.link("key", { key, search }, key || quiet("(empty name)"));
         return [link, badge(type), sizeOf(row), expiryOf(row)];
       });
       const advice =

@@ -1,19 +1,28 @@
+import { notPermitted } from "../account.js";
+import { diskCard, memoryCard, migrationCard } from "../capacity.js";
 import { Chart, Rates } from "../chart.js";
 import { h } from "../dom.js";
 import { bytes, count, duration, micros, relative } from "../format.js";
 import { throughputChart, totalsOf } from "../jobs.js";
-import { card, code, empty, facts, heading, table } from "../parts.js";
+import { card, code, empty, facts, heading, quiet, table } from "../parts.js";
+import { verdict } from "../verdict.js";
 
 /** @import { Visit } from "../visit.js" */
 
 /**
  * @typedef {object} Sample
  * @property {Record<string, string>} info
- * @property {Record<string, number>} latency calls, by their bucket's bound in microseconds
- * @property {Record<string, number>} jobs
+ * @property {string} health
+ * @property {Record<string, number> | null} latency calls, by their bucket's bound in microseconds
+ * @property {Record<string, number>} jobs sums over the queues; empty if none could be read
+ * @property {boolean} hasMoreQueues
+ * @property {boolean} hasBullMq
  */
 
+const SLOW_COMMANDS_SHOWN = 10;
 const BUCKET_MICROS = Array.from({ length: 32 }, (_, power) => 2 ** power);
+/** The verdict speaks of evictions for this long after the last one that it has seen. */
+const EVICTION_MEMORY_MILLIS = 30_000;
 
 /** @param {Visit} visit */
 export function overview(visit) {
@@ -50,39 +59,66 @@ function charts(visit) {
     bytes,
   );
   const lag = new Chart("Journal lag", [{ label: "not yet on disk", tone: "accent" }], bytes);
+  let evictedMillis = -Infinity;
   return async () => {
     /** @type {Sample} */
     const sample = await visit.get("overview");
-    const { info } = sample;
-    const run = Number(info.total_commands_processed);
+    const { info, health } = sample;
+    /** @param {...string} fields */
+    const figures = (...fields) => fields.map((field) => Number(info[field]));
     const calls = rates.perSecond(
       "latency",
-      BUCKET_MICROS.map((bound) => sample.latency[bound] ?? 0),
+      BUCKET_MICROS.map((bound) => sample.latency?.[bound] ?? 0),
     );
+    const [evictions = 0] = rates.perSecond("evictions", figures("evicted_keys")) ?? [];
+    evictedMillis = evictions > 0 ? performance.now() : evictedMillis;
     return [
-      info.aof_last_write_status === "err" &&
-        h(
-          "p",
-          { class: "problem" },
-          "Writes are refused, because the journal cannot be written. The server's log has the cause.",
-        ),
+      verdict({
+        health,
+        info,
+        haltedGroups: sample.jobs["halted-groups"] ?? 0,
+        isEvicting: performance.now() - evictedMillis < EVICTION_MEMORY_MILLIS,
+      }),
+      h("div", { class: "grid" }, migrationCard(info), memoryCard(info, evictions), diskCard(info)),
       h(
         "div",
         { class: "grid" },
-        commands.draw(rates.perSecond("commands", [run, Number(info.total_error_replies)])),
-        jobs.draw(rates.perSecond("jobs", totalsOf(sample.jobs))),
-        latency.draw(calls && [0.5, 0.99].map((share) => percentile(calls, share))),
-        memory.draw([Number(info.used_memory), Number(info.jvm_heap_used)]),
+        commands.draw(
+          rates.perSecond("commands", figures("total_commands_processed", "total_error_replies")),
+        ),
+        jobRates(visit, jobs, sample, rates.perSecond("jobs", totalsOf(sample.jobs))),
+        sample.latency
+          ? latency.draw(calls && [0.5, 0.99].map((share) => percentile(calls, share)))
+          : card(latency.title, notPermitted()),
+        memory.draw(figures("used_memory", "jvm_heap_used")),
         info.aof_unsynced_bytes
-          ? lag.draw([Number(info.aof_unsynced_bytes)])
-          : card(
-              lag.title,
-              empty("This broker keeps its data in memory only, and has no journal."),
-            ),
+          ? lag.draw(figures("aof_unsynced_bytes"))
+          : card(lag.title, empty("This broker has no journal.")),
         server(info),
       ),
     ];
   };
+}
+
+/**
+ * Shows no rate of zero for jobs that are not counted.
+ * @param {Visit} visit
+ * @param {Chart} chart
+ * @param {Sample} sample
+ * @param {number[] | undefined} rates
+ */
+function jobRates(visit, chart, { jobs, hasBullMq, hasMoreQueues }, rates) {
+  const bullMq =
+    hasBullMq &&
+    quiet("BullMQ's jobs are not counted here. ", visit.link("queues", {}, "See its queues"));
+  if (Object.keys(jobs).length === 0 && (bullMq || visit.notices.isAnythingLeftOut())) {
+    return card(chart.title, bullMq || quiet(...visit.unlessHidden()));
+  }
+  return chart.draw(
+    rates,
+    bullMq,
+    hasMoreQueues && quiet("Only the first 1,000 queues are counted."),
+  );
 }
 
 /**
@@ -103,7 +139,6 @@ function server(info) {
   const keys = Object.entries(info)
     .filter(([name]) => /^db\d+$/.test(name))
     .reduce((sum, [, figures]) => sum + Number(/keys=(\d+)/.exec(figures)?.[1]), 0);
-  const limit = Number(info.maxmemory);
   return card(
     "Server",
     facts({
@@ -111,8 +146,6 @@ function server(info) {
       Uptime: duration(Number(info.uptime_in_seconds) * 1000),
       "Blocked clients": count(info.blocked_clients ?? 0),
       Keys: count(keys),
-      "Data limit": limit > 0 && bytes(limit),
-      "On disk": info.aof_current_size && bytes(Number(info.aof_current_size)),
     }),
   );
 }
@@ -129,7 +162,9 @@ async function slowCommands(visit) {
   ]);
   return [
     card(
-      "Slow commands",
+      rows.length < SLOW_COMMANDS_SHOWN
+        ? "Slow commands"
+        : `Slow commands: the latest ${rows.length}`,
       table(
         { Command: "code", Client: "text", When: "text", Took: "number" },
         rows,

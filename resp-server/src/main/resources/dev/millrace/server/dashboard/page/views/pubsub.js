@@ -1,3 +1,4 @@
+import { isCut } from "../bytes.js";
 import { count } from "../format.js";
 import {
   card,
@@ -28,7 +29,9 @@ export function pubsub(visit) {
     const rows = page.rows
       .sort(([first], [second]) => first.localeCompare(second))
       .map(([name, subscribers]) => [
-        visit.link("pubsub", { kind, match, tail: name, tailKind: kind }, name),
+        isCut(name)
+          ? name
+          : visit.link("pubsub", { kind, match, tail: name, tailKind: kind }, name),
         count(subscribers),
       ]);
     const advice = match
