@@ -39,6 +39,20 @@ public final class ByteTable<E> {
     directory = new TableSegment[] {new TableSegment(owner, 0, MIN_CAPACITY)};
   }
 
+  /** A table whose segments are split already for about so many entries. */
+  public ByteTable(long seed, int expectedSize) {
+    this.seed = seed;
+    // A segment that is nearly full on average would often overflow.
+    while (expectedSize >> depth > SEGMENT_CAPACITY * 3 / 4) {
+      depth++;
+    }
+    int capacity = depth == 0 ? MIN_CAPACITY : capacityFor(depth, expectedSize >> depth);
+    directory = new TableSegment[1 << depth];
+    Arrays.setAll(directory, index -> new TableSegment(owner, depth, capacity));
+    deepestSegments = directory.length;
+    slots = (long) capacity << depth;
+  }
+
   private ByteTable(ByteTable<E> original) {
     seed = original.seed;
     directory = original.directory.clone();
@@ -52,6 +66,11 @@ public final class ByteTable<E> {
   public ByteTable<E> fork() {
     owner = new Object();
     return new ByteTable<>(this);
+  }
+
+  /** It decides the order of the entries. */
+  public long seed() {
+    return seed;
   }
 
   public int size() {

@@ -40,7 +40,11 @@ final class KeyTable {
   private int hashesWithDeadlines;
 
   KeyTable(long seed, Changes changes) {
-    this.keys = new ByteTable<>(seed);
+    this(new ByteTable<>(seed), changes);
+  }
+
+  KeyTable(ByteTable<Object> noKeys, Changes changes) {
+    this.keys = noKeys;
     this.changes = changes;
     cold = new ColdTally(changes.cold);
   }

@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.keyspace;
 
+import dev.millrace.broker.internal.collection.ByteTable;
 import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.pubsub.Event;
 import dev.millrace.broker.internal.types.StringValue;
@@ -167,6 +168,15 @@ final class KeyWrites {
 
   private static Entry newEntry(Database db, byte[] key, Value value, long expiresAtMillis) {
     return new Entry(db, key, value, expiresAtMillis, db.changes.generation());
+  }
+
+  /** Gives an empty database a table of this seed and size. */
+  static void shapeTable(Database db, long seed, int keys) {
+    if (!db.table.keys.isEmpty()) {
+      throw new IllegalArgumentException("a table's shape comes after its keys");
+    }
+    db.table.discard();
+    db.table = new KeyTable(new ByteTable<>(seed, keys), db.changes);
   }
 
   static void flush(Database db) {

@@ -1,6 +1,7 @@
 package dev.millrace.broker.internal.keyspace;
 
 import dev.millrace.broker.internal.block.BlockNamer;
+import dev.millrace.broker.internal.collection.ByteTable;
 import dev.millrace.broker.internal.collection.PackedEntry;
 import dev.millrace.broker.internal.effect.EffectWriter;
 import dev.millrace.broker.internal.journal.RecordConsumer;
@@ -10,6 +11,9 @@ import java.util.function.Predicate;
 
 /** Forks of the key tables, written out with the same effects that the journal holds. */
 final class KeyspaceImage implements StateImage {
+  /** A smaller table loads quickly in any order. */
+  private static final int MIN_SHAPED_KEYS = 8192;
+
   private final EffectWriter effects;
   private final FrozenKeys keys;
   private final Predicate<Object> wanted;
@@ -26,7 +30,12 @@ final class KeyspaceImage implements StateImage {
   public void writeTo(RecordConsumer out) {
     for (int index = 0; index < keys.tables.size(); index++) {
       int database = index;
-      keys.tables.get(index).forEach(stored -> write(database, stored, out));
+      ByteTable<Object> table = keys.tables.get(index);
+      if (effects.namesBlocks() && table.size() >= MIN_SHAPED_KEYS) {
+        effects.putLong(Operation.TABLE_SHAPE).putLong(database);
+        effects.putLong(table.seed()).putLong(table.size());
+      }
+      table.forEach(stored -> write(database, stored, out));
     }
     recorder.flush(out);
   }

@@ -41,6 +41,13 @@ final class Operation {
   /** Database, key, type, block, deadline. Only in local snapshots; see {@link ColdValue}. */
   static final int COLD_VALUE = 13;
 
+  /**
+   * Database, seed, number of keys. Only in local snapshots, before the keys of a large database.
+   * Those are in the order of their hashes under that seed, so they fill the table from one end to
+   * the other, with no cache miss and no resize.
+   */
+  static final int TABLE_SHAPE = 14;
+
   /** From here on, the selected value's own codes. */
   static final int FIRST_OF_VALUE = 24;
 

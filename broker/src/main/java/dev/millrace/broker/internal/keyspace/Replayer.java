@@ -6,6 +6,7 @@ import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.types.Value;
 import dev.millrace.broker.internal.types.ValueType;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +24,22 @@ final class Replayer {
 
   private @Nullable Value selected;
 
+  /** The database of the last effect on the keyspace, if that stored a string. */
+  private @Nullable Database stringDatabase;
+
   // The key of the last effect, if that was on a value.
   private @Nullable Database openDatabase;
   private byte[] openKey = Bytes.EMPTY;
+
+  // The database whose keys are coming in the order of its table, and how many it will have.
+  private @Nullable Database shapedDatabase;
+  private int shapedKeys;
+
+  /** Where the strings end whose keys have been fetched ahead, in the current record. */
+  private int fetchedUpTo;
+
+  private final KeyPrefetcher prefetcher = new KeyPrefetcher();
+  private final byte[][] keysAhead = new byte[KeyPrefetcher.KEYS][];
 
   Replayer(Keyspace keyspace, Map<Integer, ValueType<?>> typesByCode, @Nullable BlockStore blocks) {
     this.blocks = blocks;
@@ -38,7 +52,11 @@ final class Replayer {
     if (keyspace.coldData().diskBytes() > 0) {
       applySpilling(in);
     } else {
+      fetchedUpTo = 0;
       while (in.hasMore()) {
+        if (in.position() >= fetchedUpTo && looksAhead()) {
+          fetchAhead(record, in.position(), length);
+        }
         applyEffect(in);
       }
     }
@@ -58,6 +76,32 @@ final class Replayer {
     }
     KeyWrites.delete(openDatabase, openKey);
     return openKey;
+  }
+
+  /** Whether the last effect stored a string at a random place of a large table. */
+  private boolean looksAhead() {
+    Database database = stringDatabase;
+    if (database == shapedDatabase && database != null && database.size() >= shapedKeys) {
+      shapedDatabase = null;
+    }
+    return database != null && database != shapedDatabase && KeyPrefetcher.pays(database);
+  }
+
+  /** Only a string's effect can be skipped without applying it, so this stops at any other. */
+  private void fetchAhead(byte[] record, int position, int length) {
+    Database database = Objects.requireNonNull(stringDatabase);
+    EffectReader ahead = new EffectReader(record, position, length);
+    int count = 0;
+    while (count < keysAhead.length
+        && ahead.hasMore()
+        && ahead.getInt() == Operation.SET_STRING
+        && ahead.getInt() == database.index()) {
+      keysAhead[count++] = ahead.getBytes();
+      ahead.skipBytes();
+      ahead.getLong();
+      fetchedUpTo = ahead.position();
+    }
+    prefetcher.fetch(database, keysAhead, count);
   }
 
   /** A few bytes of a record can thaw a large job or value, so it may thaw more than fits. */
@@ -96,9 +140,12 @@ final class Replayer {
 
   private void applyToKeyspace(int operation, EffectReader in) {
     openDatabase = null;
+    stringDatabase = null;
     switch (operation) {
-      case Operation.SET_STRING ->
-          database(in).setString(in.getBytes(), in.getBytes(), in.getLong());
+      case Operation.SET_STRING -> {
+        stringDatabase = database(in);
+        stringDatabase.setString(in.getBytes(), in.getBytes(), in.getLong());
+      }
       case Operation.DELETE -> KeyWrites.delete(database(in), in.getBytes());
       case Operation.EXPIRE_AT -> database(in).expireAt(in.getBytes(), in.getLong());
       case Operation.CREATE -> create(database(in), in.getBytes(), type(in));
@@ -113,9 +160,16 @@ final class Replayer {
           keyspace
               .coldData()
               .install(database(in), in.getBytes(), type(in), in.getBlockAddress(), in.getLong());
+      case Operation.TABLE_SHAPE -> shapeTable(database(in), in.getLong(), in.getInt());
       case Operation.CURSOR_MARK -> keyspace.cursorMarks().replay(in);
       default -> throw new IllegalArgumentException("unknown operation " + operation);
     }
+  }
+
+  private void shapeTable(Database database, long seed, int keys) {
+    KeyWrites.shapeTable(database, seed, keys);
+    shapedDatabase = database;
+    shapedKeys = keys;
   }
 
   private ValueType<?> type(EffectReader in) {
