@@ -1,13 +1,18 @@
 # shellcheck shell=bash
 # Runs a module's runnable jar. The programs in this directory source it, then call
 #
-#   launch MODULE [ARGUMENT...]
+#   launch MODULE REHEARSAL [ARGUMENT...]
 #
-# They may first set the array launch_options to options for the JVM, which JAVA_OPTS overrides.
+# REHEARSAL is the main class whose run chooses the classes for the class archive.
+# They may first set the array launch_options to options for the JVM, which JAVA_OPTS overrides,
+# and is_brief to "yes" if the program will end within a moment.
 # An unpacked distribution has the jar in lib/. A checkout builds it when it is missing or stale.
 
 millrace_home=$(CDPATH='' cd -P -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)
 launch_options=()
+is_brief=no
+# shellcheck source=bin/class-archive.sh
+source "$millrace_home/bin/class-archive.sh"
 
 die() {
   echo "${0##*/}: $1" >&2
@@ -21,9 +26,11 @@ is_stale() {
     find pom.xml ./*/pom.xml ./*/src/main -newer "$jar" -print -quit)" ]
 }
 
-# Whether one of the JVM's options matches a pattern, in any of the variables that it may come from.
+# The user's options for the JVM, from all the variables that it reads, in the order that it does.
+user_options="${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-} ${JAVA_OPTS:-} ${_JAVA_OPTIONS:-}"
+
 names_option() {
-  [[ "${JAVA_OPTS:-} ${JDK_JAVA_OPTIONS:-} ${JAVA_TOOL_OPTIONS:-} ${_JAVA_OPTIONS:-}" =~ $1 ]]
+  [[ $user_options =~ $1 ]]
 }
 
 # On one processor or under 1.8 GB, the JVM would pick the serial collector, whose pauses are long.
@@ -33,17 +40,32 @@ choose_collector() {
     launch_options+=(-XX:+UseG1GC)
 }
 
-# The JVM would take a quarter of a container's memory. The argument is where cgroups are mounted.
-share_container_memory() {
-  local file limit
-  ! names_option '-Xmx|-XX:(MaxHeapSize|MaxRAM)' || return 0
+# Sets memory_limit to that of a cgroup, in bytes, or to nothing. The argument is its directory.
+read_memory_limit() {
+  local file
   for file in "$1/memory.max" "$1/memory/memory.limit_in_bytes"; do
     # Without a limit, the first file says "max", and the second has a number of 19 digits.
-    if [ -r "$file" ] && limit=$(<"$file") && [[ $limit =~ ^[0-9]{1,18}$ ]]; then
-      launch_options+=("-XX:MaxRAMPercentage=$((limit < 1 << 30 ? 50 : 70))")
-      return
-    fi
+    [ -r "$file" ] && read -r memory_limit <"$file" && [[ $memory_limit =~ ^[0-9]{1,18}$ ]] && return
   done
+  memory_limit=''
+}
+
+# The JVM would take a quarter of a container's memory. The argument is where cgroups are mounted.
+share_container_memory() {
+  read_memory_limit "$1"
+  [ -z "$memory_limit" ] || names_option '-Xmx|-XX:(MaxHeapSize|MaxRAM)' ||
+    launch_options+=("-XX:MaxRAMPercentage=$((memory_limit < 1 << 30 ? 50 : 70))")
+}
+
+# Whether a second JVM may run beside the program. Under a tight limit of a container or a service,
+# it could get the program killed. A container's first process would inherit it as a zombie.
+has_room_for_second_jvm() {
+  local group
+  for group in '' "$(sed -n 's/^0:://p' /proc/self/cgroup 2>/dev/null)"; do
+    read_memory_limit "/sys/fs/cgroup$group"
+    [ -z "$memory_limit" ] || ((memory_limit >= 4 << 30)) || return
+  done
+  (($$ != 1))
 }
 
 # Holds the lock until this shell exits. It is a file with a process id, as macOS has no flock, and
@@ -88,18 +110,49 @@ build() (
 )
 
 launch() {
-  local module=$1 java=${JAVA_HOME:+$JAVA_HOME/bin/}java jar options
-  shift
+  local module=$1 rehearsal=$2 java=${JAVA_HOME:+$JAVA_HOME/bin/}java jar options status=0
+  local mode=${MILLRACE_CLASS_ARCHIVE:-auto} archive_options=() recipe
+  shift 2
+  [[ $mode =~ ^(auto|make|off)$ ]] || die "MILLRACE_CLASS_ARCHIVE must be auto, make or off, not $mode"
   command -v "$java" >/dev/null || die "cannot run $java; install Java 17 or later, or set JAVA_HOME"
   if [ -f "$millrace_home/$module/pom.xml" ]; then
     jar=$millrace_home/target/launcher/$module.jar
-    ! is_stale "$jar" || build "$module" "$jar"
+    if is_stale "$jar"; then
+      build "$module" "$jar"
+      [ "$mode" = off ] || mode=built
+    fi
   else
     jar=$(compgen -G "$millrace_home/lib/millrace-$module-*-all.jar") ||
       die "$millrace_home/lib has no millrace-$module-*-all.jar"
   fi
+
+  # An archive with linked classes fits only the module options that it was made with.
+  recipe=("$rehearsal" --enable-native-access=ALL-UNNAMED)
+  read_memory_limit /sys/fs/cgroup
+  if [ "$mode" = off ] || ! name_archive "$java" "$jar" 2>/dev/null; then
+    mode=off
+  elif [ "$mode" != auto ] && ! find_archive 2>/dev/null; then
+    make_archive 0 "${recipe[@]}" || [ "$mode" = built ] || echo "${0##*/}: cannot make a class archive" >&2
+  fi
+  if [ "$mode" = off ] || ! archive_fits "$memory_limit" "${launch_options[*]:-} $user_options" 2>/dev/null; then
+    mode=off
+  elif find_archive 2>/dev/null; then
+    archive_options=("-XX:SharedArchiveFile=$archive" '-Xlog:cds*=off')
+    mode=off
+  fi
+
   read -r -d '' -a options <<<"${JAVA_OPTS:-}" || true
   # The property does what --sun-misc-unsafe-memory-access does, and Java 17 does not reject it.
-  exec "$java" -Dsun.misc.unsafe.memory.access=allow \
-    ${launch_options[@]+"${launch_options[@]}"} ${options[@]+"${options[@]}"} -jar "$jar" "$@"
+  set -- "$java" -Dsun.misc.unsafe.memory.access=allow --enable-native-access=ALL-UNNAMED \
+    ${archive_options[@]+"${archive_options[@]}"} ${launch_options[@]+"${launch_options[@]}"} \
+    ${options[@]+"${options[@]}"} -jar "$jar" "$@"
+  if [ "$mode" = auto ] && has_room_for_second_jvm; then
+    if [ "$is_brief" = yes ]; then
+      "$@" || status=$?
+      make_archive 0 "${recipe[@]}" || true
+      exit "$status"
+    fi
+    make_archive_later "${recipe[@]}" || true
+  fi
+  exec "$@"
 }

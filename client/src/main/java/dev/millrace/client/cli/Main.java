@@ -23,7 +23,7 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] args) {
-    PROPERTIES.forEach(System.getProperties()::putIfAbsent);
+    configureLibraries();
     CompletableFuture<Exit> exit = new CompletableFuture<>();
     // System.out would hide a closed pipe.
     Console console = new Console(System.in, new FileOutputStream(FileDescriptor.out), System.err);
@@ -34,6 +34,10 @@ public final class Main {
       exit.complete(Exit.BROKEN);
     }
     System.exit(exit.join().code);
+  }
+
+  static void configureLibraries() {
+    PROPERTIES.forEach(System.getProperties()::putIfAbsent);
   }
 
   /** The process then ends with the command's own code, and not with the signal's. */
