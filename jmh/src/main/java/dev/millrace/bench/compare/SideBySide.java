@@ -45,7 +45,8 @@ public final class SideBySide {
           new Footprint(),
           new LargeKeyspace(),
           new FirstSecond(),
-          new Idle());
+          new Idle(),
+          new AfterBurst());
 
   private SideBySide() {}
 

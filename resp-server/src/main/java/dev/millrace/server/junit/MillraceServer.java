@@ -12,6 +12,7 @@ import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.session.Session;
 import dev.millrace.server.RespServer;
+import dev.millrace.server.connection.NettyLoader;
 import dev.millrace.server.dashboard.Dashboard;
 import java.net.URI;
 import java.net.URLEncoder;

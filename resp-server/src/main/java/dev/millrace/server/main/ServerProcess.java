@@ -9,10 +9,12 @@ import dev.millrace.broker.internal.config.SettingException;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.config.Version;
 import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.journal.chronicle.ChronicleLoader;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.server.RespServer;
 import dev.millrace.server.config.CommandLine;
 import dev.millrace.server.config.ConfigRewriter;
+import dev.millrace.server.connection.NettyLoader;
 import dev.millrace.server.dashboard.Dashboard;
 import dev.millrace.server.tls.PrimaryTls;
 import io.netty.util.NetUtil;
@@ -77,12 +79,14 @@ final class ServerProcess implements Host {
   }
 
   private Exit serve() {
+    CompletableFuture<?> nettyLoaded = loadLibraries();
     try (Broker broker =
             Broker.builder()
                 .customize(EngineAssembly.class, parts -> parts.settings(settings).host(this))
                 .build();
-        RespServer server = RespServer.startAsConfigured(broker);
-        Dashboard dashboard = startDashboard(broker)) {
+        RespServer server = listen(broker, nettyLoaded);
+        Dashboard dashboard = startDashboard(broker);
+        IdleTrimmer unused = new IdleTrimmer(broker.unwrap(Engine.class))) {
       Runtime.getRuntime().addShutdownHook(new Thread(this::stopOnSignal, "millrace-shutdown"));
       FatalExit.watch(broker.unwrap(Engine.class).vitals(), settings);
       ProcessSetup.writePidFile(settings);
@@ -107,6 +111,23 @@ final class ServerProcess implements Host {
     }
     log().info("Stopped");
     return Exit.CLEAN;
+  }
+
+  /** Netty and Chronicle get ready on other threads, while this one builds the broker. */
+  private CompletableFuture<?> loadLibraries() {
+    // SLF4J prints a warning if another thread logs while it sets itself up.
+    LoggerFactory.getILoggerFactory();
+    // Netty's events would load the flight recorder's classes, which no class archive can hold.
+    System.getProperties().putIfAbsent("io.netty.jfr.enabled", "false");
+    if (settings.isDurable()) {
+      ChronicleLoader.start();
+    }
+    return NettyLoader.start();
+  }
+
+  private static RespServer listen(Broker broker, CompletableFuture<?> nettyLoaded) {
+    nettyLoaded.join();
+    return RespServer.startAsConfigured(broker);
   }
 
   private @Nullable Dashboard startDashboard(Broker broker) {

@@ -236,6 +236,7 @@ final class JournalRecovery implements Closeable {
 
   private boolean resume(Replay rebuilt) throws IOException {
     snapshots.restartFrom(rebuilt);
+    ChronicleLoader.load();
     SegmentLog log =
         new SegmentLog(files, watermark, rebuilt, segmentBytes, head::policy, state.vitals());
     if (!head.attach(log)) {

@@ -1,4 +1,4 @@
-package dev.millrace.server.junit;
+package dev.millrace.server.connection;
 
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.Unpooled;
@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** Initializes Netty, which is half of a cold start, while another thread builds the broker. */
-final class NettyLoader {
+public final class NettyLoader {
   private static final String NO_UNSAFE = "io.netty.noUnsafe";
   private static final int FIRST_JAVA_THAT_WARNS_OF_UNSAFE = 24;
 
@@ -15,7 +15,7 @@ final class NettyLoader {
   /**
    * Join the result before using Netty: its classes can deadlock if two threads initialize them.
    */
-  static CompletableFuture<?> start() {
+  public static CompletableFuture<?> start() {
     // Netty 4.2 chooses this by itself. With 4.1 the JVM would print a warning into every build.
     if (Runtime.version().feature() >= FIRST_JAVA_THAT_WARNS_OF_UNSAFE) {
       System.getProperties().putIfAbsent(NO_UNSAFE, "true");
