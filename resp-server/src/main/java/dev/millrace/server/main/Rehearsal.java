@@ -58,6 +58,7 @@ public final class Rehearsal {
 
   /** Takes a directory for the data. */
   public static void main(String[] args) throws IOException, ConfigException, InterruptedException {
+    Main.main(new String[] {"--version"});
     for (String ending : List.of("SAVE\nSET after snapshot\nSHUTDOWN", "SHUTDOWN")) {
       int port = freePort();
       String password = UUID.randomUUID().toString();

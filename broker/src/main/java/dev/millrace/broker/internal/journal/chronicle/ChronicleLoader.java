@@ -3,10 +3,13 @@ package dev.millrace.broker.internal.journal.chronicle;
 import java.lang.invoke.MethodHandles;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import net.openhft.chronicle.bytes.BytesUtil;
 import net.openhft.chronicle.bytes.MappedBytes;
+import net.openhft.chronicle.bytes.PageUtil;
 import net.openhft.chronicle.queue.impl.single.SingleChronicleQueue;
 import net.openhft.chronicle.queue.impl.single.SingleChronicleQueueBuilder;
 import net.openhft.chronicle.wire.BinaryWire;
+import net.openhft.chronicle.wire.WireType;
 import net.openhft.chronicle.wire.Wires;
 
 /**
@@ -35,6 +38,9 @@ public final class ChronicleLoader {
               SingleChronicleQueueBuilder.class,
               SingleChronicleQueue.class,
               Wires.class,
+              WireType.class,
+              PageUtil.class,
+              BytesUtil.class,
               BinaryWire.class,
               MappedBytes.class)) {
         MethodHandles.lookup().ensureInitialized(type);
