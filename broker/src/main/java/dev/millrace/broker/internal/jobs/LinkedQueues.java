@@ -69,9 +69,9 @@ public final class LinkedQueues {
   }
 
   /** The other queues that hold these children of a job. */
-  public static List<byte[]> queuesBelow(Job parent, int fromIndex, int count) {
+  public static List<byte[]> queuesBelow(Job parent, int[] indexes) {
     List<byte[]> queues = new ArrayList<>();
-    for (int index = fromIndex; index < parent.childCount() && index - fromIndex < count; index++) {
+    for (int index : indexes) {
       byte[] queue = parent.child(index).queue();
       if (queue != null) {
         queues.add(queue);

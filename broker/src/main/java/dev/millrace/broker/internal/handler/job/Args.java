@@ -8,6 +8,8 @@ import dev.millrace.broker.internal.jobs.JobOptions;
 import dev.millrace.broker.internal.jobs.JobState;
 import dev.millrace.broker.internal.jobs.QueueSetting;
 import dev.millrace.broker.internal.reply.ErrorReply;
+import java.util.EnumSet;
+import java.util.Set;
 
 /** Reads a command's arguments from left to right, with errors that name the argument. */
 final class Args {
@@ -104,6 +106,15 @@ final class Args {
 
   <E extends Enum<E>> E choice(String what, E[] choices) {
     return choice(what, choices, bytes());
+  }
+
+  /** Reads one argument that names constants, with commas between them. */
+  <E extends Enum<E>> Set<E> choices(String what, Class<E> type) {
+    Set<E> chosen = EnumSet.noneOf(type);
+    for (String word : Bytes.text(bytes()).split(",", -1)) {
+      chosen.add(choice(what, type.getEnumConstants(), Bytes.of(word)));
+    }
+    return chosen;
   }
 
   /** The constant that a word names, with hyphens for underscores and in any letter case. */

@@ -19,6 +19,8 @@ import dev.millrace.broker.internal.jobs.JobUpdate;
 import dev.millrace.broker.internal.jobs.Jobs;
 import dev.millrace.broker.internal.jobs.OpenQueue;
 import dev.millrace.broker.internal.reply.ErrorReply;
+import java.util.EnumSet;
+import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.ToIntBiFunction;
 
@@ -35,12 +37,13 @@ final class ChangeCommands {
   void declare(CommandTable.Family family) {
     single(family, "JOB.CANCEL", JobAdmin::cancel)
         .summary("Cancels an unfinished job, even a running one.");
-    single(family, "JOB.RETRY", JobAdmin::retry)
+    onJob(family, "JOB.RETRY", -3, this::retry)
+        .syntax("queue:key id [ONLY states]")
         .summary("Runs a finished job again, with all its attempts.");
     single(family, "JOB.PROMOTE", JobAdmin::promote)
         .summary("Makes a delayed job wait now.")
         .indirectKeys(IndirectKeys.NONE);
-    onJob(family, "JOB.REMOVE", this::remove)
+    onJob(family, "JOB.REMOVE", 3, this::remove)
         .summary("Deletes a job that is not running.")
         .key(KeyUse.DELETE);
     family
@@ -87,12 +90,12 @@ final class ChangeCommands {
 
   private Declaration single(
       CommandTable.Family family, String name, BiPredicate<OpenQueue, Job> change) {
-    return onJob(family, name, call -> change(call, change));
+    return onJob(family, name, 3, call -> change(call, change));
   }
 
-  private static Declaration onJob(CommandTable.Family family, String name, Handler handler) {
+  private static Declaration onJob(CommandTable.Family family, String name, int arity, Handler handler) {
     return family
-        .add(name, 3, handler)
+        .add(name, arity, handler)
         .syntax("queue:key id")
         .flags(WRITE, FAST)
         .key(KeyUse.UPDATE)
@@ -103,6 +106,14 @@ final class ChangeCommands {
     OpenQueue open = jobs.open(call.db(), call.arg(1));
     Job job = open == null ? null : open.queue().find(call.arg(2));
     call.reply().integer(open != null && job != null && change.test(open, job) ? 1 : 0);
+  }
+
+  private void retry(Call call) {
+    Args args = new Args(call, 3);
+    Set<JobState> states =
+        args.skip("ONLY") ? args.choices("state", JobState.class) : EnumSet.allOf(JobState.class);
+    args.expectEnd();
+    change(call, (open, job) -> states.contains(job.state()) && JobAdmin.retry(open, job));
   }
 
   /** A job that has been trimmed may still halt its group, and then that halt is what goes. */

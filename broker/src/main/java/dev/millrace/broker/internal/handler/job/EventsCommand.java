@@ -54,7 +54,7 @@ final class EventsCommand {
         blockMillis = args.millis("BLOCK", 0);
       } else {
         args.expect("ONLY");
-        types = parseTypes(args.bytes());
+        types = args.choices("event type", EventType.class);
       }
     }
     JobQueue queue = jobs.read(call.db(), call.arg(1));
@@ -85,14 +85,6 @@ final class EventsCommand {
     return call.db().lookupRaw(call.arg(1)) instanceof JobQueue queue
         ? Math.max(cursor, Math.min(call.quietUntil(), queue.lastCursor()))
         : cursor;
-  }
-
-  private static Set<EventType> parseTypes(byte[] list) {
-    Set<EventType> types = EnumSet.noneOf(EventType.class);
-    for (String word : Bytes.text(list).split(",", -1)) {
-      types.add(Args.choice("event type", EventType.values(), Bytes.of(word)));
-    }
-    return types;
   }
 
   private static void begin(ReplySink reply, long cursor, long missed, int events) {

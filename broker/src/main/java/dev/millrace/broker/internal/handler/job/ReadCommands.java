@@ -22,6 +22,10 @@ import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.EnumSet;
+import java.util.Set;
+import java.util.stream.IntStream;
+import dev.millrace.broker.internal.jobs.Child;
 import org.jspecify.annotations.Nullable;
 
 /** Reading jobs. */
@@ -69,7 +73,7 @@ final class ReadCommands {
         .key(KeyUse.READ);
     family
         .add("JOB.CHILDREN", -3, this::children)
-        .syntax("queue:key id " + Page.SYNTAX)
+        .syntax("queue:key id " + Page.SYNTAX + " [ONLY states]")
         .summary("Lists a job's children with their results.")
         .flags(READONLY)
         .key(KeyUse.READ);
@@ -169,41 +173,59 @@ final class ReadCommands {
     }
   }
 
+  private void children(Call call) {
+    Args args = new Args(call, 3);
+    Page page = new Page(ALL_CHILDREN);
+    Set<Child.Status> statuses = EnumSet.allOf(Child.Status.class);
+    while (args.hasMore()) {
+      if (args.skip("ONLY")) {
+        statuses = args.choices("state of a child", Child.Status.class);
+      } else {
+        page.readOption(args);
+      }
+    }
+    Job parent = read(call).find(call.arg(2));
+    if (parent == null) {
+      Page.begin(call.reply(), 0, 0, 0);
+    } else {
+      writeChildren(call, parent, page, statuses);
+    }
+  }
+
   /**
    * Ends a page of children with the one that reaches the size of a take. A caller that gave no
    * count expects all the children, so it gets those or an error.
    */
-  private static void fitResults(Call call, Job parent, Page page) {
+  private static void writeChildren(Call call, Job parent, Page page, Set<Child.Status> statuses) {
     boolean wantsAll = page.count == ALL_CHILDREN;
     long maxBytes = wantsAll ? call.memory().heap().replyBytes() : TakeCommand.maxBytes(call);
-    int available = Math.min(page.count, parent.childCount() - page.from);
+    long end = Math.min(parent.childCount(), wantsAll ? ALL_CHILDREN : (long) page.from + Page.MAX_COUNT);
+    IntStream.Builder chosen = IntStream.builder();
     int count = 0;
     long bytes = 0;
-    while (count < available && bytes < maxBytes) {
-      bytes += parent.child(page.from + count++).valueLength();
+    int next = page.from;
+    for (; next < end && count < page.count && bytes < maxBytes; next++) {
+      Child child = parent.child(next);
+      if (statuses.contains(child.status())) {
+        chosen.add(next);
+        count++;
+        bytes += child.valueLength();
+      }
+    }
+    int[] indexes = chosen.build().toArray();
+    if (call.isRestricted()) {
+      call.requireAccess(
+          LinkedQueues.queuesBelow(parent, indexes).stream()
+              .map(queue -> Reach.key(queue, KeyUse.READ))
+              .toList());
     }
     if (wantsAll && bytes >= maxBytes) {
       throw new ErrorReply(
           "ERR the children's results are too large for one reply; read them in pages, with FROM and COUNT");
     }
-    page.count = count;
-  }
-
-  private void children(Call call) {
-    Page page = Page.parse(new Args(call, 3), ALL_CHILDREN);
-    Job parent = read(call).find(call.arg(2));
-    if (parent != null && call.isRestricted()) {
-      call.requireAccess(
-          LinkedQueues.queuesBelow(parent, page.from, page.count).stream()
-              .map(queue -> Reach.key(queue, KeyUse.READ))
-              .toList());
+    Page.begin(call.reply(), next, parent.childCount(), count);
+    for (int index : indexes) {
+      JobReplies.writeChild(call.reply(), call.arg(1), parent, index);
     }
-    if (parent != null) {
-      fitResults(call, parent, page);
-    }
-    page.write(
-        call.reply(),
-        parent == null ? 0 : parent.childCount(),
-        index -> JobReplies.writeChild(call.reply(), call.arg(1), requireNonNull(parent), index));
   }
 }

@@ -17,6 +17,42 @@ class FlowTest {
         "FLOW.ADD 2 p c JOB p 0 x ID root JOB c 1 x ID a ONFAIL " + policy + " JOB c 1 x ID b");
   }
 
+  @Test
+  void childrenAreChosenByTheirState() {
+    jobs.expect(
+        """
+        FLOW.ADD 1 q JOB q 0 x ID root JOB q 1 x ID a JOB q 1 x ID b JOB q 1 x ID c JOB q 1 x ID d
+        JOB.CANCEL q b => 1
+        JOB.REMOVE q d => 1
+        JOB.CHILDREN q root ONLY cancelled,REMOVED => [0, [["q", "b", "cancelled", "cancelled"], ["q", "d", "removed", nil]]]
+        JOB.CHILDREN q root ONLY pending COUNT 1 => [1, [["q", "a", "pending", nil]]]
+        JOB.CHILDREN q root ONLY pending COUNT 1 FROM 1 => [3, [["q", "c", "pending", nil]]]
+        JOB.CHILDREN q root ONLY pending COUNT 1 FROM 3 => [0, []]
+        JOB.CHILDREN q root ONLY pending,active => -ERR unknown state of a child 'active'
+        JOB.RETRY q b ONLY failed,completed => 0
+        JOB.RETRY q b ONLY cancelled => 1
+        JOB.RETRY q b NOW => -ERR syntax error at 'NOW'
+        """);
+  }
+
+  @Test
+  void aPageOfChildrenLooksAtNoMoreThanTenThousand() {
+    List<Object> arguments = new ArrayList<>(List.of(1, "q", "JOB", "q", 0, "x", "ID", "root"));
+    for (int child = 0; child < 10_000; child++) {
+      arguments.addAll(List.of("JOB", "q", 1, "x"));
+    }
+    arguments.addAll(List.of("JOB", "q", 1, "x", "ID", "last"));
+    jobs.broker.call("FLOW.ADD", arguments.toArray());
+    jobs.expect(
+        """
+        JOB.REMOVE q last => 1
+        JOB.CHILDREN q root ONLY removed COUNT 5 => [10000, []]
+        JOB.CHILDREN q root ONLY removed COUNT 5 FROM 10000 => [0, [["q", "last", "removed", nil]]]
+        JOB.CHILDREN q root ONLY removed => [0, [["q", "last", "removed", nil]]]
+        DEL q
+        """);
+  }
+
   @ParameterizedTest
   @CsvSource({
     "FAIL, CANCEL, failed, failed",
