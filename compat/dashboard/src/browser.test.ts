@@ -104,7 +104,7 @@ test("a job is added, promoted and cancelled, and its queue paused", async () =>
   await press(page, "Cancel");
   await state(page, "cancelled");
   await link(page, "← chores").click();
-  await see(page, "Cancelled 1");
+  await link(page, "Cancelled 1").click();
   await see(page, "0 failed, 1 cancelled");
   await link(page, "@1").click();
   await press(page, "Retry");

@@ -11,7 +11,7 @@ const REQUESTS = [
   "api/overview",
   "api/queues",
   "api/queue?queue=big",
-  "api/jobs?queue=big&state=waiting&from=600000",
+  "api/jobs?queue=big&state=waiting&from=waiting:600000",
   "api/jobs?queue=big&state=waiting&text=absent",
   "api/job?queue=big&id=@500000",
   "api/timeline",

@@ -8,6 +8,10 @@ export const VIEWS: Record<string, string> = {
   "queue?queue=mail&state=failed": "550 mailbox unavailable",
   "job?queue=mail&id=welcome-ann": "connecting to smtp.example.com",
   "job?queue=photos&id=beach": "album-summer",
+  "field?queue=mail&id=welcome-ann&field=payload": "ann@example.com",
+  "queue?queue=reports&show=schedules": "weekly-sales",
+  "queue?queue=bull:invoices&bullmq=yes": "send",
+  "job?queue=bull:invoices&bullmq=yes&id=3": "3600000",
   timeline: "weekly-sales",
   keys: "session:42",
   "key?key=tasks": "resize photo 17",
@@ -25,7 +29,17 @@ export async function addSamples({ redis, port }: Fixture): Promise<() => void> 
     return redis.call(command, ...words, ...more);
   };
   const payload = JSON.stringify({ to: "ann@example.com", template: "welcome", tags: ["new"] });
-  await run("JOB.ADD mail", payload, "ID", "welcome-ann", "NAME", "welcome");
+  await run(
+    "JOB.ADD mail",
+    payload,
+    "ID",
+    "welcome-ann",
+    "NAME",
+    "welcome",
+    "HEADER",
+    "tenant",
+    "acme",
+  );
   const delivery = await take(redis, "mail");
   await run("JOB.LOG", ...delivery, "rendering the template", "connecting to smtp.example.com");
   await run("JOB.PROGRESS", ...delivery, "50%");

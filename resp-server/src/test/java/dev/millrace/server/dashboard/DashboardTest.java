@@ -242,17 +242,21 @@ class DashboardTest {
     assertThat(ask("GET /api/keys?match=%").body()).contains("malformed escape");
     assertThat(ask("GET /api/keys?match=" + "x".repeat(17_000)).status()).isEqualTo(400);
     broker.call("JOB.ADD", "q", "x".repeat(5_000_000));
-    assertThat(ask("GET /api/jobs?queue=q&state=waiting").body())
-        .hasSizeLessThan(2000)
+    assertThat(ask("GET /api/jobs?queue=q&state=waiting").body()).hasSizeLessThan(2000);
+    assertThat(ask("GET /api/job?queue=q&id=@1").body())
+        .hasSizeBetween(65_000, 67_000)
         .contains("(5000000 bytes)");
-    assertThat(ask("GET /api/job?queue=q&id=@1").body()).hasSizeBetween(65_000, 67_000);
+    assertThat(ask("GET /api/job-field?queue=q&id=@1&from=4000000").body())
+        .hasSizeBetween(65_000, 67_000)
+        .contains("\"end\":4065536", "\"more\":true");
 
     List<Object> flow = new ArrayList<>(List.of(1, "f", "JOB", "f", 0, "root", "ID", "root"));
     for (int child = 0; child < 3000; child++) {
       Collections.addAll(flow, "JOB", "f", 1 + child / 60, "x");
     }
     broker.call("FLOW.ADD", flow.toArray());
-    assertThat(ask("GET /api/flow?queue=f&id=@2000").body().split("\"id\"", -1)).hasSize(202);
+    assertThat(ask("GET /api/flow?queue=f&id=@2000").body().split("\"id\"", -1))
+        .hasSizeBetween(100, 200);
   }
 
   @Test
@@ -281,12 +285,13 @@ class DashboardTest {
     };
     Random random = new Random(1);
     for (String view :
-        "overview clients slow-commands queues bullmq queue timeline jobs job flow keys key value channels"
+        "overview clients slow-commands queues bullmq queue timeline schedules halts jobs job job-field flow keys key value channels"
             .split(" ", -1)) {
       for (int round = 0; round < 20; round++) {
         StringBuilder request = new StringBuilder("GET /api/" + view + "?");
         for (String name :
-            "queue id state from text prefix key cursor match type kind at entry".split(" ", -1)) {
+            "queue bullmq id state from children field text prefix key cursor match type kind at entry"
+                .split(" ", -1)) {
           request.append(name + "=" + values[random.nextInt(values.length)] + "&");
         }
         assertThat(ask(request.toString()).status()).as("%s", request).isIn(200, 400);
@@ -324,7 +329,7 @@ class DashboardTest {
   void aCancelledJobIsCountedApartAndOutlastsABulkRetry() {
     broker.call("JOB.ADD", "reminders", "x");
     assertThat(ask("POST /api/action?action=cancel&queue=reminders&id=@1").body()).isEqualTo("1\n");
-    assertThat(ask("POST /api/action?action=retry-all&queue=reminders").body()).isEqualTo("0\n");
+    assertThat(ask("POST /api/action?action=retry-all&queue=reminders").status()).isEqualTo(409);
     assertThat(ask("GET /metrics").body().lines())
         .contains(
             "millrace_queue_jobs{db=\"0\",queue=\"reminders\",state=\"cancelled\"} 1",

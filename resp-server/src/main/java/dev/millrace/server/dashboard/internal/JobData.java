@@ -1,128 +1,166 @@
 package dev.millrace.server.dashboard.internal;
 
+import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
+import static java.util.Objects.requireNonNull;
+
 import dev.millrace.broker.Reply;
-import dev.millrace.server.dashboard.internal.UserConnection.Pending;
+import dev.millrace.broker.internal.jobs.JobState;
+import dev.millrace.server.dashboard.internal.JobSource.Address;
+import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Arrays;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
-/** Lists and searches jobs, and describes one with its flow. */
+/** Lists and searches jobs, and describes one. */
 final class JobData {
+  /** The longest error that {@code millrace-jobs work} stores fits in this many bytes. */
+  static final int REPORT_BYTES = 32 * 1024;
+
   private static final int JOBS_PER_PAGE = 50;
-  private static final int MAX_ANCESTORS = 20;
-  private static final int CHILDREN_SHOWN = 50;
-  private static final int MAX_FLOW_JOBS = 200;
+  private static final int HALTS_SEARCHED = 1000;
+  private static final int MAX_CHARACTER_BYTES = 4;
+  private static final Set<String> UNLISTED = Set.of("result", "progress", "headers", "options");
 
   private JobData() {}
 
-  /** A page of one state, or as much of it as a search finds in its time. */
+  /**
+   * A page of one state or of all, or as much of it as a search finds in its time. A job whose id
+   * is the text comes first, since that is found without a search.
+   */
   static Object list(UserConnection caller, Request request) {
-    List<Reply> jobs = new ArrayList<>();
-    long offset = request.offset("from");
-    do {
-      List<Object> arguments = new ArrayList<>();
-      Collections.addAll(arguments, request.bytes("queue"), request.bytes("state"));
-      Collections.addAll(arguments, "FROM", offset, "COUNT", JOBS_PER_PAGE - jobs.size());
-      if (request.has("text")) {
-        Collections.addAll(arguments, "CONTAINS", request.bytes("text"));
+    caller.showDetail(REPORT_BYTES);
+    JobSource source = JobSource.of(caller, request);
+    byte[] queue = request.bytes("queue");
+    byte[] text = request.bytes("text");
+    List<JobState> states =
+        Stream.of(JobState.values()).filter(state -> isAskedFor(request, state.label())).toList();
+    List<Listing.Part> parts =
+        states.stream().flatMap(state -> source.jobs(queue, state, text).stream()).toList();
+    if (parts.isEmpty()) {
+      throw new HttpError(BAD_REQUEST, "This queue has no such state.");
+    }
+    List<Map<String, Reply>> jobs = new ArrayList<>();
+    if (text.length > 0 && !request.has("from")) {
+      Map<String, Reply> job = source.find(new Address(queue, text)).get();
+      if (!job.isEmpty() && isAskedFor(request, requireNonNull(job.get("state")).asString())) {
+        jobs.add(job);
       }
-      if (request.has("reversed")) {
-        arguments.add("REV");
-      }
-      List<Reply> step = caller.call("JOB.LIST", arguments.toArray()).asList();
-      offset = step.get(0).asLong();
-      jobs.addAll(step.get(1).asList());
-    } while (offset != 0 && jobs.size() < JOBS_PER_PAGE && caller.hasTimeLeft());
-    return Map.of("jobs", jobs, "next", offset);
+    }
+    Listing page =
+        Listing.read(parts, request.text("from", ""), JOBS_PER_PAGE, caller::hasTimeLeft);
+    page.jobs().stream()
+        .filter(job -> !new Reply.Bulk(text).equals(job.get("id")))
+        .forEach(jobs::add);
+    return new Listing(jobs.stream().map(JobData::summaryOf).toList(), page.next()).toMap();
   }
 
+  /** A job with its log and history, and what in its queue may hold it back. */
   static Object one(UserConnection caller, Request request) {
-    Pending logs = caller.send("JOB.LOGS", request.bytes("queue"), request.bytes("id"));
+    JobSource source = JobSource.of(caller, request);
+    Address address = Address.of(request);
+    Reply log = source.log(address);
     caller.showDetail();
-    Reply job = caller.call("JOB.GET", request.bytes("queue"), request.bytes("id"));
-    return Map.of("job", job, "logs", logs.orNil());
+    Map<String, Reply> job = source.find(address).get();
+    // The names of headers are bytes, which the names of JSON's fields cannot be.
+    if (job.get("headers") instanceof Reply.Pairs headers) {
+      job.put("headers", new Reply.Array(headers.keysAndValues()));
+    }
+    Map<String, Reply> info = Queues.infoOf(caller, request);
+    boolean hasHalts = info.getOrDefault("halted-groups", new Reply.Whole(0)).asLong() > 0;
+    return Map.of(
+        "job",
+        job.isEmpty() ? new Reply.Nil() : job,
+        "log",
+        log,
+        "history",
+        source.history(address),
+        "paused",
+        info.getOrDefault("paused", new Reply.Nil()),
+        "halts",
+        hasHalts ? haltsOf(caller, address, job) : List.of());
   }
 
-  /** The tree that a job is part of, from its root down, level by level until it is too large. */
-  static Object flow(UserConnection caller, Request request) {
-    Node root =
-        new Node(new Reply.Bulk(request.bytes("queue")), new Reply.Bulk(request.bytes("id")));
-    for (int depth = 0; depth < MAX_ANCESTORS; depth++) {
-      Map<String, Reply> job = fieldsOf(root.send(caller, "JOB.GET"));
-      Reply queue = job.get("parent-queue");
-      Reply id = job.get("parent-id");
-      if (queue == null || id == null) {
-        break;
-      }
-      root = new Node(queue, id);
+  /** One page of a field of any size, or of the log. It ends with a whole character. */
+  static Object field(UserConnection caller, Request request) {
+    int from = (int) Math.min(request.offset("from"), Integer.MAX_VALUE / 2);
+    int limit = from + UserConnection.DETAILED_BYTES;
+    // The margin keeps the note that ends an abridged value out of this page.
+    caller.showDetail(limit + 2 * MAX_CHARACTER_BYTES);
+    byte[] value = valueOf(JobSource.of(caller, request), request);
+    int end = Math.min(limit, value.length);
+    while (end < value.length
+        && end > limit - MAX_CHARACTER_BYTES + 1
+        && continuesCharacter(value[end])) {
+      end--;
     }
-    int room = MAX_FLOW_JOBS;
-    List<Node> level = List.of(root);
-    for (int depth = 0; depth <= MAX_ANCESTORS && !level.isEmpty(); depth++) {
-      List<Pending> jobs = level.stream().map(node -> node.send(caller, "JOB.GET")).toList();
-      Map<Node, Pending> parents = new LinkedHashMap<>();
-      for (int i = 0; i < level.size(); i++) {
-        long count =
-            Math.min(level.get(i).learn(fieldsOf(jobs.get(i))), Math.min(room, CHILDREN_SHOWN));
-        if (count > 0 && depth < MAX_ANCESTORS) {
-          room -= (int) count;
-          parents.put(level.get(i), level.get(i).send(caller, "JOB.CHILDREN", "COUNT", count));
-        }
-      }
-      parents.forEach((parent, children) -> parent.adopt(children.orNil()));
-      level = parents.keySet().stream().flatMap(parent -> parent.children.stream()).toList();
-    }
-    return root.toMap();
+    return Map.of(
+        "text",
+        Arrays.copyOfRange(value, Math.min(from, end), end),
+        "end",
+        end,
+        "more",
+        end < value.length);
   }
 
-  private static Map<String, Reply> fieldsOf(Pending job) {
-    return job.orNil().isNil() ? Map.of() : job.get().asMap();
+  /**
+   * What a list shows of a job. The error of {@code millrace-jobs work} stays whole, because it is
+   * JSON whose end has the reason.
+   */
+  static Map<String, Reply> summaryOf(Map<String, Reply> job) {
+    Map<String, Reply> summary = new HashMap<>(job);
+    summary.keySet().removeAll(UNLISTED);
+    summary.computeIfPresent("payload", (unused, payload) -> excerptOf(payload));
+    summary.computeIfPresent(
+        "error",
+        (unused, error) -> error.asString().startsWith("{\"host\":") ? error : excerptOf(error));
+    return summary;
   }
 
-  private static final class Node {
-    final List<Node> children = new ArrayList<>();
-    private final Map<String, Object> fields = new HashMap<>();
-    private final Reply queue;
-    private final Reply id;
+  private static Reply excerptOf(Reply value) {
+    byte[] bytes = value.asBytes();
+    return new Reply.Bulk(
+        Arrays.copyOf(bytes, Math.min(bytes.length, UserConnection.LISTED_BYTES)));
+  }
 
-    Node(Reply queue, Reply id) {
-      this.queue = queue;
-      this.id = id;
-    }
+  private static boolean isAskedFor(Request request, String state) {
+    return request.text("state", state).equals(state);
+  }
 
-    Pending send(UserConnection caller, String command, Object... options) {
-      return caller.send(
-          command,
-          Stream.concat(Stream.of(queue.asBytes(), id.asBytes()), Stream.of(options)).toArray());
-    }
+  /** The halts of the job's group. A job that has been trimmed is known only by its own halt. */
+  private static List<Reply> haltsOf(
+      UserConnection caller, Address address, Map<String, Reply> job) {
+    Reply page = caller.send("QUEUE.HALTED", address.queue(), "COUNT", HALTS_SEARCHED).orNil();
+    return page.isNil()
+        ? List.of()
+        : page.asList().get(1).asList().stream()
+            .filter(
+                halt ->
+                    new Reply.Bulk(address.id()).equals(halt.asMap().get("id"))
+                        || requireNonNull(halt.asMap().get("group")).equals(job.get("group")))
+            .toList();
+  }
 
-    /** Returns how many children the job has. */
-    long learn(Map<String, Reply> job) {
-      for (String field : List.of("name", "state", "children")) {
-        if (job.containsKey(field)) {
-          fields.put(field, job.get(field));
-        }
+  private static byte[] valueOf(JobSource source, Request request) {
+    String field = request.text("field", "payload");
+    if (field.equals("log") && source.log(Address.of(request)) instanceof Reply.Array lines) {
+      ByteArrayOutputStream log = new ByteArrayOutputStream();
+      for (Reply line : lines.asList()) {
+        log.writeBytes(line.asBytes());
+        log.write('\n');
       }
-      return job.getOrDefault("children", new Reply.Whole(0)).asLong();
+      return log.toByteArray();
     }
+    if (source.find(Address.of(request)).get().get(field) instanceof Reply.Bulk value) {
+      return value.asBytes();
+    }
+    throw new HttpError(BAD_REQUEST, "The job is gone, or has no such field.");
+  }
 
-    void adopt(Reply listing) {
-      for (Reply row : listing.isNil() ? List.<Reply>of() : listing.asList().get(1).asList()) {
-        Node child = new Node(row.asList().get(0), row.asList().get(1));
-        // The parent remembers how a child ended, even once the child has been trimmed.
-        child.fields.put("state", row.asList().get(2));
-        children.add(child);
-      }
-    }
-
-    Map<String, Object> toMap() {
-      fields.putAll(
-          Map.of("queue", queue, "id", id, "shown", children.stream().map(Node::toMap).toList()));
-      return fields;
-    }
+  private static boolean continuesCharacter(byte unit) {
+    return (unit & 0xc0) == 0x80;
   }
 }

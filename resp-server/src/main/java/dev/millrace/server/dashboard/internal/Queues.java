@@ -1,21 +1,19 @@
 package dev.millrace.server.dashboard.internal;
 
 import dev.millrace.broker.Reply;
-import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.server.dashboard.internal.UserConnection.Pending;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the figures of many queues at once. Those that the user may not read are left out. */
 final class Queues {
-  private static final String META = ":meta";
-
   /** A queue with its jobs by state, and the fields of {@code QUEUE.INFO} if it is native. */
   record Figures(Reply name, Map<String, Reply> counts, Map<String, Reply> info) {
     boolean has(String field) {
@@ -50,33 +48,50 @@ final class Queues {
         });
   }
 
-  /** The counts are those of BullMQ's own {@code getJobCounts}, with all that waits in one. */
+  /**
+   * The counts are those of BullMQ's own {@code getJobCounts}, with all that waits in one. A count
+   * that the user may not read whole is left out.
+   */
   static List<Figures> readBullMq(UserConnection caller, List<Reply> metaKeys) {
     return gather(
         metaKeys,
         metaKey -> {
-          String key = Bytes.text(metaKey.asBytes());
-          String name = key.substring(0, key.length() - META.length());
+          byte[] key = metaKey.asBytes();
+          byte[] name = Arrays.copyOf(key, key.length - ":meta".length());
           Map<String, List<Pending>> parts = new LinkedHashMap<>();
-          BiFunction<String, String, Pending> size =
-              (command, part) -> caller.send(command, Bytes.of(name + ":" + part));
-          parts.put(
-              "waiting",
-              List.of(
-                  size.apply("LLEN", "wait"),
-                  size.apply("LLEN", "paused"),
-                  size.apply("ZCARD", "prioritized")));
-          parts.put("active", List.of(size.apply("LLEN", "active")));
-          for (String state : List.of("delayed", "waiting-children", "completed", "failed")) {
-            parts.put(state, List.of(size.apply("ZCARD", state)));
+          for (BullMqJobs.Index index : BullMqJobs.Index.values()) {
+            parts
+                .computeIfAbsent(index.state.label(), unused -> new ArrayList<>())
+                .add(
+                    caller.send(
+                        index.isList ? "LLEN" : "ZCARD", BullMqJobs.key(name, index.suffix)));
           }
-          Pending paused = caller.send("HEXISTS", metaKey.asBytes(), "paused");
+          Pending paused = caller.send("HEXISTS", key, "paused");
           return () ->
               paused.orNil().isNil()
                   ? null
-                  : new Figures(
-                      new Reply.Bulk(Bytes.of(name)), sums(parts), Map.of("paused", paused.get()));
+                  : new Figures(new Reply.Bulk(name), sums(parts), Map.of("paused", paused.get()));
         });
+  }
+
+  /** The {@linkplain Figures#info info} of the request's queue. It is empty if that is denied. */
+  static Map<String, Reply> infoOf(UserConnection caller, Request request) {
+    if (request.has("bullmq")) {
+      return Map.of("paused", caller.send("HEXISTS", keyOf(request), "paused").orNil());
+    }
+    Reply info = caller.send("QUEUE.INFO", keyOf(request)).orNil();
+    return info.isNil() ? Map.of() : info.asMap();
+  }
+
+  /** The key that exists as long as the request's queue does. */
+  static byte[] keyOf(Request request) {
+    byte[] name = request.bytes("queue");
+    return request.has("bullmq") ? BullMqJobs.key(name, "meta") : name;
+  }
+
+  /** The job commands read a missing queue as an empty one. It is false if the user cannot tell. */
+  static boolean isMissing(UserConnection caller, byte[] key) {
+    return caller.send("EXISTS", key).orNil().equals(new Reply.Whole(0));
   }
 
   /** Sends every queue's commands before it waits for any reply. */
@@ -95,15 +110,12 @@ final class Queues {
   private static Map<String, Reply> sums(Map<String, List<Pending>> parts) {
     Map<String, Reply> sums = new LinkedHashMap<>();
     parts.forEach(
-        (state, sizes) ->
-            sums.put(
-                state,
-                new Reply.Whole(
-                    sizes.stream()
-                        .map(Pending::orNil)
-                        .filter(size -> !size.isNil())
-                        .mapToLong(Reply::asLong)
-                        .sum())));
+        (state, pending) -> {
+          List<Reply> sizes = pending.stream().map(Pending::orNil).toList();
+          if (sizes.stream().noneMatch(Reply::isNil)) {
+            sums.put(state, new Reply.Whole(sizes.stream().mapToLong(Reply::asLong).sum()));
+          }
+        });
     return sums;
   }
 }

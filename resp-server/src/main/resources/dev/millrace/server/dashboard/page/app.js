@@ -2,8 +2,10 @@ import { account, signInForm } from "./account.js";
 import { fromQuery } from "./bytes.js";
 import { h } from "./dom.js";
 import { empty, select } from "./parts.js";
+import { changePlace } from "./place.js";
 import { healthNotice } from "./verdict.js";
 import { cluster } from "./views/cluster.js";
+import { field } from "./views/field.js";
 import { job } from "./views/job.js";
 import { key } from "./views/key.js";
 import { keys } from "./views/keys.js";
@@ -31,6 +33,7 @@ const VIEWS = new Map([
   ["queues", { draw: queues, tab: "queues" }],
   ["queue", { draw: queue, tab: "queues" }],
   ["job", { draw: job, tab: "queues" }],
+  ["field", { draw: field, tab: "queues" }],
   ["timeline", { draw: timeline, tab: "timeline" }],
   ["keys", { draw: keys, tab: "keys" }],
   ["key", { draw: key, tab: "keys" }],
@@ -60,6 +63,7 @@ function show(cause) {
   drawHeader();
   const leaving = new AbortController();
   addEventListener("rolechange", drawHeader, leaving);
+  const scrollToPlace = changePlace(name);
   main.replaceChildren(
     ...(cause instanceof CustomEvent
       ? signInForm(cause.detail)
@@ -69,18 +73,18 @@ function show(cause) {
           ...(view?.draw(visit) ?? [empty("There is no such page. Choose one above.")]),
         ]),
   );
+  scrollToPlace();
   for (const type of ["hashchange", "userchange", "signin"]) {
     addEventListener(type, leave, leaving);
   }
   /** @param {Event} event */
   function leave(event) {
-    const field = event.type === "signin" ? "user" : document.activeElement?.getAttribute("name");
+    const focused = event.type === "signin" ? "user" : document.activeElement?.getAttribute("name");
     visit.end();
     leaving.abort();
     show(event);
-    scrollTo(0, 0);
     // Someone who has just searched can type on. Anyone else goes on from the top of the view.
-    ((field && document.getElementsByName(field)[0]) || main).focus({ preventScroll: true });
+    ((focused && document.getElementsByName(focused)[0]) || main).focus({ preventScroll: true });
   }
 }
 

@@ -1,8 +1,10 @@
 import { h } from "./dom.js";
-import { count } from "./format.js";
+import { count, indented, relative, time } from "./format.js";
 
 /** @import { Attributes, Child } from "./dom.js" */
 /** @import { Visit } from "./visit.js" */
+
+const LONGEST_UNWRAPPED = 32;
 
 /**
  * @param {Child} title
@@ -23,8 +25,42 @@ export const code = (text) => h("code", {}, text);
 /** @param {string} text */
 export const block = (text) => (text ? h("pre", { tabindex: 0 }, text) : quiet("Empty"));
 
-/** @param {string} state */
-export const badge = (state) => h("span", { class: "badge", "data-tone": state }, state);
+/**
+ * Shows a value in a form that is easier to read, if it has one, with a switch to the text as it is
+ * stored. The style sheet does the switching, so a refresh leaves it alone.
+ * @param {string} text
+ * @param {string} readable
+ */
+export function value(text, readable = indented(text)) {
+  if (readable === text) {
+    return block(text);
+  }
+  const raw = h("label", {}, h("input", { type: "checkbox" }), "Raw");
+  return h("div", { class: "switchable" }, block(readable), block(text), raw);
+}
+
+/**
+ * @param {string} text
+ * @param {string} tone
+ */
+export const badge = (text, tone = text) => h("span", { class: "badge", "data-tone": tone }, text);
+
+/** @param {...Child} text */
+export const warning = (...text) => h("p", { class: "caution" }, ...text);
+
+/**
+ * A date with its time and zone, and how far off it is.
+ * @param {Visit} visit
+ * @param {number | undefined} millis
+ */
+export const moment = (visit, millis) =>
+  millis !== undefined &&
+  h(
+    "span",
+    { class: "moment" },
+    `${time(millis)} `,
+    h("span", { class: "quiet distance" }, relative(millis, visit.nowMillis)),
+  );
 
 /**
  * @param {string} title
@@ -41,12 +77,13 @@ export const heading = (title, beside = [], actions = []) =>
   );
 
 /**
+ * The second click of a double click is ignored, even if the first has put another button there.
  * @param {string} label
  * @param {() => unknown} action
  */
 export function button(label, action) {
   const element = h("button", { type: "button" }, label);
-  element.addEventListener("click", action);
+  element.addEventListener("click", (event) => event.detail > 1 || action());
   return element;
 }
 
@@ -63,11 +100,7 @@ export function table(columns, rows, ...ifEmpty) {
   const styles = Object.values(columns);
   const titles = names.map((title, i) => h("th", { class: styles[i], scope: "col" }, title));
   const body = rows.map((row) =>
-    h(
-      "tr",
-      {},
-      ...row.map((cell, i) => h("td", { class: styles[i], "data-title": names[i] }, cell)),
-    ),
+    h("tr", {}, ...row.map((content, i) => cell(content, styles[i], names[i]))),
   );
   return h(
     "div",
@@ -79,6 +112,17 @@ export function table(columns, rows, ...ifEmpty) {
       h("tbody", {}, ...body),
     ),
   );
+}
+
+/**
+ * @param {Child} content
+ * @param {string | undefined} style
+ * @param {string | undefined} title
+ */
+function cell(content, style, title) {
+  const element = h("td", { class: style, "data-title": title }, content);
+  element.classList.toggle("long", element.textContent.length > LONGEST_UNWRAPPED);
+  return element;
 }
 
 /**
@@ -133,7 +177,8 @@ export function form(verb, submit, ...fields) {
 }
 
 /**
- * A form whose values become the address, so that its result can be linked to.
+ * A form whose values become the address, so that its result can be linked to. Spaces around a
+ * value are dropped, since they come from pasting and would make it match nothing.
  * @param {Visit} visit
  * @param {string} verb
  * @param {Record<string, string | undefined>} kept
@@ -144,7 +189,8 @@ export function filter(visit, verb, kept, ...fields) {
     verb,
     (values) => {
       const before = location.hash;
-      location.hash = visit.address(visit.view, { ...kept, ...values });
+      const trimmed = Object.entries(values).map(([name, text]) => [name, text.trim()]);
+      location.hash = visit.address(visit.view, { ...kept, ...Object.fromEntries(trimmed) });
       if (location.hash === before) {
         dispatchEvent(new HashChangeEvent("hashchange"));
       }

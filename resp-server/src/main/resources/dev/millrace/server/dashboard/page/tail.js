@@ -1,7 +1,7 @@
 // Shows messages as they are published.
 import { h, update } from "./dom.js";
 import { count, timeOfDay } from "./format.js";
-import { block, button, code, quiet, table } from "./parts.js";
+import { button, code, quiet, table, value } from "./parts.js";
 import { send } from "./requests.js";
 import { parse } from "./visit.js";
 
@@ -70,7 +70,7 @@ export function liveTail(visit, name, kind) {
       quiet(timeOfDay(message.millis)),
       message.channel,
       beginning(message, () => {
-        update(opened, h("h2", {}, message.channel), block(message.text));
+        update(opened, h("h2", {}, message.channel), value(message.text));
         opened.scrollIntoView({ block: "nearest" });
       }),
     ]);

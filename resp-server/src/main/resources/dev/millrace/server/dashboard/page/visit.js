@@ -18,7 +18,6 @@ const OUTAGE_REST_MILLIS = 1000;
 const REFUSAL_REST_MILLIS = 5000;
 /** Once a request has waited this long, the view is marked as old. */
 const SILENCE_MILLIS = 3000;
-const NOTICE_MILLIS = 6000;
 
 /** @typedef {(showProgress: (text: string) => void) => Promise<Child[]>} Draw */
 
@@ -141,27 +140,6 @@ export class Visit {
   }
 
   /**
-   * Changes something, tells how it went, and refreshes the view.
-   * @param {Parameters} parameters
-   * @param {(reply: string | number) => string} describe
-   * @param {string} body
-   */
-  async act(parameters, describe, body = "") {
-    try {
-      // Leaving the view must not leave it in doubt whether the action was taken.
-      const response = await this.request("action", parameters, {
-        method: "POST",
-        body,
-        signal: null,
-      });
-      notify(describe(parse(await response.text())));
-    } catch (error) {
-      notify(messageOf(error));
-    }
-    this.#changes.dispatchEvent(new Event("change"));
-  }
-
-  /**
    * A part of the view that is drawn now, after each action, and at intervals while it is visible.
    * @param {number} intervalMillis
    * @param {Draw} draw
@@ -276,14 +254,4 @@ export function parse(json) {
 /** @param {unknown} error */
 export function messageOf(error) {
   return error instanceof Error ? error.message : String(error);
-}
-
-let noticeTimer = 0;
-
-/** @param {string} text */
-function notify(text) {
-  const notice = /** @type {HTMLElement} */ (document.getElementById("notice"));
-  update(notice, text);
-  clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => update(notice), NOTICE_MILLIS);
 }

@@ -93,7 +93,8 @@ final class ChangeCommands {
     return onJob(family, name, 3, call -> change(call, change));
   }
 
-  private static Declaration onJob(CommandTable.Family family, String name, int arity, Handler handler) {
+  private static Declaration onJob(
+      CommandTable.Family family, String name, int arity, Handler handler) {
     return family
         .add(name, arity, handler)
         .syntax("queue:key id")

@@ -3,7 +3,6 @@ package dev.millrace.broker.internal.handler.job;
 import static dev.millrace.broker.internal.command.Flag.BLOCKING;
 import static dev.millrace.broker.internal.command.Flag.READONLY;
 
-import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.bytes.Longs;
 import dev.millrace.broker.internal.command.Blocking;
 import dev.millrace.broker.internal.command.Call;

@@ -3,7 +3,6 @@ package dev.millrace.broker.internal.handler.job;
 import static dev.millrace.broker.internal.command.Flag.BLOCKING;
 import static dev.millrace.broker.internal.command.Flag.FAST;
 import static dev.millrace.broker.internal.command.Flag.READONLY;
-import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.internal.command.Blocking;
 import dev.millrace.broker.internal.command.Call;
@@ -12,6 +11,7 @@ import dev.millrace.broker.internal.command.Interest;
 import dev.millrace.broker.internal.command.KeyUse;
 import dev.millrace.broker.internal.command.Reach;
 import dev.millrace.broker.internal.jobs.Attempt;
+import dev.millrace.broker.internal.jobs.Child;
 import dev.millrace.broker.internal.jobs.Job;
 import dev.millrace.broker.internal.jobs.JobQueue;
 import dev.millrace.broker.internal.jobs.JobSearch;
@@ -21,11 +21,10 @@ import dev.millrace.broker.internal.jobs.LinkedQueues;
 import dev.millrace.broker.internal.reply.ErrorReply;
 import dev.millrace.broker.internal.reply.ReplySink;
 import java.util.ArrayList;
-import java.util.List;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.IntStream;
-import dev.millrace.broker.internal.jobs.Child;
 import org.jspecify.annotations.Nullable;
 
 /** Reading jobs. */
@@ -199,7 +198,8 @@ final class ReadCommands {
   private static void writeChildren(Call call, Job parent, Page page, Set<Child.Status> statuses) {
     boolean wantsAll = page.count == ALL_CHILDREN;
     long maxBytes = wantsAll ? call.memory().heap().replyBytes() : TakeCommand.maxBytes(call);
-    long end = Math.min(parent.childCount(), wantsAll ? ALL_CHILDREN : (long) page.from + Page.MAX_COUNT);
+    long end =
+        Math.min(parent.childCount(), wantsAll ? ALL_CHILDREN : (long) page.from + Page.MAX_COUNT);
     IntStream.Builder chosen = IntStream.builder();
     int count = 0;
     long bytes = 0;

@@ -1,9 +1,8 @@
-import { fromQuery, isCut } from "../bytes.js";
+import { isCut } from "../bytes.js";
 import { h } from "../dom.js";
-import { count, indented } from "../format.js";
+import { count } from "../format.js";
 import {
   badge,
-  block,
   card,
   empty,
   facts,
@@ -12,7 +11,9 @@ import {
   pager,
   quiet,
   table,
+  value,
 } from "../parts.js";
+import { linkBack } from "../place.js";
 import { expiryOf, sizeOf } from "./keys.js";
 
 /** @import { Parameters } from "../bytes.js" */
@@ -34,7 +35,7 @@ const COLUMNS = {
 
 /** @param {Visit} visit */
 export function key(visit) {
-  const { key = "", cursor, entry, element, search = "" } = visit.parameters;
+  const { key = "", cursor, entry, element } = visit.parameters;
   const draw = async () => {
     /** @type {{ about: Key[], page: Page<Row> }} */
     const {
@@ -60,12 +61,10 @@ export function key(visit) {
           : listing(visit, entry ? "entry" : type, page),
     ];
   };
-  const back = element
-    ? visit.link("key", { key, search, entry, cursor }, `← ${entry ?? key}`)
-    : entry
-      ? visit.link("key", { key, search }, `← ${key}`)
-      : visit.link("keys", fromQuery(search), "← Keys");
-  return [h("p", {}, back), visit.live(2000, draw)];
+  const up = element
+    ? visit.link("key", { key, entry, cursor }, `← ${entry ?? key}`)
+    : entry && visit.link("key", { key }, `← ${key}`);
+  return [up ? h("p", {}, up) : linkBack(visit, "keys", "Keys"), visit.live(2000, draw)];
 }
 
 /**
@@ -73,12 +72,12 @@ export function key(visit) {
  * @param {Visit} visit
  */
 async function piece(visit) {
-  const { element = "Value", search: _, ...place } = visit.parameters;
+  const { element = "Value", ...place } = visit.parameters;
   /** @type {{ text: string, from: number, to: number, length: number, canGoOn: boolean }} */
   const { text, from, to, length, canGoOn } = await visit.get("value", place);
   return card(
     element,
-    block(indented(text)),
+    value(text),
     to - from < length &&
       quiet(
         `Bytes ${count(from + 1)} to ${count(to)} of ${count(length)}.`,
@@ -159,7 +158,7 @@ function cells(visit, kind, row, index) {
  * @param {[id: string, fieldsAndValues: string[], fieldCount: number]} row
  */
 function fields(visit, [entry, fieldsAndValues, fieldCount]) {
-  const { key, search } = visit.parameters;
+  const { key } = visit.parameters;
   const hidden = fieldCount - fieldsAndValues.length / 2;
   return h(
     "span",
@@ -167,6 +166,6 @@ function fields(visit, [entry, fieldsAndValues, fieldCount]) {
     fieldsAndValues.map((text, index) => (index % 2 ? `${text}\n` : `${text}: `)).join(""),
     hidden > 0 && quiet(`and ${count(hidden)} more `),
     (hidden > 0 || fieldsAndValues.some(isCut)) &&
-      visit.link("key", { key, search, entry }, "Open the entry"),
+      visit.link("key", { key, entry }, "Open the entry"),
   );
 }

@@ -1,5 +1,4 @@
 import { notPermitted } from "../account.js";
-import { toQuery } from "../bytes.js";
 import { bytes, count, duration } from "../format.js";
 import {
   badge,
@@ -29,8 +28,6 @@ const TYPES = Object.fromEntries(
 /** @param {Visit} visit */
 export function keys(visit) {
   const { match, type, cursor } = visit.parameters;
-  // A key's page leads back to this search.
-  const search = toQuery({ match, type, cursor });
   return [
     heading("Keys"),
     filter(
@@ -51,7 +48,7 @@ export function keys(visit) {
         const link =
           type === "queue"
             ? visit.link("queue", { queue: key }, key)
-            : visit.link("key", { key, search }, key || quiet("(empty name)"));
+            : visit.link("key", { key }, key || quiet("(empty name)"));
         return [link, badge(type), sizeOf(row), expiryOf(row)];
       });
       const advice =

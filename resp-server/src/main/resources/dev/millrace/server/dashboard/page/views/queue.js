@@ -1,12 +1,15 @@
+import { act } from "../actions.js";
 import { Rates } from "../chart.js";
-import { h } from "../dom.js";
-import { count, duration, relative } from "../format.js";
+import { h, update } from "../dom.js";
+import { count, duration } from "../format.js";
+import { jobList } from "../joblist.js";
 import {
   addJobForm,
-  errorOf,
-  isFinished,
+  badgesOf,
+  countOf,
+  linkToJob,
   oldestAge,
-  STATES,
+  statesOf,
   throughputChart,
   totalsOf,
 } from "../jobs.js";
@@ -14,47 +17,66 @@ import {
   badge,
   button,
   card,
+  code,
   facts,
   filter,
   heading,
   input,
+  moment,
+  nextCursor,
   pager,
   quiet,
   select,
   table,
+  warning,
 } from "../parts.js";
+import { linkBack } from "../place.js";
+import { ruleOf } from "../schedules.js";
 
+/** @import { Queue } from "../jobs.js" */
+/** @import { Page } from "../parts.js" */
+/** @import { Schedule } from "../schedules.js" */
 /** @import { Visit } from "../visit.js" */
-/** @import { Job, Queue } from "../jobs.js" */
 
-const JOBS_PER_PAGE = 50;
+const MOST_RETRIED = 10_000;
 
 /** @param {Visit} visit */
 export function queue(visit) {
-  const { queue = "", text } = visit.parameters;
+  const { queue = "", bullmq, text, show } = visit.parameters;
   const state = visit.parameters.state ?? (text ? "" : "waiting");
   const rates = new Rates();
   const chart = throughputChart();
+  const figures = h("div", { class: "grid figures live" });
+  const tabs = h("nav", { class: "tabs live", "aria-label": "States" });
+  const top = visit.live(1000, async () => {
+    /** @type {Queue} */
+    const found = await visit.get("queue", { queue, bullmq });
+    const throughput = chart.draw(rates.perSecond(queue, totalsOf(found.info)));
+    update(figures, throughput, summary(visit, found));
+    update(tabs, ...tabsOf(visit, found, show ?? state));
+    return [heading(queue, badgesOf(found), actions(visit, found)), ...notes(visit, found)];
+  });
+  const lists = { schedules, halts };
+  const body =
+    show === "schedules" || show === "halts"
+      ? [visit.live(2000, () => lists[show](visit))]
+      : [
+          filter(
+            visit,
+            "Search",
+            { queue, bullmq },
+            input("Id, name or text", { name: "text", type: "search", value: text }),
+            select("State", "state", { "": "Any", ...statesOf(bullmq) }, visit.parameters.state),
+          ),
+          visit.search((showProgress) => jobList(visit, state, showProgress)),
+        ];
   return [
-    visit.live(1000, async () => {
-      /** @type {Queue} */
-      const figures = await visit.get("queue", { queue });
-      const throughput = chart.draw(rates.perSecond(queue, totalsOf(figures.info)));
-      return [
-        title(visit, figures),
-        h("div", { class: "grid" }, throughput, summary(visit, figures)),
-        tabs(visit, figures, state),
-      ];
-    }),
-    filter(
-      visit,
-      "Search",
-      { queue },
-      input("Id, name or text", { name: "text", type: "search", value: text }),
-      select("State", "state", { "": "Any", ...STATES }, text ? state : ""),
-    ),
-    visit.live(text ? Infinity : 2000, (showProgress) => jobs(visit, state, showProgress)),
-    addJobForm(visit, queue),
+    linkBack(visit, "queues", "Queues"),
+    top,
+    ...(bullmq || text ? [] : [figures]),
+    tabs,
+    ...body,
+    ...(bullmq ? [] : [addJobForm(visit, queue)]),
   ];
 }
 
@@ -62,24 +84,51 @@ export function queue(visit) {
  * @param {Visit} visit
  * @param {Queue} queue
  */
-function title(visit, { name: queue, counts, info }) {
+function actions(visit, { name: queue, counts, info, missing }) {
+  if (missing || visit.parameters.bullmq) {
+    return [];
+  }
+  /** @param {string | number} jobs */
+  const retried = (jobs) =>
+    `Jobs retried: ${count(jobs)}.${jobs === MOST_RETRIED ? " Press again for any others." : ""}`;
   const retryAll = () =>
-    confirm("Run this queue's failed jobs again, up to 10,000 of them?") &&
-    visit.act({ action: "retry-all", queue }, (jobs) => `Jobs retried: ${count(jobs)}.`);
-  return heading(
-    queue,
-    [info.paused === 1 && badge("paused")],
-    [
-      info.paused
-        ? button("Resume", () =>
-            visit.act({ action: "resume", queue }, () => "The queue hands out jobs again."),
-          )
-        : button("Pause", () =>
-            visit.act({ action: "pause", queue }, () => "The queue hands out no more jobs."),
-          ),
-      Boolean(counts.failed) && button("Retry failed jobs", retryAll),
-    ],
-  );
+    confirm(`Run this queue's failed jobs again, up to ${count(MOST_RETRIED)} of them?`) &&
+    act(visit, { action: "retry-all", queue }, retried);
+  return [
+    info.paused
+      ? button("Resume", () =>
+          act(visit, { action: "resume", queue }, () => "The queue hands out jobs again."),
+        )
+      : button("Pause", () =>
+          act(visit, { action: "pause", queue }, () => "The queue hands out no more jobs."),
+        ),
+    Boolean(counts.failed) && button("Retry failed jobs", retryAll),
+  ];
+}
+
+/**
+ * @param {Visit} visit
+ * @param {Queue} queue
+ */
+function notes(visit, { name, info, missing }) {
+  const { bullmq, show } = visit.parameters;
+  const keys = visit.link("keys", { match: `${name.replace(/[*?[\]\\]/g, "\\$&")}:*` }, "its keys");
+  return [
+    missing &&
+      warning(
+        `There is no queue named “${name}”.`,
+        !bullmq && " Adding a job below would create it.",
+      ),
+    bullmq &&
+      !missing &&
+      quiet("This is a queue of BullMQ's, which can only be read here. See also ", keys, "."),
+    Boolean(info["halted-groups"]) &&
+      show !== "halts" &&
+      warning(
+        "Failed jobs keep the other jobs of their groups from running. ",
+        visit.link("queue", { queue: name, show: "halts" }, "See which"),
+      ),
+  ];
 }
 
 /**
@@ -90,8 +139,7 @@ function summary(visit, queue) {
   const { info } = queue;
   const [added, completed, failed] = totalsOf(info).map(count);
   const cancelled = count(info["total-cancelled"] ?? 0);
-  const { concurrency, schedules, groups, "rate-limit": rateLimit } = info;
-  const { "halted-groups": halted, "max-waiting": maxWaiting } = info;
+  const { concurrency, groups, "rate-limit": rateLimit, "max-waiting": maxWaiting } = info;
   return card(
     "Queue",
     facts({
@@ -102,11 +150,8 @@ function summary(visit, queue) {
         ? `${count(rateLimit)} in ${duration(info["rate-period"] ?? 0)}`
         : "none",
       Groups: groups ? count(groups) : null,
-      "Halted groups": halted ? count(halted) : null,
-      Unfinished: maxWaiting ? `${count(info.unfinished ?? 0)} of ${count(maxWaiting)}` : null,
-      Schedules: schedules
-        ? visit.link("timeline", { prefix: queue.name }, count(schedules))
-        : null,
+      Unfinished:
+        typeof maxWaiting === "number" && `${count(info.unfinished ?? 0)} of ${count(maxWaiting)}`,
     }),
   );
 }
@@ -116,87 +161,86 @@ function summary(visit, queue) {
  * @param {Queue} queue
  * @param {string} current
  */
-function tabs(visit, queue, current) {
-  const links = Object.entries(STATES).map(([state, label]) =>
+function tabsOf(visit, queue, current) {
+  const { bullmq } = visit.parameters;
+  /**
+   * @param {"state" | "show"} parameter
+   * @param {string} name
+   * @param {string} label
+   * @param {Node | string} amount
+   */
+  const tab = (parameter, name, label, amount) =>
     h(
       "a",
       {
-        href: visit.address("queue", { queue: queue.name, state }),
-        "aria-current": state === current && "page",
+        href: visit.address("queue", { queue: queue.name, bullmq, [parameter]: name }),
+        "aria-current": name === current && "page",
       },
       `${label} `,
-      h("b", {}, count(queue.counts[state] ?? 0)),
+      h("b", {}, amount),
+    );
+  const { schedules, "halted-groups": halted } = queue.info;
+  return [
+    ...Object.entries(statesOf(bullmq)).map(([state, label]) =>
+      tab("state", state, label, countOf(queue, state)),
     ),
-  );
-  return h("nav", { class: "tabs", "aria-label": "States" }, ...links);
+    schedules ? tab("show", "schedules", "Schedules", count(schedules)) : null,
+    halted ? tab("show", "halts", "Halted groups", count(halted)) : null,
+  ];
 }
 
-/**
- * @param {Visit} visit
- * @param {string} state empty for any
- * @param {(text: string) => void} showProgress
- */
-async function jobs(visit, state, showProgress) {
-  const { queue, text } = visit.parameters;
-  const { found, next } = await find(visit, state, showProgress);
-  const rows = found.map((job) => [
-    visit.link("job", { queue, id: job.id }, job.id),
-    job.name,
-    badge(job.state),
-    job.payload,
-    errorOf(job) !== undefined && h("span", { "data-tone": "failed" }, job.error),
-    quiet(
-      relative(
-        job["finished-at"] ?? job["due-at"] ?? job["started-at"] ?? job["created-at"],
-        visit.nowMillis,
-      ),
-    ),
+/** @param {Visit} visit */
+async function schedules(visit) {
+  const { queue, cursor } = visit.parameters;
+  /** @type {Page<Schedule>} */
+  const page = await visit.get("schedules", { queue, cursor });
+  const rows = page.rows.map((schedule) => [
+    schedule.name,
+    ruleOf(schedule),
+    schedule.error
+      ? h("span", { "data-tone": "failed" }, `Set aside: ${schedule.error}`)
+      : moment(visit, schedule.next) || badge("ended"),
+    count(schedule.count),
   ]);
   return [
     card(
       null,
       table(
-        { Id: "text", Name: "text", State: "text", Payload: "code", Error: "text", When: "number" },
+        { Schedule: "text", Rule: "text", "Next tick": "text", Ticks: "number" },
         rows,
-        text
-          ? "No job has that text. Try less of it, or any state."
-          : "No job is in this state. Choose another above, or add a job below.",
+        "There is no schedule here.",
       ),
-      pager(visit, "from", next),
+      pager(visit, "cursor", nextCursor(page)),
     ),
   ];
 }
 
-/**
- * Goes through the states in steps. A page begins at `from`, which is a state and an offset.
- * @param {Visit} visit
- * @param {string} onlyState
- * @param {(text: string) => void} showProgress
- * @returns {Promise<{ found: Job[], next: string | null }>}
- */
-async function find(visit, onlyState, showProgress) {
-  const { queue, text, from: start } = visit.parameters;
-  const states = onlyState ? [onlyState] : Object.keys(STATES);
-  const [firstState = "", firstOffset = 0] = start?.split(":") ?? [];
-  const byId = text ? (await visit.get("job", { queue, id: text })).job : null;
-  /** @type {Job[]} */
-  const found = byId && !start && states.includes(byId.state) ? [byId] : [];
-  let from = Number(firstOffset);
-  for (const state of states.slice(Math.max(0, states.indexOf(firstState)))) {
-    do {
-      // A job with the very id is shown at once, and the search for others is the next page.
-      if (found.length >= JOBS_PER_PAGE || (found.length > 0 && (from > 0 || found[0] === byId))) {
-        return { found, next: `${state}:${from}` };
-      }
-      if (from > 0 && text) {
-        showProgress(`Searching… nothing in the first ${count(from)} ${state} jobs.`);
-      }
-      const reversed = isFinished(state) ? "yes" : "";
-      /** @type {{ jobs: Job[], next: number }} */
-      const step = await visit.get("jobs", { queue, state, text, from, reversed });
-      found.push(...step.jobs.filter((job) => job.id !== byId?.id));
-      from = step.next;
-    } while (from > 0);
-  }
-  return { found, next: null };
+/** @param {Visit} visit */
+async function halts(visit) {
+  const { queue = "", cursor } = visit.parameters;
+  /** @type {Page<{ group: string, id: string, "failed-at": number, waiting: number }>} */
+  const page = await visit.get("halts", { queue, cursor });
+  const rows = page.rows.map((halt) => [
+    halt.group,
+    linkToJob(visit, queue, halt.id),
+    moment(visit, halt["failed-at"]),
+    count(halt.waiting),
+  ]);
+  return [
+    card(
+      null,
+      table(
+        { Group: "text", "Failed job": "text", Since: "text", Waiting: "number" },
+        rows,
+        "No group is halted.",
+      ),
+      rows.length > 0 &&
+        quiet(
+          "A group goes on once its failed job is retried, or removed with ",
+          code("JOB.REMOVE"),
+          ".",
+        ),
+      pager(visit, "cursor", nextCursor(page)),
+    ),
+  ];
 }

@@ -1,14 +1,12 @@
 import { Rates } from "../chart.js";
 import { h } from "../dom.js";
-import { compact, count } from "../format.js";
-import { addJobForm, oldestAge, STATES, totalsOf } from "../jobs.js";
-import { badge, card, code, filter, heading, input, pager, quiet, table } from "../parts.js";
+import { compact } from "../format.js";
+import { addJobForm, badgesOf, countOf, oldestAge, STATES, statesOf, totalsOf } from "../jobs.js";
+import { card, code, filter, heading, input, pager, quiet, table } from "../parts.js";
 
 /** @import { Visit } from "../visit.js" */
 /** @import { Queue } from "../jobs.js" */
 /** @typedef {{ queues: Queue[], next: string | null }} Listing */
-
-const { cancelled: _, ...BULLMQ_STATES } = STATES;
 
 /**
  * @param {Record<string, string>} states
@@ -45,10 +43,7 @@ async function nativeQueues(visit, rates) {
   const rows = queues.map((queue) => {
     const [added, completed] = rates.perSecond(queue.name, totalsOf(queue.info)) ?? [];
     return [
-      named(queue, visit.link("queue", { queue: queue.name }, queue.name)),
-      ...Object.keys(STATES).map((state) =>
-        visit.link("queue", { queue: queue.name, state }, amount(queue, state)),
-      ),
+      ...cellsOf(visit, queue),
       ...[added, completed].map((rate) => (rate === undefined ? "–" : compact(rate))),
       oldestAge(visit, queue),
     ];
@@ -68,7 +63,7 @@ async function nativeQueues(visit, rates) {
           "Oldest waiting": "number",
         },
         rows,
-        ...advice,
+        ...visit.unlessHidden(...advice),
       ),
       pager(visit, "from", next),
     ),
@@ -80,36 +75,33 @@ async function bullMqQueues(visit) {
   const { prefix, bullFrom } = visit.parameters;
   /** @type {Listing} */
   const { queues, next } = await visit.get("bullmq", { prefix, from: bullFrom });
-  const rows = queues.map((queue) => [
-    named(
-      queue,
-      visit.link("keys", { match: `${queue.name.replace(/[*?[\]\\]/g, "\\$&")}:*` }, queue.name),
-    ),
-    ...Object.keys(BULLMQ_STATES).map((state) => amount(queue, state)),
-  ]);
+  const rows = queues.map((queue) => cellsOf(visit, queue, "yes"));
   return [
     (rows.length > 0 || bullFrom) &&
       card(
         "BullMQ queues",
-        table({ Queue: "text", ...columnsOf(BULLMQ_STATES) }, rows, "No more."),
+        table({ Queue: "text", ...columnsOf(statesOf("yes")) }, rows, "No more."),
         pager(visit, "bullFrom", next),
       ),
   ];
 }
 
 /**
+ * Its name and its counts, each of which leads to its jobs.
+ * @param {Visit} visit
  * @param {Queue} queue
- * @param {Node} link
+ * @param {string} [bullmq]
  */
-function named(queue, link) {
-  return h("span", {}, link, " ", queue.info.paused === 1 && badge("paused"));
-}
-
-/**
- * @param {Queue} queue
- * @param {string} state
- */
-function amount(queue, state) {
-  const jobs = queue.counts[state];
-  return jobs ? h("span", { "data-tone": state === "failed" && state }, count(jobs)) : quiet("0");
+function cellsOf(visit, queue, bullmq) {
+  const which = { queue: queue.name, bullmq };
+  const badges = badgesOf(queue).flatMap((badge) => (badge ? [" ", badge] : []));
+  return [
+    h("span", {}, visit.link("queue", which, queue.name || quiet("(empty name)")), ...badges),
+    ...Object.keys(statesOf(bullmq)).map((state) => {
+      const amount = queue.counts[state]
+        ? h("span", { "data-tone": state === "failed" && state }, countOf(queue, state))
+        : quiet(countOf(queue, state));
+      return visit.link("queue", { ...which, state }, amount);
+    }),
+  ];
 }

@@ -8,22 +8,22 @@ import {
   filter,
   heading,
   input,
+  moment,
   pager,
   quiet,
   select,
   table,
+  warning,
 } from "../parts.js";
+import { ruleOf } from "../schedules.js";
 
+/** @import { Schedule } from "../schedules.js" */
 /** @import { Visit } from "../visit.js" */
 
 /**
  * @typedef {{ id: string, name: string, "due-at": number }} Delayed
  * @typedef {{
- *   name: string, every?: number, cron?: string, tz?: string,
- *   next?: number, end?: number, limit?: number, count: number,
- * }} Schedule
- * @typedef {{
- *   name: string, delayedCount: number, scheduleCount: number,
+ *   name: string, paused: number, delayedCount: number, scheduleCount: number,
  *   schedules: Schedule[], delayed: Delayed[], last: Delayed[],
  *   setAside: { name: string, error: string }[],
  * }} Lane
@@ -32,22 +32,29 @@ import {
 const SPANS = { 300000: "5 minutes", 3600000: "Hour", 86400000: "Day", 604800000: "Week" };
 const TICKS_DRAWN = 60;
 const EVENTS_LISTED = 50;
+const LANES_PER_PAGE = 50;
+/** A step looks at 500 queues. */
+const MAX_STEPS = 20;
 const QUARTERS = [0, 0.25, 0.5, 0.75, 1];
 
 /** @param {Visit} visit */
 export function timeline(visit) {
-  const { prefix, from, span = "3600000" } = visit.parameters;
+  const { prefix, span = "3600000" } = visit.parameters;
   const draw = async () => {
-    /** @type {{ queues: Lane[], next: string | null }} */
-    const { queues, next } = await visit.get("timeline", { prefix, from });
+    const { queues, next } = await findLanes(visit);
+    const more =
+      next !== null &&
+      warning(`This page ends before the queue ${next}. The others' plans are on the next pages.`);
     const pages = pager(visit, "from", next);
     if (queues.length === 0) {
       const advice = empty(
-        "Nothing is planned in these queues. Add a job with a delay, or run ",
-        code("SCHEDULE.SET reports hourly EVERY 3600000 JOB sales"),
-        ".",
+        ...visit.unlessHidden(
+          "Nothing is planned in these queues. Add a job with a delay, or run ",
+          code("SCHEDULE.SET reports hourly EVERY 3600000 JOB sales"),
+          ".",
+        ),
       );
-      return [card(null, advice, pages)];
+      return [more, card(null, advice, pages)];
     }
     const axis = h(
       "div",
@@ -61,6 +68,7 @@ export function timeline(visit) {
       h("span", { "data-tone": "accent" }, "▮ schedule's tick"),
     );
     return [
+      more,
       card(null, legend, ...queues.map((queue) => lane(visit, queue, Number(span))), axis, pages),
       soonest(visit, queues),
     ];
@@ -74,8 +82,28 @@ export function timeline(visit) {
       input("Queue begins with", { name: "prefix", value: prefix }),
       select("The next", "span", SPANS, span),
     ),
-    visit.live(2000, draw),
+    visit.search(draw),
   ];
+}
+
+/**
+ * Goes on past the queues that have nothing planned.
+ * @param {Visit} visit
+ */
+async function findLanes(visit) {
+  const { prefix } = visit.parameters;
+  /** @type {Lane[]} */
+  const queues = [];
+  let from = visit.parameters.from;
+  for (let steps = 1; ; steps++) {
+    /** @type {{ queues: Lane[], next: string | null }} */
+    const step = await visit.get("timeline", { prefix, from });
+    queues.push(...step.queues);
+    if (step.next === null || queues.length >= LANES_PER_PAGE || steps >= MAX_STEPS) {
+      return { queues, next: step.next };
+    }
+    from = step.next;
+  }
 }
 
 /**
@@ -89,23 +117,21 @@ function lane(visit, queue, spanMillis) {
   const percent = (millis) =>
     100 * Math.max(0, Math.min(1, (millis - visit.nowMillis) / spanMillis));
   const ticks = queue.schedules.flatMap((schedule) =>
-    ticksOf(schedule)
-      .filter((millis) => millis <= end)
-      .map((millis) =>
-        svg(
-          "line",
-          {
-            x1: `${percent(millis)}%`,
-            x2: `${percent(millis)}%`,
-            y1: 4,
-            y2: 22,
-            stroke: "currentColor",
-            "stroke-width": 3,
-            "data-tone": "accent",
-          },
-          svg("title", {}, `${schedule.name}, ${time(millis)}`),
-        ),
+    ticksOf(schedule, end).map((millis) =>
+      svg(
+        "line",
+        {
+          x1: `${percent(millis)}%`,
+          x2: `${percent(millis)}%`,
+          y1: 4,
+          y2: 22,
+          stroke: "currentColor",
+          "stroke-width": 3,
+          "data-tone": "accent",
+        },
+        svg("title", {}, `${schedule.name}, ${time(millis)}`),
       ),
+    ),
   );
   const jobs = queue.delayed
     .filter((job) => job["due-at"] <= end)
@@ -125,21 +151,29 @@ function lane(visit, queue, spanMillis) {
     y: 8,
     height: 10,
   });
-  const figures = [
-    lastDue &&
-      `${count(queue.delayedCount)} delayed, the last ${relative(lastDue, visit.nowMillis)}`,
-    queue.scheduleCount &&
-      `${count(queue.scheduleCount)} ${queue.scheduleCount === 1 ? "schedule" : "schedules"}`,
-  ];
+  const { name, delayedCount, scheduleCount, schedules } = queue;
+  const last = lastDue ? `, the last ${relative(lastDue, visit.nowMillis)}` : "";
+  const drawn = schedules.length < scheduleCount ? `, of which ${schedules.length} are drawn` : "";
   return h(
     "div",
     {},
     h(
       "p",
-      {},
-      visit.link("queue", { queue: queue.name, state: "delayed" }, queue.name),
-      " ",
-      quiet(figures.filter(Boolean).join("; ")),
+      { class: "row" },
+      h("b", {}, visit.link("queue", { queue: name }, name)),
+      queue.paused === 1 && badge("paused"),
+      delayedCount > 0 &&
+        visit.link(
+          "queue",
+          { queue: name, state: "delayed" },
+          `${count(delayedCount)} delayed${last}`,
+        ),
+      scheduleCount > 0 &&
+        visit.link(
+          "queue",
+          { queue: name, show: "schedules" },
+          `${count(scheduleCount)} ${scheduleCount === 1 ? "schedule" : "schedules"}${drawn}`,
+        ),
     ),
     svg(
       "svg",
@@ -159,15 +193,24 @@ function lane(visit, queue, spanMillis) {
 }
 
 /**
- * Of a cron schedule, only the next tick is known.
+ * Of a cron schedule, only the next tick is known. Ticks that are too dense to draw are thinned
+ * out, so that the schedule does not seem to end early.
  * @param {Schedule} schedule
+ * @param {number} untilMillis
  */
-function ticksOf({ next, every = 0, end = Infinity, limit = Infinity, count }) {
-  if (next === undefined) {
+function ticksOf({ next, every, end = Infinity, limit = Infinity, count }, untilMillis) {
+  if (next === undefined || next > untilMillis) {
     return [];
   }
-  const length = every ? Math.min(TICKS_DRAWN, limit - count) : 1;
-  return Array.from({ length }, (_, tick) => next + tick * every).filter((millis) => millis <= end);
+  if (!every) {
+    return [next];
+  }
+  const ticks = Math.min(
+    Math.floor((Math.min(end, untilMillis) - next) / every) + 1,
+    limit - count,
+  );
+  const stride = Math.ceil(ticks / TICKS_DRAWN);
+  return Array.from({ length: Math.ceil(ticks / stride) }, (_, i) => next + i * stride * every);
 }
 
 /**
@@ -175,35 +218,39 @@ function ticksOf({ next, every = 0, end = Infinity, limit = Infinity, count }) {
  * @param {Lane[]} queues
  */
 function soonest(visit, queues) {
-  const events = queues.flatMap(({ name: queue, delayed, schedules }) => [
-    ...delayed.map(({ id, name, "due-at": millis }) => ({
-      millis,
-      cells: [
-        queue,
-        badge("delayed"),
-        h("span", {}, visit.link("job", { queue, id }, id), " ", quiet(name)),
-      ],
-    })),
-    ...schedules.map(({ name, next, every, cron, tz }) => ({
-      millis: next ?? Infinity,
-      cells: [
-        queue,
-        badge("schedule"),
-        h("span", {}, name, " ", quiet(every ? `every ${duration(every)}` : `${cron} ${tz}`)),
-      ],
-    })),
-  ]);
+  const events = queues.flatMap(({ name: queue, paused, delayed, schedules }) => {
+    const where = () => h("span", {}, `${queue} `, paused === 1 && badge("paused"));
+    return [
+      ...delayed.map(({ id, name, "due-at": millis }) => ({
+        millis,
+        cells: [
+          where(),
+          badge("delayed"),
+          h("span", {}, visit.link("job", { queue, id }, id), " ", quiet(name)),
+        ],
+      })),
+      ...schedules.map((schedule) => ({
+        millis: schedule.next ?? Infinity,
+        cells: [where(), badge("schedule"), h("span", {}, `${schedule.name} `, ruleOf(schedule))],
+      })),
+    ];
+  });
   const rows = events
     .filter(({ millis }) => Number.isFinite(millis))
     .sort((first, second) => first.millis - second.millis)
     .slice(0, EVENTS_LISTED)
-    .map(({ millis, cells }) => [relative(millis, visit.nowMillis), ...cells, quiet(time(millis))]);
+    .map(({ millis, cells }) => [moment(visit, millis), ...cells]);
+  const total = queues.reduce((sum, queue) => sum + queue.delayedCount + queue.scheduleCount, 0);
   return card(
     "The soonest of each queue",
     table(
-      { When: "text", Queue: "text", Kind: "text", What: "text", At: "text" },
+      { When: "text", Queue: "text", Kind: "text", What: "text" },
       rows,
-      "No schedule has a next tick.",
+      ...visit.unlessHidden("No schedule has a next tick."),
     ),
+    rows.length < total &&
+      quiet(
+        `These are ${rows.length} of ${count(total)} delayed jobs and schedules. The links above lead to all of a queue's.`,
+      ),
   );
 }
