@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -181,6 +182,15 @@ class Cluster(ClusterView):
             return status == 0 or len(self._shards()) > before
 
         wait_until(is_recorded)
+
+    def await_copies(self) -> None:
+        """Waits until every replica has all the writes so far."""
+        shards = self.shard_of_each_slot()
+        for key in {shards[slot_of(f"probe{n}")]: f"probe{n}" for n in range(200)}.values():
+            wait_until(partial(self._is_copied, key))
+
+    def _is_copied(self, key: str) -> bool:
+        return self.cli(stdin=f"SET {key} 1\nDEL {key}\nWAIT 2 1000\n")[-1] == "2"
 
     def kill_node(self, port: int) -> None:
         os.kill(int(self._pids()[str(port)]), signal.SIGKILL)

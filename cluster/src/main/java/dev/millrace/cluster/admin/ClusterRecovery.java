@@ -31,9 +31,10 @@ public final class ClusterRecovery {
   /**
    * A recovery that has been worked out, and not yet made.
    *
+   * @param lost the ids of the nodes
    * @param consequences sentences for the operator
    */
-  public record Plan(Catalog before, Recovery recovery, List<String> consequences) {}
+  public record Plan(Set<String> lost, Recovery recovery, List<String> consequences) {}
 
   public ClusterRecovery(ClusterConnection cluster) {
     this.cluster = cluster;
@@ -65,7 +66,7 @@ public final class ClusterRecovery {
     RefusedChange.unless(
         !recovery.survivors().isEmpty(),
         "every shard and the catalog still have a majority; use replace-node, which loses nothing");
-    return new Plan(catalog, recovery, describe(catalog, recovery, reports));
+    return new Plan(lost, recovery, describe(catalog, recovery, reports));
   }
 
   /** Records a recovery, which the nodes then carry out. */
@@ -73,9 +74,19 @@ public final class ClusterRecovery {
     if (!plan.recovery().bypassesVoters()) {
       cluster.update(
           latest -> {
+            if (latest.lostNodes().containsAll(plan.lost())) {
+              return latest;
+            }
+            // The nodes keep reporting who leads and who is down, so it is worked out again.
+            Map<String, String> survivors = plan.recovery().survivors();
+            Recovery again =
+                Recovery.of(
+                    latest,
+                    plan.lost(),
+                    group -> Comparator.comparing(node -> node.equals(survivors.get(group))));
             RefusedChange.unless(
-                latest.equals(plan.before()), "the cluster has just changed; try again");
-            return plan.recovery().after();
+                again.survivors().equals(survivors), "the cluster has just changed; try again");
+            return again.after();
           });
       return;
     }

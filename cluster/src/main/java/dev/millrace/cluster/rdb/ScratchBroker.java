@@ -7,12 +7,13 @@ import dev.millrace.broker.internal.disk.blocks.BlockFiles;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.cluster.thread.BoundedCalls;
 import dev.millrace.cluster.transfer.Libraries;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** A broker that stores nothing, in which a file's values are built and its libraries tried. */
 final class ScratchBroker implements AutoCloseable {
@@ -20,6 +21,9 @@ final class ScratchBroker implements AutoCloseable {
   private final Broker broker;
   private final Path directory;
   private final BlockFiles blocks;
+
+  /** The blocks may be many gigabytes, which Ctrl-C must not leave behind. */
+  private final Thread cleaner = new Thread(this::deleteBlocks, "millrace-cleaner");
 
   ScratchBroker() throws IOException {
     directory = Files.createTempDirectory("millrace-import");
@@ -29,6 +33,7 @@ final class ScratchBroker implements AutoCloseable {
     DiskReserve space = new DiskReserve(new LocalDisk(), directory, 0);
     blocks = new BlockFiles(space, directory, engine.vitals(), Runtime.getRuntime().maxMemory());
     engine.run(() -> engine.memory().useBlocks(blocks));
+    Runtime.getRuntime().addShutdownHook(cleaner);
   }
 
   /** Returns the sources by their names. */
@@ -38,14 +43,22 @@ final class ScratchBroker implements AutoCloseable {
   }
 
   @Override
-  public void close() throws IOException {
+  public void close() {
     broker.close();
-    blocks.close();
-    try (Stream<Path> files = Files.list(directory)) {
-      for (Path file : files.toList()) {
-        Files.delete(file);
-      }
+    deleteBlocks();
+    try {
+      Runtime.getRuntime().removeShutdownHook(cleaner);
+    } catch (IllegalStateException ignored) {
+      // The process is ending already.
     }
-    Files.delete(directory);
+  }
+
+  private synchronized void deleteBlocks() {
+    blocks.close();
+    File[] files = directory.toFile().listFiles();
+    if (files != null) {
+      Arrays.stream(files).forEach(File::delete);
+      directory.toFile().delete();
+    }
   }
 }

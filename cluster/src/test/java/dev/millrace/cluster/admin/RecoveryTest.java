@@ -10,7 +10,7 @@ import dev.millrace.broker.internal.cluster.SlotOwnership.Standing;
 import dev.millrace.broker.internal.engine.Engine;
 import dev.millrace.broker.internal.engine.LeaderSteps;
 import dev.millrace.cluster.TestCluster;
-import dev.millrace.cluster.catalog.NodeEntry;
+import dev.millrace.cluster.node.Replica;
 import dev.millrace.cluster.raft.RaftMember;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -86,18 +86,31 @@ class RecoveryTest {
   }
 
   @Test
-  void lostNodesThatElectALeaderCannotOverwriteTheSurvivor() throws Exception {
-    try (TestCluster cluster = new TestCluster(directory, 1, Map.of())) {
-      int survivor = cluster.indexOf(cluster.leaderOf("a"));
-      List<Integer> lost = List.of((survivor + 1) % 3, (survivor + 2) % 3);
+  void aLargerClusterKeepsItsOtherShardsAndRefusesALostLeader() throws Exception {
+    try (TestCluster cluster = new TestCluster(directory, 2, Map.of())) {
+      int added = cluster.startNew();
+      cluster.admin.addNode(cluster.busOf(added));
+      cluster.awaitSettled();
+      Replica moved = cluster.node(added).replicas().get(0);
+      String safe = cluster.keyOutside(moved);
+      String key = cluster.keyOutside(cluster.leaderOf(safe));
+      for (String each : List.of(safe, key)) {
+        leaderOf(cluster, each).call("SET", each, "kept");
+        leaderOf(cluster, each).call("WAIT", 2, 0);
+      }
+      List<Integer> hosts =
+          cluster.replicasOf(key).stream().map(cluster::indexOf).sorted().toList();
+      int survivor = hosts.get(0);
       String survivorId = cluster.node(survivor).self().id();
-      List<NodeEntry> entries = lost.stream().map(index -> cluster.node(index).self()).toList();
+      String lostId = cluster.node(added).self().id();
+      List<Integer> lost = hosts.subList(1, 3);
       for (int index : lost) {
         cluster.kill(index);
       }
+      cluster.awaitVoters();
       recover(cluster, lost);
-      leaderOf(cluster, "a").call("SET", "a", "new");
-      RaftMember member = cluster.leaderOf("a").journal().member();
+      assertThat(cluster.catalog().nodes()).hasSize(2);
+      RaftMember member = cluster.leaderOf(key).journal().member();
       long term = member.term();
 
       AppendEntriesRequestProto heartbeat =
@@ -105,7 +118,7 @@ class RecoveryTest {
               .setLeaderTerm(term + 100)
               .setServerRequest(
                   RaftRpcRequestProto.newBuilder()
-                      .setRequestorId(ByteString.copyFromUtf8(entries.get(0).id()))
+                      .setRequestorId(ByteString.copyFromUtf8(lostId))
                       .setReplyId(ByteString.copyFromUtf8(survivorId))
                       .setRaftGroupId(
                           ProtoUtils.toRaftGroupIdProtoBuilder(
@@ -124,7 +137,9 @@ class RecoveryTest {
 
       assertThatThrownBy(answer::join).hasMessageContaining("has given this node up");
       assertThat(member.term()).isEqualTo(term);
-      assertThat(leaderOf(cluster, "a").call("GET", "a").asString()).isEqualTo("new");
+      for (String each : List.of(safe, key)) {
+        assertThat(leaderOf(cluster, each).call("GET", each).asString()).isEqualTo("kept");
+      }
     }
   }
 

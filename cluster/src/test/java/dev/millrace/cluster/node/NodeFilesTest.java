@@ -57,7 +57,8 @@ class NodeFilesTest {
         TestJvm.run(
             directory, ClusterCommand.class.getName(), "node", "--dir", directory.toString());
 
-    assertThat(node.output()).contains(dump + " is not read", aof + " is not read");
+    assertThat(node.output())
+        .contains(dump + " is not read", aof + " is not read", "millrace-cluster import");
   }
 
   @Test

@@ -53,7 +53,9 @@ public final class Destinations {
   }
 
   static List<byte[]> outboxes(Database db) {
-    return db.keys().queuesBeginning(OUTBOX_BYTES);
+    return db.keys().queuesBeginning(Bytes.of(OUTBOX + "{")).stream()
+        .filter(key -> Bytes.text(key).contains("}:"))
+        .toList();
   }
 
   /** The name of the queue that an outbox is for. */
