@@ -155,13 +155,16 @@ public final class JobAdder {
     }
   }
 
+  /** A queue that was renamed or restored may hold ids that its counter has yet to reach. */
   private static byte[] generateId(JobQueue queue, byte[] key) {
-    long number = queue.get(QueueVariable.LAST_GENERATED_ID) + 1;
+    long number = queue.get(QueueVariable.LAST_GENERATED_ID);
+    byte[] id;
+    do {
+      // The minus sign makes room for the prefix, which saves a copy.
+      id = Longs.format(-PartitionRules.idNumber(key, ++number));
+      id[0] = GENERATED;
+    } while (queue.find(id) != null || GroupHalts.isHalting(queue, id));
     queue.set(QueueVariable.LAST_GENERATED_ID, number);
-
-    // The minus sign makes room for the prefix, which saves a copy.
-    byte[] id = Longs.format(-PartitionRules.idNumber(key, number));
-    id[0] = GENERATED;
     return id;
   }
 }

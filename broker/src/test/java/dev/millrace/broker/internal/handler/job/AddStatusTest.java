@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.handler.job;
 
+import dev.millrace.broker.TestBroker;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -10,6 +11,17 @@ class AddStatusTest {
   @AfterEach
   void close() {
     jobs.close();
+  }
+
+  @Test
+  void aGeneratedIdPassesOverOneThatTheQueueMadeUnderAnotherName() {
+    try (TestBroker broker = new TestBroker()) {
+      broker.expect("JOB.ADD p#0{1} x => \"@1000\"\nRENAME p#0{1} q => OK");
+      for (int number = 2; number < 1000; number++) {
+        broker.run("JOB.ADD q x");
+      }
+      broker.expect("JOB.ADD q x => \"@1001\"");
+    }
   }
 
   @Test
