@@ -18,6 +18,7 @@ public final class ListJournal extends NoJournal {
   private long durableLimit = Long.MAX_VALUE;
   private Durability beyondLimit = Durability.PENDING;
   private volatile String refusal;
+  private volatile String diskShortage;
   private volatile Throwable resetCause;
 
   public ListJournal(List<byte[]> records) {
@@ -68,6 +69,21 @@ public final class ListJournal extends NoJournal {
 
   public void refuseWrites(String cause) {
     refusal = cause;
+  }
+
+  /** Null ends the shortage. */
+  public void runShortOfDisk(String cause) {
+    diskShortage = cause;
+  }
+
+  @Override
+  public String diskShortage() {
+    return diskShortage;
+  }
+
+  @Override
+  public boolean isDiskTight() {
+    return diskShortage != null;
   }
 
   public Throwable resetCause() {

@@ -1,10 +1,17 @@
 package dev.millrace.broker.internal.collection;
 
 import dev.millrace.broker.internal.block.BlockStore;
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import java.util.List;
 
 /** Moves the chunks of a list to disk, except for some at both ends. */
 public final class ChunkSpiller {
+  /** So many tiny cold runs side by side are joined, because a search reads each on its own. */
+  private static final int JOINED_RUNS = 64;
+
+  private static final int TINY_RUN_ELEMENTS = 8;
+  private static final int TINY_RUN_BYTES = 512;
+
   private final ChunkRing chunks;
   private final BlockStore store;
 
@@ -22,6 +29,10 @@ public final class ChunkSpiller {
   public static void spill(ChunkRing chunks, BlockStore store, long keptBytes) {
     ChunkSpiller spiller = new ChunkSpiller(chunks, store);
     spiller.spillBetweenEnds(spiller.keepEnds(keptBytes));
+    if (keptBytes == 0) {
+      spiller.joinTinyRuns(End.LEFT);
+      spiller.joinTinyRuns(End.RIGHT);
+    }
   }
 
   /** Chooses the chunks that stay, and returns the heap that they take. */
@@ -62,9 +73,34 @@ public final class ChunkSpiller {
         && chunks.get(end, distance + count) instanceof StringRun) {
       count++;
     }
-    if (count == 0) {
-      return;
+    if (count > 0) {
+      rewrite(end, distance, count);
     }
+  }
+
+  /** A list that keeps nothing in the heap gains a run at an end with each push. */
+  private void joinTinyRuns(End end) {
+    int count = 0;
+    while (count < Math.min(JOINED_RUNS, chunks.count()) && isTiny(chunks.get(end, count))) {
+      count++;
+    }
+    if (count == JOINED_RUNS) {
+      try {
+        rewrite(end, 0, count);
+      } catch (DamagedBlockException ignored) {
+        // The runs stay as they are, and a command that needs the damaged one reports it.
+      }
+    }
+  }
+
+  private static boolean isTiny(Chunk chunk) {
+    return chunk instanceof ColdRun run
+        && run.size() <= TINY_RUN_ELEMENTS
+        && run.block.length() <= TINY_RUN_BYTES;
+  }
+
+  /** Writes chunks to new blocks, from a distance inwards. */
+  private void rewrite(End end, int distance, int count) {
     int from = end == End.LEFT ? distance : chunks.count() - distance - count;
     ColdRun.Writer writer = new ColdRun.Writer(store);
     for (int place = from; place < from + count; place++) {

@@ -107,6 +107,8 @@ final class CallRunner {
       String noRoom = undone ? MemoryErrors.of(failure, call.memory().heap()) : null;
       if (noRoom != null) {
         takeBack(call, databaseBefore, noRoom);
+      } else if (undone && Failures.isDamage(failure)) {
+        takeBack(call, databaseBefore, failures.reportDamage(failure));
       } else {
         answerFailure(call, effectBytesBefore, failure);
       }

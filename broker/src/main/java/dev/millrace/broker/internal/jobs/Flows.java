@@ -149,6 +149,21 @@ public final class Flows {
     };
   }
 
+  /**
+   * Reads the parent that a job would report to. If its block is damaged, a command then fails
+   * before it has changed anything.
+   */
+  public static void readParent(OpenQueue open, Job child) {
+    FlowLink link = child.options.flow;
+    if (link == null || link.parentId() == null) {
+      return;
+    }
+    Value home = link.parentQueue() == null ? open.queue : open.db.lookupRaw(link.parentQueue());
+    if (home instanceof JobQueue queue && queue.store.cold != null) {
+      queue.find(link.parentId());
+    }
+  }
+
   /** Tells a job's parent, if it has one. No job may be in an update. */
   void report(OpenQueue from, Job child, Child.Status status) {
     FlowLink link = child.options.flow;
@@ -162,7 +177,7 @@ public final class Flows {
     reporting = true;
     try {
       while (!reports.isEmpty()) {
-        deliver(reports.remove());
+        deliver(reports.remove(), from);
       }
     } finally {
       reporting = false;
@@ -226,7 +241,12 @@ public final class Flows {
     }
   }
 
-  private void deliver(Report report) {
+  /**
+   * Applies a report to the parent.
+   *
+   * @param origin the queue of the job whose change began these reports
+   */
+  private void deliver(Report report, OpenQueue origin) {
     FlowLink link = report.link;
     OpenQueue from = report.from;
     OpenQueue home =
@@ -244,11 +264,13 @@ public final class Flows {
     // The parent keeps the reason of a failed child that it no longer needs.
     boolean matters = report.status != Child.Status.REMOVED || known.isAwaited();
     if (genuine && matters) {
+      long spillableBytes = origin.spillableBytesOf(home.queue);
       update(
           home,
           parent,
           link.index(),
           known.with(report.status, valueOf(report.child, report.status)));
+      JobSpiller.spillThawed(home.queue.store, spillableBytes);
     }
   }
 

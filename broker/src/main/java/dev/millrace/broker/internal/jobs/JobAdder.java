@@ -46,6 +46,7 @@ public final class JobAdder {
         return new AddResult(rivalId, throttles ? AddStatus.THROTTLED : AddStatus.DEDUPLICATED);
       }
       debounce(open, queue.find(rivalId), claim.key());
+      open.spillThawed();
     }
     byte[] id = request.id == null ? generateId(queue, open.key) : request.id;
     QueueDefaults.apply(queue, request.options);
@@ -74,6 +75,7 @@ public final class JobAdder {
       return new AddResult(id, AddStatus.ADDED);
     }
     replacement.finish(id);
+    open.spillThawed();
     return new AddResult(id, AddStatus.REPLACED);
   }
 

@@ -68,7 +68,6 @@ public final class JobAdmin {
     int failed = queue.count(JobState.FAILED);
     int retried = 0;
     int passed = 0;
-    long spillableBytes = queue.store.spillableBytes();
     while (retried < limit && retried + passed < failed && passed < queue.count(JobState.FAILED)) {
       Job job = nextToChange(queue, JobState.FAILED, passed, retried);
       if (job == null) {
@@ -76,7 +75,7 @@ public final class JobAdmin {
       }
       if (retry(open, job)) {
         retried++;
-        JobSpiller.spillThawed(queue.store, spillableBytes);
+        open.spillThawed();
       } else {
         passed++;
       }
@@ -110,14 +109,13 @@ public final class JobAdmin {
   public static int sweep(
       OpenQueue open, JobState state, int limit, BiPredicate<OpenQueue, Job> change) {
     int changed = 0;
-    long spillableBytes = open.queue.store.spillableBytes();
     while (changed < limit && open.queue.count(state) > 0) {
       Job job = nextToChange(open.queue, state, 0, changed);
       if (job == null || !change.test(open, job)) {
         break;
       }
       changed++;
-      JobSpiller.spillThawed(open.queue.store, spillableBytes);
+      open.spillThawed();
     }
     return changed;
   }

@@ -277,11 +277,10 @@ public final class JobQueue extends Value {
     signal(job.key(), 0);
   }
 
-  Job trimOldest(JobState state, long nowMillis) {
-    Job oldest = store.at(state, 0);
-    record(QueueEffect.TRIM).putLong(Fields.code(state)).putLong(nowMillis);
+  /** The job must be the first of its state. */
+  void trimOldest(Job oldest, long nowMillis) {
+    record(QueueEffect.TRIM).putLong(Fields.code(oldest.state)).putLong(nowMillis);
     store.tombstone(oldest, nowMillis);
-    return oldest;
   }
 
   void dropEventsUpTo(long id) {

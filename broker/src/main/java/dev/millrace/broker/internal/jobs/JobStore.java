@@ -59,6 +59,9 @@ final class JobStore {
   /** Null unless the queue limits the age of waiting jobs, and its timer has since run. */
   @Nullable WaitingAges ages;
 
+  /** Failed jobs are not trimmed before this time, because the oldest could not be read. */
+  long trimFailedFromMillis;
+
   private Object owner = new Object();
   private long jobBytes;
   private long disposableBytes;
@@ -106,6 +109,7 @@ final class JobStore {
     revokedLeases = new DeadlineIndex<>(original.revokedLeases);
     Arrays.setAll(indexes, at -> new JobIndex(original.indexes[at]));
     seed = original.seed;
+    trimFailedFromMillis = original.trimFailedFromMillis;
     ages = original.ages == null ? null : new WaitingAges(original.ages);
     cold = original.cold == null ? null : new ColdJobs(original.cold);
     spillableBytes = original.spillableBytes;

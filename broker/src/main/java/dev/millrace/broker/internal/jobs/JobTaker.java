@@ -71,7 +71,6 @@ public final class JobTaker {
     }
     List<Job> taken = new ArrayList<>(allowed);
     long bytes = 0;
-    long spillableBytes = queue.store.spillableBytes();
     while (taken.size() < allowed && bytes < maxBytes) {
       Job next = taken.isEmpty() ? queue.next() : nextUnlessDamaged(queue);
       if (next == null || AgeLimit.isOverdue(open, next)) {
@@ -92,7 +91,7 @@ public final class JobTaker {
       taken.add(job);
       bytes += job.packed.length;
       // Groups take turns, so each delivery may thaw the rest of another run.
-      JobSpiller.spillThawed(queue.store, spillableBytes);
+      open.spillThawed();
     }
     useRate(open, taken.size());
     return taken;

@@ -92,6 +92,10 @@ public final class Jobs {
     return queue;
   }
 
+  boolean hasColdData() {
+    return keyspace.coldData().diskBytes() > 0;
+  }
+
   /** The engine's seeded source of randomness. */
   public RandomGenerator random() {
     return random;

@@ -98,7 +98,10 @@ enum MaintenanceTask {
       case AUDIT -> queue.get(QueueVariable.AUDITING) == 0 ? TimerQueue.NEVER : AT_ONCE;
       case TRIM_COMPLETED -> trimAt(queue, JobState.COMPLETED, QueueSetting.KEEP_COMPLETED_AGE);
       case TRIM_CANCELLED -> trimAt(queue, JobState.CANCELLED, QueueSetting.KEEP_COMPLETED_AGE);
-      case TRIM_FAILED -> trimAt(queue, JobState.FAILED, QueueSetting.KEEP_FAILED_AGE);
+      case TRIM_FAILED ->
+          Math.max(
+              store.trimFailedFromMillis,
+              trimAt(queue, JobState.FAILED, QueueSetting.KEEP_FAILED_AGE));
       case FORGET_TOMBSTONE ->
           store.tombstones.size() > queue.get(QueueSetting.RESEND_IDS)
               ? AT_ONCE

@@ -1,15 +1,27 @@
 package dev.millrace.broker.internal.jobs;
 
+import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.keyspace.Database;
+import java.util.IdentityHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.LoggerFactory;
 
 /** A queue taken for writing by one command or timer, with the transitions that all rules share. */
 public final class OpenQueue {
+  private static final long TRIM_RETRY_MILLIS = 60_000;
+
   final Jobs jobs;
   final Database db;
   final byte[] key;
   final JobQueue queue;
   final long nowMillis;
+
+  /** What the queue could spill when it was opened. */
+  private final long spillableBytes;
+
+  /** The same for the queues of parents that its jobs have reported to, if they have cold jobs. */
+  private @Nullable Map<JobQueue, Long> spillableBytesOfParents;
 
   OpenQueue(Jobs jobs, Database db, byte[] key, JobQueue queue) {
     this.jobs = jobs;
@@ -17,6 +29,7 @@ public final class OpenQueue {
     this.key = key;
     this.queue = queue;
     this.nowMillis = jobs.stepClock.nowMillis();
+    spillableBytes = queue.store.spillableBytes();
     if (QueueUpgrade.isDue(queue)) {
       upgrade();
     }
@@ -31,6 +44,27 @@ public final class OpenQueue {
 
   public JobQueue queue() {
     return queue;
+  }
+
+  /** Whether the parent of any of its jobs might be on disk. It takes constant time. */
+  public boolean mayReportToColdJob() {
+    return jobs.hasColdData() && queue.isLinked();
+  }
+
+  /** As {@link JobSpiller#spillThawed}, for all that this command has thawed here. */
+  void spillThawed() {
+    JobSpiller.spillThawed(queue.store, spillableBytes);
+  }
+
+  /** What the queue of a parent could spill before this command first reported to it. */
+  long spillableBytesOf(JobQueue parents) {
+    if (parents.store.cold == null) {
+      return parents.store.spillableBytes();
+    }
+    if (spillableBytesOfParents == null) {
+      spillableBytesOfParents = new IdentityHashMap<>();
+    }
+    return spillableBytesOfParents.computeIfAbsent(parents, JobQueue::spillableBytes);
   }
 
   void emit(EventType type, byte[] jobId, byte @Nullable [] detail) {
@@ -87,17 +121,36 @@ public final class OpenQueue {
     }
     JobAdder.releaseClaim(this, job);
     jobs.flows.report(this, job, Flows.statusOf(job));
-    if (queue.count(state) > MaintenanceTask.keptCount(queue, state)) {
+    if (queue.count(state) > MaintenanceTask.keptCount(queue, state)
+        && (state != JobState.FAILED || nowMillis >= queue.store.trimFailedFromMillis)) {
       trimOldest(state);
     }
   }
 
   void trimOldest(JobState state) {
-    Job trimmed = queue.trimOldest(state, nowMillis);
+    Job trimmed;
+    try {
+      trimmed = queue.at(state, 0);
+      if (state == JobState.FAILED) {
+        Flows.readParent(this, trimmed);
+      }
+    } catch (DamagedBlockException e) {
+      putOffTrimming(e);
+      return;
+    }
+    queue.trimOldest(trimmed, nowMillis);
     if (queue.store.tombstones.size() > queue.get(QueueSetting.RESEND_IDS)) {
       queue.forgetOldestTombstone();
     }
     reportLoss(trimmed);
+  }
+
+  /** Of the finished jobs only failed ones are on disk, and nothing has to wait for their end. */
+  private void putOffTrimming(DamagedBlockException damage) {
+    queue.store.trimFailedFromMillis = nowMillis + TRIM_RETRY_MILLIS;
+    db.refreshTimer(key);
+    LoggerFactory.getLogger(OpenQueue.class)
+        .error("Stored data is damaged, so failed jobs are not trimmed: {}", damage.getMessage());
   }
 
   void remove(Job job) {

@@ -19,7 +19,7 @@ final class QueueReplay {
       }
       case QueueEffect.EVENT -> queue.append(EventLog.Entry.read(in));
       case QueueEffect.TRIM ->
-          queue.trimOldest(Fields.getEnum(in, JobState.values()), in.getLong());
+          queue.trimOldest(queue.at(Fields.getEnum(in, JobState.values()), 0), in.getLong());
       case QueueEffect.FORGET -> queue.forgetOldestTombstone();
       case QueueEffect.DROP_EVENTS -> queue.dropEventsUpTo(in.getLong());
       case QueueEffect.VARIABLE ->

@@ -46,6 +46,7 @@ public final class ColdData {
   private @Nullable BlockStore store;
   private Runnable spill = () -> {};
   private boolean forced;
+  private boolean hasMetDamage;
   private long thawBelowBytes;
   private long thawAllowanceBytes;
 
@@ -88,6 +89,15 @@ public final class ColdData {
   /** The heap of the keys that could spill whole. */
   public long wholeBytes() {
     return wholeBytes;
+  }
+
+  public void noteDamage() {
+    hasMetDamage = true;
+  }
+
+  /** Whether any step has failed to read a block since the start. */
+  public boolean hasMetDamage() {
+    return hasMetDamage;
   }
 
   /** Lets a read bring a value back for good only while the data takes less heap than this. */

@@ -192,6 +192,12 @@ public final class Admission {
         transaction == null || transaction.isUndoable(),
         transaction == null ? storedBytes(call.args()) : transaction.heapBytes(),
         keyspace.stats().changes());
+    // These may meet a damaged block halfway, and a trial is undone without a rebuild.
+    if (keyspace.coldData().hasMetDamage() && (composite || spec.group() == Group.QUEUE)) {
+      measure();
+      tryOut();
+      return true;
+    }
     if (composite || !memory.isCalm()) {
       measure();
       if (step.heldBefore > memory.marks().cautionBytes()
@@ -211,7 +217,9 @@ public final class Admission {
     step.role = Role.UPKEEP;
     step.onlyTidies = false;
     // A timer that is set aside may well fail again, and a trial is undone without a rebuild.
-    if (step.heldBefore > memory.marks().cautionBytes() || keyspace.quarantine().holdsKeys()) {
+    if (step.heldBefore > memory.marks().cautionBytes()
+        || keyspace.quarantine().holdsKeys()
+        || keyspace.coldData().hasMetDamage()) {
       tryOut();
     }
   }

@@ -51,7 +51,7 @@ public final class MemoryLimit {
   private final Keyspace keyspace;
   private final Evictor evictor;
   private final long bufferBytes;
-  private final OverloadLog log = new OverloadLog();
+  private final OverloadLog log;
   private final Alarm makingRoom =
       new Alarm() {
         @Override
@@ -102,6 +102,7 @@ public final class MemoryLimit {
     this.clientMemory = clientMemory;
     this.alarms = alarms;
     this.endStep = endStep;
+    log = new OverloadLog(alarms);
     evictor = new Evictor(keyspace, random);
     bufferBytes = journal.bufferBytes();
     configured = Watermarks.ofHeap(settings.heap(), settings.dataLimitBytes());
@@ -271,7 +272,7 @@ public final class MemoryLimit {
    */
   String refuse() {
     String error = shortageError();
-    log.refused(error);
+    log.refused(error, diskShortage != null);
     return error;
   }
 

@@ -51,6 +51,7 @@ public final class Failures {
 
   /** The error line for such a failure. Clients may meet it very often, so few are logged. */
   public String reportDamage(Throwable failure) {
+    keyspace.coldData().noteDamage();
     long nowMillis = keyspace.stepClock().nowMillis();
     if (nowMillis >= damageQuietUntilMillis) {
       damageQuietUntilMillis = nowMillis + DAMAGE_LOG_PAUSE_MILLIS;
@@ -80,6 +81,9 @@ public final class Failures {
   /** Returns to the stored state if the running step has changed it, and says whether it had. */
   public boolean undoStep(Throwable failure) {
     keyspace.settleAfterFailure();
+    if (isDamage(failure)) {
+      keyspace.coldData().noteDamage();
+    }
     if (status.busyError() != null || !recorder.abandonStep()) {
       return false;
     }

@@ -186,6 +186,27 @@ class MemoryLimitTest {
   }
 
   @Test
+  void aDiskThatKeepsFillingUpIsLoggedOnceAndSoIsItsRecovery() {
+    try (TestBroker broker = new TestBroker()) {
+      String log =
+          logOf(
+              () -> {
+                for (int round = 0; round < 5; round++) {
+                  broker.journal().runShortOfDisk("the disk is nearly full");
+                  assertThat(broker.run("RPUSH q job")).startsWith("-MISCONF");
+                  broker.journal().runShortOfDisk(null);
+                  assertThat(broker.run("RPUSH q job")).doesNotStartWith("-");
+                  broker.advance(Duration.ofSeconds(30));
+                }
+                broker.advance(Duration.ofSeconds(30));
+              });
+      assertThat(log)
+          .containsOnlyOnce("The broker is full")
+          .containsOnlyOnce("The broker has room again, after 5 refused writes");
+    }
+  }
+
+  @Test
   void nothingIsEvictedUnlessMaxmemoryIsSet() {
     try (SmallHeap heap = new SmallHeap()) {
       heap.broker.run("CONFIG SET maxmemory-policy allkeys-lru");

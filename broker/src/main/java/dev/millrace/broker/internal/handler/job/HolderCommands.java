@@ -45,6 +45,18 @@ final class HolderCommands {
   @SuppressWarnings("ArrayRecordComponent") // Statements are never compared.
   private record Statement(
       byte[] id, long token, @Nullable Ending ending, BiConsumer<OpenQueue, Job> action) {
+    /** Reads what ending the job would need from the disk, which may be damaged. */
+    void prepare(@Nullable OpenQueue open) {
+      if (open != null
+          && (ending == Ending.DONE || ending == Ending.FAILED)
+          && open.mayReportToColdJob()) {
+        Job job = open.queue().find(id);
+        if (job != null && job.token() == token) {
+          Flows.readParent(open, job);
+        }
+      }
+    }
+
     Verdict apply(Call call, @Nullable OpenQueue open) {
       if (open == null) {
         return Verdict.STALE;
@@ -147,7 +159,9 @@ final class HolderCommands {
     Call call = args.call;
     Statement statement = parser.apply(args);
     args.expectEnd();
-    switch (statement.apply(call, jobs.open(call.db(), call.arg(1)))) {
+    OpenQueue open = jobs.open(call.db(), call.arg(1));
+    statement.prepare(open);
+    switch (statement.apply(call, open)) {
       case OK -> call.reply().ok();
       case CANCELLED -> throw new ErrorReply("STALE the job was cancelled");
       case TIMEOUT -> throw new ErrorReply("STALE the job timed out");
@@ -162,6 +176,9 @@ final class HolderCommands {
       statements.add(parser.apply(args));
     }
     OpenQueue open = jobs.open(call.db(), call.arg(1));
+    for (Statement statement : statements) {
+      statement.prepare(open);
+    }
     call.reply().array(statements.size());
     for (Statement statement : statements) {
       call.reply().simple(statement.apply(call, open).name());

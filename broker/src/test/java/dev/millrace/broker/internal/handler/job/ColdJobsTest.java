@@ -1,5 +1,6 @@
 package dev.millrace.broker.internal.handler.job;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.millrace.broker.Reply;
@@ -84,6 +85,82 @@ class ColdJobsTest {
   }
 
   @Test
+  void replacingJobsOfManyRunsKeepsFewInTheHeap() {
+    add(16 * 64, i -> "x".repeat(14_000) + " ID " + i);
+    broker.spill(0);
+    StringBuilder batch = new StringBuilder("JOB.MADD q");
+    for (int i = 0; i < 16 * 64; i++) {
+      batch.append(i % 64 < 33 ? " JOB y REPLACE ID " + i : "");
+    }
+
+    assertThat(broker.run(batch.toString())).doesNotStartWith("-");
+
+    assertThat(diskBytes()).isGreaterThan(2_000_000);
+    broker.expect("QUEUE.DRAIN q => " + 16 * 64);
+  }
+
+  @Test
+  void acknowledgingTheChildrenOfManyColdParentsKeepsFewInTheHeap() {
+    for (int i = 0; i < 100; i++) {
+      broker.run("FLOW.ADD 2 p q JOB p 0 " + "x".repeat(100_000) + " JOB q 1 child");
+    }
+    List<Reply> children = take(100);
+    broker.spill(0);
+
+    assertThat(broker.run(acknowledgementOf(children))).doesNotStartWith("-");
+
+    assertThat(diskBytes()).isGreaterThan(5_000_000);
+    broker.expect("QUEUE.DRAIN p => 100");
+  }
+
+  @Test
+  void aDamagedParentFailsTheAcknowledgementBeforeItChangesAnything() {
+    broker.run("JOB.ADD q x");
+    broker.run("FLOW.ADD 2 p q JOB p 0 parent JOB q 1 child");
+    List<Reply> jobs = take(2);
+    broker.spill(0);
+    broker.blocks().damage(true);
+
+    assertThat(broker.run(acknowledgementOf(jobs))).contains("the-file is damaged");
+    assertThat(broker.run("JOB.DONE q " + idAndToken(jobs.get(1)))).contains("the-file is damaged");
+
+    assertThat(count("active")).isEqualTo(2);
+    broker.blocks().damage(false);
+    broker.expect(acknowledgementOf(jobs) + " => [OK, OK]\nJOB.READY p => 1");
+  }
+
+  @Test
+  void onceDamageIsKnownACommandThatMeetsItHalfwayIsUndone() {
+    broker.run("JOB.ADD q x ID cold");
+    broker.spill(0);
+    broker.blocks().damage(true);
+    assertThat(broker.run("JOB.GET q cold")).contains("the-file is damaged");
+
+    assertThat(broker.run("JOB.MADD q JOB x ID new JOB x ID cold")).contains("the-file is damaged");
+
+    broker.expect("JOB.GET q new => nil");
+    broker.blocks().damage(false);
+  }
+
+  @Test
+  void aDamagedFailedJobPutsOffTrimmingAndNothingElse() {
+    broker.run("QUEUE.CONFIG q keep-failed 1");
+    add(1, i -> "x");
+    failAll();
+    broker.spill(0);
+    broker.blocks().damage(true);
+    add(3, i -> "x DELAY " + 1000 * i);
+
+    failAll();
+    broker.advance(Duration.ofSeconds(2));
+
+    assertThat(List.of(count("failed"), count("waiting"))).containsExactly(2L, 2L);
+    broker.blocks().damage(false);
+    broker.advance(Duration.ofMinutes(1));
+    assertThat(count("failed")).isOne();
+  }
+
+  @Test
   void aDamagedBlockIsAnErrorThatNamesItAndLosesNothing() {
     add(10, i -> "x ID " + i);
     broker.spill(0);
@@ -125,6 +202,12 @@ class ColdJobsTest {
 
   private List<Reply> take(int count) {
     return broker.call("JOB.TAKE", "q", "COUNT", count).asList();
+  }
+
+  private static String acknowledgementOf(List<Reply> jobs) {
+    return jobs.stream()
+        .map(job -> " DONE " + idAndToken(job) + " result")
+        .collect(joining("", "JOB.ACK q", ""));
   }
 
   private void failAll() {

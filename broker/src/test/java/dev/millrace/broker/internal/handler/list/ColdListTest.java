@@ -99,6 +99,19 @@ class ColdListTest {
   }
 
   @Test
+  void elementsThatSpillOneByOneComeToShareBlocks() {
+    try (TestBroker forced = TestBroker.allCold()) {
+      for (int i = 0; i < 1000; i++) {
+        forced.call(i % 3 == 0 ? "LPUSH" : "RPUSH", "l", i);
+      }
+      forced.run("SET next command");
+      long reads = forced.blocks().reads();
+      forced.expect("LPOS l 998 => 999");
+      assertThat(forced.blocks().reads() - reads).isLessThan(200);
+    }
+  }
+
+  @Test
   void aReplyThatOutgrowsTheHeapIsRefused() {
     try (TestBroker broker = TestBroker.spillingAt("1mb")) {
       for (int i = 0; i < 60; i++) {
