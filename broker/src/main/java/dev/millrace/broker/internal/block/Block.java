@@ -80,6 +80,15 @@ public final class Block {
     return littleEndian(checksum(block, offset, length) ^ (salt + offset));
   }
 
+  /** As {@link #sealOfPart}, for a block's first part, which is these arrays in a row. */
+  public static byte[] sealOfPieces(int salt, byte[]... pieces) {
+    CRC32C crc = new CRC32C();
+    for (byte[] piece : pieces) {
+      crc.update(piece);
+    }
+    return littleEndian((int) crc.getValue() ^ salt);
+  }
+
   /** As {@link #read}, for one part with its {@linkplain #sealOfPart seal}. */
   public byte[] readPart(int offset, int length, int salt) {
     return read(whole -> partOf(whole, offset, length, salt));

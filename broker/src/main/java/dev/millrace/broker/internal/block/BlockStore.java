@@ -1,5 +1,8 @@
 package dev.millrace.broker.internal.block;
 
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
 /**
  * Keeps the blocks of one broker. A block is safe from a crash only once a snapshot names it; until
  * then the journal holds its data. Any thread may call, unless a method says otherwise.
@@ -14,6 +17,14 @@ public interface BlockStore {
    * call.
    */
   BlockAddress append(byte[] bytes, int offset, int length);
+
+  /** As {@link #append}, for a block that is these arrays in a row. It need not join them. */
+  default BlockAddress append(byte[]... pieces) {
+    ByteBuffer joined =
+        ByteBuffer.allocate(Arrays.stream(pieces).mapToInt(piece -> piece.length).sum());
+    Arrays.stream(pieces).forEach(joined::put);
+    return append(joined.array(), 0, joined.capacity());
+  }
 
   /** As {@link #append}, for the first bytes of an array, and gives a handle. */
   default Block write(byte[] bytes, int length) {

@@ -89,6 +89,17 @@ public final class EffectWriter {
     return this;
   }
 
+  /**
+   * Writes what {@link #putBytes} puts before so many bytes, for a caller that adds them itself.
+   */
+  public EffectWriter putLengthOfBytes(int count) {
+    if (keeping) {
+      reserve(MAX_VARINT_BYTES);
+      putUnsigned(count);
+    }
+    return this;
+  }
+
   /** Names a block. Only a writer that {@link #namesBlocks} can. */
   public EffectWriter putBlock(Block block) {
     BlockAddress address = requireNonNull(namer, "only a local snapshot names blocks").name(block);

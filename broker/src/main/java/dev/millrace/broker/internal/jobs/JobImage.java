@@ -4,6 +4,7 @@ import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.effect.EffectReader;
 import dev.millrace.broker.internal.effect.EffectSink;
+import dev.millrace.broker.internal.effect.EffectWriter;
 
 /** One job as the effects that rebuild it. That is its form in a snapshot, and in a run on disk. */
 final class JobImage {
@@ -18,6 +19,21 @@ final class JobImage {
       return;
     }
     out.begin(QueueEffect.ADD).putBytes(job.packed);
+    writeChanges(job, out);
+  }
+
+  /** What {@link #write} gives, each effect after its code, but without a copy of the payload. */
+  static byte[][] piecesOf(Job job) {
+    EffectWriter head =
+        new EffectWriter().putLong(QueueEffect.ADD).putLengthOfBytes(job.packed.length);
+    EffectWriter changes = new EffectWriter();
+    if (!job.isView()) {
+      writeChanges(job, changes::putLong);
+    }
+    return new byte[][] {head.toBytes(), job.packed, changes.toBytes()};
+  }
+
+  private static void writeChanges(Job job, EffectSink out) {
     job.writeState(out.begin(QueueEffect.STATE).putBytes(job.key()));
     for (byte[] attempt : job.history) {
       out.begin(QueueEffect.ATTEMPT).putBytes(job.key()).putBytes(attempt);

@@ -47,6 +47,9 @@ final class JobRun {
   static JobRun write(List<Job> jobs, BlockStore store, EffectWriter scratch) {
     byte[] sample = jobs.get(0).packed;
     int salt = ByteHash.of(jobs.size(), sample, 0, jobs.get(0).payloadOffset);
+    if (jobs.size() == 1 && sample.length > MAX_WHOLE_BYTES) {
+      return writeLarge(jobs.get(0), store, salt);
+    }
     EffectWriter lengths = new EffectWriter();
     EffectSink sink = scratch::putLong;
     for (Job job : jobs) {
@@ -60,6 +63,16 @@ final class JobRun {
     scratch.dropFirst(scratch.length());
     long allSlots = -1L >>> (MAX_JOBS - jobs.size());
     return new JobRun(homeOf(lengths.toBytes(), block), salt, allSlots, block.length());
+  }
+
+  /** A job spills when the heap is full, and may then find no room for a copy of itself. */
+  private static JobRun writeLarge(Job job, BlockStore store, int salt) {
+    byte[][] image = JobImage.piecesOf(job);
+    byte[][] sealed = Arrays.copyOf(image, image.length + 1);
+    sealed[image.length] = Block.sealOfPieces(salt, image);
+    Block block = new Block(store, store.append(sealed));
+    byte[] lengths = new EffectWriter().putLong(block.length()).toBytes();
+    return new JobRun(homeOf(lengths, block), salt, 1, block.length());
   }
 
   /** Writes what the heap holds of it, and names its block. */

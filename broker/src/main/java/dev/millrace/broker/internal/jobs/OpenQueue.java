@@ -3,7 +3,6 @@ package dev.millrace.broker.internal.jobs;
 import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.keyspace.Database;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -21,7 +20,7 @@ public final class OpenQueue {
   private final long spillableBytes;
 
   /** The same for the queues of parents that its jobs have reported to, if they have cold jobs. */
-  private @Nullable Map<JobQueue, Long> spillableBytesOfParents;
+  private @Nullable IdentityHashMap<JobQueue, Long> spillableBytesOfParents;
 
   OpenQueue(Jobs jobs, Database db, byte[] key, JobQueue queue) {
     this.jobs = jobs;

@@ -12,6 +12,7 @@ import java.util.ArrayDeque;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
+import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -72,6 +73,23 @@ final class BlockAppender {
   }
 
   synchronized BlockAddress append(byte[] bytes, int offset, int length) {
+    int start = beginBlock();
+    put(bytes, offset, length);
+    return endBlock(start, FrameFormat.checksum(bytes, offset, offset + length));
+  }
+
+  synchronized BlockAddress append(byte[][] pieces) {
+    int start = beginBlock();
+    CRC32C checksum = new CRC32C();
+    for (byte[] piece : pieces) {
+      checksum.update(piece);
+      put(piece, 0, piece.length);
+    }
+    return endBlock(start, (int) checksum.getValue());
+  }
+
+  /** Returns the block's offset in its file. */
+  private int beginBlock() {
     if (directory.isFull(fileBytes)) {
       endFile();
     }
@@ -80,11 +98,12 @@ final class BlockAppender {
       byte[] header = BlockDirectory.header();
       put(header, 0, header.length);
     }
-    int checksum = FrameFormat.checksum(bytes, offset, offset + length);
-    BlockAddress address = new BlockAddress(file, fileBytes, length, checksum);
-    put(bytes, offset, length);
+    return fileBytes;
+  }
+
+  private BlockAddress endBlock(int start, int checksum) {
     directory.growTo(file, fileBytes);
-    return address;
+    return new BlockAddress(file, start, fileBytes - start, checksum);
   }
 
   /**

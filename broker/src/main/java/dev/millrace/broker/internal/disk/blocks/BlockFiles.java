@@ -122,9 +122,17 @@ public final class BlockFiles implements BlockStore, Closeable {
 
   @Override
   public BlockAddress append(byte[] bytes, int offset, int length) {
-    BlockAddress address = appender.append(bytes, offset, length);
-    appendedBytes.addAndGet(length);
-    directory.noteWritten(length);
+    return count(appender.append(bytes, offset, length));
+  }
+
+  @Override
+  public BlockAddress append(byte[]... pieces) {
+    return count(appender.append(pieces));
+  }
+
+  private BlockAddress count(BlockAddress address) {
+    appendedBytes.addAndGet(address.length());
+    directory.noteWritten(address.length());
     return address;
   }
 

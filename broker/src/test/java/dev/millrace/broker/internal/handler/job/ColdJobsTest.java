@@ -3,14 +3,19 @@ package dev.millrace.broker.internal.handler.job;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.millrace.broker.Broker;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.TestBroker;
 import dev.millrace.broker.internal.engine.Engine;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Jobs on disk: what they read and pin, and what damage does. */
 class ColdJobsTest {
@@ -82,6 +87,26 @@ class ColdJobsTest {
 
     assertThat(diskBytes()).isGreaterThan(4_000_000);
     broker.expect("QUEUE.DRAIN q => " + 24 * 31);
+  }
+
+  @Test
+  void aLargeJobComesBackFromItsBlockFileWhole(@TempDir Path directory) {
+    byte[] payload = new byte[1_500_000];
+    new Random(1).nextBytes(payload);
+    try (Broker durable =
+        Broker.builder().directory(directory).config("spill-to-disk", "always").build()) {
+      durable.call("JOB.ADD", "q", payload, "ID", "changed");
+      durable.call("JOB.UPDATE", "q", "changed", "DELAY", 99_999);
+      durable.call("JOB.ADD", "q", payload, "ID", "untouched");
+      durable.call("SET", "next", "command");
+
+      assertThat(durable.call("INFO").asString()).containsPattern("spilled_data:300\\d{4}\\s");
+      for (String id : List.of("changed", "untouched")) {
+        Map<String, Reply> job = durable.call("JOB.GET", "q", id).asMap();
+        assertThat(job.get("payload").asBytes()).isEqualTo(payload);
+        assertThat(job.containsKey("due-at")).isEqualTo(id.equals("changed"));
+      }
+    }
   }
 
   @Test
