@@ -61,6 +61,9 @@ final class Outcome {
 
   /** Waits for the reply. An interrupt ends a blocked command, but never drops a popped element. */
   Reply await() {
+    if (!blocked && !isReady()) {
+      journal.forceIfQuick();
+    }
     if (!isReady()) {
       Semaphore ready = new Semaphore(0);
       whenReady(ready::release);

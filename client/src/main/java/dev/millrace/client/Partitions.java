@@ -189,11 +189,17 @@ final class Partitions {
    */
   Response addJob(int partition, byte[] payload, JobOptions options, boolean withStatus) {
     // A handler's add has options that apply to a whole command.
-    return client.transport.resends()
-            && payload.length <= AddCombiner.MAX_PAYLOAD_BYTES
-            && !HandlerLoop.isHandlerThread()
-        ? client.combiner.add(this, partition, payload, options, withStatus)
+    boolean isPlain = !HandlerLoop.isHandlerThread();
+    if (isPlain && client.transport.resends() && payload.length <= AddCombiner.MAX_PAYLOAD_BYTES) {
+      return client.combiner.add(this, partition, payload, options, withStatus);
+    }
+    return isPlain && !needsSerials()
+        ? client.transport.call(addRequest(partition, payload, options, withStatus))
         : MillraceException.await(sendJob(partition, payload, options, withStatus));
+  }
+
+  private boolean needsSerials() {
+    return sharded || client.transport.resends();
   }
 
   CompletableFuture<Response> sendJob(
@@ -217,7 +223,7 @@ final class Partitions {
       // If its own handlers were refused, a full queue could never drain.
       request.add("OVERLIMIT");
     }
-    return sharded || client.transport.resends()
+    return needsSerials()
         ? issueSerials(partition, serials).send(request, marked -> send(partition, marked))
         : client.sendJobs(request);
   }

@@ -2,6 +2,7 @@ package dev.millrace.client.transport;
 
 import dev.millrace.broker.Broker;
 import dev.millrace.broker.BrokerConnection;
+import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Commands;
 import dev.millrace.broker.Reply;
 import java.util.List;
@@ -18,6 +19,16 @@ public final class InProcessTransport implements Transport {
   @Override
   public CompletableFuture<Response> send(Request request) {
     return send(broker, request);
+  }
+
+  /** A caller that waits can force the broker's log itself, which is quicker. */
+  @Override
+  public Response call(Request request) {
+    try {
+      return convert(broker.call(request.command, request.arguments.toArray()));
+    } catch (BrokerException e) {
+      throw MillraceException.of(String.valueOf(e.getMessage()), e);
+    }
   }
 
   private static CompletableFuture<Response> send(Commands target, Request request) {

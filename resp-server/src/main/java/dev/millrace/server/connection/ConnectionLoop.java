@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.millrace.broker.internal.engine.Engine;
+import dev.millrace.broker.internal.journal.Durability;
 import dev.millrace.broker.internal.stats.Traffic;
 import dev.millrace.server.codec.BlockPool;
 import dev.millrace.server.codec.MessageEncoder;
@@ -64,7 +65,12 @@ final class ConnectionLoop {
   private final Queue<Connection> toRun = new ArrayDeque<>();
   private final Queue<Connection> toFlush = new ArrayDeque<>();
   private final Queue<Connection> awaitingJournal = new ArrayDeque<>();
+
+  /** The lowest position that a connection waits for, and that which the journal will signal. */
   private long awaitedPosition = Long.MAX_VALUE;
+
+  private long signalledPosition = Long.MAX_VALUE;
+
   private long nextPollNanos = System.nanoTime();
   private boolean timeoutCheckScheduled;
   private boolean reportedHttp;
@@ -114,10 +120,7 @@ final class ConnectionLoop {
       connection.awaitingJournal = true;
       awaitingJournal.add(connection);
     }
-    if (position < awaitedPosition) {
-      awaitedPosition = position;
-      engine.journal().whenSettled(position, journalSignal);
-    }
+    awaitedPosition = Math.min(awaitedPosition, position);
   }
 
   /** Logs only the first HTTP request, because a web page can send any number. */
@@ -141,6 +144,7 @@ final class ConnectionLoop {
       nextPollNanos = endNanos + Math.max(MIN_POLL_GAP_NANOS, 4 * (endNanos - startNanos));
     }
     serve();
+    askForJournalSignal();
   }
 
   private void onJournalSettled() {
@@ -164,12 +168,37 @@ final class ConnectionLoop {
       // A second round serves those that the first has woken: subscribers, and clients no longer
       // blocked.
       serve();
+      forceHere();
     } finally {
+      askForJournalSignal();
       turnScheduled.set(false);
       if (hasPendingWork() && turnScheduled.compareAndSet(false, true)) {
         // Netty would run a plain task at once. It looks at the sockets before a scheduled one.
         var unused = eventLoop.schedule(turn, 0, NANOSECONDS);
       }
+    }
+  }
+
+  /**
+   * Forces the journal on this thread, unless more commands wait or its own has been asked to. Two
+   * hand-overs between threads would take about as long as a quick force does.
+   */
+  private void forceHere() {
+    if (awaitedPosition != Long.MAX_VALUE
+        && signalledPosition == Long.MAX_VALUE
+        && woken.isEmpty()) {
+      engine.journal().forceIfQuick();
+      if (engine.journal().durability(awaitedPosition) != Durability.PENDING) {
+        journalSettled = true;
+        flushBatch();
+      }
+    }
+  }
+
+  private void askForJournalSignal() {
+    if (awaitedPosition < signalledPosition) {
+      signalledPosition = awaitedPosition;
+      engine.journal().whenSettled(awaitedPosition, journalSignal);
     }
   }
 
@@ -197,6 +226,10 @@ final class ConnectionLoop {
       }
       boolean usedUpSlice = runBatch();
       flushBatch();
+      if (!toPrepare.isEmpty() || !toRun.isEmpty()) {
+        // The disk can work while the next batch runs.
+        askForJournalSignal();
+      }
       if (usedUpSlice) {
         engine.giveWay();
       }
@@ -246,6 +279,7 @@ final class ConnectionLoop {
     if (journalSettled) {
       journalSettled = false;
       awaitedPosition = Long.MAX_VALUE;
+      signalledPosition = Long.MAX_VALUE;
       for (int count = awaitingJournal.size(); count > 0; count--) {
         Connection connection = awaitingJournal.remove();
         connection.awaitingJournal = false;

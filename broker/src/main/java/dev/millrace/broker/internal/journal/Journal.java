@@ -38,9 +38,17 @@ public interface Journal extends AutoCloseable {
 
   /**
    * Runs {@code signal} once {@code position} is no longer pending: at once if that is so already,
-   * otherwise on the sync thread. So the signal may only wake another thread. Any thread may call.
+   * otherwise on the thread that forces it. So the signal may only wake another thread. Any thread
+   * may call. A journal may put off the force of a record until somebody asks for it in this way.
    */
   void whenSettled(long position, Runnable signal);
+
+  /**
+   * Makes the pending records durable on the caller's thread, if that should take little time. A
+   * caller with nothing else to do then saves waking a thread, and being woken. Do not hold the
+   * engine.
+   */
+  default void forceIfQuick() {}
 
   /** Why a write may not run now, or null if it may. Called before every write, so it is cheap. */
   @Nullable String writeRefusal();

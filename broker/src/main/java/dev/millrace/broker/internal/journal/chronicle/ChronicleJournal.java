@@ -21,36 +21,55 @@ import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A journal in a local directory, written through Chronicle Queue. docs/storage.md gives its format
  * and guarantees.
  *
- * <p>An append copies into mapped memory. The sync thread forces all that was appended since its
- * last force. So under load many commits share a force, and a single commit is forced at once. The
- * same thread runs the {@link JournalRecovery} after a failure, when there is nothing to force.
+ * <p>An append copies into mapped memory. A force covers all that was appended since the last, so
+ * under load many commits share one. It begins as soon as somebody waits for a record: on the
+ * waiter's own thread if forces are quick, and otherwise on the sync thread. That thread also runs
+ * the {@link JournalRecovery} after a failure, when there is nothing to force.
  */
 public final class ChronicleJournal implements Journal {
   private static final long SEGMENT_BYTES = ChronicleSegment.MAPPING_BYTES - (1 << 20);
   private static final int BACKLOG_SEGMENTS = 4;
   private static final long CAPACITY_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long CAPACITY_POLL_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
-  private static final long STAY_AWAKE_NANOS = TimeUnit.MICROSECONDS.toNanos(100);
+
+  /**
+   * Beside a longer or larger force, waking a thread costs little, and work can go on meanwhile.
+   */
+  private static final long QUICK_FORCE_NANOS = TimeUnit.MILLISECONDS.toNanos(1);
+
+  private static final long QUICK_FORCE_BYTES = 256 << 10;
+
+  /** Under {@code always}, the records that nobody waits for are forced this often. */
+  private static final long UNAWAITED_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
+
   private static final long EVERYSEC_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final Path directory;
   private final Disk disk;
   private final long segmentBytes;
   private final long backlogLimitBytes;
-  private final Positions positions = new Positions();
   private final JournalThread syncer = new JournalThread("sync", this::syncStep);
+  private final Positions positions = new Positions(syncer::wake);
   private final LogHead head;
   private final JournalSnapshotter snapshots;
   private final AtomicBoolean policyChanged = new AtomicBoolean();
   private volatile long diskLimitBytes;
   private volatile boolean syncerIdle;
+
+  /** Held to force, and to replace the log, so that no force confirms a record of another log. */
+  private final ReentrantLock forcing = new ReentrantLock();
+
+  // Guarded by forcing.
   private long forcedAtNanos = System.nanoTime();
+  private long usualForceNanos;
+
   private volatile @Nullable DiskReserve reserve;
   private @Nullable DirectoryLock lock;
   private @Nullable BlockFiles blocks;
@@ -162,6 +181,24 @@ public final class ChronicleJournal implements Journal {
   }
 
   @Override
+  public void forceIfQuick() {
+    if (head.policy() == SyncPolicy.ALWAYS && forcing.tryLock()) {
+      try {
+        SegmentLog log = head.log();
+        long bytes = log == null || positions.isDown() ? 0 : log.unforcedBytes();
+        if (log != null
+            && bytes > 0
+            && bytes <= QUICK_FORCE_BYTES
+            && usualForceNanos < QUICK_FORCE_NANOS) {
+          force(log);
+        }
+      } finally {
+        forcing.unlock();
+      }
+    }
+  }
+
+  @Override
   public @Nullable String writeRefusal() {
     return head.writeRefusal();
   }
@@ -249,13 +286,23 @@ public final class ChronicleJournal implements Journal {
 
   private boolean isForceUrgent(SegmentLog log) {
     SyncPolicy policy = head.policy();
-    return policy == SyncPolicy.ALWAYS
+    return (policy == SyncPolicy.ALWAYS && positions.isAwaited())
         || head.awaitsForce()
         || log.unforcedBytes() >= backlogLimitBytes / 2
         || (policy == SyncPolicy.NO && log.hasUnforcedFinishedSegment());
   }
 
   private long syncStep() {
+    forcing.lock();
+    try {
+      return forceIfDue();
+    } finally {
+      forcing.unlock();
+    }
+  }
+
+  /** Returns how long to sleep. */
+  private long forceIfDue() {
     SegmentLog log = head.log();
     if (log == null || positions.isDown()) {
       return Objects.requireNonNull(recovery).attempt();
@@ -271,30 +318,23 @@ public final class ChronicleJournal implements Journal {
         if (head.policy() == SyncPolicy.NO) {
           return JournalThread.UNTIL_WOKEN;
         }
-        long dueInNanos = EVERYSEC_NANOS - (System.nanoTime() - forcedAtNanos);
+        long periodNanos = head.policy() == SyncPolicy.ALWAYS ? UNAWAITED_NANOS : EVERYSEC_NANOS;
+        long dueInNanos = periodNanos - (System.nanoTime() - forcedAtNanos);
         if (dueInNanos > 0) {
           return dueInNanos;
         }
       }
     }
-    forcedAtNanos = System.nanoTime();
-    head.force(log);
-    if (head.policy() == SyncPolicy.ALWAYS) {
-      awaitNextRecordBriefly(log);
-    }
+    force(log);
     return 0;
   }
 
-  /**
-   * Spins briefly, since clients that were just answered tend to write again sooner than a sleeping
-   * thread wakes.
-   */
-  @SuppressWarnings("ThreadPriorityCheck") // Yielding leaves the core to those clients.
-  private static void awaitNextRecordBriefly(SegmentLog log) {
-    long start = System.nanoTime();
-    while (log.unforcedBytes() == 0 && System.nanoTime() - start < STAY_AWAKE_NANOS) {
-      Thread.yield();
-    }
+  private void force(SegmentLog log) {
+    forcedAtNanos = System.nanoTime();
+    head.force(log);
+    // One stall does not make a slow disk.
+    long nanos = Math.min(System.nanoTime() - forcedAtNanos, 4 * QUICK_FORCE_NANOS);
+    usualForceNanos += (nanos - usualForceNanos) / 16;
   }
 
   /**
@@ -307,6 +347,7 @@ public final class ChronicleJournal implements Journal {
     used = true;
     snapshots.stop();
     syncer.stop();
+    forcing.lock();
     try {
       if (recovery != null) {
         recovery.finish();
@@ -321,6 +362,7 @@ public final class ChronicleJournal implements Journal {
       recovery = null;
       lock = null;
       head.markClosed();
+      forcing.unlock();
       positions.runSignals();
     }
   }

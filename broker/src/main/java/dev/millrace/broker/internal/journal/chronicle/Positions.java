@@ -22,6 +22,8 @@ final class Positions {
 
   private final PriorityQueue<Waiter> waiters =
       new PriorityQueue<>(Comparator.comparingLong(Waiter::position));
+  private final Runnable onWait;
+  private volatile long awaited;
   private volatile long last;
   private volatile long durable;
 
@@ -31,6 +33,13 @@ final class Positions {
    * the length is odd.
    */
   private volatile long[] lostBounds = {1};
+
+  /**
+   * @param onWait runs when somebody begins to wait for a position that is pending
+   */
+  Positions(Runnable onWait) {
+    this.onWait = onWait;
+  }
 
   /** For one thread at a time, as are {@link #rebuilt} and {@link #resume}. */
   long next() {
@@ -60,13 +69,21 @@ final class Positions {
   }
 
   void whenSettled(long position, Runnable signal) {
-    synchronized (this) {
-      if (durability(position) == Durability.PENDING) {
-        waiters.add(new Waiter(position, signal));
-        return;
-      }
+    (addWaiter(position, signal) ? onWait : signal).run();
+  }
+
+  /** Whether somebody has waited for a position that is not durable. */
+  boolean isAwaited() {
+    return awaited > durable;
+  }
+
+  private synchronized boolean addWaiter(long position, Runnable signal) {
+    boolean pending = durability(position) == Durability.PENDING;
+    if (pending) {
+      waiters.add(new Waiter(position, signal));
+      awaited = Math.max(awaited, position);
     }
-    signal.run();
+    return pending;
   }
 
   /** Makes everything up to a position durable. Returns false if a failure came first. */

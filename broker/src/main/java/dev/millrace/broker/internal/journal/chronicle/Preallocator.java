@@ -21,6 +21,8 @@ import org.slf4j.LoggerFactory;
  */
 final class Preallocator {
   private static final long MAX_TARGET_BYTES = 4 << 20;
+  private static final long MIN_UNIT_BYTES = 8 << 10;
+  private static final long MAX_UNIT_BYTES = 64 << 10;
   private static final long BUSY_NANOS = TimeUnit.MILLISECONDS.toNanos(50);
   private static final long RETRY_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final Logger LOG = LoggerFactory.getLogger(ChronicleJournal.class);
@@ -31,6 +33,7 @@ final class Preallocator {
   private final Supplier<SyncPolicy> policy;
   private volatile long targetBytes = ChronicleSegment.INITIAL_RESERVE_BYTES;
   private volatile @Nullable String shortage;
+  private volatile long usualForceBytes;
   private long toppedUpAtNanos = System.nanoTime() - BUSY_NANOS;
 
   Preallocator(Disk disk, Supplier<ChronicleSegment> active, Supplier<SyncPolicy> policy) {
@@ -57,6 +60,12 @@ final class Preallocator {
     if (isLow(segment) && shortage == null) {
       thread.wake();
     }
+  }
+
+  /** For one thread at a time. */
+  @SuppressWarnings("NonAtomicVolatileUpdate")
+  void noteForce(long bytes) {
+    usualForceBytes += (Math.min(bytes, 2 * MAX_UNIT_BYTES) - usualForceBytes) / 64;
   }
 
   private boolean isLow(ChronicleSegment segment) {
@@ -92,12 +101,13 @@ final class Preallocator {
 
   /**
    * Linux caches a file in units as large as the writes that filled it. Large units save page
-   * faults, but each force writes whole units. So when every commit is forced, the unit is 8 KB
-   * under a light load, and grows to 64 KB as the commits get larger.
+   * faults, but each force writes whole units. So when every commit is forced, the unit follows the
+   * size of a force.
    */
   private int zeroWriteBytes() {
     return policy.get() == SyncPolicy.ALWAYS
-        ? (int) (targetBytes / 64)
+        ? (int)
+            Math.min(MAX_UNIT_BYTES, Long.highestOneBit(Math.max(MIN_UNIT_BYTES, usualForceBytes)))
         : ChronicleSegment.MAX_ZERO_WRITE_BYTES;
   }
 }

@@ -181,6 +181,7 @@ final class SegmentLog {
    */
   void markForced(long upToSequence, long upToBytes) throws IOException {
     watermark.advance(upToSequence);
+    preallocator.noteForce(upToBytes - forcedBytes);
     forcedBytes = upToBytes;
     if (housekeeperIdle) {
       housekeeper.wake();

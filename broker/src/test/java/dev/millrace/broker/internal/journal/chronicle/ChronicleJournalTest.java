@@ -104,6 +104,29 @@ class ChronicleJournalTest {
   }
 
   @Test
+  void aRecordThatNobodyWaitsForIsForcedToo() {
+    try (ListEngine engine = new ListEngine(directory, SyncPolicy.ALWAYS, disk)) {
+      for (String record : List.of("a", "b", "c")) {
+        long position = engine.append(record);
+        await(() -> engine.journal.durability(position) != Durability.PENDING);
+        assertThat(engine.journal.durability(position)).isEqualTo(Durability.DURABLE);
+      }
+    }
+  }
+
+  @Test
+  void aCallerLeavesALargeForceToTheSyncThread() {
+    try (ListEngine engine = new ListEngine(directory, SyncPolicy.ALWAYS, disk)) {
+      Thread caller = Thread.currentThread();
+      long position = engine.append(text(1, 300_000));
+      disk.hook = (operation, path) -> assertThat(Thread.currentThread()).isNotEqualTo(caller);
+      engine.journal.forceIfQuick();
+      disk.heal();
+      assertThat(engine.settled(position)).isEqualTo(Durability.DURABLE);
+    }
+  }
+
+  @Test
   void commitsThatWaitTogetherShareAForce() {
     try (ListEngine engine = new ListEngine(directory, SyncPolicy.ALWAYS, disk)) {
       CompletableFuture<Void> gate = disk.holdForces();

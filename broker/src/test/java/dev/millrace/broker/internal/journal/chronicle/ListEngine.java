@@ -127,6 +127,10 @@ final class ListEngine implements JournaledState, AutoCloseable {
   }
 
   Durability settled(long position) {
+    // So every test meets the forces of both a caller and the sync thread.
+    if (position % 2 == 1) {
+      journal.forceIfQuick();
+    }
     CompletableFuture<Durability> outcome = new CompletableFuture<>();
     journal.whenSettled(position, () -> outcome.complete(journal.durability(position)));
     return outcome.orTimeout(1, TimeUnit.MINUTES).join();
