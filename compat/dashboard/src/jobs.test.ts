@@ -160,8 +160,14 @@ test("the child that holds up a flow comes first, and a cancel says what follows
 
   await run("FLOW.ADD 1 q JOB q 0 x ID parent JOB q 1 x ID child");
   await go("job?queue=q&id=child");
+  await state(page, "waiting");
+  await take(fixture.redis, "q");
+  await state(page, "active");
   await press(page, "Cancel");
-  assert.match(questions.join(), /Its parent parent will fail\./);
+  assert.match(
+    questions.join(),
+    /Its worker goes on until it notices\. Its parent parent will fail\./,
+  );
   await press(page, "Retry");
   await success("Its parent parent has failed, so retry that too.");
 });
@@ -233,6 +239,7 @@ test("a search keeps its state, finds more than an id, and is there on going bac
   await open("queue?queue=mail&state=failed", PHONE);
   await search("ann ");
   await seeNo(page, "Jobs per second");
+  await link(page, "Failed 41").waitFor();
   await link(page, "failed-1").waitFor();
   const found = await ids();
   assert.deepEqual([found[0], found.length, found.includes("waiting")], ["ann", 41, false]);

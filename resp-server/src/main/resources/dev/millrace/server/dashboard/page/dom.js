@@ -64,6 +64,10 @@ function merge(shown, wanted) {
       shown.append(node);
     } else if (old instanceof Element && node instanceof Element && isSameThing(old, node)) {
       copyAttributes(old, node);
+      // A button must act on what is shown now, and not on what was shown when it first appeared.
+      if (old instanceof HTMLElement && node instanceof HTMLElement) {
+        old.onclick = node.onclick;
+      }
       merge(old, node);
     } else if (!old.isEqualNode(node)) {
       old.replaceWith(node);

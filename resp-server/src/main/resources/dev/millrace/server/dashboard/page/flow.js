@@ -60,7 +60,7 @@ function branch(visit, job) {
     quiet(` ${name ? `${name} ` : ""}in ${queue} `),
     badge(state ?? (job.denied ? "not permitted" : "gone")),
     state === "failed" && error && h("span", { "data-tone": "failed" }, ` ${reasonOf(error)}`),
-    size ? quiet(` ${size}${awaited ? `, ${count(awaited)} awaited` : ""}`) : null,
+    size ? quiet(` (${size}${awaited ? `, ${count(awaited)} awaited` : ""})`) : null,
     children !== undefined &&
       h(
         "ul",

@@ -83,7 +83,11 @@ export const heading = (title, beside = [], actions = []) =>
  */
 export function button(label, action) {
   const element = h("button", { type: "button" }, label);
-  element.addEventListener("click", (event) => event.detail > 1 || action());
+  element.onclick = (event) => {
+    if (event.detail <= 1) {
+      action();
+    }
+  };
   return element;
 }
 

@@ -31,6 +31,7 @@ import {
   warning,
 } from "../parts.js";
 import { linkBack } from "../place.js";
+import { isOutage } from "../requests.js";
 import { ruleOf } from "../schedules.js";
 
 /** @import { Queue } from "../jobs.js" */
@@ -50,7 +51,14 @@ export function queue(visit) {
   const tabs = h("nav", { class: "tabs live", "aria-label": "States" });
   const top = visit.live(1000, async () => {
     /** @type {Queue} */
-    const found = await visit.get("queue", { queue, bullmq });
+    const found = await visit.get("queue", { queue, bullmq }).catch((error) => {
+      // An outage marks these as old, but after a refusal they would look live.
+      if (!isOutage(error)) {
+        update(figures);
+        update(tabs);
+      }
+      throw error;
+    });
     const throughput = chart.draw(rates.perSecond(queue, totalsOf(found.info)));
     update(figures, throughput, summary(visit, found));
     update(tabs, ...tabsOf(visit, found, show ?? state));
@@ -111,7 +119,7 @@ function actions(visit, { name: queue, counts, info, missing }) {
  * @param {Queue} queue
  */
 function notes(visit, { name, info, missing }) {
-  const { bullmq, show } = visit.parameters;
+  const { bullmq, show, text } = visit.parameters;
   const keys = visit.link("keys", { match: `${name.replace(/[*?[\]\\]/g, "\\$&")}:*` }, "its keys");
   return [
     missing &&
@@ -124,6 +132,7 @@ function notes(visit, { name, info, missing }) {
       quiet("This is a queue of BullMQ's, which can only be read here. See also ", keys, "."),
     Boolean(info["halted-groups"]) &&
       show !== "halts" &&
+      !text &&
       warning(
         "Failed jobs keep the other jobs of their groups from running. ",
         visit.link("queue", { queue: name, show: "halts" }, "See which"),
