@@ -219,6 +219,12 @@ test("what is cut says so, and can be read on", async () => {
   await readOn();
   await readToTheEnd();
 
+  await redis.set("json", '{"a":  1}');
+  await go(page, "key?key=json");
+  await see(page, /^{\s+"a": 1\s+}$/);
+  await page.getByLabel("Raw").check();
+  await see(page, /^{"a": +1}$/);
+
   await go(page, "pubsub?tail=long");
   await see(page, "Listening.");
   await redis.publish("long", `${"€".repeat(2000)}the end`);

@@ -216,7 +216,7 @@ class DashboardTest {
     Engine engine = broker.unwrap(Engine.class);
     engine.run(() -> engine.status().setLoading(true));
     assertThat(ask("GET /api/keys").body()).startsWith("The broker is loading");
-    assertThat(ask("GET /api/overview").status()).isEqualTo(200);
+    assertThat(ask("GET /api/overview").body()).contains("loading a copy", "\"queues\":null");
     assertThat(ask("GET /metrics").status()).isEqualTo(200);
   }
 

@@ -110,9 +110,11 @@ final class Metrics {
     }
     fields(OF_BROKER, info);
     commands(info, Statistics.callsByMicros(latency.orNil()));
+    // While a primary's copy is loaded, every command on data is refused.
+    boolean readsData = leads && number(info, "loading") == 0;
     info.forEach(
         (field, value) -> {
-          if (leads && !Statistics.isLoading(info) && field.matches("db\\d+")) {
+          if (readsData && field.matches("db\\d+")) {
             database(caller, field.substring("db".length()), value);
           }
         });

@@ -2,6 +2,7 @@ package dev.millrace.server.dashboard.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.session.ClientDetails;
 import dev.millrace.server.dashboard.internal.UserConnection.Pending;
@@ -32,22 +33,28 @@ final class OverviewData {
             "replication",
             "keyspace");
     Pending latency = caller.send("LATENCY", "HISTOGRAM");
-    Map<String, String> fields = Statistics.info(info.get());
-    boolean hasData = !Statistics.isLoading(fields);
-    List<Reply> queues = hasData ? Queues.names(caller, "COUNT", QUEUES_SUMMED + 1) : List.of();
     return Map.of(
-        "health",
-        health.text(),
-        "info",
-        fields,
+        "health", health.text(),
+        "info", Statistics.info(info.get()),
         "latency",
-        latency.orNil().isNil() ? new Reply.Nil() : Statistics.callsByMicros(latency.get()),
-        "jobs",
-        sums(caller, queues.subList(0, Math.min(queues.size(), QUEUES_SUMMED))),
-        "hasMoreQueues",
-        queues.size() > QUEUES_SUMMED,
-        "hasBullMq",
-        hasData && !Queues.names(caller, "BULLMQ", "COUNT", 1).isEmpty());
+            latency.orNil().isNil() ? new Reply.Nil() : Statistics.callsByMicros(latency.get()),
+        "queues", queues(caller));
+  }
+
+  /**
+   * Nil while the data cannot be read, as during a load or without a leader. The verdict is needed
+   * most then, so this must not fail the request.
+   */
+  private static Object queues(UserConnection caller) {
+    try {
+      List<Reply> names = Queues.names(caller, "COUNT", QUEUES_SUMMED + 1);
+      return Map.of(
+          "sums", sums(caller, names.stream().limit(QUEUES_SUMMED).toList()),
+          "hasMore", names.size() > QUEUES_SUMMED,
+          "hasBullMq", !Queues.names(caller, "BULLMQ", "COUNT", 1).isEmpty());
+    } catch (BrokerException | HttpError unreadable) {
+      return new Reply.Nil();
+    }
   }
 
   /** Adds up fields of {@code QUEUE.INFO}. It is empty if no queue could be read. */

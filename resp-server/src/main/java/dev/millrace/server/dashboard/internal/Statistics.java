@@ -15,11 +15,6 @@ final class Statistics {
     return fields(text.asString(), "\r\n", ':');
   }
 
-  /** While a primary's copy is loaded, every command on data is refused, but INFO is not. */
-  static boolean isLoading(Map<String, String> info) {
-    return "1".equals(info.get("loading"));
-  }
-
   /** Reads such text as {@code keys=3,expires=1}. */
   static Map<String, String> fields(String text, String between, char within) {
     Map<String, String> fields = new LinkedHashMap<>();

@@ -136,7 +136,13 @@ final class UserConnection implements AutoCloseable {
   }
 
   Pending send(String command, Object... arguments) {
-    return new Pending(connection.callAsync(command, arguments));
+    try {
+      return new Pending(connection.callAsync(command, arguments));
+    } catch (IllegalStateException earlierCommandWaits) {
+      throw new HttpError(
+          SERVICE_UNAVAILABLE,
+          "The broker holds commands back. It is paused, or their shard has no leader just now.");
+    }
   }
 
   Reply call(String command, Object... arguments) {

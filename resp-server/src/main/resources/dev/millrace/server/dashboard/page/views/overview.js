@@ -14,8 +14,13 @@ import { verdict } from "../verdict.js";
  * @property {Record<string, string>} info
  * @property {string} health
  * @property {Record<string, number> | null} latency calls, by their bucket's bound in microseconds
- * @property {Record<string, number>} jobs sums over the queues; empty if none could be read
- * @property {boolean} hasMoreQueues
+ * @property {Queues | null} queues null while the data cannot be read
+ */
+
+/**
+ * @typedef {object} Queues
+ * @property {Record<string, number>} sums of QUEUE.INFO's fields; empty if no queue was read
+ * @property {boolean} hasMore whether there are more than were summed
  * @property {boolean} hasBullMq
  */
 
@@ -76,7 +81,7 @@ function charts(visit) {
       verdict({
         health,
         info,
-        haltedGroups: sample.jobs["halted-groups"] ?? 0,
+        haltedGroups: sample.queues?.sums["halted-groups"] ?? 0,
         isEvicting: performance.now() - evictedMillis < EVICTION_MEMORY_MILLIS,
       }),
       h("div", { class: "grid" }, migrationCard(info), memoryCard(info, evictions), diskCard(info)),
@@ -86,7 +91,9 @@ function charts(visit) {
         commands.draw(
           rates.perSecond("commands", figures("total_commands_processed", "total_error_replies")),
         ),
-        jobRates(visit, jobs, sample, rates.perSecond("jobs", totalsOf(sample.jobs))),
+        sample.queues
+          ? jobRates(visit, jobs, sample.queues, rates)
+          : card(jobs.title, empty("The queues cannot be read just now.")),
         sample.latency
           ? latency.draw(calls && [0.5, 0.99].map((share) => percentile(calls, share)))
           : card(latency.title, notPermitted()),
@@ -104,20 +111,21 @@ function charts(visit) {
  * Shows no rate of zero for jobs that are not counted.
  * @param {Visit} visit
  * @param {Chart} chart
- * @param {Sample} sample
- * @param {number[] | undefined} rates
+ * @param {Queues} queues
+ * @param {Rates} rates
  */
-function jobRates(visit, chart, { jobs, hasBullMq, hasMoreQueues }, rates) {
+function jobRates(visit, chart, { sums, hasBullMq, hasMore }, rates) {
+  const perSecond = rates.perSecond("jobs", totalsOf(sums));
   const bullMq =
     hasBullMq &&
     quiet("BullMQ's jobs are not counted here. ", visit.link("queues", {}, "See its queues"));
-  if (Object.keys(jobs).length === 0 && (bullMq || visit.notices.isAnythingLeftOut())) {
+  if (Object.keys(sums).length === 0 && (bullMq || visit.notices.isAnythingLeftOut())) {
     return card(chart.title, bullMq || quiet(...visit.unlessHidden()));
   }
   return chart.draw(
-    rates,
+    perSecond,
     bullMq,
-    hasMoreQueues && quiet("Only the first 1,000 queues are counted."),
+    hasMore && quiet("Only the first 1,000 queues are counted."),
   );
 }
 
