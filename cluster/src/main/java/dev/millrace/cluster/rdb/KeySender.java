@@ -24,6 +24,9 @@ final class KeySender {
   /** With many shards, the batches together take no more than this part of the heap. */
   private static final int HEAP_FRACTION = 16;
 
+  /** The file is not read while a key is sent, so a larger one reports its own progress. */
+  private static final int LARGE_KEY_BYTES = 16 << 20;
+
   private final SourceFile file;
   private final List<ShardLink> links;
   private final int[] shardOfSlot;
@@ -48,7 +51,10 @@ final class KeySender {
     return withFeeds(
         link -> batch -> sendRecords(link, runId, batch),
         feeds -> {
-          List<RecordNumberer> shards = feeds.stream().map(RecordNumberer::new).toList();
+          List<RecordNumberer> shards =
+              feeds.stream()
+                  .map(feed -> new RecordNumberer(feed, new Meter(file.progress)))
+                  .toList();
           SourceFile.Contents contents =
               file.read(
                   "Importing",
@@ -134,13 +140,19 @@ final class KeySender {
   private static final class RecordNumberer implements RecordConsumer {
     private final KeyRecorder recorder = new KeyRecorder(new EffectWriter());
     private final ShardFeed feed;
+    private final Meter meter;
     private long number;
+    private byte[] currentKey = Bytes.EMPTY;
+    private long keyBytes;
 
-    RecordNumberer(ShardFeed feed) {
+    RecordNumberer(ShardFeed feed, Meter meter) {
       this.feed = feed;
+      this.meter = meter;
     }
 
     void write(byte[] key, Value value, long deadlineMillis) {
+      currentKey = key;
+      keyBytes = 0;
       recorder.write(0, key, value, deadlineMillis, this);
       recorder.endRecordIfFull(this);
     }
@@ -152,6 +164,12 @@ final class KeySender {
     @Override
     public void accept(byte[] record, int length) {
       feed.add(new EffectWriter().putLong(++number).putBytes(record, 0, length).toBytes());
+      keyBytes += length;
+      if (keyBytes > LARGE_KEY_BYTES) {
+        meter.show(
+            () ->
+                "Sending '%s': %s".formatted(Bytes.excerpt(currentKey), Meter.megabytes(keyBytes)));
+      }
     }
   }
 }

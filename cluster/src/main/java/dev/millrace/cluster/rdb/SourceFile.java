@@ -28,9 +28,9 @@ import org.jspecify.annotations.Nullable;
  * private broker. The parts of one that outgrows the heap wait in a temporary directory.
  */
 final class SourceFile {
+  final Consumer<String> progress;
   private final Path path;
   private final @Nullable Integer database;
-  private final Consumer<String> progress;
 
   /** Sees a key. The deadline may be {@link Database#NO_EXPIRY}. */
   interface KeyVisitor {
