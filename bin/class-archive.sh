@@ -5,8 +5,8 @@
 # An archive fits one jar and one JDK, so its name is a checksum of both. It is made in a
 # directory of its own and renamed into place, so no JVM ever sees half of one.
 
-# Sets archive_jar, archive_jdk and archive_name. Fails unless the command is a JDK's own java,
-# because a wrapper script stays the same when its JDK changes.
+# Sets archive_jar, archive_jar_owner, archive_jdk and archive_name. Fails unless the command is a
+# JDK's own java, because a wrapper script stays the same when its JDK changes.
 name_archive() {
   local java=$1 module=${2##*/} files stamps
   archive_jar=$2
@@ -14,7 +14,8 @@ name_archive() {
   archive_jdk=${archive_jdk%/bin/java}
   files=("$archive_jar" "$archive_jdk/lib/modules" "$archive_jdk"/lib/server/libjvm.*)
   # The first form is GNU's, and the second BSD's.
-  stamps=$(stat -L -c '%n %s %Y' "${files[@]}" || stat -L -f '%N %z %m' "${files[@]}") || return
+  stamps=$(stat -L -c '%u %n %s %Y' "${files[@]}" || stat -L -f '%u %N %z %m' "${files[@]}") || return
+  archive_jar_owner=${stamps%% *}
   stamps=$(cksum <<<"$stamps") || return
   archive_name=${module%.jar}.${stamps%% *}.jsa
 }
@@ -39,22 +40,21 @@ archive_fits() {
   fi
 }
 
-# An archive is code. This says whether only this user, root and the jar's owner can change the
-# paths. A sticky directory such as /tmp counts if it is not the first, which holds the archives.
+# An archive is code. This says whether the paths belong to this user, root or the jar's owner, and
+# nobody else can write them. Modes that match the pattern in the first argument pass too.
 is_trusted() {
-  local listing mode owner jar_owner
-  read -r _ _ jar_owner _ < <(ls -lLn "$archive_jar")
-  listing=$(ls -ldn "$1") && [[ $listing == d????-??-* ]] && listing=$(ls -ldn "$@") || return
+  local listing mode owner
+  listing=$(ls -ldn -- "${@:2}") || return
   while read -r mode _ owner _; do
-    [[ $owner == 0 || $owner == "$EUID" || $owner == "$jar_owner" ]] || return
-    [[ $mode == [d-]????-??-* || $mode == d????????t* ]] || return
+    [[ $owner == 0 || $owner == "$EUID" || $owner == "$archive_jar_owner" ]] || return
+    [[ $mode == [d-]????-??-* || $mode =~ $1 ]] || return
   done <<<"$listing"
 }
 
 # Sets archive to its path in the given place, "installation" or "cache", unless that place cannot
 # be trusted. With "create" as the second argument, the place is made, and must be writable.
 locate_archive() {
-  local directory=${archive_jar%/*}/class-archives paths=() path
+  local directory=${archive_jar%/*}/class-archives paths=(/) path
   if [ "$1" = cache ]; then
     [ -O "${XDG_CACHE_HOME:-${HOME:-}}" ] || return
     directory=${XDG_CACHE_HOME:-$HOME/.cache}/millrace
@@ -69,11 +69,14 @@ locate_archive() {
     directory=$(realpath -- "$directory") || return
     path=$directory
     while path=${path%/*} && [ -n "$path" ]; do paths+=("$path"); done
+    # In a sticky directory such as /tmp, others cannot rename what is ours.
+    is_trusted '^d.{8}t' "${paths[@]}" || return
   fi
   path=$directory/$archive_name
+  paths=("$directory")
   [ ! -e "$path" ] || paths+=("$path")
   # The JVM splits the option's value at a colon.
-  [[ $path != *:* ]] && is_trusted "$directory" ${paths[@]+"${paths[@]}"} && archive=$path
+  [[ $path != *:* ]] && is_trusted '^$' "${paths[@]}" && archive=$path
 }
 
 # Sets archive to one that is ready for use.
@@ -108,13 +111,14 @@ archive_java() {
 # main class that rehearses the program in a given directory, and the program's own JVM options.
 #
 # The work directory is also the lock. It stays after a failure or a kill -9, and so puts the next
-# attempt off for an hour.
+# attempt off for an hour. A failure leaves it empty, so that an attempt on request need not wait.
 make_archive() (
   local archive_niceness=$1 rehearsal=$2 work archive_child='' linking=() old
   shift 2
   locate_archive installation create || locate_archive cache create || exit
   work=$archive.work
   find "${archive%/*}" -name '*.jsa.work' -prune -mmin +60 -exec rm -rf {} +
+  [ "${MILLRACE_CLASS_ARCHIVE:-}" != make ] || rmdir "$work" || true
   [ ! -e "$archive" ] && mkdir -m 700 "$work" && cd "$work" || exit
   trap 'kill -9 "$archive_child" || true; wait; rm -rf "$work"' EXIT
   trap exit HUP INT TERM

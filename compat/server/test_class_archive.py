@@ -105,6 +105,14 @@ def test_a_failure_is_silent_and_is_tried_again_after_an_hour(home):
     assert [home.run()] == list(home.archives.iterdir())
 
 
+def test_an_attempt_on_request_reports_its_failure_and_can_be_repeated_at_once(home):
+    (home.jdk / "fail").touch()
+    launch = home.start("status", MILLRACE_CLASS_ARCHIVE="make")
+    assert "cannot make a class archive" in launch.communicate(timeout=PATIENCE_SECONDS)[0]
+    (home.jdk / "fail").unlink()
+    assert home.run(MILLRACE_CLASS_ARCHIVE="make")
+
+
 def test_the_making_ends_with_a_program_that_is_killed(home):
     (home.jdk / "hang").touch()
     with home.start("work") as worker:
