@@ -1,6 +1,5 @@
 package dev.millrace.cluster.replication;
 
-
 import dev.millrace.broker.internal.block.DamagedBlockException;
 import dev.millrace.broker.internal.disk.blocks.BlockCensus;
 import dev.millrace.broker.internal.disk.blocks.BlockFiles;

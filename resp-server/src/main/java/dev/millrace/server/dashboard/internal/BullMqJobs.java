@@ -1,6 +1,5 @@
 package dev.millrace.server.dashboard.internal;
 
-
 import dev.millrace.broker.BrokerException;
 import dev.millrace.broker.Reply;
 import dev.millrace.broker.internal.bytes.Bytes;
