@@ -88,7 +88,8 @@ def test_the_documented_import_works(start_peer, spawn, tmp_path):
     port = free_port()
     data = tmp_path / "data"
     data.mkdir()
-    script = (ROOT / "docs/migration.md").read_text().split("```")[1].removeprefix("sh\n")
+    section = (ROOT / "docs/migration.md").read_text().split("## Import a file")[1]
+    script = section.split("```")[1].removeprefix("sh\n")
     script = script.replace("-p 6379", f"-p {peer.get_connection_kwargs()['port']}")
     script = script.replace("--port 6380", f"--port {port}")
     script = script.replace("millrace-server", str(ROOT / "bin/millrace-server"))

@@ -40,7 +40,7 @@ public final class ReplicaOfCommands {
           .commands()
           .family(Group.SERVER)
           .add(name, -3, commands::replicaOf)
-          .syntax("host port [FORCE]")
+          .syntax("(host port [FORCE])|(NO ONE)")
           .summary("Follows a Redis or Valkey primary, or with NO ONE ceases to.")
           .flags(Flag.ADMIN, Flag.NOSCRIPT, Flag.NO_MULTI, Flag.LOADING, Flag.STALE);
     }

@@ -42,7 +42,8 @@ final class Server implements AutoCloseable {
       return new Server(runningPort, null, new Connection(runningPort));
     }
     int port = freePort();
-    Path directory = Files.createDirectories(Path.of("target", name));
+    // A replica leaves an RDB file, which the next server there would load.
+    Path directory = Files.createTempDirectory(Path.of("target"), name);
     Path log = directory.resolve("server-" + port + ".log");
     List<String> words = new ArrayList<>(List.of(System.getProperty(name + ".command")));
     words.addAll(List.of("--bind", "127.0.0.1", "--port", Integer.toString(port)));
