@@ -43,7 +43,8 @@ final class ChangeCommands {
     single(family, "JOB.PROMOTE", JobAdmin::promote)
         .summary("Makes a delayed job wait now.")
         .indirectKeys(IndirectKeys.NONE);
-    onJob(family, "JOB.REMOVE", 3, this::remove)
+    onJob(family, "JOB.REMOVE", -3, this::remove)
+        .syntax("queue:key id [ONLY states]")
         .summary("Deletes a job that is not running.")
         .key(KeyUse.DELETE);
     family
@@ -110,21 +111,29 @@ final class ChangeCommands {
   }
 
   private void retry(Call call) {
-    Args args = new Args(call, 3);
-    Set<JobState> states =
-        args.skip("ONLY") ? args.choices("state", JobState.class) : EnumSet.allOf(JobState.class);
-    args.expectEnd();
+    Set<JobState> states = statesAskedFor(call);
     change(call, (open, job) -> states.contains(job.state()) && JobAdmin.retry(open, job));
   }
 
   /** A job that has been trimmed may still halt its group, and then that halt is what goes. */
   private void remove(Call call) {
+    Set<JobState> states = statesAskedFor(call);
     OpenQueue open = jobs.open(call.db(), call.arg(1));
     Job job = open == null ? null : open.queue().find(call.arg(2));
     boolean removed =
         open != null
+            && states.contains(job == null ? JobState.FAILED : job.state())
             && (job == null ? GroupHalts.release(open, call.arg(2)) : JobAdmin.remove(open, job));
     call.reply().integer(removed ? 1 : 0);
+  }
+
+  /** Reads the {@code ONLY} that may follow the id. */
+  private static Set<JobState> statesAskedFor(Call call) {
+    Args args = new Args(call, 3);
+    Set<JobState> states =
+        args.skip("ONLY") ? args.choices("state", JobState.class) : EnumSet.allOf(JobState.class);
+    args.expectEnd();
+    return states;
   }
 
   private void update(Call call) {

@@ -31,6 +31,7 @@ class GroupHaltTest {
     "JOB.ADD q y ID pay REPLACE GROUP ann DELAY 5, ''",
     "JOB.ADD q y ID pay REPLACE GROUP bob, ship pay",
     "JOB.REMOVE q pay, ship",
+    "JOB.REMOVE q pay ONLY failed, ship",
     "QUEUE.CLEAN q failed, ship"
   })
   void seeingToTheJobReleasesTheGroupInOrder(String remedy, String taken) {
@@ -50,7 +51,11 @@ class GroupHaltTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"JOB.REMOVE q pay, ship", "JOB.ADD q y ID pay REPLACE GROUP ann, pay"})
+  @CsvSource({
+    "JOB.REMOVE q pay, ship",
+    "JOB.REMOVE q pay ONLY failed, ship",
+    "JOB.ADD q y ID pay REPLACE GROUP ann, pay"
+  })
   void trimmingTheJobDoesNotReleaseTheGroup(String remedy, String taken) {
     jobs.expect(
         """
@@ -59,11 +64,23 @@ class GroupHaltTest {
         +200000
         JOB.GET q pay => nil
         JOB.ADD q x ID pay WITHSTATUS => ["pay", "exists"]
+        JOB.REMOVE q pay ONLY completed => 0
         JOB.TAKE q => []
         """);
     jobs.broker.call("RESTORE", "q", 0, jobs.broker.call("DUMP", "q").asBytes(), "REPLACE");
     jobs.expect(remedy);
     assertThat(jobs.take("q COUNT 9")).isEqualTo(taken);
+  }
+
+  @Test
+  void aRemovalOfAFailedJobSparesOneThatHasBeenRetried() {
+    jobs.expect(
+        """
+        JOB.FAIL q pay <pay> declined
+        JOB.RETRY q pay => 1
+        JOB.REMOVE q pay ONLY failed => 0
+        """);
+    assertThat(jobs.take("q COUNT 9")).isEqualTo("pay");
   }
 
   @Test
