@@ -59,6 +59,11 @@ test("the verdict names full memory, a full disk and evictions", async () => {
   await see(page, "of 1 MB");
   await link(page, "Queues").click();
   await see(page, "refusing producers: memory is full");
+  await page.getByText("Add a job", { exact: true }).click();
+  await page.getByLabel("Queue", { exact: true }).fill("mail");
+  page.once("dialog", (dialog) => dialog.accept());
+  await press(page, "Add job");
+  await page.getByText("Nothing was done. The broker is short of memory.").waitFor();
   await link(page, "See why").click();
   await see(page, "Memory is full");
   await redis.config("SET", "maxmemory-policy", "allkeys-random");
@@ -71,7 +76,13 @@ test("the verdict names full memory, a full disk and evictions", async () => {
   await see(page, /^[\d.]+ MB, in block files of/);
   await redis.config("SET", "maxmemory", "0", "maxdisk", "1");
   await see(page, "The disk is full: producers are refused");
+  const queue = await open("queue?queue=backlog");
+  await queue.getByText("Add a job", { exact: true }).click();
+  await press(queue, "Add job");
+  await queue.getByText("Nothing was done. The disk is full.").waitFor();
   await redis.config("SET", "maxdisk", "0");
+  await press(queue, "Add job");
+  await queue.getByText("Added the job").waitFor();
   await seeNo(page, "The disk is full");
 });
 
@@ -80,7 +91,11 @@ test("views mark their figures as old while the broker is frozen, and recover", 
   const views = {
     overview: "The broker is healthy",
     "queue?queue=mail&text=hello": "first",
+    queues: "mail",
+    "job?queue=mail&id=first": "hello",
+    timeline: "1 delayed",
     "keys?match=m*": "mail",
+    "key?key=mail": "Open the queue",
     "pubsub?tail=news": "Listening.",
   };
   for (const [view, text] of Object.entries(views)) {
@@ -230,6 +245,10 @@ test("what is cut says so, and can be read on", async () => {
   await redis.publish("long", `${"€".repeat(2000)}the end`);
   await press(page, "Read on");
   await see(page, /^€{2000}the end$/);
+  await redis.publish("long", `${"€".repeat(2000)}another end`);
+  await page.getByRole("button", { name: "Read on" }).nth(1).waitFor();
+  await page.getByRole("button", { name: "Read on" }).first().click();
+  await see(page, /^€{2000}another end$/);
   await press(page, "Stop");
   await see(page, "The tail has ended.");
 });

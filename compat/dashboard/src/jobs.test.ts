@@ -223,7 +223,7 @@ test("a job shows its reason, attempts, headers and the whole of a long value", 
   await see(page, '"exit-code":2');
 
   await link(page, "Read the whole payload").click();
-  await see(page, "bytes 0 to");
+  await see(page, "bytes 1 to");
   const first = await page.locator("pre").textContent();
   await link(page, "Next page →").click();
   await see(page, "the end");
@@ -298,6 +298,43 @@ test("a halted group leads to the job that halts it, and goes on with its retry"
   await see(page, "This job halts its group ann");
   await press(page, "Retry");
   await seeNo(page, "This job halts its group ann");
+});
+
+test("a halt is found behind many others, and its job can be removed while it is failed", async () => {
+  await run("QUEUE.CONFIG shop halt-groups 1");
+  await runMany(1001, (i) => `JOB.ADD shop x GROUP g${i}`);
+  for (const count of [1000, 1]) {
+    const taken = (await run(`JOB.TAKE shop COUNT ${count}`)) as [string, string][];
+    await Promise.all(taken.map(([id, token]) => run("JOB.FAIL shop", id, token, "refused")));
+  }
+  await run("JOB.MADD shop JOB x ID pay GROUP zoe JOB x ID ship GROUP zoe");
+  await fail("shop", "card declined");
+  await open("job?queue=shop&id=ship");
+  await link(page, "pay").click();
+  await page.route(
+    "**/api/action?*",
+    (route) => run("JOB.RETRY shop pay").then(() => route.continue()),
+    { times: 1 },
+  );
+  await press(page, "Remove");
+  await failure("Nothing was done. The job has moved on");
+  await state(page, "waiting");
+  await fail("shop", "card declined");
+  await press(page, "Remove");
+  await success("The job is removed.");
+  assert.equal((await take(fixture.redis, "shop"))[1], "ship");
+});
+
+test("a cancelled job is counted and listed, and can be retried", async () => {
+  await run("JOB.ADD mail x ID a");
+  await run("JOB.CANCEL mail a");
+  await open("queues");
+  await page.locator("[data-title=Cancelled] a", { hasText: "1" }).click();
+  await link(page, "Cancelled 1").waitFor();
+  await link(page, "a").click();
+  await state(page, "cancelled");
+  await press(page, "Retry");
+  await state(page, "waiting");
 });
 
 test("BullMQ's jobs can be listed, searched and read, as far as the user may", async () => {

@@ -22,6 +22,10 @@ final class Actions {
           changed(
               caller.call("JOB.RETRY", queue, id, "ONLY", request.text("state", "failed")),
               "The job has moved on, or another job has its deduplication key.");
+      case "remove" ->
+          changed(
+              caller.call("JOB.REMOVE", queue, id, "ONLY", "failed"),
+              "The job has moved on, or is gone.");
       case "promote" ->
           changed(caller.call("JOB.PROMOTE", queue, id), "The job is no longer delayed.");
       case "cancel" ->

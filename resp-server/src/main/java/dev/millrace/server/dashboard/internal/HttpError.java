@@ -8,6 +8,7 @@ import java.util.Locale;
 /** Why a request is not served, in words for its sender. */
 final class HttpError extends RuntimeException {
   private static final long serialVersionUID = 1L;
+  private static final String DISK_FULL = "Errors writing to the AOF file: No space left on device";
 
   final transient HttpResponseStatus status;
 
@@ -28,7 +29,13 @@ final class HttpError extends RuntimeException {
         switch (error.code()) {
           case "NOAUTH", "WRONGPASS" -> HttpResponseStatus.UNAUTHORIZED;
           case "NOPERM" -> HttpResponseStatus.FORBIDDEN;
-          case "BUSY", "MISCONF", "OOM", "CLUSTERDOWN", "TRYAGAIN", "LOADING" ->
+          // A full broker has refused the command and still serves, so this is no outage.
+          case "OOM" -> HttpResponseStatus.CONFLICT;
+          case "MISCONF" ->
+              line.contains(DISK_FULL)
+                  ? HttpResponseStatus.CONFLICT
+                  : HttpResponseStatus.SERVICE_UNAVAILABLE;
+          case "BUSY", "CLUSTERDOWN", "TRYAGAIN", "LOADING" ->
               HttpResponseStatus.SERVICE_UNAVAILABLE;
           default -> HttpResponseStatus.BAD_REQUEST;
         };
@@ -46,6 +53,7 @@ final class HttpError extends RuntimeException {
       case "READONLY" -> "The broker follows another, and takes no writes.";
       case "WRONGTYPE" -> "That name belongs to a key of another type.";
       case "OOM" -> "The broker is short of memory. " + sentence(words);
+      case "MISCONF" -> sentence(words.replace(DISK_FULL, "The disk is full"));
       default -> sentence(words.isEmpty() ? line : words);
     };
   }

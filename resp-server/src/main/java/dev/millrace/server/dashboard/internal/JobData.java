@@ -4,6 +4,7 @@ import static io.netty.handler.codec.http.HttpResponseStatus.BAD_REQUEST;
 import static java.util.Objects.requireNonNull;
 
 import dev.millrace.broker.Reply;
+import dev.millrace.broker.internal.bytes.Bytes;
 import dev.millrace.broker.internal.jobs.JobState;
 import dev.millrace.server.dashboard.internal.JobSource.Address;
 import java.io.ByteArrayOutputStream;
@@ -12,6 +13,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
 
@@ -21,7 +23,8 @@ final class JobData {
   static final int REPORT_BYTES = 32 * 1024;
 
   private static final int JOBS_PER_PAGE = 50;
-  private static final int HALTS_SEARCHED = 1000;
+  private static final int HALTS_PER_STEP = 1000;
+  private static final int HALTS_SEARCHED = 20_000;
   private static final int MAX_CHARACTER_BYTES = 4;
   private static final Set<String> UNLISTED = Set.of("result", "progress", "headers", "options");
 
@@ -80,8 +83,8 @@ final class JobData {
         source.history(address),
         "paused",
         info.getOrDefault("paused", new Reply.Nil()),
-        "halts",
-        hasHalts ? haltsOf(caller, address, job) : List.of());
+        "halt",
+        hasHalts ? haltOf(caller, address, job) : new Reply.Nil());
   }
 
   /** One page of a field of any size, or of the log. It ends with a whole character. */
@@ -91,12 +94,7 @@ final class JobData {
     // The margin keeps the note that ends an abridged value out of this page.
     caller.showDetail(limit + 2 * MAX_CHARACTER_BYTES);
     byte[] value = valueOf(JobSource.of(caller, request), request);
-    int end = Math.min(limit, value.length);
-    while (end < value.length
-        && end > limit - MAX_CHARACTER_BYTES + 1
-        && continuesCharacter(value[end])) {
-      end--;
-    }
+    int end = value.length > limit ? Bytes.characterStart(value, from, limit) : value.length;
     return Map.of(
         "text",
         Arrays.copyOfRange(value, Math.min(from, end), end),
@@ -130,18 +128,35 @@ final class JobData {
     return request.text("state", state).equals(state);
   }
 
-  /** The halts of the job's group. A job that has been trimmed is known only by its own halt. */
-  private static List<Reply> haltsOf(
-      UserConnection caller, Address address, Map<String, Reply> job) {
-    Reply page = caller.send("QUEUE.HALTED", address.queue(), "COUNT", HALTS_SEARCHED).orNil();
-    return page.isNil()
-        ? List.of()
-        : page.asList().get(1).asList().stream()
-            .filter(
-                halt ->
-                    new Reply.Bulk(address.id()).equals(halt.asMap().get("id"))
-                        || requireNonNull(halt.asMap().get("group")).equals(job.get("group")))
-            .toList();
+  /**
+   * The halt that the job causes or waits behind: nil if there is none, and "unknown" if the search
+   * stops early. A job that has been trimmed is known only by its own halt.
+   */
+  private static Object haltOf(UserConnection caller, Address address, Map<String, Reply> job) {
+    if (!job.isEmpty() && !job.containsKey("group")) {
+      return new Reply.Nil();
+    }
+    boolean mayHalt = job.isEmpty() || requireNonNull(job.get("state")).asString().equals("failed");
+    String field = mayHalt ? "id" : "group";
+    Reply wanted = mayHalt ? new Reply.Bulk(address.id()) : job.get("group");
+    for (int from = 0; from < HALTS_SEARCHED; from += HALTS_PER_STEP) {
+      Reply page =
+          caller
+              .send("QUEUE.HALTED", address.queue(), "FROM", from, "COUNT", HALTS_PER_STEP)
+              .orNil();
+      if (page.isNil()) {
+        return page;
+      }
+      for (Reply halt : page.asList().get(1).asList()) {
+        if (Objects.equals(halt.asMap().get(field), wanted)) {
+          return halt;
+        }
+      }
+      if (page.asList().get(0).asLong() == 0) {
+        return new Reply.Nil();
+      }
+    }
+    return "unknown";
   }
 
   private static byte[] valueOf(JobSource source, Request request) {
@@ -158,9 +173,5 @@ final class JobData {
       return value.asBytes();
     }
     throw new HttpError(BAD_REQUEST, "The job is gone, or has no such field.");
-  }
-
-  private static boolean continuesCharacter(byte unit) {
-    return (unit & 0xc0) == 0x80;
   }
 }

@@ -6,7 +6,7 @@ import { send } from "./requests.js";
 import { parse } from "./visit.js";
 
 /** @import { Visit } from "./visit.js" */
-/** @typedef {{ number: number, millis: number, channel: string, text: string }} Message */
+/** @typedef {{ millis: number, channel: string, text: string }} Message */
 
 const POLL_MILLIS = 500;
 const MESSAGES_KEPT = 200;
@@ -35,9 +35,7 @@ export function liveTail(visit, name, kind) {
     const response = await visit.request("tail", { id, name, kind }, options);
     /** @type {{ messages: Message[], skipped: number, isNew: boolean }} */
     const batch = parse(await response.text());
-    const newest = (messages[0]?.number ?? 0) + batch.messages.length;
-    const numbered = batch.messages.map((message, age) => ({ ...message, number: newest - age }));
-    messages = [...numbered, ...messages].slice(0, MESSAGES_KEPT);
+    messages = [...batch.messages, ...messages].slice(0, MESSAGES_KEPT);
     skipped += batch.skipped;
     resumedMillis = batch.isNew && hasBegun ? visit.nowMillis : resumedMillis;
     hasBegun = true;
@@ -103,14 +101,11 @@ export function liveTail(visit, name, kind) {
  * @param {Message} message
  * @param {() => void} open
  */
-function beginning({ number, text }, open) {
+function beginning({ text }, open) {
   if (text.length <= CHARACTERS_SHOWN) {
     return text;
   }
   // The first half of a surrogate pair would show as an escape.
   const start = text.slice(0, CHARACTERS_SHOWN).replace(/[\ud800-\udbff]$/, "");
-  const opener = button("Read on", open);
-  // A refresh keeps a button that looks the same, with its listener, so each must differ.
-  opener.value = String(number);
-  return h("span", {}, `${start}… `, opener);
+  return h("span", {}, `${start}… `, button("Read on", open));
 }

@@ -13,8 +13,9 @@ export function field(visit) {
   const draw = async () => {
     /** @type {{ text: string, end: number, more: boolean }} */
     const { text, end, more } = await visit.get("job-field", { queue, bullmq, id, field, from });
+    const start = Math.min(Number(from) + 1, end);
     return [
-      heading(id, [quiet(`${field}, bytes ${count(from)} to ${count(end)}`)]),
+      heading(id, [quiet(`${field}, bytes ${count(start)} to ${count(end)}`)]),
       card(null, block(text), pager(visit, "from", more ? String(end) : null)),
     ];
   };

@@ -4,13 +4,13 @@ import { isCut } from "../bytes.js";
 import { h } from "../dom.js";
 import { flowCard, parentIn } from "../flow.js";
 import { count, duration, time } from "../format.js";
-import { errorOf, isFinished, linkToJob } from "../jobs.js";
+import { haltNote } from "../halts.js";
+import { errorOf, isFinished } from "../jobs.js";
 import {
   badge,
   block,
   button,
   card,
-  code,
   empty,
   facts,
   heading,
@@ -18,12 +18,12 @@ import {
   quiet,
   table,
   value,
-  warning,
 } from "../parts.js";
 import { linkBack } from "../place.js";
 import { readable, reasonOf } from "../runs.js";
 
 /** @import { FlowJob } from "../flow.js" */
+/** @import { Halt } from "../halts.js" */
 /** @import { Job } from "../jobs.js" */
 /** @import { Visit } from "../visit.js" */
 
@@ -33,7 +33,6 @@ import { readable, reasonOf } from "../runs.js";
  *   outcome: string, attempt?: number, "started-at"?: number, "ended-at"?: number,
  *   holder?: string, error?: string, trace?: string,
  * }} Attempt
- * @typedef {{ group: string, id: string }} Halt
  */
 
 const MOST_LOG_LINES = 1000;
@@ -53,14 +52,14 @@ const PARENT_FATES = {
 export function job(visit) {
   const { queue = "", bullmq, id = "", children } = visit.parameters;
   const draw = async () => {
-    /** @type {{ job: Job | null, log: string[] | null, history: Attempt[] | null, paused: number | null, halts: Halt[] }} */
-    const { job, log, history, paused, halts } = await visit.get("job", { queue, bullmq, id });
+    /** @type {{ job: Job | null, log: string[] | null, history: Attempt[] | null, paused: number | null, halt: Halt | "unknown" | null }} */
+    const { job, log, history, paused, halt } = await visit.get("job", { queue, bullmq, id });
     const back = linkBack(visit, "queue", queue, { queue, bullmq }, { state: job?.state });
     if (!job) {
       return [
         back,
         heading(id),
-        haltNote(visit, job, halts),
+        haltNote(visit, job, halt),
         empty(
           "There is no such job. It may have been trimmed or removed; go back to its queue to see the others.",
         ),
@@ -83,7 +82,7 @@ export function job(visit) {
         ],
         bullmq ? [] : actions(visit, job, parent, paused === 1),
       ),
-      haltNote(visit, job, halts),
+      haltNote(visit, job, halt),
       error !== undefined &&
         card(h("span", { "data-tone": "failed" }, errorTitle), ...errorOrReport(visit, error)),
       flow && flowCard(visit, flow),
@@ -155,33 +154,6 @@ function cancelQuestion(job, parent) {
   ]
     .filter(Boolean)
     .join(" ");
-}
-
-/**
- * @param {Visit} visit
- * @param {Job | null} job
- * @param {Halt[]} halts
- */
-function haltNote(visit, job, halts) {
-  const { queue = "", id } = visit.parameters;
-  const [first] = halts;
-  if (halts.some((halt) => halt.id === id)) {
-    return warning(
-      `This job halts its group ${first?.group} until it is ${job ? "retried, or " : ""}removed with `,
-      code("JOB.REMOVE"),
-      ".",
-    );
-  }
-  return (
-    first &&
-    job &&
-    !isFinished(job.state) &&
-    warning(
-      `Its group ${first.group} is halted by the failed job `,
-      linkToJob(visit, queue, first.id),
-      ".",
-    )
-  );
 }
 
 /**

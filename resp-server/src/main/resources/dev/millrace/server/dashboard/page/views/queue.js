@@ -2,12 +2,12 @@ import { act } from "../actions.js";
 import { Rates } from "../chart.js";
 import { h, update } from "../dom.js";
 import { count, duration } from "../format.js";
+import { halts } from "../halts.js";
 import { jobList } from "../joblist.js";
 import {
   addJobForm,
   badgesOf,
   countOf,
-  linkToJob,
   oldestAge,
   statesOf,
   throughputChart,
@@ -17,7 +17,6 @@ import {
   badge,
   button,
   card,
-  code,
   facts,
   filter,
   heading,
@@ -219,36 +218,6 @@ async function schedules(visit) {
         rows,
         "There is no schedule here.",
       ),
-      pager(visit, "cursor", nextCursor(page)),
-    ),
-  ];
-}
-
-/** @param {Visit} visit */
-async function halts(visit) {
-  const { queue = "", cursor } = visit.parameters;
-  /** @type {Page<{ group: string, id: string, "failed-at": number, waiting: number }>} */
-  const page = await visit.get("halts", { queue, cursor });
-  const rows = page.rows.map((halt) => [
-    halt.group,
-    linkToJob(visit, queue, halt.id),
-    moment(visit, halt["failed-at"]),
-    count(halt.waiting),
-  ]);
-  return [
-    card(
-      null,
-      table(
-        { Group: "text", "Failed job": "text", Since: "text", Waiting: "number" },
-        rows,
-        "No group is halted.",
-      ),
-      rows.length > 0 &&
-        quiet(
-          "A group goes on once its failed job is retried, or removed with ",
-          code("JOB.REMOVE"),
-          ".",
-        ),
       pager(visit, "cursor", nextCursor(page)),
     ),
   ];

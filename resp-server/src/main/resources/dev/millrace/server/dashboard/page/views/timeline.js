@@ -43,8 +43,7 @@ export function timeline(visit) {
   const draw = async () => {
     const { queues, next } = await findLanes(visit);
     const more =
-      next !== null &&
-      warning(`This page ends before the queue ${next}. The others' plans are on the next pages.`);
+      next !== null && warning(`This page ends before the queue ${next}. The next page goes on.`);
     const pages = pager(visit, "from", next);
     if (queues.length === 0) {
       const advice = empty(
