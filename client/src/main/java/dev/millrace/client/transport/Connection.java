@@ -2,9 +2,11 @@ package dev.millrace.client.transport;
 
 import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.protocol.AsyncCommand;
+import io.netty.channel.EventLoop;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /** One socket to a broker, from the attempt to make it until it is lost. It sends nothing twice. */
@@ -85,8 +87,23 @@ final class Connection {
     return exchange;
   }
 
+  /** Exchanges leave in the order of these calls, whichever threads make them. */
   void send(Exchange exchange) {
     unanswered.add(exchange);
+    EventLoop eventLoop = traffic.eventLoop;
+    if (eventLoop == null || !eventLoop.inEventLoop()) {
+      dispatch(exchange);
+      return;
+    }
+    // Netty would write at once on this thread, ahead of what other threads have queued.
+    try {
+      eventLoop.execute(() -> dispatch(exchange));
+    } catch (RejectedExecutionException e) {
+      exchange.completeExceptionally(e);
+    }
+  }
+
+  private void dispatch(Exchange exchange) {
     try {
       StatefulRedisConnection<byte[], byte[]> made = socket;
       if (made == null || closed) {

@@ -10,9 +10,11 @@ import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelProgressiveFuture;
 import io.netty.channel.ChannelProgressiveFutureListener;
 import io.netty.channel.ChannelPromise;
+import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.PromiseNotifier;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /** What has crossed one socket. It tells a large value on a slow network from silence. */
 final class TrafficMeter {
@@ -23,6 +25,9 @@ final class TrafficMeter {
 
   /** The bytes of large writes that have left so far. */
   final AtomicLong sentBytes = new AtomicLong();
+
+  /** The thread that serves the socket. It is known from the first write on. */
+  volatile @Nullable EventLoop eventLoop;
 
   /** Lettuce does not say which channel a connection has, so its commands bring the counters. */
   static void meter(Channel channel) {
@@ -37,6 +42,7 @@ final class TrafficMeter {
                 if (item instanceof RedisCommand<?, ?, ?> sent
                     && CommandWrapper.unwrap(sent) instanceof WireCommand command) {
                   meter.traffic = command.traffic;
+                  command.traffic.eventLoop = channel.eventLoop();
                   context.pipeline().remove(this);
                 }
                 var unused = context.write(item, done);
