@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  * CombinedAdd}, which leaves when the next reply for that key has come. Any thread may call.
  */
 final class AddCombiner {
-  /** A larger payload gains nothing, and would hold up the others. */
-  static final int MAX_PAYLOAD_BYTES = 32 << 10;
+  /** A larger job gains nothing, and would hold up the others. */
+  private static final int MAX_JOB_BYTES = 32 << 10;
 
   private static final int FEW_JOBS = 4;
 
@@ -45,6 +45,10 @@ final class AddCombiner {
 
   /** The lanes that have jobs under way. This object's lock guards it, and all that is in it. */
   private final Map<Lane, Traffic> busy = new HashMap<>();
+
+  static boolean takes(byte[] payload, JobOptions options) {
+    return payload.length + options.size() <= MAX_JOB_BYTES;
+  }
 
   /** Waits for the reply that a {@code JOB.ADD} of this job would get. */
   Response add(

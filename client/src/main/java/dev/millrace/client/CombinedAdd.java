@@ -27,7 +27,7 @@ final class CombinedAdd {
   private final int partition;
   private final boolean withStatus;
   private final List<Add> adds = new ArrayList<>();
-  private int bytes;
+  private long bytes;
 
   CombinedAdd(Partitions partitions, int partition, boolean withStatus) {
     this.partitions = partitions;
@@ -37,7 +37,7 @@ final class CombinedAdd {
 
   void add(byte[] payload, JobOptions options, CompletableFuture<Response> reply) {
     adds.add(new Add(payload, options, reply));
-    bytes += payload.length;
+    bytes += payload.length + options.size();
   }
 
   int size() {

@@ -26,6 +26,9 @@ public final class JobOptions {
   private static final JobOptions DEFAULTS = new JobOptions(Map.of(), Map.of());
   private static final String HEADER = "HEADER";
 
+  /** The broker counts this much input for each argument, beside its bytes. */
+  private static final int WORD_OVERHEAD_BYTES = 24;
+
   /** Options of one kind replace each other. */
   private enum Kind {
     ID,
@@ -347,6 +350,13 @@ public final class JobOptions {
       return groupKey();
     }
     return first(given.containsKey(Kind.DEDUPLICATION) ? Kind.DEDUPLICATION : Kind.ID);
+  }
+
+  /** About how much these options add to a command. */
+  long size() {
+    return given.isEmpty() && headers.isEmpty()
+        ? 0
+        : toWords().stream().mapToLong(word -> WORD_OVERHEAD_BYTES + word.length()).sum();
   }
 
   void writeTo(Request request) {

@@ -190,7 +190,7 @@ final class Partitions {
   Response addJob(int partition, byte[] payload, JobOptions options, boolean withStatus) {
     // A handler's add has options that apply to a whole command.
     boolean isPlain = !HandlerLoop.isHandlerThread();
-    if (isPlain && client.transport.resends() && payload.length <= AddCombiner.MAX_PAYLOAD_BYTES) {
+    if (isPlain && client.transport.resends() && AddCombiner.takes(payload, options)) {
       return client.combiner.add(this, partition, payload, options, withStatus);
     }
     return isPlain && !needsSerials()

@@ -157,6 +157,46 @@ class CombinedAddsTest {
   }
 
   @Test
+  void longIdsAndHeadersMakeNoCommandTooLarge() throws Exception {
+    while (combinedCommands.get() == 0) {
+      List<Integer> sizes = new ArrayList<>();
+      together(
+          48,
+          number ->
+              queue.add(
+                  "x",
+                  OPTIONS
+                      .id(number + "i".repeat(number % 8 == 7 ? 300_000 : 8_000))
+                      .header("h", "v".repeat(16_000))),
+          command -> {
+            if (command.jobs() > 1) {
+              sizes.add(command.request.words().stream().mapToInt(word -> word.length).sum());
+            }
+            answer(command);
+          });
+
+      assertThat(sizes).allMatch(bytes -> bytes < 300_000);
+    }
+  }
+
+  @Test
+  void anInterruptLooksTheSameInProcess() {
+    try (Rig rig = new Rig(Rig.Way.IN_PROCESS)) {
+      JobQueue<String> paused = rig.client.queue("q", String.class);
+      rig.broker.call("CLIENT", "PAUSE", 60_000, "WRITE");
+
+      assertThat(
+              onNewThread(
+                      () -> {
+                        Thread.currentThread().interrupt();
+                        return paused.add("x");
+                      })
+                  .join())
+          .isEqualTo("UNREACHABLE");
+    }
+  }
+
+  @Test
   void manyThreadsKeepTheOrderOfTheirGroups() throws Exception {
     try (Rig rig = new Rig(Rig.Way.NETWORK)) {
       JobQueue<Integer> numbers = rig.client.queue("numbers", Integer.class);

@@ -27,7 +27,10 @@ public final class InProcessTransport implements Transport {
     try {
       return convert(broker.call(request.command, request.arguments.toArray()));
     } catch (BrokerException e) {
-      throw MillraceException.of(String.valueOf(e.getMessage()), e);
+      String line = String.valueOf(e.getMessage());
+      throw line.startsWith("INTERRUPTED ")
+          ? MillraceException.interrupted(e)
+          : MillraceException.of(line, e);
     }
   }
 

@@ -32,6 +32,10 @@ public sealed class MillraceException extends RuntimeException permits QueueFull
     return unreachable("the connection is closed", null);
   }
 
+  static MillraceException interrupted(Throwable cause) {
+    return unreachable("the thread was interrupted before the reply came", cause);
+  }
+
   /** The future's value, or its failure with the caller's stack. An interrupt ends the wait. */
   public static <T> T await(Future<T> future) {
     try {
@@ -43,7 +47,7 @@ public sealed class MillraceException extends RuntimeException permits QueueFull
           : unreachable(cause.toString(), cause);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw unreachable("the thread was interrupted before the reply came", e);
+      throw interrupted(e);
     }
   }
 
