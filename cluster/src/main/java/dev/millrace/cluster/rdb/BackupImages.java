@@ -41,7 +41,7 @@ final class BackupImages implements AutoCloseable {
     this.cluster = cluster;
   }
 
-  /** Tries once. It fails if a slot changes hands between two shards' moments. */
+  /** Tries once. It fails if a slot or a routed job may have moved between two shards' moments. */
   static BackupImages freeze(ClusterConnection cluster) throws IOException {
     BackupImages frozen = new BackupImages(cluster);
     try {
@@ -105,7 +105,7 @@ final class BackupImages implements AutoCloseable {
     for (byte[] answer : ClusterConnection.awaitAll(callAll(BackupCalls.FREEZE))) {
       images.add(Json.read(answer, BackupCalls.Image.class));
     }
-    ClusterConnection.awaitAll(callAll(BackupCalls.KEEP));
+    ClusterConnection.awaitAll(callAll(BackupCalls.RESUME));
     requireEachSlotOnce(images);
     var unused = keeper.scheduleWithFixedDelay(this::keep, KEEP_SECONDS, KEEP_SECONDS, SECONDS);
   }

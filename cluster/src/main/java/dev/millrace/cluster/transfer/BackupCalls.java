@@ -13,7 +13,10 @@ public final class BackupCalls {
   /** Answered with an {@link Image}, once all that it has is committed. */
   public static final String FREEZE = "backup-freeze";
 
-  /** Ends the hold. It is repeated to keep the image while other shards are read. */
+  /** Ends the hold once all shards are frozen. It is refused if the hold has run out before. */
+  public static final String RESUME = "backup-resume";
+
+  /** It is repeated to keep the image while other shards are read. */
   public static final String KEEP = "backup-keep";
 
   /** Answered with the next piece of the image, or at its end with nothing. */

@@ -44,7 +44,8 @@ public final class Holds {
     }
   }
 
-  void release(String holder) {
-    sinceNanos.remove(holder);
+  /** Says whether the hold had lasted until now. If not, work may have run. */
+  boolean release(String holder) {
+    return sinceNanos.remove(holder) != null;
   }
 }

@@ -37,6 +37,7 @@ public final class ShardBackups implements AutoCloseable {
     return Map.of(
         BackupCalls.HOLD, ShardBackups::hold,
         BackupCalls.FREEZE, ShardBackups::freeze,
+        BackupCalls.RESUME, ShardBackups::resume,
         BackupCalls.KEEP, ShardBackups::keep,
         BackupCalls.READ, (shard, id) -> shard.stream(id).next(),
         BackupCalls.END, ShardBackups::end);
@@ -72,8 +73,15 @@ public final class ShardBackups implements AutoCloseable {
     return Json.write(new BackupCalls.Image(slots.toByteArray(), libraries));
   }
 
+  private byte[] resume(String id) {
+    if (!forwarding.release(id)) {
+      // A job may have left this shard before its moment, and reached another after that one's.
+      throw new ErrorReply("TRYAGAIN The shards took too long to freeze their data");
+    }
+    return keep(id);
+  }
+
   private byte[] keep(String id) {
-    forwarding.release(id);
     stream(id).keep();
     return Bytes.EMPTY;
   }

@@ -16,6 +16,7 @@ import dev.millrace.cluster.catalog.SlotMap;
 import dev.millrace.cluster.chunking.Chunker;
 import dev.millrace.cluster.rdb.ClusterImport.Existing;
 import dev.millrace.cluster.rdb.ClusterImport.Options;
+import dev.millrace.cluster.transfer.BackupCalls;
 import dev.millrace.cluster.transfer.ImportCalls;
 import dev.millrace.server.TestServer;
 import java.io.IOException;
@@ -166,6 +167,18 @@ class ClusterImportTest {
 
     assertThat(waiting("jobs")).isEqualTo(JOBS);
     assertThat(cluster.admin.status().state()).isEqualTo("ok");
+  }
+
+  @Test
+  void anImageIsRefusedIfJobsWereForwardedWhileItWasTaken() throws IOException {
+    ShardLink link = links().get(0);
+    byte[] backup = Bytes.of("late");
+    // A hold that has run out leaves the shard as if there had been none.
+    link.call(BackupCalls.FREEZE, backup);
+
+    assertThatThrownBy(() -> link.callOnce(BackupCalls.RESUME, backup))
+        .hasMessageContaining("took too long");
+    link.call(BackupCalls.END, backup);
   }
 
   @Test
