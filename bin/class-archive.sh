@@ -107,6 +107,14 @@ archive_java() {
   wait "$archive_child"
 }
 
+# Sets archive to where it would be made, unless it cannot be, or must not be tried now.
+may_make_archive() {
+  locate_archive installation create || locate_archive cache create || return
+  find "${archive%/*}" -name '*.jsa.work' -prune -mmin +60 -exec rm -rf {} +
+  [ "${MILLRACE_CLASS_ARCHIVE:-}" != make ] || rmdir "$archive.work" || true
+  [ ! -e "$archive" ] && [ ! -e "$archive.work" ]
+}
+
 # Makes the archive, and gives up when the launched program ends. The arguments are a niceness, a
 # main class that rehearses the program in a given directory, and the program's own JVM options.
 #
@@ -115,12 +123,12 @@ archive_java() {
 make_archive() (
   local archive_niceness=$1 rehearsal=$2 work archive_child='' linking=() old
   shift 2
-  locate_archive installation create || locate_archive cache create || exit
+  may_make_archive || exit
   work=$archive.work
-  find "${archive%/*}" -name '*.jsa.work' -prune -mmin +60 -exec rm -rf {} +
-  [ "${MILLRACE_CLASS_ARCHIVE:-}" != make ] || rmdir "$work" || true
-  [ ! -e "$archive" ] && mkdir -m 700 "$work" && cd "$work" || exit
-  trap 'kill -9 "$archive_child" || true; wait; rm -rf "$work"' EXIT
+  mkdir -m 700 "$work" && cd "$work" || exit
+  # Being stopped in the foreground counts as a failure, or a caller's timeout would end every run.
+  trap 'kill -9 "$archive_child" || true; wait; rm -rf "${work:?}"/*
+    ((archive_niceness == 0)) || rm -rf "$work"' EXIT
   trap exit HUP INT TERM
   # From Java 24 on, an archive can hold its classes already linked.
   ! grep -Eq '^JAVA_VERSION="(2[4-9]|[3-9][0-9])' "$archive_jdk/release" || linking=(-XX:+AOTClassLinking)

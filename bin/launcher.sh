@@ -109,6 +109,17 @@ build() (
   mv "$jar.new" "$jar"
 )
 
+# Runs a command, and passes a signal to stop on to it. After such a signal, this shell ends too.
+run_as_child() {
+  local status=0
+  # A command in the background ignores INT, so it gets TERM for each of these.
+  trap 'kill $! 2>/dev/null || true; wait $!; exit $?' HUP INT TERM
+  "$@" <&0 &
+  wait $! || status=$?
+  trap - HUP INT TERM
+  return "$status"
+}
+
 launch() {
   local module=$1 rehearsal=$2 java=${JAVA_HOME:+$JAVA_HOME/bin/}java jar options status=0
   local mode=${MILLRACE_CLASS_ARCHIVE:-auto} archive_options=() recipe
@@ -147,12 +158,13 @@ launch() {
     ${archive_options[@]+"${archive_options[@]}"} ${launch_options[@]+"${launch_options[@]}"} \
     ${options[@]+"${options[@]}"} -jar "$jar" "$@"
   if [ "$mode" = auto ] && has_room_for_second_jvm; then
-    if [ "$is_brief" = yes ]; then
-      "$@" || status=$?
+    if [ "$is_brief" = no ]; then
+      make_archive_later "${recipe[@]}" || true
+    elif may_make_archive 2>/dev/null; then
+      run_as_child "$@" || status=$?
       make_archive 0 "${recipe[@]}" || true
       exit "$status"
     fi
-    make_archive_later "${recipe[@]}" || true
   fi
   exec "$@"
 }

@@ -12,6 +12,7 @@ from millrace import PATIENCE_SECONDS, ROOT, START_PATIENCE_SECONDS, are_gone, w
 # A program prints its arguments, and lasts as long as its input. Each step of making an archive is
 # noted, and fails or hangs if a file says so.
 JAVA = """#!/bin/sh
+[ -z "$SHOW_PID" ] || echo "$$"
 case "$*" in *" -jar "*) echo "$@"; read -r _; exit "${STATUS:-0}" ;; esac
 jdk=${0%/bin/java}
 echo "$$ $* ${JAVA_TOOL_OPTIONS:-}" >>"$jdk/steps"
@@ -120,6 +121,33 @@ def test_the_making_ends_with_a_program_that_is_killed(home):
         worker.kill()
     wait_until(lambda: not any(home.archives.iterdir()))
     assert are_gone([home.steps()[0].split()[0]])
+
+
+def test_a_brief_command_that_is_stopped_leaves_no_jvm_and_makes_none(home):
+    with home.start("status", SHOW_PID="yes") as launch:
+        jvm = launch.stdout.readline().strip()
+        launch.terminate()
+        launch.wait(PATIENCE_SECONDS)
+        assert are_gone([jvm])
+    assert not home.steps()
+
+
+def test_a_brief_command_becomes_its_jvm_if_none_can_be_made(home):
+    home.archives.touch()
+    with home.start("status", SHOW_PID="yes", XDG_CACHE_HOME="/nonexistent") as launch:
+        assert int(launch.stdout.readline()) == launch.pid
+
+
+def test_a_caller_that_gave_up_waiting_for_it_is_not_kept_waiting_again(home):
+    (home.jdk / "hang").touch()
+    with home.start("status") as launch:
+        launch.stdin.close()
+        wait_until(home.steps)
+        launch.terminate()
+    wait_until(lambda: are_gone([home.steps()[0].split()[0]]))
+    (home.jdk / "hang").unlink()
+    assert home.run() is None
+    assert len(home.steps()) == 1
 
 
 def test_what_others_can_write_is_never_loaded(home):
