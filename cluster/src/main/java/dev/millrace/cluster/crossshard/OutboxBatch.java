@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 /**
  * Jobs from an outbox that one {@code JOB.MADD} forwards.
  *
- * <p>An id in an outbox is the outbox's name and a count. The count alone decides the partition and
+ * <p>An id in an outbox is a producer's name and a count. The count alone decides the partition and
  * the job's serial there. So the queue recognises a job that is sent twice, whichever leader sends
  * it and in whatever batch.
  */

@@ -181,6 +181,36 @@ class ClusterImportTest {
     link.call(BackupCalls.END, backup);
   }
 
+  /** A recovery from a survivor that was behind sets an outbox back in the same way. */
+  @Test
+  void anOutboxThatIsSetBackLosesNoNewJob() throws IOException {
+    String queue = cluster.keyOutside(cluster.leaderOf("{a}"));
+    leaderOf("{a}").call("EXPIRY.ROUTE", "SET", "lapse", "{a}*", queue);
+    expireAndForward("{a}first");
+    leaderOf(queue).call("DEL", queue);
+    Path backup = directory.resolve("backup");
+    new ClusterBackup(cluster.admin.connection(), line -> {}).run(backup);
+    expireAndForward("{a}second");
+
+    run(backup, Existing.REPLACE);
+    expireAndForward("{a}third");
+
+    assertThat(waiting(queue)).isEqualTo(2);
+  }
+
+  private void expireAndForward(String key) {
+    Broker source = leaderOf(key);
+    source.call("SET", key, "value", "PX", 1);
+    TestServer.await(() -> !source.exists(key));
+    String outbox = source.call("KEYS", "__outbox__:*").asList().get(0).asString();
+    TestServer.await(
+        () -> {
+          var counts = source.call("QUEUE.COUNTS", outbox).asMap();
+          return List.of("waiting", "active", "delayed").stream()
+              .allMatch(state -> counts.get(state).asLong() == 0);
+        });
+  }
+
   @Test
   void anAbortLeavesNoHalfOfAKey() throws IOException {
     Path file = save("queue", ClusterImportTest::addJobs);

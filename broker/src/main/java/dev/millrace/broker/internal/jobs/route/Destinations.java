@@ -9,7 +9,6 @@ import dev.millrace.broker.internal.jobs.NewJob;
 import dev.millrace.broker.internal.jobs.OpenQueue;
 import dev.millrace.broker.internal.jobs.PartitionRules;
 import dev.millrace.broker.internal.jobs.QueueSetting;
-import dev.millrace.broker.internal.jobs.QueueVariable;
 import dev.millrace.broker.internal.keyspace.Database;
 import dev.millrace.broker.internal.types.Value;
 import java.util.Arrays;
@@ -30,14 +29,16 @@ public final class Destinations {
 
   private final Jobs jobs;
   private final Database db;
+  private final OutboxIds ids;
   private final Predicate<byte[]> isLocal;
 
   /**
    * @param isLocal whether this broker may write a key
    */
-  Destinations(Jobs jobs, Database db, Predicate<byte[]> isLocal) {
+  Destinations(Jobs jobs, Database db, OutboxIds ids, Predicate<byte[]> isLocal) {
     this.jobs = jobs;
     this.db = db;
+    this.ids = ids;
     this.isLocal = isLocal;
   }
 
@@ -92,18 +93,9 @@ public final class Destinations {
       open.queue().set(QueueSetting.KEEP_COMPLETED, 0);
       open.queue().set(QueueSetting.KEEP_EVENTS, 0);
       open.queue().set(QueueSetting.RESEND_IDS, 0);
-      job.id = nextIdIn(open.queue());
+      job.id = ids.next(key, open.queue(), jobs.random());
     }
     JobAdder.add(open, job);
-  }
-
-  /**
-   * An id made of the outbox's identity and a serial. The job is forwarded with those as its
-   * producer and serial, so forwarding it twice adds it once.
-   */
-  private static byte[] nextIdIn(JobQueue outbox) {
-    long serial = outbox.get(QueueVariable.TOTAL_ADDED) + 1;
-    return Bytes.of(Long.toHexString(outbox.get(QueueVariable.IDENTITY)) + ":" + serial);
   }
 
   /** The first of {@code stem}, {@code stem:2} and so on that is a key of this shard and usable. */

@@ -40,6 +40,7 @@ public final class ExpiryRoutes implements ExpiryRouter {
   private final Metadata metadata;
   private final Quarantine quarantine;
   private final List<List<ExpiryRoute>> byDatabase = new ArrayList<>();
+  private final OutboxIds outboxIds = new OutboxIds();
   private @Nullable JsonFactory json;
 
   /**
@@ -173,7 +174,7 @@ public final class ExpiryRoutes implements ExpiryRouter {
 
   @Override
   public void deliverOutboxes(Database db, Runnable afterEachJob) {
-    Destinations destinations = new Destinations(jobs, db, key -> true);
+    Destinations destinations = new Destinations(jobs, db, outboxIds, key -> true);
     for (byte[] outbox : Destinations.outboxes(db)) {
       for (JobState state : List.of(JobState.ACTIVE, JobState.DELAYED, JobState.WAITING)) {
         for (int rank = 0; rank < jobs.read(db, outbox).count(state); rank++) {
@@ -199,7 +200,10 @@ public final class ExpiryRoutes implements ExpiryRouter {
   private Destinations destinationsOf(Database db, byte[] key) {
     // The key's own slot always counts, so that there is a place even while every slot is leaving.
     return new Destinations(
-        jobs, db, other -> isServed.test(other) || HashSlot.of(other) == HashSlot.of(key));
+        jobs,
+        db,
+        outboxIds,
+        other -> isServed.test(other) || HashSlot.of(other) == HashSlot.of(key));
   }
 
   /** Made on first use, so that a broker without routes loads no JSON class. */
