@@ -172,7 +172,7 @@
           <configuration>
             <!-- The tests end before the optimising compiler pays off. On two processors, each of
                  Ratis's asynchronous steps would start a thread unless the common pool is larger. -->
-            <argLine>@{coverage.agent} ${chronicle.jvm.flags} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.util.concurrent.ForkJoinPool.common.parallelism=4</argLine>
+            <argLine>@{coverage.agent} ${chronicle.jvm.flags} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djava.util.concurrent.ForkJoinPool.common.parallelism=4 -Dtest.fork=${surefire.forkNumber}</argLine>
             <properties>
               <configurationParameters>
                 jqwik.database =

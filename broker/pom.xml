@@ -13,7 +13,6 @@
   <description>The engine, its journal and the in-process API.</description>
 
   <properties>
-    <!-- Only here, as the other modules' tests hold elections, which need a processor to spare. -->
     <forkCount>2</forkCount>
     <api.sources>dev/millrace/broker/*.java,dev/millrace/broker/time/*.java,dev/millrace/broker/journal/*.java</api.sources>
   </properties>

@@ -13,6 +13,8 @@
   <description>Runs brokers as a replicated, sharded cluster.</description>
 
   <properties>
+    <!-- These tests spend most of their time waiting for elections. -->
+    <forkCount>2</forkCount>
     <main.class>dev.millrace.cluster.cli.ClusterCommand</main.class>
     <!-- This module is a program, and has no Java API. -->
     <maven.javadoc.skip>true</maven.javadoc.skip>

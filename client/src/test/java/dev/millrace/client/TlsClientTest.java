@@ -85,7 +85,7 @@ class TlsClientTest {
   /** It lies below the range from which the system gives out ports, so nothing takes it first. */
   private static int freePort() {
     return ThreadLocalRandom.current()
-        .ints(20_000, 28_000)
+        .ints(30_000, 32_000)
         .filter(TlsClientTest::isFree)
         .findFirst()
         .orElseThrow();

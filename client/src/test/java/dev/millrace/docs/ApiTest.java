@@ -56,6 +56,7 @@ class ApiTest {
   private static final List<JavaClass> TYPES =
       new ClassFileImporter()
               .withImportOption(new ImportOption.DoNotIncludeTests())
+              .withImportOption(file -> !file.contains("-tests.jar"))
               .withImportOption(
                   file -> file.matches(Pattern.compile(".*/(" + anyApiPackage() + ")/[^/]+")))
               .importPackages("dev.millrace")

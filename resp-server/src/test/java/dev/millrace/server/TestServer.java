@@ -22,9 +22,11 @@ import java.util.stream.IntStream;
 
 /** A broker, its server and their clients, which close together. */
 public final class TestServer implements AutoCloseable {
-  /** Random, so that two builds on one machine keep apart. */
+  /** Each test JVM of a build has its own range. The start is random, to keep two builds apart. */
   private static final AtomicInteger NEXT_PORT =
-      new AtomicInteger(ThreadLocalRandom.current().nextInt(10_000, 28_000));
+      new AtomicInteger(
+          ThreadLocalRandom.current().nextInt(10_000, 14_000)
+              + 5_000 * (Integer.getInteger("test.fork", 0) % 4));
 
   public final Broker broker;
   public final RespServer server;
