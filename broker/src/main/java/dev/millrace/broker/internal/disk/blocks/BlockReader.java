@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.util.ArrayDeque;
 import java.util.Iterator;
+import java.util.List;
 import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -78,16 +79,18 @@ final class BlockReader {
         cause);
   }
 
-  /** Closes these files, since a deleted file keeps its space while it is open. */
-  synchronized void closeFiles(IntPredicate which) {
-    closings++;
-    for (Iterator<OpenFile> each = idle.iterator(); each.hasNext(); ) {
-      OpenFile open = each.next();
-      if (which.test(open.file)) {
-        each.remove();
-        close(open);
-      }
+  /**
+   * Closes these files, since a deleted file keeps its space while it is open. Giving that space
+   * back is slow, so it happens outside the monitor, which reads need.
+   */
+  void closeFiles(IntPredicate which) {
+    List<OpenFile> chosen;
+    synchronized (this) {
+      closings++;
+      chosen = idle.stream().filter(open -> which.test(open.file)).toList();
+      idle.removeAll(chosen);
     }
+    chosen.forEach(BlockReader::close);
   }
 
   /** An export that outlives the broker can still read, but leaves no file open. */
