@@ -65,7 +65,8 @@ test("the verdict names full memory, a full disk and evictions", async () => {
   await press(page, "Add job");
   await page.getByText("Nothing was done. The broker is short of memory.").waitFor();
   await link(page, "See why").click();
-  await see(page, "Memory is full");
+  // Only the overview says this. It must have a figure from before the evictions, to see them rise.
+  await see(page, /The data takes .* past maxmemory/);
   await redis.config("SET", "maxmemory-policy", "allkeys-random");
   await see(page, "Keys are being evicted");
 
