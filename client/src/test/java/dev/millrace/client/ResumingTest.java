@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -126,6 +127,43 @@ class ResumingTest extends OnEachTransport {
       own.outcome(own.add("parent")).join();
     }
     assertThat(payloads(JobState.COMPLETED)).containsExactly("child", "parent");
+  }
+
+  @Test
+  void oneParentsChildrenLeaveBeforeAnothersAreConfirmed() throws Exception {
+    CompletableFuture<Void> answer = new CompletableFuture<>();
+    CountDownLatch twoSpawns = new CountDownLatch(2);
+    Transport slow =
+        new ForwardingTransport(new InProcessTransport(rig.broker)) {
+          @Override
+          public CompletableFuture<Response> send(Request request) {
+            if (!request.hasGroup()) {
+              return super.send(request);
+            }
+            twoSpawns.countDown();
+            return super.send(request).thenCombine(answer, (reply, nothing) -> reply);
+          }
+
+          @Override
+          protected void beforeBlockingCall(Request request) {}
+        };
+    List<String> ids = queue.addAll(List.of("parent", "parent"));
+    try (JobClient client = JobClient.on(slow)) {
+      JobQueue<String> own = client.queue("work", String.class);
+      own.batchWorker(
+              2,
+              jobs ->
+                  jobs.stream()
+                      .filter(job -> job.payload().equals("parent") && job.step() == 0)
+                      .forEach(
+                          job -> job.resumeAfter(JobFlow.of(own, "child", OPTIONS.group("g")))))
+          .start();
+      twoSpawns.await();
+      answer.complete(null);
+      ids.forEach(id -> own.outcome(id).join());
+    }
+    assertThat(payloads(JobState.COMPLETED))
+        .containsExactlyInAnyOrder("child", "child", "parent", "parent");
   }
 
   @Test

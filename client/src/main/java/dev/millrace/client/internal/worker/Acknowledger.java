@@ -105,6 +105,7 @@ final class Acknowledger {
       // Only stopping ends this thread.
       return;
     }
+    unsent.forEach(Delivery::awaitSpawn);
     while (!unsent.isEmpty()) {
       List<Delivery> batch = firstBatch(unsent);
       sendTogether(batch);

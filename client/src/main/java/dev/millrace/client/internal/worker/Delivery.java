@@ -10,6 +10,8 @@ import dev.millrace.client.transport.Response;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +26,9 @@ public final class Delivery {
   /** A broker drops the connection of a command that is too large, and it is then sent again. */
   private static final int MAX_VALUE_BYTES = 16 << 20;
 
+  private record SentSpawn(
+      CompletableFuture<Response> reply, BiConsumer<Delivery, MillraceException> onRefusal) {}
+
   final long takenNanos;
   final PartitionState partition;
 
@@ -34,6 +39,7 @@ public final class Delivery {
   private byte[] verdictDetail = NO_RESULT;
   private byte[] trace = NO_RESULT;
   private volatile @Nullable Request spawn;
+  private volatile @Nullable SentSpawn sentSpawn;
   private volatile boolean lost;
 
   Delivery(PartitionState partition, Response fields, long takenNanos) {
@@ -137,25 +143,34 @@ public final class Delivery {
   }
 
   /**
-   * Sends the children, if the handler gave any. If the broker refuses them, it returns the error,
-   * and the job needs another verdict.
+   * Sends the children, if the handler gave any. It does not wait, so the children of many jobs
+   * share a force of the broker's log.
+   *
+   * @param onRefusal gives the job another verdict, during {@link #awaitSpawn}
    */
-  @Nullable MillraceException sendSpawn() {
+  void sendSpawn(BiConsumer<Delivery, MillraceException> onRefusal) {
     Request request = spawn;
-    if (request == null || lost) {
-      return null;
+    if (request != null && !lost) {
+      sentSpawn = new SentSpawn(partition.queue.transport().send(request), onRefusal);
     }
+  }
+
+  /** Waits for the answer to any children that were sent. The verdict depends on it. */
+  void awaitSpawn() {
+    SentSpawn sent = sentSpawn;
+    if (sent == null) {
+      return;
+    }
+    sentSpawn = null;
     try {
-      partition.call(request);
+      MillraceException.await(sent.reply);
+      markLost();
     } catch (MillraceException e) {
       if (!e.isUnreachable() && !e.code().equals("STALE")) {
         clearVerdict();
-        return e;
+        sent.onRefusal.accept(this, e);
       }
-      return null;
     }
-    markLost();
-    return null;
   }
 
   private synchronized void clearVerdict() {

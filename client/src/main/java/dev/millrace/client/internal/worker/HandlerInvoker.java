@@ -59,11 +59,7 @@ final class HandlerInvoker {
       }
     }
     for (int i = 0; i < batch.size(); i++) {
-      Delivery job = batch.get(i);
-      Throwable refusal = job.sendSpawn();
-      if (refusal != null) {
-        verdictFor(refusal, job).accept(job);
-      }
+      batch.get(i).sendSpawn((job, refusal) -> verdictFor(refusal, job).accept(job));
     }
     return true;
   }
