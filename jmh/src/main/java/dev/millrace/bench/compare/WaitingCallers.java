@@ -21,6 +21,12 @@ import java.util.stream.Stream;
 public final class WaitingCallers implements AutoCloseable {
   private static final Duration ROUND = Duration.ofSeconds(3);
   private static final int WARM_UPS = 4;
+
+  /**
+   * Four JVMs compile at once, and the code that runs once for each log entry is slow to get hot.
+   */
+  private static final int CLUSTER_WARM_UPS = 20;
+
   private static final int PAYLOAD_BYTES = 1024;
 
   private record Round(double perSecond, double serverMicros, double clientMicros, double p99) {}
@@ -51,12 +57,12 @@ public final class WaitingCallers implements AutoCloseable {
     for (int threads : List.of(32, 1)) {
       try (WaitingCallers run = new WaitingCallers(selection, "single/" + threads)) {
         run.startServers();
-        run.compare(threads, rounds);
+        run.compare(threads, WARM_UPS, rounds);
       }
     }
     try (WaitingCallers run = new WaitingCallers(selection, "cluster/32")) {
       run.startClusters();
-      run.compare(32, rounds);
+      run.compare(32, CLUSTER_WARM_UPS, rounds);
     }
   }
 
@@ -105,11 +111,12 @@ public final class WaitingCallers implements AutoCloseable {
     return resource;
   }
 
-  private void compare(int threads, int rounds) throws IOException, InterruptedException {
+  private void compare(int threads, int warmUps, int rounds)
+      throws IOException, InterruptedException {
     for (int round = 0; round <= rounds; round++) {
       for (Contender contender : contenders) {
         contender.rounds.add(run(contender, threads));
-        for (int warmUp = 0; round == 0 && warmUp < WARM_UPS; warmUp++) {
+        for (int warmUp = 0; round == 0 && warmUp < warmUps; warmUp++) {
           run(contender, threads);
         }
       }
