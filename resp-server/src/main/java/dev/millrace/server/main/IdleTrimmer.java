@@ -61,10 +61,11 @@ final class IdleTrimmer implements AutoCloseable {
 
   /**
    * G1's periodic collection runs beside the program, and shrinks the heap. It is on only until the
-   * next look, which is time for one, or else an idle server would mark its heap for ever.
+   * next look, or else an idle server would mark its heap for ever. G1 skips a turn that follows
+   * any other collection, so there must be time for two turns.
    */
   private void beginShrinking(boolean dataIsLittle) {
-    setOption("G1PeriodicGCInterval", Long.toString(TimeUnit.SECONDS.toMillis(LOOK_SECONDS)));
+    setOption("G1PeriodicGCInterval", Long.toString(TimeUnit.SECONDS.toMillis(LOOK_SECONDS) / 2));
     if (dataIsLittle) {
       setOption("MaxHeapFreeRatio", options().getVMOption("MinHeapFreeRatio").getValue());
     }
