@@ -20,7 +20,7 @@ final class BullMq implements Workload {
 
   @Override
   public int warmUps() {
-    return 2;
+    return 4;
   }
 
   @Override

@@ -20,7 +20,7 @@ record CommandMix(int pipeline, int requests) implements Workload {
 
   @Override
   public int warmUps() {
-    return 2;
+    return 4;
   }
 
   @Override
