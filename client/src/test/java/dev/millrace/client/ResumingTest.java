@@ -8,10 +8,10 @@ import dev.millrace.client.transport.Request;
 import dev.millrace.client.transport.Response;
 import dev.millrace.client.transport.Transport;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -130,9 +130,9 @@ class ResumingTest extends OnEachTransport {
   }
 
   @Test
-  void oneParentsChildrenLeaveBeforeAnothersAreConfirmed() throws Exception {
+  void aBoundedNumberOfParentsSendTheirChildrenBeforeAnyIsConfirmed() throws Exception {
     CompletableFuture<Void> answer = new CompletableFuture<>();
-    CountDownLatch twoSpawns = new CountDownLatch(2);
+    List<Thread> unansweredSenders = new CopyOnWriteArrayList<>();
     Transport slow =
         new ForwardingTransport(new InProcessTransport(rig.broker)) {
           @Override
@@ -140,30 +140,35 @@ class ResumingTest extends OnEachTransport {
             if (!request.hasGroup()) {
               return super.send(request);
             }
-            twoSpawns.countDown();
+            if (!answer.isDone()) {
+              unansweredSenders.add(Thread.currentThread());
+            }
             return super.send(request).thenCombine(answer, (reply, nothing) -> reply);
           }
 
           @Override
           protected void beforeBlockingCall(Request request) {}
         };
-    List<String> ids = queue.addAll(List.of("parent", "parent"));
+    List<String> ids = queue.addAll(Collections.nCopies(50, "parent"));
     try (JobClient client = JobClient.on(slow)) {
       JobQueue<String> own = client.queue("work", String.class);
       own.batchWorker(
-              2,
+              50,
               jobs ->
                   jobs.stream()
                       .filter(job -> job.payload().equals("parent") && job.step() == 0)
                       .forEach(
                           job -> job.resumeAfter(JobFlow.of(own, "child", OPTIONS.group("g")))))
           .start();
-      twoSpawns.await();
+      Rig.until(
+          () ->
+              unansweredSenders.size() >= 33
+                  && unansweredSenders.get(0).getState() == Thread.State.WAITING);
       answer.complete(null);
       ids.forEach(id -> own.outcome(id).join());
     }
-    assertThat(payloads(JobState.COMPLETED))
-        .containsExactlyInAnyOrder("child", "child", "parent", "parent");
+    assertThat(unansweredSenders).hasSize(33);
+    assertThat(queue.counts()).containsEntry(JobState.COMPLETED, 100L);
   }
 
   @Test

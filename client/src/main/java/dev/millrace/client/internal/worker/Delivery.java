@@ -147,12 +147,17 @@ public final class Delivery {
    * share a force of the broker's log.
    *
    * @param onRefusal gives the job another verdict, during {@link #awaitSpawn}
+   * @return the reply to come, or null if nothing was sent
    */
-  void sendSpawn(BiConsumer<Delivery, MillraceException> onRefusal) {
+  @Nullable CompletableFuture<Response> sendSpawn(
+      BiConsumer<Delivery, MillraceException> onRefusal) {
     Request request = spawn;
-    if (request != null && !lost) {
-      sentSpawn = new SentSpawn(partition.queue.transport().send(request), onRefusal);
+    if (request == null || lost) {
+      return null;
     }
+    CompletableFuture<Response> reply = partition.queue.transport().send(request);
+    sentSpawn = new SentSpawn(reply, onRefusal);
+    return reply;
   }
 
   /** Waits for the answer to any children that were sent. The verdict depends on it. */
@@ -170,6 +175,9 @@ public final class Delivery {
         clearVerdict();
         sent.onRefusal.accept(this, e);
       }
+    } finally {
+      // The job needs a verdict even if giving the other one has thrown.
+      snooze(Duration.ZERO);
     }
   }
 

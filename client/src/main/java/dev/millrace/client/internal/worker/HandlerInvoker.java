@@ -5,6 +5,7 @@ import dev.millrace.client.internal.support.OutageReporter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Semaphore;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -17,6 +18,13 @@ final class HandlerInvoker {
   /** With no refusal for this long, the broker counts as having room again. */
   private static final long CALM_NANOS = MAX_PAUSE.multipliedBy(2).toNanos();
 
+  /**
+   * With this many spawns unanswered, a handler waits for its own. In a cluster they may go one by
+   * one, and the renewals of leases wait behind them.
+   */
+  private static final int MAX_SPAWNS_AHEAD = 32;
+
+  private final Semaphore spawnsAhead = new Semaphore(MAX_SPAWNS_AHEAD);
   private final String queue;
   private final DeliveryHandler handler;
   private final BooleanSupplier shuttingDown;
@@ -59,9 +67,21 @@ final class HandlerInvoker {
       }
     }
     for (int i = 0; i < batch.size(); i++) {
-      batch.get(i).sendSpawn((job, refusal) -> verdictFor(refusal, job).accept(job));
+      spawn(batch.get(i));
     }
     return true;
+  }
+
+  private void spawn(Delivery parent) {
+    var reply = parent.sendSpawn((job, refusal) -> verdictFor(refusal, job).accept(job));
+    if (reply == null) {
+      return;
+    }
+    if (spawnsAhead.tryAcquire()) {
+      var unused = reply.whenComplete((response, failure) -> spawnsAhead.release());
+    } else {
+      parent.awaitSpawn();
+    }
   }
 
   private @Nullable Throwable handle(List<Delivery> batch) {
