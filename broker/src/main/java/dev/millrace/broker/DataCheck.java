@@ -8,6 +8,7 @@ import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.chronicle.StoredJournal;
 import dev.millrace.broker.internal.keyspace.Keyspace;
 import dev.millrace.broker.internal.keyspace.Salvage;
+import dev.millrace.broker.internal.memory.DataLoader;
 import dev.millrace.broker.journal.JournalException;
 import dev.millrace.broker.time.ManualClock;
 import java.io.IOException;
@@ -82,8 +83,9 @@ public record DataCheck(long keys, List<String> damage, List<String> losses) {
     keyspace.firesTimers(false);
     engine.commands().complete();
     engine.memory().useBlocks(blocks);
+    DataLoader loader = new DataLoader(keyspace, engine.memory());
     AtomicReference<StoredJournal.Reading> first = new AtomicReference<>();
-    keyspace.rebuild(out -> first.set(read(journal, engine.memory().spillingAfter(out))));
+    keyspace.rebuild(out -> first.set(read(journal, loader.spillingAfter(out))));
     StoredJournal.Reading reading = Objects.requireNonNull(first.get());
     damage.addAll(blocks.endCheck());
     damage.addAll(reading.damage());
@@ -92,8 +94,7 @@ public record DataCheck(long keys, List<String> damage, List<String> losses) {
       // Once more, because the record that stopped the first reading may be half applied.
       byte[] cutKey =
           keyspace.rebuild(
-              out ->
-                  read(journal, limit(engine.memory().spillingAfter(out), reading.soundRecords())),
+              out -> read(journal, limit(loader.spillingAfter(out), reading.soundRecords())),
               reading.snapshotIsCut());
       if (cutKey != null) {
         losses.add(0, "the key " + Bytes.quote(cutKey) + ", which may be incomplete");

@@ -6,6 +6,7 @@ import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.journal.ReplicatedState;
 import dev.millrace.broker.internal.journal.StateImage;
 import dev.millrace.broker.internal.keyspace.Keyspace;
+import dev.millrace.broker.internal.memory.DataLoader;
 import dev.millrace.broker.internal.memory.MemoryLimit;
 import dev.millrace.broker.internal.step.EngineStatus;
 import dev.millrace.broker.internal.step.Recorder;
@@ -86,7 +87,7 @@ public final class StoredState implements JournaledState {
     batches.whenIdle(
         () -> {
           rebuilds++;
-          memory.load(replay);
+          new DataLoader(keyspace, memory).load(replay);
           restore();
           reviewTimers.run();
           return true;

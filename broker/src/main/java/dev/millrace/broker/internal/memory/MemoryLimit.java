@@ -5,7 +5,6 @@ import dev.millrace.broker.internal.config.Directives;
 import dev.millrace.broker.internal.config.HeapShares;
 import dev.millrace.broker.internal.config.Settings;
 import dev.millrace.broker.internal.journal.Journal;
-import dev.millrace.broker.internal.journal.RecordConsumer;
 import dev.millrace.broker.internal.keyspace.EvictionPolicy;
 import dev.millrace.broker.internal.keyspace.Evictor;
 import dev.millrace.broker.internal.keyspace.Keyspace;
@@ -14,9 +13,6 @@ import dev.millrace.broker.internal.step.EngineStatus;
 import dev.millrace.broker.internal.timer.Alarm;
 import dev.millrace.broker.internal.timer.Alarms;
 import dev.millrace.broker.internal.types.Value;
-import dev.millrace.broker.journal.JournalException;
-import java.lang.ref.Reference;
-import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -27,7 +23,6 @@ import org.slf4j.LoggerFactory;
  * which steps may grow the data. Only the engine's holder may call.
  */
 public final class MemoryLimit {
-  private static final int BALLAST_BYTES = 1 << 19;
   private static final int EVICTIONS_PER_COMMAND = 256;
 
   /** Finished work is trimmed in portions of this size, because each trim visits every queue. */
@@ -111,7 +106,6 @@ public final class MemoryLimit {
 
   /** Reads the settings again. */
   public void configure() {
-
     long limitBytes = settings.dataLimitBytes();
     if (limitBytes != configured.limitBytes() && limitBytes < settings.get(Directives.MAXMEMORY)) {
       LoggerFactory.getLogger(MemoryLimit.class)
@@ -243,8 +237,7 @@ public final class MemoryLimit {
       return heapHeldBytes();
     }
     // The watermarks now measure what the disk must hold, wherever that lies. The heap still
-    // counts,
-    // with what a snapshot keeps alive, once it is as near to its own ceiling.
+    // counts, with what a snapshot keeps alive, once it is as near to its own ceiling.
     long spilledBytes = keyspace.coldData().diskBytes() - diskBytesAtShortage;
     long spareHeapBytes = Math.max(0, configured.ceilingBytes() - marks.ceilingBytes());
     return Math.max(untrimmableBytes() + spilledBytes, heapHeldBytes() - spareHeapBytes);
@@ -286,7 +279,7 @@ public final class MemoryLimit {
         ? MemoryErrors.diskShort(diskShortage)
         : MemoryErrors.memoryFull(
                 marks.limitBytes(), isLimitChosen(), untrimmableBytes(), overdraftBytes())
-            + (spilling == null || overdraftBytes() > 0 ? "" : spilling.obstacle());
+            + (overdraftBytes() > 0 ? "" : spillObstacle());
   }
 
   /**
@@ -360,47 +353,18 @@ public final class MemoryLimit {
     }
   }
 
-  /** Rebuilds the keyspace, and gives up with a clear error before the heap is exhausted. */
-  public void load(Consumer<RecordConsumer> replay) {
-    // Data that is stored already may use whatever room the disk has.
+  /** Data that is stored already may use whatever room the disk has, so a load starts with this. */
+  void forgetDiskShortage() {
     diskShortage = null;
-    try {
-      loadLeavingRoom(replay);
-    } catch (OutOfMemoryError e) {
-      keyspace.rebuild(nothing -> {});
-      throw new JournalException(
-          "The stored data does not fit a Java heap of "
-              + (HeapShares.WHOLE.heapBytes() >> 20)
-              + " MB."
-              + (spilling == null ? "" : spilling.obstacle())
-              + " Nothing was changed: start again with a larger -Xmx",
-          e);
-    }
   }
 
-  /** Wraps the consumer of a load, so that data moves to disk between its records. */
-  public RecordConsumer spillingAfter(RecordConsumer records) {
-    return (record, length) -> {
-      records.accept(record, length);
-      spillAllThatIsDue();
-      if (keyspace.heapBytes() > HeapShares.LOADABLE_BYTES) {
-        throw new OutOfMemoryError("the data would leave the collector no room");
-      }
-    };
-  }
-
-  private void spillAllThatIsDue() {
+  void spillAllThatIsDue() {
     while (spill()) {}
   }
 
-  private void loadLeavingRoom(Consumer<RecordConsumer> replay) {
-    // If loading runs out of heap, this array is freed, which leaves room to report the error.
-    byte[] ballast = new byte[BALLAST_BYTES];
-    try {
-      keyspace.rebuild(records -> replay.accept(spillingAfter(records)));
-    } finally {
-      Reference.reachabilityFence(ballast);
-    }
+  /** What an error adds to say why the data does not move to disk. It may be empty. */
+  String spillObstacle() {
+    return spilling == null ? "" : spilling.obstacle();
   }
 
   private long takenBytes() {
