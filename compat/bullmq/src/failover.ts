@@ -8,10 +8,10 @@ import { waitUntil } from "./server.js";
 const PAUSE_MILLIS = 100;
 const [host = "", port = "", ...tags] = process.argv.slice(2);
 
-function connect(): Cluster {
-  const cluster = new Cluster([{ host, port: Number(port) }], {
-    redisOptions: { maxRetriesPerRequest: null },
-  });
+/** Connects through this many nodes. Their ports count up from the given one. */
+function connect(nodes: number): Cluster {
+  const addresses = Array.from({ length: nodes }, (_, n) => ({ host, port: Number(port) + n }));
+  const cluster = new Cluster(addresses, { redisOptions: { maxRetriesPerRequest: null } });
   return cluster.on("error", (error) => console.error(String(error)));
 }
 
@@ -65,8 +65,9 @@ async function run(name: string, steps: (() => Promise<void>)[]): Promise<never>
 }
 
 process.stdin.on("end", () => process.exit(0)).resume();
-const forCounters = connect();
-const forJobs = connect();
+const forCounters = connect(1);
+// A worker that reconnects tries only the nodes that it was given, and the first of them is killed.
+const forJobs = connect(3);
 await Promise.all([
   run(
     "ioredis",
